@@ -1,0 +1,77 @@
+import { chmod, cp, rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+import { writeNotices } from './scripts/lib/notices.mjs';
+
+const shared = {
+  bundle: true,
+  minify: true,
+  metafile: true,
+  legalComments: 'none',
+  logLevel: 'warning',
+};
+// jsonc-parser's main file hides its imports from bundlers.
+const forNode = {
+  ...shared,
+  platform: 'node',
+  target: 'node20',
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+};
+
+const extension = {
+  ...forNode,
+  entryPoints: ['src/vscode/extension.ts'],
+  outfile: 'dist/extension.cjs',
+  format: 'cjs',
+  sourcemap: true,
+  external: ['vscode'],
+  define: { 'import.meta.dirname': '__dirname' },
+};
+
+const cliAndLibrary = {
+  ...forNode,
+  entryPoints: { cli: 'src/cli/main.ts' },
+  outdir: 'dist',
+  format: 'esm',
+  splitting: true,
+  chunkNames: 'chunks/[name]-[hash]',
+  banner: {
+    js: [
+      '#!/usr/bin/env node',
+      "import { createRequire as __createRequire } from 'node:module';",
+      'const require = __createRequire(import.meta.url);',
+    ].join('\n'),
+  },
+};
+
+const webview = {
+  ...shared,
+  entryPoints: { chat: 'src/webview/main.tsx', style: 'src/webview/styles/index.css' },
+  outdir: 'dist/webview',
+  target: 'es2022',
+  loader: { '.ttf': 'file' },
+};
+
+await rm('dist', { recursive: true, force: true });
+const results = await Promise.all(
+  [extension, cliAndLibrary, webview].map((options) => build(options)),
+);
+await chmod('dist/cli.js', 0o755);
+
+const grammars = [
+  'bash',
+  'powershell',
+  'typescript',
+  'tsx',
+  'javascript',
+  'python',
+  'go',
+  'rust',
+  'java',
+];
+for (const name of ['tree-sitter', ...grammars.map((grammar) => `tree-sitter-${grammar}`)]) {
+  await cp(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/wasm/${name}.wasm`);
+}
+await cp('node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter.js', 'dist/wasm/tree-sitter.cjs');
+
+const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+await writeNotices('dist/NOTICES.md', bundled);

@@ -1,0 +1,25 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { repository, runNode } from './system.mjs';
+
+/** Runs one folder of tests, and returns its counts. */
+export async function runMocha(folder, flags = []) {
+  const report = join(repository, 'out', `${folder}-counts.json`);
+  await rm(report, { force: true });
+  const env = { ...process.env, REDLINE_TEST_REPORT: report };
+  const args = [
+    'node_modules/mocha/bin/mocha.js',
+    '--forbid-only',
+    ...flags,
+    `test/${folder}/*.test.ts`,
+  ];
+  const failure = await runNode(args, { env }).catch((error) => error);
+  const counts = JSON.parse(await readFile(report, 'utf8').catch(() => Promise.reject(failure)));
+  return { ...counts, failures: Math.max(counts.failures, failure ? 1 : 0) };
+}
+
+export function conclude(results) {
+  const sum = (name) => results.reduce((total, counts) => total + counts[name], 0);
+  console.log(`\n${sum('passes')} passed, ${sum('failures')} failed, ${sum('pending')} skipped`);
+  if (sum('failures') > 0 || results.some(({ passes }) => passes === 0)) process.exitCode = 1;
+}

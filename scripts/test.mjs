@@ -1,0 +1,36 @@
+import { delimiter, dirname } from 'node:path';
+import { runHostTests } from './lib/host-tests.mjs';
+import { conclude, runMocha } from './lib/mocha.mjs';
+import { program } from './lib/programs.mjs';
+import { isWindows, main, runNode, step } from './lib/system.mjs';
+
+const SUITES = {
+  unit: () => runMocha('unit'),
+  host: runHostTests,
+  browser: () => runMocha('browser', ['--timeout', '120000']),
+};
+
+await main(async () => {
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+  const unknown = chosen.find((name) => !SUITES[name]);
+  if (unknown)
+    throw new Error(
+      `There is no suite "${unknown}". Choose from: ${Object.keys(SUITES).join(', ')}.`,
+    );
+
+  if (process.platform === 'linux') {
+    // The sandbox's own tests say so if there is none, and fail for it in CI.
+    const bwrap = await program('bwrap').catch((error) => console.log(error.message));
+    if (bwrap) process.env.PATH = `${dirname(bwrap)}${delimiter}${process.env.PATH}`;
+  }
+  if (!isWindows && chosen.includes('browser'))
+    await Promise.all([program('code-server'), program('chromium')]);
+  await runNode(['scripts/package.mjs']);
+
+  const results = [];
+  for (const name of chosen) {
+    step(`Running the ${name} tests`);
+    results.push(await SUITES[name]());
+  }
+  conclude(results);
+});

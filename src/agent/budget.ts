@@ -1,0 +1,25 @@
+import type { Usage } from '../model/model';
+import { plural } from '../util/text';
+import type { Settings } from './host';
+
+/** What one turn may spend. A sub-agent draws on its parent's. */
+export class Budget {
+  steps = 0;
+  private tokens = 0;
+
+  constructor(private readonly limits: Pick<Settings, 'maxSteps' | 'maxTokens'>) {}
+
+  addTokens(usage: Usage): void {
+    this.tokens += usage.input + usage.output;
+  }
+
+  /** Takes one step, or says which limit forbids it. */
+  takeStep(): string | undefined {
+    const { maxSteps, maxTokens } = this.limits;
+    if (this.steps >= maxSteps) return `Paused at the limit of ${plural(maxSteps, 'step')}.`;
+    if (maxTokens && this.tokens >= maxTokens)
+      return `Paused at the limit of ${plural(maxTokens, 'token')}.`;
+    this.steps++;
+    return undefined;
+  }
+}

@@ -1,0 +1,138 @@
+import type { BodyOf } from '../chat/events';
+import type { Reply, ToolCall } from '../model/model';
+import { signatureOf } from '../model/signature';
+import { Refused } from '../policy/gate';
+import { CUT_OFF, InvalidCall, parseArguments } from '../tools/arguments';
+import { specOf } from '../tools/spec';
+import { maxResultChars, type Tool } from '../tools/tool';
+import { untilAborted } from '../util/async';
+import { Denied, messageOf } from '../util/errors';
+import { clipEnd, clipMiddle, joinLines } from '../util/text';
+import { offeredTools, situationOf, type Turn } from './turn';
+
+export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
+
+const MAX_TITLE_CHARS = 2000;
+
+/** Runs a reply's calls: neighbouring reads side by side, and everything else in order. */
+export async function runCalls(turn: Turn, { calls, cut }: Reply): Promise<CallResult[]> {
+  const results: CallResult[] = [];
+  let started: { call: ToolCall; result: Promise<CallResult> }[] = [];
+  const finishStarted = async (): Promise<void> => {
+    for (const { call, result: pending } of started) {
+      const result = await pending;
+      const text = clipMiddle(result.text, maxResultChars(situationOf(turn))) || '[No output.]';
+      turn.chat.emit({ type: 'result', id: call.id, ...result, text });
+      results.push(result);
+    }
+    started = [];
+  };
+
+  for (const call of calls) {
+    const tool = turn.tools.find(({ name }) => name === call.name);
+    const onlyReads = tool?.affects === 'read';
+    // Some servers close the JSON of a call that the output limit cut short.
+    const isCutOff = cut && call === calls.at(-1);
+    if (!onlyReads) await finishStarted();
+    const result = runCall(turn, call, tool, isCutOff).catch((error) => failure(turn, call, error));
+    started.push({ call, result });
+    if (!onlyReads) await finishStarted();
+  }
+  await finishStarted();
+  return results;
+}
+
+function announce({ chat }: Turn, call: ToolCall, tool: Tool | undefined, title: string): void {
+  const { icon = 'question', affects = 'read' } = tool ?? {};
+  chat.emit({
+    type: 'call',
+    id: call.id,
+    tool: call.name,
+    title: clipEnd(title, MAX_TITLE_CHARS),
+    icon,
+    affects,
+  });
+}
+
+function understand(
+  turn: Turn,
+  call: ToolCall,
+  tool: Tool | undefined,
+  isCutOff: boolean,
+): { tool: Tool; args: unknown } {
+  try {
+    if (!tool) {
+      const names = offeredTools(turn).map(({ name }) => name);
+      throw new InvalidCall(
+        `There is no tool named "${call.name}". The tools are: ${names.join(', ')}.`,
+      );
+    }
+    if (isCutOff) throw new InvalidCall(CUT_OFF);
+    const usage = (): string => signatureOf(specOf(tool, situationOf(turn)));
+    return { tool, args: parseArguments(tool.schema, call.arguments, usage) };
+  } catch (error) {
+    announce(turn, call, tool, call.name);
+    throw error;
+  }
+}
+
+async function runCall(
+  turn: Turn,
+  call: ToolCall,
+  named: Tool | undefined,
+  isCutOff: boolean,
+): Promise<CallResult> {
+  const { chat, files, commands, signal } = turn;
+  const { id } = call;
+  signal.throwIfAborted();
+  const { tool, args } = understand(turn, call, named, isCutOff);
+  announce(turn, call, tool, tool.title(args));
+
+  const command = tool.command?.(args);
+  const subject =
+    command?.text ??
+    (tool.affects === 'external' ? `${tool.name} ${JSON.stringify(args, null, 2)}` : tool.name);
+  const permit = await turn.gate.admit({ id, affects: tool.affects, subject, command }, signal);
+  const work = tool.run(args, {
+    callId: id,
+    signal,
+    permit,
+    chat,
+    files,
+    commands,
+    situation: situationOf(turn),
+  });
+  // A command is awaited even after Stop, so that its processes are gone when the turn ends.
+  const output = await (command ? work : untilAborted(work, signal));
+
+  const settlement = output.changes?.length ? await turn.propose(id, output.changes) : undefined;
+  if (output.run) chat.emit({ type: 'ran', id, run: output.run });
+  const isUnwritten = settlement?.outcome === 'rejected' || settlement?.outcome === 'unwritten';
+  if (signal.aborted && (isUnwritten || output.failed)) {
+    return { status: 'stopped', text: output.text || 'Stopped by the user. Nothing was written.' };
+  }
+  const text = joinLines(output.text, settlement?.report);
+  if (isUnwritten)
+    return { status: settlement.outcome === 'rejected' ? 'refused' : 'failed', text };
+  return { status: output.failed ? 'failed' : 'ok', text, seen: output.seen };
+}
+
+function failure({ chat, signal }: Turn, { id }: ToolCall, error: unknown): CallResult {
+  if (signal.aborted) return { status: 'stopped', text: 'Stopped by the user before it finished.' };
+  if (!(error instanceof Denied)) {
+    return {
+      status: error instanceof InvalidCall ? 'invalid' : 'failed',
+      text: `Error: ${messageOf(error)}`,
+    };
+  }
+  if (error instanceof Refused) return { status: 'refused', text: error.message };
+  chat.emit({
+    type: 'decision',
+    id,
+    allowed: false,
+    by: 'policy',
+    rule: error.rule,
+    reason: error.message,
+  });
+  return { status: 'refused', text: `Refused: ${error.message}` };
+}

@@ -1,0 +1,56 @@
+import { diffHeading, diffText, hunkText } from '../changes/diff-text';
+import { FileReview } from '../changes/file-review';
+import type { Review } from '../changes/review';
+import { joinLines } from '../util/text';
+import { type Change, sameContent, type Workspace } from '../workspace/workspace';
+
+const MAX_REPORTED_LINES = 80;
+
+/** A new or deleted file is only named: the model has just written or read its content. */
+export function describeFile(file: FileReview, inFull = false): string {
+  const diff = file.view(MAX_REPORTED_LINES);
+  return inFull || diff.kind === 'modify' ? diffText(diff) : diffHeading(diff);
+}
+
+function describeRejected(file: FileReview): string[] {
+  if (!file.decisions.includes('rejected')) return [];
+  if (file.decisions.every((decision) => decision === 'rejected')) return [`All of ${file.path}`];
+  const hunks = file.hunks.filter((_, index) => file.decisions[index] === 'rejected');
+  return [file.path, ...hunks.map((hunk) => hunkText(file.hunkView(hunk, MAX_REPORTED_LINES)))];
+}
+
+/** Tells the model exactly what landed, what did not, and what the user did to it. */
+export function reportSettlement(
+  review: Review,
+  written: Change[],
+  workspace: Workspace,
+  reason: string | undefined,
+): string {
+  const because = reason && `Their reason: ${reason}`;
+  const rejected = review.files.flatMap(describeRejected);
+  if (written.length === 0 && rejected.length > 0) {
+    return joinLines('The user rejected this change. Nothing was written.', because);
+  }
+
+  const unsaved = workspace.unsaved();
+  const landed = written.map((change) => {
+    const { path } = change;
+    const proposed = review.file(path);
+    const isRewritten = review.rewrites.has(path);
+    const isMerged = proposed && !sameContent(proposed.change.base, change.base);
+    return joinLines(
+      isRewritten && `The user rewrote your proposal for ${path}. This is what landed:`,
+      describeFile(new FileReview(change, workspace.encoding(path), proposed?.twin), isRewritten),
+      isMerged && `The user changed other lines of ${path} meanwhile, and those are kept.`,
+      unsaved.includes(path) &&
+        `${path} has unsaved changes: commands see this edit only once the user saves.`,
+    );
+  });
+  return joinLines(
+    written.length > 0 ? 'Applied:' : 'The files already have this content.',
+    ...landed,
+    rejected.length > 0 && 'The user rejected these parts, which were not written:',
+    ...rejected,
+    because,
+  );
+}

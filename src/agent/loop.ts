@@ -1,0 +1,28 @@
+import type { BodyOf } from '../chat/events';
+import { askModel } from './ask';
+import { runCalls } from './calls';
+import type { Turn } from './turn';
+
+export type Ending = Omit<BodyOf<'end'>, 'type'>;
+
+const GO_ON = 'The output limit cut your reply short. Go on from where it ended, in smaller parts.';
+
+/** The agent: ask the model, run its calls, and repeat until it answers. Stop throws. */
+export async function runLoop(turn: Turn): Promise<Ending> {
+  const { chat, budget, inbox, signal } = turn;
+  for (;;) {
+    signal.throwIfAborted();
+    for (const message of inbox.splice(0)) chat.emit({ type: 'user', ...message });
+    const limit = budget.takeStep();
+    if (limit) return { outcome: 'limit', message: limit };
+
+    const reply = await askModel(turn);
+    if (reply.calls.length > 0) {
+      await runCalls(turn, reply);
+    } else if (reply.cut) {
+      chat.emit({ type: 'note', text: GO_ON });
+    } else if (inbox.length === 0) {
+      return { outcome: 'finished' };
+    }
+  }
+}

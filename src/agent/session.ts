@@ -1,0 +1,132 @@
+import { join } from 'node:path';
+import { Changeset } from '../changes/changeset';
+import type { Chat } from '../chat/chat';
+import { ModelError } from '../model/errors';
+import { Boundary } from '../policy/boundary';
+import { Gate } from '../policy/gate';
+import { Jobs } from '../shell/jobs';
+import { detectShell } from '../shell/shell';
+import { realFiles, type Site } from '../shell/site';
+import { BUILT_IN_TOOLS } from '../tools/all';
+import { Commands } from '../tools/commands';
+import { Files } from '../tools/files';
+import { messageOf, Problem } from '../util/errors';
+import { Listeners } from '../util/listeners';
+import { locate } from '../workspace/paths';
+import { Budget } from './budget';
+import { Edits } from './edits';
+import type { Host, Settings } from './host';
+import { type Ending, runLoop } from './loop';
+import type { Turn, UserMessage } from './turn';
+
+/** One chat at work: it starts turns, stops them, and owns what outlasts them. */
+export class Session {
+  /** Fires when a turn starts or ends, or a message joins the inbox. */
+  readonly changed = new Listeners();
+  readonly changeset: Changeset;
+  readonly edits: Edits;
+  readonly jobs: Jobs;
+  readonly inbox: UserMessage[] = [];
+  private running: { abort: AbortController; ending: Promise<Ending> } | undefined;
+
+  constructor(
+    readonly host: Host,
+    readonly chat: Chat,
+  ) {
+    this.changeset = new Changeset(host.workspace);
+    this.edits = new Edits(chat, this.changeset, host);
+    this.jobs = new Jobs(join(chat.folder, 'output'));
+  }
+
+  get isRunning(): boolean {
+    return this.running !== undefined;
+  }
+
+  /** Starts a turn, or steers the running one at its next step. */
+  send(message: UserMessage): Promise<Ending> {
+    if (!this.running) return this.start(() => this.chat.emit({ type: 'user', ...message }));
+    this.inbox.push(message);
+    this.changed.notify();
+    return this.running.ending;
+  }
+
+  /** Goes on after a pause, a fault or a crash. */
+  resume(): Promise<Ending> {
+    return (
+      this.running?.ending ??
+      this.start(() => this.chat.emit({ type: 'note', text: 'Continue the task.' }))
+    );
+  }
+
+  /** Ends the turn and every command. */
+  async stop(): Promise<void> {
+    const { running } = this;
+    running?.abort.abort();
+    await Promise.allSettled([running?.ending, this.jobs.stopAll()]);
+  }
+
+  private start(begin: () => void): Promise<Ending> {
+    const release = this.chat.hold();
+    const abort = new AbortController();
+    const ending = this.runTurn(begin, abort.signal).finally(() => {
+      release();
+      this.running = undefined;
+      this.changed.notify();
+    });
+    this.running = { abort, ending };
+    this.changed.notify();
+    return ending;
+  }
+
+  private async runTurn(begin: () => void, signal: AbortSignal): Promise<Ending> {
+    let ending: Ending;
+    try {
+      begin();
+      ending = await runLoop(await this.prepareTurn(signal));
+    } catch (error) {
+      const fault = error instanceof ModelError ? error.kind : undefined;
+      ending = signal.aborted
+        ? { outcome: 'stopped' }
+        : { outcome: 'failed', message: messageOf(error), fault };
+    }
+    // What was typed too late to steer is still part of the chat.
+    for (const message of this.inbox.splice(0)) this.chat.emit({ type: 'user', ...message });
+    this.chat.emit({ type: 'end', ...ending });
+    return ending;
+  }
+
+  private async prepareTurn(signal: AbortSignal): Promise<Turn> {
+    const { host, chat, edits } = this;
+    const settings = (): Settings => host.settings();
+    const boundary = await Boundary.load(host.workspace, settings().trusted);
+    const site = async (): Promise<Site> => {
+      const { dir } = locate(host.workspace.roots, '').root;
+      if (dir) return realFiles(dir);
+      throw new Problem('Commands cannot run here: the workspace is not on a disk.');
+    };
+    const gate = new Gate({
+      chat,
+      reviewer: host.reviewer,
+      policy: settings,
+      isolation: async () => (await site()).isolation,
+      unsaved: () => host.workspace.unsaved(),
+      allowInWorkspace: host.allowInWorkspace,
+    });
+    return {
+      host,
+      chat,
+      signal,
+      settings,
+      gate,
+      model: await host.model(),
+      budget: new Budget(settings()),
+      files: new Files(this.changeset, boundary, chat),
+      commands: new Commands(detectShell(), this.jobs, site),
+      tools: [...BUILT_IN_TOOLS, ...(host.extraTools?.() ?? [])],
+      drafting: false,
+      inbox: this.inbox,
+      propose: async (id, changes) =>
+        edits.reviewNow(await edits.propose(id, changes, false), gate, signal),
+    };
+  }
+}

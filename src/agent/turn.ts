@@ -1,0 +1,62 @@
+import type { Chat } from '../chat/chat';
+import type { BodyOf } from '../chat/events';
+import type { Model } from '../model/model';
+import type { Gate } from '../policy/gate';
+import type { Commands } from '../tools/commands';
+import type { Files } from '../tools/files';
+import type { Situation, Tool } from '../tools/tool';
+import type { Change } from '../workspace/workspace';
+import type { Budget } from './budget';
+import type { Settlement } from './edits';
+import type { Host, Settings } from './host';
+import { systemPrompt } from './prompt';
+
+export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
+
+/** Everything that the loop works with, from one request to its answer. */
+export interface Turn {
+  host: Host;
+  chat: Chat;
+  signal: AbortSignal;
+  model: Model;
+  budget: Budget;
+  gate: Gate;
+  files: Files;
+  commands: Commands;
+  tools: Tool[];
+  drafting: boolean;
+  /** Messages that the user typed while the turn ran. */
+  inbox: UserMessage[];
+  settings(): Settings;
+  propose(callId: string, changes: Change[]): Promise<Settlement>;
+}
+
+const DEFAULT_WINDOW = 128_000;
+const MAX_COMPACT_WINDOW = 16_384;
+
+export function situationOf(turn: Turn): Situation {
+  const window = turn.settings().contextWindow ?? DEFAULT_WINDOW;
+  const hasShell = turn.host.workspace.roots[0]?.dir !== undefined;
+  return { window, compact: window <= MAX_COMPACT_WINDOW, hasShell, drafting: turn.drafting };
+}
+
+export function offeredTools(turn: Turn): Tool[] {
+  const situation = situationOf(turn);
+  const readOnly = turn.settings().mode === 'read-only';
+  return turn.tools.filter(
+    (tool) => (!readOnly || tool.affects === 'read') && (tool.isOffered?.(situation) ?? true),
+  );
+}
+
+export function promptOf(turn: Turn): string {
+  const { compact, hasShell, drafting } = situationOf(turn);
+  const readOnly = turn.settings().mode === 'read-only';
+  return systemPrompt({
+    roots: turn.host.workspace.roots,
+    shell: hasShell && !readOnly ? turn.commands.shell.name : undefined,
+    readOnly,
+    drafting,
+    compact,
+    handbook: '',
+  });
+}

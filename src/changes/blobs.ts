@@ -1,0 +1,83 @@
+import { readdir, readFile, rm, stat, utimes } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { ifMissing, Problem } from '../util/errors';
+import { sha256 } from '../util/hash';
+import { writeWhole } from '../util/stored';
+import type { Change, FileState } from '../workspace/workspace';
+
+const StoredState = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('absent') }),
+  z.object({
+    kind: z.literal('file'),
+    hash: z.string().regex(/^[0-9a-f]{64}$/),
+    mode: z.number().optional(),
+  }),
+  z.object({ kind: z.literal('link'), target: z.string() }),
+]);
+type StoredState = z.infer<typeof StoredState>;
+
+export const StoredChange = z.object({
+  path: z.string(),
+  base: StoredState,
+  next: StoredState,
+  contested: z.boolean().optional(),
+});
+export type StoredChange = z.infer<typeof StoredChange>;
+
+/** File contents by hash, outside the workspace. */
+export class BlobStore {
+  constructor(private readonly folder: string) {}
+
+  async store(changes: Change[]): Promise<StoredChange[]> {
+    const stored: StoredChange[] = [];
+    for (const change of changes) {
+      stored.push({
+        ...change,
+        base: await this.put(change.base),
+        next: await this.put(change.next),
+      });
+    }
+    return stored;
+  }
+
+  async load(stored: StoredChange[]): Promise<Change[]> {
+    const changes: Change[] = [];
+    for (const change of stored) {
+      const base = await this.get(change.base, change.path);
+      changes.push({ ...change, base, next: await this.get(change.next, change.path) });
+    }
+    return changes;
+  }
+
+  /** Removes the contents that were stored longest ago, until the rest fit. */
+  async shrinkTo(quotaBytes: number): Promise<void> {
+    const blobs: { file: string; size: number; mtimeMs: number }[] = [];
+    for (const name of (await readdir(this.folder).catch(ifMissing)) ?? []) {
+      const file = join(this.folder, name);
+      const stats = await stat(file).catch(ifMissing);
+      if (stats) blobs.push({ file, size: stats.size, mtimeMs: stats.mtimeMs });
+    }
+    let kept = 0;
+    for (const blob of blobs.sort((a, b) => b.mtimeMs - a.mtimeMs)) {
+      kept += blob.size;
+      if (kept > quotaBytes) await rm(blob.file, { force: true });
+    }
+  }
+
+  private async put(state: FileState): Promise<StoredState> {
+    if (state.kind !== 'file') return state;
+    const hash = sha256(state.bytes);
+    const file = join(this.folder, hash);
+    const now = new Date();
+    await utimes(file, now, now).catch(() => writeWhole(file, state.bytes));
+    return { kind: 'file', hash, mode: state.mode };
+  }
+
+  private async get(state: StoredState, path: string): Promise<FileState> {
+    if (state.kind !== 'file') return state;
+    const bytes = await readFile(join(this.folder, state.hash)).catch(ifMissing);
+    if (bytes && sha256(bytes) === state.hash) return { kind: 'file', bytes, mode: state.mode };
+    throw new Problem(`The stored copy of ${path} was cleaned up or damaged. Nothing was changed.`);
+  }
+}

@@ -1,0 +1,90 @@
+import { Problem } from '../util/errors';
+import { ancestorsOf } from '../workspace/paths';
+import {
+  ABSENT,
+  type Change,
+  type FileState,
+  sameState,
+  type Workspace,
+} from '../workspace/workspace';
+import { rebase } from './rebase';
+
+/** The file at a path, counting a folder as none: changes may put a file where a folder was. */
+export async function currentState(workspace: Workspace, path: string): Promise<FileState> {
+  return (await workspace.stat(path))?.kind === 'folder' ? ABSENT : workspace.read(path);
+}
+
+/** A task's proposed changes. Reads look through it; it never writes. */
+export class Changeset {
+  private readonly changes = new Map<string, Change>();
+
+  constructor(readonly workspace: Workspace) {}
+
+  get size(): number {
+    return this.changes.size;
+  }
+
+  all(): Change[] {
+    return [...this.changes.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  }
+
+  get(path: string): Change | undefined {
+    return this.changes.get(path);
+  }
+
+  async read(path: string): Promise<FileState> {
+    await this.followUser(path);
+    return this.changes.get(path)?.next ?? this.workspace.read(path);
+  }
+
+  /** Files that differ from the disk: unsaved buffers, with the proposed changes on top. */
+  async overDisk(): Promise<Map<string, FileState>> {
+    const states = new Map<string, FileState>();
+    for (const path of new Set([...this.workspace.unsaved(), ...this.changes.keys()])) {
+      states.set(path, await this.read(path));
+    }
+    return states;
+  }
+
+  /** Moves every change onto what the user has made of its file since. */
+  async refresh(): Promise<void> {
+    for (const path of [...this.changes.keys()]) await this.followUser(path);
+  }
+
+  stage(changes: Change[]): void {
+    for (const change of changes) {
+      const earlier = this.changes.get(change.path);
+      if (!earlier) {
+        this.put(change);
+        continue;
+      }
+      const onTop = rebase(change, earlier.next, this.workspace.encoding(change.path));
+      this.put({ ...onTop, base: earlier.base, contested: earlier.contested || onTop.contested });
+    }
+  }
+
+  /** A proposed link or file cannot also be a folder; writing through it could leave the workspace. */
+  assertFoldersAbove(path: string): void {
+    const blocker = ancestorsOf(path).find(
+      (folder) => (this.get(folder)?.next ?? ABSENT).kind !== 'absent',
+    );
+    if (blocker)
+      throw new Problem(`${blocker} is a file or a link, so ${path} cannot be inside it.`);
+  }
+
+  clear(): void {
+    this.changes.clear();
+  }
+
+  private async followUser(path: string): Promise<void> {
+    if (!this.changes.has(path)) return;
+    const current = await currentState(this.workspace, path);
+    const change = this.changes.get(path);
+    if (change) this.put(rebase(change, current, this.workspace.encoding(path)));
+  }
+
+  private put(change: Change): void {
+    if (sameState(change.base, change.next)) this.changes.delete(change.path);
+    else this.changes.set(change.path, change);
+  }
+}

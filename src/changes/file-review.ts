@@ -1,0 +1,130 @@
+import { encode, type TextFormat } from '../text/encoding';
+import { applyHunks, findHunks, type Hunk } from '../text/hunks';
+import { splitLines, toLf, withoutEnding } from '../text/lines';
+import { clipEnd } from '../util/text';
+import { type Change, type FileState, modeOf } from '../workspace/workspace';
+import type { Decision, FileDiff, HunkView } from './diff-view';
+import { sharedText } from './text-of';
+
+const CONTEXT_LINES = 2;
+const MAX_SHOWN_LINES = 300;
+const MAX_SHOWN_LINE_CHARS = 2000;
+
+/** One change, cut into hunks that are decided one by one. */
+export class FileReview {
+  readonly before: string[];
+  readonly after: string[];
+  readonly hunks: Hunk[];
+  /** One for each hunk. A change with no lines to show, such as a binary one, has just one. */
+  readonly decisions: Decision[];
+  /** Undefined unless both sides are text in one encoding. */
+  readonly format: TextFormat | undefined;
+
+  constructor(
+    readonly change: Change,
+    encoding: string | undefined,
+    /** The other half of a move. */
+    readonly twin?: string,
+  ) {
+    const shared = twin ? undefined : sharedText([change.base, change.next], encoding);
+    this.format = shared?.format;
+    this.before = splitLines(shared?.texts[0] ?? '');
+    this.after = splitLines(shared?.texts[1] ?? '');
+    this.hunks = findHunks(this.before, this.after);
+    const initial: Decision = change.contested ? 'rejected' : 'pending';
+    this.decisions = Array(Math.max(1, this.hunks.length)).fill(initial);
+  }
+
+  get path(): string {
+    return this.change.path;
+  }
+
+  /** The file with every hunk that is not rejected. */
+  selected(): FileState {
+    const { base, next } = this.change;
+    if (!this.decisions.includes('rejected')) return next;
+    const kept = this.hunks.filter((_, index) => this.decisions[index] !== 'rejected');
+    if (kept.length === 0 || !this.format) return base;
+    const bytes = encode(applyHunks(this.before, this.after, kept), this.format);
+    return { kind: 'file', bytes, mode: modeOf(next) };
+  }
+
+  /** Identifies a hunk by its content, so that its decision outlasts changes around it. */
+  hunkKey(index: number): string {
+    const hunk = this.hunks[index];
+    if (!hunk) return this.change.next.kind;
+    const removed = this.before.slice(Math.max(0, hunk.oldStart - 1), hunk.oldEnd);
+    return JSON.stringify([removed, this.after.slice(hunk.newStart, hunk.newEnd)]);
+  }
+
+  hunkView(hunk: Hunk, maxLines = Number.POSITIVE_INFINITY): HunkView {
+    const show = (lines: string[], start: number, end: number): string[] =>
+      lines.slice(Math.max(0, start), Math.min(end, start + maxLines)).map(withoutEnding);
+    return {
+      oldLine: hunk.oldStart + 1,
+      newLine: hunk.newStart + 1,
+      above: show(this.before, hunk.oldStart - CONTEXT_LINES, hunk.oldStart),
+      removed: show(this.before, hunk.oldStart, hunk.oldEnd),
+      added: show(this.after, hunk.newStart, hunk.newEnd),
+      below: show(this.before, hunk.oldEnd, hunk.oldEnd + CONTEXT_LINES),
+    };
+  }
+
+  view(maxLines = MAX_SHOWN_LINES): FileDiff {
+    const { base, next } = this.change;
+    const totals = { added: 0, removed: 0 };
+    const hunks: HunkView[] = [];
+    let shown = 0;
+    this.hunks.forEach((hunk, index) => {
+      totals.added += hunk.newEnd - hunk.newStart;
+      totals.removed += hunk.oldEnd - hunk.oldStart;
+      if (shown >= maxLines) return;
+      const view = this.withOwnContext(this.hunkView(hunk, maxLines), index);
+      shown += view.added.length + view.removed.length;
+      hunks.push(Number.isFinite(maxLines) ? withClippedLines(view) : view);
+    });
+    const kind = base.kind === 'absent' ? 'create' : next.kind === 'absent' ? 'delete' : 'modify';
+    const hiddenLines = totals.added + totals.removed - shown;
+    return { path: this.path, kind, notes: this.notes(), ...totals, hunks, hiddenLines };
+  }
+
+  /** Close hunks would otherwise show each other's lines as context. */
+  private withOwnContext(view: HunkView, index: number): HunkView {
+    const [previous, hunk, following] = [index - 1, index, index + 1].map((at) => this.hunks[at]);
+    if (!hunk) return view;
+    const freeAbove = previous ? hunk.oldStart - previous.oldEnd - CONTEXT_LINES : CONTEXT_LINES;
+    const freeBelow = following ? following.oldStart - hunk.oldEnd : CONTEXT_LINES;
+    const above = freeAbove > 0 ? view.above.slice(-freeAbove) : [];
+    return { ...view, above, below: view.below.slice(0, freeBelow) };
+  }
+
+  private notes(): string[] {
+    const { base, next } = this.change;
+    if (this.twin) return [`moved ${next.kind === 'absent' ? 'to' : 'from'} ${this.twin}`];
+    const notes: string[] = [];
+    if (next.kind === 'link') notes.push(`link to ${next.target}`);
+    else if (base.kind === 'link') notes.push('link');
+    else if (!this.format) notes.push('binary or re-encoded');
+    else if (this.hunks.length > 0 && toLf(this.before.join('')) === toLf(this.after.join(''))) {
+      notes.push('line endings only');
+    }
+    const [oldMode, newMode] = [modeOf(base), modeOf(next)];
+    if (oldMode !== undefined && newMode !== undefined && oldMode !== newMode) {
+      notes.push(`mode ${oldMode.toString(8)} to ${newMode.toString(8)}`);
+    }
+    return notes;
+  }
+}
+
+function withClippedLines(view: HunkView): HunkView {
+  const clip = (lines: string[]): string[] =>
+    lines.map((line) => clipEnd(line, MAX_SHOWN_LINE_CHARS));
+  const { above, removed, added, below } = view;
+  return {
+    ...view,
+    above: clip(above),
+    removed: clip(removed),
+    added: clip(added),
+    below: clip(below),
+  };
+}

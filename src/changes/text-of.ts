@@ -1,0 +1,35 @@
+import { decode, sameFormat, type TextFile, type TextFormat, UTF8 } from '../text/encoding';
+import type { FileState } from '../workspace/workspace';
+
+export interface SharedText {
+  texts: string[];
+  format: TextFormat;
+}
+
+/** Undefined for anything but a text file. */
+export function textOf(state: FileState, encoding: string | undefined): TextFile | undefined {
+  return state.kind === 'file' ? decode(state.bytes, encoding) : undefined;
+}
+
+/**
+ * Several versions of one file in one format, so that their lines can be mixed. An absent version
+ * is empty. Undefined if any of them is binary, a link, or in another encoding.
+ */
+export function sharedText(
+  states: FileState[],
+  encoding: string | undefined,
+): SharedText | undefined {
+  let format: TextFormat | undefined;
+  const texts: string[] = [];
+  for (const state of states) {
+    if (state.kind === 'absent') {
+      texts.push('');
+      continue;
+    }
+    const file = textOf(state, format?.encoding ?? encoding);
+    if (!file || (format && !sameFormat(format, file.format))) return undefined;
+    format = file.format;
+    texts.push(file.text);
+  }
+  return { texts, format: format ?? UTF8 };
+}

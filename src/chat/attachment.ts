@@ -1,0 +1,16 @@
+import * as z from 'zod';
+
+const MAX_IMAGE_CHARS = 7_000_000;
+
+export const Attachment = z.object({
+  label: z.string(),
+  text: z.string().optional(),
+  image: z
+    .string()
+    .max(MAX_IMAGE_CHARS)
+    .regex(/^data:image\/(png|jpeg|gif|webp);base64,/)
+    .optional(),
+  /** Set when `text` is a whole file, which then counts as read. */
+  seen: z.record(z.string(), z.string()).optional(),
+});
+export type Attachment = z.infer<typeof Attachment>;

@@ -1,0 +1,106 @@
+import { basename, join } from 'node:path';
+import { Listeners } from '../util/listeners';
+import { redactValue } from '../util/secrets';
+import { type ChatEvent, type EventBody, type LiveEvent, LOG_VERSION } from './events';
+import { History } from './history';
+import { Ledger } from './ledger';
+import { LogFile } from './log';
+
+export const LOG_NAME = 'log.jsonl';
+
+/** The events that count: all but those that a rewind, not since undone, has taken back. */
+export function activeEvents(events: ChatEvent[]): ChatEvent[] {
+  const undone = new Set(events.flatMap((event) => (event.type === 'undo' ? [event.rewind] : [])));
+  let active: ChatEvent[] = [];
+  for (const event of events) {
+    const to = event.type === 'rewind' && !undone.has(event.seq) ? event.to : undefined;
+    if (to !== undefined) active = active.filter(({ seq, type }) => seq < to || type === 'grant');
+    active.push(event);
+  }
+  return active;
+}
+
+/** A chat's events, and the folds that the agent needs of them. */
+export class Chat {
+  readonly onEvent = new Listeners<ChatEvent>();
+  readonly onLive = new Listeners<LiveEvent>();
+  /** The past changed, so every fold must start again. */
+  readonly onReset = new Listeners();
+  events: ChatEvent[] = [];
+  history = new History();
+  ledger = new Ledger();
+  private readonly log: LogFile | undefined;
+  private holders = 0;
+  private unlock: (() => void) | undefined;
+
+  /** A chat that is not `stored` lives in memory only. */
+  constructor(
+    readonly folder: string,
+    stored = true,
+  ) {
+    this.log = stored ? new LogFile(join(folder, LOG_NAME)) : undefined;
+    this.catchUp();
+  }
+
+  get id(): string {
+    return basename(this.folder);
+  }
+
+  get nextSeq(): number {
+    return (this.events.at(-1)?.seq ?? -1) + 1;
+  }
+
+  /** Keeps other processes from writing until the returned function is called. */
+  hold(): () => void {
+    if (this.holders === 0) this.unlock = this.log?.lock();
+    const release = (): void => {
+      if (--this.holders === 0) this.unlock?.();
+    };
+    try {
+      if (this.holders++ === 0) this.catchUp();
+    } catch (error) {
+      release();
+      throw error;
+    }
+    return release;
+  }
+
+  emit(body: EventBody): ChatEvent {
+    const release = this.hold();
+    try {
+      if (this.events.length === 0) this.record({ type: 'chat', version: LOG_VERSION });
+      return this.record(body);
+    } finally {
+      release();
+    }
+  }
+
+  /** Reads what another process has added. */
+  catchUp(): void {
+    if (!this.log?.hasNews) return;
+    this.events = this.log.read();
+    this.refold();
+  }
+
+  private record(body: EventBody): ChatEvent {
+    const event: ChatEvent = { seq: this.nextSeq, at: Date.now(), ...redactValue(body) };
+    this.log?.append(event);
+    this.events.push(event);
+    this.fold(event);
+    this.onEvent.notify(event);
+    if (event.type === 'rewind' || event.type === 'undo') this.refold();
+    return event;
+  }
+
+  private fold(event: ChatEvent): void {
+    this.history.apply(event);
+    this.ledger.apply(event);
+  }
+
+  private refold(): void {
+    this.history = new History();
+    this.ledger = new Ledger();
+    for (const event of activeEvents(this.events)) this.fold(event);
+    this.onReset.notify();
+  }
+}

@@ -1,0 +1,163 @@
+import * as z from 'zod';
+import { StoredChange } from '../changes/blobs';
+import { Decision, FileDiff } from '../changes/diff-view';
+import { Replay, ToolCall, Usage } from '../model/model';
+import { Attachment } from './attachment';
+
+export const LOG_VERSION = 1;
+
+export const Outcome = z.enum(['finished', 'stopped', 'limit', 'stuck', 'failed']);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const Affects = z.enum(['read', 'change', 'run', 'external']);
+export type Affects = z.infer<typeof Affects>;
+
+export const PlanStep = z.object({ text: z.string(), status: z.enum(['todo', 'doing', 'done']) });
+export type PlanStep = z.infer<typeof PlanStep>;
+
+/** A command that ran to its end, or was ended. */
+export const Run = z.object({
+  command: z.string(),
+  exitCode: z.number().nullable(),
+  startedAt: z.number(),
+  /** The head and tail of what it printed, and the file in the chat's folder that has all of it. */
+  output: z.string(),
+  outputFile: z.string(),
+  /** In draft review, a hash of the content that it ran on. */
+  content: z.string().optional(),
+  /** Why it may have seen the real files in place of the draft. */
+  unverified: z.string().optional(),
+});
+export type Run = z.infer<typeof Run>;
+
+export const Finding = z.object({
+  path: z.string(),
+  line: z.number(),
+  severity: z.enum(['high', 'medium', 'low']),
+  message: z.string(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+const Reply = z.object({
+  type: z.literal('reply'),
+  model: z.string(),
+  text: z.string(),
+  reasoning: z.string().optional(),
+  calls: z.array(ToolCall),
+  usage: Usage.optional(),
+  replay: Replay.optional(),
+});
+
+const Call = z.object({
+  type: z.literal('call'),
+  id: z.string(),
+  tool: z.string(),
+  title: z.string(),
+  icon: z.string(),
+  affects: Affects,
+});
+
+const Verdict = z.object({
+  type: z.literal('decision'),
+  id: z.string(),
+  allowed: z.boolean(),
+  by: z.enum(['policy', 'user', 'yolo']),
+  rule: z.string(),
+  reason: z.string().optional(),
+});
+
+const Result = z.object({
+  type: z.literal('result'),
+  id: z.string(),
+  status: z.enum(['ok', 'failed', 'invalid', 'refused', 'stopped']),
+  text: z.string(),
+  /** The content hash of each file, as the model now knows it. */
+  seen: z.record(z.string(), z.string()).optional(),
+});
+
+const Step = z.discriminatedUnion('type', [Reply, Call, Verdict, Result]);
+
+export const EventBody = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('chat'), version: z.number() }),
+  z.object({ type: z.literal('title'), title: z.string() }),
+  z.object({
+    type: z.literal('user'),
+    text: z.string(),
+    /** What a slash command stands for. */
+    expanded: z.string().optional(),
+    attachments: z.array(Attachment),
+  }),
+  /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
+  z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
+  /** From the harness to the user. */
+  z.object({ type: z.literal('notice'), text: z.string() }),
+  Reply,
+  Call,
+  Verdict,
+  Result,
+  /** A step of the sub-agent that the call `id` started. */
+  z.object({ type: z.literal('delegated'), id: z.string(), event: Step }),
+  z.object({
+    type: z.literal('proposal'),
+    id: z.string(),
+    files: z.array(FileDiff),
+    warnings: z.array(z.string()),
+    drafted: z.boolean(),
+  }),
+  z.object({ type: z.literal('checkpoint'), id: z.string(), files: z.array(StoredChange) }),
+  z.object({
+    type: z.literal('settled'),
+    id: z.string(),
+    outcome: z.enum(['accepted', 'partial', 'rejected', 'unwritten', 'torn']),
+    written: z.array(z.string()),
+    decisions: z.array(z.array(Decision)).optional(),
+    message: z.string().optional(),
+  }),
+  z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
+  z.object({
+    type: z.literal('grant'),
+    prefix: z.string().optional(),
+    edits: z.boolean().optional(),
+  }),
+  z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),
+  z.object({ type: z.literal('finding'), finding: Finding }),
+  /** Messages logged before `before` are cut to `maxChars`, or replaced by `summary`. */
+  z.object({
+    type: z.literal('compaction'),
+    before: z.number(),
+    maxChars: z.number().optional(),
+    summary: z.string().optional(),
+    usage: Usage.optional(),
+  }),
+  /** `to` is the first event that the chat forgets; `checkpoint` holds what the rewind replaced. */
+  z.object({
+    type: z.literal('rewind'),
+    label: z.string(),
+    to: z.number().optional(),
+    checkpoint: z.string().optional(),
+  }),
+  z.object({ type: z.literal('undo'), rewind: z.number() }),
+  z.object({
+    type: z.literal('end'),
+    outcome: Outcome,
+    message: z.string().optional(),
+    /** The kind of model fault, which tells what would fix it. */
+    fault: z.string().optional(),
+    /** A read-only turn ended with a plan that can be carried out. */
+    offersPlan: z.boolean().optional(),
+  }),
+]);
+export type EventBody = z.infer<typeof EventBody>;
+
+export const Stamp = z.object({ seq: z.number(), at: z.number() });
+
+export type ChatEvent = EventBody & z.infer<typeof Stamp>;
+export type EventOf<T extends ChatEvent['type']> = Extract<ChatEvent, { type: T }>;
+export type BodyOf<T extends ChatEvent['type']> = Extract<EventBody, { type: T }>;
+
+/** Progress that is shown but not logged: the event that follows holds all of it. */
+export type LiveEvent =
+  | { type: 'delta'; channel: 'text' | 'reasoning'; delta: string }
+  /** The reply that was streaming is void. */
+  | { type: 'discard' }
+  | { type: 'output'; id: string; tail: string };

@@ -1,0 +1,60 @@
+import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Problem } from '../util/errors';
+import { tryLock } from '../util/lock';
+import { parseJson } from '../util/text';
+import { type ChatEvent, EventBody, LOG_VERSION, Stamp } from './events';
+
+/** A line that is torn or damaged loses only itself. */
+export function parseLog(text: string): ChatEvent[] {
+  const events: ChatEvent[] = [];
+  for (const line of text.replace(/^\ufeff/, '').split('\n')) {
+    const json = parseJson(line);
+    const body = EventBody.safeParse(json).data;
+    const stamp = body && Stamp.safeParse(json).data;
+    if (!body || !stamp) continue;
+    if (body.type === 'chat' && body.version > LOG_VERSION) {
+      throw new Problem('A newer Redline wrote this chat. Update Redline to open it.');
+    }
+    events.push(Object.assign(body, stamp));
+  }
+  return events;
+}
+
+/** One chat's JSON Lines file. Writes are synchronous, so what was shown has been stored. */
+export class LogFile {
+  private knownBytes = 0;
+  private endsMidLine = false;
+
+  constructor(readonly file: string) {}
+
+  /** Whether the file holds something that this process has neither read nor written. */
+  get hasNews(): boolean {
+    return (statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) !== this.knownBytes;
+  }
+
+  read(): ChatEvent[] {
+    const exists = statSync(this.file, { throwIfNoEntry: false });
+    const bytes = exists ? readFileSync(this.file) : Buffer.alloc(0);
+    this.knownBytes = bytes.length;
+    this.endsMidLine = bytes.length > 0 && bytes.at(-1) !== 0x0a;
+    return parseLog(bytes.toString());
+  }
+
+  append(event: ChatEvent): void {
+    const line = `${this.endsMidLine ? '\n' : ''}${JSON.stringify(event)}\n`;
+    // A full disk can leave half a line.
+    this.endsMidLine = true;
+    appendFileSync(this.file, line, { mode: 0o600 });
+    this.endsMidLine = false;
+    this.knownBytes += Buffer.byteLength(line);
+  }
+
+  /** Returns the release. */
+  lock(): () => void {
+    mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
+    const release = tryLock(`${this.file}.lock`);
+    if (release) return release;
+    throw new Problem('This chat is running in another window. Wait for it, or start a new chat.');
+  }
+}

@@ -1,0 +1,149 @@
+import { clipMiddle } from '../util/text';
+import type { ChatEvent, EventOf, Finding, LiveEvent } from './events';
+import { Ledger } from './ledger';
+import type { TurnSummary } from './turn-summary';
+
+export interface ToolItem {
+  kind: 'tool';
+  id: string;
+  title: string;
+  icon: string;
+  status: 'running' | EventOf<'result'>['status'];
+  /** What the card shows when it is unfolded. */
+  detail: string;
+  /** A command's output, which is always shown. */
+  output?: string;
+  outputFile?: string;
+  proposal?: Pick<EventOf<'proposal'>, 'files' | 'warnings' | 'drafted'>;
+  settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
+}
+
+export type Item =
+  | { kind: 'user'; seq: number; text: string; attachments: string[] }
+  | { kind: 'reply'; text: string; reasoning: string }
+  | ToolItem
+  | { kind: 'notice'; text: string }
+  | { kind: 'finding'; finding: Finding }
+  | { kind: 'rewind'; seq: number; label: string; undone: boolean }
+  | ({ kind: 'end'; summary: TurnSummary } & Pick<
+      EventOf<'end'>,
+      'outcome' | 'message' | 'fault' | 'offersPlan'
+    >);
+
+const MAX_DETAIL_CHARS = 4000;
+
+/** The chat as a person reads it. `apply` returns the index of the item that it changed. */
+export class Transcript {
+  readonly items: Item[] = [];
+  private readonly ledger = new Ledger();
+  private readonly cards = new Map<string, number>();
+  private streaming: number | undefined;
+
+  constructor(events: ChatEvent[] = []) {
+    for (const event of events) this.apply(event);
+  }
+
+  apply(event: ChatEvent | LiveEvent): number | undefined {
+    if ('seq' in event) this.ledger.apply(event);
+    switch (event.type) {
+      case 'user': {
+        const attachments = event.attachments.map(({ label }) => label);
+        return this.add({ kind: 'user', seq: event.seq, text: event.text, attachments });
+      }
+      case 'delta':
+        return this.stream(event.channel, event.delta);
+      case 'discard':
+        return this.finishReply('', '');
+      case 'reply':
+        return this.finishReply(event.text, event.reasoning ?? '');
+      case 'call': {
+        const { id, title, icon } = event;
+        this.cards.set(id, this.items.length);
+        return this.add({ kind: 'tool', id, title, icon, status: 'running', detail: '' });
+      }
+      case 'output':
+        return this.update(event.id, { output: event.tail });
+      case 'ran':
+        return this.update(event.id, {
+          output: event.run.output,
+          outputFile: event.run.outputFile,
+        });
+      case 'delegated':
+        return event.event.type === 'call'
+          ? this.update(event.id, { output: event.event.title })
+          : undefined;
+      case 'proposal': {
+        const { files, warnings, drafted } = event;
+        return this.update(event.id, { proposal: { files, warnings, drafted } });
+      }
+      case 'settled': {
+        const { outcome, decisions, message } = event;
+        return this.update(event.id, { settled: { outcome, decisions, message } });
+      }
+      case 'result':
+        return this.update(event.id, {
+          status: event.status,
+          detail: clipMiddle(event.text, MAX_DETAIL_CHARS),
+        });
+      case 'notice':
+        return this.add({ kind: 'notice', text: event.text });
+      case 'compaction': {
+        const what =
+          event.summary === undefined ? 'shortened old tool output' : 'summarised earlier steps';
+        return this.add({ kind: 'notice', text: `Context compacted: ${what}.` });
+      }
+      case 'finding':
+        return this.add({ kind: 'finding', finding: event.finding });
+      case 'rewind':
+        return this.add({ kind: 'rewind', seq: event.seq, label: event.label, undone: false });
+      case 'undo':
+        return this.markUndone(event.rewind);
+      case 'end': {
+        const { outcome, message, fault, offersPlan } = event;
+        return this.add({
+          kind: 'end',
+          outcome,
+          message,
+          fault,
+          offersPlan,
+          summary: this.ledger.turn,
+        });
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  private add(item: Item): number {
+    return this.items.push(item) - 1;
+  }
+
+  private update(id: string, change: Partial<ToolItem>): number | undefined {
+    const index = this.cards.get(id);
+    const item = this.items[index ?? -1];
+    if (item) Object.assign(item, change);
+    return index;
+  }
+
+  private stream(channel: 'text' | 'reasoning', delta: string): number {
+    this.streaming ??= this.add({ kind: 'reply', text: '', reasoning: '' });
+    const item = this.items[this.streaming];
+    if (item?.kind === 'reply') item[channel] += delta;
+    return this.streaming;
+  }
+
+  private finishReply(text: string, reasoning: string): number | undefined {
+    const index = this.streaming ?? (text || reasoning ? this.items.length : undefined);
+    this.streaming = undefined;
+    if (index !== undefined) this.items[index] = { kind: 'reply', text, reasoning };
+    return index;
+  }
+
+  private markUndone(seq: number): number | undefined {
+    const index = this.items.findIndex((item) => item.kind === 'rewind' && item.seq === seq);
+    const item = this.items[index];
+    if (item?.kind !== 'rewind') return undefined;
+    item.undone = true;
+    return index;
+  }
+}

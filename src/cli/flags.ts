@@ -1,0 +1,38 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { NodeOptions } from '../library/node-host';
+
+export interface AgentFlags extends NodeOptions {
+  yolo?: boolean;
+}
+
+export function positiveInteger(value: string): number {
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  throw new InvalidArgumentError('Give a whole number, 1 or more.');
+}
+
+export function withModelFlags(command: Command): Command {
+  return command
+    .option(
+      '--base-url <url>',
+      'an OpenAI-compatible server (default: REDLINE_BASE_URL, else OpenAI)',
+    )
+    .option('--model <name>', 'the model (default: REDLINE_MODEL)');
+}
+
+export function withAgentFlags(command: Command): Command {
+  return withModelFlags(command)
+    .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
+    .option(
+      '--max-steps <n>',
+      'model replies before the agent stops (default: 30)',
+      positiveInteger,
+    );
+}
+
+export function withRootFlag(command: Command): Command {
+  return command.option('--root <dir>', 'the workspace (default: the current folder)');
+}
+
+export function optionsOf({ yolo, ...flags }: AgentFlags): NodeOptions {
+  return { ...flags, answers: yolo ? 'yolo' : undefined };
+}

@@ -1,0 +1,67 @@
+import { diffText } from '../changes/diff-text';
+import type { Chat } from '../chat/chat';
+import type { ChatEvent } from '../chat/events';
+import { describeTurn } from '../chat/turn-summary';
+import { publishEvents } from '../library/public-events';
+import { plainOutput } from '../shell/output';
+import { clipMiddle, oneLine } from '../util/text';
+import { stderr, stdout } from './terminal';
+
+const PLAN_MARKS = { todo: '[ ]', doing: '[>]', done: '[x]' };
+
+function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
+  stdout.endLine();
+  switch (event.type) {
+    case 'call':
+      stderr.line(`● ${oneLine(event.title, 200)}`, 'bold');
+      break;
+    case 'proposal':
+      if (printsDiffs || event.drafted) stderr.diff(event.files.map(diffText).join('\n'));
+      for (const warning of event.warnings) stderr.line(`Warning: ${warning}`, 'yellow');
+      break;
+    case 'ran':
+      if (event.run.output.trim())
+        stderr.line(clipMiddle(plainOutput(event.run.output).trimEnd(), 2000), 'dim');
+      break;
+    case 'result':
+      if (event.status !== 'ok')
+        stderr.line(`  ${oneLine(lastLineOfRun(event.id, event.text, chat), 300)}`, 'yellow');
+      break;
+    case 'plan':
+      for (const { status, text } of event.steps)
+        stderr.line(`  ${PLAN_MARKS[status]} ${text}`, 'dim');
+      break;
+    case 'notice':
+      stderr.line(event.text, 'yellow');
+      break;
+    case 'compaction':
+      stderr.line('Context compacted.', 'dim');
+      break;
+    case 'end':
+      if (event.outcome !== 'finished') stderr.line(event.message ?? 'Stopped.', 'red');
+      stderr.line(describeTurn(chat.ledger.turn), 'dim');
+      break;
+  }
+}
+
+/** A command's output has been printed already, so only its ending is news. */
+function lastLineOfRun(id: string, text: string, chat: Chat): string {
+  const previous = chat.events.at(-2);
+  const output =
+    previous?.type === 'ran' && previous.id === id
+      ? plainOutput(previous.run.output).trimEnd()
+      : '';
+  return text.slice(output.length);
+}
+
+/** Replies go to stdout and progress to stderr, so that the answer can be piped. */
+export function printChat(chat: Chat, { printsDiffs }: { printsDiffs: boolean }): void {
+  chat.onLive.add((event) => {
+    if (event.type === 'delta' && event.channel === 'text') stdout.write(event.delta);
+  });
+  chat.onEvent.add((event) => printEvent(event, chat, printsDiffs));
+}
+
+export function printJson(chat: Chat): void {
+  publishEvents(chat, (event) => stdout.write(`${JSON.stringify(event)}\n`));
+}

@@ -1,0 +1,72 @@
+import type { Ending } from '../agent/loop';
+import { diffText } from '../changes/diff-text';
+import type { Chat } from '../chat/chat';
+import type { ChatEvent } from '../chat/events';
+import type { Usage as ModelUsage } from '../model/model';
+import { redact } from '../util/secrets';
+import type { AgentEvent, RunResult, Usage } from './types';
+
+function publicUsage({ input, output, cached, cost }: ModelUsage): Usage {
+  return { inputTokens: input, outputTokens: output, cachedTokens: cached, cost };
+}
+
+function toPublic(event: ChatEvent): AgentEvent[] {
+  switch (event.type) {
+    case 'reply':
+      return [
+        { type: 'reply', text: event.text, usage: event.usage && publicUsage(event.usage) },
+        ...event.calls.map((call) => ({ type: 'tool_call' as const, ...call })),
+      ];
+    case 'decision':
+      return [
+        { type: 'decision', id: event.id, allowed: event.allowed, by: event.by, rule: event.rule },
+      ];
+    case 'proposal':
+      return [{ type: 'diff', id: event.id, diff: event.files.map(diffText).join('\n') }];
+    case 'settled':
+      return event.written.length > 0
+        ? [{ type: 'applied', id: event.id, files: event.written }]
+        : [];
+    case 'result':
+      return [{ type: 'tool_result', id: event.id, status: event.status, text: event.text }];
+    case 'finding':
+      return [{ type: 'finding', finding: event.finding }];
+    case 'notice':
+      return [{ type: 'notice', text: event.text }];
+    case 'compaction':
+      return [{ type: 'notice', text: 'Context compacted.' }];
+    default:
+      return [];
+  }
+}
+
+export function resultOf(chat: Chat, { outcome, message }: Ending): RunResult {
+  const last = chat.events.findLast(({ type }) => type === 'reply' || type === 'user');
+  const { files, verification } = chat.ledger.turn;
+  return {
+    outcome,
+    answer: last?.type === 'reply' ? last.text : '',
+    message: message && redact(message),
+    changedFiles: files,
+    verification,
+    usage: publicUsage(chat.ledger.usage),
+  };
+}
+
+/** The published event stream. It is apart from the log, so that either can change alone. */
+export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void): () => void {
+  listener({ type: 'start', version: 1, chat: chat.id });
+  const subscriptions = [
+    chat.onLive.add((event) => {
+      if (event.type === 'delta' && event.channel === 'text')
+        listener({ type: 'text', delta: redact(event.delta) });
+    }),
+    chat.onEvent.add((event) => {
+      if (event.type === 'end') listener({ type: 'end', ...resultOf(chat, event) });
+      else toPublic(event).forEach((published) => void listener(published));
+    }),
+  ];
+  return () => {
+    for (const unsubscribe of subscriptions) unsubscribe();
+  };
+}

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { plural } from '../util/text';
+import { brokenStream, ModelError } from './errors';
+import type { Model, ModelRequest, Reply } from './model';
+
+const MAX_RETRIES = 4;
+const FIRST_WAIT_MS = 500;
+const MAX_WAIT_MS = 60_000;
+
+/** Asks until there is a reply with something in it, for as long as the faults are passing ones. */
+export async function completeWithRetries(
+  model: Model,
+  request: ModelRequest,
+  onRetry: (message: string) => void,
+): Promise<Reply> {
+  for (let retry = 1; ; retry++) {
+    try {
+      const reply = await model.complete(request);
+      if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return reply;
+      throw brokenStream('empty');
+    } catch (error) {
+      if (!(error instanceof ModelError) || error.kind !== 'passing') throw error;
+      if (retry > MAX_RETRIES) {
+        throw new ModelError(
+          'passing',
+          `${error.message} Gave up after ${retry} tries; try again later.`,
+        );
+      }
+      const backoff = FIRST_WAIT_MS * 2 ** (retry - 1) * (1 + Math.random() / 4);
+      const wait = error.detail.retryAfterMs ?? backoff;
+      if (wait > MAX_WAIT_MS) {
+        const minutes = plural(Math.ceil(wait / 60_000), 'minute');
+        throw new ModelError(
+          'passing',
+          `${error.message} It asks for a wait of ${minutes}.`,
+          error.detail,
+        );
+      }
+      onRetry(`${error.message} Retry ${retry} of ${MAX_RETRIES} in ${Math.ceil(wait / 1000)} s.`);
+      await sleep(wait, undefined, { signal: request.signal });
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import nodePath from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { Denied } from '../util/errors';
+import { realLocation } from '../workspace/disk';
+import { fromDiskPath, locate, pathOf } from '../workspace/paths';
+import { readOptionalText } from '../workspace/read-text';
+import type { Root, Workspace } from '../workspace/workspace';
+
+/** `remove` acts on a link itself; the others act on what it leads to. */
+export type Intent = 'read' | 'change' | 'remove';
+
+export const SECRET_PATTERNS = [
+  '.env',
+  '.env.*',
+  '!.env.example',
+  '!.env.sample',
+  '!.env.template',
+  '*.pem',
+  '*.key',
+  '*.p12',
+  '*.pfx',
+  'id_rsa',
+  'id_dsa',
+  'id_ecdsa',
+  'id_ed25519',
+];
+
+const GRANTS_POWER =
+  /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|\.mcp\.json|\.redlineignore|[^/]*\.code-workspace)$/i;
+// Windows and macOS reach the same folder under other spellings.
+const GIT_FOLDER = /(^|\/)(\.git[. ]*|git~1)(:[^/]*)?(\/|$)/i;
+
+export function grantsPower(path: string): boolean {
+  return GRANTS_POWER.test(path);
+}
+
+export function isInGitFolder(path: string): boolean {
+  return GIT_FOLDER.test(path);
+}
+
+/** Decides which files the agent may touch, and gives each of them one name. */
+export class Boundary {
+  private readonly matchers: Map<Root, Ignore>;
+
+  private constructor(
+    private readonly roots: Root[],
+    readonly patterns: Map<Root, string[]>,
+  ) {
+    this.matchers = new Map(
+      [...patterns].map(([root, lines]) => [root, ignore({ allowRelativePaths: true }).add(lines)]),
+    );
+  }
+
+  /** An untrusted project may hide more files, but may not reveal any. */
+  static async load(workspace: Workspace, trusted: boolean): Promise<Boundary> {
+    const { roots } = workspace;
+    const patterns = new Map<Root, string[]>();
+    for (const root of roots) {
+      const text = await readOptionalText(
+        workspace,
+        pathOf(roots, { root, relative: '.redlineignore' }),
+      );
+      const own = (text ?? '')
+        .split(/\r\n?|\n/)
+        .filter((line) => line.trim() && !line.startsWith('#'));
+      patterns.set(root, [
+        ...SECRET_PATTERNS,
+        ...own.filter((line) => trusted || !line.startsWith('!')),
+      ]);
+    }
+    return new Boundary(roots, patterns);
+  }
+
+  readonly isHidden = (path: string): boolean => {
+    const { root, relative } = locate(this.roots, path);
+    return relative !== '' && this.matchers.get(root)?.ignores(relative) === true;
+  };
+
+  /** Turns a path as a model wrote it into the workspace's name for it, or refuses. */
+  async resolve(input: string, intent: Intent): Promise<string> {
+    const written = process.platform === 'win32' ? input.replaceAll('\\', '/') : input;
+    const normal = nodePath.posix
+      .normalize(written)
+      .replace(/(?<=.)\/$/, '')
+      .replace(/^\.$/, '');
+    if (normal === '' && intent === 'read') return '';
+
+    const path =
+      normal.includes('\0') || /^~(\/|$)/.test(normal)
+        ? undefined
+        : await this.follow(normal, intent);
+    if (path === undefined) {
+      throw new Denied(
+        'outside-workspace',
+        `${input} is outside the workspace. Use a path inside it.`,
+      );
+    }
+    if (intent !== 'read' && isInGitFolder(path)) {
+      throw new Denied('git-folder', `${input} is inside .git, which Redline never changes.`);
+    }
+    if (this.isHidden(path)) {
+      throw new Denied(
+        'hidden-file',
+        `${input} is hidden from the agent, as a secret or by .redlineignore.`,
+      );
+    }
+    return path;
+  }
+
+  private async follow(path: string, intent: Intent): Promise<string | undefined> {
+    const { root, relative } = locate(this.roots, path);
+    if (root.dir === undefined && !nodePath.isAbsolute(path)) {
+      return /^\.\.(\/|$)|\\/.test(relative) ? undefined : pathOf(this.roots, { root, relative });
+    }
+    const file = nodePath.resolve(root.dir ?? '', relative);
+    if (intent !== 'remove') return fromDiskPath(this.roots, await realLocation(file));
+    const parent = await realLocation(nodePath.dirname(file));
+    return fromDiskPath(this.roots, nodePath.join(parent, nodePath.basename(file)));
+  }
+}

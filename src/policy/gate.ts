@@ -1,0 +1,121 @@
+import type { Chat } from '../chat/chat';
+import type { Affects } from '../chat/events';
+import type { Isolation } from '../shell/site';
+import { Denied } from '../util/errors';
+import { grantsPower } from './boundary';
+import type { Policy } from './policy';
+import type { ApprovalRequest, Reviewer } from './reviewer';
+import type { Verdict } from './verdict';
+
+export interface CommandAction {
+  text: string;
+  network: boolean;
+}
+
+export interface Action {
+  id: string;
+  affects: Affects;
+  /** What to show when asking. */
+  subject: string;
+  command?: CommandAction;
+}
+
+export interface Permit {
+  /** The user agreed that a sandboxed command may use the network. */
+  network: boolean;
+}
+
+export interface GateContext {
+  chat: Chat;
+  reviewer: Reviewer;
+  policy(): Policy;
+  isolation(): Promise<Isolation>;
+  unsaved(): string[];
+  allowInWorkspace?(prefix: string): Promise<void>;
+}
+
+/** A refusal that is in the log already. */
+export class Refused extends Denied {}
+
+/** Every tool call passes here, and every answer is logged with who gave it and why. */
+export class Gate {
+  constructor(private readonly context: GateContext) {}
+
+  /** Whether a command could run at all, with or without asking. */
+  get mayRunCommands(): boolean {
+    const { mode, answers, allow } = this.context.policy();
+    return mode !== 'read-only' && (answers !== 'nobody' || allow.length > 0);
+  }
+
+  async admit(action: Action, signal: AbortSignal): Promise<Permit> {
+    const verdict = await this.judge(action);
+    const kind = action.command ? 'command' : 'tool';
+    await this.enforce(verdict, { id: action.id, kind, subject: action.subject }, signal);
+    return { network: verdict.network === true };
+  }
+
+  /** Who decides about these edits, when it is not a person. */
+  editsVerdict(
+    paths: string[],
+  ): { accepted: boolean; by: 'policy' | 'yolo'; rule: string } | undefined {
+    const { answers } = this.context.policy();
+    if (answers === 'yolo') return { accepted: true, by: 'yolo', rule: 'review' };
+    if (answers === 'nobody') return { accepted: false, by: 'policy', rule: 'nobody-to-ask' };
+    const isAutomatic = this.context.chat.ledger.acceptsEdits && !paths.some(grantsPower);
+    return isAutomatic ? { accepted: true, by: 'policy', rule: 'auto-accept' } : undefined;
+  }
+
+  private async judge({ affects, command }: Action): Promise<Verdict> {
+    const policy = this.context.policy();
+    if (affects === 'read') return { action: 'allow', rule: 'read', reason: 'It only reads.' };
+    if (policy.mode === 'read-only') {
+      return {
+        action: 'deny',
+        rule: 'read-only',
+        reason: 'In read-only mode nothing is changed or run. Answer or plan.',
+      };
+    }
+    if (affects === 'change')
+      return { action: 'allow', rule: 'propose', reason: 'It is reviewed before it is written.' };
+    if (command) return { action: 'ask', rule: 'unlisted', reason: 'It runs on your real files.' };
+    return {
+      action: 'ask',
+      rule: 'external-tool',
+      reason: 'This tool acts directly: what it changes is not shown as a diff, drafted or undone.',
+    };
+  }
+
+  private async enforce(
+    verdict: Verdict,
+    request: Pick<ApprovalRequest, 'id' | 'kind' | 'subject'>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { chat, reviewer } = this.context;
+    const { action, rule, reason, prefix } = verdict;
+    const { answers } = this.context.policy();
+    const record = (allowed: boolean, by: 'policy' | 'user' | 'yolo', why: string): void => {
+      chat.emit({ type: 'decision', id: request.id, allowed, by, rule, reason: why });
+      if (!allowed) throw new Refused(rule, why);
+    };
+
+    if (action === 'allow') return record(true, 'policy', reason);
+    if (action === 'deny') return record(false, 'policy', `Refused: ${reason}`);
+    if (action === 'ask' && answers === 'yolo') return record(true, 'yolo', reason);
+    if (answers !== 'person') {
+      return record(
+        false,
+        'policy',
+        `Refused: this needs a person's approval, and nobody is there to ask. ${reason}`,
+      );
+    }
+
+    const unsaved = request.kind === 'command' ? this.context.unsaved() : [];
+    const answer = await reviewer.approve({ ...request, reason, prefix, unsaved }, signal);
+    signal.throwIfAborted();
+    const because = answer.reason ? ` Their reason: ${answer.reason}` : '';
+    record(answer.approved, 'user', answer.approved ? reason : `The user rejected this.${because}`);
+    if (answer.always?.scope === 'chat') chat.emit({ type: 'grant', prefix: answer.always.prefix });
+    if (answer.always?.scope === 'workspace')
+      await this.context.allowInWorkspace?.(answer.always.prefix);
+  }
+}

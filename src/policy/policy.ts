@@ -1,0 +1,15 @@
+import * as z from 'zod';
+
+export const Mode = z.enum(['read-only', 'standard', 'restricted']);
+export type Mode = z.infer<typeof Mode>;
+
+/** The user's standing decisions. Nothing in a repository can set them. */
+export interface Policy {
+  mode: Mode;
+  /** Word prefixes of commands that run without asking. */
+  allow: string[];
+  /** Names of default denials that the user has lifted. */
+  lifted: string[];
+  /** Who answers a question: a person, a blanket yes, or nobody. */
+  answers: 'person' | 'yolo' | 'nobody';
+}

@@ -1,0 +1,54 @@
+import { findHunks } from './hunks';
+import { splitLines } from './lines';
+
+interface Replacement {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface Merged {
+  /** Where the two sides collide, this holds the proposal's lines. */
+  text: string;
+  collided: boolean;
+}
+
+function replacements(base: string[], text: string): Replacement[] {
+  const lines = splitLines(text);
+  return findHunks(base, lines).map((hunk) => ({
+    start: hunk.oldStart,
+    end: hunk.oldEnd,
+    text: lines.slice(hunk.newStart, hunk.newEnd).join(''),
+  }));
+}
+
+function overlap(a: Replacement, b: Replacement): boolean {
+  const sameInsertionPoint = a.start === b.start && a.end === b.end;
+  return sameInsertionPoint || (a.start < b.end && b.start < a.end);
+}
+
+/** A three-way merge by lines. Changes to neighbouring lines merge; changes to the same collide. */
+export function mergeText(base: string, current: string, proposed: string): Merged {
+  const lines = splitLines(base);
+  const ours = replacements(lines, proposed);
+  let collided = false;
+  const theirs = replacements(lines, current).filter((change) => {
+    const rival = ours.find((other) => overlap(change, other));
+    if (!rival) return true;
+    collided ||=
+      rival.start !== change.start || rival.end !== change.end || rival.text !== change.text;
+    return false;
+  });
+
+  let text = '';
+  let position = 0;
+  let endsOpen = false;
+  for (const change of [...ours, ...theirs].sort((a, b) => a.start - b.start || a.end - b.end)) {
+    // One side dropped the final newline and the other added lines after it.
+    collided ||= endsOpen;
+    text += lines.slice(position, change.start).join('') + change.text;
+    endsOpen = /[^\r\n]/.test(change.text.slice(-1));
+    position = change.end;
+  }
+  return { text: text + lines.slice(position).join(''), collided };
+}

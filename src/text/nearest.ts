@@ -1,0 +1,40 @@
+import { clipEnd } from '../util/text';
+import { bareLines, numbered } from './lines';
+
+const MAX_COMPARED_LINES = 8;
+const MAX_SHOWN_LINES = 30;
+
+function wordsOf(line: string): Set<string> {
+  return new Set(line.slice(0, 400).match(/[\p{L}\p{N}_]+/gu));
+}
+
+function similarity(a: Set<string>, b: Set<string> | undefined): number {
+  if (!b || a.size === 0) return 0;
+  let shared = 0;
+  for (const word of a) if (b.has(word)) shared++;
+  return shared / Math.max(a.size, b.size);
+}
+
+/** Similarity only chooses which lines to show, so that the model's next try can be exact. */
+export function describeMiss(text: string, oldText: string): string {
+  const lines = bareLines(text);
+  const wanted = bareLines(oldText);
+  const fileWords = lines.map(wordsOf);
+  const wantedWords = wanted.slice(0, MAX_COMPARED_LINES).map(wordsOf);
+  let best = { score: 0, line: 0 };
+  for (let line = 0; line < lines.length; line++) {
+    const scores = wantedWords.map((words, index) => similarity(words, fileWords[line + index]));
+    const score = scores.reduce((sum, value) => sum + value, 0);
+    if (score > best.score) best = { score, line };
+  }
+  if (best.score === 0) {
+    return 'old_string was not found, and nothing is close. Read the file again and copy from it.';
+  }
+  const first = Math.max(0, best.line - 2);
+  const shown = lines.slice(first, first + Math.min(wanted.length + 4, MAX_SHOWN_LINES));
+  const excerpt = numbered(
+    shown.map((line) => clipEnd(line, 400)),
+    first + 1,
+  );
+  return `old_string was not found. Copy it exactly, without line numbers. The nearest lines:\n${excerpt}`;
+}

@@ -1,0 +1,80 @@
+import { Problem } from '../util/errors';
+import { withEndingsOf } from './endings';
+import { toLf } from './lines';
+import { describeMiss } from './nearest';
+import { MATCH_PASSES, type Splice } from './passes';
+
+const MAX_LISTED_LINES = 12;
+
+/** Replaces `oldText` by offset. Every character outside the match stays as it is. */
+export function replaceText(
+  text: string,
+  oldText: string,
+  newText: string,
+  replaceAll: boolean,
+): string {
+  // The model sees every file with LF endings, so that is where its text is located.
+  const seen = toLf(text);
+  const wanted = toLf(oldText);
+  for (const pass of MATCH_PASSES) {
+    const found = pass.find(seen, wanted, toLf(newText));
+    if (found.length === 0) continue;
+    if (found.length === 1 || (replaceAll && pass.exact)) return splice(text, found);
+    throw ambiguity(seen, found, pass.exact);
+  }
+  throw new Problem(describeMiss(seen, wanted));
+}
+
+function ambiguity(seen: string, found: Splice[], exact: boolean): Problem {
+  const lines = found
+    .slice(0, MAX_LISTED_LINES)
+    .map(({ start }) => seen.slice(0, start).split('\n').length);
+  const advice = exact ? ', or set replace_all' : ', copied exactly';
+  return new Problem(
+    `old_string matches ${found.length} places, at lines ${lines.join(', ')}. ` +
+      `Include the surrounding lines to make it unique${advice}.`,
+  );
+}
+
+function splice(text: string, splices: Splice[]): string {
+  const toRawOffset = rawOffsets(text);
+  const lastEnding =
+    /(\r\n|\r|\n)$/.exec(text.slice(0, lastBreak(text) + 1).slice(-2))?.[0] ?? '\n';
+  const nextEnding = /\r\n|\r|\n|$/g;
+  let ending: RegExpExecArray | null = null;
+  let result = '';
+  let position = 0;
+  let seenEnd = 0;
+  for (const change of splices) {
+    if (change.start < seenEnd) continue;
+    seenEnd = change.end;
+    const [start, end] = [toRawOffset(change.start), toRawOffset(change.end)];
+    nextEnding.lastIndex = end;
+    if (!ending || ending.index < end) ending = nextEnding.exec(text);
+    result += text.slice(position, start);
+    result += withEndingsOf(
+      text.slice(start, end),
+      change.replacement(),
+      ending?.[0] || lastEnding,
+    );
+    position = end;
+  }
+  return result + text.slice(position);
+}
+
+function lastBreak(text: string): number {
+  return Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r'));
+}
+
+/** Maps rising offsets in the LF view of the text to offsets in the text itself. */
+function rawOffsets(text: string): (offset: number) => number {
+  let passed = 0;
+  let next = text.indexOf('\r\n');
+  return (offset) => {
+    while (next !== -1 && next < offset + passed) {
+      passed++;
+      next = text.indexOf('\r\n', next + 2);
+    }
+    return offset + passed;
+  };
+}

@@ -1,0 +1,16 @@
+import { editFile } from './edit-file';
+import { executeCommand } from './execute-command';
+import { listFiles } from './list-files';
+import { readFile } from './read-file';
+import { searchFiles } from './search-files';
+import type { Tool } from './tool';
+import { writeFile } from './write-file';
+
+export const BUILT_IN_TOOLS: Tool[] = [
+  readFile,
+  listFiles,
+  searchFiles,
+  editFile,
+  writeFile,
+  executeCommand,
+];

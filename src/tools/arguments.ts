@@ -1,0 +1,42 @@
+import type * as z from 'zod';
+import { Problem } from '../util/errors';
+import { parseJson } from '../util/text';
+
+/** A call that cannot be run as written. The model is told how to mend it. */
+export class InvalidCall extends Problem {}
+
+export const CUT_OFF =
+  'The arguments are cut off or are not valid JSON, so nothing was run. Send one complete JSON object; ' +
+  'write a long file in several smaller edits.';
+
+/** Strict-mode models send null for an argument they skip, and small ones quote numbers. */
+function mended(
+  args: Record<string, unknown>,
+  issues: z.core.$ZodIssue[],
+): Record<string, unknown> {
+  const result = { ...args };
+  for (const issue of issues) {
+    const name = String(issue.path[0]);
+    const value = result[name];
+    const wantsNoString = issue.code === 'invalid_type' && issue.expected !== 'string';
+    if (value === null) delete result[name];
+    else if (typeof value === 'string' && wantsNoString) result[name] = parseJson(value) ?? value;
+  }
+  return result;
+}
+
+/** Broken JSON is never repaired: half of a file's content would parse too. */
+export function parseArguments<Args>(
+  schema: z.ZodType<Args>,
+  json: string,
+  usage: () => string,
+): Args {
+  const args = json.trim() === '' ? {} : parseJson(json);
+  if (typeof args !== 'object' || args === null || Array.isArray(args))
+    throw new InvalidCall(CUT_OFF);
+  const first = schema.safeParse(args);
+  const parsed = first.success ? first : schema.safeParse(mended({ ...args }, first.error.issues));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+  throw new InvalidCall(`Bad arguments. ${faults.join('; ')}. Call it as ${usage()}.`);
+}

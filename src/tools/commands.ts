@@ -1,0 +1,61 @@
+import { basename } from 'node:path';
+import type { Run } from '../chat/events';
+import type { Ending, Job } from '../shell/job';
+import type { Jobs } from '../shell/jobs';
+import type { Shell } from '../shell/shell';
+import type { Aftermath, Site } from '../shell/site';
+
+export interface CommandRequest {
+  command: string;
+  network: boolean;
+  timeoutSeconds: number;
+  maxOutputBytes: number;
+  signal: AbortSignal;
+  onTail(tail: string): void;
+}
+
+export interface Finished extends Aftermath {
+  jobId: string;
+  ending: Ending;
+  run: Run;
+}
+
+/** Runs commands in the right shell, at the right site. */
+export class Commands {
+  constructor(
+    readonly shell: Shell,
+    readonly jobs: Jobs,
+    private readonly site: () => Promise<Site>,
+  ) {}
+
+  async run(request: CommandRequest): Promise<Finished> {
+    const { command, network, signal } = request;
+    const site = await this.site();
+    const startedAt = Date.now();
+    const visit = await site.enter({ argv: this.shell.argv(command), network, background: false });
+    signal.throwIfAborted();
+    const job = await this.jobs.start(command, visit.launch);
+    const stop = (): Promise<void> => job.end('stopped');
+    const timer = setTimeout(() => job.end('timeout'), request.timeoutSeconds * 1000);
+    job.onTail.add(request.onTail);
+    signal.addEventListener('abort', stop);
+    if (signal.aborted) void stop();
+    const { ending, exitCode } = await job.done.finally(() => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', stop);
+    });
+
+    const aftermath = await visit.finish();
+    const output = await job.output.headAndTail(request.maxOutputBytes);
+    const { content, unverified } = aftermath;
+    const outputFile = basename(job.output.file);
+    const run = { command, exitCode, startedAt, output, outputFile, content, unverified };
+    return { ...aftermath, jobId: job.id, ending, run };
+  }
+
+  async startInBackground(command: string, network: boolean): Promise<Job> {
+    const site = await this.site();
+    const visit = await site.enter({ argv: this.shell.argv(command), network, background: true });
+    return this.jobs.start(command, visit.launch);
+  }
+}

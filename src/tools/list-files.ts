@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { joinLines } from '../util/text';
+import { defineTool } from './tool';
+
+const MAX_FILES = 200;
+
+export const listFiles = defineTool({
+  name: 'list_files',
+  description:
+    'List files under path that match a glob pattern (default **/*), newest first. Use to explore or find a file by name.',
+  schema: z.object({ pattern: z.string().default('**/*'), path: z.string().default('.') }),
+  affects: 'read',
+  icon: 'list-tree',
+  title: ({ pattern, path }) =>
+    `List ${pattern === '**/*' ? 'files' : pattern}${path === '.' ? '' : ` in ${path}`}`,
+  async run({ pattern, path }, { files, signal }) {
+    const folder = await files.resolve(path, 'read');
+    const found = await files.finder.list({
+      path: folder,
+      glob: pattern,
+      limit: MAX_FILES + 1,
+      signal,
+    });
+    if (found.length === 0)
+      return { text: `No files match ${pattern}. Ignored files and hidden folders are skipped.` };
+    const more = `[The newest ${MAX_FILES} files. Narrow the pattern or the path to see others.]`;
+    return { text: joinLines(...found.slice(0, MAX_FILES), found.length > MAX_FILES && more) };
+  },
+});

@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import { bareLines, numbered } from '../text/lines';
+import { Problem } from '../util/errors';
+import { clipEnd, joinLines, plural } from '../util/text';
+import { contentHash } from '../workspace/workspace';
+import { defineTool, maxResultChars } from './tool';
+
+const MAX_LINE_CHARS = 2000;
+
+function pageOf(lines: string[], offset: number, limit: number, maxChars: number): string {
+  const page: string[] = [];
+  let chars = 0;
+  for (const line of lines.slice(offset, offset + limit)) {
+    const shown = clipEnd(line, MAX_LINE_CHARS);
+    chars += shown.length + 8;
+    if (chars > maxChars && page.length > 0) break;
+    page.push(shown);
+  }
+  const end = offset + page.length;
+  const more = `[Lines ${offset + 1}-${end} of ${lines.length}. For more, call read_file with offset ${end}.]`;
+  return joinLines(numbered(page, offset + 1), end < lines.length && more);
+}
+
+export const readFile = defineTool({
+  name: 'read_file',
+  description:
+    'Read a text file as numbered lines. Use before editing it. offset skips lines; limit defaults to 2000.',
+  schema: z.object({
+    path: z.string(),
+    offset: z.int().min(0).default(0),
+    limit: z.int().min(1).default(2000),
+  }),
+  affects: 'read',
+  icon: 'file',
+  title: ({ path, offset }) => `Read ${path}${offset > 0 ? ` from line ${offset + 1}` : ''}`,
+  async run({ path, offset, limit }, { files, situation }) {
+    const file = await files.openExisting(path, 'read');
+    const seen = { [file.path]: contentHash(file.state) };
+    const lines = bareLines(file.text);
+    if (lines.length === 0) return { text: '[The file is empty.]', seen };
+    if (offset >= lines.length) {
+      throw new Problem(`${path} has only ${plural(lines.length, 'line')}. Use a smaller offset.`);
+    }
+    const maxChars = maxResultChars(situation) - 200;
+    return { text: pageOf(lines, offset, limit, maxChars), seen };
+  },
+});

@@ -1,0 +1,66 @@
+import type * as z from 'zod';
+import type { Chat } from '../chat/chat';
+import type { Affects, Run } from '../chat/events';
+import type { CommandAction, Permit } from '../policy/gate';
+import type { Change } from '../workspace/workspace';
+import type { Commands } from './commands';
+import type { Files } from './files';
+
+export interface ToolContext {
+  callId: string;
+  signal: AbortSignal;
+  permit: Permit;
+  chat: Chat;
+  files: Files;
+  commands: Commands;
+  situation: Situation;
+}
+
+/** What decides which tools a model is offered. */
+export interface Situation {
+  /** The context window, in tokens. */
+  window: number;
+  /** The window is so small that only the core tools are offered. */
+  compact: boolean;
+  hasShell: boolean;
+  drafting: boolean;
+}
+
+export interface ToolOutput {
+  text: string;
+  failed?: boolean;
+  /** Tools only propose. These go to the changeset, and from there to review. */
+  changes?: Change[];
+  /** Logged after the changes, because it is evidence about the content with them. */
+  run?: Run;
+  /** The content hash of each file, as the model now knows it. */
+  seen?: Record<string, string>;
+}
+
+export interface Tool<Args = unknown> {
+  name: string;
+  description: string;
+  schema: z.ZodType<Args>;
+  /** For a tool whose JSON Schema is given, and not derived from `schema`. */
+  parameters?: Record<string, unknown>;
+  affects: Affects;
+  /** A codicon for its card. */
+  icon: string;
+  title(args: Args): string;
+  /** The shell command that the gate must judge. */
+  command?(args: Args): CommandAction;
+  /** By default a tool is always offered, with all of its arguments. */
+  isOffered?(situation: Situation): boolean;
+  omits?(situation: Situation): string[];
+  run(args: Args, context: ToolContext): Promise<ToolOutput>;
+}
+
+/** Infers the type of the arguments from the schema. */
+export function defineTool<Args>(tool: Tool<Args>): Tool<Args> {
+  return tool;
+}
+
+/** One result may take about a quarter of the window. */
+export function maxResultChars({ window }: Situation): number {
+  return Math.min(100_000, Math.floor(window * 0.9));
+}

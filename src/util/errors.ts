@@ -1,0 +1,26 @@
+/** An expected failure. Its message names the cause and the next step, for a person or a model. */
+export class Problem extends Error {}
+
+/** A refusal by policy. The rule goes into the audit trail. */
+export class Denied extends Problem {
+  constructor(
+    readonly rule: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+/** For `.catch`: a path that is not there yields undefined, and any other failure stands. */
+export function ifMissing(error: unknown): undefined {
+  if (hasCode(error, 'ENOENT', 'ENOTDIR', 'FileNotFound', 'FileNotADirectory')) return undefined;
+  throw error;
+}

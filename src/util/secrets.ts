@@ -1,0 +1,22 @@
+// Shorter keys are placeholders for local servers, such as "ollama", and also ordinary words.
+const MIN_SECRET_LENGTH = 12;
+
+const secrets = new Set<string>();
+
+export function registerSecret(secret: string | undefined): void {
+  if (secret && secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+}
+
+export function redact(text: string): string {
+  let redacted = text;
+  for (const secret of secrets) redacted = redacted.replaceAll(secret, '[redacted]');
+  return redacted;
+}
+
+/** Redacts every string inside a JSON value. */
+export function redactValue<T>(value: T): T {
+  if (secrets.size === 0) return value;
+  const json = JSON.stringify(value);
+  const redacted = redact(json);
+  return redacted === json ? value : JSON.parse(redacted);
+}

@@ -1,0 +1,50 @@
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+// Half of a surrogate pair makes some servers refuse the whole request.
+function withoutHalfPairs(text: string): string {
+  return text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '');
+}
+
+export function clipEnd(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${withoutHalfPairs(text.slice(0, maxChars - 1))}…`;
+}
+
+/** Keeps the start and the end, where commands put what matters. */
+export function clipMiddle(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const half = Math.max(1, Math.floor(maxChars / 2) - 20);
+  const head = withoutHalfPairs(text.slice(0, half));
+  const tail = withoutHalfPairs(text.slice(-half));
+  return `${head}\n[${text.length - 2 * half} characters left out]\n${tail}`;
+}
+
+export function oneLine(text: string, maxChars: number): string {
+  return clipEnd(
+    text
+      .slice(0, maxChars * 4)
+      .replace(/\s+/g, ' ')
+      .trim(),
+    maxChars,
+  );
+}
+
+export function joinLines(...lines: (string | false | undefined)[]): string {
+  return lines.filter(Boolean).join('\n');
+}
+
+/** A Markdown code block that nothing inside can close. */
+export function fenced(text: string, language = ''): string {
+  let fence = '```';
+  while (text.includes(fence)) fence += '`';
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,104 @@
+import * as vscode from 'vscode';
+import { Session } from '../agent/session';
+import type { Attachment } from '../chat/attachment';
+import { ChatStore } from '../chat/store';
+import type { ChatView } from './chat-view';
+import { EditorHost } from './editor-host';
+import { Feed } from './feed';
+import { chatHandlers } from './handlers';
+import { Models } from './models';
+import { reporting } from './report';
+import { ReviewEditors } from './review/editors';
+import { viewState } from './view-state';
+
+/** The chat that this window shows, and the wiring between it and the editor. */
+export class Controller {
+  readonly models: Models;
+  readonly editors = new ReviewEditors(() => this.host.reviewer.edit);
+  attachments: Attachment[] = [];
+  host!: EditorHost;
+  store!: ChatStore;
+  session!: Session;
+  feed!: Feed;
+  private isRefreshDue = false;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    readonly view: ChatView,
+  ) {
+    this.models = new Models(context.secrets);
+    this.models.changed.add(this.refresh);
+    this.attachToFolders();
+    this.show(new Session(this.host, this.store.open()));
+    view.handlers = chatHandlers(this);
+    view.onReady.add(() => this.sendAll());
+    context.subscriptions.push(
+      ...this.editors.register(),
+      vscode.workspace.onDidChangeConfiguration(this.refresh),
+      vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
+      vscode.workspace.onDidChangeWorkspaceFolders(() =>
+        reporting(async () => {
+          await this.session.stop();
+          this.attachToFolders();
+          await this.open();
+        }),
+      ),
+    );
+  }
+
+  /** Shows a stored chat, or a new one. */
+  async open(id?: string): Promise<void> {
+    await this.session.stop();
+    const session = new Session(this.host, this.store.open(id));
+    this.feed.dispose();
+    this.show(session);
+    this.sendAll();
+  }
+
+  async send(text: string): Promise<void> {
+    const attachments = this.attachments.splice(0);
+    await this.session.send({ text, attachments });
+  }
+
+  attach(attachment: Attachment | undefined): void {
+    if (!attachment) return;
+    this.attachments = [
+      ...this.attachments.filter(({ label }) => label !== attachment.label),
+      attachment,
+    ];
+    this.refresh();
+  }
+
+  detach(index: number): void {
+    this.attachments.splice(index, 1);
+    this.refresh();
+  }
+
+  readonly refresh = (): void => {
+    if (this.isRefreshDue) return;
+    this.isRefreshDue = true;
+    setImmediate(() => {
+      this.isRefreshDue = false;
+      this.view.post({ type: 'state', state: viewState(this) });
+      void reporting(() => this.editors.update());
+    });
+  };
+
+  private attachToFolders(): void {
+    this.host = new EditorHost(this.context, this.models);
+    this.host.reviewer.changed.add(this.refresh);
+    this.store = new ChatStore(this.host.home, this.host.workspace.roots);
+  }
+
+  private show(session: Session): void {
+    this.session = session;
+    this.feed = new Feed(session.chat, (message) => this.view.post(message));
+    session.changed.add(this.refresh);
+    session.chat.onEvent.add(this.refresh);
+  }
+
+  private sendAll(): void {
+    this.view.post({ type: 'state', state: viewState(this) });
+    this.feed.sendLatest();
+  }
+}

@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import type { Host, Settings } from '../agent/host';
+import type { Model } from '../model/model';
+import { EditorWorkspace } from './editor-workspace';
+import type { Models } from './models';
+import { Questions } from './questions';
+import { userSettings } from './settings';
+
+const ALLOWED_PREFIXES = 'allowedPrefixes';
+
+/** The core's surroundings in the editor. */
+export class EditorHost implements Host {
+  readonly workspace = new EditorWorkspace();
+  readonly reviewer = new Questions();
+  readonly home: string;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly models: Models,
+  ) {
+    this.home = process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
+  }
+
+  /** Kept in the editor's own storage for this workspace, where the repository cannot write. */
+  get allowedInWorkspace(): string[] {
+    return z.array(z.string()).catch([]).parse(this.context.workspaceState.get(ALLOWED_PREFIXES));
+  }
+
+  async setAllowedInWorkspace(prefixes: string[]): Promise<void> {
+    await this.context.workspaceState.update(ALLOWED_PREFIXES, [...new Set(prefixes)]);
+  }
+
+  readonly allowInWorkspace = (prefix: string): Promise<void> =>
+    this.setAllowedInWorkspace([...this.allowedInWorkspace, prefix]);
+
+  settings(): Settings {
+    const user = userSettings();
+    const trusted = vscode.workspace.isTrusted;
+    return {
+      mode: trusted ? user.mode : 'read-only',
+      allow: [...user.allow, ...this.allowedInWorkspace],
+      lifted: user.liftedDenials,
+      answers: 'person',
+      review: user.review,
+      maxSteps: user.maxSteps,
+      contextWindow: user.contextWindow ?? undefined,
+      checkpointQuotaMb: user.checkpointQuotaMb,
+      trusted,
+    };
+  }
+
+  model(): Promise<Model> {
+    return this.models.current();
+  }
+}

@@ -1,0 +1,52 @@
+import type { Review } from '../changes/review';
+import type { Approval, ApprovalRequest, Reviewer } from '../policy/reviewer';
+import { deferred } from '../util/async';
+import { Listeners } from '../util/listeners';
+
+/** A review that the user can act on, in the chat or in the editor. */
+export interface OpenReview {
+  review: Review;
+  /** Accepting takes every hunk not rejected; rejecting drops every hunk not accepted. */
+  finish(accept: boolean, reason?: string): unknown;
+}
+
+/** What the agent is waiting for. It lives in the host, so no tab or view can lose it. */
+export class Questions implements Reviewer {
+  readonly changed = new Listeners();
+  approval: { request: ApprovalRequest; answer(approval: Approval): void } | undefined;
+  edit: OpenReview | undefined;
+
+  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+    const answer = deferred<Approval>();
+    this.approval = { request, answer: answer.resolve };
+    await this.waitFor(answer.promise, signal, () => answer.resolve({ approved: false }));
+    return answer.promise;
+  }
+
+  async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
+    const reason = deferred<string | undefined>();
+    const finish = (accept: boolean, text?: string): void => {
+      review.decideRest(accept ? 'accepted' : 'rejected');
+      reason.resolve(text);
+    };
+    this.edit = { review, finish };
+    review.changed.add(() => this.changed.notify());
+    await this.waitFor(reason.promise, signal, () => finish(false));
+    return reason.promise;
+  }
+
+  private async waitFor(
+    answer: Promise<unknown>,
+    signal: AbortSignal,
+    giveUp: () => void,
+  ): Promise<void> {
+    signal.addEventListener('abort', giveUp);
+    if (signal.aborted) giveUp();
+    else this.changed.notify();
+    await answer;
+    signal.removeEventListener('abort', giveUp);
+    this.approval = undefined;
+    this.edit = undefined;
+    this.changed.notify();
+  }
+}

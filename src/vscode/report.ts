@@ -1,0 +1,26 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../util/errors';
+import { redact } from '../util/secrets';
+
+/** A notification turns `[text](command:…)` into a button, and this text may come from anywhere. */
+export function inert(text: string): string {
+  return redact(text).replaceAll('](', '] (');
+}
+
+/** Runs what the user asked for, and tells them if it fails. */
+export async function reporting(work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    void vscode.window.showErrorMessage(inert(messageOf(error)));
+  }
+}
+
+export function command<Args extends unknown[]>(
+  name: string,
+  run: (...args: Args) => unknown,
+): vscode.Disposable {
+  return vscode.commands.registerCommand(`redline.${name}`, (...args: Args) =>
+    reporting(() => run(...args)),
+  );
+}

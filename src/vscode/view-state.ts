@@ -1,0 +1,36 @@
+import type { FileDiff } from '../changes/diff-view';
+import type { FileReview } from '../changes/file-review';
+import type { Review } from '../changes/review';
+import type { ReviewView, ViewState } from '../webview/protocol';
+import type { Controller } from './controller';
+
+const views = new WeakMap<FileReview, FileDiff>();
+
+function viewOf(file: FileReview): FileDiff {
+  const view = views.get(file) ?? file.view();
+  views.set(file, view);
+  return view;
+}
+
+function reviewView({ id, files, decisions, warnings }: Review): ReviewView {
+  const contested = files.filter(({ change }) => change.contested).map(({ path }) => path);
+  return { id, files: files.map(viewOf), decisions, warnings, contested };
+}
+
+/** All that the page shows besides the conversation. */
+export function viewState({ session, host, models, attachments }: Controller): ViewState {
+  const { chat, isRunning } = session;
+  const { approval, edit } = host.reviewer;
+  return {
+    chatId: chat.id,
+    hasFolder: host.workspace.roots.length > 0,
+    model: models.name,
+    running: isRunning,
+    interrupted: chat.ledger.isOpen && !isRunning,
+    attachments: attachments.map(({ label }) => label),
+    queued: session.inbox.map(({ text }) => text),
+    setup: models.setup,
+    approval: approval?.request,
+    review: edit && reviewView(edit.review),
+  };
+}

@@ -1,0 +1,36 @@
+import type { JSX } from 'preact';
+import { Composer } from './composer';
+import { Button } from './controls';
+import { Conversation } from './conversation';
+import { post } from './host';
+import { Setup } from './setup';
+import { useStore } from './store';
+
+function NoFolder(): JSX.Element {
+  return (
+    <div class="panel">
+      <h1>Open a folder</h1>
+      <p>Redline works on the files of a project.</p>
+      <Button primary label="Open folder" onClick={() => post('openFolder', {})} />
+    </div>
+  );
+}
+
+export function App(): JSX.Element | null {
+  const { state, items } = useStore();
+  if (!state) return null;
+  return (
+    <main>
+      {state.setup ? (
+        <Setup setup={state.setup} canClose={state.model !== undefined} />
+      ) : state.hasFolder ? (
+        <>
+          <Conversation key={state.chatId} state={state} items={items} />
+          <Composer state={state} />
+        </>
+      ) : (
+        <NoFolder />
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,92 @@
+import type { JSX } from 'preact';
+
+export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
+  const classes = `codicon codicon-${name}${name === 'loading' ? ' codicon-modifier-spin' : ''}`;
+  if (!label) return <i class={classes} aria-hidden="true" />;
+  return <i class={classes} role="img" aria-label={label} title={label} />;
+}
+
+interface ButtonProps {
+  label: string;
+  onClick(): void;
+  primary?: boolean;
+  disabled?: boolean;
+}
+
+export function Button({ label, onClick, primary, disabled }: ButtonProps): JSX.Element {
+  return (
+    <button
+      type="button"
+      class={primary ? 'button primary' : 'button'}
+      disabled={disabled}
+      onClick={onClick}
+    >
+      {label}
+    </button>
+  );
+}
+
+export function LinkButton({ label, onClick }: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class="link" onClick={onClick}>
+      {label}
+    </button>
+  );
+}
+
+export function IconButton({
+  icon,
+  label,
+  onClick,
+  disabled,
+}: ButtonProps & { icon: string }): JSX.Element {
+  return (
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      title={label}
+      disabled={disabled}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  value: string;
+  onInput(value: string): void;
+  onEnter?(): void;
+  placeholder?: string;
+}
+
+/** The Enter that picks a word in an input method is not meant for us. */
+export function isPlainEnter(event: KeyboardEvent): boolean {
+  const isComposing = event.isComposing || event.keyCode === 229;
+  return event.key === 'Enter' && !event.shiftKey && !isComposing;
+}
+
+export function Field({ label, value, onInput, onEnter, placeholder }: FieldProps): JSX.Element {
+  return (
+    <input
+      type="text"
+      class="field"
+      aria-label={label}
+      placeholder={placeholder ?? label}
+      value={value}
+      onInput={(event) => onInput(event.currentTarget.value)}
+      onKeyDown={(event) => isPlainEnter(event) && onEnter?.()}
+    />
+  );
+}
+
+export function Warning({ text }: { text: string }): JSX.Element {
+  return (
+    <p class="warning">
+      <Icon name="warning" label="Warning" />
+      <span>{text}</span>
+    </p>
+  );
+}

@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { Decision, type FileDiff } from '../changes/diff-view';
+import type { Item } from '../chat/transcript';
+import type { ApprovalRequest } from '../policy/reviewer';
+
+const nothing = z.object({});
+const id = z.string();
+
+/** Every message from the chat to the host, by name. The host checks each against its schema. */
+export const TO_HOST = {
+  ready: nothing,
+  send: z.object({ text: z.string() }),
+  stop: nothing,
+  resume: nothing,
+  showEarlier: z.object({ before: z.int() }),
+  detach: z.object({ index: z.int() }),
+  answer: z.object({
+    id,
+    approved: z.boolean(),
+    reason: z.string().optional(),
+    always: z
+      .object({ prefix: z.string().trim().min(1), scope: z.enum(['chat', 'workspace']) })
+      .optional(),
+  }),
+  decide: z.object({
+    id,
+    decision: Decision,
+    path: z.string().optional(),
+    hunk: z.int().optional(),
+  }),
+  finishReview: z.object({ id, accept: z.boolean(), reason: z.string().optional() }),
+  openDiff: z.object({ id, path: z.string() }),
+  openFile: z.object({ path: z.string(), line: z.int().optional() }),
+  openFolder: nothing,
+  copy: z.object({ text: z.string() }),
+  openSetup: z.object({ atCurrentServer: z.boolean() }),
+  closeSetup: nothing,
+  listModels: z.object({ baseUrl: z.string() }),
+  enterKey: nothing,
+  chooseModel: z.object({ model: z.string().trim().min(1) }),
+};
+
+export type ToHost = { [Name in keyof typeof TO_HOST]: z.infer<(typeof TO_HOST)[Name]> };
+
+export interface ReviewView {
+  id: string;
+  files: FileDiff[];
+  decisions: Decision[][];
+  warnings: string[];
+  /** Files in which the user changed the same lines meanwhile. */
+  contested: string[];
+}
+
+export interface SetupView {
+  /** Undefined until a server is chosen. */
+  baseUrl?: string;
+  loading?: boolean;
+  models?: string[];
+  error?: string;
+}
+
+export interface ViewState {
+  chatId: string;
+  hasFolder: boolean;
+  model: string | undefined;
+  running: boolean;
+  /** The last turn never ended, as after a crash or a reload. */
+  interrupted: boolean;
+  attachments: string[];
+  /** Messages that will steer the run at its next step. */
+  queued: string[];
+  setup: SetupView | undefined;
+  approval: ApprovalRequest | undefined;
+  review: ReviewView | undefined;
+}
+
+export type ItemChange =
+  { index: number; item: Item } | { index: number; channel: 'text' | 'reasoning'; delta: string };
+
+/** Every message from the host to the chat. */
+export type ToView =
+  | { type: 'state'; state: ViewState }
+  | { type: 'items'; reset: boolean; changes: ItemChange[] }
+  /** Puts the cursor in the message box, and text if there is any. */
+  | { type: 'compose'; text?: string };

@@ -1,0 +1,58 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ToolItem } from '../chat/transcript';
+import type { ApprovalRequest } from '../policy/reviewer';
+import { Approval } from './approval-card';
+import { Icon } from './controls';
+import { Output } from './output';
+import type { ReviewView } from './protocol';
+import { PastEdit, PendingEdit } from './review-card';
+
+const STATUS: Record<ToolItem['status'] | 'waiting', [icon: string, label: string]> = {
+  running: ['loading', 'Running'],
+  waiting: ['circle-large', 'Waiting for you'],
+  ok: ['check', 'Done'],
+  failed: ['error', 'Failed'],
+  invalid: ['error', 'Invalid call'],
+  refused: ['circle-slash', 'Refused'],
+  stopped: ['debug-stop', 'Stopped'],
+};
+
+interface ToolCardProps {
+  item: ToolItem;
+  isLive: boolean;
+  review: ReviewView | undefined;
+  approval: ApprovalRequest | undefined;
+}
+
+export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const isWaiting = Boolean(review ?? approval);
+  const status = item.status === 'running' && !isLive ? 'stopped' : item.status;
+  const [icon, label] = STATUS[isWaiting ? 'waiting' : status];
+  const hasBody = isWaiting || item.proposal || item.output;
+  const explainsItself =
+    item.proposal || item.outputFile || status === 'ok' || status === 'running';
+  return (
+    <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
+      <button
+        type="button"
+        class="tool-title"
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        <Icon name={item.icon} />
+        <span class={isOpen ? 'grow' : 'grow clipped'}>{item.title}</span>
+        <Icon name={icon} label={label} />
+      </button>
+      {!explainsItself && !isOpen && item.detail && (
+        <p class="muted why">{item.detail.split('\n')[0]}</p>
+      )}
+      {isOpen
+        ? item.detail && <Output text={item.detail} />
+        : item.output && <Output text={item.output} />}
+      {approval && <Approval request={approval} />}
+      {review ? <PendingEdit review={review} /> : <PastEdit item={item} />}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+import type { Dirent, Stats } from 'node:fs';
+import * as fs from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { ifMissing } from '../util/errors';
+import { ABSENT, checkSize, type EntryKind, type FileState, notAFile } from './workspace';
+
+export function kindOf(entry: Stats | Dirent): EntryKind {
+  if (entry.isSymbolicLink()) return 'link';
+  return entry.isDirectory() ? 'folder' : 'file';
+}
+
+export async function readState(
+  file: string,
+  shownAs: string,
+  readBytes: () => Promise<Buffer> = () => fs.readFile(file),
+): Promise<FileState> {
+  const stats = await fs.lstat(file).catch(ifMissing);
+  if (!stats) return ABSENT;
+  if (stats.isSymbolicLink()) return { kind: 'link', target: await fs.readlink(file) };
+  if (!stats.isFile()) throw notAFile(shownAs);
+  checkSize(shownAs, stats.size);
+  return { kind: 'file', bytes: await readBytes(), mode: stats.mode & 0o7777 };
+}
+
+/** Writes in place, which keeps the owner, hard links and extended attributes. */
+export async function writeState(
+  file: string,
+  state: FileState,
+  writeBytes: (bytes: Buffer) => PromiseLike<void> = (bytes) => fs.writeFile(file, bytes),
+): Promise<void> {
+  const old = await fs.lstat(file).catch(ifMissing);
+  const staysAFile = old?.isFile() && state.kind === 'file';
+  if (old && !staysAFile) await (old.isDirectory() ? fs.rmdir(file) : fs.unlink(file));
+  if (state.kind === 'absent') return;
+
+  await fs.mkdir(dirname(file), { recursive: true });
+  if (state.kind === 'link') return fs.symlink(state.target, file);
+  await writeBytes(state.bytes);
+  const keptMode = staysAFile && old ? old.mode & 0o7777 : undefined;
+  if (state.mode !== undefined && state.mode !== keptMode) await fs.chmod(file, state.mode);
+}
+
+/** Removes the folders that a deletion left empty, as git does. */
+export async function pruneEmptyFolders(file: string, root: string): Promise<void> {
+  try {
+    for (let dir = dirname(file); dir.length > root.length; dir = dirname(dir)) await fs.rmdir(dir);
+  } catch {
+    // The first folder that still holds something ends the climb.
+  }
+}
+
+/** Where a write to this path would land, even if the file or a link's target does not exist. */
+export async function realLocation(file: string): Promise<string> {
+  const real = await fs.realpath(file).catch(ifMissing);
+  if (real !== undefined) return real;
+  if (dirname(file) === file) return file;
+  const parent = await realLocation(dirname(file));
+  const target = await fs.readlink(file).catch(() => undefined);
+  return target === undefined
+    ? join(parent, basename(file))
+    : realLocation(resolve(parent, target));
+}

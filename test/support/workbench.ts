@@ -1,0 +1,214 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { _electron } from 'playwright-core';
+import {
+  downloadDesktop,
+  launchBrowser,
+  profileFlags,
+  startCodeServer,
+  vsix,
+  writeSettings,
+} from '../../scripts/lib/editor.mjs';
+import { cache, repository, run } from '../../scripts/lib/system.mjs';
+import { isWindows, Scratch, until } from './scratch';
+import { ScriptedServer } from './scripted-server';
+
+const VIEWPORT = { width: 1280, height: 800 };
+
+async function openInBrowser(profile, folder, options) {
+  const [server, browser] = await Promise.all([
+    startCodeServer({ profile, ...options }),
+    launchBrowser(),
+  ]);
+  const page = await browser.newPage({ viewport: VIEWPORT });
+  await page.goto(`${server.url}/?folder=${folder}`);
+  return { page, close: () => Promise.all([browser.close(), server.stop()]) };
+}
+
+// code-server has no Windows build.
+async function openOnDesktop(profile, folder, { env, askTrust }) {
+  const executablePath = await downloadDesktop(join(cache, 'vscode'));
+  assert.ok(
+    executablePath,
+    'Could not download VS Code. Check the network, then run npm test again.',
+  );
+  const { resolveCliPathFromVSCodeExecutablePath } = await import('@vscode/test-electron');
+  await run(resolveCliPathFromVSCodeExecutablePath(executablePath), [
+    ...profileFlags(profile),
+    '--install-extension',
+    vsix,
+  ]);
+  const args = [
+    ...profileFlags(profile),
+    ...(askTrust ? [] : ['--disable-workspace-trust']),
+    folder,
+  ];
+  const app = await _electron.launch({ executablePath, args, env: { ...process.env, ...env } });
+  return { page: await app.firstWindow(), close: () => app.close() };
+}
+
+/** The packaged extension in a clean, real editor, driven as a user would. */
+export class Workbench {
+  readonly profile = new Scratch();
+  readonly home = new Scratch();
+  server;
+  project;
+  page;
+  close;
+
+  async start({
+    files = {},
+    settings = {},
+    hasModel = true,
+    askTrust = false,
+    env: extraEnv = {},
+    folder = undefined,
+  } = {}) {
+    this.server = await new ScriptedServer().start();
+    this.project = new Scratch(files, folder ?? new Scratch().path('project'));
+    const model = hasModel
+      ? { 'redline.baseUrl': this.server.url, 'redline.model': 'scripted' }
+      : {};
+    await writeSettings(this.profile.dir, {
+      'files.autoSave': 'off',
+      'window.dialogStyle': 'custom',
+      ...model,
+      ...settings,
+    });
+    const unset = { REDLINE_MODEL: '', OPENAI_MODEL: '', REDLINE_API_KEY: '' };
+    const env = { REDLINE_HOME: this.home.dir, ...unset, ...extraEnv };
+    const open = isWindows ? openOnDesktop : openInBrowser;
+    Object.assign(this, await open(this.profile.dir, this.project.dir, { env, askTrust }));
+    this.page.setDefaultTimeout(45_000);
+    await this.loaded();
+    return this;
+  }
+
+  async stop() {
+    await this.close?.();
+    await this.server?.stop();
+  }
+
+  loaded() {
+    return this.page.locator('.activitybar [aria-label^="Redline"]').first().waitFor();
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.loaded();
+    await this.openChat();
+  }
+
+  get chat() {
+    return this.page.frameLocator('iframe.webview[src*="redline"]').frameLocator('#active-frame');
+  }
+
+  get message() {
+    return this.chat.getByRole('textbox', { name: 'Message', exact: true });
+  }
+
+  button(name) {
+    return this.chat.getByRole('button', { name, exact: true });
+  }
+
+  sees(text) {
+    return this.chat.getByText(text).last().waitFor();
+  }
+
+  async quickInput(prefix, label) {
+    const box = this.page.locator('.quick-input-widget input');
+    const row = this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first();
+    // A key pressed while the workbench moves focus can get lost.
+    await until(async () => {
+      if (!(await box.isVisible())) await this.page.locator('.command-center-center').click();
+      try {
+        await box.fill(prefix + label, { timeout: 2000 });
+        await row.click({ timeout: 3000 });
+        return true;
+      } catch {
+        return false;
+      }
+    }, 60_000);
+  }
+
+  command(title) {
+    return this.quickInput('>', title);
+  }
+
+  async openFile(name) {
+    await this.quickInput('', name);
+    await this.editor(name).waitFor();
+  }
+
+  /** The text editor that shows a file of the workspace, or with `scheme` a document of ours. */
+  editor(name, scheme = isWindows ? 'file' : 'vscode-remote') {
+    return this.page.locator(`.monaco-editor[data-uri^="${scheme}:"][data-uri*="${name}"]`).first();
+  }
+
+  async textOf(editor) {
+    const lines = await editor
+      .locator('.view-line')
+      .evaluateAll((elements) =>
+        elements.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent),
+      );
+    return lines.join('\n').replaceAll('\u00a0', ' ');
+  }
+
+  async openChat() {
+    await this.command('Redline: Ask Agent');
+    await this.chat.locator('main').waitFor();
+  }
+
+  async newChat() {
+    await this.command('Redline: New Chat');
+    await this.sees('What should change?');
+  }
+
+  async ask(text, ...steps) {
+    this.server.script(...steps);
+    await this.message.fill(text);
+    await this.message.press('Enter');
+    await this.chat
+      .locator('.user', { hasText: text.slice(0, 30) })
+      .last()
+      .waitFor();
+  }
+
+  async idle() {
+    await until(() => this.server.steps.length === 0);
+    await this.chat
+      .getByRole('status')
+      .filter({ hasText: /Working|Waiting/ })
+      .waitFor({ state: 'detached' });
+  }
+
+  async widenSidebar(width) {
+    const { x, width: old } = await this.page.locator('.part.sidebar').boundingBox();
+    await this.page.mouse.move(x + old, 400);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + width, 400, { steps: 4 });
+    await this.page.mouse.up();
+  }
+
+  screenshot(name) {
+    return this.page.screenshot({
+      path: join(repository, 'out', 'screenshots', `${name.replace(/\W+/g, '-')}.png`),
+    });
+  }
+}
+
+/** Call inside `describe`: one editor for its tests, and a screenshot of any that fails. */
+export function useWorkbench(options = {}) {
+  const workbench = new Workbench();
+  before(async () => {
+    await workbench.start(options);
+    if (!options.askTrust) await workbench.openChat();
+  });
+  afterEach(async function () {
+    if (this.currentTest.state === 'failed')
+      await workbench.screenshot(`failed ${this.currentTest.title}`);
+    assert.deepEqual(workbench.server.violations, []);
+  });
+  after(() => workbench.stop());
+  return workbench;
+}
