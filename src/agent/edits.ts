@@ -3,6 +3,7 @@ import { applyChanges, PartlyWritten } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
 import { Review } from '../changes/review';
+import { warningsAbout } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
 import type { Gate } from '../policy/gate';
@@ -17,12 +18,14 @@ export interface Settlement {
   report: string;
 }
 
+const CLEAN_UP_EVERY_MS = 5 * 60_000;
 const NOBODY_TO_ASK =
   'Refused: an edit needs approval, and nobody is there to ask. Nothing was written.';
 
 /** Takes changes from proposal, through review, to the user's files. */
 export class Edits {
   readonly checkpoints: BlobStore;
+  private lastCleanUp = 0;
 
   constructor(
     private readonly chat: Chat,
@@ -35,6 +38,7 @@ export class Edits {
   /** Shows changes as a card, and adds them to the changeset. */
   async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
     const review = new Review(id, changes, this.host.workspace);
+    review.warnings.push(...review.files.flatMap(warningsAbout));
     const files = review.files.map((file) => file.view());
     this.changeset.stage(changes);
     this.chat.emit({ type: 'proposal', id, files, warnings: review.warnings, drafted });
@@ -92,11 +96,21 @@ export class Edits {
         onCheckpoint: (files) => chat.emit({ type: 'checkpoint', id, files }),
       });
       chat.emit({ type: 'settled', id, ...success, written: written.map(({ path }) => path) });
+      await this.cleanUp();
       return written;
     } catch (error) {
       const outcome = error instanceof PartlyWritten ? 'torn' : 'unwritten';
       chat.emit({ type: 'settled', id, outcome, written: [], message: messageOf(error) });
       throw error;
     }
+  }
+
+  private async cleanUp(): Promise<void> {
+    if (Date.now() - this.lastCleanUp < CLEAN_UP_EVERY_MS) return;
+    this.lastCleanUp = Date.now();
+    // The edit has landed, so a failure here must not be reported as the edit's.
+    await this.checkpoints
+      .shrinkTo(this.host.settings().checkpointQuotaMb * 1024 * 1024)
+      .catch(() => {});
   }
 }

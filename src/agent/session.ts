@@ -27,7 +27,8 @@ export class Session {
   readonly edits: Edits;
   readonly jobs: Jobs;
   readonly inbox: UserMessage[] = [];
-  private running: { abort: AbortController; ending: Promise<Ending> } | undefined;
+  private running: { abort: AbortController; done: Promise<unknown> } | undefined;
+  private turn: Promise<Ending> | undefined;
 
   constructor(
     readonly host: Host,
@@ -44,17 +45,16 @@ export class Session {
 
   /** Starts a turn, or steers the running one at its next step. */
   send(message: UserMessage): Promise<Ending> {
-    if (!this.running) return this.start(() => this.chat.emit({ type: 'user', ...message }));
+    if (!this.turn) return this.start(() => this.chat.emit({ type: 'user', ...message }));
     this.inbox.push(message);
     this.changed.notify();
-    return this.running.ending;
+    return this.turn;
   }
 
   /** Goes on after a pause, a fault or a crash. */
   resume(): Promise<Ending> {
     return (
-      this.running?.ending ??
-      this.start(() => this.chat.emit({ type: 'note', text: 'Continue the task.' }))
+      this.turn ?? this.start(() => this.chat.emit({ type: 'note', text: 'Continue the task.' }))
     );
   }
 
@@ -62,20 +62,30 @@ export class Session {
   async stop(): Promise<void> {
     const { running } = this;
     running?.abort.abort();
-    await Promise.allSettled([running?.ending, this.jobs.stopAll()]);
+    await Promise.allSettled([running?.done, this.jobs.stopAll()]);
   }
 
-  private start(begin: () => void): Promise<Ending> {
+  /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
+  async occupy<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.running)
+      throw new Problem('The agent is still working. Wait for it, or stop it first.');
     const release = this.chat.hold();
     const abort = new AbortController();
-    const ending = this.runTurn(begin, abort.signal).finally(() => {
+    const done = work(abort.signal).finally(() => {
       release();
       this.running = undefined;
       this.changed.notify();
     });
-    this.running = { abort, ending };
+    this.running = { abort, done };
     this.changed.notify();
-    return ending;
+    return done;
+  }
+
+  private start(begin: () => void): Promise<Ending> {
+    this.turn = this.occupy((signal) => this.runTurn(begin, signal)).finally(() => {
+      this.turn = undefined;
+    });
+    return this.turn;
   }
 
   private async runTurn(begin: () => void, signal: AbortSignal): Promise<Ending> {

@@ -108,6 +108,7 @@ export class FileReview {
     else if (this.hunks.length > 0 && toLf(this.before.join('')) === toLf(this.after.join(''))) {
       notes.push('line endings only');
     }
+    if (this.change.replacesAll) notes.push('replaces the whole file');
     const [oldMode, newMode] = [modeOf(base), modeOf(next)];
     if (oldMode !== undefined && newMode !== undefined && oldMode !== newMode) {
       notes.push(`mode ${oldMode.toString(8)} to ${newMode.toString(8)}`);

@@ -76,6 +76,9 @@ export class Transcript {
         const { files, warnings, drafted } = event;
         return this.update(event.id, { proposal: { files, warnings, drafted } });
       }
+      case 'checkpoint':
+        // It stays this way only if the process dies before the write is settled.
+        return this.update(event.id, { settled: { outcome: 'torn' } });
       case 'settled': {
         const { outcome, decisions, message } = event;
         return this.update(event.id, { settled: { outcome, decisions, message } });

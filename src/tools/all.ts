@@ -1,6 +1,8 @@
+import { deleteFile } from './delete-file';
 import { editFile } from './edit-file';
 import { executeCommand } from './execute-command';
 import { listFiles } from './list-files';
+import { moveFile } from './move-file';
 import { readFile } from './read-file';
 import { searchFiles } from './search-files';
 import type { Tool } from './tool';
@@ -13,4 +15,6 @@ export const BUILT_IN_TOOLS: Tool[] = [
   editFile,
   writeFile,
   executeCommand,
+  moveFile,
+  deleteFile,
 ];

@@ -57,6 +57,14 @@ export class Files {
     return file;
   }
 
+  /** Any kind of file, or a link itself. */
+  async openToRemove(input: string): Promise<Pick<OpenFile, 'path' | 'state'>> {
+    const path = await this.resolve(input, 'remove');
+    const state = await this.changeset.read(path);
+    if (state.kind === 'absent') throw doesNotExist(input);
+    return { path, state };
+  }
+
   requireRead({ path, state }: OpenFile): void {
     if (state.kind === 'absent' || this.chat.ledger.hasSeen(path)) return;
     throw new Problem(`${path} exists, and you have not read it. Call read_file first.`);

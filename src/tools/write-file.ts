@@ -21,6 +21,8 @@ export const writeFile = defineTool({
     }
     // The file's own mark is written back; a second one from the model would double it.
     const text = file.format.bom.length > 0 ? content.replace(/^\ufeff/, '') : content;
-    return files.propose(file, inStyleOf(file.text, text));
+    const output = files.propose(file, inStyleOf(file.text, text));
+    const replacesAll = file.text !== '';
+    return { ...output, changes: output.changes?.map((change) => ({ ...change, replacesAll })) };
   },
 });

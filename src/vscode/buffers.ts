@@ -46,6 +46,15 @@ export async function editBuffer(
   if (!(await vscode.workspace.applyEdit(edit))) throw new Conflict([path]);
 }
 
+export async function untilChanged(document: vscode.TextDocument): Promise<void> {
+  const changed = deferred();
+  const listener = vscode.workspace.onDidChangeTextDocument((event) => {
+    if (event.document === document) changed.resolve();
+  });
+  await within(RELOAD_WAIT_MS, changed.promise);
+  listener.dispose();
+}
+
 /**
  * Writes under a saved, open document, and waits for the editor to load the result, which it does
  * as one undo step. Going through `save()` would run formatters and unify line endings.
@@ -54,15 +63,8 @@ export async function writeUnderDocument(
   document: vscode.TextDocument,
   write: () => Promise<void>,
 ): Promise<void> {
-  const reloaded = deferred();
-  const listener = vscode.workspace.onDidChangeTextDocument((event) => {
-    if (event.document === document) reloaded.resolve();
-  });
-  try {
-    await write();
-    const isShown = vscode.window.visibleTextEditors.some((editor) => editor.document === document);
-    if (isShown) await within(RELOAD_WAIT_MS, reloaded.promise);
-  } finally {
-    listener.dispose();
-  }
+  const { version } = document;
+  await write();
+  const isShown = vscode.window.visibleTextEditors.some((editor) => editor.document === document);
+  if (isShown && document.version === version) await untilChanged(document);
 }

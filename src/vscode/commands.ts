@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import type { Controller } from './controller';
 import { command } from './report';
+import { reviewCommands } from './review/commands';
 import { selectionAttachment } from './selection';
 
 export function registerCommands(controller: Controller): vscode.Disposable[] {
@@ -14,6 +15,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
       await controller.open();
       await view.compose();
     }),
+    ...reviewCommands(controller.editors),
     command('stop', () => controller.session.stop()),
     command('setUp', async () => {
       await models.openSetup(false);

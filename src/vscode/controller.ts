@@ -9,6 +9,7 @@ import { chatHandlers } from './handlers';
 import { Models } from './models';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
+import { Rewinder } from './rewinder';
 import { viewState } from './view-state';
 
 /** The chat that this window shows, and the wiring between it and the editor. */
@@ -20,6 +21,7 @@ export class Controller {
   store!: ChatStore;
   session!: Session;
   feed!: Feed;
+  rewinder!: Rewinder;
   private isRefreshDue = false;
 
   constructor(
@@ -93,6 +95,7 @@ export class Controller {
   private show(session: Session): void {
     this.session = session;
     this.feed = new Feed(session.chat, (message) => this.view.post(message));
+    this.rewinder = new Rewinder(session, this.refresh);
     session.changed.add(this.refresh);
     session.chat.onEvent.add(this.refresh);
   }

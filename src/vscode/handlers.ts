@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { revertEdit, undoRewind } from '../agent/rewind';
 import { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
 import type { Handlers } from './chat-view';
@@ -34,6 +35,13 @@ export function chatHandlers(controller: Controller): Handlers {
     finishReview: ({ id, accept, reason }) => editors.find(id)?.finish(accept, reason),
     openDiff: ({ id, path }) => editors.sideBySide.open(id, path),
     openFile: ({ path, line }) => openFile(controller.host.workspace, path, line),
+    acceptEdits: ({ automatically }) =>
+      controller.session.chat.emit({ type: 'grant', edits: automatically }),
+    previewRewind: ({ seq }) => controller.rewinder.open(seq),
+    rewind: async ({ scope }) => controller.view.compose(await controller.rewinder.confirm(scope)),
+    cancelRewind: () => controller.rewinder.cancel(),
+    undoRewind: ({ seq }) => undoRewind(controller.session, seq),
+    revertEdit: ({ id }) => revertEdit(controller.session, id),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
     openSetup: ({ atCurrentServer }) => models.openSetup(atCurrentServer),

@@ -18,7 +18,8 @@ function reviewView({ id, files, decisions, warnings }: Review): ReviewView {
 }
 
 /** All that the page shows besides the conversation. */
-export function viewState({ session, host, models, attachments }: Controller): ViewState {
+export function viewState(controller: Controller): ViewState {
+  const { session, host, models, attachments, rewinder } = controller;
   const { chat, isRunning } = session;
   const { approval, edit } = host.reviewer;
   return {
@@ -32,5 +33,10 @@ export function viewState({ session, host, models, attachments }: Controller): V
     setup: models.setup,
     approval: approval?.request,
     review: edit && reviewView(edit.review),
+    acceptsEdits: chat.ledger.acceptsEdits,
+    rewind: rewinder.preview && {
+      ...reviewView(rewinder.preview.review),
+      seq: rewinder.preview.seq,
+    },
   };
 }

@@ -3,6 +3,7 @@ import { Composer } from './composer';
 import { Button } from './controls';
 import { Conversation } from './conversation';
 import { post } from './host';
+import { Options } from './options';
 import { Setup } from './setup';
 import { useStore } from './store';
 
@@ -27,6 +28,7 @@ export function App(): JSX.Element | null {
         <>
           <Conversation key={state.chatId} state={state} items={items} />
           <Composer state={state} />
+          <Options state={state} />
         </>
       ) : (
         <NoFolder />

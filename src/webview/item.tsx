@@ -1,15 +1,32 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Item } from '../chat/transcript';
-import { Icon } from './controls';
+import { Icon, IconButton, LinkButton } from './controls';
+import { post } from './host';
 import { Markdown } from './markdown';
 import type { ViewState } from './protocol';
+import { RewindCard } from './rewind-card';
 import { ToolCard } from './tool-card';
 import { TurnEnd } from './turn-end';
 
-function UserMessage({ item }: { item: Extract<Item, { kind: 'user' }> }): JSX.Element {
+function UserMessage({
+  item,
+  canRewind,
+}: {
+  item: Extract<Item, { kind: 'user' }>;
+  canRewind: boolean;
+}): JSX.Element {
   return (
     <div class="user">
+      {canRewind && (
+        <div class="user-actions">
+          <IconButton
+            icon="discard"
+            label="Rewind or edit this message"
+            onClick={() => post('previewRewind', { seq: item.seq })}
+          />
+        </div>
+      )}
       <div class="user-text">{item.text}</div>
       {item.attachments.length > 0 && (
         <div class="chips">
@@ -57,11 +74,29 @@ export function ItemView({ item, state, isLast }: ItemProps): JSX.Element | null
   const id = item.kind === 'tool' ? item.id : undefined;
   const review = state.review?.id === id ? state.review : undefined;
   const approval = state.approval?.id === id ? state.approval : undefined;
+  const rewind = item.kind === 'user' && state.rewind?.seq === item.seq ? state.rewind : undefined;
   const { running } = state;
   return useMemo(() => {
     switch (item.kind) {
       case 'user':
-        return <UserMessage item={item} />;
+        return (
+          <>
+            <UserMessage item={item} canRewind={!running} />
+            {rewind && <RewindCard preview={rewind} />}
+          </>
+        );
+      case 'rewind':
+        return (
+          <p class="notice">
+            <Icon name="discard" />
+            <span class="grow">{item.label}</span>
+            {item.undone ? (
+              'Undone'
+            ) : (
+              <LinkButton label="Undo" onClick={() => post('undoRewind', { seq: item.seq })} />
+            )}
+          </p>
+        );
       case 'reply':
         return <Reply text={item.text} reasoning={item.reasoning} />;
       case 'tool':
@@ -73,5 +108,5 @@ export function ItemView({ item, state, isLast }: ItemProps): JSX.Element | null
       default:
         return null;
     }
-  }, [item, running, isLast, review, approval]);
+  }, [item, running, isLast, review, approval, rewind]);
 }

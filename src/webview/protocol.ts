@@ -31,6 +31,12 @@ export const TO_HOST = {
   finishReview: z.object({ id, accept: z.boolean(), reason: z.string().optional() }),
   openDiff: z.object({ id, path: z.string() }),
   openFile: z.object({ path: z.string(), line: z.int().optional() }),
+  acceptEdits: z.object({ automatically: z.boolean() }),
+  previewRewind: z.object({ seq: z.int() }),
+  rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),
+  cancelRewind: nothing,
+  undoRewind: z.object({ seq: z.int() }),
+  revertEdit: z.object({ id }),
   openFolder: nothing,
   copy: z.object({ text: z.string() }),
   openSetup: z.object({ atCurrentServer: z.boolean() }),
@@ -72,6 +78,9 @@ export interface ViewState {
   setup: SetupView | undefined;
   approval: ApprovalRequest | undefined;
   review: ReviewView | undefined;
+  acceptsEdits: boolean;
+  /** What rewinding to the message `seq` would change. */
+  rewind: (ReviewView & { seq: number }) | undefined;
 }
 
 export type ItemChange =

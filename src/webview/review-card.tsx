@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ToolItem } from '../chat/transcript';
-import { Button, Field, Warning } from './controls';
+import { Button, Field, LinkButton, Warning } from './controls';
 import { FileDiffView } from './file-diff';
 import { post } from './host';
 import type { ReviewView } from './protocol';
@@ -51,6 +51,7 @@ export function PendingEdit({ review }: { review: ReviewView }): JSX.Element {
   );
 }
 
+const WRITTEN = ['accepted', 'partial', 'torn'];
 const OUTCOMES = {
   accepted: 'Accepted',
   partial: 'Partly accepted',
@@ -59,7 +60,13 @@ const OUTCOMES = {
   torn: 'Partly written',
 };
 
-export function PastEdit({ item }: { item: ToolItem }): JSX.Element | null {
+export function PastEdit({
+  item,
+  canRevert,
+}: {
+  item: ToolItem;
+  canRevert: boolean;
+}): JSX.Element | null {
   const { proposal, settled } = item;
   if (!proposal) return null;
   const outcome = settled ? OUTCOMES[settled.outcome] : proposal.drafted && 'In the draft';
@@ -74,6 +81,9 @@ export function PastEdit({ item }: { item: ToolItem }): JSX.Element | null {
       {outcome && (
         <div class="card-footer">
           <span class="grow">{[outcome, settled?.message].filter(Boolean).join(': ')}</span>
+          {canRevert && WRITTEN.includes(settled?.outcome ?? '') && (
+            <LinkButton label="Revert" onClick={() => post('revertEdit', { id: item.id })} />
+          )}
         </div>
       )}
     </>

@@ -52,7 +52,7 @@ export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX
         ? item.detail && <Output text={item.detail} />
         : item.output && <Output text={item.output} />}
       {approval && <Approval request={approval} />}
-      {review ? <PendingEdit review={review} /> : <PastEdit item={item} />}
+      {review ? <PendingEdit review={review} /> : <PastEdit item={item} canRevert={!isLive} />}
     </div>
   );
 }

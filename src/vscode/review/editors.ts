@@ -1,17 +1,23 @@
 import * as vscode from 'vscode';
+import type { FileReview } from '../../changes/file-review';
+import type { Review } from '../../changes/review';
+import { Serial } from '../../util/async';
 import type { OpenReview } from '../questions';
+import { InlineReview } from './inline';
 import { SideBySide } from './side-by-side';
 import { addressOf, uriOfTab } from './uris';
 
 /** Shows the open review in editor tabs. The tabs are only views: closing one decides nothing. */
 export class ReviewEditors {
   readonly sideBySide = new SideBySide((id) => this.find(id)?.review);
-  private shownId: string | undefined;
+  readonly inline = new InlineReview((id) => this.find(id)?.review);
+  private readonly updates = new Serial();
+  private shown: { id?: string; files?: FileReview[]; decisions?: string } = {};
 
-  constructor(private readonly current: () => OpenReview | undefined) {}
+  constructor(readonly current: () => OpenReview | undefined) {}
 
   register(): vscode.Disposable[] {
-    return this.sideBySide.register();
+    return [...this.sideBySide.register(), ...this.inline.register()];
   }
 
   find(id: string): OpenReview | undefined {
@@ -20,11 +26,39 @@ export class ReviewEditors {
   }
 
   /** Follows the review as it opens, changes and ends. */
-  async update(): Promise<void> {
-    const review = this.current()?.review;
-    if (review?.id === this.shownId) return;
-    this.shownId = review?.id;
-    await this.closeEndedTabs();
+  update(): Promise<void> {
+    return this.updates.run(async () => {
+      const review = this.current()?.review;
+      const earlier = this.shown;
+      this.shown = {
+        id: review?.id,
+        files: review?.files.slice(),
+        decisions: review?.decisions.join(),
+      };
+      if (review?.id !== earlier.id) {
+        await vscode.commands.executeCommand(
+          'setContext',
+          'redline.reviewing',
+          review !== undefined,
+        );
+        await this.closeEndedTabs();
+        if (review) await this.reveal(review);
+      } else if (
+        this.shown.decisions !== earlier.decisions ||
+        review?.files.some((file, index) => file !== earlier.files?.[index])
+      ) {
+        this.inline.refresh();
+      }
+    });
+  }
+
+  /** Opens beside the user's work. In its place, the keys they are typing would go astray. */
+  private async reveal({ id, files }: Review): Promise<void> {
+    const file = files.find(({ hunks }) => hunks.length > 0);
+    if (!file || !this.find(id)) return;
+    const isOccupied = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+    const viewColumn = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    await this.inline.show(id, file, 0, { viewColumn, preserveFocus: true, preview: false });
   }
 
   private async closeEndedTabs(): Promise<void> {

@@ -1,0 +1,30 @@
+import * as z from 'zod';
+import { Problem } from '../util/errors';
+import { ABSENT, contentHash } from '../workspace/workspace';
+import { defineTool } from './tool';
+
+export const moveFile = defineTool({
+  name: 'move_file',
+  description: 'Move or rename one file. Use instead of mv.',
+  schema: z.object({ from: z.string(), to: z.string() }),
+  affects: 'change',
+  icon: 'arrow-right',
+  title: ({ from, to }) => `Move ${from} to ${to}`,
+  isOffered: ({ compact }) => !compact,
+  async run({ from, to }, { files, chat }) {
+    const { path, state } = await files.openToRemove(from);
+    const target = await files.resolve(to, 'remove');
+    if ((await files.changeset.read(target)).kind !== 'absent') {
+      throw new Problem(`${to} exists already. Choose another name, or delete it first.`);
+    }
+    const hash = contentHash(state);
+    return {
+      text: '',
+      changes: [
+        { path, base: state, next: ABSENT },
+        { path: target, base: ABSENT, next: state },
+      ],
+      seen: chat.ledger.hasSeen(path, hash) ? { [target]: hash } : undefined,
+    };
+  },
+});

@@ -1,0 +1,33 @@
+import type { FileReview } from '../../changes/file-review';
+import { withoutEnding } from '../../text/lines';
+
+/** Lines `[start, end)` of the inline document. */
+export type Span = [start: number, end: number];
+
+export interface InlineLayout {
+  text: string;
+  /** For each hunk, where it starts and which of its lines are shown. */
+  hunks: { line: number; removed: Span; added: Span }[];
+}
+
+/** One document with a pending hunk's old and new lines together, and a decided one's outcome. */
+export function inlineLayout({ before, after, hunks, decisions }: FileReview): InlineLayout {
+  const lines: string[] = [];
+  const append = (source: string[], start: number, end: number): Span => {
+    const first = lines.length;
+    for (const line of source.slice(start, end)) lines.push(withoutEnding(line));
+    return [first, lines.length];
+  };
+  let position = 0;
+  const placed = hunks.map((hunk, index) => {
+    append(before, position, hunk.oldStart);
+    position = hunk.oldEnd;
+    const line = lines.length;
+    const decision = decisions[index];
+    const removed = append(before, hunk.oldStart, decision === 'accepted' ? 0 : hunk.oldEnd);
+    const added = append(after, hunk.newStart, decision === 'rejected' ? 0 : hunk.newEnd);
+    return { line, added, removed: decision === 'rejected' ? ([line, line] as Span) : removed };
+  });
+  append(before, position, before.length);
+  return { text: `${lines.join('\n')}\n`, hunks: placed };
+}

@@ -1,0 +1,63 @@
+import type { JSX } from 'preact';
+import { post } from './host';
+import type { ViewState } from './protocol';
+
+type ReviewChoice = 'step' | 'auto';
+
+interface SelectProps<Value extends string> {
+  label: string;
+  value: Value;
+  /** For each value, its name and what it means. */
+  options: Record<Value, [name: string, meaning: string]>;
+  disabled?: boolean;
+  onChange(value: Value): void;
+}
+
+function Select<Value extends string>({
+  label,
+  value,
+  options,
+  disabled,
+  onChange,
+}: SelectProps<Value>): JSX.Element {
+  return (
+    <select
+      class="quiet"
+      aria-label={label}
+      title={options[value][1]}
+      value={value}
+      disabled={disabled}
+      onChange={(event) => onChange(event.currentTarget.value as Value)}
+    >
+      {(Object.keys(options) as Value[]).map((key) => (
+        <option key={key} value={key} title={options[key][1]}>
+          {options[key][0]}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+const REVIEWS: Record<ReviewChoice, [string, string]> = {
+  step: ['Step review', 'You decide on each edit as it comes.'],
+  auto: [
+    'Auto-accept',
+    'In this chat, edits are written without asking. They still show as diffs.',
+  ],
+};
+
+/** How the agent works in this chat. */
+export function Options({ state }: { state: ViewState }): JSX.Element {
+  const chooseReview = (choice: ReviewChoice): void =>
+    post('acceptEdits', { automatically: choice === 'auto' });
+  return (
+    <div class="options">
+      <Select
+        label="Review"
+        value={state.acceptsEdits ? 'auto' : 'step'}
+        options={REVIEWS}
+        onChange={chooseReview}
+      />
+    </div>
+  );
+}
