@@ -5,6 +5,7 @@ import type { Turn } from './turn';
 
 export type Ending = Omit<BodyOf<'end'>, 'type'>;
 
+const LOOKS_LIKE_A_PLAN = /^\W*plan\b|^\s*2[.)] /im;
 const GO_ON = 'The output limit cut your reply short. Go on from where it ended, in smaller parts.';
 
 /** The agent: ask the model, run its calls, and repeat until it answers. Stop throws. */
@@ -22,7 +23,8 @@ export async function runLoop(turn: Turn): Promise<Ending> {
     } else if (reply.cut) {
       chat.emit({ type: 'note', text: GO_ON });
     } else if (inbox.length === 0) {
-      return { outcome: 'finished' };
+      const offersPlan = turn.settings().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
+      return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }
   }
 }

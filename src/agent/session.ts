@@ -6,17 +6,17 @@ import { Boundary } from '../policy/boundary';
 import { Gate } from '../policy/gate';
 import { Jobs } from '../shell/jobs';
 import { detectShell } from '../shell/shell';
-import { realFiles, type Site } from '../shell/site';
+
 import { BUILT_IN_TOOLS } from '../tools/all';
 import { Commands } from '../tools/commands';
 import { Files } from '../tools/files';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
-import { locate } from '../workspace/paths';
 import { Budget } from './budget';
 import { Edits } from './edits';
 import type { Host, Settings } from './host';
 import { type Ending, runLoop } from './loop';
+import { Sites } from './sites';
 import type { Turn, UserMessage } from './turn';
 
 /** One chat at work: it starts turns, stops them, and owns what outlasts them. */
@@ -109,16 +109,15 @@ export class Session {
     const { host, chat, edits } = this;
     const settings = (): Settings => host.settings();
     const boundary = await Boundary.load(host.workspace, settings().trusted);
-    const site = async (): Promise<Site> => {
-      const { dir } = locate(host.workspace.roots, '').root;
-      if (dir) return realFiles(dir);
-      throw new Problem('Commands cannot run here: the workspace is not on a disk.');
-    };
+    const site = new Sites(host, boundary, chat.folder).current;
+    const shell = detectShell();
     const gate = new Gate({
       chat,
       reviewer: host.reviewer,
       policy: settings,
-      isolation: async () => (await site()).isolation,
+      shell,
+      site,
+      isSecret: boundary.namesHidden,
       unsaved: () => host.workspace.unsaved(),
       allowInWorkspace: host.allowInWorkspace,
     });
@@ -131,7 +130,7 @@ export class Session {
       model: await host.model(),
       budget: new Budget(settings()),
       files: new Files(this.changeset, boundary, chat),
-      commands: new Commands(detectShell(), this.jobs, site),
+      commands: new Commands(shell, this.jobs, site),
       tools: [...BUILT_IN_TOOLS, ...(host.extraTools?.() ?? [])],
       drafting: false,
       inbox: this.inbox,

@@ -37,20 +37,26 @@ const MAX_COMPACT_WINDOW = 16_384;
 export function situationOf(turn: Turn): Situation {
   const window = turn.settings().contextWindow ?? DEFAULT_WINDOW;
   const hasShell = turn.host.workspace.roots[0]?.dir !== undefined;
-  return { window, compact: window <= MAX_COMPACT_WINDOW, hasShell, drafting: turn.drafting };
+  const readOnly = turn.settings().mode === 'read-only';
+  return {
+    window,
+    compact: window <= MAX_COMPACT_WINDOW,
+    hasShell,
+    readOnly,
+    drafting: turn.drafting,
+  };
 }
 
 export function offeredTools(turn: Turn): Tool[] {
   const situation = situationOf(turn);
-  const readOnly = turn.settings().mode === 'read-only';
   return turn.tools.filter(
-    (tool) => (!readOnly || tool.affects === 'read') && (tool.isOffered?.(situation) ?? true),
+    (tool) =>
+      (!situation.readOnly || tool.affects === 'read') && (tool.isOffered?.(situation) ?? true),
   );
 }
 
 export function promptOf(turn: Turn): string {
-  const { compact, hasShell, drafting } = situationOf(turn);
-  const readOnly = turn.settings().mode === 'read-only';
+  const { compact, hasShell, readOnly, drafting } = situationOf(turn);
   return systemPrompt({
     roots: turn.host.workspace.roots,
     shell: hasShell && !readOnly ? turn.commands.shell.name : undefined,

@@ -14,6 +14,7 @@ export interface ToolItem {
   /** A command's output, which is always shown. */
   output?: string;
   outputFile?: string;
+  exitCode?: number | null;
   proposal?: Pick<EventOf<'proposal'>, 'files' | 'warnings' | 'drafted'>;
   settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
 }
@@ -63,11 +64,10 @@ export class Transcript {
       }
       case 'output':
         return this.update(event.id, { output: event.tail });
-      case 'ran':
-        return this.update(event.id, {
-          output: event.run.output,
-          outputFile: event.run.outputFile,
-        });
+      case 'ran': {
+        const { output, outputFile, exitCode } = event.run;
+        return this.update(event.id, { output, outputFile, exitCode });
+      }
       case 'delegated':
         return event.event.type === 'call'
           ? this.update(event.id, { output: event.event.title })

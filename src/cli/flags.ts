@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { NodeOptions } from '../library/node-host';
+import { Mode } from '../policy/policy';
 
 export interface AgentFlags extends NodeOptions {
   yolo?: boolean;
@@ -8,6 +9,10 @@ export interface AgentFlags extends NodeOptions {
 export function positiveInteger(value: string): number {
   if (/^[1-9]\d*$/.test(value)) return Number(value);
   throw new InvalidArgumentError('Give a whole number, 1 or more.');
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 export function withModelFlags(command: Command): Command {
@@ -21,6 +26,16 @@ export function withModelFlags(command: Command): Command {
 
 export function withAgentFlags(command: Command): Command {
   return withModelFlags(command)
+    .addOption(
+      new Option('--mode <mode>', 'what the agent may do (default: standard)').choices(
+        Mode.options,
+      ),
+    )
+    .option(
+      '--allow <prefix>',
+      'run commands that start with these words without asking; repeatable',
+      collect,
+    )
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
     .option(
       '--max-steps <n>',

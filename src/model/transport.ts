@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { Readable } from 'node:stream';
+import { hasCode } from '../util/errors';
 
 /**
  * `fetch` over Node's http modules. The built-in one gives up after five silent minutes whatever
@@ -26,7 +27,16 @@ export function patientFetch(
         reject(error);
       }
     });
-    request.on('error', reject);
+    let isAnswered = false;
+    request.once('response', () => {
+      isAnswered = true;
+    });
+    request.on('error', (error) => {
+      // The server closed a kept-alive connection just as it was reused, as llama.cpp often does.
+      const wasStale = request.reusedSocket && !isAnswered && hasCode(error, 'ECONNRESET', 'EPIPE');
+      if (wasStale) resolve(patientFetch(input, init));
+      else reject(error);
+    });
     request.end(init.body);
   });
 }

@@ -76,6 +76,14 @@ export class Boundary {
     return relative !== '' && this.matchers.get(root)?.ignores(relative) === true;
   };
 
+  /** Whether a word in a command looks like the path of a hidden file. */
+  readonly namesHidden = (word: string): boolean => {
+    const path = nodePath.posix
+      .normalize(word.replace(/^.*[=:]/, ''))
+      .replace(/^(\.\.\/|\/|~\/)+/, '');
+    return /^[^\s]+$/.test(path) && !/^\.+\/?$/.test(path) && this.isHidden(path);
+  };
+
   /** Turns a path as a model wrote it into the workspace's name for it, or refuses. */
   async resolve(input: string, intent: Intent): Promise<string> {
     const written = process.platform === 'win32' ? input.replaceAll('\\', '/') : input;

@@ -1,6 +1,7 @@
 import type { Chat } from '../chat/chat';
 import type { Affects } from '../chat/events';
-import type { Isolation } from '../shell/site';
+import type { Shell } from '../shell/shell';
+import type { Site } from '../shell/site';
 import { Denied } from '../util/errors';
 import { grantsPower } from './boundary';
 import type { Policy } from './policy';
@@ -29,7 +30,9 @@ export interface GateContext {
   chat: Chat;
   reviewer: Reviewer;
   policy(): Policy;
-  isolation(): Promise<Isolation>;
+  shell: Shell;
+  site(): Promise<Site>;
+  isSecret(path: string): boolean;
   unsaved(): string[];
   allowInWorkspace?(prefix: string): Promise<void>;
 }
@@ -77,7 +80,21 @@ export class Gate {
     }
     if (affects === 'change')
       return { action: 'allow', rule: 'propose', reason: 'It is reviewed before it is written.' };
-    if (command) return { action: 'ask', rule: 'unlisted', reason: 'It runs on your real files.' };
+    if (command) {
+      const { chat, shell, isSecret } = this.context;
+      const [{ judgeCommand }, { isolation, caveat }] = await Promise.all([
+        import('./commands/judge'),
+        this.context.site(),
+      ]);
+      const allow = [...policy.allow, ...chat.ledger.allowedPrefixes];
+      return judgeCommand(command, {
+        policy: { ...policy, allow },
+        dialect: shell.dialect,
+        isolation,
+        caveat,
+        isSecret,
+      });
+    }
     return {
       action: 'ask',
       rule: 'external-tool',
@@ -93,6 +110,7 @@ export class Gate {
     const { chat, reviewer } = this.context;
     const { action, rule, reason, prefix } = verdict;
     const { answers } = this.context.policy();
+    signal.throwIfAborted();
     const record = (allowed: boolean, by: 'policy' | 'user' | 'yolo', why: string): void => {
       chat.emit({ type: 'decision', id: request.id, allowed, by, rule, reason: why });
       if (!allowed) throw new Refused(rule, why);

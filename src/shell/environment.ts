@@ -22,6 +22,18 @@ const NON_INTERACTIVE: Environment = {
   PYTHONIOENCODING: 'utf-8',
 };
 
+const ORDINARY =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|(JAVA|CARGO|RUSTUP|GEM|VOLTA)_HOME|GO(PATH|ROOT)|(PYTHON|NODE_|LD_LIBRARY_)PATH|(PYENV|DOTNET)_ROOT|NVM_DIR)$/;
+const FOR_THE_NETWORK =
+  /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
+
+/** For a sandbox: only what tools need to find themselves. */
+export function scrubbedEnvironment(network: boolean, env = process.env): Environment {
+  const isKept = (name: string): boolean =>
+    ORDINARY.test(name) || (network && FOR_THE_NETWORK.test(name));
+  return childEnvironment(Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))));
+}
+
 /** The environment of every child process: the user's, without the model key under any name. */
 export function childEnvironment(env = process.env): Environment {
   const kept: Environment = {};

@@ -45,6 +45,9 @@ export class Job {
   readonly onTail = new Listeners<string>();
   readonly done: Promise<JobResult>;
   result: JobResult | undefined;
+  isBackground = false;
+  /** How much of the output the model has been given. */
+  reportedBytes = 0;
   private readonly tree: ProcessTree;
   private ending: Ending = 'exited';
   private shownBytes = 0;

@@ -13,7 +13,7 @@ export class Jobs {
   readonly changed = new Listeners();
   private readonly jobs = new Map<string, Job>();
 
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   get running(): Job[] {
     return [...this.jobs.values()].filter((job) => !job.result);

@@ -27,12 +27,15 @@ export type Isolation = 'none' | 'sandbox' | 'copy' | 'overlay';
 /** Where commands run: on the real files, in a sandbox, or on a draft. */
 export interface Site {
   readonly isolation: Isolation;
+  /** What the user should know before approving a command here. */
+  readonly caveat: string;
   enter(request: SiteRequest): Promise<Visit>;
 }
 
-export function realFiles(dir: string): Site {
+export function realFiles(dir: string, caveat = 'It runs on your real files.'): Site {
   return {
     isolation: 'none',
+    caveat,
     enter: async ({ argv }) => ({
       launch: { argv, cwd: dir, env: childEnvironment() },
       finish: async () => ({}),

@@ -1,6 +1,7 @@
 import { deleteFile } from './delete-file';
 import { editFile } from './edit-file';
 import { executeCommand } from './execute-command';
+import { job } from './job';
 import { listFiles } from './list-files';
 import { moveFile } from './move-file';
 import { readFile } from './read-file';
@@ -17,4 +18,5 @@ export const BUILT_IN_TOOLS: Tool[] = [
   executeCommand,
   moveFile,
   deleteFile,
+  job,
 ];

@@ -15,7 +15,7 @@ export interface CommandRequest {
 }
 
 export interface Finished extends Aftermath {
-  jobId: string;
+  job: Job;
   ending: Ending;
   run: Run;
 }
@@ -50,12 +50,16 @@ export class Commands {
     const { content, unverified } = aftermath;
     const outputFile = basename(job.output.file);
     const run = { command, exitCode, startedAt, output, outputFile, content, unverified };
-    return { ...aftermath, jobId: job.id, ending, run };
+    return { ...aftermath, job, ending, run };
   }
 
-  async startInBackground(command: string, network: boolean): Promise<Job> {
+  async startInBackground(command: string, network: boolean, signal: AbortSignal): Promise<Job> {
     const site = await this.site();
     const visit = await site.enter({ argv: this.shell.argv(command), network, background: true });
-    return this.jobs.start(command, visit.launch);
+    const job = await this.jobs.start(command, visit.launch);
+    job.isBackground = true;
+    job.done.then(visit.finish).catch(() => {});
+    if (signal.aborted) await job.end('stopped');
+    return job;
   }
 }

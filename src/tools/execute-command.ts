@@ -1,17 +1,56 @@
 import * as z from 'zod';
-import type { Ending } from '../shell/job';
 import { plainOutput } from '../shell/output';
+import { within } from '../util/async';
 import { joinLines } from '../util/text';
-import { defineTool, maxResultChars } from './tool';
+import { describeEnding, maxOutputBytes, reportJob } from './job-report';
+import { defineTool, type ToolContext, type ToolOutput } from './tool';
 
 const MAX_TIMEOUT_SECONDS = 600;
-const MAX_OUTPUT_BYTES = 12_000;
+const START_UP_MS = 700;
 
-function describeEnding(ending: Ending, exitCode: number | null, seconds: number): string {
-  if (ending === 'timeout') return `Timed out after ${seconds} s; it was ended and no longer runs.`;
-  if (ending === 'stopped') return 'Stopped by the user.';
-  if (ending === 'flooded') return 'Ended after printing 1 GB.';
-  return exitCode === null ? 'Ended by a signal.' : `Exit code: ${exitCode}`;
+async function startJob(
+  command: string,
+  { commands, permit, signal, situation }: ToolContext,
+): Promise<ToolOutput> {
+  const job = await commands.startInBackground(command, permit.network, signal);
+  await within(START_UP_MS, job.done);
+  return { text: await reportJob(job, situation) };
+}
+
+async function runToEnd(
+  command: string,
+  timeout: number,
+  context: ToolContext,
+): Promise<ToolOutput> {
+  const { callId: id, chat, commands, files, permit, signal, situation } = context;
+  const {
+    run,
+    job,
+    ending,
+    changes,
+    notes = [],
+  } = await commands.run({
+    command,
+    network: permit.network,
+    timeoutSeconds: Math.min(timeout, MAX_TIMEOUT_SECONDS),
+    maxOutputBytes: maxOutputBytes(situation),
+    signal,
+    onTail: (tail) => chat.onLive.notify({ type: 'output', id, tail }),
+  });
+  const failed = run.exitCode !== 0;
+  const isCut = (await job.output.size()) > maxOutputBytes(situation);
+  const unsaved = situation.drafting ? [] : files.changeset.workspace.unsaved();
+  const hasJobs = !situation.compact;
+  const text = joinLines(
+    plainOutput(run.output).trimEnd(),
+    describeEnding({ ending, exitCode: run.exitCode }),
+    isCut && hasJobs && `The whole output is in job ${job.id}.`,
+    ending === 'timeout' && hasJobs && 'Run a server or a watcher with background: true.',
+    unsaved.length > 0 && `It did not see the unsaved changes in ${unsaved.join(', ')}.`,
+    failed && commands.shell.hint?.(command),
+    ...notes,
+  );
+  return { text, failed, changes, run };
 }
 
 export const executeCommand = defineTool({
@@ -21,35 +60,21 @@ export const executeCommand = defineTool({
   schema: z.object({
     command: z.string().min(1),
     timeout: z.number().positive().default(120),
+    background: z
+      .boolean()
+      .default(false)
+      .describe('Start it as a job: for servers, watchers and parallel runs'),
+    network: z.boolean().default(false).describe('It needs the network'),
   }),
   affects: 'run',
   icon: 'terminal',
   title: ({ command }) => command,
-  command: ({ command }) => ({ text: command, network: false }),
+  command: ({ command, network }) => ({ text: command, network }),
   isOffered: ({ hasShell }) => hasShell,
-  async run({ command, timeout }, context) {
-    const { callId: id, chat, commands, permit, signal, situation } = context;
-    const timeoutSeconds = Math.min(timeout, MAX_TIMEOUT_SECONDS);
-    const {
-      run,
-      ending,
-      changes,
-      notes = [],
-    } = await commands.run({
-      command,
-      network: permit.network,
-      timeoutSeconds,
-      maxOutputBytes: Math.min(MAX_OUTPUT_BYTES, maxResultChars(situation) - 600),
-      signal,
-      onTail: (tail) => chat.onLive.notify({ type: 'output', id, tail }),
-    });
-    const failed = run.exitCode !== 0;
-    const text = joinLines(
-      plainOutput(run.output).trimEnd(),
-      describeEnding(ending, run.exitCode, timeoutSeconds),
-      failed && commands.shell.hint?.(command),
-      ...notes,
-    );
-    return { text, failed, changes, run };
-  },
+  omits: ({ compact, drafting }) => [
+    ...(compact ? ['background'] : []),
+    ...(drafting ? [] : ['network']),
+  ],
+  run: ({ command, timeout, background }, context) =>
+    background ? startJob(command, context) : runToEnd(command, timeout, context),
 });

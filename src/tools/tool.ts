@@ -23,6 +23,7 @@ export interface Situation {
   /** The window is so small that only the core tools are offered. */
   compact: boolean;
   hasShell: boolean;
+  readOnly: boolean;
   drafting: boolean;
 }
 

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Session } from '../agent/session';
 import type { Attachment } from '../chat/attachment';
 import { ChatStore } from '../chat/store';
+import { findSandbox, type Probe } from '../sandbox/probe';
 import type { ChatView } from './chat-view';
 import { EditorHost } from './editor-host';
 import { Feed } from './feed';
@@ -23,6 +24,7 @@ export class Controller {
   feed!: Feed;
   rewinder!: Rewinder;
   private isRefreshDue = false;
+  private sandbox: Probe | 'probing' | undefined;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -38,6 +40,7 @@ export class Controller {
       ...this.editors.register(),
       vscode.workspace.onDidChangeConfiguration(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
+      vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeWorkspaceFolders(() =>
         reporting(async () => {
           await this.session.stop();
@@ -76,6 +79,17 @@ export class Controller {
     this.refresh();
   }
 
+  sandboxProblem(): string | undefined {
+    if (this.sandbox === undefined) {
+      this.sandbox = 'probing';
+      void reporting(async () => {
+        this.sandbox = await findSandbox(this.host.home);
+        this.refresh();
+      });
+    }
+    return this.sandbox === 'probing' || this.sandbox.sandbox ? undefined : this.sandbox.problem;
+  }
+
   readonly refresh = (): void => {
     if (this.isRefreshDue) return;
     this.isRefreshDue = true;
@@ -97,6 +111,7 @@ export class Controller {
     this.feed = new Feed(session.chat, (message) => this.view.post(message));
     this.rewinder = new Rewinder(session, this.refresh);
     session.changed.add(this.refresh);
+    session.jobs.changed.add(this.refresh);
     session.chat.onEvent.add(this.refresh);
   }
 

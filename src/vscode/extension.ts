@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { ChatView } from './chat-view';
 import { registerCommands } from './commands';
 import { Controller } from './controller';
+import { registerReadingDocuments } from './reading';
 
 let controller: Controller | undefined;
 
@@ -13,6 +14,7 @@ export function activate(context: vscode.ExtensionContext): void {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     ...registerCommands(controller),
+    ...registerReadingDocuments(),
   );
 }
 

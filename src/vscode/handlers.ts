@@ -1,10 +1,14 @@
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { revertEdit, undoRewind } from '../agent/rewind';
 import { Boundary } from '../policy/boundary';
+import { OutputFile, plainOutput } from '../shell/output';
 import { Problem } from '../util/errors';
 import type { Handlers } from './chat-view';
 import type { Controller } from './controller';
 import type { EditorWorkspace } from './editor-workspace';
+import { showText } from './reading';
+import { saveSetting, setting } from './settings';
 
 async function openFile(workspace: EditorWorkspace, input: string, line = 1): Promise<void> {
   const path = await (await Boundary.load(workspace, vscode.workspace.isTrusted)).resolve(
@@ -16,6 +20,16 @@ async function openFile(workspace: EditorWorkspace, input: string, line = 1): Pr
   await vscode.commands.executeCommand('vscode.open', workspace.uriOf(path), {
     selection: new vscode.Range(position, position),
   });
+}
+
+const MAX_TIDIED_BYTES = 1024 * 1024;
+
+async function showOutput(file: string): Promise<void> {
+  const output = new OutputFile(file);
+  const size = await output.size();
+  if (size <= MAX_TIDIED_BYTES)
+    await showText('Command output.log', plainOutput(await output.read(0, size)));
+  else await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
 }
 
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
@@ -42,6 +56,18 @@ export function chatHandlers(controller: Controller): Handlers {
     cancelRewind: () => controller.rewinder.cancel(),
     undoRewind: ({ seq }) => undoRewind(controller.session, seq),
     revertEdit: ({ id }) => revertEdit(controller.session, id),
+    setMode: ({ mode }) => saveSetting('mode', mode),
+    async carryOutPlan() {
+      if (setting('mode') === 'read-only') await saveSetting('mode', 'standard');
+      await controller.send('Carry out this plan.');
+    },
+    manageTrust: () => vscode.commands.executeCommand('workbench.trust.manage'),
+    async saveFiles() {
+      const { workspace } = controller.host;
+      for (const path of workspace.unsaved()) await workspace.documentOf(path)?.save();
+    },
+    openOutput: ({ file }) => showOutput(join(controller.session.jobs.folder, file)),
+    stopJob: ({ id }) => controller.session.jobs.get(id).end('stopped'),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
     openSetup: ({ atCurrentServer }) => models.openSetup(atCurrentServer),

@@ -1,8 +1,11 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
 import type { FileDiff } from '../changes/diff-view';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
 import type { ReviewView, ViewState } from '../webview/protocol';
 import type { Controller } from './controller';
+import { setting } from './settings';
 
 const views = new WeakMap<FileReview, FileDiff>();
 
@@ -22,6 +25,7 @@ export function viewState(controller: Controller): ViewState {
   const { session, host, models, attachments, rewinder } = controller;
   const { chat, isRunning } = session;
   const { approval, edit } = host.reviewer;
+  const mode = vscode.workspace.isTrusted ? setting('mode') : 'read-only';
   return {
     chatId: chat.id,
     hasFolder: host.workspace.roots.length > 0,
@@ -31,7 +35,16 @@ export function viewState(controller: Controller): ViewState {
     attachments: attachments.map(({ label }) => label),
     queued: session.inbox.map(({ text }) => text),
     setup: models.setup,
-    approval: approval?.request,
+    approval: approval && {
+      ...approval.request,
+      unsaved: approval.request.unsaved.filter((path) => host.workspace.unsaved().includes(path)),
+    },
+    mode,
+    trusted: vscode.workspace.isTrusted,
+    sandboxProblem: mode === 'restricted' ? controller.sandboxProblem() : undefined,
+    jobs: session.jobs.running
+      .filter((job) => job.isBackground)
+      .map(({ id, command, output }) => ({ id, command, outputFile: basename(output.file) })),
     review: edit && reviewView(edit.review),
     acceptsEdits: chat.ledger.acceptsEdits,
     rewind: rewinder.preview && {

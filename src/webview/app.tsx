@@ -6,6 +6,7 @@ import { post } from './host';
 import { Options } from './options';
 import { Setup } from './setup';
 import { useStore } from './store';
+import { Tray } from './tray';
 
 function NoFolder(): JSX.Element {
   return (
@@ -27,6 +28,7 @@ export function App(): JSX.Element | null {
       ) : state.hasFolder ? (
         <>
           <Conversation key={state.chatId} state={state} items={items} />
+          <Tray state={state} />
           <Composer state={state} />
           <Options state={state} />
         </>

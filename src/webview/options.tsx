@@ -46,12 +46,25 @@ const REVIEWS: Record<ReviewChoice, [string, string]> = {
   ],
 };
 
+const MODES: Record<ViewState['mode'], [string, string]> = {
+  'read-only': ['Read-only', 'Explore, answer and plan. Nothing is changed or run.'],
+  standard: ['Standard', 'Edits are reviewed. Commands ask unless a rule allows them.'],
+  restricted: ['Restricted', 'As standard, but commands run in a sandbox without network.'],
+};
+
 /** How the agent works in this chat. */
 export function Options({ state }: { state: ViewState }): JSX.Element {
   const chooseReview = (choice: ReviewChoice): void =>
     post('acceptEdits', { automatically: choice === 'auto' });
   return (
     <div class="options">
+      <Select
+        label="Mode"
+        value={state.mode}
+        options={MODES}
+        disabled={!state.trusted}
+        onChange={(mode) => post('setMode', { mode })}
+      />
       <Select
         label="Review"
         value={state.acceptsEdits ? 'auto' : 'step'}

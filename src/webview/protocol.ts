@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Decision, type FileDiff } from '../changes/diff-view';
 import type { Item } from '../chat/transcript';
+import { Mode } from '../policy/policy';
 import type { ApprovalRequest } from '../policy/reviewer';
 
 const nothing = z.object({});
@@ -37,6 +38,12 @@ export const TO_HOST = {
   cancelRewind: nothing,
   undoRewind: z.object({ seq: z.int() }),
   revertEdit: z.object({ id }),
+  setMode: z.object({ mode: Mode }),
+  carryOutPlan: nothing,
+  manageTrust: nothing,
+  saveFiles: nothing,
+  openOutput: z.object({ file: z.string().regex(/^[\w-]+\.log$/) }),
+  stopJob: z.object({ id }),
   openFolder: nothing,
   copy: z.object({ text: z.string() }),
   openSetup: z.object({ atCurrentServer: z.boolean() }),
@@ -79,6 +86,11 @@ export interface ViewState {
   approval: ApprovalRequest | undefined;
   review: ReviewView | undefined;
   acceptsEdits: boolean;
+  mode: Mode;
+  trusted: boolean;
+  /** Why restricted mode has no sandbox. */
+  sandboxProblem: string | undefined;
+  jobs: { id: string; command: string; outputFile: string }[];
   /** What rewinding to the message `seq` would change. */
   rewind: (ReviewView & { seq: number }) | undefined;
 }

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import { Button, Warning } from './controls';
 import { FileDiffView } from './file-diff';
 import { post } from './host';
@@ -8,8 +9,10 @@ export function RewindCard({ preview }: { preview: ReviewView }): JSX.Element {
   const { files, contested, warnings } = preview;
   const rewind = (scope: 'files' | 'chat' | 'both') => () => post('rewind', { scope });
   const hasFiles = files.length > 0;
+  const card = useRef<HTMLElement>(null);
+  useEffect(() => card.current?.scrollIntoView({ block: 'nearest' }), []);
   return (
-    <section class="card waiting" aria-label="Rewind">
+    <section ref={card} class="card waiting" aria-label="Rewind">
       <div class="padded">
         <strong>Rewind to before this message?</strong>{' '}
         <span class="muted">

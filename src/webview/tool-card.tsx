@@ -3,7 +3,8 @@ import { useState } from 'preact/hooks';
 import type { ToolItem } from '../chat/transcript';
 import type { ApprovalRequest } from '../policy/reviewer';
 import { Approval } from './approval-card';
-import { Icon } from './controls';
+import { Icon, LinkButton } from './controls';
+import { post } from './host';
 import { Output } from './output';
 import type { ReviewView } from './protocol';
 import { PastEdit, PendingEdit } from './review-card';
@@ -27,12 +28,12 @@ interface ToolCardProps {
 
 export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
+  const { outputFile } = item;
   const isWaiting = Boolean(review ?? approval);
   const status = item.status === 'running' && !isLive ? 'stopped' : item.status;
   const [icon, label] = STATUS[isWaiting ? 'waiting' : status];
   const hasBody = isWaiting || item.proposal || item.output;
-  const explainsItself =
-    item.proposal || item.outputFile || status === 'ok' || status === 'running';
+  const explainsItself = item.proposal || item.output || status === 'ok' || status === 'running';
   return (
     <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
       <button
@@ -51,6 +52,17 @@ export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX
       {isOpen
         ? item.detail && <Output text={item.detail} />
         : item.output && <Output text={item.output} />}
+      {outputFile && item.output && (
+        <div class="card-footer">
+          <span class="grow">
+            {item.exitCode === null ? 'Ended early' : `Exit code ${item.exitCode}`}
+          </span>
+          <LinkButton
+            label="Full output"
+            onClick={() => post('openOutput', { file: outputFile })}
+          />
+        </div>
+      )}
       {approval && <Approval request={approval} />}
       {review ? <PendingEdit review={review} /> : <PastEdit item={item} canRevert={!isLive} />}
     </div>

@@ -57,6 +57,11 @@ export function TurnEnd({ end, canAct }: { end: End; canAct: boolean }): JSX.Ele
           {end.message ?? 'Stopped.'}
         </div>
       )}
+      {canAct && end.offersPlan && (
+        <div class="row">
+          <Button primary label="Carry out this plan" onClick={() => post('carryOutPlan', {})} />
+        </div>
+      )}
       {canAct && outcome !== 'finished' && (
         <div class="row">
           {fix && <Button primary label={fix[0]} onClick={fix[1]} />}

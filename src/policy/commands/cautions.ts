@@ -1,0 +1,126 @@
+import type { Rule } from './rule';
+
+/** Commands that a broad prefix, such as `npm` or `git`, does not cover. */
+export const CAUTIONS: Rule[] = [
+  {
+    name: 'publish',
+    level: 'careful',
+    reachesOut: true,
+    reason: 'It publishes something.',
+    patterns: [
+      {
+        line: /^(npm|pnpm|yarn|bun|cargo|poetry|uv|flit|vsce|ovsx|lerna|dotnet|gradlew?) (\S+ ){0,3}(un)?publish(\b|[A-Z])/,
+      },
+      {
+        line: /^(git|docker|podman|gem|nuget|helm) push( |$)|^twine upload|^gh (release|pr|repo) (create|merge|delete)/,
+      },
+      { line: /^(npm|pnpm|yarn|bun|make|just) (\S+ ){0,3}release(:\S+)?( |$)/ },
+    ],
+    matches: [
+      'npm publish',
+      'npm --workspace a publish',
+      'cargo publish',
+      'git push',
+      'twine upload dist',
+      'npm run release',
+      'gh pr merge 1',
+    ],
+    spares: ['npm test', 'npm pack', 'git status', 'cargo build --release', 'grep publish x'],
+  },
+  {
+    name: 'deploy',
+    level: 'careful',
+    reachesOut: true,
+    reason: 'It deploys, or changes infrastructure.',
+    patterns: [
+      {
+        line: /^(npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|firebase|fly(ctl)?|netlify|wrangler|serverless|cdk|sam|gcloud|aws|az) (\S+ ){0,3}deploy\b/,
+      },
+      {
+        line: /^(terraform|tofu|pulumi) (apply|destroy|up)|^(kubectl|helm) (\S+ ){0,2}(apply|delete|scale|rollout|install|upgrade|uninstall)( |$)/,
+      },
+      { line: /^(vercel|ansible-playbook|((ba)?sh (\S*\/)?)?deploy(\.\w+)?)( |$)/ },
+    ],
+    matches: [
+      'npm run deploy',
+      'make deploy',
+      'terraform apply',
+      'kubectl -n prod delete pod x',
+      './scripts/deploy.sh',
+      'bash deploy.sh',
+    ],
+    spares: ['terraform plan', 'kubectl get pods', 'cat deploy.sh', 'make test'],
+  },
+  {
+    name: 'migrate',
+    level: 'careful',
+    reachesOut: true,
+    reason: 'It changes a database.',
+    patterns: [
+      {
+        line: /^(npm|pnpm|yarn|bun|make|just|prisma|knex|sequelize|typeorm|drizzle-kit|rails|rake|mix|flyway|sqlx|diesel|django-admin) (\S+ ){0,3}((db|ecto)[:.])?(migrate|migration:run)\b/,
+      },
+      {
+        line: /(manage\.py|artisan) (migrate|flush)|^alembic (up|down)grade|^(prisma db|drizzle-kit) push|^(rails|rake) db:(drop|reset)|^dropdb( |$)/,
+      },
+    ],
+    matches: [
+      'npm run db:migrate',
+      'prisma migrate deploy',
+      'python manage.py migrate',
+      'alembic upgrade head',
+      'rails db:migrate',
+    ],
+    spares: ['python manage.py test', 'prisma generate', 'ls migrations', 'alembic history'],
+  },
+  {
+    name: 'global-change',
+    level: 'careful',
+    reachesOut: true,
+    reason: 'It changes something outside the project.',
+    patterns: [
+      {
+        line: /^(npm|pnpm|bun) (i|install|add|uninstall|remove|update)( |$)/,
+        flags: [['-g', '--global']],
+      },
+      { line: /^git config \S+ \S/, flags: [['--global']] },
+      { line: /^pip3? install( |$)/, flags: [['--user', '--break-system-packages']] },
+      { line: /^(yarn global|npm (link|config set)|(brew|pipx|cargo|go|gem) (un)?install)( |$)/ },
+    ],
+    matches: ['npm i -g x', 'git config --global a b', 'brew install x', 'pip install --user x'],
+    spares: ['npm i x', 'git config a b', 'git config --global --list'],
+  },
+  {
+    name: 'bulk-delete',
+    level: 'careful',
+    reason: 'It deletes many files.',
+    patterns: [
+      { line: /^rm( |$)/, flags: [['-r', '-R', '--recursive']] },
+      { line: /^find( |$)/, flags: [['-delete']] },
+    ],
+    matches: ['rm -r x', 'find . -name x -delete'],
+    spares: ['rm x', 'find . -depth -name x'],
+  },
+  {
+    name: 'download',
+    level: 'online',
+    reachesOut: true,
+    reason: 'It downloads.',
+    patterns: [
+      { line: /^(curl|wget|ssh|scp|sftp|iwr|invoke-webrequest|invoke-restmethod)( |$)/ },
+      {
+        line: /^(npm|pnpm|yarn|bun) (i|ci|install|add|update|upgrade|dlx)( |$)|^yarn$/,
+        unless: ['--offline', '--version'],
+      },
+      {
+        line: /^(pip3?|uv pip|poetry|pipenv|conda|bundle|composer) (install|download|add|update)( |$)/,
+        unless: ['--no-index'],
+      },
+      {
+        line: /^(git (clone|fetch|pull)|uv (sync|add)|cargo (fetch|add|update)|go (get|mod download)|docker pull)( |$)/,
+      },
+    ],
+    matches: ['curl example.com', 'npm ci', 'pip install x', 'git clone x', 'yarn'],
+    spares: ['npm test', 'npm install --offline', 'pip list', 'git log', 'yarn test'],
+  },
+];

@@ -1,0 +1,47 @@
+import type { JSX } from 'preact';
+import { Icon, IconButton, LinkButton, Warning } from './controls';
+import { post } from './host';
+import type { ViewState } from './protocol';
+
+function JobRow({ id, command, outputFile }: ViewState['jobs'][number]): JSX.Element {
+  return (
+    <div class="tray-row">
+      <Icon name="server-process" label="Background job" />
+      <code class="grow clipped" title={command}>
+        {command}
+      </code>
+      <IconButton
+        icon="output"
+        label={`Show output of job ${id}`}
+        onClick={() => post('openOutput', { file: outputFile })}
+      />
+      <IconButton
+        icon="debug-stop"
+        label={`End job ${id}`}
+        onClick={() => post('stopJob', { id })}
+      />
+    </div>
+  );
+}
+
+/** What stays in sight above the message box while the conversation scrolls. */
+export function Tray({ state }: { state: ViewState }): JSX.Element {
+  return (
+    <div class="tray">
+      {!state.trusted && (
+        <p class="tray-row">
+          <span class="grow">This workspace is not trusted, so Redline only reads.</span>
+          <LinkButton label="Manage" onClick={() => post('manageTrust', {})} />
+        </p>
+      )}
+      {state.sandboxProblem && (
+        <Warning
+          text={`No sandbox, so only commands that a rule allows will run: ${state.sandboxProblem}`}
+        />
+      )}
+      {state.jobs.map((job) => (
+        <JobRow key={job.id} {...job} />
+      ))}
+    </div>
+  );
+}
