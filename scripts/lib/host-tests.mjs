@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,6 +13,7 @@ import {
 import { cache, repository } from './system.mjs';
 
 const TIME_LIMIT_MS = 240_000;
+const modelProvider = join(repository, 'test', 'host', 'provider');
 const bundle = join(repository, 'out', 'host-tests.cjs');
 
 async function buildSuite() {
@@ -69,6 +70,9 @@ export async function runHostTests() {
   const setting = { profile: join(scratch, 'profile'), folder: join(scratch, 'project'), env };
   try {
     await mkdir(setting.folder);
+    await cp(modelProvider, join(setting.profile, 'extensions', 'test.scripted-models-1.0.0'), {
+      recursive: true,
+    });
     await writeSettings(setting.profile, { 'files.autoSave': 'off' });
     const desktop = await downloadDesktop(join(cache, 'vscode'));
     await (desktop ? inDesktop(desktop, setting) : inCodeServer(setting));

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { program } from './programs.mjs';
@@ -46,7 +46,7 @@ const MODELS = [
 ];
 
 /** An Ollama server with a store of its own in `folder`. */
-export async function startOllama(folder, extraEnv = {}) {
+async function startOllama(folder, extraEnv = {}) {
   const binary = await program('ollama');
   const host = `127.0.0.1:${await freePort()}`;
   await mkdir(folder, { recursive: true });
@@ -105,6 +105,27 @@ export async function fetchModel() {
     }
   }
   throw new Error('No model could be downloaded.');
+}
+
+/** The same model, served by Ollama from a store that goes when the server does. */
+export async function startOllamaWith(model, { window = model.window } = {}) {
+  const folder = await mkdtemp(join(FOLDER, 'ollama-'));
+  const ollama = await startOllama(folder, {
+    OLLAMA_CONTEXT_LENGTH: String(window),
+    OLLAMA_KEEP_ALIVE: '1h',
+  });
+  step(`Starting Ollama with ${model.name}`);
+  const template = model.ollamaTemplate && (await readFile(model.ollamaTemplate, 'utf8'));
+  const modelfile = [
+    `FROM "${model.file}"`,
+    `PARAMETER num_thread ${Math.min(8, availableParallelism())}`,
+    'PARAMETER num_predict 1024',
+    template ? `TEMPLATE """${template}"""` : '',
+  ];
+  const name = model.name.toLowerCase();
+  await ollama.create(name, modelfile.join('\n'));
+  const stop = () => ollama.stop().then(() => rm(folder, { recursive: true, force: true }));
+  return { baseUrl: ollama.baseUrl, model: name, stop };
 }
 
 export async function startLlama(model, { window = model.window, flags = [] } = {}) {

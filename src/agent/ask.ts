@@ -1,7 +1,11 @@
+import { estimateTokens } from '../chat/history';
+import { ModelError } from '../model/errors';
 import type { ModelRequest, Reply, ToolCall } from '../model/model';
 import { completeWithRetries } from '../model/retry';
-import { specOf } from '../tools/spec';
-import { offeredTools, promptOf, situationOf, type Turn } from './turn';
+import { makeRoom } from './compaction';
+import { preambleOf, type Turn } from './turn';
+
+const MAX_OVERFLOWS = 6;
 
 /** Some servers number the calls of every reply from zero. */
 function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
@@ -14,18 +18,19 @@ function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
   });
 }
 
-/** Streams one reply into the chat. */
-export async function askModel(turn: Turn): Promise<Reply> {
+function requestTokens(turn: Turn): number {
+  return preambleOf(turn).tokens + turn.chat.history.tokens;
+}
+
+async function stream(turn: Turn): Promise<Reply> {
   const { chat, model, signal } = turn;
   let streamed = '';
   const discard = (): void => {
     streamed = '';
     chat.onLive.notify({ type: 'discard' });
   };
-  const situation = situationOf(turn);
   const request: ModelRequest = {
-    system: promptOf(turn),
-    tools: offeredTools(turn).map((tool) => specOf(tool, situation)),
+    ...preambleOf(turn),
     messages: chat.history.messages(),
     signal,
     onDelta(channel, delta) {
@@ -33,29 +38,70 @@ export async function askModel(turn: Turn): Promise<Reply> {
       chat.onLive.notify({ type: 'delta', channel, delta });
     },
   };
-
   try {
-    const reply = await completeWithRetries(model, request, (text) => {
+    return await completeWithRetries(model, request, (text) => {
       discard();
       chat.emit({ type: 'notice', text });
     });
-    const calls = withUniqueIds(reply.calls, chat.ledger.callIds);
-    const { text, reasoning, usage, replay } = reply;
-    chat.emit({
-      type: 'reply',
-      model: model.name,
-      text,
-      reasoning: reasoning || undefined,
-      calls,
-      usage,
-      replay,
-    });
-    return { ...reply, calls };
   } catch (error) {
     // After Stop the words that were read stay, and half-sent calls do not.
     if (signal.aborted && streamed)
       chat.emit({ type: 'reply', model: model.name, text: streamed, calls: [] });
     else discard();
     throw error;
+  }
+}
+
+function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: number): Reply {
+  const { text, reasoning, usage, replay } = reply;
+  const calls = withUniqueIds(reply.calls, chat.ledger.callIds);
+  const wasCut = window.calibrate(estimate, usage);
+  const spent = usage ?? {
+    input: window.inRealTokens(estimate),
+    output: estimateTokens(text),
+    cached: 0,
+  };
+  const context = { used: spent.input + spent.output, size: window.size };
+  budget.addTokens(spent);
+  chat.emit({
+    type: 'reply',
+    model: model.name,
+    text,
+    reasoning: reasoning || undefined,
+    calls,
+    usage,
+    replay,
+    context,
+  });
+  if (wasCut) {
+    const advice =
+      'Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH). Until then requests are kept smaller.';
+    chat.emit({
+      type: 'notice',
+      text: `The server read only ${spent.input} of about ${estimate} tokens. ${advice}`,
+    });
+  }
+  return { ...reply, calls };
+}
+
+/** Streams one reply into the chat, making room for it first. */
+export async function askModel(turn: Turn): Promise<Reply> {
+  await makeRoom(turn, { mayAskModel: true });
+  for (let overflows = 0; ; overflows++) {
+    const estimate = requestTokens(turn);
+    try {
+      return record(turn, await stream(turn), estimate);
+    } catch (error) {
+      if (
+        !(error instanceof ModelError) ||
+        error.kind !== 'overflow' ||
+        overflows === MAX_OVERFLOWS
+      )
+        throw error;
+      // A model that cannot read the history cannot summarise it either.
+      turn.window.overflowed(estimate, error.detail.window);
+      await makeRoom(turn, { mayAskModel: false });
+      if (requestTokens(turn) >= estimate) throw error;
+    }
   }
 }

@@ -1,6 +1,7 @@
 import type { BodyOf } from '../chat/events';
 import { askModel } from './ask';
 import { runCalls } from './calls';
+import { Guards } from './guards';
 import type { Turn } from './turn';
 
 export type Ending = Omit<BodyOf<'end'>, 'type'>;
@@ -11,6 +12,7 @@ const GO_ON = 'The output limit cut your reply short. Go on from where it ended,
 /** The agent: ask the model, run its calls, and repeat until it answers. Stop throws. */
 export async function runLoop(turn: Turn): Promise<Ending> {
   const { chat, budget, inbox, signal } = turn;
+  const guards = new Guards(turn);
   for (;;) {
     signal.throwIfAborted();
     for (const message of inbox.splice(0)) chat.emit({ type: 'user', ...message });
@@ -19,10 +21,13 @@ export async function runLoop(turn: Turn): Promise<Ending> {
 
     const reply = await askModel(turn);
     if (reply.calls.length > 0) {
-      await runCalls(turn, reply);
+      const results = await runCalls(turn, reply);
+      signal.throwIfAborted();
+      const stuck = guards.afterCalls(reply, results);
+      if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (reply.cut) {
       chat.emit({ type: 'note', text: GO_ON });
-    } else if (inbox.length === 0) {
+    } else if (inbox.length === 0 && !guards.holdsBackAnswer()) {
       const offersPlan = turn.settings().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
       return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }

@@ -13,6 +13,8 @@ import { Files } from '../tools/files';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { Budget } from './budget';
+import { compactNow } from './compaction';
+import { ContextWindow } from './context-window';
 import { Edits } from './edits';
 import type { Host, Settings } from './host';
 import { type Ending, runLoop } from './loop';
@@ -29,6 +31,7 @@ export class Session {
   readonly inbox: UserMessage[] = [];
   private running: { abort: AbortController; done: Promise<unknown> } | undefined;
   private turn: Promise<Ending> | undefined;
+  private window: ContextWindow | undefined;
 
   constructor(
     readonly host: Host,
@@ -56,6 +59,10 @@ export class Session {
     return (
       this.turn ?? this.start(() => this.chat.emit({ type: 'note', text: 'Continue the task.' }))
     );
+  }
+
+  compact(): Promise<void> {
+    return this.occupy(async (signal) => compactNow(await this.prepareTurn(signal)));
   }
 
   /** Ends the turn and every command. */
@@ -111,6 +118,9 @@ export class Session {
     const boundary = await Boundary.load(host.workspace, settings().trusted);
     const site = new Sites(host, boundary, chat.folder).current;
     const shell = detectShell();
+    const model = await host.model();
+    if (this.window?.model !== model.name) this.window = new ContextWindow(model.name);
+    this.window.state(await model.contextWindow(signal), settings().contextWindow);
     const gate = new Gate({
       chat,
       reviewer: host.reviewer,
@@ -127,7 +137,8 @@ export class Session {
       signal,
       settings,
       gate,
-      model: await host.model(),
+      model,
+      window: this.window,
       budget: new Budget(settings()),
       files: new Files(this.changeset, boundary, chat),
       commands: new Commands(shell, this.jobs, site),

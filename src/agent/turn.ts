@@ -1,12 +1,15 @@
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
-import type { Model } from '../model/model';
+import { estimateTokens } from '../chat/history';
+import type { Model, ToolSpec } from '../model/model';
 import type { Gate } from '../policy/gate';
 import type { Commands } from '../tools/commands';
 import type { Files } from '../tools/files';
+import { specOf } from '../tools/spec';
 import type { Situation, Tool } from '../tools/tool';
 import type { Change } from '../workspace/workspace';
 import type { Budget } from './budget';
+import type { ContextWindow } from './context-window';
 import type { Settlement } from './edits';
 import type { Host, Settings } from './host';
 import { systemPrompt } from './prompt';
@@ -19,6 +22,7 @@ export interface Turn {
   chat: Chat;
   signal: AbortSignal;
   model: Model;
+  window: ContextWindow;
   budget: Budget;
   gate: Gate;
   files: Files;
@@ -31,11 +35,10 @@ export interface Turn {
   propose(callId: string, changes: Change[]): Promise<Settlement>;
 }
 
-const DEFAULT_WINDOW = 128_000;
 const MAX_COMPACT_WINDOW = 16_384;
 
 export function situationOf(turn: Turn): Situation {
-  const window = turn.settings().contextWindow ?? DEFAULT_WINDOW;
+  const window = turn.window.size;
   const hasShell = turn.host.workspace.roots[0]?.dir !== undefined;
   const readOnly = turn.settings().mode === 'read-only';
   return {
@@ -55,7 +58,7 @@ export function offeredTools(turn: Turn): Tool[] {
   );
 }
 
-export function promptOf(turn: Turn): string {
+function promptOf(turn: Turn): string {
   const { compact, hasShell, readOnly, drafting } = situationOf(turn);
   return systemPrompt({
     roots: turn.host.workspace.roots,
@@ -65,4 +68,18 @@ export function promptOf(turn: Turn): string {
     compact,
     handbook: '',
   });
+}
+
+/** What goes before the history in every request. */
+export interface Preamble {
+  system: string;
+  tools: ToolSpec[];
+  tokens: number;
+}
+
+export function preambleOf(turn: Turn): Preamble {
+  const situation = situationOf(turn);
+  const system = promptOf(turn);
+  const tools = offeredTools(turn).map((tool) => specOf(tool, situation));
+  return { system, tools, tokens: estimateTokens(system + JSON.stringify(tools)) };
 }

@@ -46,6 +46,8 @@ const Reply = z.object({
   calls: z.array(ToolCall),
   usage: Usage.optional(),
   replay: Replay.optional(),
+  /** In tokens, after this reply. */
+  context: z.object({ used: z.number(), size: z.number() }).optional(),
 });
 
 const Call = z.object({

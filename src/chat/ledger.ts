@@ -15,6 +15,7 @@ export class Ledger {
   plan: PlanStep[] = [];
   notes = '';
   usage: Usage = NO_USAGE;
+  context: EventOf<'reply'>['context'];
   /** A turn has begun and not ended. With no process at work on it, it was interrupted. */
   isOpen = false;
   private readonly seen = new Map<string, Set<string>>();
@@ -34,6 +35,7 @@ export class Ledger {
         break;
       case 'reply':
         this.isOpen = true;
+        this.context = event.context ?? this.context;
         for (const { id } of event.calls) this.callIds.add(id);
         this.usage = addUsage(this.usage, event.usage);
         break;
@@ -41,6 +43,7 @@ export class Ledger {
         if (event.event.type === 'reply') this.usage = addUsage(this.usage, event.event.usage);
         break;
       case 'compaction':
+        this.context = undefined;
         this.usage = addUsage(this.usage, event.usage);
         break;
       case 'result':

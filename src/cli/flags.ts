@@ -11,6 +11,11 @@ export function positiveInteger(value: string): number {
   throw new InvalidArgumentError('Give a whole number, 1 or more.');
 }
 
+function temperature(value: string): number {
+  if (value.trim() && Number(value) >= 0 && Number(value) <= 2) return Number(value);
+  throw new InvalidArgumentError('Give a number from 0 to 2.');
+}
+
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -21,7 +26,38 @@ export function withModelFlags(command: Command): Command {
       '--base-url <url>',
       'an OpenAI-compatible server (default: REDLINE_BASE_URL, else OpenAI)',
     )
-    .option('--model <name>', 'the model (default: REDLINE_MODEL)');
+    .option('--model <name>', 'the model (default: REDLINE_MODEL)')
+    .option(
+      '--context-window <tokens>',
+      "the model's window, if the server does not tell (default: 128000)",
+      positiveInteger,
+    )
+    .addOption(
+      new Option('--tool-protocol <protocol>', 'how tools are called (default: auto)').choices([
+        'auto',
+        'native',
+        'text',
+      ]),
+    )
+    .addOption(
+      new Option('--api <api>', 'the wire protocol (default: auto)').choices([
+        'auto',
+        'chat',
+        'responses',
+      ]),
+    )
+    .option('--temperature <number>', 'from 0 to 2; omitted unless set', temperature)
+    .option('--reasoning-effort <level>', 'such as low or high; omitted unless set')
+    .option(
+      '--first-token-timeout <seconds>',
+      'how long a reply may take to start (default: 600)',
+      positiveInteger,
+    )
+    .option(
+      '--idle-timeout <seconds>',
+      'how long a reply may then pause (default: 120)',
+      positiveInteger,
+    );
 }
 
 export function withAgentFlags(command: Command): Command {

@@ -8,6 +8,12 @@ import { patientFetch } from './transport';
 
 type Timeouts = Pick<ModelOptions, 'firstTokenTimeout' | 'idleTimeout'>;
 
+interface LookUp {
+  signal?: AbortSignal;
+  body?: object;
+  timeoutMs?: number;
+}
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LOOKUP_TIMEOUT_MS = 10_000;
 const ModelList = z.object({ data: z.array(z.looseObject({ id: z.string() })) });
@@ -90,13 +96,21 @@ export class Endpoint {
   }
 
   /** A path under the base URL, or a whole URL. */
-  async get(path: string, signal?: AbortSignal, timeout = LOOKUP_TIMEOUT_MS): Promise<unknown> {
+  async lookUp(
+    path: string,
+    { signal, body, timeoutMs = LOOKUP_TIMEOUT_MS }: LookUp = {},
+  ): Promise<unknown> {
     const request = new AbortController();
     const stop = (): void => request.abort();
-    const timer = setTimeout(stop, timeout);
+    const timer = setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS));
     signal?.addEventListener('abort', stop);
     try {
-      return await this.client.get(path, { signal: request.signal });
+      return await this.client.request({
+        method: body ? 'post' : 'get',
+        path,
+        body,
+        signal: request.signal,
+      });
     } catch (error) {
       if (!request.signal.aborted) throw this.explain(error);
       throw new ModelError('url', `${this.baseUrl} does not answer. Check the base URL.`);
@@ -107,7 +121,7 @@ export class Endpoint {
   }
 
   async listModels(): Promise<string[]> {
-    const list = ModelList.safeParse(await this.get('/models'));
+    const list = ModelList.safeParse(await this.lookUp('/models'));
     if (list.success) return list.data.data.map(({ id }) => id).sort();
     throw new ModelError(
       'url',

@@ -6,6 +6,9 @@ export interface Provider {
   hint: string;
 }
 
+/** Stands in for a base URL when the editor provides the model. */
+export const EDITOR_MODELS = 'vscode';
+
 export const PROVIDERS: Provider[] = [
   { name: 'OpenAI', baseUrl: 'https://api.openai.com/v1', needsKey: true, hint: 'Needs a key' },
   {
@@ -33,5 +36,6 @@ export const PROVIDERS: Provider[] = [
     needsKey: false,
     hint: 'On this computer',
   },
+  { name: 'VS Code', baseUrl: EDITOR_MODELS, needsKey: false, hint: "The editor's models" },
   { name: 'Custom URL', baseUrl: undefined, needsKey: false, hint: 'OpenAI-compatible' },
 ];

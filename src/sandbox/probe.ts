@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../shell/environment';
 import { findProgram } from '../shell/shell';
+import { removeTree } from '../util/remove-tree';
 import { oneLine } from '../util/text';
 import { bubblewrap, ISOLATE } from './bubblewrap';
 import type { Sandbox } from './confinement';
@@ -46,17 +47,6 @@ async function canOverlay(program: string, home: string): Promise<boolean> {
   ]);
   await removeTree(folder);
   return failure === undefined;
-}
-
-/** The kernel leaves folders that even their owner cannot enter, as do some build tools. */
-export async function removeTree(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(async () => {
-    await promisify(execFile)('chmod', ['-R', 'u+rwX', folder], {
-      env: scrubbedEnvironment(false),
-    });
-    await remove();
-  });
 }
 
 async function probeLinux(home: string): Promise<Probe> {

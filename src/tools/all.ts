@@ -4,6 +4,7 @@ import { executeCommand } from './execute-command';
 import { job } from './job';
 import { listFiles } from './list-files';
 import { moveFile } from './move-file';
+import { plan } from './plan';
 import { readFile } from './read-file';
 import { searchFiles } from './search-files';
 import type { Tool } from './tool';
@@ -19,4 +20,5 @@ export const BUILT_IN_TOOLS: Tool[] = [
   moveFile,
   deleteFile,
   job,
+  plan,
 ];

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { outlineOf, outlineText } from '../code/outline';
 import { bareLines, numbered } from '../text/lines';
 import { Problem } from '../util/errors';
 import { clipEnd, joinLines, plural } from '../util/text';
@@ -6,6 +7,9 @@ import { contentHash } from '../workspace/workspace';
 import { defineTool, maxResultChars } from './tool';
 
 const MAX_LINE_CHARS = 2000;
+const DEFAULT_LIMIT = 2000;
+const MAX_LINES_IN_SMALL_WINDOW = 500;
+const FIRST_PAGE_LINES = 80;
 
 function pageOf(lines: string[], offset: number, limit: number, maxChars: number): string {
   const page: string[] = [];
@@ -28,7 +32,7 @@ export const readFile = defineTool({
   schema: z.object({
     path: z.string(),
     offset: z.int().min(0).default(0),
-    limit: z.int().min(1).default(2000),
+    limit: z.int().min(1).default(DEFAULT_LIMIT),
   }),
   affects: 'read',
   icon: 'file',
@@ -42,6 +46,18 @@ export const readFile = defineTool({
       throw new Problem(`${path} has only ${plural(lines.length, 'line')}. Use a smaller offset.`);
     }
     const maxChars = maxResultChars(situation) - 200;
-    return { text: pageOf(lines, offset, limit, maxChars), seen };
+    const isTooLarge =
+      file.text.length > maxChars ||
+      (situation.compact && lines.length > MAX_LINES_IN_SMALL_WINDOW);
+    if (!isTooLarge || offset > 0 || limit < DEFAULT_LIMIT)
+      return { text: pageOf(lines, offset, limit, maxChars), seen };
+
+    const outline = outlineText(await outlineOf(file.path, file.text), maxChars / 3);
+    const text = joinLines(
+      `${path} has ${plural(lines.length, 'line')}, too many to show. Read the part you need with offset and limit.`,
+      outline && `Outline:\n${outline}\n`,
+      pageOf(lines, 0, FIRST_PAGE_LINES, maxChars / 3),
+    );
+    return { text, seen };
   },
 });

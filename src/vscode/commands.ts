@@ -1,11 +1,36 @@
 import * as vscode from 'vscode';
 import { auditText } from '../chat/audit';
+import { checkConnection, describeCheck } from '../model/check';
 import type { Controller } from './controller';
 import type { EditorHost } from './editor-host';
+import { exportChat, showHistory } from './history';
 import { showText } from './reading';
 import { command } from './report';
 import { reviewCommands } from './review/commands';
 import { selectionAttachment } from './selection';
+
+async function check(host: EditorHost): Promise<void> {
+  const progress = {
+    location: vscode.ProgressLocation.Notification,
+    title: 'Checking the model',
+    cancellable: true,
+  };
+  const lines = await vscode.window.withProgress(progress, async (_, token) => {
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort());
+    return checkConnection(await host.model(), host.settings().contextWindow, abort.signal).catch(
+      () => undefined,
+    );
+  });
+  if (!lines) return;
+  const verdict = lines.every(({ ok }) => ok)
+    ? 'The model is ready.'
+    : 'The model needs attention.';
+  await vscode.window.showInformationMessage(verdict, {
+    modal: true,
+    detail: describeCheck(lines),
+  });
+}
 
 async function editAllowed(host: EditorHost): Promise<void> {
   const items = host.allowedInWorkspace.map((label) => ({ label, picked: true }));
@@ -35,6 +60,10 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
       showText('Redline audit.log', auditText(controller.session.chat.events)),
     ),
     command('editAllowed', () => editAllowed(controller.host)),
+    command('history', () => showHistory(controller)),
+    command('export', () => exportChat(controller.session.chat)),
+    command('compact', () => controller.session.compact()),
+    command('checkConnection', () => check(controller.host)),
     command('stop', () => controller.session.stop()),
     command('setUp', async () => {
       await models.openSetup(false);

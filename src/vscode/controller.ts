@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import { Session } from '../agent/session';
 import type { Attachment } from '../chat/attachment';
+import type { Chat } from '../chat/chat';
 import { ChatStore } from '../chat/store';
 import { findSandbox, type Probe } from '../sandbox/probe';
+import { Attention } from './attention';
 import type { ChatView } from './chat-view';
 import { EditorHost } from './editor-host';
 import { Feed } from './feed';
@@ -12,6 +14,8 @@ import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
 import { Rewinder } from './rewinder';
 import { viewState } from './view-state';
+
+const LAST_CHAT = 'lastChat';
 
 /** The chat that this window shows, and the wiring between it and the editor. */
 export class Controller {
@@ -23,6 +27,7 @@ export class Controller {
   session!: Session;
   feed!: Feed;
   rewinder!: Rewinder;
+  private readonly attention: Attention;
   private isRefreshDue = false;
   private sandbox: Probe | 'probing' | undefined;
 
@@ -33,11 +38,16 @@ export class Controller {
     this.models = new Models(context.secrets);
     this.models.changed.add(this.refresh);
     this.attachToFolders();
-    this.show(new Session(this.host, this.store.open()));
+    this.attention = new Attention(view);
+    this.show(new Session(this.host, this.lastChat()));
     view.handlers = chatHandlers(this);
     view.onReady.add(() => this.sendAll());
     context.subscriptions.push(
       ...this.editors.register(),
+      this.attention,
+      vscode.window.onDidChangeWindowState(
+        ({ focused }) => focused && reporting(() => this.session.chat.catchUp()),
+      ),
       vscode.workspace.onDidChangeConfiguration(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
       vscode.workspace.onDidSaveTextDocument(this.refresh),
@@ -53,6 +63,7 @@ export class Controller {
 
   /** Shows a stored chat, or a new one. */
   async open(id?: string): Promise<void> {
+    if (id === this.session.chat.id) return;
     await this.session.stop();
     const session = new Session(this.host, this.store.open(id));
     this.feed.dispose();
@@ -61,6 +72,7 @@ export class Controller {
   }
 
   async send(text: string): Promise<void> {
+    if (text === '/compact') return this.session.compact();
     const attachments = this.attachments.splice(0);
     await this.session.send({ text, attachments });
   }
@@ -95,10 +107,22 @@ export class Controller {
     this.isRefreshDue = true;
     setImmediate(() => {
       this.isRefreshDue = false;
-      this.view.post({ type: 'state', state: viewState(this) });
+      const state = viewState(this);
+      this.view.post({ type: 'state', state });
+      this.attention.update(state);
       void reporting(() => this.editors.update());
     });
   };
+
+  private lastChat(): Chat {
+    const id = String(this.context.workspaceState.get(LAST_CHAT));
+    try {
+      return this.store.open(this.store.has(id) ? id : undefined);
+    } catch (error) {
+      void reporting(() => Promise.reject(error));
+      return this.store.open();
+    }
+  }
 
   private attachToFolders(): void {
     this.host = new EditorHost(this.context, this.models);
@@ -108,6 +132,8 @@ export class Controller {
 
   private show(session: Session): void {
     this.session = session;
+    void this.context.workspaceState.update(LAST_CHAT, session.chat.id);
+    session.chat.onReset.add(this.refresh);
     this.feed = new Feed(session.chat, (message) => this.view.post(message));
     this.rewinder = new Rewinder(session, this.refresh);
     session.changed.add(this.refresh);
@@ -118,5 +144,6 @@ export class Controller {
   private sendAll(): void {
     this.view.post({ type: 'state', state: viewState(this) });
     this.feed.sendLatest();
+    this.refresh();
   }
 }

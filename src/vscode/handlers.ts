@@ -36,7 +36,13 @@ async function showOutput(file: string): Promise<void> {
 export function chatHandlers(controller: Controller): Handlers {
   const { models, editors } = controller;
   return {
-    send: ({ text }) => controller.send(text),
+    async send({ text }) {
+      // A message that could not be sent goes back into the box.
+      await controller.send(text).catch(async (error) => {
+        await controller.view.compose(text);
+        throw error;
+      });
+    },
     stop: () => controller.session.stop(),
     resume: () => controller.session.resume(),
     showEarlier: ({ before }) => controller.feed.sendEarlier(before),
@@ -68,6 +74,7 @@ export function chatHandlers(controller: Controller): Handlers {
     },
     openOutput: ({ file }) => showOutput(join(controller.session.jobs.folder, file)),
     stopJob: ({ id }) => controller.session.jobs.get(id).end('stopped'),
+    checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
     openSetup: ({ atCurrentServer }) => models.openSetup(atCurrentServer),

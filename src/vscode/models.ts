@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import {
   keyFromEnvironment,
+  ModelOptions,
   normaliseBaseUrl,
   resolveBaseUrl,
   resolveModelName,
@@ -8,12 +9,17 @@ import {
 } from '../model/config';
 import { ModelError } from '../model/errors';
 import type { Model } from '../model/model';
-import { PROVIDERS } from '../model/providers';
+import { EDITOR_MODELS, PROVIDERS } from '../model/providers';
 import { messageOf } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { registerSecret } from '../util/secrets';
 import type { SetupView } from '../webview/protocol';
+import { editorModel, listEditorModels } from './editor-model';
 import { saveSetting, setting, userSettings } from './settings';
+
+function normalise(address: string): string {
+  return address === EDITOR_MODELS ? address : normaliseBaseUrl(address);
+}
 
 /** A key belongs to one server, and is never sent to another. */
 function secretName(baseUrl: string): string {
@@ -41,7 +47,13 @@ export class Models {
     const settings = userSettings();
     const name = this.name;
     if (!name) throw new ModelError('model', 'No model is chosen yet.');
-    const config = { ...settings, ...(await this.server(this.baseUrl())), model: name };
+    const baseUrl = this.baseUrl();
+    if (baseUrl === EDITOR_MODELS) return editorModel(name, settings);
+    const config = {
+      ...ModelOptions.parse(settings),
+      ...(await this.server(baseUrl)),
+      model: name,
+    };
     const key = JSON.stringify(config);
     if (this.connected?.key !== key) {
       const { connect } = await import('../model/connect');
@@ -64,7 +76,7 @@ export class Models {
     this.show(asking);
     let answer: SetupView;
     try {
-      const baseUrl = normaliseBaseUrl(address);
+      const baseUrl = normalise(address);
       answer = { baseUrl, models: await this.fetchModels(baseUrl) };
     } catch (error) {
       // Some gateways answer chats but keep no list, so a name can still be typed.
@@ -78,7 +90,7 @@ export class Models {
   }
 
   async choose(model: string): Promise<void> {
-    if (this.guide?.baseUrl) await saveSetting('baseUrl', normaliseBaseUrl(this.guide.baseUrl));
+    if (this.guide?.baseUrl) await saveSetting('baseUrl', normalise(this.guide.baseUrl));
     await saveSetting('model', model);
     this.closeSetup();
   }
@@ -86,19 +98,22 @@ export class Models {
   /** Asked in the editor's own box, so that the key never enters the webview. */
   async enterKey(): Promise<void> {
     const listed = this.guide?.baseUrl;
-    const wasEntered = await this.askForKey(listed ? normaliseBaseUrl(listed) : this.baseUrl());
+    const baseUrl = listed ? normalise(listed) : this.baseUrl();
+    const wasEntered = baseUrl !== EDITOR_MODELS && (await this.askForKey(baseUrl));
     if (wasEntered && listed) await this.listModels(listed);
   }
 
   private baseUrl(): string {
     try {
-      return resolveBaseUrl(setting('baseUrl'));
+      const stated = setting('baseUrl');
+      return stated === EDITOR_MODELS ? stated : resolveBaseUrl(stated);
     } catch (error) {
       throw new ModelError('url', messageOf(error));
     }
   }
 
   private async fetchModels(baseUrl: string): Promise<string[]> {
+    if (baseUrl === EDITOR_MODELS) return listEditorModels();
     const needsKey = PROVIDERS.find((provider) => provider.baseUrl === baseUrl)?.needsKey;
     if (needsKey && !(await this.server(baseUrl)).apiKey && !(await this.askForKey(baseUrl))) {
       throw new ModelError('key', 'This server needs an API key.');

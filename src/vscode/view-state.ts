@@ -41,6 +41,9 @@ export function viewState(controller: Controller): ViewState {
     },
     mode,
     trusted: vscode.workspace.isTrusted,
+    plan: chat.ledger.plan,
+    context: chat.ledger.context,
+    usage: chat.ledger.usage,
     sandboxProblem: mode === 'restricted' ? controller.sandboxProblem() : undefined,
     jobs: session.jobs.running
       .filter((job) => job.isBackground)

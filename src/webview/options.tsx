@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { post } from './host';
+import { Meter } from './meter';
 import type { ViewState } from './protocol';
 
 type ReviewChoice = 'step' | 'auto';
@@ -71,6 +72,7 @@ export function Options({ state }: { state: ViewState }): JSX.Element {
         options={REVIEWS}
         onChange={chooseReview}
       />
+      <Meter state={state} />
     </div>
   );
 }

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { Decision, type FileDiff } from '../changes/diff-view';
+import type { PlanStep } from '../chat/events';
 import type { Item } from '../chat/transcript';
+import type { Usage } from '../model/model';
 import { Mode } from '../policy/policy';
 import type { ApprovalRequest } from '../policy/reviewer';
 
@@ -44,6 +46,7 @@ export const TO_HOST = {
   saveFiles: nothing,
   openOutput: z.object({ file: z.string().regex(/^[\w-]+\.log$/) }),
   stopJob: z.object({ id }),
+  checkConnection: nothing,
   openFolder: nothing,
   copy: z.object({ text: z.string() }),
   openSetup: z.object({ atCurrentServer: z.boolean() }),
@@ -88,6 +91,9 @@ export interface ViewState {
   acceptsEdits: boolean;
   mode: Mode;
   trusted: boolean;
+  plan: PlanStep[];
+  context: { used: number; size: number } | undefined;
+  usage: Usage;
   /** Why restricted mode has no sandbox. */
   sandboxProblem: string | undefined;
   jobs: { id: string; command: string; outputFile: string }[];

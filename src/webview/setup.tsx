@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { PROVIDERS } from '../model/providers';
+import { EDITOR_MODELS, PROVIDERS } from '../model/providers';
 import { Button, Field, Icon, LinkButton } from './controls';
 import { post } from './host';
 import type { SetupView } from './protocol';
@@ -109,7 +109,12 @@ export function Setup({ setup, canClose }: { setup: SetupView; canClose: boolean
       )}
       {models && <Models models={models} />}
       <div class="row spread">
-        <LinkButton label="Enter key" onClick={() => post('enterKey', {})} />
+        {baseUrl !== EDITOR_MODELS && (
+          <LinkButton label="Enter key" onClick={() => post('enterKey', {})} />
+        )}
+        {canClose && (
+          <LinkButton label="Check connection" onClick={() => post('checkConnection', {})} />
+        )}
         <LinkButton
           label="Another server"
           onClick={() => post('openSetup', { atCurrentServer: false })}

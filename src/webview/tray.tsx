@@ -3,6 +3,27 @@ import { Icon, IconButton, LinkButton, Warning } from './controls';
 import { post } from './host';
 import type { ViewState } from './protocol';
 
+const STEP_ICONS = { todo: 'circle-large', doing: 'arrow-circle-right', done: 'pass' };
+
+function Plan({ steps }: { steps: ViewState['plan'] }): JSX.Element {
+  const done = steps.filter(({ status }) => status === 'done').length;
+  return (
+    <details class="plan" open={done < steps.length}>
+      <summary>
+        Plan: {done} of {steps.length} done
+      </summary>
+      <ul>
+        {steps.map(({ text, status }) => (
+          <li key={text}>
+            <Icon name={STEP_ICONS[status]} label={status} />
+            <span class={status}>{text}</span>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
 function JobRow({ id, command, outputFile }: ViewState['jobs'][number]): JSX.Element {
   return (
     <div class="tray-row">
@@ -39,6 +60,7 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
           text={`No sandbox, so only commands that a rule allows will run: ${state.sandboxProblem}`}
         />
       )}
+      {state.plan.length > 0 && <Plan steps={state.plan} />}
       {state.jobs.map((job) => (
         <JobRow key={job.id} {...job} />
       ))}

@@ -1,7 +1,11 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
-const SUITES = [() => import('./workspace.test'), () => import('./edits.test')];
+const SUITES = [
+  () => import('./workspace.test'),
+  () => import('./edits.test'),
+  () => import('./models.test'),
+];
 
 /** The editor calls this inside its extension host. The report is a file, since there is no console. */
 export async function run() {

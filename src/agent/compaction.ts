@@ -1,0 +1,97 @@
+import { type Entry, shrunk } from '../chat/history';
+import { digest, modelSummary, withPinnedFacts } from './summary';
+import { preambleOf, type Turn } from './turn';
+
+const OLD_OUTPUT_CHARS = 240;
+// Each compaction costs the prompt cache, so it frees a large share at once.
+const TARGET_SHARE = 0.6;
+const LATEST_SHARE = 0.25;
+
+function tokensOf(entries: Entry[]): number {
+  return entries.reduce((sum, entry) => sum + entry.tokens, 0);
+}
+
+/** Where the latest turns start. They always include the last reply with its results. */
+function startOfLatest(entries: Entry[], maxTokens: number): number {
+  const lastTurn = entries.findLastIndex(({ message }) => message.role === 'assistant');
+  let start = Math.max(0, lastTurn);
+  let tokens = tokensOf(entries.slice(start));
+  for (let index = start - 1; index >= 0; index--) {
+    tokens += entries[index]?.tokens ?? 0;
+    if (tokens > maxTokens) break;
+    if (entries[index]?.message.role !== 'tool') start = index;
+  }
+  return start;
+}
+
+async function summarise(
+  turn: Turn,
+  start: number,
+  room: number,
+  mayAskModel: boolean,
+): Promise<void> {
+  const { chat } = turn;
+  const { entries } = chat.history;
+  const [old, latest] = [entries.slice(0, start), entries.slice(start)];
+  const maxChars = Math.min(6000, Math.max(400, room / 2));
+  const written = mayAskModel ? await modelSummary(turn, old, maxChars) : undefined;
+  if (written?.usage) turn.budget.addTokens(written.usage);
+  const summary = withPinnedFacts(
+    chat.ledger,
+    written?.text ?? digest(old, maxChars),
+    latest,
+    room / 2,
+  );
+  chat.emit({
+    type: 'compaction',
+    before: latest[0]?.seq ?? chat.nextSeq,
+    summary,
+    usage: written?.usage,
+  });
+}
+
+/** The last resort, when the latest turn alone is too large. */
+function shrinkEverything({ chat }: Turn, room: number): void {
+  const sizeAt = (maxChars: number): number =>
+    tokensOf(chat.history.entries.map((entry) => shrunk(entry, maxChars)));
+  let maxChars = Math.floor(room * 2);
+  while (maxChars > OLD_OUTPUT_CHARS && sizeAt(maxChars) > room)
+    maxChars = Math.floor(maxChars / 2);
+  maxChars = Math.max(maxChars, OLD_OUTPUT_CHARS);
+  if (sizeAt(maxChars) < chat.history.tokens)
+    chat.emit({ type: 'compaction', before: chat.nextSeq, maxChars });
+}
+
+/** Keeps the history within the window: by shortening old output if that is enough, else by summary. */
+export async function makeRoom(
+  turn: Turn,
+  { mayAskModel }: { mayAskModel: boolean },
+): Promise<void> {
+  const { chat, window } = turn;
+  const room = window.limit - preambleOf(turn).tokens;
+  if (chat.history.tokens <= room) return;
+
+  const { entries } = chat.history;
+  const start = startOfLatest(entries, room * LATEST_SHARE);
+  const shortened = entries.map((entry, index) =>
+    index < start ? shrunk(entry, OLD_OUTPUT_CHARS) : entry,
+  );
+  if (tokensOf(shortened) <= room * TARGET_SHARE) {
+    chat.emit({
+      type: 'compaction',
+      before: entries[start]?.seq ?? chat.nextSeq,
+      maxChars: OLD_OUTPUT_CHARS,
+    });
+  } else if (start > 1) {
+    await summarise(turn, start, room, mayAskModel);
+  }
+  if (chat.history.tokens > room) shrinkEverything(turn, room * 0.9);
+}
+
+/** Compaction that the user asked for. */
+export async function compactNow(turn: Turn): Promise<void> {
+  const { entries } = turn.chat.history;
+  const start = startOfLatest(entries, 0);
+  if (start > 1) await summarise(turn, start, turn.window.limit, true);
+  else turn.chat.emit({ type: 'notice', text: 'There is nothing to compact yet.' });
+}

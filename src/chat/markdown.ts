@@ -1,0 +1,36 @@
+import { diffText } from '../changes/diff-text';
+import { plainOutput } from '../shell/output';
+import { fenced, joinLines, oneLine } from '../util/text';
+import { activeEvents } from './chat';
+import type { ChatEvent } from './events';
+import { titleOf } from './store';
+import { type Item, Transcript } from './transcript';
+import { describeTurn } from './turn-summary';
+
+function sectionOf(item: Item): string {
+  switch (item.kind) {
+    case 'user':
+      return `## You\n\n${joinLines(item.text, ...item.attachments.map((label) => `- Attached: ${label}`))}\n\n## Redline`;
+    case 'reply':
+      return item.text;
+    case 'tool':
+      return joinLines(
+        `- ${oneLine(item.title, 200)} (${item.settled?.outcome ?? item.status})`,
+        item.output && `\n${fenced(plainOutput(item.output).trimEnd())}`,
+        item.proposal && `\n${fenced(item.proposal.files.map(diffText).join('\n'), 'diff')}`,
+      );
+    case 'notice':
+      return `> ${item.text}`;
+    case 'rewind':
+      return item.undone ? '' : `> ${item.label}`;
+    case 'finding':
+      return `- **${item.finding.severity}** ${item.finding.path}:${item.finding.line}: ${item.finding.message}`;
+    case 'end':
+      return `> ${[item.message, describeTurn(item.summary)].filter(Boolean).join(' ')}`;
+  }
+}
+
+export function chatMarkdown(events: ChatEvent[]): string {
+  const sections = new Transcript(activeEvents(events)).items.map(sectionOf);
+  return `${[`# ${titleOf(events)}`, ...sections].filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import type { ViewState } from '../webview/protocol';
+import type { ChatView } from './chat-view';
+
+function needOf({ approval, review }: ViewState): { key: string; text: string } | undefined {
+  if (approval)
+    return { key: `ask ${approval.id} ${approval.subject}`, text: 'Redline needs your approval.' };
+  return review && { key: `review ${review.id}`, text: 'Redline has changes for you to review.' };
+}
+
+/** Tells the user about the agent when the chat is out of sight. */
+export class Attention {
+  private readonly status = vscode.window.createStatusBarItem(
+    'redline.status',
+    vscode.StatusBarAlignment.Right,
+  );
+  private toldOf: string | undefined;
+  private wasRunning = false;
+
+  constructor(private readonly view: ChatView) {
+    this.status.name = 'Redline';
+  }
+
+  update(state: ViewState): void {
+    const need = needOf(state);
+    const hasFinished = this.wasRunning && !state.running;
+    if (need && need.key !== this.toldOf) this.notify(need.text);
+    else if (hasFinished) this.notify('Redline has ended its turn.');
+    this.toldOf = need?.key;
+    this.wasRunning = state.running;
+
+    this.view.setBadge(need?.text);
+    const isWorking = state.running && !need;
+    this.status.text = `$(${need ? 'bell-dot' : isWorking ? 'loading~spin' : 'diff'}) Redline`;
+    this.status.tooltip =
+      need?.text ?? (isWorking ? 'Redline is working. Click to stop it.' : 'Open the Redline chat');
+    // Stop must work even if the chat's page does not.
+    this.status.command = isWorking ? 'redline.stop' : 'redline.chat.focus';
+    this.status.backgroundColor = need && new vscode.ThemeColor('statusBarItem.warningBackground');
+    this.status.show();
+  }
+
+  dispose(): void {
+    this.status.dispose();
+  }
+
+  private notify(text: string): void {
+    if (this.view.isVisible) return;
+    void vscode.window
+      .showInformationMessage(text, 'Show')
+      .then((answer) => answer && this.view.compose());
+  }
+}

@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { deferred } from '../../src/util/async';
+import { until } from '../support/scratch';
+import { call, read, say, write } from '../support/scripted-server';
+import { useWorkbench } from '../support/workbench';
+
+describe('long tasks and stored chats', () => {
+  const w = useWorkbench({
+    files: { 'a.txt': 'A\n' },
+    settings: { 'redline.maxSteps': 2, 'redline.price': { input: 1, output: 2 } },
+  });
+  const row = (text) => w.page.locator('.quick-input-list .monaco-list-row', { hasText: text });
+  const act = async (title, action) => {
+    await w.command('Redline: Chat History');
+    await row(title).hover();
+    await row(title).getByRole('button', { name: action }).click();
+  };
+
+  it('shows the plan, folded reasoning and the meter, and offers Continue at the limit', async () => {
+    const steps = [
+      { text: 'Read the file', status: 'done' },
+      { text: 'Name the bird', status: 'doing' },
+    ];
+    await w.ask(
+      'Study a.txt',
+      { ...call('plan', { steps }), reasoning: 'Pondering deeply' },
+      read('a.txt'),
+      say('It is about a heron.'),
+    );
+    await w.sees('Plan: 1 of 2 done');
+    assert.equal(await w.chat.getByText('Pondering deeply').isVisible(), false);
+    await w.button('Continue').click();
+    await w.sees('about a heron');
+    await w.chat.getByRole('button', { name: /^Context \d+% full/ }).click();
+    await w.sees(/cached\), 30 out, \$0\.00/);
+    await w.screenshot('plan-and-meter');
+    await w.button('Compact now').click();
+    await w.sees('Context compacted');
+  });
+
+  it('switches the model in mid-chat, and checks the connection', async () => {
+    await w.button('scripted').click();
+    await w.button('other').click();
+    await w.ask('Who are you?', say('Another.'));
+    await w.sees('Another.');
+    assert.equal(w.server.requests.at(-1).model, 'other');
+    w.server.script(say('One two three'), read('notes.txt'));
+    await w.command('Redline: Check Connection');
+    await w.page.getByText(/Tool calls work/).waitFor();
+    await w.screenshot('check-connection');
+    await w.page.getByRole('button', { name: 'OK', exact: true }).click();
+  });
+
+  it('notifies when a hidden chat needs the user, and survives a reload in mid-turn', async () => {
+    const hidden = deferred();
+    await w.ask('Write b.txt', () => hidden.promise.then(() => write('b.txt', 'B\n')));
+    await w.command('View: Show Explorer');
+    await w.page.locator('.explorer-folders-view').waitFor();
+    hidden.resolve();
+    await w.page.locator('.notifications-toasts').getByText('changes for you to review').waitFor();
+    await w.reload();
+    await w.sees('about a heron');
+    w.server.script(say('Carrying on.'));
+    await until(async () => {
+      if (await w.button('Continue').isVisible()) await w.button('Continue').click();
+      return w.chat.getByText('Carrying on.').isVisible();
+    });
+    assert.equal(w.project.has('b.txt'), false);
+  });
+
+  it('finds a chat by its text, renames, exports and deletes it', async () => {
+    await w.newChat();
+    await w.command('Redline: Chat History');
+    await w.page.getByPlaceholder('Search chats').fill('heron');
+    await row('about a heron').click();
+    await w.sees('Carrying on.');
+    await act('Study a.txt', 'Rename');
+    await w.page.getByText('Rename chat').waitFor();
+    await w.page.locator('.quick-input-widget input').fill('Birds');
+    await w.page.keyboard.press('Enter');
+    await row('Birds').waitFor();
+    await w.page.keyboard.press('Escape');
+    await act('Birds', 'Export to Markdown');
+    await w.page.locator('.view-line', { hasText: /#\sBirds/ }).waitFor();
+    await act('Birds', 'Delete');
+    await w.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
+    await w.sees('What should change?');
+  });
+});

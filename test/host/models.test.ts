@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import * as vscode from 'vscode';
+import { ModelOptions } from '../../src/model/config';
+import { editorModel, listEditorModels } from '../../src/vscode/editor-model';
+import { useRigs } from '../support/rig';
+import { until } from '../support/scratch';
+
+describe('models in the editor', () => {
+  const startRig = useRigs();
+
+  it("runs on one of the editor's own models", async () => {
+    await vscode.extensions.getExtension('test.scripted-models').activate();
+    await until(async () => (await listEditorModels()).includes('scripted/reader'));
+    const rig = await startRig(
+      { 'a.txt': 'A' },
+      { host: { model: () => editorModel('scripted/reader', ModelOptions.parse({})) } },
+    );
+    await rig.play();
+    assert.deepEqual(
+      [rig.events('reply').at(-1).text, rig.chat.ledger.context.size],
+      ['first: 1\tA', 50_000],
+    );
+  });
+
+  it("goes through the editor's proxy", async () => {
+    const rig = await startRig({}, { baseUrl: 'http://model.test/v1' });
+    const proxy = createServer((incoming, outgoing) => {
+      const target = new URL(new URL(incoming.url).pathname, rig.server.url);
+      const relay = (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+      incoming.pipe(request(target, { method: incoming.method }, relay));
+    }).listen(0, '127.0.0.1');
+    await once(proxy, 'listening');
+    const http = vscode.workspace.getConfiguration('http');
+    try {
+      await http.update('proxy', `http://127.0.0.1:${proxy.address().port}`, true);
+      await rig.play();
+      assert.equal(rig.server.requests.length, 1);
+    } finally {
+      await http.update('proxy', undefined, true);
+      proxy.close().closeAllConnections();
+    }
+  });
+});
