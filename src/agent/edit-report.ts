@@ -5,9 +5,10 @@ import { joinLines } from '../util/text';
 import { type Change, sameContent, type Workspace } from '../workspace/workspace';
 
 const MAX_REPORTED_LINES = 80;
+const MAX_FILES_WITH_DIFFS = 5;
 
 /** A new or deleted file is only named: the model has just written or read its content. */
-export function describeFile(file: FileReview, inFull = false): string {
+function describeFile(file: FileReview, inFull = false): string {
   const diff = file.view(MAX_REPORTED_LINES);
   return inFull || diff.kind === 'modify' ? diffText(diff) : diffHeading(diff);
 }
@@ -52,5 +53,18 @@ export function reportSettlement(
     rejected.length > 0 && 'The user rejected these parts, which were not written:',
     ...rejected,
     because,
+  );
+}
+
+export function reportDrafted({ files, warnings }: Review): string {
+  const describe = (file: FileReview): string =>
+    files.length > MAX_FILES_WITH_DIFFS ? diffHeading(file.view(0)) : describeFile(file);
+  const contested = files.filter(({ change }) => change.contested).map(({ path }) => path);
+  return joinLines(
+    'In the draft:',
+    ...files.map(describe),
+    contested.length > 0 &&
+      `Conflict: the user saved ${contested.join(', ')} while the command ran.`,
+    ...warnings.map((warning) => `The user will be warned: ${warning}`),
   );
 }

@@ -58,7 +58,7 @@ export class Edits {
       const allowed = review.selection().length > 0;
       const { by = 'user' as const, rule = 'review' } = automatic ?? {};
       this.chat.emit({ type: 'decision', id, allowed, by, rule, reason });
-      const settlement = await this.settle(review, reason);
+      const settlement = await this.settle(id, review, reason);
       return automatic?.accepted === false ? { ...settlement, report: NOBODY_TO_ASK } : settlement;
     } finally {
       this.changeset.clear();
@@ -66,8 +66,8 @@ export class Edits {
   }
 
   /** Writes what a decided review has selected. */
-  async settle(review: Review, reason?: string): Promise<Settlement> {
-    const { id, decisions } = review;
+  async settle(id: string, review: Review, reason?: string): Promise<Settlement> {
+    const { decisions } = review;
     const selection = review.selection();
     const isWhole = !decisions.flat().includes('rejected');
     const outcome = selection.length === 0 ? 'rejected' : isWhole ? 'accepted' : 'partial';

@@ -1,6 +1,7 @@
 import type { Model } from '../model/model';
 import type { Policy } from '../policy/policy';
 import type { Reviewer } from '../policy/reviewer';
+import type { Probe } from '../sandbox/probe';
 import type { Tool } from '../tools/tool';
 import type { Workspace } from '../workspace/workspace';
 
@@ -36,4 +37,6 @@ export interface Host {
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
   extraTools?(): Tool[];
+  /** By default, the best one that this system has. */
+  sandbox?(): Promise<Probe>;
 }

@@ -91,6 +91,7 @@ export function rewind(
     const message = session.chat.events.find((event) => event.seq === seq);
     if (message?.type !== 'user') throw new Problem('That message is not in this chat.');
     const changes = scope === 'chat' ? [] : previewed;
+    await session.draft.load();
     const checkpoint = await restore(session, changes);
     const parts = [
       scope !== 'files' && 'the chat',
@@ -104,6 +105,8 @@ export function rewind(
       checkpoint,
     });
     if (scope === 'files') tellModel(session, 'rewound files to an earlier state', changes);
+    else if (session.draft.exists)
+      tellModel(session, 'rewound the chat, and kept the draft', session.changeset.all());
   });
 }
 

@@ -1,12 +1,15 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
+import { Draft } from '../draft/draft';
+import type { Layer } from '../draft/stage';
 import { ModelError } from '../model/errors';
 import { Boundary } from '../policy/boundary';
 import { Gate } from '../policy/gate';
 import { Jobs } from '../shell/jobs';
 import { detectShell } from '../shell/shell';
-
+import type { Site } from '../shell/site';
 import { BUILT_IN_TOOLS } from '../tools/all';
 import { Commands } from '../tools/commands';
 import { Files } from '../tools/files';
@@ -15,6 +18,7 @@ import { Listeners } from '../util/listeners';
 import { Budget } from './budget';
 import { compactNow } from './compaction';
 import { ContextWindow } from './context-window';
+import { reportDrafted } from './edit-report';
 import { Edits } from './edits';
 import type { Host, Settings } from './host';
 import { type Ending, runLoop } from './loop';
@@ -28,6 +32,8 @@ export class Session {
   readonly changeset: Changeset;
   readonly edits: Edits;
   readonly jobs: Jobs;
+  readonly draft: Draft;
+  readonly sites: Sites;
   readonly inbox: UserMessage[] = [];
   private running: { abort: AbortController; done: Promise<unknown> } | undefined;
   private turn: Promise<Ending> | undefined;
@@ -40,10 +46,17 @@ export class Session {
     this.changeset = new Changeset(host.workspace);
     this.edits = new Edits(chat, this.changeset, host);
     this.jobs = new Jobs(join(chat.folder, 'output'));
+    this.draft = new Draft(chat, this.changeset);
+    this.sites = new Sites(host, join(this.draft.folder, 'scratch'));
   }
 
   get isRunning(): boolean {
     return this.running !== undefined;
+  }
+
+  /** As opposed to other work, such as a rewind. */
+  get isInTurn(): boolean {
+    return this.turn !== undefined;
   }
 
   /** Starts a turn, or steers the running one at its next step. */
@@ -72,6 +85,24 @@ export class Session {
     await Promise.allSettled([running?.done, this.jobs.stopAll()]);
   }
 
+  /** Stops, and removes what commands left behind unless a draft still needs it. */
+  async close(): Promise<void> {
+    await this.stop();
+    if (!existsSync(this.draft.folder)) return;
+    const tidy = async (): Promise<void> => {
+      await this.draft.load();
+      if (!this.draft.exists) await this.dropDraft();
+    };
+    // If another window is at work on this chat, the scratch files are in use.
+    await this.occupy(tidy).catch(() => {});
+  }
+
+  async dropDraft(): Promise<void> {
+    await this.jobs.stopAll();
+    await this.draft.clear();
+    this.sites.reset();
+  }
+
   /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
   async occupy<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.running)
@@ -91,6 +122,7 @@ export class Session {
   private start(begin: () => void): Promise<Ending> {
     this.turn = this.occupy((signal) => this.runTurn(begin, signal)).finally(() => {
       this.turn = undefined;
+      this.changed.notify();
     });
     return this.turn;
   }
@@ -106,6 +138,7 @@ export class Session {
         ? { outcome: 'stopped' }
         : { outcome: 'failed', message: messageOf(error), fault };
     }
+    if (this.draft.exists || this.draft.review) await this.draft.refresh().catch(() => {});
     // What was typed too late to steer is still part of the chat.
     for (const message of this.inbox.splice(0)) this.chat.emit({ type: 'user', ...message });
     this.chat.emit({ type: 'end', ...ending });
@@ -113,10 +146,14 @@ export class Session {
   }
 
   private async prepareTurn(signal: AbortSignal): Promise<Turn> {
-    const { host, chat, edits } = this;
+    const { host, chat, edits, draft, sites, changeset } = this;
     const settings = (): Settings => host.settings();
     const boundary = await Boundary.load(host.workspace, settings().trusted);
-    const site = new Sites(host, boundary, chat.folder).current;
+    await draft.load();
+    const drafting = settings().review === 'draft' || draft.exists;
+    const content = (): Promise<Layer> => changeset.overDisk();
+    const site = (): Promise<Site> =>
+      drafting ? sites.onDraft({ boundary, content }) : sites.onRealFiles(boundary);
     const shell = detectShell();
     const model = await host.model();
     if (this.window?.model !== model.name) this.window = new ContextWindow(model.name);
@@ -143,10 +180,14 @@ export class Session {
       files: new Files(this.changeset, boundary, chat),
       commands: new Commands(shell, this.jobs, site),
       tools: [...BUILT_IN_TOOLS, ...(host.extraTools?.() ?? [])],
-      drafting: false,
+      drafting,
       inbox: this.inbox,
-      propose: async (id, changes) =>
-        edits.reviewNow(await edits.propose(id, changes, false), gate, signal),
+      async propose(id, changes) {
+        const review = await edits.propose(id, changes, drafting);
+        if (!drafting) return edits.reviewNow(review, gate, signal);
+        await draft.save();
+        return { outcome: 'drafted', report: reportDrafted(review) };
+      },
     };
   }
 }

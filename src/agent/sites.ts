@@ -1,40 +1,85 @@
 import { join } from 'node:path';
+import { copyStage } from '../draft/copy';
+import { Mirror } from '../draft/mirror';
+import { Overlay } from '../draft/overlay';
+import { type DraftView, draftSite } from '../draft/site';
+import type { Stage } from '../draft/stage';
 import type { Boundary } from '../policy/boundary';
-import { credentialPaths } from '../sandbox/confinement';
-import { findSandbox } from '../sandbox/probe';
+import { credentialPaths, type Sandbox } from '../sandbox/confinement';
+import { findSandbox, type Probe } from '../sandbox/probe';
 import { findSecrets } from '../sandbox/secrets';
 import { type Enclosure, sandboxedFiles } from '../sandbox/site';
 import { realFiles, type Site } from '../shell/site';
 import { Problem } from '../util/errors';
+import { realLocation } from '../workspace/disk';
 import type { Host } from './host';
 
-/** Chooses where one turn's commands run, by the mode at the time of each. */
+/** Chooses where a chat's commands run, by the mode at the time of each. */
 export class Sites {
-  private secrets: Promise<string[]> | undefined;
+  private secrets: { boundary: Boundary; found: Promise<string[]> } | undefined;
+  private overlay: Overlay | undefined;
+  private mirror: Mirror | undefined;
 
+  /** `scratch` holds all that commands leave behind outside the workspace. */
   constructor(
     private readonly host: Host,
-    private readonly boundary: Boundary,
-    private readonly chatFolder: string,
+    private readonly scratch: string,
   ) {}
 
-  readonly current = async (): Promise<Site> => {
-    const [first, ...others] = this.host.workspace.roots;
-    if (!first?.dir) throw new Problem('Commands cannot run here: the workspace is not on a disk.');
-    if (this.host.settings().mode !== 'restricted') return realFiles(first.dir);
-    const enclosure = await this.enclosure();
-    if (typeof enclosure === 'string') return realFiles(first.dir, enclosure);
-    return sandboxedFiles([first.dir, ...others.flatMap(({ dir }) => dir ?? [])], enclosure);
-  };
+  async onRealFiles(boundary: Boundary): Promise<Site> {
+    const dir = this.rootDir();
+    if (this.host.settings().mode !== 'restricted') return realFiles(dir);
+    const probe = await this.probe();
+    if (!probe.sandbox) return realFiles(dir, probe.problem);
+    const others = this.host.workspace.roots.slice(1).flatMap((root) => root.dir ?? []);
+    return sandboxedFiles([dir, ...others], await this.enclosure(probe.sandbox, boundary));
+  }
 
-  /** Or why there is none. */
-  private async enclosure(): Promise<Enclosure | string> {
+  async onDraft(view: Omit<DraftView, 'roots'>): Promise<Site> {
+    return draftSite(await this.stage(view.boundary), {
+      ...view,
+      roots: this.host.workspace.roots,
+    });
+  }
+
+  /** After `scratch` has been removed. */
+  reset(): void {
+    this.overlay = undefined;
+    this.mirror = undefined;
+  }
+
+  private async stage(boundary: Boundary): Promise<Stage> {
+    const dir = this.rootDir();
+    const probe = await this.probe();
+    const { sandbox } = probe;
+    const scratch = await realLocation(this.scratch);
+    if (sandbox?.hasOverlay) {
+      this.overlay ??= new Overlay(dir, scratch);
+      return this.overlay.within(await this.enclosure(sandbox, boundary));
+    }
+    this.mirror ??= new Mirror(dir, join(scratch, 'copy'));
+    if (this.host.settings().mode !== 'restricted') return copyStage(this.mirror, undefined);
+    return sandbox
+      ? copyStage(this.mirror, await this.enclosure(sandbox, boundary))
+      : copyStage(this.mirror, undefined, probe.problem);
+  }
+
+  private probe(): Promise<Probe> {
+    return this.host.sandbox?.() ?? findSandbox(this.host.home);
+  }
+
+  private rootDir(): string {
+    const dir = this.host.workspace.roots[0]?.dir;
+    if (!dir) throw new Problem('Commands cannot run here: the workspace is not on a disk.');
+    return dir;
+  }
+
+  private async enclosure(sandbox: Sandbox, boundary: Boundary): Promise<Enclosure> {
     const { home, workspace } = this.host;
-    const probe = await findSandbox(home);
-    if (!probe.sandbox) return probe.problem;
-    // Once a turn, since the search takes longer than a command in a large repository.
-    this.secrets ??= findSecrets(this.boundary, workspace.roots);
-    const hidden = [...credentialPaths(), home, ...(await this.secrets)];
-    return { sandbox: probe.sandbox, hidden, temp: join(this.chatFolder, 'temp') };
+    // Once for each turn's boundary, since in a large repository it takes longer than a command.
+    if (this.secrets?.boundary !== boundary)
+      this.secrets = { boundary, found: findSecrets(boundary, workspace.roots) };
+    const hidden = [...credentialPaths(), await realLocation(home), ...(await this.secrets.found)];
+    return { sandbox, hidden, temp: await realLocation(join(this.scratch, 'temp')) };
   }
 }

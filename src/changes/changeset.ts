@@ -83,7 +83,8 @@ export class Changeset {
     if (change) this.put(rebase(change, current, this.workspace.encoding(path)));
   }
 
-  private put(change: Change): void {
+  /** Replaces whatever was proposed for the path. */
+  put(change: Change): void {
     if (sameState(change.base, change.next)) this.changes.delete(change.path);
     else this.changes.set(change.path, change);
   }

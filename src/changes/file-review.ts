@@ -53,7 +53,7 @@ export class FileReview {
   hunkKey(index: number): string {
     const hunk = this.hunks[index];
     if (!hunk) return this.change.next.kind;
-    const removed = this.before.slice(Math.max(0, hunk.oldStart - 1), hunk.oldEnd);
+    const removed = this.before.slice(hunk.oldStart, hunk.oldEnd);
     return JSON.stringify([removed, this.after.slice(hunk.newStart, hunk.newEnd)]);
   }
 

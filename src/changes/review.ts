@@ -99,7 +99,7 @@ export class Review {
   continueFrom(earlier: Review): void {
     for (const file of this.files) {
       const old = earlier.file(file.path);
-      if (old && old.change.contested === file.change.contested) carryDecisions(old, file);
+      if (old && !old.change.contested === !file.change.contested) carryDecisions(old, file);
     }
   }
 

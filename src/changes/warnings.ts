@@ -1,12 +1,60 @@
+import { plural } from '../util/text';
 import type { FileReview } from './file-review';
 
 const MIN_LINES_TO_SHRINK = 40;
+const TEST_FILE =
+  /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]*$|[._](test|spec)\.\w+$|Tests?\.\w+$/;
+const COMMENTED_OUT = /^\s*(\/\/|#(?!\[))/;
+
+interface Signal {
+  pattern: RegExp;
+  warnsOf: 'fewer' | 'more';
+  describe(count: number): string;
+}
+
+// Each of these can make a check pass without making the code right.
+const SIGNALS: Signal[] = [
+  {
+    pattern: /^\s*(x?(it|test)(\.\w+)*\(|(async )?def test|func Test|@Test\b|#\[(tokio::)?test\])/,
+    warnsOf: 'fewer',
+    describe: (count) => `deletes ${plural(count, 'test')}`,
+  },
+  {
+    pattern:
+      /\b(it|test|describe|t|this)\.(skip|only|todo)\b|\bx(it|describe)\(|\bskip: |\b(mark|pytest|unittest)\.(skip|xfail)|skipTest|\bt\.Skip|@(Disabled|Ignore)\b|#\[ignore/,
+    warnsOf: 'more',
+    describe: () => 'skips tests',
+  },
+  {
+    pattern: /(?<!import |require\(['"]|node:)\b(assert\w*[ .(!]|expect\(|t\.(Error|Fatal))/,
+    warnsOf: 'fewer',
+    describe: (count) => `removes ${plural(count, 'assertion')}`,
+  },
+  {
+    pattern:
+      /@ts-(ignore|nocheck|expect-error)|(eslint|pylint|rubocop)[-: ]+disable|(biome|type|pyright|istanbul|c8)[-: ]+ignore|\bnoqa\b|\bnolint\b|@SuppressWarnings|#!?\[allow\(/,
+    warnsOf: 'more',
+    describe: (count) => `adds ${plural(count, 'suppression')}`,
+  },
+];
 
 /** What a reviewer could miss in this file's diff. */
-export function warningsAbout({ path, before, after, change }: FileReview): string[] {
-  const shrinks =
-    change.next.kind === 'file' &&
-    before.length >= MIN_LINES_TO_SHRINK &&
-    after.length < before.length / 2;
-  return shrinks ? [`${path} shrinks from ${before.length} lines to ${after.length}.`] : [];
+export function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
+  if (change.next.kind === 'absent')
+    return TEST_FILE.test(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
+  const removed = hunks.flatMap(({ oldStart, oldEnd }) => before.slice(oldStart, oldEnd));
+  const added = hunks.flatMap(({ newStart, newEnd }) => after.slice(newStart, newEnd));
+  const warnings = SIGNALS.flatMap(({ pattern, warnsOf, describe }) => {
+    const count = (lines: string[]): number =>
+      lines.filter(
+        (line) => pattern.test(line) && (warnsOf === 'more' || !COMMENTED_OUT.test(line)),
+      ).length;
+    const growth = count(added) - count(removed);
+    const excess = warnsOf === 'more' ? growth : -growth;
+    return excess > 0 ? `${path} ${describe(excess)}.` : [];
+  });
+  const shrinks = before.length >= MIN_LINES_TO_SHRINK && after.length < before.length / 2;
+  return shrinks
+    ? [...warnings, `${path} shrinks from ${before.length} lines to ${after.length}.`]
+    : warnings;
 }

@@ -7,7 +7,8 @@ export class Ledger {
   readonly requests: string[] = [];
   readonly callIds = new Set<string>();
   readonly changedFiles = new Set<string>();
-  readonly runs: Run[] = [];
+  /** The commands since changes were last settled. */
+  runs: Run[] = [];
   readonly allowedPrefixes: string[] = [];
   /** Project rules that were loaded along the way, by their file. */
   readonly rules = new Map<string, string>();
@@ -54,6 +55,7 @@ export class Ledger {
         break;
       case 'settled':
         this.change(event.written);
+        if (event.outcome !== 'unwritten') this.runs = [];
         break;
       case 'ran':
         this.runs.push(event.run);

@@ -17,6 +17,8 @@ const program = new Command('redline')
 withAgentFlags(withRootFlag(program.command('run')))
   .description('carry out one task')
   .argument('<task>', 'what to do')
+  .option('--draft', 'edit and test a draft, and review it once at the end')
+  .option('--patch <file>', 'write the draft as a patch for git apply, and change nothing')
   .option('--json', 'print events as JSON Lines')
   .action(async (task, flags) => {
     status = await (await import('./run')).run(task, flags);

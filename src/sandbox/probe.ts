@@ -10,7 +10,8 @@ import { bubblewrap, ISOLATE } from './bubblewrap';
 import type { Sandbox } from './confinement';
 import { SANDBOX_EXEC, seatbelt } from './seatbelt';
 
-export type Probe = { sandbox: Sandbox } | { sandbox?: undefined; problem: string };
+export type Probe =
+  { sandbox: Sandbox; problem?: undefined } | { sandbox?: undefined; problem: string };
 
 const probes = new Map<string, Promise<Probe>>();
 

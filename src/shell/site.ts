@@ -3,6 +3,7 @@ import { childEnvironment } from './environment';
 import type { Launch } from './process-tree';
 
 export interface SiteRequest {
+  command: string;
   argv: string[];
   network: boolean;
   background: boolean;

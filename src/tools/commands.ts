@@ -32,7 +32,12 @@ export class Commands {
     const { command, network, signal } = request;
     const site = await this.site();
     const startedAt = Date.now();
-    const visit = await site.enter({ argv: this.shell.argv(command), network, background: false });
+    const visit = await site.enter({
+      command,
+      argv: this.shell.argv(command),
+      network,
+      background: false,
+    });
     signal.throwIfAborted();
     const job = await this.jobs.start(command, visit.launch);
     const stop = (): Promise<void> => job.end('stopped');
@@ -55,7 +60,12 @@ export class Commands {
 
   async startInBackground(command: string, network: boolean, signal: AbortSignal): Promise<Job> {
     const site = await this.site();
-    const visit = await site.enter({ argv: this.shell.argv(command), network, background: true });
+    const visit = await site.enter({
+      command,
+      argv: this.shell.argv(command),
+      network,
+      background: true,
+    });
     const job = await this.jobs.start(command, visit.launch);
     job.isBackground = true;
     job.done.then(visit.finish).catch(() => {});

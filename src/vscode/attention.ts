@@ -2,9 +2,10 @@ import * as vscode from 'vscode';
 import type { ViewState } from '../webview/protocol';
 import type { ChatView } from './chat-view';
 
-function needOf({ approval, review }: ViewState): { key: string; text: string } | undefined {
+function needOf({ approval, review, draft }: ViewState): { key: string; text: string } | undefined {
   if (approval)
     return { key: `ask ${approval.id} ${approval.subject}`, text: 'Redline needs your approval.' };
+  if (draft) return { key: 'draft', text: 'Redline has a draft for you to review.' };
   return review && { key: `review ${review.id}`, text: 'Redline has changes for you to review.' };
 }
 

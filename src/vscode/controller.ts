@@ -6,6 +6,7 @@ import { ChatStore } from '../chat/store';
 import { findSandbox, type Probe } from '../sandbox/probe';
 import { Attention } from './attention';
 import type { ChatView } from './chat-view';
+import { DraftPanel } from './draft-panel';
 import { EditorHost } from './editor-host';
 import { Feed } from './feed';
 import { chatHandlers } from './handlers';
@@ -20,13 +21,14 @@ const LAST_CHAT = 'lastChat';
 /** The chat that this window shows, and the wiring between it and the editor. */
 export class Controller {
   readonly models: Models;
-  readonly editors = new ReviewEditors(() => this.host.reviewer.edit);
+  readonly editors = new ReviewEditors(() => this.host.reviewer.edit ?? this.draftPanel.open);
   attachments: Attachment[] = [];
   host!: EditorHost;
   store!: ChatStore;
   session!: Session;
   feed!: Feed;
   rewinder!: Rewinder;
+  draftPanel!: DraftPanel;
   private readonly attention: Attention;
   private isRefreshDue = false;
   private sandbox: Probe | 'probing' | undefined;
@@ -64,9 +66,10 @@ export class Controller {
   /** Shows a stored chat, or a new one. */
   async open(id?: string): Promise<void> {
     if (id === this.session.chat.id) return;
-    await this.session.stop();
+    await this.session.close();
     const session = new Session(this.host, this.store.open(id));
     this.feed.dispose();
+    this.draftPanel.dispose();
     this.show(session);
     this.sendAll();
   }
@@ -91,7 +94,8 @@ export class Controller {
     this.refresh();
   }
 
-  sandboxProblem(): string | undefined {
+  /** Undefined until the sandbox has been tried, which happens only once it matters. */
+  sandboxProbe(): Probe | undefined {
     if (this.sandbox === undefined) {
       this.sandbox = 'probing';
       void reporting(async () => {
@@ -99,7 +103,7 @@ export class Controller {
         this.refresh();
       });
     }
-    return this.sandbox === 'probing' || this.sandbox.sandbox ? undefined : this.sandbox.problem;
+    return this.sandbox === 'probing' ? undefined : this.sandbox;
   }
 
   readonly refresh = (): void => {
@@ -136,6 +140,7 @@ export class Controller {
     session.chat.onReset.add(this.refresh);
     this.feed = new Feed(session.chat, (message) => this.view.post(message));
     this.rewinder = new Rewinder(session, this.refresh);
+    this.draftPanel = new DraftPanel(session, this.refresh);
     session.changed.add(this.refresh);
     session.jobs.changed.add(this.refresh);
     session.chat.onEvent.add(this.refresh);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { testSelection } from '../agent/draft-review';
 import { revertEdit, undoRewind } from '../agent/rewind';
 import { Boundary } from '../policy/boundary';
 import { OutputFile, plainOutput } from '../shell/output';
@@ -55,8 +56,15 @@ export function chatHandlers(controller: Controller): Handlers {
     finishReview: ({ id, accept, reason }) => editors.find(id)?.finish(accept, reason),
     openDiff: ({ id, path }) => editors.sideBySide.open(id, path),
     openFile: ({ path, line }) => openFile(controller.host.workspace, path, line),
-    acceptEdits: ({ automatically }) =>
-      controller.session.chat.emit({ type: 'grant', edits: automatically }),
+    async setReview({ review }) {
+      const { chat } = controller.session;
+      if (chat.ledger.acceptsEdits !== (review === 'auto'))
+        chat.emit({ type: 'grant', edits: review === 'auto' });
+      await saveSetting('review', review === 'draft' ? 'draft' : 'step');
+    },
+    testSelection: () => testSelection(controller.session),
+    rework: ({ path, hunk, comment }) => controller.draftPanel.rework(path, hunk, comment),
+    answerInstall: ({ run }) => controller.draftPanel.answerInstall(run),
     previewRewind: ({ seq }) => controller.rewinder.open(seq),
     rewind: async ({ scope }) => controller.view.compose(await controller.rewinder.confirm(scope)),
     cancelRewind: () => controller.rewinder.cancel(),

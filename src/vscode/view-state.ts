@@ -26,6 +26,9 @@ export function viewState(controller: Controller): ViewState {
   const { chat, isRunning } = session;
   const { approval, edit } = host.reviewer;
   const mode = vscode.workspace.isTrusted ? setting('mode') : 'read-only';
+  const draft = controller.draftPanel.open?.review;
+  const drafting = setting('review') === 'draft' || session.draft.exists;
+  const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
   return {
     chatId: chat.id,
     hasFolder: host.workspace.roots.length > 0,
@@ -44,7 +47,11 @@ export function viewState(controller: Controller): ViewState {
     plan: chat.ledger.plan,
     context: chat.ledger.context,
     usage: chat.ledger.usage,
-    sandboxProblem: mode === 'restricted' ? controller.sandboxProblem() : undefined,
+    sandboxProblem: mode === 'restricted' ? probe?.problem : undefined,
+    drafting,
+    draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
+    draft: draft && { ...reviewView(draft), evidence: session.draft.evidence },
+    installs: controller.draftPanel.installs,
     jobs: session.jobs.running
       .filter((job) => job.isBackground)
       .map(({ id, command, output }) => ({ id, command, outputFile: basename(output.file) })),

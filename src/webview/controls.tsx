@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 
 export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
   const classes = `codicon codicon-${name}${name === 'loading' ? ' codicon-modifier-spin' : ''}`;
@@ -60,6 +61,8 @@ interface FieldProps {
   onInput(value: string): void;
   onEnter?(): void;
   placeholder?: string;
+  /** For a field that the user has just asked for. */
+  takesFocus?: boolean;
 }
 
 /** The Enter that picks a word in an input method is not meant for us. */
@@ -68,9 +71,21 @@ export function isPlainEnter(event: KeyboardEvent): boolean {
   return event.key === 'Enter' && !event.shiftKey && !isComposing;
 }
 
-export function Field({ label, value, onInput, onEnter, placeholder }: FieldProps): JSX.Element {
+export function Field({
+  label,
+  value,
+  onInput,
+  onEnter,
+  placeholder,
+  takesFocus,
+}: FieldProps): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (takesFocus) input.current?.focus();
+  }, [takesFocus]);
   return (
     <input
+      ref={input}
       type="text"
       class="field"
       aria-label={label}

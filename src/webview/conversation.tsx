@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Item } from '../chat/transcript';
 import { Button, Icon, IconButton, LinkButton } from './controls';
+import { DraftCard, InstallOffer } from './draft-card';
 import { post } from './host';
 import { ItemView, Notice } from './item';
 import type { ViewState } from './protocol';
@@ -65,6 +66,8 @@ export function Conversation({
               <Button primary label="Continue" onClick={() => post('resume', {})} />
             </div>
           )}
+          {state.draft && <DraftCard draft={state.draft} isBusy={state.running} />}
+          {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
           <Activity state={state} />
         </section>
       </div>

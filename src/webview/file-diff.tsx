@@ -98,7 +98,7 @@ export function FileDiffView(props: FileDiffProps): JSX.Element {
           <HunkLines hunk={view} />
         </div>
       ))}
-      {diff.hiddenLines > 0 && (
+      {diff.hiddenLines > 0 && diff.hunks.length > 0 && (
         <p class="muted padded">{plural(diff.hiddenLines, 'more changed line')} not shown here.</p>
       )}
     </div>

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { post } from './host';
 import { Meter } from './meter';
-import type { ViewState } from './protocol';
+import type { ToHost, ViewState } from './protocol';
 
-type ReviewChoice = 'step' | 'auto';
+type ReviewChoice = ToHost['setReview']['review'];
 
 interface SelectProps<Value extends string> {
   label: string;
@@ -41,6 +41,7 @@ function Select<Value extends string>({
 
 const REVIEWS: Record<ReviewChoice, [string, string]> = {
   step: ['Step review', 'You decide on each edit as it comes.'],
+  draft: ['Draft review', 'The agent edits and tests a draft. You review once, at the end.'],
   auto: [
     'Auto-accept',
     'In this chat, edits are written without asking. They still show as diffs.',
@@ -55,8 +56,8 @@ const MODES: Record<ViewState['mode'], [string, string]> = {
 
 /** How the agent works in this chat. */
 export function Options({ state }: { state: ViewState }): JSX.Element {
-  const chooseReview = (choice: ReviewChoice): void =>
-    post('acceptEdits', { automatically: choice === 'auto' });
+  const stepwise = state.acceptsEdits ? 'auto' : 'step';
+  const isCommitted = state.drafting && (state.running || state.draft !== undefined);
   return (
     <div class="options">
       <Select
@@ -68,9 +69,10 @@ export function Options({ state }: { state: ViewState }): JSX.Element {
       />
       <Select
         label="Review"
-        value={state.acceptsEdits ? 'auto' : 'step'}
+        value={state.drafting ? 'draft' : stepwise}
         options={REVIEWS}
-        onChange={chooseReview}
+        disabled={isCommitted}
+        onChange={(review) => post('setReview', { review })}
       />
       <Meter state={state} />
     </div>

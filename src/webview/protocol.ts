@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Decision, type FileDiff } from '../changes/diff-view';
 import type { PlanStep } from '../chat/events';
 import type { Item } from '../chat/transcript';
+import type { Evidence } from '../draft/evidence';
 import type { Usage } from '../model/model';
 import { Mode } from '../policy/policy';
 import type { ApprovalRequest } from '../policy/reviewer';
@@ -34,7 +35,10 @@ export const TO_HOST = {
   finishReview: z.object({ id, accept: z.boolean(), reason: z.string().optional() }),
   openDiff: z.object({ id, path: z.string() }),
   openFile: z.object({ path: z.string(), line: z.int().optional() }),
-  acceptEdits: z.object({ automatically: z.boolean() }),
+  setReview: z.object({ review: z.enum(['step', 'auto', 'draft']) }),
+  testSelection: nothing,
+  rework: z.object({ path: z.string(), hunk: z.int(), comment: z.string().trim().min(1) }),
+  answerInstall: z.object({ run: z.boolean() }),
   previewRewind: z.object({ seq: z.int() }),
   rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),
   cancelRewind: nothing,
@@ -67,6 +71,10 @@ export interface ReviewView {
   contested: string[];
 }
 
+export interface DraftReviewView extends ReviewView {
+  evidence: Evidence[];
+}
+
 export interface SetupView {
   /** Undefined until a server is chosen. */
   baseUrl?: string;
@@ -89,6 +97,12 @@ export interface ViewState {
   approval: ApprovalRequest | undefined;
   review: ReviewView | undefined;
   acceptsEdits: boolean;
+  drafting: boolean;
+  /** There is no overlay, so a draft's commands run in a copy. */
+  draftsInCopy: boolean;
+  draft: DraftReviewView | undefined;
+  /** Installs that the accepted draft still needs. */
+  installs: string[];
   mode: Mode;
   trusted: boolean;
   plan: PlanStep[];

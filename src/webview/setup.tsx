@@ -16,6 +16,7 @@ function Address({ initial }: { initial: string }): JSX.Element {
         label="Base URL"
         placeholder="http://localhost:8000/v1"
         value={baseUrl}
+        takesFocus
         onInput={setBaseUrl}
         onEnter={connect}
       />

@@ -60,6 +60,13 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
           text={`No sandbox, so only commands that a rule allows will run: ${state.sandboxProblem}`}
         />
       )}
+      {state.draftsInCopy && (
+        <details>
+          <summary>Commands run in a copy, and ask first</summary>
+          This system has no overlay. A copy does not stop a command from using the network or
+          changing files elsewhere, the real ones included.
+        </details>
+      )}
       {state.plan.length > 0 && <Plan steps={state.plan} />}
       {state.jobs.map((job) => (
         <JobRow key={job.id} {...job} />

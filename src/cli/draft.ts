@@ -1,0 +1,47 @@
+import { writeFile } from 'node:fs/promises';
+import { settleDraft } from '../agent/draft-review';
+import type { Session } from '../agent/session';
+import { gitPatch } from '../draft/patch';
+import { plural } from '../util/text';
+import { stderr } from './terminal';
+
+function printEvidence({ draft }: Session): void {
+  for (const warning of draft.review?.warnings ?? []) stderr.line(`Warning: ${warning}`, 'yellow');
+  for (const { status, run } of draft.evidence)
+    stderr.line(`Evidence: ${run.command}: ${status}`, status === 'passed' ? 'green' : 'yellow');
+}
+
+/** Writes the draft as a patch, and leaves the workspace as it is. */
+export async function exportDraft(session: Session, file: string): Promise<void> {
+  const { review } = session.draft;
+  const changes = review?.selection() ?? [];
+  await writeFile(file, gitPatch(changes, session.host.workspace.roots[0]?.dir ?? ''));
+  printEvidence(session);
+  for (const { path, change } of review?.files ?? []) {
+    if (change.contested)
+      stderr.line(`Conflict: ${path} changed meanwhile, and is left out of the patch.`, 'yellow');
+  }
+  stderr.line(
+    `Wrote a patch of ${plural(changes.length, 'file')} to ${file}. The workspace is untouched.`,
+  );
+  await session.dropDraft();
+}
+
+/** Returns false if an accepted draft could not be written. */
+export async function reviewDraft(
+  session: Session,
+  signal = new AbortController().signal,
+): Promise<boolean> {
+  const { review } = session.draft;
+  if (!review) return true;
+  const isYolo = session.host.settings().answers === 'yolo';
+  printEvidence(session);
+  const reason = isYolo ? undefined : await session.host.reviewer.review(review, signal);
+  // An interrupted review decides nothing: the draft waits in the chat.
+  if (signal.aborted) return true;
+  review.decideRest(isYolo ? 'accepted' : 'rejected');
+  const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');
+  for (const command of installs)
+    stderr.line(`The draft installed dependencies. To have them, run: ${command}`, 'yellow');
+  return settled;
+}

@@ -1,0 +1,141 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { BlobStore, StoredChange } from '../changes/blobs';
+import type { Changeset } from '../changes/changeset';
+import { Review } from '../changes/review';
+import { warningsAbout } from '../changes/warnings';
+import type { Chat } from '../chat/chat';
+import { Serial } from '../util/async';
+import { newId } from '../util/hash';
+import { Listeners } from '../util/listeners';
+import { removeTree } from '../util/remove-tree';
+import { readStored, writeWhole } from '../util/stored';
+import { type Change, sameState } from '../workspace/workspace';
+import { contentKey, type Evidence, evidenceFor, lastChangeIn } from './evidence';
+import type { Layer } from './stage';
+
+const StoredDraft = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
+
+function isShownBy(review: Review | undefined, changes: Change[]): boolean {
+  const isSame = ({ path, base, next, contested }: Change): boolean => {
+    const shown = review?.file(path)?.change;
+    return Boolean(
+      shown &&
+        sameState(shown.base, base) &&
+        sameState(shown.next, next) &&
+        !shown.contested === !contested,
+    );
+  };
+  return (review?.files.length ?? 0) === changes.length && changes.every(isSame);
+}
+
+/** A changeset that outlasts its turn: stored, kept up with the user's files, and open to review. */
+export class Draft {
+  readonly changed = new Listeners();
+  readonly folder: string;
+  review: Review | undefined;
+  evidence: Evidence[] = [];
+  private readonly blobs: BlobStore;
+  private readonly file: string;
+  private readonly serial = new Serial();
+  /** The stored draft as this process last read or wrote it. */
+  private stored: string | undefined;
+  private lastChange = 0;
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly changeset: Changeset,
+  ) {
+    this.folder = join(chat.folder, 'draft');
+    this.file = join(this.folder, 'draft.json');
+    this.blobs = new BlobStore(join(this.folder, 'blobs'));
+  }
+
+  get exists(): boolean {
+    return this.stored !== undefined && this.changeset.size > 0;
+  }
+
+  /** Takes up what an earlier process, or another window, has stored. */
+  load(): Promise<void> {
+    return this.serial.run(async () => {
+      const draft = await readStored(this.file, StoredDraft);
+      const stored = draft && JSON.stringify(draft);
+      if (stored === this.stored) return;
+      const changes = await this.blobs.load(draft?.changes ?? []);
+      this.changeset.clear();
+      this.changeset.stage(changes);
+      this.stored = stored;
+    });
+  }
+
+  save(): Promise<void> {
+    return this.serial.run(async () => {
+      const stored = JSON.stringify(
+        StoredDraft.parse({ version: 1, changes: await this.blobs.store(this.changeset.all()) }),
+      );
+      await writeWhole(this.file, stored);
+      this.stored = stored;
+    });
+  }
+
+  /** Brings the review and its evidence up to date with the draft and the user's files. */
+  async refresh(): Promise<void> {
+    await this.load();
+    await this.serial.run(async () => {
+      if (this.stored === undefined && !this.review) return;
+      await this.changeset.refresh();
+      const changes = this.exists ? this.changeset.all() : [];
+      const dir = this.changeset.workspace.roots[0]?.dir;
+      if (dir && changes.length > 0 && this.chat.ledger.runs.length > 0)
+        this.lastChange = await lastChangeIn(dir);
+      if (!isShownBy(this.review, changes))
+        this.review = changes.length > 0 ? this.openReview(changes) : undefined;
+      await this.weighEvidence();
+    });
+  }
+
+  /** What the files would be, beyond the disk, if the selection were accepted. */
+  async selectedContent(): Promise<Layer> {
+    const { workspace } = this.changeset;
+    const content: Layer = new Map();
+    for (const path of workspace.unsaved()) content.set(path, await workspace.read(path));
+    for (const { path, next } of this.review?.selection() ?? []) content.set(path, next);
+    return content;
+  }
+
+  clear(): Promise<void> {
+    return this.serial.run(async () => {
+      this.changeset.clear();
+      this.review = undefined;
+      this.stored = undefined;
+      await removeTree(this.folder);
+      this.changed.notify();
+    });
+  }
+
+  private openReview(changes: Change[]): Review {
+    const review = new Review(`draft-${newId()}`, changes, this.changeset.workspace);
+    review.warnings.push(...review.files.flatMap(warningsAbout));
+    if (this.review) review.continueFrom(this.review);
+    review.changed.add(() => this.follow(review).catch(() => {}));
+    return review;
+  }
+
+  /** What the user rewrites in the review becomes the draft. */
+  private async follow(review: Review): Promise<void> {
+    const rewritten = review.files.filter(
+      ({ path, change }) =>
+        review.rewrites.has(path) && this.changeset.get(path)?.next !== change.next,
+    );
+    if (review !== this.review) return;
+    for (const { change } of rewritten) this.changeset.put(change);
+    await this.serial.run(() => this.weighEvidence());
+    if (rewritten.length > 0 && review === this.review) await this.save();
+  }
+
+  private async weighEvidence(): Promise<void> {
+    const content = contentKey(await this.selectedContent());
+    this.evidence = evidenceFor(this.chat.ledger.runs, content, this.lastChange);
+    this.changed.notify();
+  }
+}

@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
+import { DRAFT_PROJECTS, fixInTwoTries } from '../support/draft-projects';
+import { needsSandbox } from '../support/sandbox';
+import { until } from '../support/scratch';
+import { edit, say, shell } from '../support/scripted-server';
+import { useWorkbench } from '../support/workbench';
+
+for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
+  describe(`draft review of ${name}`, () => {
+    needsSandbox({ overlay: true });
+    const w = useWorkbench({
+      files: task.files,
+      settings: { 'workbench.colorTheme': 'Default Dark Modern' },
+    });
+    const hunk = (number) => w.chat.getByLabel(`Include hunk ${number} of ${task.path}`);
+    let untouched;
+
+    it('fails, then passes, with no prompt and no byte changed', async () => {
+      task.prepare?.(w.project);
+      untouched = w.project.snapshot();
+      await w.widenSidebar(470);
+      await w.chat.getByLabel('Review', { exact: true }).selectOption('draft');
+      await until(() => w.profile.text('data/User/settings.json').includes('"draft"'));
+      await w.ask('Fix the failing test', ...fixInTwoTries(task));
+      await w.sees('Passed on exactly this selection');
+      assert.deepEqual(
+        w.server.results.flatMap((text) => /Exit code: (\d)/.exec(text)?.[1] ?? []),
+        ['1', '0'],
+      );
+      assert.deepEqual(w.project.snapshot(), untouched);
+      await w.editor(task.path, 'redline-review').locator('.codelens-decoration').nth(1).waitFor();
+      await w.screenshot(`draft ${name}`);
+    });
+
+    it('goes stale without a hunk, and then Test selection fails', async () => {
+      await hunk(1).uncheck();
+      await w.sees('Stale: it ran on other content');
+      await w.button('Test selection').click();
+      await w.sees('Failed on this selection');
+      await w.screenshot(`draft failed ${name}`);
+      await hunk(1).check();
+      await w.sees('Passed on exactly this selection');
+      assert.deepEqual(w.project.snapshot(), untouched);
+    });
+
+    if (name === 'the sample project') {
+      it('survives a reload, follows the files, and sends one hunk back for rework', async () => {
+        await w.reload();
+        await w.sees('Passed on exactly this selection');
+        w.project.write('README.md', 'Changed by hand.\n');
+        await w.sees('Stale: it ran on other content');
+        w.server.script(
+          edit('cart.js', '(1 - percentOff / 100)', '((100 - percentOff) / 100)'),
+          shell('npm install --offline --no-audit'),
+          shell(task.check),
+          say('Reworked.'),
+        );
+        await w.button('Comment on hunk 2 of cart.js').click();
+        await w.chat.getByLabel('What should change here?').fill('Subtract first');
+        await w.chat.getByLabel('What should change here?').press('Enter');
+        await w.sees('Reworked.');
+        const request = w.server.requests
+          .at(-1)
+          .messages.findLast(({ role }) => role === 'user').content;
+        assert.match(request, /only this hunk.*Subtract first[\s\S]*\+.*percentOff \/ 100/);
+        assert.doesNotMatch(request, /quantity/);
+      });
+    }
+
+    it('makes the real tests pass on Accept', async () => {
+      await w.button('Accept').click();
+      await w.button('Revert').waitFor();
+      execSync(task.check, { cwd: w.project.dir, stdio: 'pipe' });
+      if (name !== 'the sample project') return;
+      await w.button('Install for real').click();
+      await until(async () => (await w.chat.getByText('up to date').count()) === 2);
+    });
+  });
+}
