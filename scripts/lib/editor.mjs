@@ -61,6 +61,8 @@ export async function startCodeServer({
   const env = {
     // It needs the Node that it came with.
     PATH: `${dirname(binary)}${delimiter}${process.env.PATH}`,
+    // Extensions get this environment, and not that of a fresh login shell.
+    VSCODE_CLI: '1',
     EXTENSIONS_GALLERY: '{}',
     XDG_DATA_HOME: profile,
     PASSWORD: password,

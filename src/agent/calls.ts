@@ -29,7 +29,7 @@ export async function runCalls(turn: Turn, { calls, cut }: Reply): Promise<CallR
   };
 
   for (const call of calls) {
-    const tool = turn.tools.find(({ name }) => name === call.name);
+    const tool = turn.tools().find(({ name }) => name === call.name);
     const onlyReads = tool?.affects === 'read';
     // Some servers close the JSON of a call that the output limit cut short.
     const isCutOff = cut && call === calls.at(-1);
@@ -92,7 +92,10 @@ async function runCall(
   const subject =
     command?.text ??
     (tool.affects === 'external' ? `${tool.name} ${JSON.stringify(args, null, 2)}` : tool.name);
-  const permit = await turn.gate.admit({ id, affects: tool.affects, subject, command }, signal);
+  const permit = await turn.gate.admit(
+    { id, tool: tool.name, affects: tool.affects, subject, command },
+    signal,
+  );
   const work = tool.run(args, {
     callId: id,
     signal,
@@ -100,6 +103,8 @@ async function runCall(
     chat,
     files,
     commands,
+    language: turn.host.language,
+    delegate: (question) => turn.delegate(id, question),
     situation: situationOf(turn),
   });
   // A command is awaited even after Stop, so that its processes are gone when the turn ends.

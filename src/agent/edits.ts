@@ -3,11 +3,12 @@ import { applyChanges, PartlyWritten } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
 import { Review } from '../changes/review';
-import { warningsAbout } from '../changes/warnings';
+import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
 import type { Gate } from '../policy/gate';
 import { messageOf } from '../util/errors';
+import { joinLines } from '../util/text';
 import type { Change } from '../workspace/workspace';
 import { reportSettlement } from './edit-report';
 import type { Host } from './host';
@@ -16,6 +17,7 @@ export interface Settlement {
   outcome: BodyOf<'settled'>['outcome'] | 'drafted';
   /** For the model. */
   report: string;
+  written?: Change[];
 }
 
 const CLEAN_UP_EVERY_MS = 5 * 60_000;
@@ -38,7 +40,7 @@ export class Edits {
   /** Shows changes as a card, and adds them to the changeset. */
   async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
     const review = new Review(id, changes, this.host.workspace);
-    review.warnings.push(...review.files.flatMap(warningsAbout));
+    await addWarnings(review);
     const files = review.files.map((file) => file.view());
     this.changeset.stage(changes);
     this.chat.emit({ type: 'proposal', id, files, warnings: review.warnings, drafted });
@@ -58,8 +60,16 @@ export class Edits {
       const allowed = review.selection().length > 0;
       const { by = 'user' as const, rule = 'review' } = automatic ?? {};
       this.chat.emit({ type: 'decision', id, allowed, by, rule, reason });
-      const settlement = await this.settle(id, review, reason);
-      return automatic?.accepted === false ? { ...settlement, report: NOBODY_TO_ASK } : settlement;
+      const newErrors = this.host.language?.watchErrors();
+      const { outcome, report, written = [] } = await this.settle(id, review, reason);
+      if (automatic?.accepted === false) return { outcome, report: NOBODY_TO_ASK };
+      if (written.length === 0) return { outcome, report };
+      // The edit has landed, whatever happens to this.
+      const errors = await newErrors?.(written, signal).catch(() => undefined);
+      return {
+        outcome,
+        report: joinLines(report, ...review.warnings.map((text) => `Warning: ${text}`), errors),
+      };
     } finally {
       this.changeset.clear();
     }
@@ -73,7 +83,11 @@ export class Edits {
     const outcome = selection.length === 0 ? 'rejected' : isWhole ? 'accepted' : 'partial';
     try {
       const written = await this.write(id, selection, { outcome, decisions, message: reason });
-      return { outcome, report: reportSettlement(review, written, this.host.workspace, reason) };
+      return {
+        outcome,
+        written,
+        report: reportSettlement(review, written, this.host.workspace, reason),
+      };
     } catch (error) {
       return {
         outcome: 'unwritten',

@@ -26,7 +26,7 @@ export class Guards {
       sha256(`${call.name} ${call.arguments} ${results[index]?.text.replace(TIMINGS, '')}`),
     );
     const changes = calls.filter(
-      (call) => this.turn.tools.find(({ name }) => name === call.name)?.affects === 'change',
+      (call) => this.turn.tools().find(({ name }) => name === call.name)?.affects === 'change',
     );
     const madeChange = changes.some((call) => results[calls.indexOf(call)]?.status === 'ok');
     // After a change, the same check is a new experiment. The same change again is not.

@@ -1,3 +1,5 @@
+import type { LanguageService } from '../code/language';
+import type { McpServers } from '../mcp/servers';
 import type { Model } from '../model/model';
 import type { Policy } from '../policy/policy';
 import type { Reviewer } from '../policy/reviewer';
@@ -36,7 +38,9 @@ export interface Host {
   settings(): Settings;
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
-  extraTools?(): Tool[];
+  servers: McpServers;
+  language?: LanguageService;
+  tools?: Tool[];
   /** By default, the best one that this system has. */
   sandbox?(): Promise<Probe>;
 }

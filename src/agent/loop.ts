@@ -2,6 +2,7 @@ import type { BodyOf } from '../chat/events';
 import { askModel } from './ask';
 import { runCalls } from './calls';
 import { Guards } from './guards';
+import { noteNestedRules } from './project-rules';
 import type { Turn } from './turn';
 
 export type Ending = Omit<BodyOf<'end'>, 'type'>;
@@ -23,6 +24,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
     if (reply.calls.length > 0) {
       const results = await runCalls(turn, reply);
       signal.throwIfAborted();
+      await noteNestedRules(turn);
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (reply.cut) {

@@ -3,31 +3,24 @@ import { join } from 'node:path';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
 import { Draft } from '../draft/draft';
-import type { Layer } from '../draft/stage';
 import { ModelError } from '../model/errors';
-import { Boundary } from '../policy/boundary';
-import { Gate } from '../policy/gate';
 import { Jobs } from '../shell/jobs';
-import { detectShell } from '../shell/shell';
-import type { Site } from '../shell/site';
-import { BUILT_IN_TOOLS } from '../tools/all';
-import { Commands } from '../tools/commands';
-import { Files } from '../tools/files';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
-import { Budget } from './budget';
 import { compactNow } from './compaction';
-import { ContextWindow } from './context-window';
-import { reportDrafted } from './edit-report';
+import type { ContextWindow } from './context-window';
 import { Edits } from './edits';
-import type { Host, Settings } from './host';
+import type { Host } from './host';
 import { type Ending, runLoop } from './loop';
+import { prepareTurn } from './prepare-turn';
 import { Sites } from './sites';
-import type { Turn, UserMessage } from './turn';
+import type { Assignment, UserMessage } from './turn';
+
+const BUSY = 'The agent is still working. Wait for it, or stop it first.';
 
 /** One chat at work: it starts turns, stops them, and owns what outlasts them. */
 export class Session {
-  /** Fires when a turn starts or ends, or a message joins the inbox. */
+  /** Fires when work starts or ends, or a message joins the inbox. */
   readonly changed = new Listeners();
   readonly changeset: Changeset;
   readonly edits: Edits;
@@ -35,9 +28,10 @@ export class Session {
   readonly draft: Draft;
   readonly sites: Sites;
   readonly inbox: UserMessage[] = [];
+  window: ContextWindow | undefined;
   private running: { abort: AbortController; done: Promise<unknown> } | undefined;
   private turn: Promise<Ending> | undefined;
-  private window: ContextWindow | undefined;
+  private assignment: Assignment | undefined;
 
   constructor(
     readonly host: Host,
@@ -61,28 +55,32 @@ export class Session {
 
   /** Starts a turn, or steers the running one at its next step. */
   send(message: UserMessage): Promise<Ending> {
-    if (!this.turn) return this.start(() => this.chat.emit({ type: 'user', ...message }));
+    if (!this.turn) return this.assign(message, undefined);
     this.inbox.push(message);
     this.changed.notify();
     return this.turn;
   }
 
+  async assign(message: UserMessage, assignment: Assignment | undefined): Promise<Ending> {
+    if (this.running) throw new Problem(BUSY);
+    this.assignment = assignment;
+    return this.startTurn(message);
+  }
+
   /** Goes on after a pause, a fault or a crash. */
   resume(): Promise<Ending> {
-    return (
-      this.turn ?? this.start(() => this.chat.emit({ type: 'note', text: 'Continue the task.' }))
-    );
+    return this.turn ?? this.startTurn(undefined);
   }
 
   compact(): Promise<void> {
-    return this.occupy(async (signal) => compactNow(await this.prepareTurn(signal)));
+    return this.occupy(async (signal) => compactNow(await prepareTurn(this, undefined, signal)));
   }
 
   /** Ends the turn and every command. */
   async stop(): Promise<void> {
-    const { running } = this;
+    const { running, turn } = this;
     running?.abort.abort();
-    await Promise.allSettled([running?.done, this.jobs.stopAll()]);
+    await Promise.allSettled([running?.done, turn, this.jobs.stopAll()]);
   }
 
   /** Stops, and removes what commands left behind unless a draft still needs it. */
@@ -105,89 +103,52 @@ export class Session {
 
   /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
   async occupy<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.running)
-      throw new Problem('The agent is still working. Wait for it, or stop it first.');
+    if (this.running) throw new Problem(BUSY);
     const release = this.chat.hold();
     const abort = new AbortController();
-    const done = work(abort.signal).finally(() => {
-      release();
-      this.running = undefined;
-      this.changed.notify();
-    });
+    // The work starts a moment later, so that Stop reaches it even from its first event.
+    const done = Promise.resolve(abort.signal)
+      .then(work)
+      .finally(() => {
+        release();
+        this.running = undefined;
+        this.changed.notify();
+      });
     this.running = { abort, done };
     this.changed.notify();
     return done;
   }
 
-  private start(begin: () => void): Promise<Ending> {
-    this.turn = this.occupy((signal) => this.runTurn(begin, signal)).finally(() => {
+  private startTurn(message: UserMessage | undefined): Promise<Ending> {
+    this.turn = this.occupy((signal) => this.runTurn(message, signal)).finally(() => {
       this.turn = undefined;
       this.changed.notify();
     });
     return this.turn;
   }
 
-  private async runTurn(begin: () => void, signal: AbortSignal): Promise<Ending> {
+  private async runTurn(message: UserMessage | undefined, signal: AbortSignal): Promise<Ending> {
+    const { chat, draft, assignment } = this;
     let ending: Ending;
     try {
-      begin();
-      ending = await runLoop(await this.prepareTurn(signal));
+      chat.emit(
+        message ? { type: 'user', ...message } : { type: 'note', text: 'Continue the task.' },
+      );
+      const turn = await prepareTurn(this, assignment, signal);
+      if (message && assignment) chat.emit({ type: 'note', text: assignment.brief(turn) });
+      if (turn.settings().mode !== 'read-only') await this.host.servers.prepare(turn);
+      ending = await runLoop(turn);
+      if (assignment) ending = { ...ending, offersPlan: undefined };
     } catch (error) {
       const fault = error instanceof ModelError ? error.kind : undefined;
       ending = signal.aborted
         ? { outcome: 'stopped' }
         : { outcome: 'failed', message: messageOf(error), fault };
     }
-    if (this.draft.exists || this.draft.review) await this.draft.refresh().catch(() => {});
+    if (draft.exists || draft.review) await draft.refresh().catch(() => {});
     // What was typed too late to steer is still part of the chat.
-    for (const message of this.inbox.splice(0)) this.chat.emit({ type: 'user', ...message });
-    this.chat.emit({ type: 'end', ...ending });
+    for (const late of this.inbox.splice(0)) chat.emit({ type: 'user', ...late });
+    chat.emit({ type: 'end', ...ending });
     return ending;
-  }
-
-  private async prepareTurn(signal: AbortSignal): Promise<Turn> {
-    const { host, chat, edits, draft, sites, changeset } = this;
-    const settings = (): Settings => host.settings();
-    const boundary = await Boundary.load(host.workspace, settings().trusted);
-    await draft.load();
-    const drafting = settings().review === 'draft' || draft.exists;
-    const content = (): Promise<Layer> => changeset.overDisk();
-    const site = (): Promise<Site> =>
-      drafting ? sites.onDraft({ boundary, content }) : sites.onRealFiles(boundary);
-    const shell = detectShell();
-    const model = await host.model();
-    if (this.window?.model !== model.name) this.window = new ContextWindow(model.name);
-    this.window.state(await model.contextWindow(signal), settings().contextWindow);
-    const gate = new Gate({
-      chat,
-      reviewer: host.reviewer,
-      policy: settings,
-      shell,
-      site,
-      isSecret: boundary.namesHidden,
-      unsaved: () => host.workspace.unsaved(),
-      allowInWorkspace: host.allowInWorkspace,
-    });
-    return {
-      host,
-      chat,
-      signal,
-      settings,
-      gate,
-      model,
-      window: this.window,
-      budget: new Budget(settings()),
-      files: new Files(this.changeset, boundary, chat),
-      commands: new Commands(shell, this.jobs, site),
-      tools: [...BUILT_IN_TOOLS, ...(host.extraTools?.() ?? [])],
-      drafting,
-      inbox: this.inbox,
-      async propose(id, changes) {
-        const review = await edits.propose(id, changes, drafting);
-        if (!drafting) return edits.reviewNow(review, gate, signal);
-        await draft.save();
-        return { outcome: 'drafted', report: reportDrafted(review) };
-      },
-    };
   }
 }

@@ -6,7 +6,7 @@ import type { Gate } from '../policy/gate';
 import type { Commands } from '../tools/commands';
 import type { Files } from '../tools/files';
 import { specOf } from '../tools/spec';
-import type { Situation, Tool } from '../tools/tool';
+import type { Situation, Tool, ToolOutput } from '../tools/tool';
 import type { Change } from '../workspace/workspace';
 import type { Budget } from './budget';
 import type { ContextWindow } from './context-window';
@@ -15,6 +15,14 @@ import type { Host, Settings } from './host';
 import { systemPrompt } from './prompt';
 
 export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
+
+/** A special job for a turn, such as a code review. */
+export interface Assignment {
+  readOnly: boolean;
+  tools: Tool[];
+  /** Material that follows the request, cut to fit the model's window. */
+  brief(turn: Turn): string;
+}
 
 /** Everything that the loop works with, from one request to its answer. */
 export interface Turn {
@@ -27,11 +35,14 @@ export interface Turn {
   gate: Gate;
   files: Files;
   commands: Commands;
-  tools: Tool[];
+  /** A server's tools join as soon as it is up. */
+  tools(): Tool[];
+  handbook: string;
   drafting: boolean;
   /** Messages that the user typed while the turn ran. */
   inbox: UserMessage[];
   settings(): Settings;
+  delegate(callId: string, question: string): Promise<ToolOutput>;
   propose(callId: string, changes: Change[]): Promise<Settlement>;
 }
 
@@ -45,6 +56,7 @@ export function situationOf(turn: Turn): Situation {
     window,
     compact: window <= MAX_COMPACT_WINDOW,
     hasShell,
+    hasLanguageService: turn.host.language !== undefined,
     readOnly,
     drafting: turn.drafting,
   };
@@ -52,10 +64,12 @@ export function situationOf(turn: Turn): Situation {
 
 export function offeredTools(turn: Turn): Tool[] {
   const situation = situationOf(turn);
-  return turn.tools.filter(
-    (tool) =>
-      (!situation.readOnly || tool.affects === 'read') && (tool.isOffered?.(situation) ?? true),
-  );
+  return turn
+    .tools()
+    .filter(
+      (tool) =>
+        (!situation.readOnly || tool.affects === 'read') && (tool.isOffered?.(situation) ?? true),
+    );
 }
 
 function promptOf(turn: Turn): string {
@@ -66,7 +80,7 @@ function promptOf(turn: Turn): string {
     readOnly,
     drafting,
     compact,
-    handbook: '',
+    handbook: turn.handbook,
   });
 }
 

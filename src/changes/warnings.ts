@@ -1,5 +1,7 @@
+import { newSyntaxError } from '../code/syntax';
 import { plural } from '../util/text';
 import type { FileReview } from './file-review';
+import type { Review } from './review';
 
 const MIN_LINES_TO_SHRINK = 40;
 const TEST_FILE =
@@ -39,7 +41,7 @@ const SIGNALS: Signal[] = [
 ];
 
 /** What a reviewer could miss in this file's diff. */
-export function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
+function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
   if (change.next.kind === 'absent')
     return TEST_FILE.test(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
   const removed = hunks.flatMap(({ oldStart, oldEnd }) => before.slice(oldStart, oldEnd));
@@ -57,4 +59,12 @@ export function warningsAbout({ path, before, after, hunks, change, twin }: File
   return shrinks
     ? [...warnings, `${path} shrinks from ${before.length} lines to ${after.length}.`]
     : warnings;
+}
+
+export async function addWarnings({ files, warnings }: Review): Promise<void> {
+  for (const file of files) {
+    const line = await newSyntaxError(file.path, file.before.join(''), file.after.join(''));
+    if (line) warnings.push(`${file.path} gets a syntax error near line ${line}.`);
+    warnings.push(...warningsAbout(file));
+  }
 }

@@ -72,6 +72,7 @@ export function withAgentFlags(command: Command): Command {
       'run commands that start with these words without asking; repeatable',
       collect,
     )
+    .option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape')
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
     .option(
       '--max-steps <n>',

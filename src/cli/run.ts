@@ -1,6 +1,7 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { Session } from '../agent/session';
+import { submit } from '../agent/slash';
 import { ChatStore } from '../chat/store';
 import { nodeHost } from '../library/node-host';
 import { exportDraft, reviewDraft } from './draft';
@@ -31,12 +32,12 @@ export async function run(task: string, flags: RunFlags): Promise<number> {
   else printChat(session.chat, { printsDiffs: !prompter });
   onInterrupt(stop);
   try {
-    const { outcome } = await session.send({ text: task, attachments: [] });
+    const outcome = (await submit(session, task))?.outcome ?? 'finished';
     if (flags.patch) await exportDraft(session, flags.patch);
     else if (outcome !== 'stopped' && !(await reviewDraft(session))) return EXIT_STATUS.failed;
     return EXIT_STATUS[outcome];
   } finally {
-    await session.close();
+    await Promise.all([session.close(), host.servers.close()]);
     prompter?.close();
   }
 }

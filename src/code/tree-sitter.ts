@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
 import { assetPath } from '../util/assets';
@@ -6,8 +7,11 @@ import { Serial } from '../util/async';
 
 export type SyntaxNode = TreeSitter.Node;
 
-const parsers = new Map<string, Promise<TreeSitter.Parser>>();
-const loading = new Serial();
+const SLICE_MS = 15;
+
+const parsers = new Map<string, TreeSitter.Parser>();
+// A parser works on one text at a time.
+const parsing = new Serial();
 let runtime: Promise<typeof TreeSitter> | undefined;
 
 async function loadRuntime(): Promise<typeof TreeSitter> {
@@ -31,16 +35,31 @@ async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   }
 }
 
+/** A parse that was interrupted goes on where it stopped, so a large file blocks nothing. */
+async function parseInSlices(grammar: string, text: string): Promise<TreeSitter.Tree> {
+  const parser = parsers.get(grammar) ?? (await loadParser(grammar));
+  parsers.set(grammar, parser);
+  for (;;) {
+    const until = performance.now() + SLICE_MS;
+    let wasInterrupted = false;
+    const progressCallback = (): boolean => {
+      wasInterrupted = performance.now() > until;
+      return wasInterrupted;
+    };
+    const tree = parser.parse(text, null, { progressCallback });
+    if (tree) return tree;
+    if (!wasInterrupted) throw new Error(`The ${grammar} parser gave no tree.`);
+    await setImmediate();
+  }
+}
+
 /** The tree lives in WebAssembly memory, and only for as long as `read` runs. */
 export async function withSyntaxTree<T>(
   grammar: string,
   text: string,
   read: (root: SyntaxNode) => T,
 ): Promise<T> {
-  const parser = parsers.get(grammar) ?? loading.run(() => loadParser(grammar));
-  parsers.set(grammar, parser);
-  const tree = (await parser).parse(text);
-  if (!tree) throw new Error(`The ${grammar} parser gave no tree.`);
+  const tree = await parsing.run(() => parseInSlices(grammar, text));
   try {
     return read(tree.rootNode);
   } finally {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { BlobStore, StoredChange } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
 import { Review } from '../changes/review';
-import { warningsAbout } from '../changes/warnings';
+import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import { Serial } from '../util/async';
 import { newId } from '../util/hash';
@@ -89,7 +89,7 @@ export class Draft {
       if (dir && changes.length > 0 && this.chat.ledger.runs.length > 0)
         this.lastChange = await lastChangeIn(dir);
       if (!isShownBy(this.review, changes))
-        this.review = changes.length > 0 ? this.openReview(changes) : undefined;
+        this.review = changes.length > 0 ? await this.openReview(changes) : undefined;
       await this.weighEvidence();
     });
   }
@@ -113,9 +113,9 @@ export class Draft {
     });
   }
 
-  private openReview(changes: Change[]): Review {
+  private async openReview(changes: Change[]): Promise<Review> {
     const review = new Review(`draft-${newId()}`, changes, this.changeset.workspace);
-    review.warnings.push(...review.files.flatMap(warningsAbout));
+    await addWarnings(review);
     if (this.review) review.continueFrom(this.review);
     review.changed.add(() => this.follow(review).catch(() => {}));
     return review;

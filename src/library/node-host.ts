@@ -1,5 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
 import envPaths from 'env-paths';
 import { DEFAULT_SETTINGS, type Host, type Settings } from '../agent/host';
+import { parseConfigFile, type ServerEntry } from '../mcp/config';
+import { McpServers } from '../mcp/servers';
 import {
   isOpenAi,
   keyFromEnvironment,
@@ -9,6 +12,7 @@ import {
 } from '../model/config';
 import { connect } from '../model/connect';
 import type { Reviewer } from '../policy/reviewer';
+import { decode } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
 import { DiskWorkspace } from '../workspace/disk-workspace';
@@ -22,12 +26,25 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   home?: string;
   reviewer?: Reviewer;
   tools?: Tool[];
+  mcpConfig?: string;
+  serverWaitMs?: number;
 }
 
 const NOBODY: Reviewer = {
   approve: async () => ({ approved: false }),
   review: async () => undefined,
 };
+
+const SERVER_WAIT_MS = 10_000;
+
+function readServers(file: string, cwd: string): ServerEntry[] {
+  if (!existsSync(file)) throw new Problem(`The MCP configuration ${file} does not exist.`);
+  return parseConfigFile(decode(readFileSync(file))?.text ?? '', {
+    label: file,
+    cwd,
+    fromRepository: false,
+  });
+}
 
 export function defaultHome(): string {
   return process.env.REDLINE_HOME || envPaths('redline', { suffix: '' }).data;
@@ -52,12 +69,21 @@ export function nodeHost(options: NodeOptions): Host {
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const answers = options.reviewer ? 'person' : 'nobody';
   const settings: Settings = { ...DEFAULT_SETTINGS, answers, ...Object.fromEntries(stated) };
+  const workspace = new DiskWorkspace(options.root ?? '.', options.encoding);
+  const home = options.home ?? defaultHome();
+  const own = options.mcpConfig ? readServers(options.mcpConfig, workspace.dir) : [];
   return {
-    workspace: new DiskWorkspace(options.root ?? '.', options.encoding),
+    workspace,
+    servers: new McpServers({
+      workspace,
+      home,
+      own: () => [...own],
+      startWaitMs: options.serverWaitMs ?? SERVER_WAIT_MS,
+    }),
     reviewer: options.reviewer ?? NOBODY,
-    home: options.home ?? defaultHome(),
+    home,
     settings: () => settings,
     model: async () => model,
-    extraTools: () => options.tools ?? [],
+    tools: options.tools,
   };
 }

@@ -3,7 +3,7 @@ import { ChatReplay, ChatStream } from './chat-stream';
 import type { ModelConfig } from './config';
 import type { Endpoint } from './endpoint';
 import { type Message, type Model, type ModelRequest, mergeUserMessages } from './model';
-import { adapting, knownQuirks, optional, type Quirks } from './quirks';
+import { adapting, knownQuirks, optional, type Quirks, withSendableImages } from './quirks';
 
 type WireMessage = { role: string; content: unknown } & Record<string, unknown>;
 
@@ -32,7 +32,7 @@ export function chatCompletions(endpoint: Endpoint, config: ModelConfig): Model[
 
 function wireMessages(request: ModelRequest, provider: string, quirks: Quirks): WireMessage[] {
   const wire: WireMessage[] = [{ role: 'system', content: request.system }];
-  for (const message of mergeUserMessages(request.messages)) {
+  for (const message of mergeUserMessages(withSendableImages(quirks, request.messages))) {
     if (quirks.noUserAfterTool && message.role === 'user' && wire.at(-1)?.role === 'tool') {
       wire.push({ role: 'assistant', content: 'Noted.' });
     }

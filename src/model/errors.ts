@@ -90,6 +90,7 @@ const FAULT_RULES: FaultRule[] = [
     statuses: [301, 302, 307, 308, 404, 405],
     advice: 'No model API answers at this address. Check the base URL; most end in /v1.',
   },
+  { kind: 'request', text: /image input is not supported/, advice: 'This model takes no images.' },
   { kind: 'passing', statuses: [408, 409], advice: 'The server was busy.' },
 ];
 

@@ -1,4 +1,5 @@
 import { ModelError } from './errors';
+import type { Message } from './model';
 
 export interface Quirks {
   /** Request fields that the server refuses. */
@@ -9,6 +10,7 @@ export interface Quirks {
   needsReasoningContent?: boolean;
   /** Nothing is cached unless the request marks where. */
   needsCacheMarkers?: boolean;
+  noImages?: boolean;
 }
 
 const KNOWN: { server: RegExp; quirks: Partial<Quirks> }[] = [
@@ -27,6 +29,7 @@ const KNOWN: { server: RegExp; quirks: Partial<Quirks> }[] = [
 // Behind a gateway the host says nothing, so the same quirks are also learned from refusals.
 const LEARNED: { refusal: RegExp; quirk: Exclude<keyof Quirks, 'omit'> }[] = [
   { refusal: /tool.?call.?id.*(length of 9|9 (alphanumeric|char))/i, quirk: 'nineCharacterIds' },
+  { refusal: /image|vision|multimodal/i, quirk: 'noImages' },
   { refusal: /role .?user.? after role .?tool/i, quirk: 'noUserAfterTool' },
   {
     refusal: /reasoning_content.*(must|required|missing)|missing.*reasoning_content/i,
@@ -82,4 +85,17 @@ export function optional<T>(
   value: T | null | undefined,
 ): T | undefined {
   return quirks.omit.includes(field) || value === '' ? undefined : (value ?? undefined);
+}
+
+/** Without this, one image would make every later request of its chat fail. */
+export function withSendableImages(
+  { noImages }: Pick<Quirks, 'noImages'>,
+  messages: Message[],
+): Message[] {
+  const note = '[An image was attached, which you cannot see. Say so.]';
+  return messages.map((message) =>
+    noImages && message.role === 'user' && message.images?.length
+      ? { role: 'user', text: `${message.text}\n${note}` }
+      : message,
+  );
 }

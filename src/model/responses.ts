@@ -3,7 +3,7 @@ import type { ModelConfig } from './config';
 import type { Endpoint } from './endpoint';
 import { brokenStream, classify } from './errors';
 import type { Message, Model, ModelRequest, Reply } from './model';
-import { adapting, knownQuirks, optional } from './quirks';
+import { adapting, knownQuirks, optional, withSendableImages } from './quirks';
 
 const OutputItem = z.looseObject({
   type: z.string(),
@@ -147,7 +147,9 @@ export function responses(endpoint: Endpoint, config: ModelConfig): Model['compl
       const body = {
         model: config.model,
         instructions: request.system,
-        input: request.messages.flatMap((message) => wireItems(message, provider)),
+        input: withSendableImages(quirks, request.messages).flatMap((message) =>
+          wireItems(message, provider),
+        ),
         tools: request.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
         stream: true,
         store: false,

@@ -15,6 +15,7 @@ export interface CommandAction {
 
 export interface Action {
   id: string;
+  tool: string;
   affects: Affects;
   /** What to show when asking. */
   subject: string;
@@ -57,6 +58,21 @@ export class Gate {
     return { network: verdict.network === true };
   }
 
+  /** Asks whether a server that the repository names may start. True if a person said so. */
+  async admitServer(id: string, subject: string, signal: AbortSignal): Promise<boolean> {
+    const reason = 'The repository asks for it. It runs outside the sandbox, with your rights.';
+    await this.enforce(
+      { action: 'ask', rule: 'repository-server', reason },
+      { id, kind: 'server', subject },
+      signal,
+    );
+    return this.context.policy().answers === 'person';
+  }
+
+  loggingTo(chat: Chat): Gate {
+    return new Gate({ ...this.context, chat });
+  }
+
   /** Who decides about these edits, when it is not a person. */
   editsVerdict(
     paths: string[],
@@ -68,7 +84,7 @@ export class Gate {
     return isAutomatic ? { accepted: true, by: 'policy', rule: 'auto-accept' } : undefined;
   }
 
-  private async judge({ affects, command }: Action): Promise<Verdict> {
+  private async judge({ tool, affects, command }: Action): Promise<Verdict> {
     const policy = this.context.policy();
     if (affects === 'read') return { action: 'allow', rule: 'read', reason: 'It only reads.' };
     if (policy.mode === 'read-only') {
@@ -80,13 +96,13 @@ export class Gate {
     }
     if (affects === 'change')
       return { action: 'allow', rule: 'propose', reason: 'It is reviewed before it is written.' };
+    const { chat, shell, isSecret } = this.context;
+    const allow = [...policy.allow, ...chat.ledger.allowedPrefixes];
     if (command) {
-      const { chat, shell, isSecret } = this.context;
       const [{ judgeCommand }, { isolation, caveat }] = await Promise.all([
         import('./commands/judge'),
         this.context.site(),
       ]);
-      const allow = [...policy.allow, ...chat.ledger.allowedPrefixes];
       return judgeCommand(command, {
         policy: { ...policy, allow },
         dialect: shell.dialect,
@@ -95,8 +111,11 @@ export class Gate {
         isSecret,
       });
     }
+    if (allow.includes(tool))
+      return { action: 'allow', rule: `allow: ${tool}`, reason: 'A rule allows it.' };
     return {
       action: 'ask',
+      prefix: tool,
       rule: 'external-tool',
       reason: 'This tool acts directly: what it changes is not shown as a diff, drafted or undone.',
     };

@@ -24,13 +24,17 @@ const NON_INTERACTIVE: Environment = {
 
 const ORDINARY =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|(JAVA|CARGO|RUSTUP|GEM|VOLTA)_HOME|GO(PATH|ROOT)|(PYTHON|NODE_|LD_LIBRARY_)PATH|(PYENV|DOTNET)_ROOT|NVM_DIR)$/;
+const ON_WINDOWS =
+  /^(Path|PATHEXT|SystemRoot|SystemDrive|ComSpec|TEMP|USERPROFILE|(LOCAL)?APPDATA|ProgramFiles)$/i;
 const FOR_THE_NETWORK =
   /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
 
-/** For a sandbox: only what tools need to find themselves. */
+/** For a sandbox or an MCP server: only what tools need to find themselves. */
 export function scrubbedEnvironment(network: boolean, env = process.env): Environment {
   const isKept = (name: string): boolean =>
-    ORDINARY.test(name) || (network && FOR_THE_NETWORK.test(name));
+    ORDINARY.test(name) ||
+    (process.platform === 'win32' && ON_WINDOWS.test(name)) ||
+    (network && FOR_THE_NETWORK.test(name));
   return childEnvironment(Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))));
 }
 

@@ -1,11 +1,14 @@
+import { code } from './code';
 import { deleteFile } from './delete-file';
 import { editFile } from './edit-file';
 import { executeCommand } from './execute-command';
+import { explore } from './explore';
 import { job } from './job';
 import { listFiles } from './list-files';
 import { moveFile } from './move-file';
 import { plan } from './plan';
 import { readFile } from './read-file';
+import { renameSymbol } from './rename-symbol';
 import { searchFiles } from './search-files';
 import type { Tool } from './tool';
 import { writeFile } from './write-file';
@@ -21,4 +24,10 @@ export const BUILT_IN_TOOLS: Tool[] = [
   deleteFile,
   job,
   plan,
+  code,
+  renameSymbol,
+  explore,
 ];
+
+/** What a sub-agent gets. */
+export const INSPECTION_TOOLS: Tool[] = [readFile, listFiles, searchFiles, code];

@@ -20,7 +20,7 @@ export interface OpenFile {
 /** The files as tools see them: inside the boundary, and through the changeset. */
 export class Files {
   readonly finder: Finder;
-  /** Every path that a tool has named. */
+  /** The paths that tools have named since their folders' rules were last looked for. */
   readonly touched = new Set<string>();
 
   constructor(

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { Chat } from '../chat/chat';
 import type { Affects, Run } from '../chat/events';
+import type { LanguageService } from '../code/language';
 import type { CommandAction, Permit } from '../policy/gate';
 import type { Change } from '../workspace/workspace';
 import type { Commands } from './commands';
@@ -13,6 +14,9 @@ export interface ToolContext {
   chat: Chat;
   files: Files;
   commands: Commands;
+  language: LanguageService | undefined;
+  /** Hands a question to a read-only sub-agent. */
+  delegate(question: string): Promise<ToolOutput>;
   situation: Situation;
 }
 
@@ -23,6 +27,7 @@ export interface Situation {
   /** The window is so small that only the core tools are offered. */
   compact: boolean;
   hasShell: boolean;
+  hasLanguageService: boolean;
   readOnly: boolean;
   drafting: boolean;
 }

@@ -4,6 +4,7 @@ import { checkConnection, describeCheck } from '../model/check';
 import type { Controller } from './controller';
 import type { EditorHost } from './editor-host';
 import { exportChat, showHistory } from './history';
+import { registerFixes } from './quick-fix';
 import { showText } from './reading';
 import { command } from './report';
 import { reviewCommands } from './review/commands';
@@ -64,6 +65,19 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
     command('export', () => exportChat(controller.session.chat)),
     command('compact', () => controller.session.compact()),
     command('checkConnection', () => check(controller.host)),
+    ...registerFixes(controller),
+    command('review', async () => {
+      const choices = [
+        { label: 'Uncommitted changes', text: '/review' },
+        { label: 'This branch against its base', text: '/review branch' },
+      ];
+      const choice = await vscode.window.showQuickPick(choices, {
+        title: 'What should Redline review?',
+      });
+      if (!choice) return;
+      await view.compose();
+      await controller.send(choice.text);
+    }),
     command('stop', () => controller.session.stop()),
     command('setUp', async () => {
       await models.openSetup(false);

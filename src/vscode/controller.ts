@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import { Session } from '../agent/session';
+import { submit } from '../agent/slash';
 import type { Attachment } from '../chat/attachment';
 import type { Chat } from '../chat/chat';
+import type { Finding } from '../chat/events';
 import { ChatStore } from '../chat/store';
 import { findSandbox, type Probe } from '../sandbox/probe';
 import { Attention } from './attention';
@@ -9,6 +11,7 @@ import type { ChatView } from './chat-view';
 import { DraftPanel } from './draft-panel';
 import { EditorHost } from './editor-host';
 import { Feed } from './feed';
+import { FindingComments } from './findings';
 import { chatHandlers } from './handlers';
 import { Models } from './models';
 import { reporting } from './report';
@@ -22,6 +25,7 @@ const LAST_CHAT = 'lastChat';
 export class Controller {
   readonly models: Models;
   readonly editors = new ReviewEditors(() => this.host.reviewer.edit ?? this.draftPanel.open);
+  readonly findings = new FindingComments();
   attachments: Attachment[] = [];
   host!: EditorHost;
   store!: ChatStore;
@@ -47,6 +51,7 @@ export class Controller {
     context.subscriptions.push(
       ...this.editors.register(),
       this.attention,
+      this.findings,
       vscode.window.onDidChangeWindowState(
         ({ focused }) => focused && reporting(() => this.session.chat.catchUp()),
       ),
@@ -55,7 +60,7 @@ export class Controller {
       vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeWorkspaceFolders(() =>
         reporting(async () => {
-          await this.session.stop();
+          await this.shutDown();
           this.attachToFolders();
           await this.open();
         }),
@@ -75,9 +80,24 @@ export class Controller {
   }
 
   async send(text: string): Promise<void> {
-    if (text === '/compact') return this.session.compact();
     const attachments = this.attachments.splice(0);
-    await this.session.send({ text, attachments });
+    await submit(this.session, text, attachments).catch((error) => {
+      this.attachments.push(...attachments);
+      this.refresh();
+      throw error;
+    });
+  }
+
+  async fix({ path, line, message }: Omit<Finding, 'severity'>): Promise<void> {
+    await this.view.compose();
+    await this.session.send({
+      text: `Fix this problem at ${path}:${line}: ${message}`,
+      attachments: [],
+    });
+  }
+
+  async shutDown(): Promise<void> {
+    await Promise.all([this.session.close(), this.host.servers.close()]);
   }
 
   attach(attachment: Attachment | undefined): void {
@@ -131,6 +151,7 @@ export class Controller {
   private attachToFolders(): void {
     this.host = new EditorHost(this.context, this.models);
     this.host.reviewer.changed.add(this.refresh);
+    this.host.servers.changed.add(this.refresh);
     this.store = new ChatStore(this.host.home, this.host.workspace.roots);
   }
 
@@ -139,6 +160,7 @@ export class Controller {
     void this.context.workspaceState.update(LAST_CHAT, session.chat.id);
     session.chat.onReset.add(this.refresh);
     this.feed = new Feed(session.chat, (message) => this.view.post(message));
+    this.findings.follow(session.chat, this.host.workspace);
     this.rewinder = new Rewinder(session, this.refresh);
     this.draftPanel = new DraftPanel(session, this.refresh);
     session.changed.add(this.refresh);

@@ -1,18 +1,25 @@
+import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { Host, Settings } from '../agent/host';
+import { type ServerEntry, serverEntries } from '../mcp/config';
+import { McpServers } from '../mcp/servers';
 import type { Model } from '../model/model';
 import { EditorWorkspace } from './editor-workspace';
+import { EditorLanguage } from './language';
 import type { Models } from './models';
 import { Questions } from './questions';
-import { userSettings } from './settings';
+import { setting, userSettings } from './settings';
 
+const SERVER_WAIT_MS = 4000;
 const ALLOWED_PREFIXES = 'allowedPrefixes';
 
 /** The core's surroundings in the editor. */
 export class EditorHost implements Host {
   readonly workspace = new EditorWorkspace();
   readonly reviewer = new Questions();
+  readonly language = new EditorLanguage(this.workspace);
+  readonly servers: McpServers;
   readonly home: string;
 
   constructor(
@@ -20,6 +27,14 @@ export class EditorHost implements Host {
     private readonly models: Models,
   ) {
     this.home = process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
+    const { workspace, home } = this;
+    const origin = {
+      label: 'redline.mcpServers',
+      cwd: workspace.roots[0]?.dir ?? homedir(),
+      fromRepository: false,
+    };
+    const own = (): ServerEntry[] => serverEntries(setting('mcpServers'), origin);
+    this.servers = new McpServers({ workspace, home, own, startWaitMs: SERVER_WAIT_MS });
   }
 
   /** Kept in the editor's own storage for this workspace, where the repository cannot write. */

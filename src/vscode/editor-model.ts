@@ -8,6 +8,7 @@ import {
   mergeUserMessages,
   type Reply,
 } from '../model/model';
+import { withSendableImages } from '../model/quirks';
 import { withToolProtocol } from '../model/tool-protocol';
 import { untilAborted, within } from '../util/async';
 import { messageOf } from '../util/errors';
@@ -27,13 +28,7 @@ function toEditorMessage(message: Message): vscode.LanguageModelChatMessage {
   const text = new vscode.LanguageModelTextPart(message.text);
   if (message.role === 'tool')
     return User([new vscode.LanguageModelToolResultPart(message.callId, [text])]);
-  if (message.role === 'user') {
-    return User(
-      message.images?.length
-        ? `${message.text}\n[An image was attached, which this model cannot be sent.]`
-        : message.text,
-    );
-  }
+  if (message.role === 'user') return User(message.text);
   const calls = message.calls.map(
     (call) =>
       new vscode.LanguageModelToolCallPart(call.id, call.name, parseJson(call.arguments) ?? {}),
@@ -62,7 +57,7 @@ async function send(
   // The editor's API has no system role.
   const messages = mergeUserMessages([
     { role: 'user', text: request.system },
-    ...request.messages,
+    ...withSendableImages({ noImages: true }, request.messages),
   ]).map(toEditorMessage);
   const tools = request.tools.map(({ name, description, parameters }) => ({
     name,

@@ -2,12 +2,15 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { testSelection } from '../agent/draft-review';
 import { revertEdit, undoRewind } from '../agent/rewind';
+import { Attachment } from '../chat/attachment';
 import { Boundary } from '../policy/boundary';
 import { OutputFile, plainOutput } from '../shell/output';
 import { Problem } from '../util/errors';
+import { sha256 } from '../util/hash';
 import type { Handlers } from './chat-view';
 import type { Controller } from './controller';
 import type { EditorWorkspace } from './editor-workspace';
+import { attachmentFor, suggest } from './mentions';
 import { showText } from './reading';
 import { saveSetting, setting } from './settings';
 
@@ -83,6 +86,27 @@ export function chatHandlers(controller: Controller): Handlers {
     openOutput: ({ file }) => showOutput(join(controller.session.jobs.folder, file)),
     stopJob: ({ id }) => controller.session.jobs.get(id).end('stopped'),
     checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
+    async suggest({ word }) {
+      const suggestions = await suggest(controller.host, word).catch(() => []);
+      controller.view.post({ type: 'suggestions', word, suggestions });
+    },
+    mention: async (mention) =>
+      controller.attach(
+        await attachmentFor(controller.host, mention, controller.session.window?.size),
+      ),
+    attachImage({ image }) {
+      const attachment = Attachment.safeParse({
+        label: `Image ${sha256(image).slice(0, 4)}`,
+        image,
+      }).data;
+      if (!attachment) throw new Problem('Paste a PNG, JPEG, GIF or WebP image of at most 5 MB.');
+      controller.attach(attachment);
+    },
+    fixFinding(finding) {
+      controller.findings.remove(finding);
+      return controller.fix(finding);
+    },
+    restartServer: ({ name }) => controller.host.servers.restart(name),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
     openSetup: ({ atCurrentServer }) => models.openSetup(atCurrentServer),

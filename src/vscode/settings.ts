@@ -13,6 +13,7 @@ const UserSettings = ModelOptions.extend({
   maxSteps: z.int().min(1).default(DEFAULTS.maxSteps),
   contextWindow: z.int().min(1024).nullish(),
   allow: z.array(z.string()).default([]),
+  mcpServers: z.record(z.string(), z.unknown()).default({}),
   liftedDenials: z.array(z.string()).default([]),
   checkpointQuotaMb: z.number().min(50).default(DEFAULTS.checkpointQuotaMb),
 });

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { FileDiff } from '../changes/diff-view';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
+import { joinLines } from '../util/text';
 import type { ReviewView, ViewState } from '../webview/protocol';
 import type { Controller } from './controller';
 import { setting } from './settings';
@@ -48,6 +49,12 @@ export function viewState(controller: Controller): ViewState {
     context: chat.ledger.context,
     usage: chat.ledger.usage,
     sandboxProblem: mode === 'restricted' ? probe?.problem : undefined,
+    servers: host.servers.all.map(({ entry, state, problem, stderr, tools }) => ({
+      name: entry.name,
+      state,
+      log: joinLines(problem, stderr),
+      tools: tools.length,
+    })),
     drafting,
     draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
     draft: draft && { ...reviewView(draft), evidence: session.draft.evidence },

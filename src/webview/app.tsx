@@ -5,7 +5,7 @@ import { Conversation } from './conversation';
 import { post } from './host';
 import { Options } from './options';
 import { Setup } from './setup';
-import { useStore } from './store';
+import { type Store, useStore } from './store';
 import { Tray } from './tray';
 
 function NoFolder(): JSX.Element {
@@ -16,6 +16,14 @@ function NoFolder(): JSX.Element {
       <Button primary label="Open folder" onClick={() => post('openFolder', {})} />
     </div>
   );
+}
+
+/** Oldest first, each in its latest place. */
+function sentMessages(items: Store['items']): string[] {
+  const newestFirst = [...items]
+    .sort(([a], [b]) => b - a)
+    .flatMap(([, item]) => (item.kind === 'user' ? item.text : []));
+  return [...new Set(newestFirst)].reverse();
 }
 
 export function App(): JSX.Element | null {
@@ -29,7 +37,7 @@ export function App(): JSX.Element | null {
         <>
           <Conversation key={state.chatId} state={state} items={items} />
           <Tray state={state} />
-          <Composer state={state} />
+          <Composer state={state} sent={sentMessages(items)} />
           <Options state={state} />
         </>
       ) : (

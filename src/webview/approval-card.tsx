@@ -19,7 +19,7 @@ function Always({ id, suggested }: { id: string; suggested: string }): JSX.Eleme
     <details class="always">
       <summary>Always allow…</summary>
       <div class="row">
-        <span class="muted">Commands that start with:</span>
+        <span class="muted">Whatever starts with:</span>
         <Field label="Prefix" value={prefix} onInput={setPrefix} />
         <Button label="In this chat" disabled={!prefix.trim()} onClick={allow('chat')} />
         <Button label="In this workspace" disabled={!prefix.trim()} onClick={allow('workspace')} />

@@ -2,7 +2,8 @@ import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { IconButton, isPlainEnter } from './controls';
 import { listen, post, unsent } from './host';
-import type { ViewState } from './protocol';
+import type { Suggestion, ViewState } from './protocol';
+import { useSuggestions, wordToComplete } from './suggestions';
 
 function Attachments({ labels }: { labels: string[] }): JSX.Element {
   return (
@@ -21,7 +22,33 @@ function Attachments({ labels }: { labels: string[] }): JSX.Element {
   );
 }
 
-export function Composer({ state }: { state: ViewState }): JSX.Element {
+function attachImages(event: ClipboardEvent): void {
+  for (const file of event.clipboardData?.files ?? []) {
+    if (!file.type.startsWith('image/')) continue;
+    event.preventDefault();
+    const reader = new FileReader();
+    reader.onload = () => post('attachImage', { image: String(reader.result) });
+    reader.readAsDataURL(file);
+  }
+}
+
+/** Arrow keys walk through what was sent, while the box is empty or shows one of those. */
+function recalled(
+  event: KeyboardEvent,
+  box: HTMLTextAreaElement,
+  sent: string[],
+): string | undefined {
+  const { value, selectionStart } = box;
+  const position = value === '' ? sent.length : sent.lastIndexOf(value);
+  if (position === -1 || event.isComposing) return undefined;
+  if (event.key === 'ArrowUp' && !value.slice(0, selectionStart).includes('\n'))
+    return sent[position - 1];
+  return event.key === 'ArrowDown' && !value.slice(selectionStart).includes('\n')
+    ? (sent[position + 1] ?? '')
+    : undefined;
+}
+
+export function Composer({ state, sent }: { state: ViewState; sent: string[] }): JSX.Element {
   const [text, setText] = useState(unsent.load);
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => unsent.save(text), [text]);
@@ -34,28 +61,46 @@ export function Composer({ state }: { state: ViewState }): JSX.Element {
     });
   }, []);
 
-  const send = (): void => {
+  const cursor = box.current?.selectionStart ?? 0;
+  const word = wordToComplete(text.slice(0, cursor));
+  const suggestions = useSuggestions(word, ({ label, mention }: Suggestion) => {
+    if (mention) post('mention', mention);
+    setText(`${text.slice(0, cursor - (word?.length ?? 0))}${label} ${text.slice(cursor)}`);
+  });
+
+  const submit = (name: 'send'): void => {
     const typed = box.current?.value.trim();
     if (!typed) return;
-    post('send', { text: typed });
+    post(name, { text: typed });
     setText('');
   };
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (!isPlainEnter(event)) return;
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
+    if (!suggestions.handleKey(event)) {
+      const earlier = recalled(event, event.currentTarget, sent);
+      if (earlier !== undefined) setText(earlier);
+      else if (isPlainEnter(event)) submit('send');
+      else return;
+    }
     event.preventDefault();
-    send();
   };
 
   return (
     <div class="composer">
+      {suggestions.list}
       {state.attachments.length > 0 && <Attachments labels={state.attachments} />}
       <textarea
         ref={box}
         aria-label="Message"
-        placeholder={state.running ? 'Steer the agent…' : 'Ask for a change…'}
+        aria-autocomplete="list"
+        aria-controls={suggestions.activeId && 'suggestions'}
+        aria-activedescendant={suggestions.activeId}
+        placeholder={
+          state.running ? 'Steer the agent…' : 'Ask for a change. @ adds context, / runs a command.'
+        }
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
+        onPaste={attachImages}
       />
       <div class="toolbar">
         <button
@@ -70,7 +115,12 @@ export function Composer({ state }: { state: ViewState }): JSX.Element {
         {state.running && (
           <IconButton icon="stop-circle" label="Stop" onClick={() => post('stop', {})} />
         )}
-        <IconButton icon="send" label="Send" disabled={!text.trim()} onClick={send} />
+        <IconButton
+          icon="send"
+          label="Send"
+          disabled={!text.trim()}
+          onClick={() => submit('send')}
+        />
       </div>
     </div>
   );

@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import type { Finding } from '../chat/events';
 import type { Item } from '../chat/transcript';
 import { Icon, IconButton, LinkButton } from './controls';
+import { FileLink } from './file-link';
 import { post } from './host';
 import { Markdown } from './markdown';
 import type { ViewState } from './protocol';
@@ -55,6 +57,21 @@ function Reply({ text, reasoning }: { text: string; reasoning: string }): JSX.El
   );
 }
 
+function FindingCard({ finding }: { finding: Finding }): JSX.Element {
+  const { path, line, severity, message } = finding;
+  return (
+    <div class="card">
+      <p class="padded">{message}</p>
+      <div class="card-footer">
+        <span class="grow">
+          <FileLink path={path} line={line}>{`${path}:${line}`}</FileLink> · {severity}
+        </span>
+        <LinkButton label="Fix" onClick={() => post('fixFinding', finding)} />
+      </div>
+    </div>
+  );
+}
+
 export function Notice({ text }: { text: string }): JSX.Element {
   return (
     <p class="notice">
@@ -101,12 +118,12 @@ export function ItemView({ item, state, isLast }: ItemProps): JSX.Element | null
         return <Reply text={item.text} reasoning={item.reasoning} />;
       case 'tool':
         return <ToolCard item={item} isLive={running} review={review} approval={approval} />;
+      case 'finding':
+        return <FindingCard finding={item.finding} />;
       case 'notice':
         return <Notice text={item.text} />;
       case 'end':
         return <TurnEnd end={item} canAct={isLast && !running} />;
-      default:
-        return null;
     }
   }, [item, running, isLast, review, approval, rewind]);
 }

@@ -1,14 +1,30 @@
 import * as z from 'zod';
 import { Decision, type FileDiff } from '../changes/diff-view';
-import type { PlanStep } from '../chat/events';
+import { Finding, type PlanStep } from '../chat/events';
 import type { Item } from '../chat/transcript';
 import type { Evidence } from '../draft/evidence';
+import type { ServerState } from '../mcp/server';
 import type { Usage } from '../model/model';
 import { Mode } from '../policy/policy';
 import type { ApprovalRequest } from '../policy/reviewer';
 
 const nothing = z.object({});
 const id = z.string();
+
+const Mention = z.object({
+  kind: z.enum(['file', 'folder', 'symbol', 'problems', 'diff']),
+  path: z.string(),
+  lines: z.tuple([z.int(), z.int()]).optional(),
+});
+export type Mention = z.infer<typeof Mention>;
+
+/** Choosing one attaches its mention, or else types its label. */
+export interface Suggestion {
+  label: string;
+  detail: string;
+  icon: string;
+  mention?: Mention;
+}
 
 /** Every message from the chat to the host, by name. The host checks each against its schema. */
 export const TO_HOST = {
@@ -51,6 +67,11 @@ export const TO_HOST = {
   openOutput: z.object({ file: z.string().regex(/^[\w-]+\.log$/) }),
   stopJob: z.object({ id }),
   checkConnection: nothing,
+  suggest: z.object({ word: z.string().max(200) }),
+  mention: Mention,
+  attachImage: z.object({ image: z.string() }),
+  fixFinding: Finding,
+  restartServer: z.object({ name: z.string() }),
   openFolder: nothing,
   copy: z.object({ text: z.string() }),
   openSetup: z.object({ atCurrentServer: z.boolean() }),
@@ -97,6 +118,7 @@ export interface ViewState {
   approval: ApprovalRequest | undefined;
   review: ReviewView | undefined;
   acceptsEdits: boolean;
+  servers: { name: string; state: ServerState; log: string; tools: number }[];
   drafting: boolean;
   /** There is no overlay, so a draft's commands run in a copy. */
   draftsInCopy: boolean;
@@ -122,5 +144,6 @@ export type ItemChange =
 export type ToView =
   | { type: 'state'; state: ViewState }
   | { type: 'items'; reset: boolean; changes: ItemChange[] }
+  | { type: 'suggestions'; word: string; suggestions: Suggestion[] }
   /** Puts the cursor in the message box, and text if there is any. */
   | { type: 'compose'; text?: string };

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
+import { plural } from '../util/text';
 import { Icon, IconButton, LinkButton, Warning } from './controls';
 import { post } from './host';
+import { Output } from './output';
 import type { ViewState } from './protocol';
 
 const STEP_ICONS = { todo: 'circle-large', doing: 'arrow-circle-right', done: 'pass' };
@@ -20,6 +22,32 @@ function Plan({ steps }: { steps: ViewState['plan'] }): JSX.Element {
           </li>
         ))}
       </ul>
+    </details>
+  );
+}
+
+function Servers({ servers }: { servers: ViewState['servers'] }): JSX.Element {
+  const running = servers.filter(({ state }) => state === 'running').length;
+  return (
+    <details>
+      <summary>
+        MCP servers: {running} of {servers.length} running
+      </summary>
+      {servers.map(({ name, state, log, tools }) => (
+        <div key={name}>
+          <div class="tray-row">
+            <span class="grow">
+              {name}: {state === 'running' ? plural(tools, 'tool') : state}
+            </span>
+            <IconButton
+              icon="refresh"
+              label={`Restart ${name} with the next message`}
+              onClick={() => post('restartServer', { name })}
+            />
+          </div>
+          {log && <Output text={log} />}
+        </div>
+      ))}
     </details>
   );
 }
@@ -68,6 +96,7 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
         </details>
       )}
       {state.plan.length > 0 && <Plan steps={state.plan} />}
+      {state.servers.length > 0 && <Servers servers={state.servers} />}
       {state.jobs.map((job) => (
         <JobRow key={job.id} {...job} />
       ))}

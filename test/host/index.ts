@@ -5,6 +5,7 @@ const SUITES = [
   () => import('./workspace.test'),
   () => import('./edits.test'),
   () => import('./models.test'),
+  () => import('./language.test'),
 ];
 
 /** The editor calls this inside its extension host. The report is a file, since there is no console. */

@@ -86,7 +86,7 @@ export function useRigs() {
   const rigs = [];
   afterEach(async () => {
     for (const rig of rigs.splice(0)) {
-      await rig.session.stop();
+      await Promise.all([rig.session.stop(), rig.host.servers.close()]);
       await rig.server.stop();
       assert.deepEqual(rig.server.violations, []);
     }

@@ -1,0 +1,36 @@
+import { Chat } from '../chat/chat';
+import { INSPECTION_TOOLS } from '../tools/all';
+import { Files } from '../tools/files';
+import type { ToolOutput } from '../tools/tool';
+import { runLoop } from './loop';
+import type { Turn } from './turn';
+
+const BRIEF =
+  'Answer this for another agent. Give only your conclusion, briefly, with path:line for each claim.';
+
+/** The same loop with a context of its own, under its parent's policy, budget and Stop. */
+export async function delegate(parent: Turn, id: string, question: string): Promise<ToolOutput> {
+  const chat = new Chat(parent.chat.folder, false);
+  chat.onEvent.add((event) => {
+    const isStep =
+      event.type === 'reply' ||
+      event.type === 'call' ||
+      event.type === 'decision' ||
+      event.type === 'result';
+    if (isStep && !parent.signal.aborted) parent.chat.emit({ type: 'delegated', id, event });
+  });
+  chat.emit({ type: 'user', text: `${BRIEF}\n\n${question}`, attachments: [] });
+  const { outcome, message } = await runLoop({
+    ...parent,
+    chat,
+    gate: parent.gate.loggingTo(chat),
+    files: new Files(parent.files.changeset, parent.files.boundary, chat),
+    tools: () => INSPECTION_TOOLS,
+    inbox: [],
+    settings: () => ({ ...parent.settings(), mode: 'read-only' }),
+  });
+  const answer = chat.events.findLast((event) => event.type === 'reply')?.text ?? '';
+  return outcome === 'finished'
+    ? { text: answer }
+    : { text: `The helper reached no conclusion. ${message}`, failed: true };
+}

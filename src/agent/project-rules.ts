@@ -1,0 +1,49 @@
+import type { Boundary } from '../policy/boundary';
+import { rootFolders, rulesIn } from '../project/handbook';
+import { describeSkills, findSkills } from '../project/skills';
+import { ancestorsOf } from '../workspace/paths';
+import type { Host } from './host';
+import type { Turn } from './turn';
+
+function maxRuleChars(window: number): number {
+  return Math.min(32_000, Math.floor(window / 2));
+}
+
+/** What the project adds to the system prompt. */
+export async function loadHandbook(
+  host: Host,
+  boundary: Boundary,
+  window: number,
+): Promise<string> {
+  const { workspace } = host;
+  if (!host.settings().trusted) return '';
+  const rules = await Promise.all(
+    rootFolders(workspace).map((folder) =>
+      rulesIn(workspace, boundary, folder, maxRuleChars(window)),
+    ),
+  );
+  return [...rules, describeSkills(await findSkills(workspace, boundary))]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** Gives the model a folder's own rules once, when a tool first touches that folder. */
+export async function noteNestedRules({
+  host: { workspace },
+  files,
+  chat,
+  window,
+  settings,
+}: Turn): Promise<void> {
+  const folders = new Set([...files.touched].flatMap((path) => [...ancestorsOf(path), path]));
+  files.touched.clear();
+  if (!settings().trusted) return;
+  const roots = rootFolders(workspace);
+  for (const folder of folders) {
+    if (folder === '' || roots.includes(folder) || chat.ledger.rules.has(folder)) continue;
+    const isFolder = (await workspace.stat(folder))?.kind === 'folder';
+    const text =
+      isFolder && (await rulesIn(workspace, files.boundary, folder, maxRuleChars(window.size) / 2));
+    if (text) chat.emit({ type: 'note', text, source: folder });
+  }
+}

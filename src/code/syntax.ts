@@ -1,0 +1,35 @@
+import { type ParseError, parse } from 'jsonc-parser';
+
+import { toLf } from '../text/lines';
+import { grammarOf } from './outline';
+import { type SyntaxNode, withSyntaxTree } from './tree-sitter';
+
+function errorLinesIn(node: SyntaxNode): number[] {
+  if (node.isError || node.isMissing) return [node.startPosition.row + 1];
+  if (!node.hasError) return [];
+  const inner = node.children.flatMap((child) => (child ? errorLinesIn(child) : []));
+  return inner.length > 0 ? inner : [node.startPosition.row + 1];
+}
+
+async function errorLines(path: string, text: string): Promise<number[]> {
+  if (/\.jsonc?$/i.test(path)) {
+    const errors: ParseError[] = [];
+    parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    return errors.slice(0, 20).map(({ offset }) => text.slice(0, offset).split('\n').length);
+  }
+  const grammar = grammarOf(path, text);
+  return grammar ? withSyntaxTree(grammar, text, errorLinesIn) : [];
+}
+
+/** Counts errors on both sides, since a grammar can lag behind its language. */
+export async function newSyntaxError(
+  path: string,
+  before: string,
+  after: string,
+): Promise<number | undefined> {
+  const lines = after ? await errorLines(path, toLf(after)) : [];
+  const old = lines.length > 0 ? await errorLines(path, toLf(before)) : [];
+  return lines.length > old.length
+    ? (lines.find((line) => !old.includes(line)) ?? lines[0])
+    : undefined;
+}

@@ -1,0 +1,92 @@
+import { type ParseError, parse } from 'jsonc-parser';
+import * as z from 'zod';
+import { childEnvironment } from '../shell/environment';
+import { Problem } from '../util/errors';
+
+const Strings = z.record(z.string(), z.coerce.string());
+const Shared = z.object({
+  disabled: z.boolean().optional(),
+  timeout: z.number().positive().default(60),
+});
+
+const ServerConfig = z.union([
+  Shared.extend({
+    command: z.string().min(1),
+    args: z.array(z.coerce.string()).default([]),
+    env: Strings.default({}),
+  }),
+  Shared.extend({ url: z.string().min(1), headers: Strings.default({}) }),
+]);
+export type ServerConfig = z.infer<typeof ServerConfig>;
+
+export interface ServerEntry {
+  name: string;
+  /** An error for an entry that cannot be understood, which must not take the others with it. */
+  config: ServerConfig | Problem;
+  /** A repository's server needs the user's approval; their own does not. */
+  fromRepository: boolean;
+  cwd: string;
+}
+
+type Origin = Pick<ServerEntry, 'fromRepository' | 'cwd'> & { label: string };
+
+export function serverEntries(servers: unknown, { label, ...origin }: Origin): ServerEntry[] {
+  const named = z.record(z.string(), z.unknown()).safeParse(servers).data;
+  if (!named)
+    return [
+      {
+        ...origin,
+        name: label,
+        config: new Problem(`${label} needs an object named "mcpServers".`),
+      },
+    ];
+  return Object.entries(named).flatMap(([name, value]) => {
+    const config = ServerConfig.safeParse(value).data;
+    const problem = new Problem(
+      `In ${label}, "${name}" needs a "command" with a list of "args", or a "url".`,
+    );
+    return config?.disabled ? [] : { ...origin, name, config: config ?? problem };
+  });
+}
+
+/** The usual `mcpServers` file. Comments and trailing commas are fine. */
+export function parseConfigFile(text: string, origin: Origin): ServerEntry[] {
+  const errors: ParseError[] = [];
+  const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0])
+    return json === undefined ? [] : serverEntries(json?.mcpServers ?? json?.servers, origin);
+  const line = text.slice(0, errors[0].offset).split('\n').length;
+  return [
+    {
+      ...origin,
+      name: origin.label,
+      config: new Problem(`${origin.label} is not valid JSON at line ${line}.`),
+    },
+  ];
+}
+
+/** Fills in `${NAME}` and `${NAME:-default}`. The model key is not among the names. */
+export function expand(text: string): string {
+  const env = childEnvironment();
+  return text.replace(
+    /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
+    (_, name: string, fallback?: string) => {
+      const value = env[name] ?? fallback;
+      if (value === undefined) throw new Problem(`The variable ${name} is not set.`);
+      return value;
+    },
+  );
+}
+
+/** All that the user is asked to approve. */
+export function describeServer(config: ServerConfig): string {
+  if ('url' in config)
+    return [
+      config.url,
+      ...Object.entries(config.headers).map(([name, value]) => `${name}: ${value}`),
+    ].join('\n');
+  const quote = (word: string): string =>
+    /^[\w./:=@-]+$/.test(word) ? word : JSON.stringify(word);
+  const variables = Object.entries(config.env).map(([name, value]) => `${name}=${quote(value)}`);
+  return [...variables, ...[config.command, ...config.args].map(quote)].join(' ');
+}

@@ -1,0 +1,53 @@
+import {
+  type JSONRPCMessage,
+  ReadBuffer,
+  serializeMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { type Launch, type ProcessTree, startTree } from '../shell/process-tree';
+
+/** The SDK's stdio transport ends only the launcher, such as npx. This one ends the whole tree. */
+export class ProcessTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  private tree: ProcessTree | undefined;
+  private readonly buffer = new ReadBuffer();
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly onStderr: (text: string) => void,
+  ) {}
+
+  async start(): Promise<void> {
+    const tree = startTree(this.launch, ['pipe', 'pipe', 'pipe']);
+    this.tree = tree;
+    const { stdin, stdout, stderr } = tree.child;
+    stdin?.on('error', () => {});
+    stdout?.on('data', (chunk: Buffer) => this.receive(chunk));
+    stderr?.setEncoding('utf8').on('data', this.onStderr);
+    void tree.exited
+      .catch((error: Error) => this.onStderr(error.message))
+      .then(() => tree.end())
+      .then(() => this.onclose?.());
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.tree?.child.stdin?.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    this.tree?.child.stdin?.end();
+    await this.tree?.end();
+  }
+
+  private receive(chunk: Buffer): void {
+    try {
+      this.buffer.append(chunk);
+      for (let message = this.buffer.readMessage(); message; message = this.buffer.readMessage())
+        this.onmessage?.(message);
+    } catch (error) {
+      this.onerror?.(error as Error);
+    }
+  }
+}

@@ -1,0 +1,150 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Chat } from '../chat/chat';
+import { workspaceFolder } from '../chat/store';
+import type { Gate } from '../policy/gate';
+import type { Tool } from '../tools/tool';
+import { untilAborted, within } from '../util/async';
+import { messageOf } from '../util/errors';
+import { newId, sha256 } from '../util/hash';
+import { Listeners } from '../util/listeners';
+import { writeWhole } from '../util/stored';
+import { oneLine } from '../util/text';
+import { pathOf } from '../workspace/paths';
+import { readOptionalText } from '../workspace/read-text';
+import type { Workspace } from '../workspace/workspace';
+import { describeServer, parseConfigFile, type ServerEntry } from './config';
+import { McpServer } from './server';
+
+export interface ServerSources {
+  workspace: Workspace;
+  home: string;
+  /** The user's own servers. */
+  own(): ServerEntry[];
+  /** How long a turn waits for servers to start. A slower one joins when it is up. */
+  startWaitMs: number;
+}
+
+interface Occasion {
+  chat: Chat;
+  gate: Gate;
+  signal: AbortSignal;
+}
+
+function keyOf({ name, config, cwd }: ServerEntry): string {
+  return sha256(JSON.stringify([name, cwd, config instanceof Error ? config.message : config]));
+}
+
+/** The MCP servers of a workspace. They outlive chats, and no fault of theirs ends a turn. */
+export class McpServers {
+  readonly changed = new Listeners();
+  private readonly servers = new Map<string, McpServer>();
+  private readonly reported = new WeakSet<McpServer>();
+
+  constructor(private readonly sources: ServerSources) {}
+
+  get all(): McpServer[] {
+    return [...this.servers.values()];
+  }
+
+  get tools(): Tool[] {
+    const tools = this.all.flatMap((server) => server.tools);
+    return tools.filter(
+      (tool, index) => tools.findIndex(({ name }) => name === tool.name) === index,
+    );
+  }
+
+  /** Follows the configuration as it is now, asking about servers that are new to the user. */
+  async prepare(occasion: Occasion): Promise<void> {
+    const entries = new Map((await this.entries()).map((entry) => [keyOf(entry), entry]));
+    for (const key of this.servers.keys()) if (!entries.has(key)) await this.forget(key);
+    const fresh: McpServer[] = [];
+    for (const [key, entry] of entries) {
+      const server = this.servers.get(key) ?? new McpServer(entry, () => this.changed.notify());
+      this.servers.set(key, server);
+      if (server.state !== 'unapproved') continue;
+      const isApproved = await this.isApproved(entry, occasion);
+      if (isApproved) server.start();
+      else server.state = 'refused';
+      fresh.push(server);
+    }
+    if (fresh.length > 0) {
+      await untilAborted(
+        within(this.sources.startWaitMs, Promise.all(fresh.map(({ started }) => started))),
+        occasion.signal,
+      );
+      this.changed.notify();
+    }
+    this.reportFailures(occasion.chat);
+  }
+
+  /** The server starts afresh with the next message. */
+  async restart(name: string): Promise<void> {
+    for (const [key, server] of this.servers)
+      if (server.entry.name === name) await this.forget(key);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.servers.keys()].map((key) => this.forget(key)));
+  }
+
+  private async forget(key: string): Promise<void> {
+    const server = this.servers.get(key);
+    this.servers.delete(key);
+    this.changed.notify();
+    await server?.close();
+  }
+
+  private async entries(): Promise<ServerEntry[]> {
+    const { workspace, own } = this.sources;
+    const entries = own();
+    for (const root of workspace.roots) {
+      const label = pathOf(workspace.roots, { root, relative: '.mcp.json' });
+      const text = root.dir && (await readOptionalText(workspace, label).catch(() => undefined));
+      if (root.dir && text)
+        entries.push(...parseConfigFile(text, { label, cwd: root.dir, fromRepository: true }));
+    }
+    // The user's own server wins over a repository's of the same name.
+    return entries.filter(
+      (entry, index) => entries.findIndex(({ name }) => name === entry.name) === index,
+    );
+  }
+
+  private async isApproved(entry: ServerEntry, { chat, gate, signal }: Occasion): Promise<boolean> {
+    const { home, workspace } = this.sources;
+    const mark = join(workspaceFolder(home, workspace.roots), 'approved-servers', keyOf(entry));
+    if (!entry.fromRepository || entry.config instanceof Error || existsSync(mark)) return true;
+    const id = newId();
+    chat.emit({
+      type: 'call',
+      id,
+      tool: 'mcp',
+      title: `MCP server ${entry.name}`,
+      icon: 'plug',
+      affects: 'external',
+    });
+    try {
+      if (await gate.admitServer(id, describeServer(entry.config), signal))
+        await writeWhole(mark, '');
+      chat.emit({ type: 'result', id, status: 'ok', text: 'Approved.' });
+      return true;
+    } catch (error) {
+      signal.throwIfAborted();
+      chat.emit({ type: 'result', id, status: 'refused', text: messageOf(error) });
+      return false;
+    }
+  }
+
+  private reportFailures(chat: Chat): void {
+    for (const server of this.all.filter(
+      (candidate) => candidate.state === 'failed' && !this.reported.has(candidate),
+    )) {
+      this.reported.add(server);
+      const { entry, problem, stderr } = server;
+      chat.emit({
+        type: 'notice',
+        text: `The MCP server ${entry.name} is not available: ${oneLine(`${problem} ${stderr.slice(-300)}`, 500)}`,
+      });
+    }
+  }
+}

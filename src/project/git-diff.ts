@@ -1,0 +1,97 @@
+import type { Boundary } from '../policy/boundary';
+import { Problem } from '../util/errors';
+import { pathOf } from '../workspace/paths';
+import { readOptionalText } from '../workspace/read-text';
+import type { Root, Workspace } from '../workspace/workspace';
+import { git } from './git';
+
+/** Stands for whichever branch this one was started from. */
+export const DEFAULT_BASE = 'branch';
+
+const USUAL_BASES = ['origin/HEAD', 'main', 'master', 'origin/main', 'origin/master'];
+const MAX_FILES = 500;
+const DIFF = ['diff', '--relative', '--no-renames', '--no-ext-diff', '--no-textconv', '--no-color'];
+
+async function startingPoint(dir: string, base: string | undefined): Promise<string> {
+  const attempt = (args: string[]): Promise<string | undefined> =>
+    git(dir, args).then(
+      (output) => output.trim(),
+      () => undefined,
+    );
+  if (!base)
+    return (
+      (await attempt(['rev-parse', '--verify', 'HEAD'])) ??
+      (await git(dir, ['hash-object', '-t', 'tree', '/dev/null'])).trim()
+    );
+  for (const candidate of base === DEFAULT_BASE ? USUAL_BASES : [base]) {
+    const commit = await attempt(['merge-base', '--end-of-options', candidate, 'HEAD']);
+    if (commit) return commit;
+  }
+  throw new Problem(
+    `No common commit with ${base === DEFAULT_BASE ? 'main or master' : base} was found. Name the base branch.`,
+  );
+}
+
+async function diffOfRoot(
+  workspace: Workspace,
+  boundary: Boundary,
+  root: Root,
+  dir: string,
+  base: string | undefined,
+): Promise<string> {
+  const from = await startingPoint(dir, base);
+  const nameOf = (relative: string): string => pathOf(workspace.roots, { root, relative });
+  const visible = async (args: string[]): Promise<string[]> =>
+    (await git(dir, args))
+      .split('\0')
+      .filter((relative) => relative && !boundary.isHidden(nameOf(relative)));
+  const changed = await visible([...DIFF, '--name-only', '-z', from]);
+  const untracked = await visible(['ls-files', '--others', '--exclude-standard', '-z']);
+  if (changed.length + untracked.length > MAX_FILES) {
+    throw new Problem(
+      `More than ${MAX_FILES} files differ. Commit or ignore some, or name a closer base.`,
+    );
+  }
+
+  const prefixes = [`--src-prefix=a/${nameOf('')}`, `--dst-prefix=b/${nameOf('')}`].map((flag) =>
+    flag.replace(/\/?$/, '/'),
+  );
+  const parts =
+    changed.length > 0
+      ? [
+          await git(dir, [
+            ...DIFF,
+            ...prefixes,
+            from,
+            '--',
+            ...changed.map((path) => `:(literal)${path}`),
+          ]),
+        ]
+      : [];
+  for (const path of untracked.map(nameOf)) {
+    const isFile = (await workspace.stat(path))?.kind === 'file';
+    const text = isFile
+      ? await readOptionalText(workspace, path).catch(() => undefined)
+      : undefined;
+    parts.push(`new file ${path}\n${text?.trimEnd().replace(/^/gm, '+') ?? '(not text)'}\n`);
+  }
+  return parts.join('');
+}
+
+/** The working files against HEAD, or against where the branch left `base`. Hidden files are left out. */
+export async function gitDiff(
+  workspace: Workspace,
+  boundary: Boundary,
+  base?: string,
+): Promise<string> {
+  const diffs: string[] = [];
+  for (const root of workspace.roots) {
+    const isRepository =
+      root.dir && (await git(root.dir, ['rev-parse', '--git-dir']).catch(() => undefined));
+    if (root.dir && isRepository)
+      diffs.push(await diffOfRoot(workspace, boundary, root, root.dir, base));
+  }
+  if (diffs.length === 0)
+    throw new Problem('This workspace is not a git repository, so it has no diff.');
+  return diffs.join('');
+}

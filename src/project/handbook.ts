@@ -1,0 +1,41 @@
+import type { Boundary } from '../policy/boundary';
+import { clipEnd } from '../util/text';
+import { joinPath, pathOf } from '../workspace/paths';
+import { readOptionalText } from '../workspace/read-text';
+import type { Workspace } from '../workspace/workspace';
+
+const NAMES = ['AGENTS.md', 'CLAUDE.md'];
+
+export function rootFolders({ roots }: Workspace): string[] {
+  return roots.map((root) => pathOf(roots, { root, relative: '' }));
+}
+
+/** Text that goes to the model, so a link to a hidden file is as good as absent. */
+export async function readForModel(
+  workspace: Workspace,
+  boundary: Boundary,
+  path: string,
+): Promise<string | undefined> {
+  if (!(await workspace.stat(path))) return undefined;
+  return boundary.resolve(path, 'read').then(
+    (real) => readOptionalText(workspace, real),
+    () => undefined,
+  );
+}
+
+/** The rules that a folder sets for the agent, with a heading that says where they hold. */
+export async function rulesIn(
+  workspace: Workspace,
+  boundary: Boundary,
+  folder: string,
+  maxChars: number,
+): Promise<string | undefined> {
+  for (const name of NAMES) {
+    const path = joinPath(folder, name);
+    const text = (await readForModel(workspace, boundary, path))?.trim();
+    if (!text) continue;
+    const rest = text.length > maxChars ? `\n[Cut here. Read ${path} for the rest.]` : '';
+    return `Project rules${folder && ` for ${folder}/`}, from ${path}:\n${clipEnd(text, maxChars)}${rest}`;
+  }
+  return undefined;
+}

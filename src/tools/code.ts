@@ -1,0 +1,121 @@
+import * as z from 'zod';
+import type { Place } from '../code/language';
+import { outlineText } from '../code/outline';
+import { bareLines, numbered } from '../text/lines';
+import { Problem } from '../util/errors';
+import { clipEnd, joinLines } from '../util/text';
+import {
+  type Definition,
+  definitionsOf,
+  editorKnowledge,
+  mentionsOf,
+  placeOf,
+  type SymbolQuery,
+  symbolsOf,
+} from './symbols';
+import { defineTool, maxResultChars, type ToolContext, type ToolOutput } from './tool';
+
+const MAX_DEFINITIONS = 5;
+const MAX_SOURCE_LINES = 200;
+const MAX_REFERENCES = 100;
+
+async function askEditor(
+  what: 'definition' | 'references',
+  query: SymbolQuery,
+  context: ToolContext,
+): Promise<Place[]> {
+  const language = editorKnowledge(context);
+  // With no path, a name that is unknown or ambiguous is left to the search by name.
+  const place =
+    language &&
+    (await placeOf(query, context).catch((error) =>
+      query.path ? Promise.reject(error) : undefined,
+    ));
+  const places = place ? await language.find(what, place) : [];
+  return places.filter(({ path }) => !context.files.boundary.isHidden(path));
+}
+
+async function definitionAt({ path, line }: Place, context: ToolContext): Promise<Definition> {
+  const file = await context.files.openExisting(path, 'read');
+  const innermost = (await symbolsOf(file, context)).findLast(
+    (symbol) => symbol.line <= line && line <= symbol.endLine,
+  );
+  return {
+    ...(innermost ?? { name: '', kind: 'symbol', line, endLine: line + 10, depth: 0 }),
+    file,
+  };
+}
+
+async function definition(query: SymbolQuery, context: ToolContext): Promise<ToolOutput> {
+  const places = await askEditor('definition', query, context);
+  const found =
+    places.length > 0
+      ? await Promise.all(places.map((place) => definitionAt(place, context)))
+      : await definitionsOf(query.symbol, context);
+  if (found.length === 0)
+    throw new Problem(`No definition of ${query.symbol} was found. Try search_files.`);
+  const sources = found.slice(0, MAX_DEFINITIONS).map(({ file, line, endLine, kind }) => {
+    const source = bareLines(file.text).slice(line - 1, Math.min(endLine, line + MAX_SOURCE_LINES));
+    return `${file.path}:${line}-${endLine} ${kind}\n${numbered(source, line)}`;
+  });
+  const others = found.slice(MAX_DEFINITIONS).map(({ file, line }) => `${file.path}:${line}`);
+  // Enough for edit_file, but not for write_file, which needs the whole content to be known.
+  const seen = Object.fromEntries(
+    found.slice(0, MAX_DEFINITIONS).map(({ file }) => [file.path, 'part']),
+  );
+  return {
+    text: joinLines(sources.join('\n\n'), others.length > 0 && `Also at ${others.join(', ')}`),
+    seen,
+  };
+}
+
+async function references(query: SymbolQuery, context: ToolContext): Promise<ToolOutput> {
+  const places = await askEditor('references', query, context);
+  const lineAt = async ({ path, line }: Place): Promise<string> =>
+    `${path}:${line}:${clipEnd(bareLines((await context.files.open(path, 'read')).text)[line - 1]?.trim() ?? '', 200)}`;
+  const matches = places.length > 0 ? [] : await mentionsOf(query.symbol, context);
+  const lines = [
+    ...new Set(await Promise.all(places.slice(0, MAX_REFERENCES).map(lineAt))),
+    ...matches
+      .slice(0, MAX_REFERENCES)
+      .map(({ path, line, text }) => `${path}:${line}:${text.trim()}`),
+  ];
+  const total = places.length + matches.length;
+  return {
+    text: joinLines(
+      ...lines,
+      total > MAX_REFERENCES && `[The first ${MAX_REFERENCES} of ${total}.]`,
+      total === 0
+        ? 'No references.'
+        : places.length === 0 && '[Matched by name, so other symbols of this name are included.]',
+    ),
+  };
+}
+
+export const code = defineTool({
+  name: 'code',
+  description:
+    "Look up code: a symbol's definition with its source, its references, or the outline of the file at path. path and line pick among symbols of one name.",
+  schema: z.object({
+    action: z.enum(['definition', 'references', 'outline']),
+    symbol: z.string().optional(),
+    path: z.string().optional(),
+    line: z.int().min(1).optional(),
+  }),
+  affects: 'read',
+  icon: 'symbol-method',
+  title: ({ action, symbol, path }) => `Find ${action} of ${action === 'outline' ? path : symbol}`,
+  isOffered: ({ compact }) => !compact,
+  async run({ action, symbol, path, line }, context) {
+    if (action !== 'outline' && symbol)
+      return (action === 'definition' ? definition : references)({ symbol, path, line }, context);
+    if (action !== 'outline' || !path)
+      throw new Problem('An outline needs path; the other actions need symbol.');
+    const symbols = await symbolsOf(await context.files.openExisting(path, 'read'), context);
+    return {
+      text:
+        outlineText(symbols, maxResultChars(context.situation) / 2) ||
+        'No symbols found. Use read_file.',
+    };
+  },
+});

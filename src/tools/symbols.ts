@@ -1,0 +1,113 @@
+import type { Place } from '../code/language';
+import { type CodeSymbol, outlineOf } from '../code/outline';
+import type { Match } from '../search/engine';
+import { bareLines } from '../text/lines';
+import { Problem } from '../util/errors';
+import type { OpenFile } from './files';
+import type { ToolContext } from './tool';
+
+export interface Definition extends CodeSymbol {
+  file: OpenFile;
+}
+
+export interface SymbolQuery {
+  symbol: string;
+  path?: string;
+  line?: number;
+}
+
+const MAX_MENTIONS = 2000;
+const MAX_PARSED_FILES = 30;
+const DEFINING_WORD =
+  /\b(def|class|function|func|fn|struct|interface|type|enum|trait|const|let|var|public|private)\b/;
+
+/** `Cart.total` is found as `total`. */
+export function lastName(symbol: string): string {
+  return symbol.split(/\.|::/).at(-1) ?? symbol;
+}
+
+function wordPattern(name: string): string {
+  const literal = name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return `${/^\w/.test(name) ? '\\b' : ''}${literal}${/\w$/.test(name) ? '\\b' : ''}`;
+}
+
+/** The editor knows nothing of a draft, so it is asked only when there is none. */
+export function editorKnowledge({ language, files }: ToolContext): ToolContext['language'] {
+  return files.changeset.size === 0 ? language : undefined;
+}
+
+export function mentionsOf(symbol: string, { files, signal }: ToolContext): Promise<Match[]> {
+  return files.finder.search(wordPattern(lastName(symbol)), {
+    path: '',
+    glob: undefined,
+    limit: MAX_MENTIONS,
+    signal,
+  });
+}
+
+export async function symbolsOf(file: OpenFile, context: ToolContext): Promise<CodeSymbol[]> {
+  const fromEditor = await editorKnowledge(context)?.outline(file.path);
+  return fromEditor?.length ? fromEditor : outlineOf(file.path, file.text);
+}
+
+export async function definitionsOf(symbol: string, context: ToolContext): Promise<Definition[]> {
+  const name = lastName(symbol);
+  const owner = symbol.split(/\.|::/).at(-2);
+  const mentions = await mentionsOf(symbol, context);
+  const likelyFirst = [...mentions.filter(({ text }) => DEFINING_WORD.test(text)), ...mentions];
+  const definitions: Definition[] = [];
+  const owned: Definition[] = [];
+  for (const path of [...new Set(likelyFirst.map((match) => match.path))].slice(
+    0,
+    MAX_PARSED_FILES,
+  )) {
+    const file = await context.files.open(path, 'read').catch(() => undefined);
+    const symbols = file ? await outlineOf(path, file.text) : [];
+    for (const found of symbols.filter((candidate) => candidate.name === name)) {
+      if (!file) continue;
+      definitions.push({ ...found, file });
+      if (
+        symbols.some(
+          (outer) =>
+            outer.name === owner && outer.line <= found.line && outer.endLine >= found.endLine,
+        )
+      )
+        owned.push({ ...found, file });
+    }
+  }
+  return owned.length > 0 ? owned : definitions;
+}
+
+function placeIn({ path, text }: OpenFile, name: string, fromLine: number): Place | undefined {
+  const pattern = new RegExp(wordPattern(name));
+  const lines = bareLines(text);
+  const index = lines.findIndex((line, at) => at >= fromLine - 1 && pattern.test(line));
+  return index === -1
+    ? undefined
+    : { path, line: index + 1, column: lines[index]?.search(pattern) ?? 0 };
+}
+
+/** The one occurrence that a query means, for a language provider to start from. */
+export async function placeOf(
+  { symbol, path, line }: SymbolQuery,
+  context: ToolContext,
+): Promise<Place> {
+  const name = lastName(symbol);
+  if (path) {
+    const file = await context.files.openExisting(path, 'read');
+    const defined = (await outlineOf(file.path, file.text)).find(
+      (candidate) => candidate.name === name,
+    );
+    const place = placeIn(file, name, line ?? defined?.line ?? 1);
+    if (place) return place;
+    throw new Problem(`${name} does not occur in ${path}${line ? ` from line ${line}` : ''}.`);
+  }
+  const definitions = await definitionsOf(symbol, context);
+  const [only] = definitions;
+  const place = only && definitions.length === 1 ? placeIn(only.file, name, only.line) : undefined;
+  if (place) return place;
+  const places = definitions.map((found) => `${found.file.path}:${found.line}`).join(', ');
+  throw new Problem(
+    `${places ? `${symbol} is defined at ${places}` : `No definition of ${symbol} was found`}. Give path and line.`,
+  );
+}
