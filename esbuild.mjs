@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { writeNotices } from './scripts/lib/notices.mjs';
@@ -29,7 +30,8 @@ const extension = {
 
 const cliAndLibrary = {
   ...forNode,
-  entryPoints: { cli: 'src/cli/main.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+  external: ['bullmq', 'ioredis'],
   outdir: 'dist',
   format: 'esm',
   splitting: true,
@@ -72,6 +74,13 @@ for (const name of ['tree-sitter', ...grammars.map((grammar) => `tree-sitter-${g
   await cp(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/wasm/${name}.wasm`);
 }
 await cp('node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter.js', 'dist/wasm/tree-sitter.cjs');
+
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
+  stdio: 'inherit',
+});
+// Only the public surface is published.
+for (const file of ['index.d.ts', 'library/coding-agent.d.ts', 'library/types.d.ts'])
+  await cp(`out/types/${file}`, `dist/types/${file}`);
 
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 await writeNotices('dist/NOTICES.md', bundled);

@@ -25,6 +25,7 @@ await main(async () => {
   }
   if (!isWindows && chosen.includes('browser'))
     await Promise.all([program('code-server'), program('chromium')]);
+  if (!isWindows && chosen.includes('unit')) await program('redis-server');
   await runNode(['scripts/package.mjs']);
 
   const results = [];

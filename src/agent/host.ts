@@ -11,7 +11,7 @@ export interface Settings extends Policy {
   review: 'step' | 'draft';
   maxSteps: number;
   maxTokens?: number;
-  maxMinutes?: number;
+
   contextWindow?: number;
   /** An untrusted workspace is read-only, and its configuration is not loaded. */
   trusted: boolean;
@@ -38,7 +38,7 @@ export interface Host {
   settings(): Settings;
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
-  servers: McpServers;
+  servers?: McpServers;
   language?: LanguageService;
   tools?: Tool[];
   /** By default, the best one that this system has. */

@@ -66,7 +66,7 @@ export async function prepareTurn(
       ...BUILT_IN_TOOLS,
       ...(assignment?.tools ?? []),
       ...(host.tools ?? []),
-      ...host.servers.tools,
+      ...(host.servers?.tools ?? []),
     ],
     delegate: (id, question) => delegate(turn, id, question),
     async propose(id, changes) {

@@ -32,6 +32,7 @@ export class Session {
   private running: { abort: AbortController; done: Promise<unknown> } | undefined;
   private turn: Promise<Ending> | undefined;
   private assignment: Assignment | undefined;
+  private reasonToStop: Ending = { outcome: 'stopped' };
 
   constructor(
     readonly host: Host,
@@ -77,7 +78,8 @@ export class Session {
   }
 
   /** Ends the turn and every command. */
-  async stop(): Promise<void> {
+  async stop(reason: Ending = { outcome: 'stopped' }): Promise<void> {
+    this.reasonToStop = reason;
     const { running, turn } = this;
     running?.abort.abort();
     await Promise.allSettled([running?.done, turn, this.jobs.stopAll()]);
@@ -136,13 +138,13 @@ export class Session {
       );
       const turn = await prepareTurn(this, assignment, signal);
       if (message && assignment) chat.emit({ type: 'note', text: assignment.brief(turn) });
-      if (turn.settings().mode !== 'read-only') await this.host.servers.prepare(turn);
+      if (turn.settings().mode !== 'read-only') await this.host.servers?.prepare(turn);
       ending = await runLoop(turn);
       if (assignment) ending = { ...ending, offersPlan: undefined };
     } catch (error) {
       const fault = error instanceof ModelError ? error.kind : undefined;
       ending = signal.aborted
-        ? { outcome: 'stopped' }
+        ? this.reasonToStop
         : { outcome: 'failed', message: messageOf(error), fault };
     }
     if (draft.exists || draft.review) await draft.refresh().catch(() => {});

@@ -21,6 +21,7 @@ export class Ledger {
   isOpen = false;
   private readonly seen = new Map<string, Set<string>>();
   private turnFiles = new Set<string>();
+  private isDrafted = false;
   private checkSinceEdit: Run | undefined;
 
   apply(event: ChatEvent): void {
@@ -51,6 +52,7 @@ export class Ledger {
         this.see(event.seen);
         break;
       case 'proposal':
+        this.isDrafted = event.drafted;
         if (event.drafted) this.change(event.files.map(({ path }) => path));
         break;
       case 'settled':
@@ -81,12 +83,15 @@ export class Ledger {
   }
 
   get turn(): TurnSummary {
-    const files = [...this.turnFiles];
+    const changes = {
+      files: [...this.turnFiles],
+      ...(this.isDrafted && { drafted: this.isDrafted }),
+    };
     const check = this.checkSinceEdit;
-    if (files.length === 0) return { files, verification: 'unchanged' };
-    if (!check || check.unverified) return { files, verification: 'unchecked' };
+    if (changes.files.length === 0) return { ...changes, verification: 'unchanged' };
+    if (!check || check.unverified) return { ...changes, verification: 'unchecked' };
     return {
-      files,
+      ...changes,
       verification: check.exitCode === 0 ? 'passed' : 'failed',
       check: check.command,
     };

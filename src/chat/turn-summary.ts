@@ -6,6 +6,8 @@ export type Verification = 'passed' | 'failed' | 'unchecked' | 'unchanged';
 /** What a turn did according to the log, whatever the model claims. */
 export interface TurnSummary {
   files: string[];
+  /** The changes are in the draft, and not yet in the files. */
+  drafted?: true;
   verification: Verification;
   /** The last check that ran after the last edit. */
   check?: string;
@@ -26,8 +28,12 @@ export function describeVerification({ verification, check }: TurnSummary): stri
   return verification === 'unchecked' ? 'No check ran after the last edit.' : '';
 }
 
+export function describeChanges({ files, drafted }: TurnSummary): string {
+  return `${plural(files.length, 'file')} changed${drafted ? ' in the draft' : ''}`;
+}
+
 export function describeTurn(summary: TurnSummary): string {
   if (summary.files.length === 0) return 'No files changed.';
-  const files = `${plural(summary.files.length, 'file')} changed: ${summary.files.join(', ')}.`;
+  const files = `${describeChanges(summary)}: ${summary.files.join(', ')}.`;
   return `${files} ${describeVerification(summary)}`;
 }

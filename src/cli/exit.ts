@@ -24,3 +24,9 @@ export async function asUsage<T>(work: () => T | Promise<T>): Promise<T> {
 export function onInterrupt(stop: () => void): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop);
 }
+
+export function interruption(): AbortSignal {
+  const abort = new AbortController();
+  onInterrupt(() => abort.abort());
+  return abort.signal;
+}

@@ -60,6 +60,13 @@ export function withModelFlags(command: Command): Command {
     );
 }
 
+export function maxStepsOption(): Option {
+  return new Option(
+    '--max-steps <n>',
+    'model replies before the agent stops (default: 30)',
+  ).argParser(positiveInteger);
+}
+
 export function withAgentFlags(command: Command): Command {
   return withModelFlags(command)
     .addOption(
@@ -74,11 +81,8 @@ export function withAgentFlags(command: Command): Command {
     )
     .option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape')
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
-    .option(
-      '--max-steps <n>',
-      'model replies before the agent stops (default: 30)',
-      positiveInteger,
-    );
+    .option('--encoding <name>', 'of files without a BOM (default: UTF-8 if valid, else a guess)')
+    .addOption(maxStepsOption());
 }
 
 export function withRootFlag(command: Command): Command {

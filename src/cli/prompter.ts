@@ -10,7 +10,7 @@ export const hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stder
 /** Asks the person at the terminal. */
 export class Prompter implements Reviewer {
   private readonly readline: Interface;
-  private isClosed = false;
+  isClosed = false;
 
   constructor(onInterrupt: () => void) {
     this.readline = createInterface({ input: process.stdin, output: process.stderr });
@@ -37,7 +37,7 @@ export class Prompter implements Reviewer {
     });
   }
 
-  clearLine(): void {
+  private clearLine(): void {
     if (this.readline.line === '') return;
     this.readline.write(null, { ctrl: true, name: 'e' });
     this.readline.write(null, { ctrl: true, name: 'u' });

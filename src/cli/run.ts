@@ -1,14 +1,14 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { Session } from '../agent/session';
+import { buffer } from 'node:stream/consumers';
 import { submit } from '../agent/slash';
-import { ChatStore } from '../chat/store';
-import { nodeHost } from '../library/node-host';
+import { decode } from '../text/encoding';
 import { exportDraft, reviewDraft } from './draft';
-import { asUsage, EXIT_STATUS, onInterrupt, UsageError } from './exit';
+import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
 import { type AgentFlags, optionsOf } from './flags';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
+import { withSession } from './session';
 
 export interface RunFlags extends AgentFlags {
   json?: boolean;
@@ -16,28 +16,35 @@ export interface RunFlags extends AgentFlags {
   patch?: string;
 }
 
-export async function run(task: string, flags: RunFlags): Promise<number> {
-  const stop = (): void => void session.stop();
-  const prompter = hasTerminal && !flags.yolo ? new Prompter(stop) : undefined;
-  const review = flags.draft || flags.patch ? 'draft' : 'step';
-  if (flags.draft && !flags.patch && !flags.yolo && !prompter) {
+async function readTask(argument: string | undefined): Promise<string> {
+  const isPiped = argument === '-' || (argument === undefined && !process.stdin.isTTY);
+  const task = (isPiped ? decode(await buffer(process.stdin))?.text : argument)?.trim();
+  if (!task) throw new UsageError('Give the task as an argument, or as text on standard input.');
+  return task;
+}
+
+export async function run(argument: string | undefined, flags: RunFlags): Promise<number> {
+  const { draft, patch, yolo, json } = flags;
+  const task = await readTask(argument);
+  if (draft && !patch && !yolo && !hasTerminal) {
     throw new UsageError(
       'Nobody is there to review the draft. Add --patch FILE, or --yolo to apply it.',
     );
   }
-  if (flags.patch) await asUsage(() => access(dirname(resolve(flags.patch ?? '')), constants.W_OK));
-  const host = await asUsage(() => nodeHost({ ...optionsOf(flags), review, reviewer: prompter }));
-  const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
-  if (flags.json) printJson(session.chat);
-  else printChat(session.chat, { printsDiffs: !prompter });
-  onInterrupt(stop);
-  try {
-    const outcome = (await submit(session, task))?.outcome ?? 'finished';
-    if (flags.patch) await exportDraft(session, flags.patch);
-    else if (outcome !== 'stopped' && !(await reviewDraft(session))) return EXIT_STATUS.failed;
-    return EXIT_STATUS[outcome];
-  } finally {
-    await Promise.all([session.close(), host.servers.close()]);
-    prompter?.close();
-  }
+  if (patch) await asUsage(() => access(dirname(resolve(patch)), constants.W_OK));
+  const signal = interruption();
+  const reviewer = hasTerminal && !yolo ? new Prompter(() => process.emit('SIGINT')) : undefined;
+
+  return withSession(
+    { ...optionsOf(flags), review: draft || patch ? 'draft' : 'step', reviewer },
+    async (session) => {
+      if (json) printJson(session.chat);
+      else printChat(session.chat, { printsDiffs: !reviewer });
+      signal.addEventListener('abort', () => session.stop());
+      const outcome = (await submit(session, task))?.outcome ?? 'finished';
+      if (patch) await exportDraft(session, patch);
+      else if (!signal.aborted && !(await reviewDraft(session, signal))) return EXIT_STATUS.failed;
+      return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
+    },
+  ).finally(() => reviewer?.close());
 }

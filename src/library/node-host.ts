@@ -12,7 +12,7 @@ import {
 } from '../model/config';
 import { connect } from '../model/connect';
 import type { Reviewer } from '../policy/reviewer';
-import { decode } from '../text/encoding';
+import { decode, isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
 import { DiskWorkspace } from '../workspace/disk-workspace';
@@ -69,6 +69,11 @@ export function nodeHost(options: NodeOptions): Host {
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const answers = options.reviewer ? 'person' : 'nobody';
   const settings: Settings = { ...DEFAULT_SETTINGS, answers, ...Object.fromEntries(stated) };
+  if (options.encoding && !isKnownEncoding(options.encoding)) {
+    throw new Problem(
+      `"${options.encoding}" is not an encoding. Use a name such as gbk or windows-1251.`,
+    );
+  }
   const workspace = new DiskWorkspace(options.root ?? '.', options.encoding);
   const home = options.home ?? defaultHome();
   const own = options.mcpConfig ? readServers(options.mcpConfig, workspace.dir) : [];

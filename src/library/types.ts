@@ -47,3 +47,43 @@ export type AgentEvent =
   | { type: 'finding'; finding: Finding }
   | { type: 'notice'; text: string }
   | ({ type: 'end' } & RunResult);
+
+export type ApprovalRequest =
+  | { type: 'edit'; files: string[]; diff: string }
+  | { type: 'command'; command: string; reason: string }
+  /** A custom or MCP tool, or the start of an MCP server that the repository names. */
+  | { type: 'tool' | 'server'; description: string; reason: string };
+
+export interface CustomTool {
+  /** Letters, digits, `_` and `-`; at most 64. */
+  name: string;
+  description: string;
+  /** A JSON Schema of an object. Arguments are checked against it. */
+  parameters: Record<string, unknown>;
+  /** A tool that only reads runs without approval. */
+  readOnly?: boolean;
+  run(args: Record<string, unknown>, context: { signal: AbortSignal }): string | Promise<string>;
+}
+
+export interface AgentOptions {
+  /** Default: `REDLINE_MODEL`. */
+  model?: string;
+  /** Default: the current folder. */
+  root?: string;
+  /** `true` answers yes wherever a person would be asked, and lifts no denial. Default: `false`. */
+  approve?: boolean | ((request: ApprovalRequest) => boolean | Promise<boolean>);
+  baseUrl?: string;
+  apiKey?: string;
+  mode?: 'read-only' | 'standard' | 'restricted';
+  /** Word prefixes of commands that run without approval. */
+  allow?: string[];
+  maxSteps?: number;
+  contextWindow?: number;
+  toolProtocol?: 'auto' | 'native' | 'text';
+  tools?: CustomTool[];
+}
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  onEvent?(event: AgentEvent): void;
+}

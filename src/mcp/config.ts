@@ -1,6 +1,6 @@
-import { type ParseError, parse } from 'jsonc-parser';
 import * as z from 'zod';
 import { childEnvironment } from '../shell/environment';
+import { parseJsonc } from '../text/jsonc';
 import { Problem } from '../util/errors';
 
 const Strings = z.record(z.string(), z.coerce.string());
@@ -51,18 +51,12 @@ export function serverEntries(servers: unknown, { label, ...origin }: Origin): S
 
 /** The usual `mcpServers` file. Comments and trailing commas are fine. */
 export function parseConfigFile(text: string, origin: Origin): ServerEntry[] {
-  const errors: ParseError[] = [];
-  const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (!errors[0])
+  try {
+    const json = parseJsonc(text, origin.label) as Record<string, unknown> | null | undefined;
     return json === undefined ? [] : serverEntries(json?.mcpServers ?? json?.servers, origin);
-  const line = text.slice(0, errors[0].offset).split('\n').length;
-  return [
-    {
-      ...origin,
-      name: origin.label,
-      config: new Problem(`${origin.label} is not valid JSON at line ${line}.`),
-    },
-  ];
+  } catch (error) {
+    return [{ ...origin, name: origin.label, config: error as Problem }];
+  }
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`. The model key is not among the names. */

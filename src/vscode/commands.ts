@@ -9,6 +9,7 @@ import { showText } from './reading';
 import { command } from './report';
 import { reviewCommands } from './review/commands';
 import { selectionAttachment } from './selection';
+import { registerTasksView } from './tasks-view';
 
 async function check(host: EditorHost): Promise<void> {
   const progress = {
@@ -66,6 +67,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
     command('compact', () => controller.session.compact()),
     command('checkConnection', () => check(controller.host)),
     ...registerFixes(controller),
+    ...registerTasksView(controller),
     command('review', async () => {
       const choices = [
         { label: 'Uncommitted changes', text: '/review' },

@@ -6,6 +6,7 @@ import type { Chat } from '../chat/chat';
 import type { Finding } from '../chat/events';
 import { ChatStore } from '../chat/store';
 import { findSandbox, type Probe } from '../sandbox/probe';
+import { Listeners } from '../util/listeners';
 import { Attention } from './attention';
 import type { ChatView } from './chat-view';
 import { DraftPanel } from './draft-panel';
@@ -17,6 +18,7 @@ import { Models } from './models';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
 import { Rewinder } from './rewinder';
+import { BackgroundTasks } from './tasks';
 import { viewState } from './view-state';
 
 const LAST_CHAT = 'lastChat';
@@ -27,7 +29,9 @@ export class Controller {
   readonly editors = new ReviewEditors(() => this.host.reviewer.edit ?? this.draftPanel.open);
   readonly findings = new FindingComments();
   attachments: Attachment[] = [];
+  readonly tasksChanged = new Listeners();
   host!: EditorHost;
+  tasks!: BackgroundTasks;
   store!: ChatStore;
   session!: Session;
   feed!: Feed;
@@ -88,6 +92,12 @@ export class Controller {
     });
   }
 
+  async sendToBackground(text: string): Promise<void> {
+    await this.tasks.add(text, this.attachments);
+    this.attachments = [];
+    this.refresh();
+  }
+
   async fix({ path, line, message }: Omit<Finding, 'severity'>): Promise<void> {
     await this.view.compose();
     await this.session.send({
@@ -97,7 +107,7 @@ export class Controller {
   }
 
   async shutDown(): Promise<void> {
-    await Promise.all([this.session.close(), this.host.servers.close()]);
+    await Promise.all([this.session.close(), this.host.servers.close(), this.tasks.queue.close()]);
   }
 
   attach(attachment: Attachment | undefined): void {
@@ -152,6 +162,8 @@ export class Controller {
     this.host = new EditorHost(this.context, this.models);
     this.host.reviewer.changed.add(this.refresh);
     this.host.servers.changed.add(this.refresh);
+    this.tasks = new BackgroundTasks(this.host);
+    this.tasks.queue.changed.add(() => this.tasksChanged.notify());
     this.store = new ChatStore(this.host.home, this.host.workspace.roots);
   }
 

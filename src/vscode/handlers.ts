@@ -39,14 +39,14 @@ async function showOutput(file: string): Promise<void> {
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
 export function chatHandlers(controller: Controller): Handlers {
   const { models, editors } = controller;
+  // A message that could not be sent goes back into the box.
+  const giveBack = (text: string) => async (error: unknown) => {
+    await controller.view.compose(text);
+    throw error;
+  };
   return {
-    async send({ text }) {
-      // A message that could not be sent goes back into the box.
-      await controller.send(text).catch(async (error) => {
-        await controller.view.compose(text);
-        throw error;
-      });
-    },
+    send: ({ text }) => controller.send(text).catch(giveBack(text)),
+    sendToBackground: ({ text }) => controller.sendToBackground(text).catch(giveBack(text)),
     stop: () => controller.session.stop(),
     resume: () => controller.session.resume(),
     showEarlier: ({ before }) => controller.feed.sendEarlier(before),

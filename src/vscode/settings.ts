@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { DEFAULT_SETTINGS as DEFAULTS } from '../agent/host';
 import { ModelOptions } from '../model/config';
 import { Mode } from '../policy/policy';
+import { Limits } from '../tasks/task';
 import { Problem } from '../util/errors';
 
 const UserSettings = ModelOptions.extend({
@@ -14,6 +15,13 @@ const UserSettings = ModelOptions.extend({
   contextWindow: z.int().min(1024).nullish(),
   allow: z.array(z.string()).default([]),
   mcpServers: z.record(z.string(), z.unknown()).default({}),
+  backgroundConcurrency: z.int().min(1).default(2),
+  backgroundLimits: Limits.default({}).transform((limits) => ({
+    maxSteps: 100,
+    maxTokens: 2_000_000,
+    maxMinutes: 30,
+    ...limits,
+  })),
   liftedDenials: z.array(z.string()).default([]),
   checkpointQuotaMb: z.number().min(50).default(DEFAULTS.checkpointQuotaMb),
 });

@@ -68,7 +68,7 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
     setText(`${text.slice(0, cursor - (word?.length ?? 0))}${label} ${text.slice(cursor)}`);
   });
 
-  const submit = (name: 'send'): void => {
+  const submit = (name: 'send' | 'sendToBackground'): void => {
     const typed = box.current?.value.trim();
     if (!typed) return;
     post(name, { text: typed });
@@ -115,6 +115,12 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
         {state.running && (
           <IconButton icon="stop-circle" label="Stop" onClick={() => post('stop', {})} />
         )}
+        <IconButton
+          icon="multiple-windows"
+          label="Run in background"
+          disabled={!text.trim()}
+          onClick={() => submit('sendToBackground')}
+        />
         <IconButton
           icon="send"
           label="Send"

@@ -30,6 +30,7 @@ export interface Suggestion {
 export const TO_HOST = {
   ready: nothing,
   send: z.object({ text: z.string() }),
+  sendToBackground: z.object({ text: z.string() }),
   stop: nothing,
   resume: nothing,
   showEarlier: z.object({ before: z.int() }),

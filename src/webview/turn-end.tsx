@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Item } from '../chat/transcript';
-import { describeVerification } from '../chat/turn-summary';
-import { plural } from '../util/text';
+import { describeChanges, describeVerification } from '../chat/turn-summary';
+
 import { Button, Icon } from './controls';
 import { FileLink } from './file-link';
 import { post } from './host';
@@ -24,7 +24,7 @@ function Changes({ summary }: Pick<End, 'summary'>): JSX.Element {
       <p>
         <Icon name="files" />
         <span class="file-list">
-          {plural(files.length, 'file')} changed:
+          {describeChanges(summary)}:
           {files.slice(0, MAX_LISTED_FILES).map((path) => (
             <FileLink key={path} path={path}>
               {path}

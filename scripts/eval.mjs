@@ -1,0 +1,25 @@
+import { delimiter, dirname } from 'node:path';
+import { fetchModel, startOllamaWith } from './lib/local-model.mjs';
+import { program } from './lib/programs.mjs';
+import { main, runNode } from './lib/system.mjs';
+
+// Runs the evaluation tasks on the best local model that can be had.
+await main(async () => {
+  await runNode(['esbuild.mjs']);
+  if (process.platform === 'linux')
+    process.env.PATH += `${delimiter}${dirname(await program('bwrap'))}`;
+  const { baseUrl, model, stop } = await startOllamaWith(await fetchModel());
+  const flags = [
+    '--base-url',
+    baseUrl,
+    '--model',
+    model,
+    '--temperature',
+    '0',
+    '--out',
+    'out/eval',
+  ];
+  await runNode(['dist/cli.js', 'eval', 'test/eval', ...flags, ...process.argv.slice(2)]).finally(
+    stop,
+  );
+});

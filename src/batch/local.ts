@@ -1,0 +1,76 @@
+import { join, resolve } from 'node:path';
+import { defaultHome, type NodeOptions } from '../library/node-host';
+import { TaskQueue } from '../tasks/queue';
+import { Limits, type Runner, type Task } from '../tasks/task';
+import { deferred } from '../util/async';
+import { Problem } from '../util/errors';
+import { sha256 } from '../util/hash';
+import { removeTree } from '../util/remove-tree';
+import type { Batch, JobStatus } from './batch';
+import { idOf } from './jobs-file';
+import { runJob, writeResult } from './run-job';
+
+function stateOf({ state, outcome }: Task): JobStatus['state'] {
+  return state === 'queued' || state === 'running' ? state : (outcome ?? 'stopped');
+}
+
+/** Runs a batch in this process. After an interruption, the same command goes on with it. */
+export async function runLocally(
+  { jobs, out, signal, onStatus }: Batch,
+  options: NodeOptions,
+  concurrency: number,
+): Promise<void> {
+  const byId = new Map(jobs.map((job) => [idOf(job), job]));
+  const folder = join(
+    defaultHome(),
+    'batches',
+    sha256([resolve(out), ...byId.keys()].join()).slice(0, 16),
+  );
+  const run: Runner = async ({ id, spent }, taskSignal, onProgress) => {
+    const job = byId.get(id);
+    if (!job) throw new Problem('The task is no longer in the file.');
+    const result = await runJob(job, {
+      options,
+      folder: join(folder, id),
+      spent,
+      signal: taskSignal,
+      onProgress,
+    });
+    if (!taskSignal.aborted || result.outcome === 'finished')
+      await writeResult(out, job.name, result);
+    return result;
+  };
+  const queue = new TaskQueue({
+    folder: join(folder, 'queue'),
+    run,
+    concurrency: () => concurrency,
+  });
+  await queue.load();
+  if (queue.all.some(({ state }) => state === 'running'))
+    throw new Problem('This batch is running in another process.');
+  const stored = new Set(queue.all.map(({ id }) => id));
+  for (const [id, job] of byId) {
+    if (!stored.has(id))
+      await queue.add({ id, request: job.task, priority: job.priority, limits: Limits.parse(job) });
+  }
+
+  const ended = deferred();
+  const report = (): void => {
+    for (const task of queue.all) {
+      onStatus({
+        name: byId.get(task.id)?.name ?? task.id,
+        state: stateOf(task),
+        detail: task.message ?? (task.state === 'running' ? queue.activityOf(task.id) : '') ?? '',
+      });
+    }
+    if (queue.isIdle || signal.aborted) ended.resolve();
+  };
+  queue.changed.add(report);
+  signal.addEventListener('abort', report);
+  queue.start();
+  report();
+  await ended.promise;
+  await queue.close();
+  // A finished batch is forgotten, so that tomorrow's run of the same file starts afresh.
+  if (queue.isIdle) await removeTree(folder);
+}

@@ -1,0 +1,121 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { Chat } from '../chat/chat';
+import { Outcome } from '../chat/events';
+import { gitPatch } from '../draft/patch';
+import { type NodeOptions, nodeHost } from '../library/node-host';
+import { resultOf } from '../library/public-events';
+import { git } from '../project/git';
+import { runTask, taskSession } from '../tasks/run-task';
+import type { Attempt, Progress, Spent } from '../tasks/task';
+import { messageOf } from '../util/errors';
+import { removeTree } from '../util/remove-tree';
+import { type BatchJob, isUrl } from './jobs-file';
+
+export const JobResult = z.object({
+  report: z.looseObject({
+    version: z.literal(1),
+    name: z.string(),
+    outcome: Outcome,
+    message: z.string().optional(),
+  }),
+  /** In base 64, since a patch is bytes. */
+  patch: z.string(),
+});
+export type JobResult = z.infer<typeof JobResult>;
+
+export interface JobSetting {
+  options: NodeOptions;
+  /** For this job's checkout and chat. A later attempt goes on from what is there. */
+  folder: string;
+  spent: Spent;
+  signal: AbortSignal;
+  onProgress(progress: Progress): void;
+}
+
+const NETWORK_FAULT =
+  /could not resolve|timed out|connection (reset|refused)|early EOF|hung up|error: 5\d\d/i;
+
+/** Without its user name and password. */
+function shown(repo: string): string {
+  return repo.replace(/\/\/[^/@]*@/, '//');
+}
+
+export function failedResult({ name, repo, commit, task }: BatchJob, message: string): JobResult {
+  return {
+    report: { version: 1, name, repo: shown(repo), commit, task, outcome: 'failed', message },
+    patch: '',
+  };
+}
+
+async function checkOut(
+  { repo, commit }: BatchJob,
+  { folder, signal }: JobSetting,
+): Promise<string> {
+  if (!commit && !isUrl(repo)) return repo;
+  const [partial, whole] = [join(folder, 'cloning'), join(folder, 'checkout')];
+  if (existsSync(whole)) return whole;
+  await removeTree(partial);
+  await mkdir(dirname(partial), { recursive: true, mode: 0o700 });
+  await git(folder, ['clone', '--quiet', '--', repo, partial], signal);
+  if (commit) await git(partial, ['checkout', '--quiet', commit, '--'], signal);
+  await rename(partial, whole);
+  return whole;
+}
+
+/** Runs one job on a draft. The repository is never changed. */
+export async function runJob(job: BatchJob, setting: JobSetting): Promise<Attempt & JobResult> {
+  const { options, folder, spent, signal } = setting;
+  try {
+    const root = await checkOut(job, setting);
+    const host = nodeHost({ ...options, root });
+    const work = { request: job.task, limits: job, spent };
+    const session = taskSession(host, new Chat(join(folder, 'chat')), work);
+    const attempt = await runTask(session, work, signal, setting.onProgress).finally(() =>
+      host.servers?.close(),
+    );
+    const { review, evidence } = session.draft;
+    const changes = review?.selection() ?? [];
+    const report = {
+      ...failedResult(job, '').report,
+      ...resultOf(session.chat, attempt),
+      changedFiles: changes.map(({ path }) => path),
+      conflicts:
+        review?.files.filter(({ change }) => change.contested).map(({ path }) => path) ?? [],
+      warnings: review?.warnings ?? [],
+      checks: evidence.map(({ status, run }) => ({
+        command: run.command,
+        status,
+        exitCode: run.exitCode,
+      })),
+      steps: attempt.spent.steps,
+      seconds: Math.round(attempt.spent.ms / 1000),
+    };
+    return {
+      ...attempt,
+      report,
+      patch: gitPatch(changes, host.workspace.roots[0]?.dir ?? root).toString('base64'),
+    };
+  } catch (error) {
+    const message = shown(messageOf(error));
+    return {
+      ...failedResult(job, message),
+      outcome: 'failed',
+      message,
+      isPassing: NETWORK_FAULT.test(message),
+      spent,
+    };
+  }
+}
+
+export async function writeResult(
+  out: string,
+  name: string,
+  { report, patch }: JobResult,
+): Promise<void> {
+  await mkdir(out, { recursive: true });
+  await writeFile(join(out, `${name}.patch`), Buffer.from(patch, 'base64'));
+  await writeFile(join(out, `${name}.json`), `${JSON.stringify(report, null, 2)}\n`);
+}

@@ -1,0 +1,34 @@
+import { modelConfigOf } from '../library/node-host';
+import { checkConnection, describeCheck } from '../model/check';
+import { connect } from '../model/connect';
+import { signatureOf } from '../model/signature';
+import { BUILT_IN_TOOLS } from '../tools/all';
+import { specOf } from '../tools/spec';
+import { asUsage, EXIT_STATUS, interruption } from './exit';
+import { type AgentFlags, optionsOf } from './flags';
+import { stdout } from './terminal';
+
+export function tools(): number {
+  const situation = {
+    window: 128_000,
+    compact: false,
+    hasShell: true,
+    hasLanguageService: false,
+    readOnly: false,
+    drafting: true,
+  };
+  for (const tool of BUILT_IN_TOOLS) {
+    stdout.line(signatureOf(specOf(tool, situation)), 'bold');
+    stdout.line(
+      `  ${tool.description}${tool.isOffered?.(situation) === false ? ' (In the editor only.)' : ''}\n`,
+    );
+  }
+  return EXIT_STATUS.finished;
+}
+
+export async function check(flags: AgentFlags): Promise<number> {
+  const model = await asUsage(() => connect(modelConfigOf(optionsOf(flags))));
+  const lines = await checkConnection(model, flags.contextWindow, interruption());
+  stdout.line(describeCheck(lines));
+  return lines.every(({ ok }) => ok) ? EXIT_STATUS.finished : EXIT_STATUS.failed;
+}

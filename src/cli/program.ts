@@ -1,0 +1,97 @@
+import { Command, Option } from 'commander';
+import { version } from '../../package.json';
+import {
+  maxStepsOption,
+  positiveInteger,
+  withAgentFlags,
+  withModelFlags,
+  withRootFlag,
+} from './flags';
+
+const DRAFT = ['--draft', 'edit and test a draft, and review it once at the end'] as const;
+const JSON_EVENTS = ['--json', 'print events as JSON Lines'] as const;
+
+/** The command line. Each command loads its own code, so that `--help` is quick. */
+export function createProgram(finish: (status: number) => void): Command {
+  const program = new Command('redline')
+    .description(
+      'A coding agent that changes only the bytes you accept. With no command, it opens a chat.',
+    )
+    .version(version)
+    .enablePositionalOptions()
+    .showHelpAfterError('Run with --help to see the options.')
+    .exitOverride();
+
+  withAgentFlags(withRootFlag(program))
+    .option(...DRAFT)
+    .option('--resume [id]', 'go on with the latest chat in this workspace, or with the one named')
+    .action(async (flags) => finish(await (await import('./chat')).chat(flags)));
+
+  program.hook('preSubcommand', () => {
+    const [early] = Object.keys(program.opts());
+    if (early)
+      program.error(
+        'error: options go after the command, as in: redline run --model NAME "<task>"',
+      );
+  });
+
+  withAgentFlags(withRootFlag(program.command('run')))
+    .description('carry out one task')
+    .argument('[task]', 'what to do (default: standard input)')
+    .option(...DRAFT)
+    .option('--patch <file>', 'write the draft as a patch for git apply, and change nothing')
+    .option(...JSON_EVENTS)
+    .action(async (task, flags) => finish(await (await import('./run')).run(task, flags)));
+
+  withModelFlags(withRootFlag(program.command('review')))
+    .description('review uncommitted changes, or a branch')
+    .option('--base <ref>', 'review all that differs from where the branch left this')
+    .addOption(
+      new Option('--fail-on <severity>', 'exit with 1 for a finding this severe')
+        .choices(['low', 'medium', 'high', 'never'])
+        .default('high'),
+    )
+    .addOption(maxStepsOption())
+    .option(...JSON_EVENTS)
+    .action(async (flags) => finish(await (await import('./review')).review(flags)));
+
+  withAgentFlags(program.command('batch'))
+    .description('run tasks over many repositories, and write a patch and a report for each')
+    .argument('<file>', 'a JSON list of tasks')
+    .option('--out <dir>', 'where patches and reports go', 'redline-out')
+    .option('--concurrency <n>', 'tasks at a time', positiveInteger, 2)
+    .option('--redis <url>', 'hand the tasks to workers')
+    .action(async (file, flags) => finish(await (await import('./batch')).batch(file, flags)));
+
+  withAgentFlags(program.command('worker'))
+    .description("run a batch's tasks from Redis, with this machine's key and policy")
+    .requiredOption('--redis <url>', 'the queue')
+    .option('--concurrency <n>', 'tasks at a time', positiveInteger, 1)
+    .option(
+      '--lock-seconds <n>',
+      "how soon a dead worker's task goes to another",
+      positiveInteger,
+      30,
+    )
+    .action(async (flags) => finish(await (await import('./batch')).worker(flags)));
+
+  withModelFlags(program.command('eval'))
+    .description('measure a model on a folder of tasks')
+    .argument('<dir>', 'the tasks')
+    .option('--out <dir>', 'where chat logs and report.json go', 'redline-eval')
+    .option('--max-minutes <n>', 'for each task', positiveInteger, 15)
+    .addOption(maxStepsOption())
+    .option('--json', 'print the report as JSON')
+    .action(async (dir, flags) => finish(await (await import('./eval')).runEval(dir, flags)));
+
+  withModelFlags(program.command('check'))
+    .description('test a model server, and say what to change')
+    .action(async (flags) => finish(await (await import('./inspect')).check(flags)));
+
+  program
+    .command('tools')
+    .description("print each tool's signature and description")
+    .action(async () => finish((await import('./inspect')).tools()));
+
+  return program;
+}

@@ -1,0 +1,34 @@
+import { Session } from '../agent/session';
+import { ChatStore } from '../chat/store';
+import { type NodeOptions, nodeHost } from '../library/node-host';
+import { asUsage, UsageError } from './exit';
+
+async function chatId(
+  store: ChatStore,
+  resume: string | boolean | undefined,
+): Promise<string | undefined> {
+  if (!resume || (resume !== true && store.has(resume))) return resume || undefined;
+  const chats = await store.list();
+  if (resume === true && chats[0]) return chats[0].id;
+  const choices = chats.slice(0, 20).map(({ id, title }) => `  ${id}  ${title}`);
+  throw new UsageError(
+    choices.length > 0
+      ? `There is no chat ${resume}. These can be resumed:\n${choices.join('\n')}`
+      : 'This workspace has no chat to resume.',
+  );
+}
+
+/** Runs `work` in a session, and leaves no command or server running after it. */
+export async function withSession<T>(
+  options: NodeOptions & { resume?: string | boolean },
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const host = await asUsage(() => nodeHost(options));
+  const store = new ChatStore(host.home, host.workspace.roots);
+  const session = new Session(host, store.open(await chatId(store, options.resume)));
+  try {
+    return await work(session);
+  } finally {
+    await Promise.all([session.close(), host.servers?.close()]);
+  }
+}

@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { diffText } from '../changes/diff-text';
+import type { Reviewer } from '../policy/reviewer';
+import type { Tool } from '../tools/tool';
+import { untilAborted } from '../util/async';
+import type { ApprovalRequest, CustomTool } from './types';
+
+export function callbackReviewer(
+  approve: (request: ApprovalRequest) => boolean | Promise<boolean>,
+): Reviewer {
+  const ask = async (request: ApprovalRequest, signal: AbortSignal): Promise<boolean> =>
+    (await untilAborted(Promise.resolve(approve(request)), signal)) === true;
+  return {
+    async approve({ kind, subject, reason }, signal) {
+      const request =
+        kind === 'command'
+          ? { type: kind, command: subject, reason }
+          : { type: kind, description: subject, reason };
+      return { approved: await ask(request, signal) };
+    },
+    async review(review, signal) {
+      const diff = review.files
+        .map((file) => diffText(file.view(Number.POSITIVE_INFINITY)))
+        .join('\n');
+      if (await ask({ type: 'edit', files: review.files.map(({ path }) => path), diff }, signal))
+        review.decideRest('accepted');
+      return undefined;
+    },
+  };
+}
+
+export function customTool(tool: CustomTool): Tool<Record<string, unknown>> {
+  const { name, description, parameters, readOnly } = tool;
+  return {
+    name,
+    description,
+    parameters,
+    schema: z.fromJSONSchema(parameters) as z.ZodType<Record<string, unknown>>,
+    affects: readOnly ? 'read' : 'external',
+    icon: 'tools',
+    title: () => name,
+    run: async (args, { signal }) => ({ text: String((await tool.run(args, { signal })) ?? '') }),
+  };
+}

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { Session } from '../agent/session';
+import { ChatStore } from '../chat/store';
+import { Mode } from '../policy/policy';
+import { BUILT_IN_TOOLS } from '../tools/all';
+import { callbackReviewer, customTool } from './adapters';
+import { type NodeOptions, nodeHost } from './node-host';
+import { publishEvents, resultOf } from './public-events';
+import type { AgentOptions, RunOptions, RunResult } from './types.js';
+
+const Callback = z.custom((value) => typeof value === 'function', 'expected a function');
+const ToolName = z
+  .string()
+  .regex(/^[\w-]{1,64}$/)
+  .refine(
+    (name) => !BUILT_IN_TOOLS.some((tool) => tool.name === name),
+    'a built-in tool has this name',
+  );
+
+const Options = z
+  .strictObject({
+    model: z.string(),
+    root: z.string(),
+    approve: z.union([z.boolean(), Callback]),
+    baseUrl: z.string(),
+    apiKey: z.string(),
+    mode: Mode,
+    allow: z.array(z.string()),
+    maxSteps: z.int().min(1),
+    contextWindow: z.int().min(1),
+    toolProtocol: z.enum(['auto', 'native', 'text']),
+    tools: z.array(
+      z.object({
+        name: ToolName,
+        description: z.string(),
+        parameters: z.looseObject({}),
+        run: Callback,
+      }),
+    ),
+  })
+  .partial();
+
+export class CodingAgent {
+  readonly #options: NodeOptions;
+
+  /** Throws if the options cannot work. */
+  constructor(options: AgentOptions = {}) {
+    const { error } = Options.safeParse(options);
+    if (error) throw new TypeError(`Bad options for CodingAgent.\n${z.prettifyError(error)}`);
+    const { approve, tools = [], ...rest } = options;
+    this.#options = {
+      ...rest,
+      answers: approve === true ? 'yolo' : undefined,
+      reviewer: typeof approve === 'function' ? callbackReviewer(approve) : undefined,
+      tools: tools.map(customTool),
+    };
+    nodeHost(this.#options);
+  }
+
+  /** Each run is a chat of its own. A fault of the model or an abort is an `outcome`, and is not thrown. */
+  async run(task: string, { signal, onEvent }: RunOptions = {}): Promise<RunResult> {
+    if (typeof task !== 'string' || !task.trim())
+      throw new TypeError('The task must be text that is not empty.');
+    const host = nodeHost(this.#options);
+    const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
+    const stop = (): void => void session.stop();
+    if (onEvent) publishEvents(session.chat, onEvent);
+    const ending = session.send({ text: task, attachments: [] });
+    if (signal?.aborted) stop();
+    signal?.addEventListener('abort', stop);
+    try {
+      return resultOf(session.chat, await ending);
+    } finally {
+      signal?.removeEventListener('abort', stop);
+      await Promise.all([session.close(), host.servers?.close()]);
+    }
+  }
+}

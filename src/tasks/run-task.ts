@@ -1,0 +1,73 @@
+import type { Host, Settings } from '../agent/host';
+import type { Ending } from '../agent/loop';
+import { Session } from '../agent/session';
+import type { Chat } from '../chat/chat';
+import { plural } from '../util/text';
+import type { Attempt, Progress, Spent, Task } from './task';
+
+export type Work = Pick<Task, 'request' | 'limits' | 'spent'>;
+
+/** A session on a draft of its own, which asks nobody and may spend what the task has left. */
+export function taskSession(host: Host, chat: Chat, { limits, spent }: Work): Session {
+  const settings = (): Settings => {
+    const base = host.settings();
+    return {
+      ...base,
+      review: 'draft',
+      answers: base.answers === 'yolo' ? 'yolo' : 'nobody',
+      maxSteps: Math.max(0, (limits.maxSteps ?? base.maxSteps) - spent.steps),
+      maxTokens: limits.maxTokens && Math.max(1, limits.maxTokens - spent.tokens),
+    };
+  };
+  return new Session({ ...host, settings }, chat);
+}
+
+/** Starts the task, or goes on with it where an earlier attempt ended. */
+export async function runTask(
+  session: Session,
+  work: Work,
+  signal: AbortSignal,
+  onProgress: (progress: Progress) => void,
+): Promise<Attempt & Ending> {
+  const { chat } = session;
+  const startedAt = Date.now();
+  const tokensNow = (): number => chat.ledger.usage.input + chat.ledger.usage.output;
+  const tokensAtStart = tokensNow();
+  let steps = 0;
+  const spent = (): Spent => ({
+    steps: work.spent.steps + steps,
+    tokens: work.spent.tokens + tokensNow() - tokensAtStart,
+    ms: work.spent.ms + Date.now() - startedAt,
+  });
+  const unsubscribe = chat.onEvent.add((event) => {
+    if (event.type === 'reply' || (event.type === 'delegated' && event.event.type === 'reply'))
+      steps++;
+    if (event.type === 'call') onProgress({ spent: spent(), activity: event.title });
+  });
+
+  const { maxMinutes } = work.limits;
+  const outOfTime = (): Promise<void> =>
+    session.stop({
+      outcome: 'limit',
+      message: `Paused at the limit of ${plural(maxMinutes ?? 0, 'minute')}.`,
+    });
+  const timer = maxMinutes
+    ? setTimeout(outOfTime, Math.max(0, maxMinutes * 60_000 - work.spent.ms))
+    : undefined;
+  const stop = (): Promise<void> => session.stop();
+  signal.addEventListener('abort', stop);
+  try {
+    const turn =
+      chat.ledger.requests.length > 0
+        ? session.resume()
+        : session.send({ text: work.request, attachments: [] });
+    if (signal.aborted) void stop();
+    const ending = await turn;
+    return { ...ending, isPassing: ending.fault === 'passing', spent: spent() };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', stop);
+    unsubscribe();
+    await session.close();
+  }
+}

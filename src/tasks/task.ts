@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import { Outcome } from '../chat/events';
+
+export const Limits = z.object({
+  maxSteps: z.int().min(1).optional(),
+  maxTokens: z.int().min(1).optional(),
+  maxMinutes: z.number().positive().max(10_000).optional(),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const Spent = z.object({ steps: z.number(), tokens: z.number(), ms: z.number() });
+export type Spent = z.infer<typeof Spent>;
+export const NOTHING_SPENT: Spent = { steps: 0, tokens: 0, ms: 0 };
+
+export const Task = z.object({
+  version: z.literal(1),
+  /** Also the id of its chat. */
+  id: z.string().regex(/^[\w-]+$/),
+  request: z.string(),
+  priority: z.number(),
+  limits: Limits,
+  createdAt: z.number(),
+  state: z.enum(['queued', 'running', 'ended', 'cancelled']),
+  attempts: z.number(),
+  /** A retry waits until then. */
+  notBefore: z.number(),
+  /** Over all attempts. */
+  spent: Spent,
+  outcome: Outcome.optional(),
+  message: z.string().optional(),
+});
+export type Task = z.infer<typeof Task>;
+
+export interface Attempt {
+  outcome: Outcome;
+  message?: string;
+  /** The fault may be gone on the next try. */
+  isPassing?: boolean;
+  spent: Spent;
+}
+
+export interface Progress {
+  spent: Spent;
+  activity: string;
+}
+
+export type Runner = (
+  task: Task,
+  signal: AbortSignal,
+  onProgress: (progress: Progress) => void,
+) => Promise<Attempt>;
+
+export const MAX_ATTEMPTS = 3;
+export const FIRST_BACKOFF_MS = 30_000;

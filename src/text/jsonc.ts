@@ -1,0 +1,19 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { type ParseError, parse } from 'jsonc-parser';
+import { Problem } from '../util/errors';
+import { decode } from './encoding';
+
+/** JSON as people write it: with comments and trailing commas. Undefined if there is none. */
+export function parseJsonc(text: string, label: string): unknown {
+  const errors: ParseError[] = [];
+  const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0]) return json;
+  throw new Problem(
+    `${label} is not valid JSON at line ${text.slice(0, errors[0].offset).split(/\r\n?|\n/).length}.`,
+  );
+}
+
+export function readJsoncFile(file: string): unknown {
+  if (!existsSync(file)) throw new Problem(`${file} does not exist.`);
+  return parseJsonc(decode(readFileSync(file))?.text ?? '', file);
+}

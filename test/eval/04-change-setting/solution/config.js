@@ -1,0 +1,5 @@
+export const config = {
+  host: 'localhost',
+  port: 8080,
+  retries: 3,
+};

@@ -1,0 +1,3 @@
+import { getUser } from './users.js';
+
+export const greeting = (id) => `Dear ${getUser(id).name}`;

@@ -1,0 +1,3 @@
+import { getUser } from './users.js';
+
+export const title = (id) => getUser(id).name.toUpperCase();
