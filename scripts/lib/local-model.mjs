@@ -120,6 +120,8 @@ export async function startOllamaWith(model, { window = model.window } = {}) {
     `FROM "${model.file}"`,
     `PARAMETER num_thread ${Math.min(8, availableParallelism())}`,
     'PARAMETER num_predict 1024',
+    // Ollama's default penalises repetition, and an edit must repeat the file exactly.
+    'PARAMETER repeat_penalty 1',
     template ? `TEMPLATE """${template}"""` : '',
   ];
   const name = model.name.toLowerCase();

@@ -10,7 +10,7 @@ import { ContextWindow } from './context-window';
 import { delegate } from './delegate';
 import { reportDrafted } from './edit-report';
 import type { Settings } from './host';
-import { loadHandbook } from './project-rules';
+import { loadHandbook, topEntries } from './project-rules';
 import type { Session } from './session';
 import type { Assignment, Turn } from './turn';
 
@@ -29,6 +29,7 @@ export async function prepareTurn(
   const { window } = session;
   window.state(await model.contextWindow(signal), settings().contextWindow);
 
+  session.entries ??= await topEntries(host, boundary);
   await draft.load();
   const drafting = settings().review === 'draft' || draft.exists;
   const site = (): Promise<Site> =>
@@ -61,6 +62,7 @@ export async function prepareTurn(
     budget: new Budget(settings()),
     files: new Files(changeset, boundary, chat),
     commands: new Commands(shell, jobs, site),
+    entries: session.entries,
     handbook: await loadHandbook(host, boundary, window.size),
     tools: () => [
       ...BUILT_IN_TOOLS,

@@ -1,12 +1,30 @@
 import type { Boundary } from '../policy/boundary';
 import { rootFolders, rulesIn } from '../project/handbook';
 import { describeSkills, findSkills } from '../project/skills';
+import { oneLine } from '../util/text';
+import { NEVER_SOURCE } from '../workspace/gitignore';
 import { ancestorsOf } from '../workspace/paths';
 import type { Host } from './host';
 import type { Turn } from './turn';
 
 function maxRuleChars(window: number): number {
   return Math.min(32_000, Math.floor(window / 2));
+}
+
+const MAX_ENTRIES = 20;
+
+/** Without a few real names, models invent paths. */
+export async function topEntries({ workspace }: Host, boundary: Boundary): Promise<string[]> {
+  if (workspace.roots.length > 1) return [];
+  const entries = (await workspace.list('')).filter(
+    ([name]) => !name.startsWith('.') && !NEVER_SOURCE.includes(name),
+  );
+  const names = entries
+    .map(([name, kind]) => (kind === 'folder' ? `${name}/` : name))
+    .sort()
+    .slice(0, MAX_ENTRIES);
+  const shown = names.filter((name) => !boundary.isHidden(name)).map((name) => oneLine(name, 40));
+  return entries.length > MAX_ENTRIES ? [...shown, 'and more'] : shown;
 }
 
 /** What the project adds to the system prompt. */

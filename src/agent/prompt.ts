@@ -3,6 +3,8 @@ import type { Root } from '../workspace/workspace';
 
 export interface PromptFacts {
   roots: Root[];
+  /** What lay at the top of the workspace when the chat was opened. */
+  entries: string[];
   /** Undefined where commands cannot run. */
   shell: string | undefined;
   readOnly: boolean;
@@ -20,7 +22,8 @@ const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = {
 
 function describeWorkspace(roots: Root[]): string {
   const [first] = roots;
-  if (roots.length === 1) return `Workspace: ${first?.name}. Paths are relative to its root.`;
+  if (roots.length === 1)
+    return `Workspace: ${first?.name}. Write paths relative to its root, with no leading slash.`;
   const names = roots.map(({ name }) => name).join(', ');
   return `Workspace roots: ${names}. Paths start with a root's name. Commands run in ${first?.name}.`;
 }
@@ -31,7 +34,8 @@ const READ_ONLY = [
 ];
 
 const WORKING = [
-  'Work through the tools: explore, and read a file before you edit it. Follow the style of neighbouring files.',
+  'Work through the tools: explore, and always call read_file on a file before you edit it. Follow the style of neighbouring files.',
+  'If a call fails, correct it and call again.',
   'Verify your change by running it or its tests. Then report briefly what changed and how you checked it.',
 ];
 
@@ -46,6 +50,7 @@ export function systemPrompt(facts: PromptFacts): string {
   return joinLines(
     'You are Redline, a coding agent. The user reviews each edit as a diff.',
     describeWorkspace(facts.roots),
+    facts.entries.length > 0 && `It holds: ${facts.entries.join(', ')}`,
     facts.shell && `Shell: ${facts.shell} on ${SYSTEMS[process.platform] ?? process.platform}.`,
     ...(facts.readOnly ? READ_ONLY : WORKING),
     facts.drafting &&

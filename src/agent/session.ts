@@ -29,6 +29,8 @@ export class Session {
   readonly sites: Sites;
   readonly inbox: UserMessage[] = [];
   window: ContextWindow | undefined;
+  /** Listed once, since they are in the prompt and a change would cost its cache. */
+  entries: string[] | undefined;
   private running: { abort: AbortController; done: Promise<unknown> } | undefined;
   private turn: Promise<Ending> | undefined;
   private assignment: Assignment | undefined;

@@ -37,6 +37,7 @@ export interface Turn {
   commands: Commands;
   /** A server's tools join as soon as it is up. */
   tools(): Tool[];
+  entries: string[];
   handbook: string;
   drafting: boolean;
   /** Messages that the user typed while the turn ran. */
@@ -80,6 +81,7 @@ function promptOf(turn: Turn): string {
     readOnly,
     drafting,
     compact,
+    entries: turn.entries,
     handbook: turn.handbook,
   });
 }

@@ -100,7 +100,7 @@ export class Boundary {
     if (path === undefined) {
       throw new Denied(
         'outside-workspace',
-        `${input} is outside the workspace. Use a path inside it.`,
+        `${input} is outside the workspace. Call again with a relative path, such as ${nodePath.basename(normal)}.`,
       );
     }
     if (intent !== 'read' && isInGitFolder(path)) {

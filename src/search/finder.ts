@@ -72,7 +72,9 @@ export class Finder {
       onDisk.push(await this.withEngine(path, (engine) => ask(engine, query)));
     }
     if (onDisk.length === 0 && inMemory.size === 0) {
-      throw new Problem(`${scope.path} does not exist. Use list_files to see what does.`);
+      throw new Problem(
+        `${scope.path} does not exist. Call list_files without arguments to see what does.`,
+      );
     }
     return { inMemory, onDisk };
   }

@@ -37,6 +37,12 @@ export function parseArguments<Args>(
   const first = schema.safeParse(args);
   const parsed = first.success ? first : schema.safeParse(mended({ ...args }, first.error.issues));
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-  throw new InvalidCall(`Bad arguments. ${faults.join('; ')}. Call it as ${usage()}.`);
+  const faults = parsed.error.issues.map(({ path, message }) =>
+    message.endsWith('received undefined')
+      ? `${path.join('.')} is missing`
+      : `${path.join('.')}: ${message}`,
+  );
+  throw new InvalidCall(
+    `Bad arguments, so nothing was done: ${faults.join('; ')}. Call it again as ${usage()}.`,
+  );
 }

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { replaceText } from '../text/replace';
 import { Problem } from '../util/errors';
-import { doesNotExist } from './files';
+
 import { defineTool } from './tool';
 
 export const editFile = defineTool({
   name: 'edit_file',
   description:
-    'Change part of a file: replaces old_string, which must occur exactly once unless replace_all. ' +
+    'Change part of a file that you have read: replaces old_string, which must occur exactly once unless replace_all. ' +
     'Copy it without line numbers. An empty old_string creates a new file.',
   schema: z.object({
     path: z.string(),
@@ -25,7 +25,7 @@ export const editFile = defineTool({
         `${path} exists, and an empty old_string only creates files. Read it, then give the text to replace.`,
       );
     }
-    if (old_string !== '' && file.state.kind === 'absent') throw doesNotExist(path);
+    if (old_string !== '' && file.state.kind === 'absent') throw await files.missing(path);
     files.requireRead(file);
     const text =
       old_string === '' ? new_string : replaceText(file.text, old_string, new_string, replace_all);

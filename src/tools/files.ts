@@ -17,6 +17,8 @@ export interface OpenFile {
   format: TextFormat;
 }
 
+const SUGGESTION_MS = 500;
+
 /** The files as tools see them: inside the boundary, and through the changeset. */
 export class Files {
   readonly finder: Finder;
@@ -53,7 +55,7 @@ export class Files {
 
   async openExisting(input: string, intent: Intent): Promise<OpenFile> {
     const file = await this.open(input, intent);
-    if (file.state.kind === 'absent') throw doesNotExist(input);
+    if (file.state.kind === 'absent') throw await this.missing(input);
     return file;
   }
 
@@ -61,13 +63,39 @@ export class Files {
   async openToRemove(input: string): Promise<Pick<OpenFile, 'path' | 'state'>> {
     const path = await this.resolve(input, 'remove');
     const state = await this.changeset.read(path);
-    if (state.kind === 'absent') throw doesNotExist(input);
+    if (state.kind === 'absent') throw await this.missing(input);
     return { path, state };
+  }
+
+  /** Names files that share a word with the path, since models misremember folders and endings. */
+  async missing(input: string): Promise<Problem> {
+    const words =
+      input
+        .replace(/\.\w+$/, '')
+        .match(/[\p{L}\p{N}]{3,}/gu)
+        ?.slice(-2) ?? [];
+    const similar: string[] = [];
+    for (const word of words.reverse()) {
+      const scope = {
+        path: '',
+        glob: `*${word}*`,
+        limit: 3,
+        signal: AbortSignal.timeout(SUGGESTION_MS),
+      };
+      if (similar.length === 0) similar.push(...(await this.finder.list(scope).catch(() => [])));
+    }
+    const advice =
+      similar.length > 0
+        ? `Did you mean ${similar.join(' or ')}?`
+        : 'Call list_files without arguments to see what does.';
+    return new Problem(`${input} does not exist. ${advice}`);
   }
 
   requireRead({ path, state }: OpenFile): void {
     if (state.kind === 'absent' || this.chat.ledger.hasSeen(path)) return;
-    throw new Problem(`${path} exists, and you have not read it. Call read_file first.`);
+    throw new Problem(
+      `${path} exists, and you have not read it. Call read_file on it now, then make the edit again.`,
+    );
   }
 
   /** Whether the model knows the file's present content, and not just an older one. */
@@ -79,7 +107,9 @@ export class Files {
   propose(file: OpenFile, text: string): ToolOutput {
     const { path, state: base } = file;
     if (base.kind !== 'absent' && text === file.text) {
-      throw new Problem(`That would leave ${path} as it is. Line endings are always kept.`);
+      throw new Problem(
+        `${path} already has this content (its line endings are always kept). Do not write it again.`,
+      );
     }
     checkNewText(path, file.text, text);
     const next = { kind: 'file' as const, bytes: encode(text, file.format), mode: modeOf(base) };
@@ -87,8 +117,4 @@ export class Files {
     const seen = this.isKnown(file) ? { [path]: contentHash(next) } : undefined;
     return { text: '', changes: [{ path, base, next }], seen };
   }
-}
-
-export function doesNotExist(path: string): Problem {
-  return new Problem(`${path} does not exist. Use list_files to find the right path.`);
 }

@@ -21,7 +21,10 @@ export const searchFiles = defineTool({
     const limit = Math.min(max_results, MAX_RESULTS);
     const scope = { path: await files.resolve(path, 'read'), glob, limit: limit + 1, signal };
     const matches = await files.finder.search(pattern, scope);
-    if (matches.length === 0) return { text: 'No matches.' };
+    if (matches.length === 0)
+      return {
+        text: 'No matches in the contents of files. To find a file by its name, use list_files.',
+      };
     const lines = matches
       .slice(0, limit)
       .map((match) => `${match.path}:${match.line}:${match.text}`);

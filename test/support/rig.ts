@@ -75,6 +75,10 @@ export class Rig {
       .map(({ text }) => text);
   }
 
+  newChat() {
+    this.session = new Session(this.host, this.store.open());
+  }
+
   /** As after a restart. */
   reopen() {
     this.session = new Session(this.host, this.store.open(this.chat.id));

@@ -46,6 +46,8 @@ export class ScriptedServer {
   pages = { '/v1/models': { data: [{ id: 'scripted' }, { id: 'other' }] } };
   /** Answers once the script has run out. */
   fallback = say('Done.');
+  /** If set, it answers requests without tools, and the script is kept for the others. */
+  summary = undefined;
   key = undefined;
   headers = {};
   keepsRequests = true;
@@ -109,7 +111,7 @@ export class ScriptedServer {
       this.violations.push(violation);
       return refuse(400, `Malformed history: ${violation}`)(body, response);
     }
-    let step = this.steps.shift() ?? this.fallback;
+    let step = (body.tools ? undefined : this.summary) ?? this.steps.shift() ?? this.fallback;
     while (typeof step === 'function') step = await step(body, response);
     if (!step) return;
 
@@ -120,7 +122,9 @@ export class ScriptedServer {
     }));
     const input = step.inputTokens ?? Math.ceil(json.length / 4);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    response.end((isResponses ? responsesEvents : chatEvents)({ ...step, calls }, input).join(''));
+    const events = (isResponses ? responsesEvents : chatEvents)({ ...step, calls }, input).join('');
+    Object.defineProperty(body, 'answeredAt', { value: performance.now() });
+    response.end(events);
   }
 }
 

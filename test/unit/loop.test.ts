@@ -70,7 +70,7 @@ describe('the loop', () => {
       call('read_file', { path: 'a.txt', offset: null, limit: '1' }),
     );
     assert.match(results[0], /no tool named "open sesame!".*read_file/);
-    assert.match(results[1], /path: .*read_file\(\{path: string, offset\?: integer/);
+    assert.match(results[1], /path is missing.*read_file\(\{path: string, offset\?: integer/);
     assert.match(results[2], /not valid JSON/);
     assert.match(results[3], /^1\tx\n\[Lines 1-1 of 2/);
   });

@@ -20,16 +20,18 @@ describe('tools', () => {
       call('read_file', { path: 'a.txt', offset: 1, limit: 2 }),
       call('read_file', { path: 'a.txt', offset: 9 }),
       read('empty'),
-      read('missing'),
+      read('src/empty.js'),
       read('dir'),
     );
     assert.equal(
       results[0],
       '2\tline 2\n3\tline 3\n[Lines 2-3 of 5. For more, call read_file with offset 3.]',
     );
-    [/only 5 lines/, /empty/, /does not exist/, /is a folder/].forEach((pattern, index) => {
-      assert.match(results[index + 1], pattern);
-    });
+    [/only 5 lines/, /empty/, /does not exist. Did you mean empty\?/, /is a folder/].forEach(
+      (pattern, index) => {
+        assert.match(results[index + 1], pattern);
+      },
+    );
   });
 
   it('list_files and search_files say when they are capped', async () => {

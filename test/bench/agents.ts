@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { encode } from 'gpt-tokenizer/encoding/o200k_base';
+import { Scratch } from '../support/scratch';
+import { ScriptedServer, say, shell } from '../support/scripted-server';
+import { REDLINE, RIVALS } from './contenders';
+import { median, medianOf, peakMemory, report, round } from './measure';
+
+const noteOf = (n) => Array.from({ length: 20 }, (_, line) => `note ${n} line ${line}\n`).join('');
+const project = new Scratch(
+  Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`notes/${n}.txt`, noteOf(n)])),
+).commit();
+const server = await new ScriptedServer().start();
+
+/** One run of an agent, as a process of its own. */
+async function play(agent, home, steps = [], flags = []) {
+  const { args, env } = agent.launch(server.url, home, flags);
+  let memory;
+  server.requests = [];
+  server.script(...steps, () => {
+    memory = peakMemory(child.pid);
+    return say('Done.');
+  });
+  const startedAt = performance.now();
+  const child = spawn(process.execPath, args, {
+    cwd: project.dir,
+    env: { PATH: process.env.PATH, HOME: home.dir, ...env },
+    stdio: 'ignore',
+  });
+  assert.deepEqual(
+    [(await once(child, 'exit'))[0], server.requests.length],
+    [0, steps.length + 1],
+    agent.name,
+  );
+  const { requests } = server;
+  const gaps = requests
+    .slice(1)
+    .map((request, index) => request.arrivedAt - requests[index].answeredAt);
+  return { start: requests[0].arrivedAt - startedAt, memory, gaps, requests };
+}
+
+async function readNotes(agent, home, count, flags = []) {
+  const run = await play(
+    agent,
+    home,
+    Array.from({ length: count }, (_, n) => agent.read(`notes/${n}.txt`)),
+    flags,
+  );
+  assert.ok(
+    JSON.stringify(run.requests.at(-1)).includes(`note ${count - 1} line 19`),
+    `${agent.name} did not read`,
+  );
+  return run;
+}
+
+function promptTokens({ instructions = '', messages, input = messages, tools }) {
+  const texts = input
+    .filter(({ role }) => role === 'system' || role === 'developer')
+    .map(({ content }) => content.map?.(({ text }) => text).join('') ?? content);
+  return encode(instructions + texts.join('') + JSON.stringify(tools)).length;
+}
+
+async function profile(agent) {
+  const home = new Scratch();
+  return {
+    name: agent.name,
+    tokens: promptTokens((await play(agent, home)).requests[0]),
+    start: await medianOf(7, async () => (await play(agent, home)).start),
+    memory: await medianOf(3, async () => (await play(agent, home)).memory),
+    step: await medianOf(3, async () => median((await readNotes(agent, home, 50)).gaps)),
+  };
+}
+
+const own = await profile(REDLINE);
+const rivals = [];
+for (const rival of RIVALS) rivals.push(await profile(rival));
+const against = (key, share, among = rivals) => ({
+  atMost: among.length > 0 ? share * Math.min(...among.map((rival) => rival[key])) : undefined,
+  note: rivals.map((rival) => `${rival.name} ${round(rival[key])}`).join(', '),
+});
+
+const home = new Scratch();
+report('System prompt and tools', own.tokens, 'tokens', { ...against('tokens', 1), atMost: 2000 });
+report(
+  'The same, compact',
+  promptTokens((await play(REDLINE, home, [], ['--context-window', '16000'])).requests[0]),
+  'tokens',
+  { atMost: 1100 },
+);
+report('CLI start to first request', own.start, 'ms', against('start', 0.7));
+report('Peak memory', own.memory, 'MiB', against('memory', 0.7));
+report('Own time per step', own.step, 'ms', against('step', 0.5, rivals.slice(0, 1)));
+
+const long = await readNotes(REDLINE, home, 500, ['--context-window', '2000000']);
+const last = long.requests.at(-1);
+const serialising = await medianOf(20, () => {
+  const start = performance.now();
+  Buffer.from(JSON.stringify(last));
+  return performance.now() - start;
+});
+report('Own time at step 500', median(long.gaps.slice(-20)), 'ms', {
+  atMost: own.step + 2 * serialising,
+  note: `the request has ${Math.round(last.size / 1024)} kB, and serialising it takes ${round(serialising)} ms`,
+});
+report('Peak memory after 50 steps', (await readNotes(REDLINE, home, 50)).memory, 'MiB');
+report('Peak memory after 500 steps', long.memory, 'MiB');
+
+const printing = (bytes) =>
+  medianOf(
+    3,
+    async () => (await play(REDLINE, home, [shell(`yes line | head -c ${bytes}`)])).memory,
+  );
+report('Extra memory for 100 MB of output', (await printing(1e8)) - (await printing(10)), 'MiB', {
+  atMost: 20,
+});
+await server.stop();

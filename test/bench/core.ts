@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { Changeset } from '../../src/changes/changeset';
+import { Transcript } from '../../src/chat/transcript';
+import { Boundary } from '../../src/policy/boundary';
+import { Finder } from '../../src/search/finder';
+import { findRipgrep } from '../../src/search/ripgrep';
+import { Rig } from '../support/rig';
+import { Scratch } from '../support/scratch';
+import { call, edit, ScriptedServer, shell, write } from '../support/scripted-server';
+import { fillChat, median, medianOf, report, round, timed } from './measure';
+
+const server = await new ScriptedServer().start();
+const gapsOf = (count) => {
+  const requests = server.requests.splice(0).slice(0, count + 1);
+  return requests.slice(1).map((request, index) => request.arrivedAt - requests[index].answeredAt);
+};
+const series = (count, step) => Array.from({ length: count }, (_, n) => step(n));
+
+async function measureRepository(files) {
+  const project = new Scratch();
+  for (let n = 0; n < files; n++)
+    project.write(
+      `src/${n % 100}/${Math.floor(n / 100) % 10}/file${n}.js`,
+      `export const value${n} = ${n};\n`.repeat(10),
+    );
+  const rig = new Rig(server, project, { answers: 'yolo' });
+  const finder = new Finder(
+    new Changeset(rig.host.workspace),
+    (await Boundary.load(rig.host.workspace, true)).isHidden,
+  );
+  const scope = { path: '', glob: undefined, limit: 201, signal: new AbortController().signal };
+  const bare = (...args) =>
+    medianOf(5, () =>
+      timed(() =>
+        promisify(execFile)(findRipgrep(), [...args, '.'], { cwd: project.dir, maxBuffer: 1e8 }),
+      ),
+    );
+  const commands = async (review) => {
+    Object.assign(rig.settings, { review });
+    await rig.play(
+      write(`${review}.txt`, 'x'),
+      ...series(15, (n) => shell(`test -e ${review}.txt # ${n}`)),
+    );
+    assert.ok(rig.events('ran').every(({ run }) => run.exitCode === 0));
+    return gapsOf(16).slice(1);
+  };
+  const figures = {
+    search: await medianOf(5, () =>
+      timed(async () => assert.equal((await finder.search('value777 ', scope)).length, 10)),
+    ),
+    bareSearch: await bare('-n', 'value777 '),
+    list: await medianOf(5, () => timed(() => finder.list(scope))),
+    bareList: await bare('--files', '--sortr=modified'),
+    edit: median(
+      await rig.play(...series(15, (n) => write('note.txt', `${n}`))).then(() => gapsOf(15)),
+    ),
+    command: median(await commands('step')),
+    drafted: await commands('draft'),
+  };
+  await rig.session.close();
+  return figures;
+}
+
+async function editOf(lines) {
+  const project = new Scratch({
+    'big.txt': series(lines, (n) => `this is line number ${n} of the file\r\n`).join(''),
+  });
+  const rig = new Rig(server, project, { answers: 'yolo' });
+  await rig.play(
+    call('read_file', { path: 'big.txt', limit: 1 }),
+    ...series(9, (n) => edit('big.txt', `number ${n * 99} of`, `NUMBER ${n} of`)),
+  );
+  assert.equal(rig.events('checkpoint').length, 9);
+  return median(gapsOf(10).slice(1));
+}
+
+async function openChatOf(messages) {
+  const rig = new Rig(server, new Scratch());
+  fillChat(rig.chat, messages);
+  const open = () => {
+    const chat = rig.store.open(rig.chat.id);
+    return [chat, new Transcript(chat.events)];
+  };
+  const time = await medianOf(5, () => timed(open));
+  gc();
+  const before = process.memoryUsage().heapUsed;
+  const kept = open();
+  gc();
+  return { time, memory: (process.memoryUsage().heapUsed - before) / 2 ** 20, kept };
+}
+
+const growth = (what, small, large, unit = 'ms') =>
+  report(what, large / small, '×', {
+    atMost: 12,
+    note: `${round(small)} to ${round(large)} ${unit}`,
+  });
+
+const [small, large] = [await measureRepository(10_000), await measureRepository(100_000)];
+report('Search in 100,000 files', large.search, 'ms', {
+  atMost: 1.3 * large.bareSearch,
+  note: `ripgrep ${round(large.bareSearch)}`,
+});
+report('List of 100,000 files, newest first', large.list, 'ms', {
+  atMost: 1.3 * large.bareList,
+  note: `ripgrep ${round(large.bareList)}`,
+});
+report('An edit with its checkpoint, 100,000 files', large.edit, 'ms', {
+  atMost: 1.5 * small.edit,
+  note: `10,000 files ${round(small.edit)}`,
+});
+for (const [name, { drafted, command }] of Object.entries({ '10,000': small, '100,000': large })) {
+  report(`Extra time of a command on the overlay, ${name} files`, median(drafted) - command, 'ms', {
+    atMost: 50,
+    note: `a turn's first: ${round(drafted[0] - command)}`,
+  });
+}
+growth('Search, with ten times the files', small.search, large.search);
+growth('List, with ten times the files', small.list, large.list);
+growth('An edit, at 50,000 lines against 5,000', await editOf(5000), await editOf(50_000));
+const [short, long] = [await openChatOf(5000), await openChatOf(50_000)];
+growth('Loading a chat of 50,000 messages against 5,000', short.time, long.time);
+growth('Its memory', short.memory, long.memory, 'MiB');
+await server.stop();

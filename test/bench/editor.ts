@@ -1,0 +1,117 @@
+import { cpSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { vsix } from '../../scripts/lib/editor.mjs';
+import { ChatStore } from '../../src/chat/store';
+import { until } from '../support/scratch';
+import { call, chunk, edit, say, write } from '../support/scripted-server';
+import { Workbench } from '../support/workbench';
+import { fillChat, percentile, report, timed } from './measure';
+
+const BIG = Array.from({ length: 20_000 }, (_, n) => `line ${n}\n`);
+const w = new Workbench();
+cpSync(join(import.meta.dirname, 'probe'), w.profile.path('extensions/test.block-probe-1.0.0'), {
+  recursive: true,
+});
+const env = { REDLINE_BENCH_BLOCKS: w.home.path('blocks') };
+await w.start({
+  files: { 'big.txt': BIG.join(''), 'small.txt': 'one\n' },
+  settings: { 'redline.contextWindow': 2_000_000 },
+  env,
+});
+
+async function reportLongestBlock(what, work) {
+  // The editor's own start-up work must not be counted as ours.
+  await sleep(3000);
+  w.home.write('blocks', '');
+  await work();
+  await sleep(300);
+  report(
+    `Longest block of the host: ${what}`,
+    Math.max(0, ...w.home.text('blocks').split('\n').map(Number)),
+    'ms',
+    { atMost: 50 },
+  );
+}
+
+async function activationTime() {
+  await w.command('Developer: Show Running Extensions');
+  await w.page.locator('.runtime-extensions-editor .extension').first().waitFor();
+  const row = w.page.locator('.runtime-extensions-editor .extension', { hasText: 'Redline' });
+  const text =
+    (await row.count()) > 0 ? await row.locator('.activation-time').textContent() : undefined;
+  await w.command('View: Close All Editors');
+  return text && Number(/(\d+)ms/.exec(text)[1]);
+}
+
+async function tokenDelays() {
+  await w.chat.locator('.items').evaluate((items) => {
+    window.delays = new Map();
+    new MutationObserver(() => {
+      const stamps =
+        [...items.querySelectorAll('.markdown')].at(-1).textContent.match(/\d{13}/g) ?? [];
+      requestAnimationFrame(() => {
+        for (const stamp of stamps)
+          if (!window.delays.has(stamp)) window.delays.set(stamp, Date.now() - stamp);
+      });
+    }).observe(items, { subtree: true, childList: true, characterData: true });
+  });
+  await w.ask('Stream', async (_, response) => {
+    await sleep(500);
+    for (let n = 1; n <= 400; n++) {
+      response.write(chunk({ content: `${Date.now()}${n % 20 ? ' ' : '\n\n'}` }));
+      await sleep(10);
+    }
+    response.end(chunk({ content: 'The end' }, 'stop'));
+  });
+  await until(() => w.server.requests.length > 0);
+  // Looking for the text would itself keep the page busy.
+  await sleep(6000);
+  await w.sees('The end');
+  return w.chat.locator('.items').evaluate(() => [...window.delays.values()]);
+}
+
+async function acceptEdit(path, step) {
+  await w.ask(
+    `Edit ${path}`,
+    call('read_file', { path, limit: 1 }),
+    step,
+    say('Edited.'),
+    say('No check is needed.'),
+  );
+  await w.editor(path, 'redline-review').locator('.codelens-decoration').first().waitFor();
+  await w.button('Accept').click();
+  await w.idle();
+}
+
+try {
+  report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 5 });
+  await sleep(5000);
+  report('Activation at editor start-up', (await activationTime()) ?? 0, 'ms', { atMost: 0 });
+  await reportLongestBlock('activation', () => w.openChat());
+  report('Activation', await activationTime(), 'ms', { atMost: 100 });
+
+  fillChat(new ChatStore(w.home.dir, [{ dir: w.project.dir }]).open(), 5000);
+  await reportLongestBlock('opening 5,000 messages', async () => {
+    await w.command('Redline: Chat History');
+    await w.page.locator('.quick-input-list').getByText('Question 0').waitFor();
+    const time = await timed(() =>
+      w.page.keyboard.press('Enter').then(() => w.sees('Answer 2499')),
+    );
+    report('Opening a chat of 5,000 messages', time, 'ms', { atMost: 1000 });
+  });
+  await reportLongestBlock('a reply in that chat', async () => {
+    report('Token to screen in that chat, p95', percentile(await tokenDelays(), 0.95), 'ms', {
+      atMost: 50,
+    });
+  });
+  await w.newChat();
+  await reportLongestBlock('an ordinary edit', () =>
+    acceptEdit('small.txt', edit('small.txt', 'one', 'two')),
+  );
+  await reportLongestBlock('reversing 20,000 lines', () =>
+    acceptEdit('big.txt', write('big.txt', BIG.toReversed().join(''))),
+  );
+} finally {
+  await w.stop();
+}
