@@ -45,6 +45,14 @@ const cliAndLibrary = {
   },
 };
 
+const lazy = {
+  ...forNode,
+  entryPoints: ['charsets', 'mcp', 'yaml'].map((name) => `src/lazy/${name}.ts`),
+  outdir: 'dist/lazy',
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+};
+
 const webview = {
   ...shared,
   entryPoints: { chat: 'src/webview/main.tsx', style: 'src/webview/styles/index.css' },
@@ -55,7 +63,7 @@ const webview = {
 
 await rm('dist', { recursive: true, force: true });
 const results = await Promise.all(
-  [extension, cliAndLibrary, webview].map((options) => build(options)),
+  [extension, cliAndLibrary, lazy, webview].map((options) => build(options)),
 );
 await chmod('dist/cli.js', 0o755);
 

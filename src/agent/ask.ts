@@ -3,7 +3,7 @@ import { ModelError } from '../model/errors';
 import type { ModelRequest, Reply, ToolCall } from '../model/model';
 import { completeWithRetries } from '../model/retry';
 import { makeRoom } from './compaction';
-import { preambleOf, type Turn } from './turn';
+import { type Preamble, preambleOf, type Turn } from './turn';
 
 const MAX_OVERFLOWS = 6;
 
@@ -18,11 +18,7 @@ function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
   });
 }
 
-function requestTokens(turn: Turn): number {
-  return preambleOf(turn).tokens + turn.chat.history.tokens;
-}
-
-async function stream(turn: Turn): Promise<Reply> {
+async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
   const { chat, model, signal } = turn;
   let streamed = '';
   const discard = (): void => {
@@ -30,7 +26,7 @@ async function stream(turn: Turn): Promise<Reply> {
     chat.onLive.notify({ type: 'discard' });
   };
   const request: ModelRequest = {
-    ...preambleOf(turn),
+    ...preamble,
     messages: chat.history.messages(),
     signal,
     onDelta(channel, delta) {
@@ -86,11 +82,13 @@ function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: n
 
 /** Streams one reply into the chat, making room for it first. */
 export async function askModel(turn: Turn): Promise<Reply> {
-  await makeRoom(turn, { mayAskModel: true });
+  let preamble = preambleOf(turn);
+  const requestTokens = (): number => preamble.tokens + turn.chat.history.tokens;
+  await makeRoom(turn, preamble, { mayAskModel: true });
   for (let overflows = 0; ; overflows++) {
-    const estimate = requestTokens(turn);
+    const estimate = requestTokens();
     try {
-      return record(turn, await stream(turn), estimate);
+      return record(turn, await stream(turn, preamble), estimate);
     } catch (error) {
       if (
         !(error instanceof ModelError) ||
@@ -100,8 +98,9 @@ export async function askModel(turn: Turn): Promise<Reply> {
         throw error;
       // A model that cannot read the history cannot summarise it either.
       turn.window.overflowed(estimate, error.detail.window);
-      await makeRoom(turn, { mayAskModel: false });
-      if (requestTokens(turn) >= estimate) throw error;
+      preamble = preambleOf(turn);
+      await makeRoom(turn, preamble, { mayAskModel: false });
+      if (requestTokens() >= estimate) throw error;
     }
   }
 }

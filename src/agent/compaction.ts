@@ -1,6 +1,6 @@
 import { type Entry, shrunk } from '../chat/history';
 import { digest, modelSummary, withPinnedFacts } from './summary';
-import { preambleOf, type Turn } from './turn';
+import type { Preamble, Turn } from './turn';
 
 const OLD_OUTPUT_CHARS = 240;
 // Each compaction costs the prompt cache, so it frees a large share at once.
@@ -65,10 +65,11 @@ function shrinkEverything({ chat }: Turn, room: number): void {
 /** Keeps the history within the window: by shortening old output if that is enough, else by summary. */
 export async function makeRoom(
   turn: Turn,
+  preamble: Preamble,
   { mayAskModel }: { mayAskModel: boolean },
 ): Promise<void> {
   const { chat, window } = turn;
-  const room = window.limit - preambleOf(turn).tokens;
+  const room = window.limit - preamble.tokens;
   if (chat.history.tokens <= room) return;
 
   const { entries } = chat.history;

@@ -10,7 +10,7 @@ const BRIEF =
 
 /** The same loop with a context of its own, under its parent's policy, budget and Stop. */
 export async function delegate(parent: Turn, id: string, question: string): Promise<ToolOutput> {
-  const chat = new Chat(parent.chat.folder, false);
+  const chat = Chat.inMemory();
   chat.onEvent.add(({ seq: _seq, at: _at, ...event }) => {
     const isStep =
       event.type === 'reply' ||

@@ -111,6 +111,7 @@ export function settleDraft(
     const settled = outcome !== 'unwritten';
     chat.emit({ type: 'result', id, status: settled ? 'ok' : 'failed', text: report });
     if (!settled) {
+      review.reopen();
       await draft.refresh();
       return { settled, installs: [] };
     }

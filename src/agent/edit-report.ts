@@ -39,9 +39,13 @@ export function reportSettlement(
     const proposed = review.file(path);
     const isRewritten = review.rewrites.has(path);
     const isMerged = proposed && !sameContent(proposed.change.base, change.base);
+    const isAsProposed = proposed && !isMerged && sameContent(proposed.change.next, change.next);
     return joinLines(
       isRewritten && `The user rewrote your proposal for ${path}. This is what landed:`,
-      describeFile(new FileReview(change, workspace.encoding(path), proposed?.twin), isRewritten),
+      describeFile(
+        isAsProposed ? proposed : new FileReview(change, workspace.encoding(path), proposed?.twin),
+        isRewritten,
+      ),
       isMerged && `The user changed other lines of ${path} meanwhile, and those are kept.`,
       unsaved.includes(path) &&
         `${path} has unsaved changes: commands see this edit only once the user saves.`,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { applyChanges, PartlyWritten } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
@@ -39,7 +40,10 @@ export class Edits {
 
   /** Shows changes as a card, and adds them to the changeset. */
   async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
+    // Making, diffing and checking a large change each get a turn of the event loop.
+    await setImmediate();
     const review = new Review(id, changes, this.host.workspace);
+    await setImmediate();
     await addWarnings(review);
     const files = review.files.map((file) => file.view());
     this.changeset.stage(changes);
@@ -77,7 +81,7 @@ export class Edits {
 
   /** Writes what a decided review has selected. */
   async settle(id: string, review: Review, reason?: string): Promise<Settlement> {
-    const { decisions } = review;
+    const decisions = structuredClone(review.decisions);
     const selection = review.selection();
     const isWhole = !decisions.flat().includes('rejected');
     const outcome = selection.length === 0 ? 'rejected' : isWhole ? 'accepted' : 'partial';

@@ -3,7 +3,7 @@ import { rootFolders, rulesIn } from '../project/handbook';
 import { describeSkills, findSkills } from '../project/skills';
 import { oneLine } from '../util/text';
 import { NEVER_SOURCE } from '../workspace/gitignore';
-import { ancestorsOf } from '../workspace/paths';
+
 import type { Host } from './host';
 import type { Turn } from './turn';
 
@@ -53,8 +53,7 @@ export async function noteNestedRules({
   window,
   settings,
 }: Turn): Promise<void> {
-  const folders = new Set([...files.touched].flatMap((path) => [...ancestorsOf(path), path]));
-  files.touched.clear();
+  const folders = files.newlyTouched.splice(0);
   if (!settings().trusted) return;
   const roots = rootFolders(workspace);
   for (const folder of folders) {

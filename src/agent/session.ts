@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Changeset } from '../changes/changeset';
@@ -110,6 +111,8 @@ export class Session {
     if (this.running) throw new Problem(BUSY);
     const release = this.chat.hold();
     const abort = new AbortController();
+    // Each of a reply's parallel calls listens.
+    setMaxListeners(0, abort.signal);
     // The work starts a moment later, so that Stop reaches it even from its first event.
     const done = Promise.resolve(abort.signal)
       .then(work)

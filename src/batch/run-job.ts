@@ -72,7 +72,7 @@ export async function runJob(job: BatchJob, setting: JobSetting): Promise<Attemp
     const root = await checkOut(job, setting);
     const host = nodeHost({ ...options, root });
     const work = { request: job.task, limits: job, spent };
-    const session = taskSession(host, new Chat(join(folder, 'chat')), work);
+    const session = taskSession(host, Chat.open(join(folder, 'chat')), work);
     const attempt = await runTask(session, work, signal, setting.onProgress).finally(() =>
       host.servers?.close(),
     );

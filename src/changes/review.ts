@@ -73,12 +73,27 @@ export class Review {
   }
 
   decideRest(decision: Decision): void {
+    this.replace('pending', decision);
+  }
+
+  private replace(from: Decision, decision: Decision): void {
     for (const decisions of this.decisions) {
       decisions.forEach((old, index) => {
-        if (old === 'pending') decisions[index] = decision;
+        if (old === from) decisions[index] = decision;
       });
     }
     this.changed.notify();
+  }
+
+  /** The answer to the whole review. Yes takes every hunk that is not rejected; no takes none. */
+  conclude(accept: boolean): void {
+    if (accept) this.decideRest('accepted');
+    else this.decide('rejected');
+  }
+
+  /** After a failed write, an earlier yes must not carry over to the next attempt. */
+  reopen(): void {
+    this.replace('accepted', 'pending');
   }
 
   /** Replaces a proposal with the user's own version, in the file's encoding and line endings. */

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { newSyntaxError } from '../code/syntax';
 import { plural } from '../util/text';
 import type { FileReview } from './file-review';
@@ -66,5 +67,6 @@ export async function addWarnings({ files, warnings }: Review): Promise<void> {
     const line = await newSyntaxError(file.path, file.before.join(''), file.after.join(''));
     if (line) warnings.push(`${file.path} gets a syntax error near line ${line}.`);
     warnings.push(...warningsAbout(file));
+    await setImmediate();
   }
 }

@@ -4,7 +4,7 @@ import { redactValue } from '../util/secrets';
 import { type ChatEvent, type EventBody, type LiveEvent, LOG_VERSION } from './events';
 import { History } from './history';
 import { Ledger } from './ledger';
-import { LogFile } from './log';
+import { LogFile, parseLog, parseLogInSlices } from './log';
 
 export const LOG_NAME = 'log.jsonl';
 
@@ -29,17 +29,33 @@ export class Chat {
   events: ChatEvent[] = [];
   history = new History();
   ledger = new Ledger();
-  private readonly log: LogFile | undefined;
+
   private holders = 0;
   private unlock: (() => void) | undefined;
 
-  /** A chat that is not `stored` lives in memory only. */
-  constructor(
+  /** A chat without a log lives in memory only. */
+  private constructor(
     readonly folder: string,
-    stored = true,
-  ) {
-    this.log = stored ? new LogFile(join(folder, LOG_NAME)) : undefined;
-    this.catchUp();
+    private readonly log?: LogFile,
+  ) {}
+
+  static inMemory(): Chat {
+    return new Chat('');
+  }
+
+  static open(folder: string): Chat {
+    const chat = new Chat(folder, new LogFile(join(folder, LOG_NAME)));
+    chat.catchUp();
+    return chat;
+  }
+
+  /** As `open`, without blocking the thread for a long chat. */
+  static async load(folder: string): Promise<Chat> {
+    const log = new LogFile(join(folder, LOG_NAME));
+    const chat = new Chat(folder, log);
+    chat.events = await parseLogInSlices(log.read());
+    chat.refold();
+    return chat;
   }
 
   get id(): string {
@@ -78,7 +94,7 @@ export class Chat {
   /** Reads what another process has added. */
   catchUp(): void {
     if (!this.log?.hasNews) return;
-    this.events = this.log.read();
+    this.events = parseLog(this.log.read());
     this.refold();
   }
 

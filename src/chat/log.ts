@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { Problem } from '../util/errors';
 import { tryLock } from '../util/lock';
 import { parseJson } from '../util/text';
@@ -21,6 +22,20 @@ export function parseLog(text: string): ChatEvent[] {
   return events;
 }
 
+const SLICE_CHARS = 100_000;
+
+/** As `parseLog`, with pauses, so that a long chat does not block the editor. */
+export async function parseLogInSlices(text: string): Promise<ChatEvent[]> {
+  const slices: ChatEvent[][] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf('\n', start + SLICE_CHARS) + 1 || text.length;
+    slices.push(parseLog(text.slice(start, end)));
+    start = end;
+    await setImmediate();
+  }
+  return slices.flat();
+}
+
 /** One chat's JSON Lines file. Writes are synchronous, so what was shown has been stored. */
 export class LogFile {
   private knownBytes = 0;
@@ -33,12 +48,12 @@ export class LogFile {
     return (statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) !== this.knownBytes;
   }
 
-  read(): ChatEvent[] {
+  read(): string {
     const exists = statSync(this.file, { throwIfNoEntry: false });
     const bytes = exists ? readFileSync(this.file) : Buffer.alloc(0);
     this.knownBytes = bytes.length;
     this.endsMidLine = bytes.length > 0 && bytes.at(-1) !== 0x0a;
-    return parseLog(bytes.toString());
+    return bytes.toString();
   }
 
   append(event: ChatEvent): void {

@@ -8,7 +8,7 @@ import { oneLine } from '../util/text';
 import type { Root } from '../workspace/workspace';
 import { Chat, LOG_NAME } from './chat';
 import type { ChatEvent } from './events';
-import { LogFile, parseLog } from './log';
+import { LogFile, parseLogInSlices } from './log';
 
 export interface ChatInfo {
   id: string;
@@ -45,7 +45,11 @@ export class ChatStore {
 
   /** A stored chat, or a new one. Nothing is stored until a chat has an event. */
   open(id: string = newId()): Chat {
-    return new Chat(join(this.folder, id));
+    return Chat.open(join(this.folder, id));
+  }
+
+  load(id: string): Promise<Chat> {
+    return Chat.load(join(this.folder, id));
   }
 
   /** Newest first. */
@@ -57,7 +61,7 @@ export class ChatStore {
         readFile(file, 'utf8').catch(ifMissing),
         stat(file).catch(ifMissing),
       ]);
-      const events = parseLog(log?.match(SPOKEN_LINE)?.join('\n') ?? '');
+      const events = await parseLogInSlices(log?.match(SPOKEN_LINE)?.join('\n') ?? '');
       if (!stats || events.length === 0) continue;
       const text = events.map((event) => ('text' in event ? event.text : '')).join('\n');
       chats.push({ id, title: titleOf(events), updatedAt: stats.mtimeMs, text });

@@ -1,8 +1,7 @@
-import { createRequire } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
-import { assetPath } from '../util/assets';
+import { assetPath, requireAsset } from '../util/assets';
 import { Serial } from '../util/async';
 
 export type SyntaxNode = TreeSitter.Node;
@@ -15,8 +14,7 @@ const parsing = new Serial();
 let runtime: Promise<typeof TreeSitter> | undefined;
 
 async function loadRuntime(): Promise<typeof TreeSitter> {
-  const file = assetPath('wasm', 'tree-sitter.cjs');
-  const module: typeof TreeSitter = createRequire(file)(file);
+  const module = requireAsset<typeof TreeSitter>('wasm', 'tree-sitter.cjs');
   await module.Parser.init();
   return module;
 }

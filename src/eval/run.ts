@@ -65,7 +65,7 @@ export async function evaluate(
       servers: undefined,
       sandbox: () => sandboxHiding([dirname(task.folder), out], base.home),
     };
-    const session = new Session(host, new Chat(join(scratch, 'chat')));
+    const session = new Session(host, Chat.open(join(scratch, 'chat')));
     const { outcome, message } = await runTask(
       session,
       { request: task.request, limits: { maxMinutes }, spent: NOTHING_SPENT },

@@ -1,12 +1,12 @@
-import {
-  type CallToolResult,
+import type {
+  CallToolResult,
   Client,
-  type Tool as McpTool,
-  StreamableHTTPClientTransport,
-  type Transport,
+  Tool as McpTool,
+  Transport,
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { version } from '../../package.json';
+import { load } from '../lazy/load';
 import { scrubbedEnvironment } from '../shell/environment';
 import type { Tool } from '../tools/tool';
 import { sha256 } from '../util/hash';
@@ -46,7 +46,7 @@ function expandAll(values: Record<string, string>): Record<string, string> {
 
 /** One MCP server, with its tools in Redline's shape. */
 export class Connection {
-  private readonly client = new Client({ name: 'redline', version });
+  private readonly client: Client;
   private readonly transport: Transport;
   private readonly timeout: number;
 
@@ -56,10 +56,12 @@ export class Connection {
     cwd: string,
     private readonly events: ConnectionEvents,
   ) {
+    const sdk = load('mcp');
+    this.client = new sdk.Client({ name: 'redline', version });
     this.timeout = config.timeout * 1000;
     this.transport =
       'url' in config
-        ? new StreamableHTTPClientTransport(new URL(expand(config.url)), {
+        ? new sdk.StreamableHTTPClientTransport(new URL(expand(config.url)), {
             requestInit: { headers: expandAll(config.headers) },
           })
         : new ProcessTransport(

@@ -1,9 +1,5 @@
-import {
-  type JSONRPCMessage,
-  ReadBuffer,
-  serializeMessage,
-  type Transport,
-} from '@modelcontextprotocol/client';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import { load } from '../lazy/load';
 import { type Launch, type ProcessTree, startTree } from '../shell/process-tree';
 
 /** The SDK's stdio transport ends only the launcher, such as npx. This one ends the whole tree. */
@@ -12,7 +8,7 @@ export class ProcessTransport implements Transport {
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
   private tree: ProcessTree | undefined;
-  private readonly buffer = new ReadBuffer();
+  private readonly buffer = new (load('mcp').ReadBuffer)();
 
   constructor(
     private readonly launch: Launch,
@@ -33,7 +29,7 @@ export class ProcessTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.tree?.child.stdin?.write(serializeMessage(message));
+    this.tree?.child.stdin?.write(load('mcp').serializeMessage(message));
   }
 
   async close(): Promise<void> {

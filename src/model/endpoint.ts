@@ -1,10 +1,14 @@
-import OpenAI, { APIConnectionError, APIError } from 'openai';
+import type { IncomingMessage } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { APIError } from 'openai/core/error';
+import { Stream } from 'openai/core/streaming';
 import * as z from 'zod';
 import { hasCode, messageOf } from '../util/errors';
 import { registerSecret } from '../util/secrets';
+import { parseJson } from '../util/text';
 import type { ModelOptions, Server } from './config';
 import { brokenStream, classify, ModelError } from './errors';
-import { patientFetch } from './transport';
+import { send } from './transport';
 
 type Timeouts = Pick<ModelOptions, 'firstTokenTimeout' | 'idleTimeout'>;
 
@@ -16,20 +20,34 @@ interface LookUp {
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LOOKUP_TIMEOUT_MS = 10_000;
-const ModelList = z.object({ data: z.array(z.looseObject({ id: z.string() })) });
-const UpstreamDetail = z.object({ metadata: z.object({ raw: z.string() }) });
+const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
+const ErrorDetail = z.object({
+  message: z.string(),
+  metadata: z.object({ raw: z.string() }).optional().catch(undefined),
+});
 
-/** The SDK would send these to any server, and they can even replace the key. */
-function withoutEnvironmentHeaders(): Record<string, null> {
-  const lines = process.env.OPENAI_CUSTOM_HEADERS?.split('\n') ?? [];
-  const names = lines.map((line) => line.split(':')[0]?.trim()).filter(Boolean);
-  return Object.fromEntries(names.map((name) => [name, null]));
+/** Servers put their message in `error`, in `error.message` or at the top; gateways add the upstream one. */
+function messageIn(json: unknown): string | undefined {
+  const detail = ErrorDetail.safeParse(json).data;
+  if (detail) return `${detail.message} ${detail.metadata?.raw ?? ''}`;
+  const inner = ([json].flat()[0] as { error?: unknown } | null | undefined)?.error;
+  return typeof inner === 'string' || inner === undefined ? inner : messageIn(inner);
+}
+
+/** The SDK's decoder reads only these parts of a response and a client. */
+function eventsOf(body: IncomingMessage): AsyncIterable<unknown> {
+  return Stream.fromSSEResponse({ body } as never, new AbortController(), {
+    logLevel: 'off',
+  } as never);
 }
 
 /** One server: requests, deadlines, and its failures turned into `ModelError`s. */
 export class Endpoint {
   readonly baseUrl: string;
-  private readonly client: OpenAI;
+  private readonly headers: Record<string, string> = {
+    'content-type': 'application/json',
+    'user-agent': 'Redline',
+  };
 
   constructor({ baseUrl, apiKey }: Server) {
     registerSecret(apiKey);
@@ -40,20 +58,7 @@ export class Endpoint {
       );
     }
     this.baseUrl = baseUrl;
-    this.client = new OpenAI({
-      baseURL: baseUrl,
-      apiKey: apiKey ?? 'none',
-      organization: null,
-      project: null,
-      defaultHeaders: {
-        ...withoutEnvironmentHeaders(),
-        Authorization: apiKey ? `Bearer ${apiKey}` : null,
-      },
-      fetch: patientFetch,
-      maxRetries: 0,
-      timeout: LONGEST_TIMER_MS,
-      logLevel: 'off',
-    });
+    if (apiKey) this.headers.authorization = `Bearer ${apiKey}`;
   }
 
   /** `onEvent` says whether the event held a token; the first one starts the idle deadline. */
@@ -76,8 +81,7 @@ export class Endpoint {
     let timer = deadline(timeouts.firstTokenTimeout, 'no first token');
     let started = false;
     try {
-      const options = { body, stream: true, signal: request.signal };
-      for await (const event of await this.client.post<AsyncIterable<unknown>>(path, options)) {
+      for await (const event of eventsOf(await this.request(path, body, request.signal))) {
         const hasToken = onEvent(event);
         if (started) timer.refresh();
         if (started || !hasToken) continue;
@@ -88,14 +92,14 @@ export class Endpoint {
       // The SDK ends an aborted stream as if it were complete.
       request.signal.throwIfAborted();
     } catch (error) {
-      throw request.signal.aborted ? request.signal.reason : this.explain(error);
+      throw request.signal.aborted ? request.signal.reason : explain(error);
     } finally {
       clearTimeout(timer);
       signal.removeEventListener('abort', stop);
     }
   }
 
-  /** A path under the base URL, or a whole URL. */
+  /** A path under the base URL, or a whole URL. Undefined if the answer is not JSON. */
   async lookUp(
     path: string,
     { signal, body, timeoutMs = LOOKUP_TIMEOUT_MS }: LookUp = {},
@@ -105,14 +109,9 @@ export class Endpoint {
     const timer = setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS));
     signal?.addEventListener('abort', stop);
     try {
-      return await this.client.request({
-        method: body ? 'post' : 'get',
-        path,
-        body,
-        signal: request.signal,
-      });
+      return parseJson(await readText(await this.request(path, body, request.signal)));
     } catch (error) {
-      if (!request.signal.aborted) throw this.explain(error);
+      if (!request.signal.aborted) throw explain(error);
       throw new ModelError('url', `${this.baseUrl} does not answer. Check the base URL.`);
     } finally {
       clearTimeout(timer);
@@ -129,28 +128,40 @@ export class Endpoint {
     );
   }
 
-  private explain(error: unknown): ModelError {
-    if (error instanceof ModelError) return error;
-    if (error instanceof APIConnectionError) {
-      const cause = error.cause ?? error;
-      const reason = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
-      const isPassing = hasCode(cause, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
-      return new ModelError(
-        isPassing ? 'passing' : 'url',
-        `Cannot reach ${this.baseUrl} (${reason}). Check that the server runs, and the base URL.`,
-      );
-    }
-    if (error instanceof APIError) {
-      const upstream = UpstreamDetail.safeParse(error.error).data?.metadata.raw ?? '';
-      const body = JSON.stringify(error.error ?? '');
-      return classify({
-        status: error.status,
-        message: `${error.message} ${upstream}`,
-        body,
-        headers: error.headers,
-      });
-    }
-    const isMalformed = error instanceof SyntaxError || error instanceof z.ZodError;
-    return brokenStream(isMalformed ? 'malformed' : `cut off (${messageOf(error)})`);
+  private async request(
+    path: string,
+    json: object | undefined,
+    signal: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const url = path.startsWith('/') ? this.baseUrl + path : path;
+    const response = await send(url, {
+      headers: this.headers,
+      body: json && Buffer.from(JSON.stringify(json)),
+      signal,
+    }).catch((error) => {
+      const isPassing = hasCode(error, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
+      const message = `Cannot reach ${this.baseUrl} (${error.message || error.code}). Check that the server runs, and the base URL.`;
+      throw new ModelError(isPassing ? 'passing' : 'url', message);
+    });
+    const { statusCode: status = 0, headers } = response;
+    if (status < 300) return response;
+    const body = await readText(response);
+    throw classify({
+      status,
+      body,
+      message: `${status} ${messageIn(parseJson(body)) ?? body}`,
+      retryAfter: headers['retry-after'],
+    });
   }
+}
+
+function explain(error: unknown): ModelError {
+  if (error instanceof ModelError) return error;
+  if (error instanceof APIError)
+    return classify({
+      message: messageIn(error.error) ?? error.message,
+      body: JSON.stringify(error.error ?? ''),
+    });
+  const isMalformed = error instanceof SyntaxError || error instanceof z.ZodError;
+  return brokenStream(isMalformed ? 'malformed' : `cut off (${messageOf(error)})`);
 }

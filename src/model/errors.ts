@@ -99,10 +99,11 @@ export interface ServerFault {
   status?: number;
   message: string;
   body: string;
-  headers?: Headers;
+  /** The Retry-After header. */
+  retryAfter?: string;
 }
 
-export function classify({ status, message, body, headers }: ServerFault): ModelError {
+export function classify({ status, message, body, retryAfter }: ServerFault): ModelError {
   const text = `${message} ${body}`;
   const rule = FAULT_RULES.find(
     ({ statuses, text: pattern }) => statuses?.includes(status ?? 0) || pattern?.test(text),
@@ -116,14 +117,14 @@ export function classify({ status, message, body, headers }: ServerFault): Model
     `${advice} It said: ${oneLine(message, 400)}`,
     {
       body: text,
-      retryAfterMs: retryAfter(headers, body),
+      retryAfterMs: waitAskedFor(retryAfter, body),
       window: window ? Number(window) : undefined,
     },
   );
 }
 
-function retryAfter(headers: Headers | undefined, body: string): number | undefined {
-  const stated = headers?.get('retry-after') ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
+function waitAskedFor(header: string | undefined, body: string): number | undefined {
+  const stated = header ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
   if (!stated) return undefined;
   const ms = /^[\d.]+$/.test(stated) ? Number(stated) * 1000 : Date.parse(stated) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);

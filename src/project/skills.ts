@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { load } from '../lazy/load';
 import type { Boundary } from '../policy/boundary';
 import { toLf } from '../text/lines';
 import { oneLine } from '../util/text';
@@ -16,10 +17,9 @@ export interface Skill {
 const MAX_SKILLS = 50;
 const FrontMatter = z.object({ description: z.string() });
 
-async function parseSkill(name: string, path: string, text: string): Promise<Skill> {
+function parseSkill(name: string, path: string, text: string): Skill {
   const [whole = '', header = ''] = /^---\s*\n([\s\S]*?)\n---[ \t]*(\n|$)/.exec(text) ?? [];
-  const { parseDocument } = await import('yaml');
-  const document = parseDocument(header);
+  const document = load('yaml').parseDocument(header);
   // People often leave a colon unquoted, which is not YAML.
   const stated =
     document.errors.length > 0
@@ -41,7 +41,7 @@ export async function findSkills(workspace: Workspace, boundary: Boundary): Prom
       .slice(0, MAX_SKILLS)) {
       const path = `${folder}/${name}/SKILL.md`;
       const text = await readForModel(workspace, boundary, path);
-      if (text) skills.push(await parseSkill(name, path, toLf(text)));
+      if (text) skills.push(parseSkill(name, path, toLf(text)));
     }
   }
   return skills;

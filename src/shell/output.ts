@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { spawnSync } from 'node:child_process';
 import { open, stat } from 'node:fs/promises';
-import iconv from 'iconv-lite';
 import stripAnsi from 'strip-ansi';
+import { isKnownEncoding, toText } from '../text/encoding';
 import { redact } from '../util/secrets';
 import { childEnvironment } from './environment';
 
@@ -10,7 +10,7 @@ let consoleEncoding: string | undefined;
 
 export function encodingOfCodePage(chcpOutput: string): string {
   const name = `cp${/(\d+)\D*$/.exec(chcpOutput)?.[1]}`;
-  return iconv.encodingExists(name) ? name : 'utf8';
+  return isKnownEncoding(name) ? name : 'utf8';
 }
 
 // Windows programs that ignore our request for UTF-8 write in the console's code page.
@@ -25,7 +25,7 @@ function fallbackEncoding(): string {
 export function decodeOutput(bytes: Buffer, fallback: () => string = fallbackEncoding): string {
   // A slice of the output may begin or end inside a character.
   const isText = isUtf8(bytes) || [1, 2, 3].some((cut) => isWholeInside(bytes, cut));
-  return isText ? bytes.toString() : iconv.decode(bytes, fallback());
+  return isText ? bytes.toString() : toText(bytes, fallback());
 }
 
 function isWholeInside(bytes: Buffer, cut: number): boolean {

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import chardet from 'chardet';
-import iconv from 'iconv-lite';
+import { load } from '../lazy/load';
 import { Problem } from '../util/errors';
 
 export interface TextFormat {
@@ -27,13 +26,15 @@ const MARKED_FORMATS: TextFormat[] = [
 ];
 const GUESS_SAMPLE_BYTES = 4096;
 
-function toText(bytes: Buffer, encoding: string): string {
+export function toText(bytes: Buffer, encoding: string): string {
   if (encoding === 'utf8') return bytes.toString('utf8');
-  return iconv.decode(bytes, encoding, { stripBOM: false });
+  return load('charsets').iconv.decode(bytes, encoding, { stripBOM: false });
 }
 
 function toBytes(text: string, encoding: string): Buffer {
-  return encoding === 'utf8' ? Buffer.from(text) : iconv.encode(text, encoding, { addBOM: false });
+  return encoding === 'utf8'
+    ? Buffer.from(text)
+    : load('charsets').iconv.encode(text, encoding, { addBOM: false });
 }
 
 function decodeLosslessly(bytes: Buffer, encoding: string): string | undefined {
@@ -44,15 +45,15 @@ function decodeLosslessly(bytes: Buffer, encoding: string): string | undefined {
 }
 
 export function isKnownEncoding(encoding: string): boolean {
-  return iconv.encodingExists(encoding);
+  return encoding === 'utf8' || load('charsets').iconv.encodingExists(encoding);
 }
 
 function guesses(bytes: Buffer): string[] {
   // Code is mostly ASCII, which drowns the few lines that tell encodings apart.
   const telling = bytes.toString('latin1').match(/[\x80-\xff][^\r\n]*/g) ?? [];
   const sample = Buffer.from(telling.join(' ').slice(0, GUESS_SAMPLE_BYTES), 'latin1');
-  return chardet
-    .analyse(sample)
+  return load('charsets')
+    .chardet.analyse(sample)
     .map((match) => match.name as string)
     .filter((name) => !/^(UTF|ASCII|ISO-2022)/.test(name));
 }

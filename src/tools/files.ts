@@ -6,6 +6,7 @@ import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
 import { encode, type TextFormat, UTF8 } from '../text/encoding';
 import { Problem } from '../util/errors';
+import { ancestorsOf } from '../workspace/paths';
 import { checkSize, contentHash, type FileState, modeOf } from '../workspace/workspace';
 import type { ToolOutput } from './tool';
 
@@ -22,8 +23,9 @@ const SUGGESTION_MS = 500;
 /** The files as tools see them: inside the boundary, and through the changeset. */
 export class Files {
   readonly finder: Finder;
-  /** The paths that tools have named since their folders' rules were last looked for. */
-  readonly touched = new Set<string>();
+  /** Folders that tools have reached, and whose own rules have not been looked for yet. */
+  readonly newlyTouched: string[] = [];
+  private readonly touched = new Set<string>();
 
   constructor(
     readonly changeset: Changeset,
@@ -36,8 +38,22 @@ export class Files {
   async resolve(input: string, intent: Intent): Promise<string> {
     const path = await this.boundary.resolve(input, intent);
     this.changeset.assertFoldersAbove(path);
-    this.touched.add(path);
+    this.touch(ancestorsOf(path));
     return path;
+  }
+
+  /** For a path that may be a folder. */
+  async resolveScope(input: string): Promise<string> {
+    const path = await this.resolve(input, 'read');
+    this.touch([path]);
+    return path;
+  }
+
+  private touch(folders: string[]): void {
+    for (const folder of folders.filter((candidate) => !this.touched.has(candidate))) {
+      this.touched.add(folder);
+      this.newlyTouched.push(folder);
+    }
   }
 
   /** A text file, or the place for a new one. */

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
 function findPackageRoot(folder: string): string {
@@ -8,6 +9,15 @@ function findPackageRoot(folder: string): string {
 
 /** The same folder whether this code runs from source, the npm package or the VSIX. */
 export const packageRoot: string = findPackageRoot(import.meta.dirname);
+
+const loaded = new Map<string, unknown>();
+
+/** Loads a module from the built files when it is first needed. */
+export function requireAsset<T>(...segments: string[]): T {
+  const file = assetPath(...segments);
+  if (!loaded.has(file)) loaded.set(file, createRequire(file)(file));
+  return loaded.get(file) as T;
+}
 
 export function assetPath(...segments: string[]): string {
   return join(packageRoot, 'dist', ...segments);

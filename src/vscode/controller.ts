@@ -14,14 +14,13 @@ import { EditorHost } from './editor-host';
 import { Feed } from './feed';
 import { FindingComments } from './findings';
 import { chatHandlers } from './handlers';
+import { rememberChat } from './last-chat';
 import { Models } from './models';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
 import { Rewinder } from './rewinder';
 import { BackgroundTasks } from './tasks';
 import { viewState } from './view-state';
-
-const LAST_CHAT = 'lastChat';
 
 /** The chat that this window shows, and the wiring between it and the editor. */
 export class Controller {
@@ -44,12 +43,13 @@ export class Controller {
   constructor(
     private readonly context: vscode.ExtensionContext,
     readonly view: ChatView,
+    chat: Chat,
   ) {
     this.models = new Models(context.secrets);
     this.models.changed.add(this.refresh);
     this.attachToFolders();
     this.attention = new Attention(view);
-    this.show(new Session(this.host, this.lastChat()));
+    this.show(new Session(this.host, chat));
     view.handlers = chatHandlers(this);
     view.onReady.add(() => this.sendAll());
     context.subscriptions.push(
@@ -75,8 +75,8 @@ export class Controller {
   /** Shows a stored chat, or a new one. */
   async open(id?: string): Promise<void> {
     if (id === this.session.chat.id) return;
+    const session = new Session(this.host, id ? await this.store.load(id) : this.store.open());
     await this.session.close();
-    const session = new Session(this.host, this.store.open(id));
     this.feed.dispose();
     this.draftPanel.dispose();
     this.show(session);
@@ -148,16 +148,6 @@ export class Controller {
     });
   };
 
-  private lastChat(): Chat {
-    const id = String(this.context.workspaceState.get(LAST_CHAT));
-    try {
-      return this.store.open(this.store.has(id) ? id : undefined);
-    } catch (error) {
-      void reporting(() => Promise.reject(error));
-      return this.store.open();
-    }
-  }
-
   private attachToFolders(): void {
     this.host = new EditorHost(this.context, this.models);
     this.host.reviewer.changed.add(this.refresh);
@@ -169,7 +159,7 @@ export class Controller {
 
   private show(session: Session): void {
     this.session = session;
-    void this.context.workspaceState.update(LAST_CHAT, session.chat.id);
+    rememberChat(this.context, session.chat);
     session.chat.onReset.add(this.refresh);
     this.feed = new Feed(session.chat, (message) => this.view.post(message));
     this.findings.follow(session.chat, this.host.workspace);

@@ -59,7 +59,7 @@ export class DraftPanel {
 
   private async finish(accept: boolean, reason: string | undefined): Promise<void> {
     if (this.session.isRunning) return;
-    this.session.draft.review?.decideRest(accept ? 'accepted' : 'rejected');
+    this.session.draft.review?.conclude(accept);
     this.installs = (await settleDraft(this.session, reason)).installs;
     this.onChange();
   }

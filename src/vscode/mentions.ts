@@ -40,7 +40,7 @@ async function filesOf({ workspace }: EditorHost): Promise<Files> {
   return new Files(
     new Changeset(workspace),
     await Boundary.load(workspace, vscode.workspace.isTrusted),
-    new Chat('', false),
+    Chat.inMemory(),
   );
 }
 

@@ -6,7 +6,7 @@ import { Listeners } from '../util/listeners';
 /** A review that the user can act on, in the chat or in the editor. */
 export interface OpenReview {
   review: Review;
-  /** Accepting takes every hunk not rejected; rejecting drops every hunk not accepted. */
+
   finish(accept: boolean, reason?: string): unknown;
 }
 
@@ -26,12 +26,12 @@ export class Questions implements Reviewer {
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
     const reason = deferred<string | undefined>();
     const finish = (accept: boolean, text?: string): void => {
-      review.decideRest(accept ? 'accepted' : 'rejected');
+      review.conclude(accept);
       reason.resolve(text);
     };
     this.edit = { review, finish };
     review.changed.add(() => this.changed.notify());
-    await this.waitFor(reason.promise, signal, () => finish(false));
+    await this.waitFor(reason.promise, signal, () => reason.resolve(undefined));
     return reason.promise;
   }
 

@@ -61,6 +61,16 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
     });
   }, []);
 
+  // When an answered card takes its buttons away, the keyboard must not be left nowhere.
+  useEffect(() => {
+    if (
+      document.hasFocus() &&
+      document.activeElement === document.body &&
+      getSelection()?.isCollapsed
+    )
+      box.current?.focus();
+  }, [state.approval?.id, state.review?.id, state.draft?.id, state.running]);
+
   const cursor = box.current?.selectionStart ?? 0;
   const word = wordToComplete(text.slice(0, cursor));
   const suggestions = useSuggestions(word, ({ label, mention }: Suggestion) => {

@@ -63,6 +63,15 @@ export class Soak {
     return `<${++this.serial}>`;
   }
 
+  /** Only this turn's request gets the step: one that an earlier Stop abandoned may still arrive. */
+  private async turn(step) {
+    const request = `Task ${this.fresh()}`;
+    const steps = [step];
+    this.rig.server.fallback = (body) =>
+      (JSON.stringify(body).includes(request) && steps.pop()) || say('Done.');
+    return (await this.rig.send(request)).outcome;
+  }
+
   private slot() {
     const path = this.pick(PATHS);
     return { path, key: `${path} ${this.pick([...Array(LINES).keys()])}` };
@@ -109,8 +118,8 @@ export class Soak {
       if (answer === 'stop') void this.rig.session.stop();
       else review.decideRest(answer === 'accept' ? 'accepted' : 'rejected');
     };
-    this.rig.server.script(together(read(path), edit(path, old, value)));
-    assert.equal((await this.rig.send('Edit')).outcome, answer === 'stop' ? 'stopped' : 'finished');
+    const outcome = await this.turn(together(read(path), edit(path, old, value)));
+    assert.equal(outcome, answer === 'stop' ? 'stopped' : 'finished');
     assert.equal(whilePending[0], whilePending[1]);
     if (answer === 'accept' && typed?.key !== key) this.files.set(key, value);
     return { key, old, value };
@@ -131,7 +140,7 @@ export class Soak {
 
   private async draftEdit(change = edit) {
     const [{ path, key }, value] = [this.slot(), this.fresh()];
-    await this.rig.play(
+    await this.turn(
       together(read(path), change(path, this.drafted.get(key) ?? this.files.get(key), value)),
     );
     this.drafted.set(key, value);
@@ -173,14 +182,16 @@ export class Soak {
   }
 
   private async stopSomewhere() {
-    const { chat, server, session } = this.rig;
+    const { chat, session } = this.rig;
     let events = this.pick([1, 2, 3, 4, 5, 6]);
     const delay = this.pick([0, 0, 5, 30]);
     const unsubscribe = chat.onEvent.add(
       () => --events === 0 && setTimeout(() => session.stop(), delay),
     );
-    server.script(together(read(PATHS[0]), shell(`sleep ${this.seconds}`)));
-    assert.equal((await this.rig.send('Wait')).outcome, 'stopped');
+    assert.equal(
+      await this.turn(together(read(PATHS[0]), shell(`sleep ${this.seconds}`))),
+      'stopped',
+    );
     unsubscribe();
     assert.deepEqual(processesWith(this.seconds), []);
   }
@@ -201,8 +212,7 @@ export class Soak {
       raw(halfACall + chunk({}, 'length')),
       refuse(413, 'Too large'),
     ];
-    this.rig.server.script(this.pick([...faults, ...faults, raw(halfACall, 'destroy')]));
-    await this.rig.send('Try');
+    await this.turn(this.pick([...faults, ...faults, raw(halfACall, 'destroy')]));
   }
 
   private async restart() {

@@ -253,6 +253,7 @@ describe('a draft', () => {
     rig.project.write('a', TEN.replace('l2', 'mine'));
     assert.deepEqual([(await accept(rig)).settled, rig.project.has('b')], [false, false]);
     assert.equal(rig.session.draft.review.file('a').change.contested, true);
+    assert.deepEqual(rig.session.draft.review.decisions, [['rejected'], ['pending']]);
     await accept(rig);
     assert.deepEqual(
       [rig.project.text('a'), rig.project.text('b')],

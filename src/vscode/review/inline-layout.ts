@@ -11,7 +11,7 @@ export interface InlineLayout {
 }
 
 /** One document with a pending hunk's old and new lines together, and a decided one's outcome. */
-export function inlineLayout({ before, after, hunks, decisions }: FileReview): InlineLayout {
+function layOut({ before, after, hunks, decisions }: FileReview): InlineLayout {
   const lines: string[] = [];
   const append = (source: string[], start: number, end: number): Span => {
     const first = lines.length;
@@ -30,4 +30,15 @@ export function inlineLayout({ before, after, hunks, decisions }: FileReview): I
   });
   append(before, position, before.length);
   return { text: `${lines.join('\n')}\n`, hunks: placed };
+}
+
+const layouts = new WeakMap<FileReview, { decided: string; layout: InlineLayout }>();
+
+/** The text, the lenses and the colours each ask for it. */
+export function inlineLayout(file: FileReview): InlineLayout {
+  const decided = file.decisions.join();
+  const known = layouts.get(file);
+  const layout = known?.decided === decided ? known.layout : layOut(file);
+  layouts.set(file, { decided, layout });
+  return layout;
 }

@@ -1,0 +1,2 @@
+export { default as chardet } from 'chardet';
+export { default as iconv } from 'iconv-lite';

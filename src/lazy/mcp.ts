@@ -1,0 +1,6 @@
+export {
+  Client,
+  ReadBuffer,
+  StreamableHTTPClientTransport,
+  serializeMessage,
+} from '@modelcontextprotocol/client';
