@@ -12,6 +12,7 @@ import { type Enclosure, sandboxedFiles } from '../sandbox/site';
 import { realFiles, type Site } from '../shell/site';
 import { Problem } from '../util/errors';
 import { realLocation } from '../workspace/disk';
+import { relativeInside } from '../workspace/paths';
 import type { Host } from './host';
 
 /** Chooses where a chat's commands run, by the mode at the time of each. */
@@ -53,6 +54,11 @@ export class Sites {
     const probe = await this.probe();
     const { sandbox } = probe;
     const scratch = await realLocation(this.scratch);
+    if (relativeInside(dir, scratch) !== undefined) {
+      throw new Problem(
+        "Commands cannot run on a draft, because Redline's own folder is inside the workspace. Set REDLINE_HOME to a folder outside it.",
+      );
+    }
     if (sandbox?.hasOverlay) {
       this.overlay ??= new Overlay(dir, scratch);
       return this.overlay.within(await this.enclosure(sandbox, boundary));

@@ -40,6 +40,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     async (session) => {
       if (json) printJson(session.chat);
       else printChat(session.chat, { printsDiffs: !reviewer });
+      if (signal.aborted) return EXIT_STATUS.stopped;
       signal.addEventListener('abort', () => session.stop());
       const outcome = (await submit(session, task))?.outcome ?? 'finished';
       if (patch) await exportDraft(session, patch);

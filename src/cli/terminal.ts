@@ -7,7 +7,7 @@ type Style = Parameters<typeof styleText>[0];
 const UNSAFE = /(?![\n\t])\p{Cc}|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Spells out what a terminal would act on. The escapes are also valid inside JSON strings. */
-export function harmless(text: string): string {
+function harmless(text: string): string {
   return redact(text).replace(
     UNSAFE,
     (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -15,7 +15,7 @@ export function harmless(text: string): string {
 }
 
 /** The only way out to a terminal, so that no text from a model or a file reaches it raw. */
-export class Terminal {
+class Terminal {
   private atLineStart = true;
   private readonly hasColour: boolean;
 

@@ -4,6 +4,7 @@ import { readdir, readFile, readlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { childEnvironment, type Environment } from '../shell/environment';
+import { escapeRegExp } from '../util/text';
 import { realLocation } from '../workspace/disk';
 import { relativeInside } from '../workspace/paths';
 
@@ -23,7 +24,7 @@ export class Redirect {
     private readonly root: string,
     private readonly copy: string,
   ) {
-    this.mention = new RegExp(`${root.replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g');
+    this.mention = new RegExp(`${escapeRegExp(root)}(?![\\w.-])`, 'g');
   }
 
   mentionsRoot(text: string): boolean {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Problem } from '../util/errors';
 
-export const OPENAI_URL = 'https://api.openai.com/v1';
+const OPENAI_URL = 'https://api.openai.com/v1';
 
 export const ModelOptions = z.object({
   api: z.enum(['auto', 'chat', 'responses']).default('auto'),

@@ -9,7 +9,7 @@ import type { Root, Workspace } from '../workspace/workspace';
 /** `remove` acts on a link itself; the others act on what it leads to. */
 export type Intent = 'read' | 'change' | 'remove';
 
-export const SECRET_PATTERNS = [
+const SECRET_PATTERNS = [
   '.env',
   '.env.*',
   '!.env.example',

@@ -1,4 +1,7 @@
+import { escapeRegExp } from '../util/text';
 import { foldLookAlikes, keepOwnCharacters, restyleLines } from './restyle';
+
+const MAX_PATTERN_CHARS = 10_000;
 
 export interface Splice {
   start: number;
@@ -70,6 +73,33 @@ function byLines(normalise: (line: string) => string): MatchPass {
   return { exact: false, find };
 }
 
+/** For text that starts or ends in mid-line: the rest of those lines is added to both sides. */
+const despiteSpaceAtLineBreaks: MatchPass = {
+  exact: false,
+  find(text, oldText, newText) {
+    const core = oldText.trim();
+    const [lead = '', trail = ''] = oldText.split(core);
+    if (!core.includes('\n') || core.length > MAX_PATTERN_CHARS) return [];
+    if (!newText.startsWith(lead) || !newText.slice(lead.length).endsWith(trail)) return [];
+    const newCore = newText.slice(lead.length, newText.length - trail.length);
+    const pattern = core.split('\n').map((line) => escapeRegExp(line.trim()));
+    const lookAhead = new RegExp(`(?=(${pattern.join('[ \\t]*\\n[ \\t]*')})([^\\n]*))`, 'g');
+    return [...text.matchAll(lookAhead)].map(({ index, 1: matched = '', 2: tail = '' }) => {
+      const start = text.slice(0, index).lastIndexOf('\n') + 1;
+      const completed = (middle: string): string[] =>
+        (text.slice(start, index) + middle + tail).split('\n');
+      return {
+        start,
+        end: index + matched.length + tail.length,
+        replacement: () =>
+          restyleLines(linesOf(text), completed(matched), completed(core), completed(newCore)).join(
+            '\n',
+          ),
+      };
+    });
+  },
+};
+
 /** From strict to forgiving. None of them accepts text that is merely similar. */
 export const MATCH_PASSES: MatchPass[] = [
   exactly,
@@ -77,4 +107,5 @@ export const MATCH_PASSES: MatchPass[] = [
   byLines((line) => line.trim()),
   despiteLookAlikes,
   byLines((line) => foldLookAlikes(line).trim()),
+  despiteSpaceAtLineBreaks,
 ];

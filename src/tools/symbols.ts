@@ -3,6 +3,7 @@ import { type CodeSymbol, outlineOf } from '../code/outline';
 import type { Match } from '../search/engine';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
+import { escapeRegExp } from '../util/text';
 import type { OpenFile } from './files';
 import type { ToolContext } from './tool';
 
@@ -22,12 +23,12 @@ const DEFINING_WORD =
   /\b(def|class|function|func|fn|struct|interface|type|enum|trait|const|let|var|public|private)\b/;
 
 /** `Cart.total` is found as `total`. */
-export function lastName(symbol: string): string {
+function lastName(symbol: string): string {
   return symbol.split(/\.|::/).at(-1) ?? symbol;
 }
 
 function wordPattern(name: string): string {
-  const literal = name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const literal = escapeRegExp(name);
   return `${/^\w/.test(name) ? '\\b' : ''}${literal}${/\w$/.test(name) ? '\\b' : ''}`;
 }
 

@@ -48,3 +48,7 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}

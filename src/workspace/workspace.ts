@@ -1,7 +1,7 @@
 import { Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
 
-export const MAX_FILE_BYTES = 10 * 1024 * 1024;
+const MAX_FILE_BYTES = 10 * 1024 * 1024;
 
 export type FileState =
   | { kind: 'absent' }

@@ -150,6 +150,12 @@ describe('matching', () => {
     ],
     'appends to a file that has no final newline': ['a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
     'keeps the absence of a final newline': ['a\nb', 'b\n', 'c\n', 'a\nc'],
+    'forgives spacing in text that starts and ends in mid-line': [
+      'x = f(a,  \r\n\tb); // c\r\n',
+      'f(a,\n    b)',
+      'g(a,\n    b, c)',
+      'x = g(a,  \r\n\tb, c); // c\r\n',
+    ],
     'removes whole lines': ['a\n\tb\nc\n', '    b\n', '', 'a\nc\n'],
     'prefers an exact match to a forgiving one': ['\tx\n    x\n', '    x', '    y', '\tx\n    y\n'],
   };
