@@ -80,12 +80,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
       await view.compose();
       await controller.send(choice.text);
     }),
-    command('getStarted', () =>
-      vscode.commands.executeCommand(
-        'workbench.action.openWalkthrough',
-        'redline.redline-agent#start',
-      ),
-    ),
+
     command('stop', () => controller.session.stop()),
     command('setUp', async () => {
       await models.openSetup(false);

@@ -81,7 +81,8 @@ describe('the look of the chat', () => {
 
   it('has a walkthrough', async () => {
     await w.button('Reject').click();
-    await w.command('Redline: Get Started');
+    await w.command('Welcome: Open Walkthrough');
+    await w.page.locator('.quick-input-list').getByText('Getting Started with Redline').click();
     await w.page.getByText('Test before you review').first().waitFor();
     await w.screenshot('walkthrough');
   });
