@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { setPreTokenizer } from './gguf.mjs';
 import { program } from './programs.mjs';
 import { answers, cache, download, freePort, run, serve, step } from './system.mjs';
 
@@ -34,11 +35,11 @@ const MODELS = [
       'special_tokens_map.json',
       'model.safetensors',
     ],
+    preTokenizer: 'smollm',
     window: 8192,
     flags: [
       ['--chat-template-file', join(import.meta.dirname, 'smollm2-tools.jinja')],
-      // Ollama's converter does not record which pre-tokenizer the model uses.
-      ['--override-kv', 'tokenizer.ggml.pre=str:smollm'],
+
       ['--temp', '0.2'],
     ].flat(),
     ollamaTemplate: join(import.meta.dirname, 'smollm2-tools.gotmpl'),
@@ -83,7 +84,9 @@ async function convertWeights(model, file) {
   const manifest = join(store, 'manifests', 'registry.ollama.ai', 'library', 'converted', 'latest');
   const { layers } = JSON.parse(await readFile(manifest, 'utf8'));
   const { digest } = layers.find(({ mediaType }) => mediaType.endsWith('.model'));
-  await rename(join(store, 'blobs', digest.replace(':', '-')), file);
+  const converted = join(store, 'blobs', digest.replace(':', '-'));
+  await setPreTokenizer(converted, model.preTokenizer);
+  await rename(converted, file);
   await rm(scratch, { recursive: true, force: true });
 }
 
