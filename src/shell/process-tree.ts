@@ -25,17 +25,19 @@ const GRACE_MS = 500;
 const SWEEP_MS = 2000;
 
 // A watchdog in the process group waits on a pipe from us. The pipe closes when we ask, and also
-// when we crash. A child that left the group is found by the mark in its environment.
+// when we crash. A child that left the group is found by the mark in its environment. Signals are
+// ignored from before the fork, or a very early Stop would end the watchdog and miss the command.
 const WATCHDOG = `
 mark=$1; shift
+trap '' TERM INT HUP
 {
-  trap '' TERM INT HUP
   read -r _ <&3
   for file in $(grep -lsa "REDLINE_TREE_$mark=" /proc/[0-9]*/environ); do
     file=\${file#/proc/}; kill -s KILL "\${file%/environ}"
   done
   kill -s KILL 0
 } </dev/null >/dev/null 2>&1 4>&- &
+trap - TERM INT HUP
 export "REDLINE_TREE_$mark=1"
 exec "$@" 3<&-`;
 
@@ -61,16 +63,18 @@ function startPosix({ argv, cwd, env }: Launch, stdio: Stdio): ProcessTree {
   const swept = new Promise((resolve) =>
     leash?.once('close', resolve).on('error', resolve).resume(),
   );
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
   const signalGroup = (signal: NodeJS.Signals): void => {
     try {
-      if (child.pid && !leash?.closed) process.kill(-child.pid, signal);
+      // Once both have gone, the number may belong to someone else.
+      if (child.pid && (isRunning() || !leash?.closed)) process.kill(-child.pid, signal);
     } catch {
       // The group is already gone.
     }
   };
   const end = async (): Promise<void> => {
     if (!child.pid) return;
-    if (child.exitCode === null && child.signalCode === null) {
+    if (isRunning()) {
       signalGroup('SIGTERM');
       await within(GRACE_MS, exited);
     }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import iconv from 'iconv-lite';
 import { auditText } from '../../src/chat/audit';
 import { decodeOutput, encodingOfCodePage } from '../../src/shell/output';
@@ -60,6 +61,20 @@ const KEY = 'sk-test-fedcba9876543210';
     void rig.send('Go');
     await until(() => sleepers(seconds).length === 6);
     await rig.session.stop();
+    assert.deepEqual(sleepers(seconds), []);
+  });
+
+  it('ends a command however soon after its start Stop comes', async () => {
+    const [{ session }, seconds] = [await startRig(), uniqueSeconds()];
+    const launch = { argv: ['sleep', seconds], cwd: '/', env: process.env };
+    for (let round = 0; round < 8; round++) {
+      const stops = [0, 1, 2, 3, 4].map(async (delay) => {
+        const job = await session.jobs.start('sleep', launch);
+        await sleep(delay);
+        await job.end('stopped');
+      });
+      await Promise.all(stops);
+    }
     assert.deepEqual(sleepers(seconds), []);
   });
 
