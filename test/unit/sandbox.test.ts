@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { seatbelt } from '../../src/sandbox/seatbelt';
 import { findProgram } from '../../src/shell/shell';
-import { packageRoot } from '../../src/util/assets';
+
 import { useRigs } from '../support/rig';
 import { needsSandbox, useEnvironment } from '../support/sandbox';
 import { processesWith, Scratch, uniqueSeconds } from '../support/scratch';
@@ -20,10 +21,10 @@ describe('the real sandbox', () => {
   needsSandbox();
   const startRig = useRigs();
   // Not under /tmp, which the sandbox replaces as a whole.
-  mkdirSync(join(packageRoot, 'out'), { recursive: true });
+
   const outside = new Scratch(
     { '.ssh/id': 'private', 'notes.txt': 'public' },
-    mkdtempSync(join(packageRoot, 'out', 'h')),
+    mkdtempSync(join(homedir(), '.redline-test-')),
   );
   after(() => rmSync(outside.dir, { recursive: true }));
   useEnvironment(() => ({ HOME: outside.dir, SOME_TOKEN: 'private' }));
