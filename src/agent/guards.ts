@@ -1,6 +1,6 @@
 import type { Reply } from '../model/model';
 import { sha256 } from '../util/hash';
-import { clipMiddle, joinLines } from '../util/text';
+import { clipMiddle, joinLines, parseJson } from '../util/text';
 import type { CallResult } from './calls';
 import { planText } from './summary';
 import { situationOf, type Turn } from './turn';
@@ -11,6 +11,13 @@ const REMEMBERED_STEPS = 15;
 const REMIND_EVERY_STEPS = 20;
 // Two runs of a test differ in their timings even when nothing else has changed.
 const TIMINGS = /[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
+
+/** A model that repeats itself does not always name its arguments in the same order. */
+function inFixedOrder(json: string): string {
+  return JSON.stringify(
+    Object.entries(parseJson(json) ?? { json }).sort(([a], [b]) => a.localeCompare(b)),
+  );
+}
 
 /** Keeps a turn on course. It speaks to the model only by appending notes. */
 export class Guards {
@@ -23,7 +30,9 @@ export class Guards {
   /** Returns why the turn must pause, if it must. */
   afterCalls({ calls }: Reply, results: CallResult[]): string | undefined {
     const keys = calls.map((call, index) =>
-      sha256(`${call.name} ${call.arguments} ${results[index]?.text.replace(TIMINGS, '')}`),
+      sha256(
+        `${call.name} ${inFixedOrder(call.arguments)} ${results[index]?.text.replace(TIMINGS, '')}`,
+      ),
     );
     const changes = calls.filter(
       (call) => this.turn.tools().find(({ name }) => name === call.name)?.affects === 'change',

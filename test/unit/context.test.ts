@@ -129,7 +129,8 @@ describe('staying on course', () => {
 
   it('nudges at a repeated call, then pauses, with exit status 3', async () => {
     const rig = await startRig();
-    rig.server.fallback = call('search_files', { pattern: 'x' });
+    rig.server.script(call('search_files', { path: '.', pattern: 'x' }));
+    rig.server.fallback = call('search_files', { pattern: 'x', path: '.' });
     assert.equal((await startRun(rig, ['Go']).done).status, 3);
     assert.deepEqual(
       rig.server.requests.map(({ messages }) => /same result/.test(messages.at(-1).content)),
