@@ -26,7 +26,7 @@ describe("the editor's knowledge and the user's context", () => {
     await w.page.keyboard.press('ControlOrMeta+Period');
     await w.page.locator('.action-widget').getByText('Fix with Redline').waitFor();
     await w.page.keyboard.press('Enter');
-    await w.sees('See');
+    await w.sees('See src/price.ts:2.');
     assert.match(lastRequest(), /src\/price.ts:2: Type 'string' is not assignable/);
     await w.button('src/price.ts:2').click();
     await w.page.getByText('Ln 2, Col 1').waitFor();
