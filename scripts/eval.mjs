@@ -1,5 +1,6 @@
 import { delimiter, dirname } from 'node:path';
-import { fetchModel, startOllamaWith } from './lib/local-model.mjs';
+import { startOllamaWith } from './lib/model-servers.mjs';
+import { fetchModel } from './lib/models.mjs';
 import { program } from './lib/programs.mjs';
 import { main, runNode } from './lib/system.mjs';
 

@@ -3,7 +3,8 @@ import { cp, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { desktopCode, profileFlags, startCodeServer, vsix, writeSettings } from './lib/editor.mjs';
-import { fetchModel, startLlama } from './lib/local-model.mjs';
+import { startLlama } from './lib/model-servers.mjs';
+import { fetchModel } from './lib/models.mjs';
 import { program } from './lib/programs.mjs';
 import { main, repository, run, runNode, step } from './lib/system.mjs';
 

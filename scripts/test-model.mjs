@@ -1,5 +1,5 @@
-import { fetchModel } from './lib/local-model.mjs';
 import { conclude, runMocha } from './lib/mocha.mjs';
+import { fetchModel } from './lib/models.mjs';
 import { main } from './lib/system.mjs';
 
 await main(async () => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { fetchModel, startLlama, startOllamaWith } from '../../scripts/lib/local-model.mjs';
+import { startLlama, startOllamaWith } from '../../scripts/lib/model-servers.mjs';
+import { fetchModel } from '../../scripts/lib/models.mjs';
 import { ModelOptions } from '../../src/model/config';
 import { connect } from '../../src/model/connect';
 import { Rig } from '../support/rig';
