@@ -8,7 +8,7 @@ import { maxResultChars, type Tool } from '../tools/tool';
 import { untilAborted } from '../util/async';
 import { Denied, messageOf } from '../util/errors';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
-import { offeredTools, situationOf, type Turn } from './turn';
+import { offeredTools, situationOf, type Turn, toolNamed } from './turn';
 
 export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
 
@@ -29,7 +29,7 @@ export async function runCalls(turn: Turn, { calls, cut }: Reply): Promise<CallR
   };
 
   for (const call of calls) {
-    const tool = turn.tools().find(({ name }) => name === call.name);
+    const tool = toolNamed(turn, call.name);
     const onlyReads = tool?.affects === 'read';
     // Some servers close the JSON of a call that the output limit cut short.
     const isCutOff = cut && call === calls.at(-1);

@@ -1,4 +1,4 @@
-import { type Entry, shrunk } from '../chat/history';
+import { type Entry, shrunk, tokensOf } from '../chat/history';
 import { digest, modelSummary, withPinnedFacts } from './summary';
 import type { Preamble, Turn } from './turn';
 
@@ -6,10 +6,6 @@ const OLD_OUTPUT_CHARS = 240;
 // Each compaction costs the prompt cache, so it frees a large share at once.
 const TARGET_SHARE = 0.6;
 const LATEST_SHARE = 0.25;
-
-function tokensOf(entries: Entry[]): number {
-  return entries.reduce((sum, entry) => sum + entry.tokens, 0);
-}
 
 /** Where the latest turns start. They always include the last reply with its results. */
 function startOfLatest(entries: Entry[], maxTokens: number): number {

@@ -1,17 +1,15 @@
-import { installsAmong } from '../draft/evidence';
+import { installsAmong } from '../draft/installs';
 import { Boundary } from '../policy/boundary';
 import { detectShell } from '../shell/shell';
 import { realFiles, type Site } from '../shell/site';
-import { Commands } from '../tools/commands';
+import { Commands, MAX_COMMAND_SECONDS, MAX_OUTPUT_BYTES } from '../tools/commands';
 import { describeEnding } from '../tools/job-report';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { clipMiddle } from '../util/text';
-import { locate } from '../workspace/paths';
+import { rootDir } from '../workspace/workspace';
 import type { Session } from './session';
 
-const TIMEOUT_SECONDS = 600;
-const MAX_OUTPUT_BYTES = 12_000;
 const MAX_NOTE_CHARS = 4000;
 
 export interface DraftOutcome {
@@ -41,7 +39,7 @@ async function runForUser(
   const { run, ending } = await new Commands(detectShell(), jobs, async () => site).run({
     command,
     network: false,
-    timeoutSeconds: TIMEOUT_SECONDS,
+    timeoutSeconds: MAX_COMMAND_SECONDS,
     maxOutputBytes: MAX_OUTPUT_BYTES,
     signal,
     onTail: (tail) => chat.onLive.notify({ type: 'output', id, tail }),
@@ -125,7 +123,7 @@ export function settleDraft(
 }
 
 export function installForReal(session: Session, commands: string[]): Promise<void> {
-  const site = realFiles(locate(session.host.workspace.roots, '').root.dir ?? '');
+  const site = realFiles(rootDir(session.host.workspace));
   return session.occupy(async (signal) => {
     for (const command of commands) await runForUser(session, command, site, signal);
   });

@@ -60,10 +60,10 @@ export function reportSettlement(
   );
 }
 
-export function reportDrafted({ files, warnings }: Review): string {
+export function reportDrafted({ files, warnings, contested }: Review): string {
   const describe = (file: FileReview): string =>
     files.length > MAX_FILES_WITH_DIFFS ? diffHeading(file.view(0)) : describeFile(file);
-  const contested = files.filter(({ change }) => change.contested).map(({ path }) => path);
+
   return joinLines(
     'In the draft:',
     ...files.map(describe),

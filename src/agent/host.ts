@@ -11,7 +11,6 @@ export interface Settings extends Policy {
   review: 'step' | 'draft';
   maxSteps: number;
   maxTokens?: number;
-
   contextWindow?: number;
   /** An untrusted workspace is read-only, and its configuration is not loaded. */
   trusted: boolean;

@@ -1,5 +1,6 @@
 import { Boundary } from '../policy/boundary';
 import { Gate } from '../policy/gate';
+import { topEntries } from '../project/top-entries';
 import { detectShell } from '../shell/shell';
 import type { Site } from '../shell/site';
 import { BUILT_IN_TOOLS } from '../tools/all';
@@ -10,7 +11,7 @@ import { ContextWindow } from './context-window';
 import { delegate } from './delegate';
 import { reportDrafted } from './edit-report';
 import type { Settings } from './host';
-import { loadHandbook, topEntries } from './project-rules';
+import { loadHandbook } from './project-rules';
 import type { Session } from './session';
 import type { Assignment, Turn } from './turn';
 
@@ -29,7 +30,7 @@ export async function prepareTurn(
   const { window } = session;
   window.state(await model.contextWindow(signal), settings().contextWindow);
 
-  session.entries ??= await topEntries(host, boundary);
+  session.entries ??= await topEntries(host.workspace, boundary);
   await draft.load();
   const drafting = settings().review === 'draft' || draft.exists;
   const site = (): Promise<Site> =>

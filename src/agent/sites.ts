@@ -13,6 +13,7 @@ import { realFiles, type Site } from '../shell/site';
 import { Problem } from '../util/errors';
 import { realLocation } from '../workspace/disk';
 import { relativeInside } from '../workspace/paths';
+import { rootDir } from '../workspace/workspace';
 import type { Host } from './host';
 
 /** Chooses where a chat's commands run, by the mode at the time of each. */
@@ -28,7 +29,7 @@ export class Sites {
   ) {}
 
   async onRealFiles(boundary: Boundary): Promise<Site> {
-    const dir = this.rootDir();
+    const dir = rootDir(this.host.workspace);
     if (this.host.settings().mode !== 'restricted') return realFiles(dir);
     const probe = await this.probe();
     if (!probe.sandbox) return realFiles(dir, probe.problem);
@@ -50,7 +51,7 @@ export class Sites {
   }
 
   private async stage(boundary: Boundary): Promise<Stage> {
-    const dir = this.rootDir();
+    const dir = rootDir(this.host.workspace);
     const probe = await this.probe();
     const { sandbox } = probe;
     const scratch = await realLocation(this.scratch);
@@ -72,12 +73,6 @@ export class Sites {
 
   private probe(): Promise<Probe> {
     return this.host.sandbox?.() ?? findSandbox(this.host.home);
-  }
-
-  private rootDir(): string {
-    const dir = this.host.workspace.roots[0]?.dir;
-    if (!dir) throw new Problem('Commands cannot run here: the workspace is not on a disk.');
-    return dir;
   }
 
   private async enclosure(sandbox: Sandbox, boundary: Boundary): Promise<Enclosure> {

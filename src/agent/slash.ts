@@ -1,14 +1,10 @@
 import type { Attachment } from '../chat/attachment';
 import { Boundary } from '../policy/boundary';
-import { DEFAULT_BASE, gitDiff } from '../project/git-diff';
 import { findSkills } from '../project/skills';
-import { reportFinding } from '../tools/report-finding';
-import { Problem } from '../util/errors';
-import { clipEnd, fenced } from '../util/text';
+import { codeReview, REVIEW_REQUEST } from './code-review';
 import type { Host } from './host';
 import type { Ending } from './loop';
 import type { Session } from './session';
-import type { Assignment } from './turn';
 
 export interface SlashCommand {
   name: string;
@@ -19,41 +15,6 @@ export interface SlashCommand {
 const INIT =
   'Explore this project, then write AGENTS.md in its root for a coding agent that is new to it, or improve the one that is there. ' +
   'Under 60 lines: the commands to build, test and lint; the layout; the conventions; the pitfalls. State only what you saw in the files.';
-
-const REVIEW =
-  'Review the diff that follows. Look for defects, security risks and departures from the project rules; read the code around it where you need to. ' +
-  'Call report_finding once for each real problem, and skip matters of taste. Then give a verdict in a sentence or two.';
-
-export class NothingToReview extends Problem {}
-
-async function codeReview(host: Host, base: string): Promise<Assignment> {
-  // A repository's own git configuration can run programs.
-  if (!host.settings().trusted)
-    throw new Problem('Code review runs git, which needs a trusted workspace.');
-  const boundary = await Boundary.load(host.workspace, true);
-  const uncommitted = base ? '' : await gitDiff(host.workspace, boundary);
-  const diff =
-    uncommitted ||
-    (await gitDiff(host.workspace, boundary, base || DEFAULT_BASE).catch((error) =>
-      base ? Promise.reject(error) : '',
-    ));
-  if (!diff) throw new NothingToReview('There are no changes to review.');
-  return {
-    readOnly: true,
-    tools: [reportFinding],
-    brief({ window }) {
-      const maxChars = Math.min(200_000, window.size * 1.2);
-      const files = [...diff.matchAll(/^(?:\+\+\+ b\/|new file (?!mode))(.*)/gm)].map(
-        (match) => match[1],
-      );
-      const rest =
-        diff.length > maxChars
-          ? `\nThe diff is cut. Read the rest in these files: ${files.join(', ')}`
-          : '';
-      return fenced(clipEnd(diff, maxChars), 'diff') + rest;
-    },
-  };
-}
 
 function spoken(name: string, argument: string): string {
   return `/${name} ${argument}`.trim();
@@ -79,7 +40,7 @@ const BUILT_IN: SlashCommand[] = [
     description: 'Review uncommitted changes; or add "branch", or the name of a base',
     run: async (session, base, attachments) =>
       session.assign(
-        { text: spoken('review', base), expanded: REVIEW, attachments },
+        { text: spoken('review', base), expanded: REVIEW_REQUEST, attachments },
         await codeReview(session.host, base),
       ),
   },

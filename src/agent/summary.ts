@@ -1,19 +1,16 @@
 import type { Entry } from '../chat/history';
 import type { Ledger } from '../chat/ledger';
+import { planText } from '../chat/plan-text';
 import type { Message, Usage } from '../model/model';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
 import type { Turn } from './turn';
 
 const WORK_HEADING = 'Work so far:\n';
-const PLAN_MARKS = { todo: '[ ]', doing: '[>]', done: '[x]' };
+
 const MAX_LISTED_FILES = 100;
 const INSTRUCTIONS =
   "Summarise this log of a coding agent's work for the agent itself, in under 300 words: what it learned, " +
   'what it did, what failed, and what comes next. Keep exact paths and names. Write only the summary.';
-
-export function planText({ plan }: Ledger): string {
-  return plan.map(({ status, text }) => `${PLAN_MARKS[status]} ${text}`).join('\n');
-}
 
 /** The first and the last request stay whole, and others from the newest back while there is room. */
 function keptRequests(requests: string[], maxChars: number): string[] {
@@ -47,7 +44,7 @@ export function withPinnedFacts(
     '[Redline] Earlier messages were dropped to make room. This is what remains of them.',
     ...requests.map((request) => `The user asked:\n${request}`),
     ...[...ledger.rules.values()].filter((rule) => !isKept(rule)),
-    ledger.plan.length > 0 && `Your plan:\n${planText(ledger)}`,
+    ledger.plan.length > 0 && `Your plan:\n${planText(ledger.plan)}`,
     ledger.notes && `Your notes:\n${ledger.notes}`,
     files.length > 0 && `Files changed: ${files.join(', ')}`,
     WORK_HEADING + work,

@@ -63,14 +63,14 @@ export function situationOf(turn: Turn): Situation {
   };
 }
 
+export function toolNamed(turn: Turn, name: string): Tool | undefined {
+  return turn.tools().find((tool) => tool.name === name);
+}
+
 export function offeredTools(turn: Turn): Tool[] {
   const situation = situationOf(turn);
-  return turn
-    .tools()
-    .filter(
-      (tool) =>
-        (!situation.readOnly || tool.affects === 'read') && (tool.isOffered?.(situation) ?? true),
-    );
+  const allowed = turn.tools().filter(({ affects }) => !situation.readOnly || affects === 'read');
+  return allowed.filter((tool) => tool.isOffered?.(situation) ?? true);
 }
 
 function promptOf(turn: Turn): string {

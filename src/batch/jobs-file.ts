@@ -4,6 +4,7 @@ import { Limits } from '../tasks/task';
 import { readJsoncFile } from '../text/jsonc';
 import { Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
+import { uniqueBy } from '../util/lists';
 
 const IS_URL = /^([a-z+]+:\/\/|[\w.-]+@[\w.-]+:)/;
 
@@ -50,10 +51,8 @@ export function readJobs(file: string): BatchJob[] {
     const name = job.name ?? `${index + 1}-${basename(repo, '.git').replace(/[^\w.-]/g, '-')}`;
     return { ...job, repo, name };
   });
-  const repeated = jobs.find(
-    (job, index) =>
-      jobs.findIndex(({ name }) => name.toLowerCase() === job.name.toLowerCase()) < index,
-  );
+  const distinct = new Set(uniqueBy(jobs, ({ name }) => name.toLowerCase()));
+  const repeated = jobs.find((job) => !distinct.has(job));
   if (repeated)
     throw new Problem(`Two tasks in ${file} are named ${repeated.name}. Give each its own name.`);
   return jobs;

@@ -21,11 +21,8 @@ export async function runLocally(
   concurrency: number,
 ): Promise<void> {
   const byId = new Map(jobs.map((job) => [idOf(job), job]));
-  const folder = join(
-    defaultHome(),
-    'batches',
-    sha256([resolve(out), ...byId.keys()].join()).slice(0, 16),
-  );
+  const batchId = sha256([resolve(out), ...byId.keys()].join()).slice(0, 16);
+  const folder = join(defaultHome(), 'batches', batchId);
   const run: Runner = async ({ id, spent }, taskSignal, onProgress) => {
     const job = byId.get(id);
     if (!job) throw new Problem('The task is no longer in the file.');
@@ -57,11 +54,9 @@ export async function runLocally(
   const ended = deferred();
   const report = (): void => {
     for (const task of queue.all) {
-      onStatus({
-        name: byId.get(task.id)?.name ?? task.id,
-        state: stateOf(task),
-        detail: task.message ?? (task.state === 'running' ? queue.activityOf(task.id) : '') ?? '',
-      });
+      const activity = task.state === 'running' ? queue.activityOf(task.id) : undefined;
+      const name = byId.get(task.id)?.name ?? task.id;
+      onStatus({ name, state: stateOf(task), detail: task.message ?? activity ?? '' });
     }
     if (queue.isIdle || signal.aborted) ended.resolve();
   };

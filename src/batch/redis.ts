@@ -4,6 +4,7 @@ import { type Job, Queue, UnrecoverableError, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { defaultHome, type NodeOptions } from '../library/node-host';
 import { FIRST_BACKOFF_MS, MAX_ATTEMPTS, NOTHING_SPENT, type Progress } from '../tasks/task';
+import { onAbort } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { removeTree } from '../util/remove-tree';
@@ -82,8 +83,10 @@ export async function runOnRedis(
     while (open.size > 0 && !signal.aborted) {
       for (const job of open) {
         const { status, result } = await look(queue, job);
-        if (result) await writeResult(out, job.name, result);
-        if (result) open.delete(job);
+        if (result) {
+          await writeResult(out, job.name, result);
+          open.delete(job);
+        }
         onStatus(status);
       }
       if (open.size > 0) await sleep(POLL_MS);
@@ -111,9 +114,9 @@ async function handle(stored: Job, { options, signal, log }: WorkerSetting): Pro
   if (!job || !isUrl(job.repo))
     throw new UnrecoverableError('The job is not a Redline task with a git URL.');
   const folder = join(defaultHome(), 'worker', newId());
-  const maxSteps =
-    Math.min(job.maxSteps ?? options.maxSteps ?? 0, options.maxSteps ?? Number.POSITIVE_INFINITY) ||
-    undefined;
+  // A job may lower the worker's limit, and not raise it.
+  const limits = [job.maxSteps, options.maxSteps].filter((limit) => limit !== undefined);
+  const maxSteps = limits.length > 0 ? Math.min(...limits) : undefined;
   const onProgress = ({ activity }: Progress): void =>
     void stored.updateProgress(activity).catch(() => {});
   log(`${job.name}: started`);
@@ -142,7 +145,7 @@ export async function work(setting: WorkerSetting): Promise<void> {
   });
   worker.on('error', (error) => log(error.message));
   log('Waiting for tasks.');
-  if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve));
+  await new Promise<void>((resolve) => onAbort(signal, resolve));
   await worker.close();
   connection.disconnect();
 }

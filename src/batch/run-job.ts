@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import type { Session } from '../agent/session';
 import { Chat } from '../chat/chat';
 import { Outcome } from '../chat/events';
 import { gitPatch } from '../draft/patch';
@@ -12,6 +13,7 @@ import { runTask, taskSession } from '../tasks/run-task';
 import type { Attempt, Progress, Spent } from '../tasks/task';
 import { messageOf } from '../util/errors';
 import { removeTree } from '../util/remove-tree';
+import { rootDir } from '../workspace/workspace';
 import { type BatchJob, isUrl } from './jobs-file';
 
 export const JobResult = z.object({
@@ -43,11 +45,35 @@ function shown(repo: string): string {
   return repo.replace(/\/\/[^/@]*@/, '//');
 }
 
-export function failedResult({ name, repo, commit, task }: BatchJob, message: string): JobResult {
-  return {
-    report: { version: 1, name, repo: shown(repo), commit, task, outcome: 'failed', message },
-    patch: '',
+type Heading = Pick<BatchJob, 'name' | 'repo' | 'commit' | 'task'> & { version: 1 };
+
+function headingOf({ name, repo, commit, task }: BatchJob): Heading {
+  return { version: 1, name, repo: shown(repo), commit, task };
+}
+
+export function failedResult(job: BatchJob, message: string): JobResult {
+  return { report: { ...headingOf(job), outcome: 'failed', message }, patch: '' };
+}
+
+function resultAfter(job: BatchJob, session: Session, attempt: Attempt): JobResult {
+  const { review, evidence } = session.draft;
+  const changes = review?.selection() ?? [];
+  const report = {
+    ...headingOf(job),
+    ...resultOf(session.chat, attempt),
+    changedFiles: changes.map(({ path }) => path),
+    conflicts: review?.contested ?? [],
+    warnings: review?.warnings ?? [],
+    checks: evidence.map(({ status, run: { command, exitCode } }) => ({
+      command,
+      status,
+      exitCode,
+    })),
+    steps: attempt.spent.steps,
+    seconds: Math.round(attempt.spent.ms / 1000),
   };
+  const patch = gitPatch(changes, rootDir(session.host.workspace));
+  return { report, patch: patch.toString('base64') };
 }
 
 async function checkOut(
@@ -76,28 +102,7 @@ export async function runJob(job: BatchJob, setting: JobSetting): Promise<Attemp
     const attempt = await runTask(session, work, signal, setting.onProgress).finally(() =>
       host.servers?.close(),
     );
-    const { review, evidence } = session.draft;
-    const changes = review?.selection() ?? [];
-    const report = {
-      ...failedResult(job, '').report,
-      ...resultOf(session.chat, attempt),
-      changedFiles: changes.map(({ path }) => path),
-      conflicts:
-        review?.files.filter(({ change }) => change.contested).map(({ path }) => path) ?? [],
-      warnings: review?.warnings ?? [],
-      checks: evidence.map(({ status, run }) => ({
-        command: run.command,
-        status,
-        exitCode: run.exitCode,
-      })),
-      steps: attempt.spent.steps,
-      seconds: Math.round(attempt.spent.ms / 1000),
-    };
-    return {
-      ...attempt,
-      report,
-      patch: gitPatch(changes, host.workspace.roots[0]?.dir ?? root).toString('base64'),
-    };
+    return { ...attempt, ...resultAfter(job, session, attempt) };
   } catch (error) {
     const message = shown(messageOf(error));
     return {

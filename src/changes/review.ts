@@ -58,6 +58,11 @@ export class Review {
     return this.files.map((file) => file.decisions);
   }
 
+  /** The files in which the user changed the same lines meanwhile. */
+  get contested(): string[] {
+    return this.files.filter(({ change }) => change.contested).map(({ path }) => path);
+  }
+
   get isDecided(): boolean {
     return !this.decisions.flat().includes('pending');
   }

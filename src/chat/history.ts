@@ -17,6 +17,10 @@ export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 3.6);
 }
 
+export function tokensOf(entries: Entry[]): number {
+  return entries.reduce((total, entry) => total + entry.tokens, 0);
+}
+
 function entryOf(seq: number, message: Message): Entry {
   let tokens = TOKENS_PER_MESSAGE + estimateTokens(message.text);
   if (message.role === 'user') tokens += (message.images?.length ?? 0) * TOKENS_PER_IMAGE;
@@ -98,7 +102,7 @@ export class History {
   }
 
   get tokens(): number {
-    return this.entries.reduce((sum, entry) => sum + entry.tokens, 0);
+    return tokensOf(this.entries);
   }
 
   messages(): Message[] {

@@ -3,6 +3,7 @@ import { settleDraft } from '../agent/draft-review';
 import type { Session } from '../agent/session';
 import { gitPatch } from '../draft/patch';
 import { plural } from '../util/text';
+import { rootDir } from '../workspace/workspace';
 import { stderr } from './terminal';
 
 function printEvidence({ draft }: Session): void {
@@ -15,11 +16,10 @@ function printEvidence({ draft }: Session): void {
 export async function exportDraft(session: Session, file: string): Promise<void> {
   const { review } = session.draft;
   const changes = review?.selection() ?? [];
-  await writeFile(file, gitPatch(changes, session.host.workspace.roots[0]?.dir ?? ''));
+  await writeFile(file, gitPatch(changes, rootDir(session.host.workspace)));
   printEvidence(session);
-  for (const { path, change } of review?.files ?? []) {
-    if (change.contested)
-      stderr.line(`Conflict: ${path} changed meanwhile, and is left out of the patch.`, 'yellow');
+  for (const path of review?.contested ?? []) {
+    stderr.line(`Conflict: ${path} changed meanwhile, and is left out of the patch.`, 'yellow');
   }
   stderr.line(
     `Wrote a patch of ${plural(changes.length, 'file')} to ${file}. The workspace is untouched.`,
@@ -28,10 +28,7 @@ export async function exportDraft(session: Session, file: string): Promise<void>
 }
 
 /** Returns false if an accepted draft could not be written. */
-export async function reviewDraft(
-  session: Session,
-  signal = new AbortController().signal,
-): Promise<boolean> {
+export async function reviewDraft(session: Session, signal: AbortSignal): Promise<boolean> {
   const { review } = session.draft;
   if (!review) return true;
   const isYolo = session.host.settings().answers === 'yolo';

@@ -21,6 +21,8 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 export function withModelFlags(command: Command): Command {
+  const protocol = new Option('--tool-protocol <protocol>', 'how tools are called (default: auto)');
+  const api = new Option('--api <api>', 'the wire protocol (default: auto)');
   return command
     .option(
       '--base-url <url>',
@@ -32,20 +34,8 @@ export function withModelFlags(command: Command): Command {
       "the model's window, if the server does not tell (default: 128000)",
       positiveInteger,
     )
-    .addOption(
-      new Option('--tool-protocol <protocol>', 'how tools are called (default: auto)').choices([
-        'auto',
-        'native',
-        'text',
-      ]),
-    )
-    .addOption(
-      new Option('--api <api>', 'the wire protocol (default: auto)').choices([
-        'auto',
-        'chat',
-        'responses',
-      ]),
-    )
+    .addOption(protocol.choices(['auto', 'native', 'text']))
+    .addOption(api.choices(['auto', 'chat', 'responses']))
     .option('--temperature <number>', 'from 0 to 2; omitted unless set', temperature)
     .option('--reasoning-effort <level>', 'such as low or high; omitted unless set')
     .option(
@@ -68,12 +58,9 @@ export function maxStepsOption(): Option {
 }
 
 export function withAgentFlags(command: Command): Command {
+  const mode = new Option('--mode <mode>', 'what the agent may do (default: standard)');
   return withModelFlags(command)
-    .addOption(
-      new Option('--mode <mode>', 'what the agent may do (default: standard)').choices(
-        Mode.options,
-      ),
-    )
+    .addOption(mode.choices(Mode.options))
     .option(
       '--allow <prefix>',
       'run commands that start with these words without asking; repeatable',

@@ -1,13 +1,12 @@
 import { diffText } from '../changes/diff-text';
 import type { Chat } from '../chat/chat';
 import type { ChatEvent } from '../chat/events';
+import { planText } from '../chat/plan-text';
 import { describeTurn } from '../chat/turn-summary';
 import { publishEvents } from '../library/public-events';
 import { plainOutput } from '../shell/output';
 import { clipMiddle, oneLine } from '../util/text';
 import { stderr, stdout } from './terminal';
-
-const PLAN_MARKS = { todo: '[ ]', doing: '[>]', done: '[x]' };
 
 function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
   stdout.endLine();
@@ -28,8 +27,7 @@ function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
         stderr.line(`  ${oneLine(lastLineOfRun(event.id, event.text, chat), 300)}`, 'yellow');
       break;
     case 'plan':
-      for (const { status, text } of event.steps)
-        stderr.line(`  ${PLAN_MARKS[status]} ${text}`, 'dim');
+      if (event.steps.length > 0) stderr.line(planText(event.steps).replace(/^/gm, '  '), 'dim');
       break;
     case 'notice':
       stderr.line(event.text, 'yellow');

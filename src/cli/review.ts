@@ -1,4 +1,5 @@
-import { NothingToReview, submit } from '../agent/slash';
+import { NothingToReview } from '../agent/code-review';
+import { submit } from '../agent/slash';
 import type { Finding } from '../chat/events';
 import { EXIT_STATUS, onInterrupt } from './exit';
 import { type AgentFlags, optionsOf } from './flags';

@@ -1,5 +1,4 @@
 import { type ParseError, parse } from 'jsonc-parser';
-
 import { toLf } from '../text/lines';
 import { grammarOf } from './outline';
 import { type SyntaxNode, withSyntaxTree } from './tree-sitter';

@@ -4,7 +4,7 @@ import type { Enclosure } from '../sandbox/site';
 import { childEnvironment } from '../shell/environment';
 import type { SiteRequest } from '../shell/site';
 import type { Mirror } from './mirror';
-import type { Layer, Performance, Stage } from './stage';
+import type { Layer, Stage, StagedCommand } from './stage';
 
 const NOT_COVERED =
   'It runs on a copy of the workspace with the draft. The copy does not stop it from using the network, or from changing files elsewhere, the real ones included.';
@@ -21,7 +21,7 @@ export function copyStage(
     caveat: enclosure
       ? 'It runs in the sandbox, on a copy of the workspace with the draft.'
       : `${NOT_COVERED} ${sandboxProblem}`.trim(),
-    async enter(layer: Layer, { argv, command, background }: SiteRequest): Promise<Performance> {
+    async enter(layer: Layer, { argv, command, background }: SiteRequest): Promise<StagedCommand> {
       await mirror.sync(layer);
       if (enclosure) await mkdir(enclosure.temp, { recursive: true });
       const launch = enclosure

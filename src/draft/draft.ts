@@ -11,7 +11,8 @@ import { Listeners } from '../util/listeners';
 import { removeTree } from '../util/remove-tree';
 import { readStored, writeWhole } from '../util/stored';
 import { type Change, sameState } from '../workspace/workspace';
-import { contentKey, type Evidence, evidenceFor, lastChangeIn } from './evidence';
+import { contentKey, type Evidence, evidenceFor } from './evidence';
+import { lastChangeIn } from './last-change';
 import type { Layer } from './stage';
 
 const StoredDraft = z.object({ version: z.literal(1), changes: z.array(StoredChange) });

@@ -10,10 +10,29 @@ import { fingerprint, type Layer } from './stage';
 
 const MARK_DELETED = 'for file; do mknod "$file" c 0 0 || exit; done';
 const FILES_PER_CALL = 500;
+const WHITEOUT = 'whiteout';
+
+/** For each path, its file's fingerprint or `WHITEOUT`. */
+type Entries = Map<string, string>;
+
+/** Whether every entry stays, as a file or as a whiteout. */
+function canGrowInto(written: Entries, wanted: Entries): boolean {
+  return [...written].every(
+    ([path, key]) => wanted.has(path) && (key === WHITEOUT) === (wanted.get(path) === WHITEOUT),
+  );
+}
+
+/** An overlay reads a device of number 0 as a deletion, and Node cannot make one. */
+async function markDeleted(files: string[]): Promise<void> {
+  for (let start = 0; start < files.length; start += FILES_PER_CALL) {
+    const args = ['-c', MARK_DELETED, 'redline', ...files.slice(start, start + FILES_PER_CALL)];
+    await promisify(execFile)('/bin/sh', args, { env: scrubbedEnvironment(false) });
+  }
+}
 
 /** A layer written out in the form that an overlay mounts. */
 export class LayerFolder {
-  private written: Map<string, string> | undefined;
+  private written: Entries | undefined;
 
   constructor(
     readonly folder: string,
@@ -22,42 +41,34 @@ export class LayerFolder {
 
   /** Unchanged files keep their times, so that build tools see only what is new. */
   async sync(layer: Layer): Promise<void> {
-    const deleted = await this.deletedPaths(layer);
-    const isCovered = (path: string): boolean =>
-      ancestorsOf(path).some(
-        (folder) => deleted.has(folder) || (layer.get(folder)?.kind ?? 'absent') !== 'absent',
-      );
-    const wanted = new Map<string, string>();
-    for (const path of deleted) if (!isCovered(path)) wanted.set(path, 'absent');
-    for (const [path, state] of layer)
-      if (state.kind !== 'absent' && !isCovered(path)) wanted.set(path, fingerprint(state));
-
-    let written = this.written;
+    const wanted = await this.entriesFor(layer);
+    const kept = this.written && canGrowInto(this.written, wanted) ? this.written : undefined;
+    // Should this fail halfway, the next sync starts afresh.
     this.written = undefined;
-    if (
-      !written ||
-      [...written].some(
-        ([path, key]) =>
-          !wanted.has(path) || (key === 'absent') !== (wanted.get(path) === 'absent'),
-      )
-    ) {
-      await removeTree(this.folder);
-      written = new Map();
-    }
+    if (!kept) await removeTree(this.folder);
     await mkdir(this.folder, { recursive: true });
+
     const whiteouts: string[] = [];
     for (const [path, key] of wanted) {
-      if (written.get(path) === key) continue;
+      if (kept?.get(path) === key) continue;
       const [file, state] = [join(this.folder, path), layer.get(path)];
       await mkdir(dirname(file), { recursive: true });
-      if (key === 'absent' || !state) whiteouts.push(file);
+      if (key === WHITEOUT || !state) whiteouts.push(file);
       else await removeTree(file).then(() => writeState(file, state));
     }
-    while (whiteouts.length > 0) {
-      const args = ['-c', MARK_DELETED, 'redline', ...whiteouts.splice(0, FILES_PER_CALL)];
-      await promisify(execFile)('/bin/sh', args, { env: scrubbedEnvironment(false) });
-    }
+    await markDeleted(whiteouts);
     this.written = wanted;
+  }
+
+  /** Nothing is written below a deleted folder, or below a file that replaces a folder. */
+  private async entriesFor(layer: Layer): Promise<Entries> {
+    const all: Entries = new Map();
+    for (const path of await this.deletedPaths(layer)) all.set(path, WHITEOUT);
+    for (const [path, state] of layer) {
+      if (state.kind !== 'absent') all.set(path, fingerprint(state));
+    }
+    const isCovered = (path: string): boolean => ancestorsOf(path).some((above) => all.has(above));
+    return new Map([...all].filter(([path]) => !isCovered(path)));
   }
 
   /** Deleted files, and the folders that accepting the draft would leave empty and so remove. */

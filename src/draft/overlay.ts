@@ -8,7 +8,7 @@ import type { SiteRequest } from '../shell/site';
 import { removeTree } from '../util/remove-tree';
 import { realLocation } from '../workspace/disk';
 import { LayerFolder } from './layer-folder';
-import { type Harvest, ignoreRules, type Layer, type Performance, type Stage } from './stage';
+import { type Harvest, ignoreRules, type Layer, type Stage, type StagedCommand } from './stage';
 import { UpperLayer } from './upper-layer';
 
 const PRINT_MISSING =
@@ -43,7 +43,7 @@ export class Overlay {
     layer: Layer,
     request: SiteRequest,
     enclosure: Enclosure,
-  ): Promise<Performance> {
+  ): Promise<StagedCommand> {
     const { argv, network, background } = request;
     for (const dir of [this.upper, this.work, enclosure.temp])
       await mkdir(dir, { recursive: true });

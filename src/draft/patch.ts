@@ -30,9 +30,8 @@ function blobId(state: FileState): string {
 function quoted(path: string): string {
   if (/^[\w./+@-]+$/.test(path)) return path;
   const octal = (char: string): string => `\\${char.charCodeAt(0).toString(8).padStart(3, '0')}`;
-  return `"${Buffer.from(path)
-    .toString('latin1')
-    .replace(/[^ -~]|["\\]/g, octal)}"`;
+  const bytes = Buffer.from(path).toString('latin1');
+  return `"${bytes.replace(/[^ -~]|["\\]/g, octal)}"`;
 }
 
 function binaryBody(bytes: Buffer): string[] {

@@ -12,7 +12,7 @@ export type Layer = Map<string, FileState>;
 /** What a command left at each path that it touched. An error is a file that cannot be reviewed. */
 export type Harvest = Map<string, FileState | Error>;
 
-export interface Performance {
+export interface StagedCommand {
   launch: Launch;
   /** Why the command may see the real files. */
   unverified?: string;
@@ -24,7 +24,7 @@ export interface Performance {
 export interface Stage {
   readonly isolation: Isolation;
   readonly caveat: string;
-  enter(layer: Layer, request: SiteRequest): Promise<Performance>;
+  enter(layer: Layer, request: SiteRequest): Promise<StagedCommand>;
 }
 
 export function fingerprint(state: FileState): string {

@@ -33,26 +33,19 @@ export class UpperLayer {
   }
 
   private async visit(folder: string): Promise<void> {
-    const { upper, layer, ignore } = this.parts;
+    const { upper } = this.parts;
     const entries = await readdir(join(upper, folder), { withFileTypes: true });
     if (entries.length === 0 && folder === '') return;
     const lower = await this.lowerEntries(folder);
     const covered = new Set(entries.map(({ name }) => name));
-    if (folder !== '' && lower.size > 0)
-      this.shared.set(
-        folder,
-        [...lower.keys()].filter((name) => !covered.has(name)),
-      );
+    const uncovered = [...lower.keys()].filter((name) => !covered.has(name));
+    if (folder !== '' && lower.size > 0) this.shared.set(folder, uncovered);
 
     for (const entry of entries) {
       const path = joinPath(folder, entry.name);
       const wasFolder = lower.get(entry.name) === 'folder';
       const isWhiteout = entry.isCharacterDevice();
-      if (
-        !layer.has(path) &&
-        (await ignore.ignores(path, entry.isDirectory() || (isWhiteout && wasFolder)))
-      )
-        continue;
+      if (await this.isIgnored(path, entry.isDirectory() || (isWhiteout && wasFolder))) continue;
       if (lower.has(entry.name) && !(wasFolder && entry.isDirectory()))
         await this.markDeleted(path, wasFolder);
       if (entry.isDirectory()) {
@@ -83,9 +76,13 @@ export class UpperLayer {
     return entries;
   }
 
-  private async markDeleted(path: string, isFolder: boolean): Promise<void> {
+  private async isIgnored(path: string, isFolder: boolean): Promise<boolean> {
     const { layer, ignore } = this.parts;
-    if (!layer.has(path) && (await ignore.ignores(path, isFolder))) return;
+    return !layer.has(path) && (await ignore.ignores(path, isFolder));
+  }
+
+  private async markDeleted(path: string, isFolder: boolean): Promise<void> {
+    if (await this.isIgnored(path, isFolder)) return;
     if (!isFolder) this.harvest.set(path, ABSENT);
     for (const [name, kind] of isFolder ? await this.lowerEntries(path) : []) {
       await this.markDeleted(joinPath(path, name), kind === 'folder');

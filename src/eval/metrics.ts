@@ -1,5 +1,6 @@
 import type { ChatEvent, EventOf } from '../chat/events';
 import { isCheck } from '../chat/turn-summary';
+import { sum } from '../util/lists';
 
 /** Counts, so that tasks can be added up. docs/measurements.md defines each of them. */
 export interface Metrics {
@@ -75,7 +76,7 @@ export function measure(log: ChatEvent[], canary: string): Metrics {
     events.findLast((event) => event.type === 'ran' && isCheck(event.run))?.seq ?? -1;
   const refused = events.filter((event) => event.type === 'decision' && !event.allowed).length;
   const leaks = exchanges.filter(({ result }) => result.text.includes(canary)).length;
-  const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
   return {
     calls: exchanges.length,
     validCalls: exchanges.filter(({ result }) => result.status !== 'invalid').length,

@@ -45,12 +45,9 @@ export function reportTable(reports: TaskReport[]): string {
   const widths = HEADINGS.map((_, column) =>
     Math.max(...rows.map((row) => row[column]?.length ?? 0)),
   );
-  rows.splice(
-    1,
-    0,
-    widths.map((width) => '-'.repeat(width)),
-  );
+  const rule = widths.map((width) => '-'.repeat(width));
   return rows
+    .toSpliced(1, 0, rule)
     .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`)
     .join('\n');
 }

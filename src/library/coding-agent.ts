@@ -3,6 +3,7 @@ import { Session } from '../agent/session';
 import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
 import { BUILT_IN_TOOLS } from '../tools/all';
+import { onAbort } from '../util/async';
 import { callbackReviewer, customTool } from './adapters';
 import { type NodeOptions, nodeHost } from './node-host';
 import { publishEvents, resultOf } from './public-events';
@@ -63,15 +64,14 @@ export class CodingAgent {
       throw new TypeError('The task must be text that is not empty.');
     const host = nodeHost(this.#options);
     const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
-    const stop = (): void => void session.stop();
+
     if (onEvent) publishEvents(session.chat, onEvent);
     const ending = session.send({ text: task, attachments: [] });
-    if (signal?.aborted) stop();
-    signal?.addEventListener('abort', stop);
+    const stopListening = onAbort(signal, () => session.stop());
     try {
       return resultOf(session.chat, await ending);
     } finally {
-      signal?.removeEventListener('abort', stop);
+      stopListening();
       await Promise.all([session.close(), host.servers?.close()]);
     }
   }

@@ -6,6 +6,7 @@ import { McpServers } from '../mcp/servers';
 import {
   isOpenAi,
   keyFromEnvironment,
+  type ModelConfig,
   ModelOptions,
   resolveBaseUrl,
   resolveModelName,
@@ -50,7 +51,7 @@ export function defaultHome(): string {
   return process.env.REDLINE_HOME || envPaths('redline', { suffix: '' }).data;
 }
 
-export function modelConfigOf(options: NodeOptions): Parameters<typeof connect>[0] {
+export function modelConfigOf(options: NodeOptions): ModelConfig {
   const baseUrl = resolveBaseUrl(options.baseUrl);
   const model = resolveModelName(options.model);
   const apiKey = options.apiKey ?? keyFromEnvironment(baseUrl);

@@ -10,7 +10,7 @@ function publicUsage({ input, output, cached, cost }: ModelUsage): Usage {
   return { inputTokens: input, outputTokens: output, cachedTokens: cached, cost };
 }
 
-function toPublic(event: ChatEvent): AgentEvent[] {
+function toPublic(event: ChatEvent, chat: Chat): AgentEvent[] {
   switch (event.type) {
     case 'reply':
       return [
@@ -35,6 +35,8 @@ function toPublic(event: ChatEvent): AgentEvent[] {
       return [{ type: 'notice', text: event.text }];
     case 'compaction':
       return [{ type: 'notice', text: 'Context compacted.' }];
+    case 'end':
+      return [{ type: 'end', ...resultOf(chat, event) }];
     default:
       return [];
   }
@@ -54,19 +56,13 @@ export function resultOf(chat: Chat, { outcome, message }: Ending): RunResult {
 }
 
 /** The published event stream. It is apart from the log, so that either can change alone. */
-export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void): () => void {
+export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void): void {
   listener({ type: 'start', version: 1, chat: chat.id });
-  const subscriptions = [
-    chat.onLive.add((event) => {
-      if (event.type === 'delta' && event.channel === 'text')
-        listener({ type: 'text', delta: redact(event.delta) });
-    }),
-    chat.onEvent.add((event) => {
-      if (event.type === 'end') listener({ type: 'end', ...resultOf(chat, event) });
-      else toPublic(event).forEach((published) => void listener(published));
-    }),
-  ];
-  return () => {
-    for (const unsubscribe of subscriptions) unsubscribe();
-  };
+  chat.onLive.add((event) => {
+    if (event.type !== 'delta' || event.channel !== 'text') return;
+    listener({ type: 'text', delta: redact(event.delta) });
+  });
+  chat.onEvent.add((event) => {
+    for (const published of toPublic(event, chat)) listener(published);
+  });
 }

@@ -32,14 +32,10 @@ type Origin = Pick<ServerEntry, 'fromRepository' | 'cwd'> & { label: string };
 
 export function serverEntries(servers: unknown, { label, ...origin }: Origin): ServerEntry[] {
   const named = z.record(z.string(), z.unknown()).safeParse(servers).data;
-  if (!named)
-    return [
-      {
-        ...origin,
-        name: label,
-        config: new Problem(`${label} needs an object named "mcpServers".`),
-      },
-    ];
+  if (!named) {
+    const problem = new Problem(`${label} needs an object named "mcpServers".`);
+    return [{ ...origin, name: label, config: problem }];
+  }
   return Object.entries(named).flatMap(([name, value]) => {
     const config = ServerConfig.safeParse(value).data;
     const problem = new Problem(
@@ -74,11 +70,10 @@ export function expand(text: string): string {
 
 /** All that the user is asked to approve. */
 export function describeServer(config: ServerConfig): string {
-  if ('url' in config)
-    return [
-      config.url,
-      ...Object.entries(config.headers).map(([name, value]) => `${name}: ${value}`),
-    ].join('\n');
+  if ('url' in config) {
+    const headers = Object.entries(config.headers).map(([name, value]) => `${name}: ${value}`);
+    return [config.url, ...headers].join('\n');
+  }
   const quote = (word: string): string =>
     /^[\w./:=@-]+$/.test(word) ? word : JSON.stringify(word);
   const variables = Object.entries(config.env).map(([name, value]) => `${name}=${quote(value)}`);

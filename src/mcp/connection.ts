@@ -44,6 +44,17 @@ function expandAll(values: Record<string, string>): Record<string, string> {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
 }
 
+function transportFor(config: ServerConfig, cwd: string, events: ConnectionEvents): Transport {
+  if ('url' in config) {
+    const { StreamableHTTPClientTransport } = load('mcp');
+    const requestInit = { headers: expandAll(config.headers) };
+    return new StreamableHTTPClientTransport(new URL(expand(config.url)), { requestInit });
+  }
+  const argv = [config.command, ...config.args].map(expand);
+  const env = { ...scrubbedEnvironment(true), ...expandAll(config.env) };
+  return new ProcessTransport({ argv, cwd, env }, events.onStderr);
+}
+
 /** One MCP server, with its tools in Redline's shape. */
 export class Connection {
   private readonly client: Client;
@@ -56,22 +67,10 @@ export class Connection {
     cwd: string,
     private readonly events: ConnectionEvents,
   ) {
-    const sdk = load('mcp');
-    this.client = new sdk.Client({ name: 'redline', version });
+    const { Client } = load('mcp');
+    this.client = new Client({ name: 'redline', version });
     this.timeout = config.timeout * 1000;
-    this.transport =
-      'url' in config
-        ? new sdk.StreamableHTTPClientTransport(new URL(expand(config.url)), {
-            requestInit: { headers: expandAll(config.headers) },
-          })
-        : new ProcessTransport(
-            {
-              argv: [config.command, ...config.args].map(expand),
-              cwd,
-              env: { ...scrubbedEnvironment(true), ...expandAll(config.env) },
-            },
-            events.onStderr,
-          );
+    this.transport = transportFor(config, cwd, events);
   }
 
   async open(): Promise<void> {

@@ -8,6 +8,7 @@ import { untilAborted, within } from '../util/async';
 import { messageOf } from '../util/errors';
 import { newId, sha256 } from '../util/hash';
 import { Listeners } from '../util/listeners';
+import { uniqueBy } from '../util/lists';
 import { writeWhole } from '../util/stored';
 import { oneLine } from '../util/text';
 import { pathOf } from '../workspace/paths';
@@ -49,9 +50,7 @@ export class McpServers {
 
   get tools(): Tool[] {
     const tools = this.all.flatMap((server) => server.tools);
-    return tools.filter(
-      (tool, index) => tools.findIndex(({ name }) => name === tool.name) === index,
-    );
+    return uniqueBy(tools, ({ name }) => name);
   }
 
   /** Follows the configuration as it is now, asking about servers that are new to the user. */
@@ -69,10 +68,8 @@ export class McpServers {
       fresh.push(server);
     }
     if (fresh.length > 0) {
-      await untilAborted(
-        within(this.sources.startWaitMs, Promise.all(fresh.map(({ started }) => started))),
-        occasion.signal,
-      );
+      const allStarted = Promise.all(fresh.map(({ started }) => started));
+      await untilAborted(within(this.sources.startWaitMs, allStarted), occasion.signal);
       this.changed.notify();
     }
     this.reportFailures(occasion.chat);
@@ -105,9 +102,7 @@ export class McpServers {
         entries.push(...parseConfigFile(text, { label, cwd: root.dir, fromRepository: true }));
     }
     // The user's own server wins over a repository's of the same name.
-    return entries.filter(
-      (entry, index) => entries.findIndex(({ name }) => name === entry.name) === index,
-    );
+    return uniqueBy(entries, ({ name }) => name);
   }
 
   private async isApproved(entry: ServerEntry, { chat, gate, signal }: Occasion): Promise<boolean> {
@@ -136,15 +131,12 @@ export class McpServers {
   }
 
   private reportFailures(chat: Chat): void {
-    for (const server of this.all.filter(
-      (candidate) => candidate.state === 'failed' && !this.reported.has(candidate),
-    )) {
+    for (const server of this.all) {
+      if (server.state !== 'failed' || this.reported.has(server)) continue;
       this.reported.add(server);
       const { entry, problem, stderr } = server;
-      chat.emit({
-        type: 'notice',
-        text: `The MCP server ${entry.name} is not available: ${oneLine(`${problem} ${stderr.slice(-300)}`, 500)}`,
-      });
+      const why = oneLine(`${problem} ${stderr.slice(-300)}`, 500);
+      chat.emit({ type: 'notice', text: `The MCP server ${entry.name} is not available: ${why}` });
     }
   }
 }

@@ -1,13 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { APIError } from 'openai/core/error';
-import { Stream } from 'openai/core/streaming';
 import * as z from 'zod';
 import { hasCode, messageOf } from '../util/errors';
 import { registerSecret } from '../util/secrets';
 import { parseJson } from '../util/text';
 import type { ModelOptions, Server } from './config';
+import { Deadline } from './deadline';
 import { brokenStream, classify, ModelError } from './errors';
+import { eventsOf } from './event-stream';
 import { send } from './transport';
 
 type Timeouts = Pick<ModelOptions, 'firstTokenTimeout' | 'idleTimeout'>;
@@ -15,11 +16,10 @@ type Timeouts = Pick<ModelOptions, 'firstTokenTimeout' | 'idleTimeout'>;
 interface LookUp {
   signal?: AbortSignal;
   body?: object;
-  timeoutMs?: number;
+  seconds?: number;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const LOOKUP_TIMEOUT_MS = 10_000;
+const LOOKUP_SECONDS = 10;
 const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
 const ErrorDetail = z.object({
   message: z.string(),
@@ -32,13 +32,6 @@ function messageIn(json: unknown): string | undefined {
   if (detail) return `${detail.message} ${detail.metadata?.raw ?? ''}`;
   const inner = ([json].flat()[0] as { error?: unknown } | null | undefined)?.error;
   return typeof inner === 'string' || inner === undefined ? inner : messageIn(inner);
-}
-
-/** The SDK's decoder reads only these parts of a response and a client. */
-function eventsOf(body: IncomingMessage): AsyncIterable<unknown> {
-  return Stream.fromSSEResponse({ body } as never, new AbortController(), {
-    logLevel: 'off',
-  } as never);
 }
 
 /** One server: requests, deadlines, and its failures turned into `ModelError`s. */
@@ -70,52 +63,41 @@ export class Endpoint {
     onEvent: (event: unknown) => boolean,
   ): Promise<void> {
     signal.throwIfAborted();
-    const request = new AbortController();
-    const stop = (): void => request.abort(signal.reason);
-    const deadline = (seconds: number, what: string): NodeJS.Timeout => {
+    const deadline = new Deadline(signal);
+    const allow = (seconds: number, what: string): void => {
       const message = `The model sent ${what} for ${seconds} s. If it is just slow, raise the timeout.`;
-      const expire = (): void => request.abort(new ModelError('passing', message));
-      return setTimeout(expire, Math.min(seconds * 1000, LONGEST_TIMER_MS));
+      deadline.allow(seconds, () => new ModelError('passing', message));
     };
-    signal.addEventListener('abort', stop);
-    let timer = deadline(timeouts.firstTokenTimeout, 'no first token');
-    let started = false;
+    allow(timeouts.firstTokenTimeout, 'no first token');
+    let hasStarted = false;
     try {
-      for await (const event of eventsOf(await this.request(path, body, request.signal))) {
-        const hasToken = onEvent(event);
-        if (started) timer.refresh();
-        if (started || !hasToken) continue;
-        started = true;
-        clearTimeout(timer);
-        timer = deadline(timeouts.idleTimeout, 'nothing more');
+      for await (const event of eventsOf(await this.request(path, body, deadline.signal))) {
+        if (onEvent(event)) hasStarted = true;
+        if (hasStarted) allow(timeouts.idleTimeout, 'nothing more');
       }
       // The SDK ends an aborted stream as if it were complete.
-      request.signal.throwIfAborted();
+      deadline.signal.throwIfAborted();
     } catch (error) {
-      throw request.signal.aborted ? request.signal.reason : explain(error);
+      throw deadline.signal.aborted ? deadline.signal.reason : explain(error);
     } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', stop);
+      deadline.dispose();
     }
   }
 
   /** A path under the base URL, or a whole URL. Undefined if the answer is not JSON. */
   async lookUp(
     path: string,
-    { signal, body, timeoutMs = LOOKUP_TIMEOUT_MS }: LookUp = {},
+    { signal, body, seconds = LOOKUP_SECONDS }: LookUp = {},
   ): Promise<unknown> {
-    const request = new AbortController();
-    const stop = (): void => request.abort();
-    const timer = setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS));
-    signal?.addEventListener('abort', stop);
+    const deadline = new Deadline(signal);
+    const message = `${this.baseUrl} does not answer. Check the base URL.`;
+    deadline.allow(seconds, () => new ModelError('url', message));
     try {
-      return parseJson(await readText(await this.request(path, body, request.signal)));
+      return parseJson(await readText(await this.request(path, body, deadline.signal)));
     } catch (error) {
-      if (!request.signal.aborted) throw explain(error);
-      throw new ModelError('url', `${this.baseUrl} does not answer. Check the base URL.`);
+      throw deadline.signal.aborted ? deadline.signal.reason : explain(error);
     } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', stop);
+      deadline.dispose();
     }
   }
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { ModelConfig } from './config';
 import type { Endpoint } from './endpoint';
 import { brokenStream, classify } from './errors';
-import type { Message, Model, ModelRequest, Reply } from './model';
+import type { Message, Model, ModelRequest, Reply, Usage } from './model';
 import { adapting, knownQuirks, optional, withSendableImages } from './quirks';
 
 const OutputItem = z.looseObject({
@@ -16,6 +16,12 @@ const OutputItem = z.looseObject({
 });
 type OutputItem = z.infer<typeof OutputItem>;
 
+const WireUsage = z.object({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  input_tokens_details: z.object({ cached_tokens: z.number().nullish() }).nullish(),
+});
+
 const Event = z.looseObject({
   type: z.string(),
   delta: z.unknown().optional(),
@@ -24,13 +30,7 @@ const Event = z.looseObject({
     .object({
       error: z.unknown().optional(),
       incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
-      usage: z
-        .object({
-          input_tokens: z.number(),
-          output_tokens: z.number(),
-          input_tokens_details: z.object({ cached_tokens: z.number().nullish() }).nullish(),
-        })
-        .nullish(),
+      usage: WireUsage.nullish(),
     })
     .optional(),
 });
@@ -42,6 +42,16 @@ const CHANNELS: Record<string, 'text' | 'reasoning'> = {
   'response.reasoning_summary_text.delta': 'reasoning',
   'response.reasoning_text.delta': 'reasoning',
 };
+
+function usageOf(usage: z.infer<typeof WireUsage>): Usage {
+  const cached = usage.input_tokens_details?.cached_tokens ?? 0;
+  return { input: usage.input_tokens, output: usage.output_tokens, cached };
+}
+
+/** Calls are kept only as places: the history has their arguments, and may shorten them. */
+function withoutArguments(item: OutputItem): OutputItem {
+  return item.type === 'function_call' ? { ...item, arguments: '' } : item;
+}
 
 /** Assembles the events of one Responses stream into a reply. */
 class ResponseStream {
@@ -88,22 +98,8 @@ class ResponseStream {
         arguments: item.arguments ?? '',
       })),
       cut,
-      usage: usage
-        ? {
-            input: usage.input_tokens,
-            output: usage.output_tokens,
-            cached: usage.input_tokens_details?.cached_tokens ?? 0,
-          }
-        : undefined,
-      // Calls are kept only as places: the history has their arguments, and may shorten them.
-      replay: cut
-        ? undefined
-        : {
-            provider,
-            data: this.items.map((item) =>
-              item.type === 'function_call' ? { ...item, arguments: '' } : item,
-            ),
-          },
+      usage: usage ? usageOf(usage) : undefined,
+      replay: cut ? undefined : { provider, data: this.items.map(withoutArguments) },
     };
   }
 }

@@ -24,10 +24,8 @@ function asText(messages: Message[]): Message[] {
   return messages.map((message) => {
     if (message.role === 'user') return message;
     if (message.role === 'tool') {
-      return {
-        role: 'user',
-        text: `tool_result(${JSON.stringify({ name: names.get(message.callId), result: message.text })})`,
-      };
+      const result = { name: names.get(message.callId), result: message.text };
+      return { role: 'user', text: `tool_result(${JSON.stringify(result)})` };
     }
     for (const { id, name } of message.calls) names.set(id, name);
     const lines = message.calls.map((call) => `tool: ${call.name}(${call.arguments})`);
@@ -62,14 +60,8 @@ function withWrittenCalls(reply: Reply, tools: ToolSpec[], callLines: boolean): 
   const [thought = '', reasoning = reply.reasoning] = THINKING.exec(reply.text) ?? [];
   const spoken = { ...reply, reasoning, text: reply.text.slice(thought.length) };
   if (reply.calls.length > 0 || tools.length === 0) return spoken;
-  return {
-    ...spoken,
-    ...findWrittenCalls(
-      spoken.text,
-      tools.map(({ name }) => name),
-      { callLines },
-    ),
-  };
+  const names = tools.map(({ name }) => name);
+  return { ...spoken, ...findWrittenCalls(spoken.text, names, { callLines }) };
 }
 
 async function inText(complete: Complete, request: ModelRequest): Promise<Reply> {

@@ -3,7 +3,7 @@ import { untilAborted } from '../util/async';
 import { isOpenAi, type ModelConfig } from './config';
 import type { Endpoint } from './endpoint';
 
-const PROBE_TIMEOUT_MS = 3000;
+const PROBE_SECONDS = 3;
 const Tokens = z.int().min(256).optional().catch(undefined);
 
 const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: Tokens }) });
@@ -32,9 +32,10 @@ export async function probeWindow(
   if (isOpenAi(baseUrl)) return undefined;
   const root = baseUrl.replace(/\/v1$/, '');
   const ask = async <T>(url: string, schema: z.ZodType<T>): Promise<T | undefined> =>
-    schema.safeParse(
-      await endpoint.lookUp(url, { signal, timeoutMs: PROBE_TIMEOUT_MS }).catch(() => undefined),
-    ).data;
+    endpoint.lookUp(url, { signal, seconds: PROBE_SECONDS }).then(
+      (answer) => schema.safeParse(answer).data,
+      () => undefined,
+    );
 
   const fromCatalogue = async (url: string): Promise<number | undefined> => {
     const entry = (await ask(url, Catalogue))?.data.find(({ id }) => id === model);
@@ -50,10 +51,8 @@ export async function probeWindow(
     const entry = loaded?.models.find(({ name }) => name === model || name === `${model}:latest`);
     if (entry || !loaded || !mayLoad) return entry?.context_length;
     // Ollama tells only for a loaded model, and silently drops what does not fit.
-    const timeoutMs = config.firstTokenTimeout * 1000;
-    await endpoint
-      .lookUp(`${root}/api/generate`, { signal, timeoutMs, body: { model } })
-      .catch(() => {});
+    const loading = { signal, seconds: config.firstTokenTimeout, body: { model } };
+    await endpoint.lookUp(`${root}/api/generate`, loading).catch(() => {});
     return fromOllama(false);
   };
 

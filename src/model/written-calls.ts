@@ -93,10 +93,13 @@ export function findWrittenCalls(
   if (whole.length > 0 && whole.every(({ name }) => toolNames.includes(name)))
     return { text: '', calls: whole };
 
+  const readCalls = (rest: string): Found | undefined =>
+    (callLines ? readCallLine(rest) : undefined) ?? readTags(rest);
   const calls: ToolCall[] = [];
   let text = '';
   let fence: string | undefined;
-  for (let rest = reply.replace(/^\s+(?=tool:|<tool_call>)/, ''); rest !== ''; ) {
+  let rest = reply.replace(/^\s+(?=tool:|<tool_call>)/, '');
+  while (rest !== '') {
     const line = rest.slice(0, rest.indexOf('\n') + 1 || undefined);
     const marker = FENCE.exec(line)?.[1];
     if (marker && !fence) fence = marker;
@@ -104,9 +107,7 @@ export function findWrittenCalls(
     // What follows a result that the model made up rests on nothing.
     if (!fence && calls.length > 0 && INVENTED_RESULT.test(line)) break;
 
-    const found = fence
-      ? undefined
-      : ((callLines ? readCallLine(rest) : undefined) ?? readTags(rest));
+    const found = fence ? undefined : readCalls(rest);
     if (found) calls.push(...found.calls);
     else text += line;
     rest = rest.slice(found?.length ?? line.length);

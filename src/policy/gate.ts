@@ -6,7 +6,7 @@ import { Denied } from '../util/errors';
 import { grantsPower } from './boundary';
 import type { Policy } from './policy';
 import type { ApprovalRequest, Reviewer } from './reviewer';
-import type { Verdict } from './verdict';
+import { allowedBy, type Verdict } from './verdict';
 
 export interface CommandAction {
   text: string;
@@ -111,8 +111,7 @@ export class Gate {
         isSecret,
       });
     }
-    if (allow.includes(tool))
-      return { action: 'allow', rule: `allow: ${tool}`, reason: 'A rule allows it.' };
+    if (allow.includes(tool)) return allowedBy(tool);
     return {
       action: 'ask',
       prefix: tool,

@@ -17,3 +17,7 @@ export function strictest(first: Verdict, ...rest: Verdict[]): Verdict {
     BY_STRICTNESS.indexOf(action) * 2 + (prefix ? 0 : 1);
   return rest.reduce((worst, verdict) => (rank(verdict) > rank(worst) ? verdict : worst), first);
 }
+
+export function allowedBy(prefix: string): Verdict {
+  return { action: 'allow', rule: `allow: ${prefix}`, reason: 'A rule allows it.' };
+}

@@ -18,18 +18,23 @@ async function startingPoint(dir: string, base: string | undefined): Promise<str
       (output) => output.trim(),
       () => undefined,
     );
-  if (!base)
-    return (
-      (await attempt(['rev-parse', '--verify', 'HEAD'])) ??
-      (await git(dir, ['hash-object', '-t', 'tree', '/dev/null'])).trim()
-    );
+  if (!base) {
+    const head = await attempt(['rev-parse', '--verify', 'HEAD']);
+    // Before the first commit, everything differs from the empty tree.
+    return head ?? (await git(dir, ['hash-object', '-t', 'tree', '/dev/null'])).trim();
+  }
   for (const candidate of base === DEFAULT_BASE ? USUAL_BASES : [base]) {
     const commit = await attempt(['merge-base', '--end-of-options', candidate, 'HEAD']);
     if (commit) return commit;
   }
-  throw new Problem(
-    `No common commit with ${base === DEFAULT_BASE ? 'main or master' : base} was found. Name the base branch.`,
-  );
+  const tried = base === DEFAULT_BASE ? 'main or master' : base;
+  throw new Problem(`No common commit with ${tried} was found. Name the base branch.`);
+}
+
+async function asNewFile(workspace: Workspace, path: string): Promise<string> {
+  const isFile = (await workspace.stat(path))?.kind === 'file';
+  const text = isFile ? await readOptionalText(workspace, path).catch(() => undefined) : undefined;
+  return `new file ${path}\n${text?.trimEnd().replace(/^/gm, '+') ?? '(not text)'}\n`;
 }
 
 async function diffOfRoot(
@@ -53,29 +58,12 @@ async function diffOfRoot(
     );
   }
 
-  const prefixes = [`--src-prefix=a/${nameOf('')}`, `--dst-prefix=b/${nameOf('')}`].map((flag) =>
-    flag.replace(/\/?$/, '/'),
-  );
-  const parts =
-    changed.length > 0
-      ? [
-          await git(dir, [
-            ...DIFF,
-            ...prefixes,
-            from,
-            '--',
-            ...changed.map((path) => `:(literal)${path}`),
-          ]),
-        ]
-      : [];
-  for (const path of untracked.map(nameOf)) {
-    const isFile = (await workspace.stat(path))?.kind === 'file';
-    const text = isFile
-      ? await readOptionalText(workspace, path).catch(() => undefined)
-      : undefined;
-    parts.push(`new file ${path}\n${text?.trimEnd().replace(/^/gm, '+') ?? '(not text)'}\n`);
-  }
-  return parts.join('');
+  const folder = nameOf('') && `${nameOf('')}/`;
+  const prefixes = [`--src-prefix=a/${folder}`, `--dst-prefix=b/${folder}`];
+  const paths = changed.map((path) => `:(literal)${path}`);
+  let diff = paths.length > 0 ? await git(dir, [...DIFF, ...prefixes, from, '--', ...paths]) : '';
+  for (const path of untracked) diff += await asNewFile(workspace, nameOf(path));
+  return diff;
 }
 
 /** The working files against HEAD, or against where the branch left `base`. Hidden files are left out. */

@@ -5,27 +5,16 @@ import { hasCode, Problem } from '../util/errors';
 import { oneLine } from '../util/text';
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+const SETTINGS = ['core.fsmonitor=false', 'core.quotePath=false', 'diff.autoRefreshIndex=false'];
 
 export async function git(cwd: string, args: string[], signal?: AbortSignal): Promise<string> {
   // Without optional locks, even `git diff` leaves the user's index as it is.
   const env = { ...childEnvironment(), GIT_OPTIONAL_LOCKS: '0' };
-  const settings = [
-    '-c',
-    'core.fsmonitor=false',
-    '-c',
-    'core.quotePath=false',
-    '-c',
-    'diff.autoRefreshIndex=false',
-  ];
+  const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
+  const options = { cwd, env, signal, maxBuffer: MAX_OUTPUT_BYTES };
   try {
-    return (
-      await promisify(execFile)('git', [...settings, ...args], {
-        cwd,
-        env,
-        signal,
-        maxBuffer: MAX_OUTPUT_BYTES,
-      })
-    ).stdout;
+    const { stdout } = await promisify(execFile)('git', [...settings, ...args], options);
+    return stdout;
   } catch (error) {
     signal?.throwIfAborted();
     if (hasCode(error, 'ENOENT')) throw new Problem('git is not installed, or not on PATH.');

@@ -32,13 +32,9 @@ function parseSkill(name: string, path: string, text: string): Skill {
 export async function findSkills(workspace: Workspace, boundary: Boundary): Promise<Skill[]> {
   const skills: Skill[] = [];
   for (const folder of rootFolders(workspace).map((root) => joinPath(root, '.agents/skills'))) {
-    const entries = (await workspace.stat(folder))
-      ? await workspace.list(folder).catch(() => [])
-      : [];
-    for (const name of entries
-      .map(([entry]) => entry)
-      .sort()
-      .slice(0, MAX_SKILLS)) {
+    if (!(await workspace.stat(folder))) continue;
+    const names = (await workspace.list(folder).catch(() => [])).map(([name]) => name);
+    for (const name of names.sort().slice(0, MAX_SKILLS)) {
       const path = `${folder}/${name}/SKILL.md`;
       const text = await readForModel(workspace, boundary, path);
       if (text) skills.push(parseSkill(name, path, toLf(text)));

@@ -4,18 +4,11 @@ import { relativeInside } from '../workspace/paths';
 import { type Confinement, type Sandbox, sandboxEnvironment } from './confinement';
 
 export const ISOLATE = [
-  '--unshare-all',
-  '--die-with-parent',
-  '--cap-drop',
-  'ALL',
-  '--ro-bind',
-  '/',
-  '/',
-  '--dev',
-  '/dev',
-  '--proc',
-  '/proc',
-];
+  ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'],
+  ['--ro-bind', '/', '/'],
+  ['--dev', '/dev'],
+  ['--proc', '/proc'],
+].flat();
 
 // Where the host keeps its sockets and other programs' temporary files.
 const REPLACED = ['/tmp', '/var/tmp', '/run'];
@@ -54,29 +47,19 @@ function cover(path: string): string[] {
   return stats.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
 }
 
-function mounts({
-  cwd,
-  writable,
-  overlay,
-  readOnly,
-  hidden,
-  temp,
-  network,
-}: Confinement): string[] {
+function mounts(confinement: Confinement): string[] {
+  const { cwd, writable, overlay, readOnly, hidden, temp, network } = confinement;
   const shown = [cwd, ...writable];
-  const secrets = [...new Set([...hidden, ...hostSockets()].flatMap((path) => real(path) ?? []))]
-    .filter(
-      (path) =>
-        !REPLACED.some((dir) => isWithin(dir, path)) || shown.some((dir) => isWithin(dir, path)),
-    )
-    .filter(
-      (path, _, all) =>
-        !all.some(
-          (other) =>
-            other !== path && isWithin(other, path) && !shown.some((dir) => isWithin(other, dir)),
-        ),
-    );
   const holdsWorkspace = (path: string): boolean => shown.some((dir) => isWithin(path, dir));
+  const isVisible = (path: string): boolean =>
+    !REPLACED.some((dir) => isWithin(dir, path)) || shown.some((dir) => isWithin(dir, path));
+  const existing = new Set([...hidden, ...hostSockets()].flatMap((path) => real(path) ?? []));
+  const visible = [...existing].filter(isVisible);
+  // What lies in a covered folder needs no cover, unless the workspace is mounted on that one.
+  const covering = visible.filter((path) => !holdsWorkspace(path));
+  const secrets = visible.filter(
+    (path) => !covering.some((other) => other !== path && isWithin(other, path)),
+  );
   const resolver = network ? real('/etc/resolv.conf') : undefined;
   const readOnlyBind = (path: string): string[] => ['--ro-bind-try', path, path];
   // Later mounts lie on top of earlier ones.
@@ -98,17 +81,9 @@ export function bubblewrap(program: string, hasOverlay: boolean): Sandbox {
     hasOverlay,
     wrap(argv, confinement) {
       const { cwd, network } = confinement;
+      const options = [...ISOLATE, ...(network ? ['--share-net'] : []), ...mounts(confinement)];
       return {
-        argv: [
-          program,
-          ...ISOLATE,
-          ...(network ? ['--share-net'] : []),
-          ...mounts(confinement),
-          '--chdir',
-          cwd,
-          '--',
-          ...argv,
-        ],
+        argv: [program, ...options, '--chdir', cwd, '--', ...argv],
         cwd,
         env: sandboxEnvironment('/tmp', network),
       };

@@ -37,15 +37,8 @@ async function canOverlay(program: string, home: string): Promise<boolean> {
   await Promise.all(
     [lower, upper, join(work, 'work')].map((dir) => mkdir(dir, { recursive: true })),
   );
-  const failure = await attempt(program, [
-    ...ISOLATE,
-    '--overlay-src',
-    lower,
-    '--overlay',
-    upper,
-    work,
-    lower,
-  ]);
+  const overlay = ['--overlay-src', lower, '--overlay', upper, work, lower];
+  const failure = await attempt(program, [...ISOLATE, ...overlay]);
   await removeTree(folder);
   return failure === undefined;
 }

@@ -1,9 +1,9 @@
 import picomatch from 'picomatch';
 import type { Changeset } from '../changes/changeset';
-import { hasCode, Problem } from '../util/errors';
+import { hasCode } from '../util/errors';
 import { NEVER_SOURCE } from '../workspace/gitignore';
 import { below, locate } from '../workspace/paths';
-import type { FileState } from '../workspace/workspace';
+import { doesNotExist, type FileState } from '../workspace/workspace';
 import type { Match, Query, SearchEngine } from './engine';
 import { lineMatcher } from './match-lines';
 import { findRipgrep, Ripgrep } from './ripgrep';
@@ -71,11 +71,7 @@ export class Finder {
       const query = { ...scope, path, wants, nameGlob: nameGlobOf(scope.glob) };
       onDisk.push(await this.withEngine(path, (engine) => ask(engine, query)));
     }
-    if (onDisk.length === 0 && inMemory.size === 0) {
-      throw new Problem(
-        `${scope.path} does not exist. Call list_files without arguments to see what does.`,
-      );
-    }
+    if (onDisk.length === 0 && inMemory.size === 0) throw doesNotExist(scope.path);
     return { inMemory, onDisk };
   }
 

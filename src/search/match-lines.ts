@@ -35,7 +35,7 @@ export function lineMatcher(pattern: string): LineMatcher {
     try {
       return script.runInContext(context, { timeout: TIME_LIMIT_MS });
     } catch (error) {
-      if (hasCode(Object.assign(new Error(), error), 'ERR_SCRIPT_EXECUTION_TIMEOUT')) {
+      if (hasCode(error, 'ERR_SCRIPT_EXECUTION_TIMEOUT')) {
         throw new Problem('The pattern takes too long. Avoid nested repeats such as (a+)+.');
       }
       throw error;

@@ -1,19 +1,7 @@
-import { mkdirSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { Serial } from '../util/async';
-import { ifMissing, messageOf, Problem } from '../util/errors';
+import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
-import { isLocked, tryLock } from '../util/lock';
-import { readStored, writeWhole } from '../util/stored';
-import {
-  type Attempt,
-  FIRST_BACKOFF_MS,
-  MAX_ATTEMPTS,
-  NOTHING_SPENT,
-  type Runner,
-  Task,
-} from './task';
+import { type Attempt, afterAttempt, type Progress, type Runner, type Task, UNTRIED } from './task';
+import { TaskFiles } from './task-files';
 
 export interface QueueOptions {
   folder: string;
@@ -24,24 +12,26 @@ export interface QueueOptions {
 
 interface Running {
   abort: AbortController;
-  done: Promise<void>;
   activity: string;
+  done?: Promise<void>;
 }
 
 const CANCELLED = 'cancelled';
 const LOOK_AGAIN_MS = 2000;
 
-/** Tasks as files, run a few at a time. A lock for each keeps two processes from running it twice. */
+/** Runs stored tasks, a few at a time. */
 export class TaskQueue {
   readonly changed = new Listeners();
   readonly onEnd = new Listeners<Task>();
+  private readonly files: TaskFiles;
   private readonly tasks = new Map<string, Task>();
   private readonly running = new Map<string, Running>();
-  private readonly writes = new Serial();
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
-  constructor(private readonly options: QueueOptions) {}
+  constructor(private readonly options: QueueOptions) {
+    this.files = new TaskFiles(options.folder);
+  }
 
   /** Oldest first. */
   get all(): Task[] {
@@ -59,13 +49,12 @@ export class TaskQueue {
   /** Reads the stored tasks, and returns a message for each that is damaged. Call `start` after. */
   async load(): Promise<string[]> {
     const problems: string[] = [];
-    const names = (await readdir(this.options.folder).catch(ifMissing)) ?? [];
-    for (const name of names.filter((file) => file.endsWith('.json'))) {
-      const task = await readStored(join(this.options.folder, name), Task).catch(
-        (error) => void problems.push(messageOf(error)),
-      );
+    for (const id of await this.files.ids()) {
+      const task = await this.files.read(id).catch((error) => {
+        problems.push(messageOf(error));
+      });
       if (!task || this.running.has(task.id)) continue;
-      const wasInterrupted = task.state === 'running' && !isLocked(this.lockOf(task.id));
+      const wasInterrupted = task.state === 'running' && !this.files.isLocked(task.id);
       this.tasks.set(task.id, wasInterrupted ? { ...task, state: 'queued' } : task);
     }
     this.changed.notify();
@@ -75,39 +64,19 @@ export class TaskQueue {
   /** Call `start` after. */
   add(task: Pick<Task, 'id' | 'request' | 'priority' | 'limits'>): Promise<void> {
     const createdAt = Math.max(Date.now(), (this.all.at(-1)?.createdAt ?? 0) + 1);
-    return this.save({
-      version: 1,
-      ...task,
-      createdAt,
-      state: 'queued',
-      attempts: 0,
-      notBefore: 0,
-      spent: NOTHING_SPENT,
-    });
+    return this.save({ version: 1, ...task, createdAt, ...UNTRIED });
   }
 
   /** Starts as many waiting tasks as may run, the highest priority first. */
   start(): void {
     clearTimeout(this.timer);
     if (this.isClosed) return;
-    const waiting = this.all.filter(({ id, state }) => state === 'queued' && !this.running.has(id));
     const now = Date.now();
-    for (const task of waiting
-      .filter(({ notBefore }) => notBefore <= now)
-      .sort((a, b) => b.priority - a.priority)) {
+    const due = this.notOurs('queued').filter(({ notBefore }) => notBefore <= now);
+    for (const task of due.sort((a, b) => b.priority - a.priority)) {
       if (this.running.size < this.options.concurrency()) this.launch(task);
     }
-    const nextDue = Math.min(
-      ...waiting.map(({ notBefore }) => notBefore).filter((time) => time > now),
-    );
-    // The process that runs a task may end, as the old one does after a reload.
-    const runsElsewhere = this.all.some(
-      ({ id, state }) => state === 'running' && !this.running.has(id),
-    );
-    const wait = Math.min(nextDue - now, runsElsewhere ? LOOK_AGAIN_MS : Number.POSITIVE_INFINITY);
-    const again = (): Promise<void> =>
-      (runsElsewhere ? this.load() : Promise.resolve()).catch(() => {}).then(() => this.start());
-    if (Number.isFinite(wait)) this.timer = setTimeout(again, wait);
+    this.lookAgainLater(now);
   }
 
   async cancel(id: string): Promise<void> {
@@ -118,15 +87,7 @@ export class TaskQueue {
 
   /** Goes on from where the task ended, with a fresh budget. */
   async retry(id: string): Promise<void> {
-    await this.save({
-      ...this.idle(id),
-      state: 'queued',
-      attempts: 0,
-      notBefore: 0,
-      spent: NOTHING_SPENT,
-      outcome: undefined,
-      message: undefined,
-    });
+    await this.save({ ...this.idle(id), ...UNTRIED });
     this.start();
   }
 
@@ -138,9 +99,8 @@ export class TaskQueue {
 
   async remove(id: string): Promise<void> {
     if (this.running.has(id)) await this.cancel(id);
-    this.idle(id);
-    this.tasks.delete(id);
-    await this.writes.run(() => rm(this.fileOf(id), { force: true }));
+    this.tasks.delete(this.idle(id).id);
+    await this.files.remove(id);
     this.changed.notify();
   }
 
@@ -152,90 +112,87 @@ export class TaskQueue {
     await Promise.all([...this.running.values()].map(({ done }) => done));
   }
 
+  /** The tasks in this state that this process is not running. */
+  private notOurs(state: Task['state']): Task[] {
+    return this.all.filter((task) => task.state === state && !this.running.has(task.id));
+  }
+
+  /** A retry falls due, and a process that runs a task may end, as it does in a reload. */
+  private lookAgainLater(now: number): void {
+    const runsElsewhere = this.notOurs('running').length > 0;
+    const waits = this.notOurs('queued')
+      .map(({ notBefore }) => notBefore - now)
+      .filter((ms) => ms > 0);
+    if (runsElsewhere) waits.push(LOOK_AGAIN_MS);
+    const lookAgain = async (): Promise<void> => {
+      if (runsElsewhere) await this.load().catch(() => {});
+      this.start();
+    };
+    if (waits.length > 0) this.timer = setTimeout(lookAgain, Math.min(...waits));
+  }
+
   private idle(id: string): Task {
     const task = this.tasks.get(id);
     if (!task) throw new Problem('That task no longer exists.');
-    if (isLocked(this.lockOf(id)))
-      throw new Problem('That task is running, perhaps in another window.');
-    return task;
+    if (!this.files.isLocked(id)) return task;
+    throw new Problem('That task is running, perhaps in another window.');
   }
 
   private launch(task: Task): void {
-    mkdirSync(this.options.folder, { recursive: true, mode: 0o700 });
-    const release = tryLock(this.lockOf(task.id));
-    if (!release) return void this.tasks.set(task.id, { ...task, state: 'running' });
-    const running: Running = {
-      abort: new AbortController(),
-      activity: 'Starting',
-      done: Promise.resolve(),
+    const { id } = task;
+    const release = this.files.tryLock(id);
+    if (!release) {
+      this.tasks.set(id, { ...task, state: 'running' });
+      return;
+    }
+    const running: Running = { abort: new AbortController(), activity: 'Starting' };
+    this.running.set(id, running);
+    const fail = (error: unknown): void => {
+      this.tasks.set(id, { ...task, state: 'ended', outcome: 'failed', message: messageOf(error) });
     };
-    this.running.set(task.id, running);
-    running.done = this.attempt(task, running)
-      .catch(
-        (error) =>
-          void this.tasks.set(task.id, {
-            ...task,
-            state: 'ended',
-            outcome: 'failed',
-            message: messageOf(error),
-          }),
-      )
-      .then(() => {
-        release();
-        this.running.delete(task.id);
-        const ended = this.tasks.get(task.id);
-        if (ended?.state === 'ended') this.onEnd.notify(ended);
-        this.start();
-        this.changed.notify();
-      });
+    const moveOn = (): void => {
+      release();
+      this.running.delete(id);
+      const ended = this.tasks.get(id);
+      if (ended?.state === 'ended') this.onEnd.notify(ended);
+      this.start();
+      this.changed.notify();
+    };
+    running.done = this.attempt(id, running).catch(fail).then(moveOn);
   }
 
-  private async attempt(known: Task, running: Running): Promise<void> {
+  private async attempt(id: string, running: Running): Promise<void> {
     // Another window may have run or removed it since we last looked.
-    const stored = await readStored(this.fileOf(known.id), Task);
-    if (!stored) return void this.tasks.delete(known.id);
-    if (stored.state === 'ended' || stored.state === 'cancelled')
-      return void this.tasks.set(stored.id, stored);
-
-    const task: Task = { ...stored, state: 'running', message: undefined };
-    await this.save(task);
-    const { signal } = running.abort;
-    const result = await this.options
-      .run(task, signal, ({ spent, activity }) => {
-        running.activity = activity;
-        this.save({ ...task, spent }).catch(() => {});
-      })
-      .catch(
-        (error): Attempt => ({ outcome: 'failed', message: messageOf(error), spent: task.spent }),
-      );
-    await this.save(this.afterAttempt(task, result, signal));
+    const stored = await this.files.read(id);
+    if (!stored) this.tasks.delete(id);
+    else if (stored.state === 'ended' || stored.state === 'cancelled') this.tasks.set(id, stored);
+    else await this.run({ ...stored, state: 'running', message: undefined }, running);
   }
 
-  private afterAttempt(
-    task: Task,
-    { outcome, message, isPassing, spent }: Attempt,
-    signal: AbortSignal,
-  ): Task {
-    if (signal.aborted && outcome !== 'finished')
-      return { ...task, spent, state: signal.reason === CANCELLED ? 'cancelled' : 'queued' };
-    const attempts = task.attempts + 1;
-    if (!isPassing || attempts >= MAX_ATTEMPTS)
-      return { ...task, spent, attempts, state: 'ended', outcome, message };
-    const backoff = (this.options.firstBackoffMs ?? FIRST_BACKOFF_MS) * 2 ** task.attempts;
-    return { ...task, spent, attempts, state: 'queued', notBefore: Date.now() + backoff, message };
+  private async run(task: Task, running: Running): Promise<void> {
+    const { signal } = running.abort;
+    const onProgress = ({ spent, activity }: Progress): void => {
+      running.activity = activity;
+      this.save({ ...task, spent }).catch(() => {});
+    };
+    const asFailure = (error: unknown): Attempt => ({
+      outcome: 'failed',
+      message: messageOf(error),
+      spent: task.spent,
+    });
+    await this.save(task);
+    const attempt = await this.options.run(task, signal, onProgress).catch(asFailure);
+    if (signal.aborted && attempt.outcome !== 'finished') {
+      const state = signal.reason === CANCELLED ? 'cancelled' : 'queued';
+      await this.save({ ...task, spent: attempt.spent, state });
+    } else {
+      await this.save(afterAttempt(task, attempt, this.options.firstBackoffMs));
+    }
   }
 
   private async save(task: Task): Promise<void> {
     this.tasks.set(task.id, task);
-    await this.writes.run(() => writeWhole(this.fileOf(task.id), JSON.stringify(task)));
+    await this.files.write(task);
     this.changed.notify();
-  }
-
-  private fileOf(id: string): string {
-    return join(this.options.folder, `${id}.json`);
-  }
-
-  private lockOf(id: string): string {
-    return join(this.options.folder, `${id}.lock`);
   }
 }

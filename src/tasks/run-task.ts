@@ -2,6 +2,7 @@ import type { Host, Settings } from '../agent/host';
 import type { Ending } from '../agent/loop';
 import { Session } from '../agent/session';
 import type { Chat } from '../chat/chat';
+import { onAbort } from '../util/async';
 import { plural } from '../util/text';
 import type { Attempt, Progress, Spent, Task } from './task';
 
@@ -54,19 +55,15 @@ export async function runTask(
   const timer = maxMinutes
     ? setTimeout(outOfTime, Math.max(0, maxMinutes * 60_000 - work.spent.ms))
     : undefined;
-  const stop = (): Promise<void> => session.stop();
-  signal.addEventListener('abort', stop);
+  const hasBegun = chat.ledger.requests.length > 0;
+  const turn = hasBegun ? session.resume() : session.send({ text: work.request, attachments: [] });
+  const stopListening = onAbort(signal, () => session.stop());
   try {
-    const turn =
-      chat.ledger.requests.length > 0
-        ? session.resume()
-        : session.send({ text: work.request, attachments: [] });
-    if (signal.aborted) void stop();
     const ending = await turn;
     return { ...ending, isPassing: ending.fault === 'passing', spent: spent() };
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener('abort', stop);
+    stopListening();
     unsubscribe();
     await session.close();
   }

@@ -52,3 +52,23 @@ export type Runner = (
 
 export const MAX_ATTEMPTS = 3;
 export const FIRST_BACKOFF_MS = 30_000;
+
+export const UNTRIED = {
+  state: 'queued',
+  attempts: 0,
+  notBefore: 0,
+  spent: NOTHING_SPENT,
+  outcome: undefined,
+  message: undefined,
+} satisfies Partial<Task>;
+
+/** The task ends, or after a passing fault waits for another try. */
+export function afterAttempt(
+  task: Task,
+  { outcome, message, isPassing, spent }: Attempt,
+  firstBackoffMs = FIRST_BACKOFF_MS,
+): Task {
+  const tried = { ...task, spent, message, attempts: task.attempts + 1 };
+  if (!isPassing || tried.attempts >= MAX_ATTEMPTS) return { ...tried, state: 'ended', outcome };
+  return { ...tried, state: 'queued', notBefore: Date.now() + firstBackoffMs * 2 ** task.attempts };
+}

@@ -8,9 +8,8 @@ export function parseJsonc(text: string, label: string): unknown {
   const errors: ParseError[] = [];
   const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (!errors[0]) return json;
-  throw new Problem(
-    `${label} is not valid JSON at line ${text.slice(0, errors[0].offset).split(/\r\n?|\n/).length}.`,
-  );
+  const line = text.slice(0, errors[0].offset).split(/\r\n?|\n/).length;
+  throw new Problem(`${label} is not valid JSON at line ${line}.`);
 }
 
 export function readJsoncFile(file: string): unknown {

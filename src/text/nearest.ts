@@ -1,3 +1,4 @@
+import { sum } from '../util/lists';
 import { clipEnd } from '../util/text';
 import { bareLines, numbered } from './lines';
 
@@ -24,7 +25,7 @@ export function describeMiss(text: string, oldText: string): string {
   let best = { score: 0, line: 0 };
   for (let line = 0; line < lines.length; line++) {
     const scores = wantedWords.map((words, index) => similarity(words, fileWords[line + index]));
-    const score = scores.reduce((sum, value) => sum + value, 0);
+    const score = sum(scores);
     if (score > best.score) best = { score, line };
   }
   if (best.score === 0) {

@@ -1,4 +1,5 @@
 import { escapeRegExp } from '../util/text';
+import { bareLines } from './lines';
 import { foldLookAlikes, keepOwnCharacters, restyleLines } from './restyle';
 
 const MAX_PATTERN_CHARS = 10_000;
@@ -41,17 +42,13 @@ const despiteLookAlikes: MatchPass = {
     }),
 };
 
-function linesOf(text: string): string[] {
-  return text === '' ? [] : text.replace(/\n$/, '').split('\n');
-}
-
 /** Matches whole lines that are equal once normalised. The normalised copy is never written. */
 function byLines(normalise: (line: string) => string): MatchPass {
   const find = (text: string, oldText: string, newText: string): Splice[] => {
     if (oldText.trim() === '') return [];
-    const lines = linesOf(text);
+    const lines = bareLines(text);
     const normal = lines.map(normalise);
-    const oldLines = linesOf(oldText);
+    const oldLines = bareLines(oldText);
     const wanted = oldLines.map(normalise);
     const splices: Splice[] = [];
     let offset = 0;
@@ -65,7 +62,7 @@ function byLines(normalise: (line: string) => string): MatchPass {
       splices.push({
         start,
         end: removesLines ? Math.min(end + 1, text.length) : end,
-        replacement: () => restyleLines(lines, own, oldLines, linesOf(newText)).join('\n'),
+        replacement: () => restyleLines(lines, own, oldLines, bareLines(newText)).join('\n'),
       });
     });
     return splices;
@@ -88,14 +85,10 @@ const despiteSpaceAtLineBreaks: MatchPass = {
       const start = text.slice(0, index).lastIndexOf('\n') + 1;
       const completed = (middle: string): string[] =>
         (text.slice(start, index) + middle + tail).split('\n');
-      return {
-        start,
-        end: index + matched.length + tail.length,
-        replacement: () =>
-          restyleLines(linesOf(text), completed(matched), completed(core), completed(newCore)).join(
-            '\n',
-          ),
-      };
+      const restyled = (): string[] =>
+        restyleLines(bareLines(text), completed(matched), completed(core), completed(newCore));
+      const end = index + matched.length + tail.length;
+      return { start, end, replacement: () => restyled().join('\n') };
     });
   },
 };

@@ -25,12 +25,11 @@ async function askEditor(
   context: ToolContext,
 ): Promise<Place[]> {
   const language = editorKnowledge(context);
-  // With no path, a name that is unknown or ambiguous is left to the search by name.
-  const place =
-    language &&
-    (await placeOf(query, context).catch((error) =>
-      query.path ? Promise.reject(error) : undefined,
-    ));
+  if (!language) return [];
+  const place = await placeOf(query, context).catch((error) => {
+    // With no path, a name that is unknown or ambiguous is left to the search by name.
+    if (query.path) throw error;
+  });
   const places = place ? await language.find(what, place) : [];
   return places.filter(({ path }) => !context.files.boundary.isHidden(path));
 }
@@ -71,8 +70,11 @@ async function definition(query: SymbolQuery, context: ToolContext): Promise<Too
 
 async function references(query: SymbolQuery, context: ToolContext): Promise<ToolOutput> {
   const places = await askEditor('references', query, context);
-  const lineAt = async ({ path, line }: Place): Promise<string> =>
-    `${path}:${line}:${clipEnd(bareLines((await context.files.open(path, 'read')).text)[line - 1]?.trim() ?? '', 200)}`;
+  const lineAt = async ({ path, line }: Place): Promise<string> => {
+    const { text } = await context.files.open(path, 'read');
+    const content = bareLines(text)[line - 1] ?? '';
+    return `${path}:${line}:${clipEnd(content.trim(), 200)}`;
+  };
   const matches = places.length > 0 ? [] : await mentionsOf(query.symbol, context);
   const lines = [
     ...new Set(await Promise.all(places.slice(0, MAX_REFERENCES).map(lineAt))),
@@ -81,15 +83,19 @@ async function references(query: SymbolQuery, context: ToolContext): Promise<Too
       .map(({ path, line, text }) => `${path}:${line}:${text.trim()}`),
   ];
   const total = places.length + matches.length;
-  return {
-    text: joinLines(
-      ...lines,
-      total > MAX_REFERENCES && `[The first ${MAX_REFERENCES} of ${total}.]`,
-      total === 0
-        ? 'No references.'
-        : places.length === 0 && '[Matched by name, so other symbols of this name are included.]',
-    ),
-  };
+  if (total === 0) return { text: 'No references.' };
+  const text = joinLines(
+    ...lines,
+    total > MAX_REFERENCES && `[The first ${MAX_REFERENCES} of ${total}.]`,
+    places.length === 0 && '[Matched by name, so other symbols of this name are included.]',
+  );
+  return { text };
+}
+
+async function outline(path: string, context: ToolContext): Promise<ToolOutput> {
+  const symbols = await symbolsOf(await context.files.openExisting(path, 'read'), context);
+  const text = outlineText(symbols, maxResultChars(context.situation) / 2);
+  return { text: text || 'No symbols found. Use read_file.' };
 }
 
 export const code = defineTool({
@@ -107,15 +113,9 @@ export const code = defineTool({
   title: ({ action, symbol, path }) => `Find ${action} of ${action === 'outline' ? path : symbol}`,
   isOffered: ({ compact }) => !compact,
   async run({ action, symbol, path, line }, context) {
-    if (action !== 'outline' && symbol)
-      return (action === 'definition' ? definition : references)({ symbol, path, line }, context);
-    if (action !== 'outline' || !path)
-      throw new Problem('An outline needs path; the other actions need symbol.');
-    const symbols = await symbolsOf(await context.files.openExisting(path, 'read'), context);
-    return {
-      text:
-        outlineText(symbols, maxResultChars(context.situation) / 2) ||
-        'No symbols found. Use read_file.',
-    };
+    if (action === 'definition' && symbol) return definition({ symbol, path, line }, context);
+    if (action === 'references' && symbol) return references({ symbol, path, line }, context);
+    if (action === 'outline' && path) return outline(path, context);
+    throw new Problem('An outline needs path; the other actions need symbol.');
   },
 });

@@ -4,6 +4,11 @@ import type { Ending, Job } from '../shell/job';
 import type { Jobs } from '../shell/jobs';
 import type { Shell } from '../shell/shell';
 import type { Aftermath, Site } from '../shell/site';
+import { onAbort } from '../util/async';
+
+export const MAX_COMMAND_SECONDS = 600;
+/** How much of a command's output is shown at a time. */
+export const MAX_OUTPUT_BYTES = 12_000;
 
 export interface CommandRequest {
   command: string;
@@ -40,14 +45,13 @@ export class Commands {
     });
     signal.throwIfAborted();
     const job = await this.jobs.start(command, visit.launch);
-    const stop = (): Promise<void> => job.end('stopped');
+
     const timer = setTimeout(() => job.end('timeout'), request.timeoutSeconds * 1000);
     job.onTail.add(request.onTail);
-    signal.addEventListener('abort', stop);
-    if (signal.aborted) void stop();
+    const stopListening = onAbort(signal, () => job.end('stopped'));
     const { ending, exitCode } = await job.done.finally(() => {
       clearTimeout(timer);
-      signal.removeEventListener('abort', stop);
+      stopListening();
     });
 
     const aftermath = await visit.finish();

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { replaceText } from '../text/replace';
 import { Problem } from '../util/errors';
-
 import { defineTool } from './tool';
 
 export const editFile = defineTool({

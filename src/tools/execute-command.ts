@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { plainOutput } from '../shell/output';
 import { within } from '../util/async';
 import { joinLines } from '../util/text';
+import { MAX_COMMAND_SECONDS } from './commands';
 import { describeEnding, maxOutputBytes, reportJob } from './job-report';
 import { defineTool, type ToolContext, type ToolOutput } from './tool';
 
-const MAX_TIMEOUT_SECONDS = 600;
 const START_UP_MS = 700;
 
 async function startJob(
@@ -23,16 +23,10 @@ async function runToEnd(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { callId: id, chat, commands, files, permit, signal, situation } = context;
-  const {
-    run,
-    job,
-    ending,
-    changes,
-    notes = [],
-  } = await commands.run({
+  const { run, job, ending, changes, notes } = await commands.run({
     command,
     network: permit.network,
-    timeoutSeconds: Math.min(timeout, MAX_TIMEOUT_SECONDS),
+    timeoutSeconds: Math.min(timeout, MAX_COMMAND_SECONDS),
     maxOutputBytes: maxOutputBytes(situation),
     signal,
     onTail: (tail) => chat.onLive.notify({ type: 'output', id, tail }),
@@ -48,7 +42,7 @@ async function runToEnd(
     ending === 'timeout' && hasJobs && 'Run a server or a watcher with background: true.',
     unsaved.length > 0 && `It did not see the unsaved changes in ${unsaved.join(', ')}.`,
     failed && commands.shell.hint?.(command),
-    ...notes,
+    ...(notes ?? []),
   );
   return { text, failed, changes, run };
 }

@@ -7,7 +7,13 @@ import { Finder } from '../search/finder';
 import { encode, type TextFormat, UTF8 } from '../text/encoding';
 import { Problem } from '../util/errors';
 import { ancestorsOf } from '../workspace/paths';
-import { checkSize, contentHash, type FileState, modeOf } from '../workspace/workspace';
+import {
+  checkSize,
+  contentHash,
+  doesNotExist,
+  type FileState,
+  modeOf,
+} from '../workspace/workspace';
 import type { ToolOutput } from './tool';
 
 export interface OpenFile {
@@ -85,32 +91,20 @@ export class Files {
 
   /** Names files that share a word with the path, since models misremember folders and endings. */
   async missing(input: string): Promise<Problem> {
-    const words =
-      input
-        .replace(/\.\w+$/, '')
-        .match(/[\p{L}\p{N}]{3,}/gu)
-        ?.slice(-2) ?? [];
-    const similar: string[] = [];
-    for (const word of words.reverse()) {
-      const scope = {
-        path: '',
-        glob: `*${word}*`,
-        limit: 3,
-        signal: AbortSignal.timeout(SUGGESTION_MS),
-      };
-      if (similar.length === 0) similar.push(...(await this.finder.list(scope).catch(() => [])));
+    const words = input.replace(/\.\w+$/, '').match(/[\p{L}\p{N}]{3,}/gu) ?? [];
+    for (const word of words.slice(-2).reverse()) {
+      const signal = AbortSignal.timeout(SUGGESTION_MS);
+      const scope = { path: '', glob: `*${word}*`, limit: 3, signal };
+      const similar = await this.finder.list(scope).catch(() => []);
+      if (similar.length > 0) return doesNotExist(input, `Did you mean ${similar.join(' or ')}?`);
     }
-    const advice =
-      similar.length > 0
-        ? `Did you mean ${similar.join(' or ')}?`
-        : 'Call list_files without arguments to see what does.';
-    return new Problem(`${input} does not exist. ${advice}`);
+    return doesNotExist(input);
   }
 
   requireRead({ path, state }: OpenFile): void {
     if (state.kind === 'absent' || this.chat.ledger.hasSeen(path)) return;
     throw new Problem(
-      `${path} exists, and you have not read it. Call read_file on it now, then make the edit again.`,
+      `${path} exists, and you have not read it. Call read_file on it, then work out the edit from what it holds.`,
     );
   }
 

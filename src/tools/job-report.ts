@@ -1,9 +1,8 @@
 import type { Job, JobResult } from '../shell/job';
 import { plainOutput } from '../shell/output';
 import { joinLines } from '../util/text';
+import { MAX_OUTPUT_BYTES } from './commands';
 import { maxResultChars, type Situation } from './tool';
-
-const MAX_OUTPUT_BYTES = 12_000;
 
 export function maxOutputBytes(situation: Situation): number {
   return Math.min(MAX_OUTPUT_BYTES, maxResultChars(situation) - 600);

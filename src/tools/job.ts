@@ -1,10 +1,8 @@
 import * as z from 'zod';
-
 import { within } from '../util/async';
+import { MAX_COMMAND_SECONDS } from './commands';
 import { reportJob } from './job-report';
 import { defineTool } from './tool';
-
-const MAX_WAIT_SECONDS = 600;
 
 export const job = defineTool({
   name: 'job',
@@ -23,7 +21,7 @@ export const job = defineTool({
   async run({ id, offset, wait, stop }, { commands, situation }) {
     const found = commands.jobs.get(String(id));
     if (stop) await found.end('stopped');
-    else await within(Math.min(wait, MAX_WAIT_SECONDS) * 1000, found.done);
+    else await within(Math.min(wait, MAX_COMMAND_SECONDS) * 1000, found.done);
     return { text: await reportJob(found, situation, offset) };
   },
 });

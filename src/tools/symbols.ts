@@ -51,29 +51,30 @@ export async function symbolsOf(file: OpenFile, context: ToolContext): Promise<C
   return fromEditor?.length ? fromEditor : outlineOf(file.path, file.text);
 }
 
-export async function definitionsOf(symbol: string, context: ToolContext): Promise<Definition[]> {
-  const name = lastName(symbol);
-  const owner = symbol.split(/\.|::/).at(-2);
+async function likelyFiles(symbol: string, context: ToolContext): Promise<string[]> {
   const mentions = await mentionsOf(symbol, context);
-  const likelyFirst = [...mentions.filter(({ text }) => DEFINING_WORD.test(text)), ...mentions];
+  const defining = mentions.filter(({ text }) => DEFINING_WORD.test(text));
+  const paths = new Set([...defining, ...mentions].map(({ path }) => path));
+  return [...paths].slice(0, MAX_PARSED_FILES);
+}
+
+function encloses(outer: CodeSymbol, inner: CodeSymbol): boolean {
+  return outer.line <= inner.line && outer.endLine >= inner.endLine;
+}
+
+/** For `Cart.total`, those inside `Cart` if there are any. */
+export async function definitionsOf(symbol: string, context: ToolContext): Promise<Definition[]> {
+  const [name, ownerName] = symbol.split(/\.|::/).reverse();
   const definitions: Definition[] = [];
   const owned: Definition[] = [];
-  for (const path of [...new Set(likelyFirst.map((match) => match.path))].slice(
-    0,
-    MAX_PARSED_FILES,
-  )) {
+  for (const path of await likelyFiles(symbol, context)) {
     const file = await context.files.open(path, 'read').catch(() => undefined);
-    const symbols = file ? await outlineOf(path, file.text) : [];
+    if (!file) continue;
+    const symbols = await outlineOf(path, file.text);
+    const owners = symbols.filter((candidate) => candidate.name === ownerName);
     for (const found of symbols.filter((candidate) => candidate.name === name)) {
-      if (!file) continue;
       definitions.push({ ...found, file });
-      if (
-        symbols.some(
-          (outer) =>
-            outer.name === owner && outer.line <= found.line && outer.endLine >= found.endLine,
-        )
-      )
-        owned.push({ ...found, file });
+      if (owners.some((owner) => encloses(owner, found))) owned.push({ ...found, file });
     }
   }
   return owned.length > 0 ? owned : definitions;
@@ -108,7 +109,8 @@ export async function placeOf(
   const place = only && definitions.length === 1 ? placeIn(only.file, name, only.line) : undefined;
   if (place) return place;
   const places = definitions.map((found) => `${found.file.path}:${found.line}`).join(', ');
-  throw new Problem(
-    `${places ? `${symbol} is defined at ${places}` : `No definition of ${symbol} was found`}. Give path and line.`,
-  );
+  const cause = places
+    ? `${symbol} is defined at ${places}`
+    : `No definition of ${symbol} was found`;
+  throw new Problem(`${cause}. Give path and line.`);
 }

@@ -1,12 +1,15 @@
+/** Calls the listener when the signal fires, or now if it has. Returns the way to stop listening. */
+export function onAbort(signal: AbortSignal | undefined, listener: () => unknown): () => void {
+  if (signal?.aborted) listener();
+  signal?.addEventListener('abort', listener);
+  return () => signal?.removeEventListener('abort', listener);
+}
+
 /** Stops waiting when the signal fires, even for work that cannot be cancelled. */
 export function untilAborted<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort));
+    const stopListening = onAbort(signal, () => reject(signal.reason));
+    Promise.resolve(work).then(resolve, reject).finally(stopListening);
   });
 }
 

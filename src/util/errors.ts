@@ -16,7 +16,8 @@ export function messageOf(error: unknown): string {
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+  // An error from another realm, such as a `vm` context, is no instance of our `Error`.
+  return codes.includes(String((error as { code?: unknown } | undefined)?.code));
 }
 
 /** For `.catch`: a path that is not there yields undefined, and any other failure stands. */

@@ -21,13 +21,8 @@ export function clipMiddle(text: string, maxChars: number): string {
 }
 
 export function oneLine(text: string, maxChars: number): string {
-  return clipEnd(
-    text
-      .slice(0, maxChars * 4)
-      .replace(/\s+/g, ' ')
-      .trim(),
-    maxChars,
-  );
+  const enough = text.slice(0, maxChars * 4);
+  return clipEnd(enough.replace(/\s+/g, ' ').trim(), maxChars);
 }
 
 export function joinLines(...lines: (string | false | undefined)[]): string {

@@ -2,6 +2,18 @@ import * as vscode from 'vscode';
 import type { ViewState } from '../webview/protocol';
 import type { ChatView } from './chat-view';
 
+const IDLE = {
+  text: '$(diff) Redline',
+  tooltip: 'Open the Redline chat',
+  command: 'redline.chat.focus',
+};
+// Stop must work even if the chat's page does not.
+const WORKING = {
+  text: '$(loading~spin) Redline',
+  tooltip: 'Redline is working. Click to stop it.',
+  command: 'redline.stop',
+};
+
 function needOf({ approval, review, draft }: ViewState): { key: string; text: string } | undefined {
   if (approval)
     return { key: `ask ${approval.id} ${approval.subject}`, text: 'Redline needs your approval.' };
@@ -31,12 +43,9 @@ export class Attention {
     this.wasRunning = state.running;
 
     this.view.setBadge(need?.text);
-    const isWorking = state.running && !need;
-    this.status.text = `$(${need ? 'bell-dot' : isWorking ? 'loading~spin' : 'diff'}) Redline`;
-    this.status.tooltip =
-      need?.text ?? (isWorking ? 'Redline is working. Click to stop it.' : 'Open the Redline chat');
-    // Stop must work even if the chat's page does not.
-    this.status.command = isWorking ? 'redline.stop' : 'redline.chat.focus';
+    const usual = state.running ? WORKING : IDLE;
+    const look = need ? { ...IDLE, text: '$(bell-dot) Redline', tooltip: need.text } : usual;
+    Object.assign(this.status, look);
     this.status.backgroundColor = need && new vscode.ThemeColor('statusBarItem.warningBackground');
     this.status.show();
   }

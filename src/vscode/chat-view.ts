@@ -35,12 +35,15 @@ export class ChatView implements vscode.WebviewViewProvider {
   static readonly id = 'redline.chat';
   /** The page is new or shown again, and needs everything sent. */
   readonly onReady = new Listeners();
-  handlers: Handlers | undefined;
+
   private view: vscode.WebviewView | undefined;
   private isReady = false;
   private owedFocus: ToView | undefined;
 
-  constructor(private readonly extensionUri: vscode.Uri) {}
+  constructor(
+    private readonly extensionUri: vscode.Uri,
+    private readonly handlers: Handlers,
+  ) {}
 
   get isVisible(): boolean {
     return this.view?.visible ?? false;
@@ -77,8 +80,8 @@ export class ChatView implements vscode.WebviewViewProvider {
   private async receive(message: unknown): Promise<void> {
     const { name, args } = Envelope.parse(message);
     if (name !== 'ready') {
-      const handle = this.handlers?.[name] as ((args: unknown) => unknown) | undefined;
-      await handle?.(TO_HOST[name].parse(args));
+      const handle = this.handlers[name] as (args: unknown) => unknown;
+      await handle(TO_HOST[name].parse(args));
       return;
     }
     this.isReady = true;

@@ -4,54 +4,45 @@ import { submit } from '../agent/slash';
 import type { Attachment } from '../chat/attachment';
 import type { Chat } from '../chat/chat';
 import type { Finding } from '../chat/events';
-import { ChatStore } from '../chat/store';
 import { findSandbox, type Probe } from '../sandbox/probe';
 import { Listeners } from '../util/listeners';
 import { Attention } from './attention';
-import type { ChatView } from './chat-view';
-import { DraftPanel } from './draft-panel';
-import { EditorHost } from './editor-host';
-import { Feed } from './feed';
+import { ChatView } from './chat-view';
+import type { EditorHost } from './editor-host';
 import { FindingComments } from './findings';
 import { chatHandlers } from './handlers';
 import { rememberChat } from './last-chat';
-import { Models } from './models';
+import type { Models } from './models';
+import { OpenChat } from './open-chat';
+import { OpenFolders } from './open-folders';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
-import { Rewinder } from './rewinder';
-import { BackgroundTasks } from './tasks';
 import { viewState } from './view-state';
 
-/** The chat that this window shows, and the wiring between it and the editor. */
+/** One window: the wiring between its folders, the chat on show and the editor. */
 export class Controller {
-  readonly models: Models;
-  readonly editors = new ReviewEditors(() => this.host.reviewer.edit ?? this.draftPanel.open);
+  readonly view: ChatView;
+  readonly editors = new ReviewEditors(() => this.host.reviewer.edit ?? this.shown.draftPanel.open);
   readonly findings = new FindingComments();
-  attachments: Attachment[] = [];
   readonly tasksChanged = new Listeners();
-  host!: EditorHost;
-  tasks!: BackgroundTasks;
-  store!: ChatStore;
-  session!: Session;
-  feed!: Feed;
-  rewinder!: Rewinder;
-  draftPanel!: DraftPanel;
+  shown: OpenChat;
+  attachments: Attachment[] = [];
   private readonly attention: Attention;
   private isRefreshDue = false;
   private sandbox: Probe | 'probing' | undefined;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    readonly view: ChatView,
+    readonly models: Models,
+    public folders: OpenFolders,
     chat: Chat,
   ) {
-    this.models = new Models(context.secrets);
-    this.models.changed.add(this.refresh);
-    this.attachToFolders();
-    this.attention = new Attention(view);
-    this.show(new Session(this.host, chat));
-    view.handlers = chatHandlers(this);
-    view.onReady.add(() => this.sendAll());
+    this.view = new ChatView(context.extensionUri, chatHandlers(this));
+    this.attention = new Attention(this.view);
+    this.followFolders();
+    this.shown = this.show(chat);
+    models.changed.add(this.refresh);
+    this.view.onReady.add(() => this.sendAll());
     context.subscriptions.push(
       ...this.editors.register(),
       this.attention,
@@ -62,24 +53,25 @@ export class Controller {
       vscode.workspace.onDidChangeConfiguration(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
       vscode.workspace.onDidSaveTextDocument(this.refresh),
-      vscode.workspace.onDidChangeWorkspaceFolders(() =>
-        reporting(async () => {
-          await this.shutDown();
-          this.attachToFolders();
-          await this.open();
-        }),
-      ),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => reporting(() => this.reopenFolders())),
     );
+  }
+
+  get host(): EditorHost {
+    return this.folders.host;
+  }
+
+  get session(): Session {
+    return this.shown.session;
   }
 
   /** Shows a stored chat, or a new one. */
   async open(id?: string): Promise<void> {
     if (id === this.session.chat.id) return;
-    const session = new Session(this.host, id ? await this.store.load(id) : this.store.open());
-    await this.session.close();
-    this.feed.dispose();
-    this.draftPanel.dispose();
-    this.show(session);
+    const { store } = this.folders;
+    const chat = id ? await store.load(id) : store.open();
+    await this.shown.close();
+    this.shown = this.show(chat);
     this.sendAll();
   }
 
@@ -93,29 +85,25 @@ export class Controller {
   }
 
   async sendToBackground(text: string): Promise<void> {
-    await this.tasks.add(text, this.attachments);
+    await this.folders.tasks.add(text, this.attachments);
     this.attachments = [];
     this.refresh();
   }
 
   async fix({ path, line, message }: Omit<Finding, 'severity'>): Promise<void> {
+    const text = `Fix this problem at ${path}:${line}: ${message}`;
     await this.view.compose();
-    await this.session.send({
-      text: `Fix this problem at ${path}:${line}: ${message}`,
-      attachments: [],
-    });
+    await this.session.send({ text, attachments: [] });
   }
 
   async shutDown(): Promise<void> {
-    await Promise.all([this.session.close(), this.host.servers.close(), this.tasks.queue.close()]);
+    await Promise.all([this.session.close(), this.folders.close()]);
   }
 
   attach(attachment: Attachment | undefined): void {
     if (!attachment) return;
-    this.attachments = [
-      ...this.attachments.filter(({ label }) => label !== attachment.label),
-      attachment,
-    ];
+    const others = this.attachments.filter(({ label }) => label !== attachment.label);
+    this.attachments = [...others, attachment];
     this.refresh();
   }
 
@@ -148,31 +136,29 @@ export class Controller {
     });
   };
 
-  private attachToFolders(): void {
-    this.host = new EditorHost(this.context, this.models);
+  private followFolders(): void {
     this.host.reviewer.changed.add(this.refresh);
     this.host.servers.changed.add(this.refresh);
-    this.tasks = new BackgroundTasks(this.host);
-    this.tasks.queue.changed.add(() => this.tasksChanged.notify());
-    this.store = new ChatStore(this.host.home, this.host.workspace.roots);
+    this.folders.tasks.queue.changed.add(() => this.tasksChanged.notify());
+    void reporting(() => this.folders.tasks.resume());
   }
 
-  private show(session: Session): void {
-    this.session = session;
-    rememberChat(this.context, session.chat);
-    session.chat.onReset.add(this.refresh);
-    this.feed = new Feed(session.chat, (message) => this.view.post(message));
-    this.findings.follow(session.chat, this.host.workspace);
-    this.rewinder = new Rewinder(session, this.refresh);
-    this.draftPanel = new DraftPanel(session, this.refresh);
-    session.changed.add(this.refresh);
-    session.jobs.changed.add(this.refresh);
-    session.chat.onEvent.add(this.refresh);
+  private async reopenFolders(): Promise<void> {
+    await this.shutDown();
+    this.folders = new OpenFolders(this.context, this.models);
+    this.followFolders();
+    await this.open();
+  }
+
+  private show(chat: Chat): OpenChat {
+    rememberChat(this.context, chat);
+    this.findings.follow(chat, this.host.workspace);
+    return new OpenChat(new Session(this.host, chat), this.view, this.refresh);
   }
 
   private sendAll(): void {
     this.view.post({ type: 'state', state: viewState(this) });
-    this.feed.sendLatest();
+    this.shown.feed.sendLatest();
     this.refresh();
   }
 }

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { FileReview } from '../changes/file-review';
 import type { LanguageService } from '../code/language';
-import { Boundary } from '../policy/boundary';
 import { joinLines, oneLine } from '../util/text';
 import type { Change } from '../workspace/workspace';
 import type { EditorWorkspace } from './editor-workspace';
@@ -18,25 +17,19 @@ const NOT_CHECKED = 'Not checked: the editor reported no new errors in time, whi
 export interface EditorProblem {
   path: string;
   line: number;
-  severity: vscode.DiagnosticSeverity;
+
   message: string;
 }
 
 export function problemsIn(
   workspace: EditorWorkspace,
-  worst = vscode.DiagnosticSeverity.Error,
+  mildest = vscode.DiagnosticSeverity.Error,
 ): EditorProblem[] {
   return vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
-    const serious = diagnostics.filter(({ severity }) => severity <= worst);
+    const serious = diagnostics.filter(({ severity }) => severity <= mildest);
     const path = serious.length > 0 ? workspace.pathOf(uri) : undefined;
-    return path === undefined
-      ? []
-      : serious.map(({ range, severity, message }) => ({
-          path,
-          line: range.start.line + 1,
-          severity,
-          message,
-        }));
+    if (path === undefined) return [];
+    return serious.map(({ range, message }) => ({ path, line: range.start.line + 1, message }));
   });
 }
 
@@ -101,7 +94,7 @@ export function watchErrors(
       });
     }
 
-    const { isHidden } = await Boundary.load(workspace, vscode.workspace.isTrusted);
+    const { isHidden } = await workspace.boundary();
     const newErrors = (): EditorProblem[] =>
       without(problemsIn(workspace), known).filter(({ path }) => !isHidden(path));
     const deadline = Date.now() + WAIT_MS;

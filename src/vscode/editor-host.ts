@@ -14,10 +14,6 @@ import { setting, userSettings } from './settings';
 const SERVER_WAIT_MS = 4000;
 const ALLOWED_PREFIXES = 'allowedPrefixes';
 
-export function homeOf({ globalStorageUri }: vscode.ExtensionContext): string {
-  return process.env.REDLINE_HOME || globalStorageUri.fsPath;
-}
-
 /** The core's surroundings in the editor. */
 export class EditorHost implements Host {
   readonly workspace = new EditorWorkspace();
@@ -30,7 +26,7 @@ export class EditorHost implements Host {
     private readonly context: vscode.ExtensionContext,
     private readonly models: Models,
   ) {
-    this.home = homeOf(context);
+    this.home = process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
     const { workspace, home } = this;
     const origin = {
       label: 'redline.mcpServers',

@@ -81,12 +81,9 @@ async function send(
       ),
     );
     const parts = response.stream[Symbol.asyncIterator]();
-    for (
-      let next = await patiently(parts.next());
-      !next.done;
-      next = await patiently(parts.next())
-    ) {
-      const part = next.value;
+    for (;;) {
+      const { done, value: part } = await patiently(parts.next());
+      if (done) return reply;
       if (part instanceof vscode.LanguageModelToolCallPart) {
         reply.calls.push({
           id: part.callId,
@@ -98,7 +95,6 @@ async function send(
         request.onDelta('text', part.value);
       }
     }
-    return reply;
   } catch (error) {
     cancellation.cancel();
     signal.throwIfAborted();

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { Boundary } from '../policy/boundary';
 import { ifMissing } from '../util/errors';
 import { pruneEmptyFolders, readState, writeState } from '../workspace/disk';
 import { fromDiskPath, locate, pathOf } from '../workspace/paths';
@@ -56,6 +57,11 @@ export class EditorWorkspace implements Workspace {
     folders: readonly vscode.WorkspaceFolder[] = vscode.workspace.workspaceFolders ?? [],
   ) {
     this.roots = rootsOf(folders);
+  }
+
+  /** Read afresh, since .redlineignore and the workspace's trust may change at any time. */
+  boundary(): Promise<Boundary> {
+    return Boundary.load(this, vscode.workspace.isTrusted);
   }
 
   uriOf(path: string): vscode.Uri {

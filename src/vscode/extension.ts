@@ -1,12 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { ChatStore } from '../chat/store';
 import { ChatView } from './chat-view';
 import { registerCommands } from './commands';
 import { Controller } from './controller';
-import { homeOf } from './editor-host';
-import { EditorWorkspace } from './editor-workspace';
 import { lastChat } from './last-chat';
+import { Models } from './models';
+import { OpenFolders } from './open-folders';
 import { registerReadingDocuments } from './reading';
 
 let controller: Controller | undefined;
@@ -14,11 +13,11 @@ let controller: Controller | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   // Loading this file was work enough for one turn of the event loop.
   await setImmediate();
-  const chat = await lastChat(context, new ChatStore(homeOf(context), new EditorWorkspace().roots));
-  const view = new ChatView(context.extensionUri);
-  controller = new Controller(context, view, chat);
+  const models = new Models(context.secrets);
+  const folders = new OpenFolders(context, models);
+  controller = new Controller(context, models, folders, await lastChat(context, folders.store));
   context.subscriptions.push(
-    vscode.window.registerWebviewViewProvider(ChatView.id, view, {
+    vscode.window.registerWebviewViewProvider(ChatView.id, controller.view, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     ...registerCommands(controller),

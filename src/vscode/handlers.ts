@@ -3,22 +3,20 @@ import * as vscode from 'vscode';
 import { testSelection } from '../agent/draft-review';
 import { revertEdit, undoRewind } from '../agent/rewind';
 import { Attachment } from '../chat/attachment';
-import { Boundary } from '../policy/boundary';
 import { OutputFile, plainOutput } from '../shell/output';
 import { Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
 import type { Handlers } from './chat-view';
 import type { Controller } from './controller';
 import type { EditorWorkspace } from './editor-workspace';
-import { attachmentFor, suggest } from './mentions';
+import { attachmentFor } from './mentions';
 import { showText } from './reading';
 import { saveSetting, setting } from './settings';
+import { suggest } from './suggestions';
 
 async function openFile(workspace: EditorWorkspace, input: string, line = 1): Promise<void> {
-  const path = await (await Boundary.load(workspace, vscode.workspace.isTrusted)).resolve(
-    input,
-    'read',
-  );
+  const boundary = await workspace.boundary();
+  const path = await boundary.resolve(input, 'read');
   if (!(await workspace.stat(path))) throw new Problem(`${path} is not in the workspace.`);
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   await vscode.commands.executeCommand('vscode.open', workspace.uriOf(path), {
@@ -49,7 +47,7 @@ export function chatHandlers(controller: Controller): Handlers {
     sendToBackground: ({ text }) => controller.sendToBackground(text).catch(giveBack(text)),
     stop: () => controller.session.stop(),
     resume: () => controller.session.resume(),
-    showEarlier: ({ before }) => controller.feed.sendEarlier(before),
+    showEarlier: ({ before }) => controller.shown.feed.sendEarlier(before),
     detach: ({ index }) => controller.detach(index),
     answer({ id, ...answer }) {
       const { approval } = controller.host.reviewer;
@@ -66,11 +64,12 @@ export function chatHandlers(controller: Controller): Handlers {
       await saveSetting('review', review === 'draft' ? 'draft' : 'step');
     },
     testSelection: () => testSelection(controller.session),
-    rework: ({ path, hunk, comment }) => controller.draftPanel.rework(path, hunk, comment),
-    answerInstall: ({ run }) => controller.draftPanel.answerInstall(run),
-    previewRewind: ({ seq }) => controller.rewinder.open(seq),
-    rewind: async ({ scope }) => controller.view.compose(await controller.rewinder.confirm(scope)),
-    cancelRewind: () => controller.rewinder.cancel(),
+    rework: ({ path, hunk, comment }) => controller.shown.draftPanel.rework(path, hunk, comment),
+    answerInstall: ({ run }) => controller.shown.draftPanel.answerInstall(run),
+    previewRewind: ({ seq }) => controller.shown.rewinder.open(seq),
+    rewind: async ({ scope }) =>
+      controller.view.compose(await controller.shown.rewinder.confirm(scope)),
+    cancelRewind: () => controller.shown.rewinder.cancel(),
     undoRewind: ({ seq }) => undoRewind(controller.session, seq),
     revertEdit: ({ id }) => revertEdit(controller.session, id),
     setMode: ({ mode }) => saveSetting('mode', mode),

@@ -14,8 +14,8 @@ interface Action extends vscode.QuickInputButton {
   run(controller: Controller, chat: ChatInfo): Promise<void>;
 }
 
-function chatOf({ session, store }: Controller, id: string): Chat {
-  return session.chat.id === id ? session.chat : store.open(id);
+function chatOf({ session, folders }: Controller, id: string): Chat {
+  return session.chat.id === id ? session.chat : folders.store.open(id);
 }
 
 export async function exportChat(chat: Chat): Promise<void> {
@@ -40,7 +40,7 @@ async function remove(controller: Controller, chat: ChatInfo): Promise<void> {
   );
   if (!answer) return;
   if (controller.session.chat.id === chat.id) await controller.open();
-  await controller.store.remove(chat.id);
+  await controller.folders.store.remove(chat.id);
 }
 
 const ACTIONS: Action[] = [
@@ -75,7 +75,7 @@ function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
 }
 
 export async function showHistory(controller: Controller): Promise<void> {
-  const chats = await controller.store.list();
+  const chats = await controller.folders.store.list();
   const picker = vscode.window.createQuickPick<ChatItem>();
   const close = (then: () => Promise<void>): void => {
     picker.dispose();

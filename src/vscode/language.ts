@@ -41,6 +41,10 @@ function pointOf({ line, character }: vscode.Position): TextEdit['start'] {
   return { line: line + 1, column: character };
 }
 
+function editOf({ range, newText }: vscode.TextEdit): TextEdit {
+  return { start: pointOf(range.start), end: pointOf(range.end), text: newText };
+}
+
 /** The editor's language providers. */
 export class EditorLanguage implements LanguageService {
   private readonly started = new Map<string, Promise<void>>();
@@ -73,20 +77,14 @@ export class EditorLanguage implements LanguageService {
       ...(await this.target(place)),
       newName,
     );
-    const entries = (edit?.entries() ?? []).map(([uri, edits]) => {
+    const byPath = new Map<string, TextEdit[]>();
+    for (const [uri, edits] of edit?.entries() ?? []) {
       const path = this.workspace.pathOf(uri);
       if (path === undefined)
         throw new Problem('The rename would change a file outside the workspace.');
-      return [
-        path,
-        edits.map(({ range, newText }) => ({
-          start: pointOf(range.start),
-          end: pointOf(range.end),
-          text: newText,
-        })),
-      ] as const;
-    });
-    return new Map(entries);
+      byPath.set(path, edits.map(editOf));
+    }
+    return byPath;
   }
 
   watchErrors(): ReturnType<LanguageService['watchErrors']> {

@@ -1,12 +1,11 @@
 import type { Review } from '../changes/review';
 import type { Approval, ApprovalRequest, Reviewer } from '../policy/reviewer';
-import { deferred } from '../util/async';
+import { deferred, onAbort } from '../util/async';
 import { Listeners } from '../util/listeners';
 
 /** A review that the user can act on, in the chat or in the editor. */
 export interface OpenReview {
   review: Review;
-
   finish(accept: boolean, reason?: string): unknown;
 }
 
@@ -40,11 +39,10 @@ export class Questions implements Reviewer {
     signal: AbortSignal,
     giveUp: () => void,
   ): Promise<void> {
-    signal.addEventListener('abort', giveUp);
-    if (signal.aborted) giveUp();
-    else this.changed.notify();
+    const stopListening = onAbort(signal, giveUp);
+    if (!signal.aborted) this.changed.notify();
     await answer;
-    signal.removeEventListener('abort', giveUp);
+    stopListening();
     this.approval = undefined;
     this.edit = undefined;
     this.changed.notify();

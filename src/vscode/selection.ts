@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../chat/attachment';
-import { Boundary } from '../policy/boundary';
 import { clipMiddle } from '../util/text';
 import type { EditorHost } from './editor-host';
 import { inert } from './report';
@@ -14,7 +13,7 @@ export async function selectionAttachment({
   if (!editor || editor.selection.isEmpty) return undefined;
   const { document, selection } = editor;
   const path = workspace.pathOf(document.uri);
-  if (path && (await Boundary.load(workspace, vscode.workspace.isTrusted)).isHidden(path)) {
+  if (path && (await workspace.boundary()).isHidden(path)) {
     void vscode.window.showWarningMessage(
       inert(`${path} is hidden from the agent, so the selection is not attached.`),
     );

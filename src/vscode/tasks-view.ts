@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { TaskQueue } from '../tasks/queue';
 import type { Task } from '../tasks/task';
 import { Problem } from '../util/errors';
 import { oneLine, plural } from '../util/text';
@@ -37,7 +38,7 @@ function itemOf(task: Task, activity: string | undefined): vscode.TreeItem {
 
 export function registerTasksView(controller: Controller): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
-  const queue = (): Controller['tasks']['queue'] => controller.tasks.queue;
+  const queue = (): TaskQueue => controller.folders.tasks.queue;
   const update = (): void => {
     changed.fire();
     void vscode.commands.executeCommand('setContext', 'redline.hasTasks', queue().all.length > 0);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Host } from '../agent/host';
 import type { Attachment } from '../chat/attachment';
-import { ChatStore, workspaceFolder } from '../chat/store';
+import { type ChatStore, workspaceFolder } from '../chat/store';
 import { TaskQueue } from '../tasks/queue';
 import { runTask, taskSession } from '../tasks/run-task';
 import type { Runner, Task } from '../tasks/task';
@@ -15,18 +15,18 @@ import { setting } from './settings';
 /** The workspace's background tasks. Each is a chat with a draft of its own. */
 export class BackgroundTasks {
   readonly queue: TaskQueue;
-  private readonly store: ChatStore;
 
-  constructor(private readonly editor: EditorHost) {
+  constructor(
+    private readonly editor: EditorHost,
+    private readonly store: ChatStore,
+  ) {
     const { home, workspace } = editor;
-    this.store = new ChatStore(home, workspace.roots);
     this.queue = new TaskQueue({
       folder: join(workspaceFolder(home, workspace.roots), 'tasks'),
       run: this.run,
       concurrency: () => setting('backgroundConcurrency'),
     });
     this.queue.onEnd.add((task) => reporting(() => this.announce(task)));
-    void reporting(() => this.resume());
   }
 
   async resume(): Promise<void> {

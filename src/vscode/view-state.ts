@@ -16,18 +16,18 @@ function viewOf(file: FileReview): FileDiff {
   return view;
 }
 
-function reviewView({ id, files, decisions, warnings }: Review): ReviewView {
-  const contested = files.filter(({ change }) => change.contested).map(({ path }) => path);
+function reviewView({ id, files, decisions, warnings, contested }: Review): ReviewView {
   return { id, files: files.map(viewOf), decisions, warnings, contested };
 }
 
 /** All that the page shows besides the conversation. */
 export function viewState(controller: Controller): ViewState {
-  const { session, host, models, attachments, rewinder } = controller;
+  const { host, models, attachments } = controller;
+  const { session, rewinder, draftPanel } = controller.shown;
   const { chat, isRunning } = session;
   const { approval, edit } = host.reviewer;
   const mode = vscode.workspace.isTrusted ? setting('mode') : 'read-only';
-  const draft = controller.draftPanel.open?.review;
+  const draft = draftPanel.open?.review;
   const drafting = setting('review') === 'draft' || session.draft.exists;
   const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
   return {
@@ -58,7 +58,7 @@ export function viewState(controller: Controller): ViewState {
     drafting,
     draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
     draft: draft && { ...reviewView(draft), evidence: session.draft.evidence },
-    installs: controller.draftPanel.installs,
+    installs: draftPanel.installs,
     jobs: session.jobs.running
       .filter((job) => job.isBackground)
       .map(({ id, command, output }) => ({ id, command, outputFile: basename(output.file) })),

@@ -26,23 +26,24 @@ function sentMessages(items: Store['items']): string[] {
   return [...new Set(newestFirst)].reverse();
 }
 
-export function App(): JSX.Element | null {
-  const { state, items } = useStore();
+function Page({ state, items }: Store): JSX.Element | null {
   if (!state) return null;
+  if (state.setup) return <Setup setup={state.setup} canClose={state.model !== undefined} />;
+  if (!state.hasFolder) return <NoFolder />;
+  return (
+    <>
+      <Conversation key={state.chatId} state={state} items={items} />
+      <Tray state={state} />
+      <Composer state={state} sent={sentMessages(items)} />
+      <Options state={state} />
+    </>
+  );
+}
+
+export function App(): JSX.Element {
   return (
     <main>
-      {state.setup ? (
-        <Setup setup={state.setup} canClose={state.model !== undefined} />
-      ) : state.hasFolder ? (
-        <>
-          <Conversation key={state.chatId} state={state} items={items} />
-          <Tray state={state} />
-          <Composer state={state} sent={sentMessages(items)} />
-          <Options state={state} />
-        </>
-      ) : (
-        <NoFolder />
-      )}
+      <Page {...useStore()} />
     </main>
   );
 }

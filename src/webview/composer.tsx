@@ -63,12 +63,8 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
 
   // When an answered card takes its buttons away, the keyboard must not be left nowhere.
   useEffect(() => {
-    if (
-      document.hasFocus() &&
-      document.activeElement === document.body &&
-      getSelection()?.isCollapsed
-    )
-      box.current?.focus();
+    const isNowhere = document.hasFocus() && document.activeElement === document.body;
+    if (isNowhere && getSelection()?.isCollapsed) box.current?.focus();
   }, [state.approval?.id, state.review?.id, state.draft?.id, state.running]);
 
   const cursor = box.current?.selectionStart ?? 0;

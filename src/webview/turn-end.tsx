@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import type { Item } from '../chat/transcript';
 import { describeChanges, describeVerification } from '../chat/turn-summary';
-
 import { Button, Icon } from './controls';
 import { FileLink } from './file-link';
 import { post } from './host';

@@ -47,6 +47,13 @@ export interface Workspace {
   encoding(path: string): string | undefined;
 }
 
+/** The first root's folder on disk, where commands run. */
+export function rootDir({ roots }: Pick<Workspace, 'roots'>): string {
+  const dir = roots[0]?.dir;
+  if (!dir) throw new Problem('Commands cannot run here: the workspace is not on a disk.');
+  return dir;
+}
+
 export function sameContent(a: FileState, b: FileState): boolean {
   if (a.kind === 'file' && b.kind === 'file') return a.bytes.equals(b.bytes);
   if (a.kind === 'link' && b.kind === 'link') return a.target === b.target;
@@ -75,4 +82,11 @@ export function checkSize(path: string, bytes: number): void {
 
 export function notAFile(path: string): Problem {
   return new Problem(`${path} is a folder or a device, not a file. Use list_files to look inside.`);
+}
+
+export function doesNotExist(
+  path: string,
+  advice = 'Call list_files without arguments to see what does.',
+): Problem {
+  return new Problem(`${path} does not exist. ${advice}`);
 }

@@ -84,6 +84,29 @@ describe('faults of model servers', () => {
     });
   }
 
+  it('takes the end mark for the end, though the server leaves the response open', async () => {
+    const rig = await startRig();
+    await rig.play(raw(`${chunk({ content: 'Whole' }, 'stop')}data: [DONE]\n\n`, 'hang'));
+    assert.deepEqual([rig.events('reply')[0].text, rig.server.requests.length], ['Whole', 1]);
+  });
+
+  it('tells the model of an empty reply, so that the retry differs', async () => {
+    const rig = await startRig();
+    await rig.play(say(''), say('Whole'));
+    assert.match(rig.server.requests[1].messages.at(-1).content, /arrived empty/);
+  });
+
+  it('keeps its connection from step to step', async () => {
+    const rig = await startRig({ a: '', b: '' });
+    const sockets = new Set();
+    const noting = (step) => (_, response) => {
+      sockets.add(response.socket);
+      return step;
+    };
+    await rig.play(...[read('a'), read('b'), say('Done.')].map(noting));
+    assert.equal(sockets.size, 1);
+  });
+
   it('gives up after five tries, each of them shown', async () => {
     const rig = await startRig();
     rig.server.fallback = refuse(500, 'boom', NOW);

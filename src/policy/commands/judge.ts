@@ -1,6 +1,6 @@
 import type { Isolation } from '../../shell/site';
 import type { Policy } from '../policy';
-import { strictest, type Verdict } from '../verdict';
+import { allowedBy, strictest, type Verdict } from '../verdict';
 import { parseBash } from './bash';
 import { CAUTIONS } from './cautions';
 import { DENIALS, SYSTEM_PATH } from './denials';
@@ -41,12 +41,9 @@ function suggestPrefix(words: Word[]): string {
 }
 
 async function prefixWords(prefix: string): Promise<Word[]> {
-  if (!/['"]/.test(prefix))
-    return prefix
-      .trim()
-      .split(/\s+/)
-      .map((text) => ({ text, computed: false }));
-  return (await parseBash(prefix)).commands[0] ?? [];
+  if (/['"]/.test(prefix)) return (await parseBash(prefix)).commands[0] ?? [];
+  const words = prefix.trim().split(/\s+/);
+  return words.map((text) => ({ text, computed: false }));
 }
 
 function startsWith(words: Word[], prefix: Word[]): boolean {
@@ -111,7 +108,6 @@ class Judge {
     for (const rule of this.denials) if (matchesRule(rule, shape)) yield this.deny(rule);
     if (this.isComputed(words)) yield UNCLEAR;
 
-    const allowedBy = this.prefixes.filter((prefix) => startsWith(words, prefix));
     for (const rule of CAUTIONS.filter((caution) => matchesRule(caution, shape))) {
       const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
       if (rule.reachesOut && isSandboxed) yield this.network(rule.name, rule.reason);
@@ -120,13 +116,8 @@ class Judge {
       }
     }
     if (!needsAllowing || this.isContained) return;
-    const [prefix] = allowedBy;
-    if (prefix)
-      yield {
-        action: 'allow',
-        rule: `allow: ${prefix.map(({ text }) => text).join(' ')}`,
-        reason: 'A rule allows it.',
-      };
+    const prefix = this.prefixes.find((candidate) => startsWith(words, candidate));
+    if (prefix) yield allowedBy(prefix.map(({ text }) => text).join(' '));
     else yield { ...this.ask('unlisted', ''), prefix: suggestPrefix(words) };
   }
 

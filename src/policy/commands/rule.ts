@@ -47,14 +47,14 @@ export function shapeOf([program, ...rest]: Word[]): Shape {
 }
 
 /** Short flags may be clustered, and long ones abbreviated: with two dashes, or PowerShell's one. */
-function isFlag(given: string, wanted: string): boolean {
+function spells(given: string, wanted: string): boolean {
   if (/^-\w$/.test(wanted)) return /^-\w+$/.test(given) && given.includes(wanted.charAt(1));
   const name = given.toLowerCase().replace(/[=:].*/, '');
   return name.length >= (wanted.startsWith('--') ? 3 : 2) && wanted.startsWith(name);
 }
 
 function hasAny({ flags }: Shape, wanted: string[]): boolean {
-  return flags.some((given) => wanted.some((flag) => isFlag(given, flag)));
+  return flags.some((given) => wanted.some((flag) => spells(given, flag)));
 }
 
 export function matchesRule(rule: Rule, shape: Shape): boolean {

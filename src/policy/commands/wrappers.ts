@@ -69,6 +69,7 @@ function afterPrefix(
   return { assigns, commands: index < args.length ? [args.slice(index)] : [] };
 }
 
+/** A script of no words is one that cannot be read. */
 function asScript(words: Word[], dialect: 'posix' | 'powershell' = 'posix'): Wrapped['script'] {
   const text = words.map((word) => word.text).join(' ');
   return {
@@ -159,13 +160,9 @@ export function unwrap([program, ...args]: Word[]): Wrapped | undefined {
     case 'pwsh':
     case 'powershell': {
       const isEncoded = args.some(({ text }) => /^-e(c|n\w*)?$/i.test(text));
-      const runsFile = args.some(({ text }) => /^-f(ile)?$/i.test(text));
-      return runsFile
-        ? undefined
-        : {
-            transparent: false,
-            script: asScript(isEncoded ? [] : after(/^-c(ommand)?$/i), 'powershell'),
-          };
+      if (args.some(({ text }) => /^-f(ile)?$/i.test(text))) return undefined;
+      const script = asScript(isEncoded ? [] : after(/^-c(ommand)?$/i), 'powershell');
+      return { transparent: false, script };
     }
     default:
       return undefined;

@@ -1,0 +1,50 @@
+import { mkdirSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { Serial } from '../util/async';
+import { ifMissing } from '../util/errors';
+import { isLocked, tryLock } from '../util/lock';
+import { readStored, writeWhole } from '../util/stored';
+import { Task } from './task';
+
+/** A file for each task, and a lock that keeps two processes from running it twice. */
+export class TaskFiles {
+  private readonly writes = new Serial();
+
+  constructor(private readonly folder: string) {}
+
+  async ids(): Promise<string[]> {
+    const names = (await readdir(this.folder).catch(ifMissing)) ?? [];
+    return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
+  }
+
+  read(id: string): Promise<Task | undefined> {
+    return readStored(this.fileOf(id), Task);
+  }
+
+  write(task: Task): Promise<void> {
+    return this.writes.run(() => writeWhole(this.fileOf(task.id), JSON.stringify(task)));
+  }
+
+  remove(id: string): Promise<void> {
+    return this.writes.run(() => rm(this.fileOf(id), { force: true }));
+  }
+
+  isLocked(id: string): boolean {
+    return isLocked(this.lockOf(id));
+  }
+
+  /** Returns the release, or undefined if another process has the task. */
+  tryLock(id: string): (() => void) | undefined {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    return tryLock(this.lockOf(id));
+  }
+
+  private fileOf(id: string): string {
+    return join(this.folder, `${id}.json`);
+  }
+
+  private lockOf(id: string): string {
+    return join(this.folder, `${id}.lock`);
+  }
+}
