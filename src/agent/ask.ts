@@ -1,11 +1,14 @@
 import { estimateTokens } from '../chat/history';
-import { ModelError } from '../model/errors';
+import { brokenStream, ModelError } from '../model/errors';
 import type { ModelRequest, Reply, ToolCall } from '../model/model';
-import { completeWithRetries } from '../model/retry';
+import { withRetries } from '../model/retry';
 import { makeRoom } from './compaction';
 import { type Preamble, preambleOf, type Turn } from './turn';
 
 const MAX_OVERFLOWS = 6;
+// Some servers drop a call that they cannot parse. The same request would only get the same call.
+const WAS_EMPTY =
+  'Your reply arrived empty. If it was a tool call, check its name and its JSON, and send it again.';
 
 /** Some servers number the calls of every reply from zero. */
 function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
@@ -25,17 +28,19 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
     streamed = '';
     chat.onLive.notify({ type: 'discard' });
   };
-  const request: ModelRequest = {
-    ...preamble,
-    messages: chat.history.messages(),
-    signal,
-    onDelta(channel, delta) {
-      if (channel === 'text') streamed += delta;
-      chat.onLive.notify({ type: 'delta', channel, delta });
-    },
+  const onDelta: ModelRequest['onDelta'] = (channel, delta) => {
+    if (channel === 'text') streamed += delta;
+    chat.onLive.notify({ type: 'delta', channel, delta });
+  };
+  const attempt = async (): Promise<Reply> => {
+    const messages = chat.history.messages();
+    const reply = await model.complete({ ...preamble, messages, signal, onDelta });
+    if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return reply;
+    chat.emit({ type: 'note', text: WAS_EMPTY });
+    throw brokenStream('empty');
   };
   try {
-    return await completeWithRetries(model, request, (text) => {
+    return await withRetries(attempt, signal, (text) => {
       discard();
       chat.emit({ type: 'notice', text });
     });
@@ -90,12 +95,8 @@ export async function askModel(turn: Turn): Promise<Reply> {
     try {
       return record(turn, await stream(turn, preamble), estimate);
     } catch (error) {
-      if (
-        !(error instanceof ModelError) ||
-        error.kind !== 'overflow' ||
-        overflows === MAX_OVERFLOWS
-      )
-        throw error;
+      const isOverflow = error instanceof ModelError && error.kind === 'overflow';
+      if (!isOverflow || overflows === MAX_OVERFLOWS) throw error;
       // A model that cannot read the history cannot summarise it either.
       turn.window.overflowed(estimate, error.detail.window);
       preamble = preambleOf(turn);

@@ -1,9 +1,10 @@
-import type { Reply } from '../model/model';
+import { planText } from '../chat/plan-text';
+import type { Reply, ToolCall } from '../model/model';
 import { sha256 } from '../util/hash';
 import { clipMiddle, joinLines, parseJson } from '../util/text';
 import type { CallResult } from './calls';
-import { planText } from './summary';
-import { situationOf, type Turn } from './turn';
+import { OBJECTIONS } from './objections';
+import { type Turn, toolNamed } from './turn';
 
 const NUDGE_AT_REPEATS = 3;
 const PAUSE_AT_REPEATS = 5;
@@ -12,32 +13,27 @@ const REMIND_EVERY_STEPS = 20;
 // Two runs of a test differ in their timings even when nothing else has changed.
 const TIMINGS = /[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
 
-/** A model that repeats itself does not always name its arguments in the same order. */
-function inFixedOrder(json: string): string {
-  return JSON.stringify(
-    Object.entries(parseJson(json) ?? { json }).sort(([a], [b]) => a.localeCompare(b)),
-  );
+/** The same for the same call with the same result, whatever the order of its arguments. */
+function repeatKey({ name, arguments: json }: ToolCall, result: string): string {
+  const args = Object.entries(parseJson(json) ?? { json }).sort(([a], [b]) => (a < b ? -1 : 1));
+  return sha256(JSON.stringify([name, args, result.replace(TIMINGS, '')]));
 }
 
 /** Keeps a turn on course. It speaks to the model only by appending notes. */
 export class Guards {
   private recent: { keys: Set<string>; madeChange: boolean }[] = [];
   private steps = 0;
-  private hasAskedToVerify = false;
+  private readonly unraised = new Set(OBJECTIONS);
 
   constructor(private readonly turn: Turn) {}
 
   /** Returns why the turn must pause, if it must. */
   afterCalls({ calls }: Reply, results: CallResult[]): string | undefined {
-    const keys = calls.map((call, index) =>
-      sha256(
-        `${call.name} ${inFixedOrder(call.arguments)} ${results[index]?.text.replace(TIMINGS, '')}`,
-      ),
+    const keys = calls.map((call, index) => repeatKey(call, results[index]?.text ?? ''));
+    const madeChange = calls.some(
+      (call, index) =>
+        results[index]?.status === 'ok' && toolNamed(this.turn, call.name)?.affects === 'change',
     );
-    const changes = calls.filter(
-      (call) => this.turn.tools().find(({ name }) => name === call.name)?.affects === 'change',
-    );
-    const madeChange = changes.some((call) => results[calls.indexOf(call)]?.status === 'ok');
     // After a change, the same check is a new experiment. The same change again is not.
     if (madeChange) this.recent = this.recent.filter((step) => step.madeChange);
     this.recent = [...this.recent, { keys: new Set(keys), madeChange }].slice(-REMEMBERED_STEPS);
@@ -56,17 +52,12 @@ export class Guards {
     return undefined;
   }
 
-  /** Asks once for unchecked edits to be checked. True if it has just asked. */
-  holdsBackAnswer(): boolean {
-    const { chat, gate, drafting } = this.turn;
-    const { hasShell, readOnly } = situationOf(this.turn);
-    const mayRun = hasShell && !readOnly && (gate.mayRunCommands || drafting);
-    if (this.hasAskedToVerify || !mayRun || chat.ledger.turn.verification !== 'unchecked')
-      return false;
-    this.hasAskedToVerify = true;
-    this.note(
-      'No command has checked your last edit. Run the tests or the code now, or say why no check is needed.',
-    );
+  /** True if it has just objected. Each objection is raised once a turn, so the model can insist. */
+  holdsBackAnswer(reply: Reply): boolean {
+    const objection = [...this.unraised].find(({ applies }) => applies(reply, this.turn));
+    if (!objection) return false;
+    this.unraised.delete(objection);
+    this.note(objection.note);
     return true;
   }
 
@@ -77,7 +68,7 @@ export class Guards {
       joinLines(
         'Compare your progress with the request, and drop what does not serve it:',
         request,
-        planText(ledger),
+        planText(ledger.plan),
       ),
     );
   }

@@ -29,7 +29,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
       if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (reply.cut) {
       chat.emit({ type: 'note', text: GO_ON });
-    } else if (inbox.length === 0 && !guards.holdsBackAnswer()) {
+    } else if (inbox.length === 0 && !guards.holdsBackAnswer(reply)) {
       const offersPlan = turn.settings().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
       return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }

@@ -34,9 +34,9 @@ const READ_ONLY = [
 ];
 
 const WORKING = [
-  'Work through the tools: explore, and always call read_file on a file before you edit it. Follow the style of neighbouring files.',
-  'If a call fails, correct it and call again.',
-  'Verify your change by running it or its tests. Then report briefly what changed and how you checked it.',
+  'Act only by tool calls: text changes nothing. Do not describe a call or guess its result. Make it, and wait for the result.',
+  'First call read_file on the files concerned. Then change them with edit_file or write_file, in their own style. If a call fails, correct it and call again.',
+  'Then run the code or its tests with execute_command. Last, report briefly what changed and how you checked it.',
 ];
 
 const MANNERS = [

@@ -1,23 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { plural } from '../util/text';
-import { brokenStream, ModelError } from './errors';
-import type { Model, ModelRequest, Reply } from './model';
+import { ModelError } from './errors';
 
 const MAX_RETRIES = 4;
 const FIRST_WAIT_MS = 500;
 const MAX_WAIT_MS = 60_000;
 
-/** Asks until there is a reply with something in it, for as long as the faults are passing ones. */
-export async function completeWithRetries(
-  model: Model,
-  request: ModelRequest,
+/** Tries again for as long as the faults are passing ones. */
+export async function withRetries<T>(
+  attempt: () => Promise<T>,
+  signal: AbortSignal,
   onRetry: (message: string) => void,
-): Promise<Reply> {
+): Promise<T> {
   for (let retry = 1; ; retry++) {
     try {
-      const reply = await model.complete(request);
-      if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return reply;
-      throw brokenStream('empty');
+      return await attempt();
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind !== 'passing') throw error;
       if (retry > MAX_RETRIES) {
@@ -37,7 +34,7 @@ export async function completeWithRetries(
         );
       }
       onRetry(`${error.message} Retry ${retry} of ${MAX_RETRIES} in ${Math.ceil(wait / 1000)} s.`);
-      await sleep(wait, undefined, { signal: request.signal });
+      await sleep(wait, undefined, { signal });
     }
   }
 }

@@ -169,6 +169,44 @@ describe('staying on course', () => {
     assert.equal(rig.chat.ledger.turn.verification, 'failed');
   });
 
+  const UNFINISHED = {
+    'a call in a code block': [
+      'Like so:\n```json\n{"name": "read_file", "arguments": {"path": "a"}}\n```',
+      /Nothing ran/,
+    ],
+    'a call in mid-line': [
+      'Reading.<tool_call>{"name": "read_file", "arguments": {"path": "a"}}</tool_call>',
+      /Nothing ran/,
+    ],
+    'a call written as code': ['So: read_file({"path": "a"}) shows it.', /Nothing ran/],
+    'an edit that was never made': ["I've changed the port to 8080.", /No file has changed/],
+    'a step that is only announced': ['Found it. Now let me fix a.js:', /announced a step/],
+  };
+  for (const [name, [text, note]] of Object.entries(UNFINISHED)) {
+    it(`objects once to ${name}, and runs nothing`, async () => {
+      const rig = await startRig({ a: '' });
+      assert.deepEqual(await rig.play(say(text), say(text)), []);
+      assert.equal(rig.server.requests.length, 2);
+      assert.match(notesTo(rig).join(), note);
+    });
+  }
+
+  it('lets ordinary answers stand', async () => {
+    const rig = await startRig();
+    for (const answer of [
+      'It parses JSON. Let me know if you need more.',
+      'I will fix it if you want. Shall I?',
+      'The package has {"name": "job", "version": "1"}, and calls render({ a: 1 }).',
+      'I have read it: the last commit changed the port.',
+    ]) {
+      await rig.play(say(answer));
+    }
+    await rig.play(shell('echo x > a'), say('I created a.'));
+    rig.settings.mode = 'read-only';
+    await rig.play(say('Plan\nFirst, I will read a.'));
+    assert.deepEqual(notesTo(rig), []);
+  });
+
   it('takes a message typed during a run at the next step', async () => {
     const rig = await startRig({ a: '', b: '' });
     const [asked, typed] = [deferred(), deferred()];

@@ -1,0 +1,53 @@
+import type { Reply } from '../model/model';
+import { offeredTools, situationOf, type Turn } from './turn';
+
+/** A sign that a reply without calls is not the end of the work. */
+export interface Objection {
+  applies(reply: Reply, turn: Turn): boolean;
+  note: string;
+}
+
+const CALL_AS_TEXT = /"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)"|\b([\w-]+)\(\{/g;
+const CLAIMS_AN_EDIT =
+  /\bI(?:['’]ve| have)? (?:now )?(?:edited|changed|updated|fixed|added|created|renamed|written)\b/;
+const ANNOUNCES_A_STEP =
+  /(?:^|[.!] |\n)(?:(?:First|Next|Now),? )?(?:I['’]ll|I will|let me|let['’]s) (?:now |first )?(?:read|check|look|search|run|edit|fix|change|update|add|create|write|start|use)\b[^\n?]*$/i;
+
+const callAsText: Objection = {
+  applies({ text }, turn) {
+    const named = [...text.matchAll(CALL_AS_TEXT)].map(([, inJson, inCode]) => inJson ?? inCode);
+    return offeredTools(turn).some(({ name }) => named.includes(name));
+  },
+  note: 'Nothing ran: your reply shows a tool call as text. If you meant it, make the first call now, as a real tool call. If not, repeat your answer.',
+};
+
+const editNotMade: Objection = {
+  applies({ text }, { chat }) {
+    const mayHaveChanged = chat.events.some(
+      (event) => event.type === 'proposal' || (event.type === 'call' && actsDirectly(event)),
+    );
+    return !mayHaveChanged && CLAIMS_AN_EDIT.test(text);
+  },
+  note: 'No file has changed: only a tool call changes one. Make the change now, or correct your answer.',
+};
+
+const stepNotTaken: Objection = {
+  // A plan is all announcements.
+  applies: ({ text }, turn) => !situationOf(turn).readOnly && ANNOUNCES_A_STEP.test(text.trim()),
+  note: 'You announced a step and did not take it. Make the tool call now, or give your final answer.',
+};
+
+const editNotChecked: Objection = {
+  applies(_, turn) {
+    const { hasShell, readOnly } = situationOf(turn);
+    const mayRun = hasShell && !readOnly && (turn.gate.mayRunCommands || turn.drafting);
+    return mayRun && turn.chat.ledger.turn.verification === 'unchecked';
+  },
+  note: 'No command has checked your last edit. Call execute_command now to run the tests or the code, or say why no check is needed.',
+};
+
+function actsDirectly({ affects }: { affects: string }): boolean {
+  return affects === 'run' || affects === 'external';
+}
+
+export const OBJECTIONS: Objection[] = [callAsText, editNotMade, stepNotTaken, editNotChecked];
