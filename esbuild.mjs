@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { AS_COMMON_JS, FOR_NODE } from './scripts/lib/bundling.mjs';
 import { writeNotices } from './scripts/lib/notices.mjs';
 
 const shared = {
@@ -9,48 +10,46 @@ const shared = {
   metafile: true,
   legalComments: 'none',
   logLevel: 'warning',
-};
-// jsonc-parser's main file hides its imports from bundlers.
-const forNode = {
-  ...shared,
-  platform: 'node',
-  target: 'node20',
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-};
-
-const extension = {
-  ...forNode,
-  entryPoints: ['src/vscode/extension.ts'],
-  outfile: 'dist/extension.cjs',
-  format: 'cjs',
-  sourcemap: true,
-  external: ['vscode'],
-  define: { 'import.meta.dirname': '__dirname' },
-};
-
-const cliAndLibrary = {
-  ...forNode,
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
-  external: ['bullmq', 'ioredis'],
   outdir: 'dist',
+};
+
+const commonJs = {
+  ...shared,
+  ...AS_COMMON_JS,
+  entryPoints: {
+    extension: 'src/vscode/launch.ts',
+    editor: 'src/vscode/extension.ts',
+    cli: 'src/cli/main.ts',
+    'lazy/charsets': 'src/lazy/charsets.ts',
+    'lazy/mcp': 'src/lazy/mcp.ts',
+    'lazy/yaml': 'src/lazy/yaml.ts',
+    'lazy/hunks-worker': 'src/text/hunks-worker.ts',
+  },
+  outExtension: { '.js': '.cjs' },
+  external: ['bullmq', 'ioredis'],
+  sourcemap: true,
+};
+
+const launcher = {
+  ...shared,
+  ...FOR_NODE,
+  entryPoints: { cli: 'src/cli/launch.ts' },
   format: 'esm',
-  splitting: true,
-  chunkNames: 'chunks/[name]-[hash]',
+  banner: { js: '#!/usr/bin/env node' },
+};
+
+const library = {
+  ...shared,
+  ...FOR_NODE,
+  entryPoints: { index: 'src/index.ts' },
+  format: 'esm',
+  // Some of the bundled packages are CommonJS.
   banner: {
     js: [
-      '#!/usr/bin/env node',
       "import { createRequire as __createRequire } from 'node:module';",
       'const require = __createRequire(import.meta.url);',
     ].join('\n'),
   },
-};
-
-const lazy = {
-  ...forNode,
-  entryPoints: ['charsets', 'mcp', 'yaml'].map((name) => `src/lazy/${name}.ts`),
-  outdir: 'dist/lazy',
-  outExtension: { '.js': '.cjs' },
-  format: 'cjs',
 };
 
 const webview = {
@@ -63,7 +62,7 @@ const webview = {
 
 await rm('dist', { recursive: true, force: true });
 const results = await Promise.all(
-  [extension, cliAndLibrary, lazy, webview].map((options) => build(options)),
+  [commonJs, launcher, library, webview].map((options) => build(options)),
 );
 await chmod('dist/cli.js', 0o755);
 

@@ -1,5 +1,5 @@
 import { chmod, cp } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { main, repository, runNode, step } from './lib/system.mjs';
 
 await main(async () => {
@@ -8,8 +8,8 @@ await main(async () => {
 
   // The VSIX carries this platform's ripgrep. On any other, search walks the files.
   const { rgPath } = await import('@vscode/ripgrep');
-  const name = process.platform === 'win32' ? 'rg.exe' : 'rg';
-  const ripgrep = join(repository, 'dist', 'bin', `${process.platform}-${process.arch}`, name);
+  const folder = join(repository, 'dist', 'bin', `${process.platform}-${process.arch}`);
+  const ripgrep = join(folder, basename(rgPath));
   await cp(rgPath, ripgrep);
   await chmod(ripgrep, 0o755);
 

@@ -19,7 +19,7 @@ const QUIET = {
   'update.mode': 'none',
 };
 
-export function hasDisplay() {
+function hasDisplay() {
   return (
     process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY)
   );

@@ -3,6 +3,7 @@ import { cp, mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { AS_COMMON_JS } from './bundling.mjs';
 import {
   downloadDesktop,
   launchBrowser,
@@ -21,11 +22,8 @@ async function buildSuite() {
   await build({
     entryPoints: [join(repository, 'test', 'host', 'index.ts')],
     outfile: bundle,
-    bundle: true,
-    platform: 'node',
-    external: ['vscode', 'mocha'],
-    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    define: { 'import.meta.dirname': '__dirname' },
+    external: ['mocha'],
+    ...AS_COMMON_JS,
   });
 }
 

@@ -115,7 +115,7 @@ export async function download(url, file) {
   await rename(`${file}.part`, file);
 }
 
-export async function installPackages() {
+async function installPackages() {
   const modified = (path) =>
     statSync(join(repository, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (modified('node_modules/.package-lock.json') >= modified('package-lock.json')) return;

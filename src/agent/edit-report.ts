@@ -20,37 +20,43 @@ function describeRejected(file: FileReview): string[] {
   return [file.path, ...hunks.map((hunk) => hunkText(file.hunkView(hunk, MAX_REPORTED_LINES)))];
 }
 
+async function describeWritten(
+  change: Change,
+  review: Review,
+  workspace: Workspace,
+): Promise<string> {
+  const { path } = change;
+  const proposed = review.file(path);
+  const isRewritten = review.rewrites.has(path);
+  const isMerged = proposed && !sameContent(proposed.change.base, change.base);
+  const isAsProposed = proposed && !isMerged && sameContent(proposed.change.next, change.next);
+  const landed = isAsProposed
+    ? proposed
+    : await FileReview.open(change, workspace.encoding(path), proposed?.twin);
+  return joinLines(
+    isRewritten && `The user rewrote your proposal for ${path}. This is what landed:`,
+    describeFile(landed, isRewritten),
+    isMerged && `The user changed other lines of ${path} meanwhile, and those are kept.`,
+    workspace.unsaved().includes(path) &&
+      `${path} has unsaved changes: commands see this edit only once the user saves.`,
+  );
+}
+
 /** Tells the model exactly what landed, what did not, and what the user did to it. */
-export function reportSettlement(
+export async function reportSettlement(
   review: Review,
   written: Change[],
   workspace: Workspace,
   reason: string | undefined,
-): string {
+): Promise<string> {
   const because = reason && `Their reason: ${reason}`;
   const rejected = review.files.flatMap(describeRejected);
   if (written.length === 0 && rejected.length > 0) {
     return joinLines('The user rejected this change. Nothing was written.', because);
   }
 
-  const unsaved = workspace.unsaved();
-  const landed = written.map((change) => {
-    const { path } = change;
-    const proposed = review.file(path);
-    const isRewritten = review.rewrites.has(path);
-    const isMerged = proposed && !sameContent(proposed.change.base, change.base);
-    const isAsProposed = proposed && !isMerged && sameContent(proposed.change.next, change.next);
-    return joinLines(
-      isRewritten && `The user rewrote your proposal for ${path}. This is what landed:`,
-      describeFile(
-        isAsProposed ? proposed : new FileReview(change, workspace.encoding(path), proposed?.twin),
-        isRewritten,
-      ),
-      isMerged && `The user changed other lines of ${path} meanwhile, and those are kept.`,
-      unsaved.includes(path) &&
-        `${path} has unsaved changes: commands see this edit only once the user saves.`,
-    );
-  });
+  const landed: string[] = [];
+  for (const change of written) landed.push(await describeWritten(change, review, workspace));
   return joinLines(
     written.length > 0 ? 'Applied:' : 'The files already have this content.',
     ...landed,

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+
 import { applyChanges, PartlyWritten } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
@@ -40,10 +40,7 @@ export class Edits {
 
   /** Shows changes as a card, and adds them to the changeset. */
   async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
-    // Making, diffing and checking a large change each get a turn of the event loop.
-    await setImmediate();
-    const review = new Review(id, changes, this.host.workspace);
-    await setImmediate();
+    const review = await Review.open(id, changes, this.host.workspace);
     await addWarnings(review);
     const files = review.files.map((file) => file.view());
     this.changeset.stage(changes);
@@ -87,11 +84,8 @@ export class Edits {
     const outcome = selection.length === 0 ? 'rejected' : isWhole ? 'accepted' : 'partial';
     try {
       const written = await this.write(id, selection, { outcome, decisions, message: reason });
-      return {
-        outcome,
-        written,
-        report: reportSettlement(review, written, this.host.workspace, reason),
-      };
+      const report = await reportSettlement(review, written, this.host.workspace, reason);
+      return { outcome, written, report };
     } catch (error) {
       return {
         outcome: 'unwritten',

@@ -54,7 +54,7 @@ export class Sites {
     const dir = rootDir(this.host.workspace);
     const probe = await this.probe();
     const { sandbox } = probe;
-    const scratch = await realLocation(this.scratch);
+    const scratch = realLocation(this.scratch);
     if (relativeInside(dir, scratch) !== undefined) {
       throw new Problem(
         "Commands cannot run on a draft, because Redline's own folder is inside the workspace. Set REDLINE_HOME to a folder outside it.",
@@ -80,7 +80,7 @@ export class Sites {
     // Once for each turn's boundary, since in a large repository it takes longer than a command.
     if (this.secrets?.boundary !== boundary)
       this.secrets = { boundary, found: findSecrets(boundary, workspace.roots) };
-    const hidden = [...credentialPaths(), await realLocation(home), ...(await this.secrets.found)];
-    return { sandbox, hidden, temp: await realLocation(join(this.scratch, 'temp')) };
+    const hidden = [...credentialPaths(), realLocation(home), ...(await this.secrets.found)];
+    return { sandbox, hidden, temp: realLocation(join(this.scratch, 'temp')) };
   }
 }

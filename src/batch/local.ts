@@ -1,10 +1,11 @@
 import { join, resolve } from 'node:path';
-import { defaultHome, type NodeOptions } from '../library/node-host';
+import type { NodeOptions } from '../library/node-host';
 import { TaskQueue } from '../tasks/queue';
 import { Limits, type Runner, type Task } from '../tasks/task';
 import { deferred } from '../util/async';
 import { Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
+import { defaultHome } from '../util/home';
 import { removeTree } from '../util/remove-tree';
 import type { Batch, JobStatus } from './batch';
 import { idOf } from './jobs-file';

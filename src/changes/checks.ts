@@ -17,8 +17,8 @@ function isOmission(line: string): boolean {
 }
 
 function refuseOmissions(before: string[], after: string[]): void {
-  const known = new Set(before.map((line) => line.trim()));
-  const isNewOmission = (line: string): boolean => !known.has(line.trim()) && isOmission(line);
+  const known = new Set(before.filter(isOmission).map((line) => line.trim()));
+  const isNewOmission = (line: string): boolean => isOmission(line) && !known.has(line.trim());
   if (!after.some(isNewOmission)) return;
   const isCode = (line: string): boolean => line.trim() !== '' && !COMMENT.test(line);
   for (const hunk of findHunks(before, after)) {

@@ -1,5 +1,6 @@
 import { encode, type TextFormat } from '../text/encoding';
 import { applyHunks, findHunks, type Hunk } from '../text/hunks';
+import { findHunksAside } from '../text/hunks-aside';
 import { splitLines, toLf, withoutEnding } from '../text/lines';
 import { clipEnd } from '../util/text';
 import { type Change, type FileState, modeOf } from '../workspace/workspace';
@@ -10,29 +11,54 @@ const CONTEXT_LINES = 2;
 const MAX_SHOWN_LINES = 300;
 const MAX_SHOWN_LINE_CHARS = 2000;
 
+type Sides = Pick<FileReview, 'format' | 'before' | 'after'>;
+
+const NO_TEXT: Sides = { format: undefined, before: [], after: [] };
+
+function sidesOf({ base, next }: Change, encoding: string | undefined): Sides {
+  const shared = sharedText([base, next], encoding);
+  if (!shared) return NO_TEXT;
+  const [before = [], after = []] = shared.texts.map(splitLines);
+  return { format: shared.format, before, after };
+}
+
 /** One change, cut into hunks that are decided one by one. */
 export class FileReview {
   readonly before: string[];
   readonly after: string[];
-  readonly hunks: Hunk[];
+
   /** One for each hunk. A change with no lines to show, such as a binary one, has just one. */
   readonly decisions: Decision[];
   /** Undefined unless both sides are text in one encoding. */
   readonly format: TextFormat | undefined;
 
-  constructor(
+  private constructor(
     readonly change: Change,
-    encoding: string | undefined,
+    sides: Sides,
+    readonly hunks: Hunk[],
     /** The other half of a move. */
     readonly twin?: string,
   ) {
-    const shared = twin ? undefined : sharedText([change.base, change.next], encoding);
-    this.format = shared?.format;
-    this.before = splitLines(shared?.texts[0] ?? '');
-    this.after = splitLines(shared?.texts[1] ?? '');
-    this.hunks = findHunks(this.before, this.after);
+    this.format = sides.format;
+    this.before = sides.before;
+    this.after = sides.after;
     const initial: Decision = change.contested ? 'rejected' : 'pending';
-    this.decisions = Array(Math.max(1, this.hunks.length)).fill(initial);
+    this.decisions = Array(Math.max(1, hunks.length)).fill(initial);
+  }
+
+  static async open(
+    change: Change,
+    encoding: string | undefined,
+    twin?: string,
+  ): Promise<FileReview> {
+    const sides = twin ? NO_TEXT : sidesOf(change, encoding);
+    return new FileReview(change, sides, await findHunksAside(sides.before, sides.after), twin);
+  }
+
+  /** For the user's typing, which must be in the review before their next click. */
+  static openAtOnce(change: Change, encoding: string | undefined): FileReview {
+    const sides = sidesOf(change, encoding);
+    return new FileReview(change, sides, findHunks(sides.before, sides.after));
   }
 
   get path(): string {

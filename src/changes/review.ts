@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { encode } from '../text/encoding';
 import { withEndingsOf } from '../text/endings';
 import { Listeners } from '../util/listeners';
@@ -34,20 +35,26 @@ function findMoves(changes: Change[]): Map<string, string> {
 /** Changes under review. The chat card, the editor and the terminal all act on this one value. */
 export class Review {
   readonly changed = new Listeners();
-  readonly files: FileReview[];
+  readonly warnings: string[] = [];
   /** For each file that the user rewrote, what the agent had proposed. */
   readonly rewrites = new Map<string, Change>();
 
-  constructor(
+  private constructor(
     readonly id: string,
-    changes: Change[],
+    readonly files: FileReview[],
     private readonly workspace: Workspace,
-    readonly warnings: string[] = [],
-  ) {
+  ) {}
+
+  static async open(id: string, changes: Change[], workspace: Workspace): Promise<Review> {
     const twins = findMoves(changes);
-    this.files = changes.map(
-      (change) => new FileReview(change, workspace.encoding(change.path), twins.get(change.path)),
-    );
+    const files: FileReview[] = [];
+    for (const change of changes) {
+      const { path } = change;
+      // Each file gets a turn of the event loop.
+      await setImmediate();
+      files.push(await FileReview.open(change, workspace.encoding(path), twins.get(path)));
+    }
+    return new Review(id, files, workspace);
   }
 
   file(path: string): FileReview | undefined {
@@ -109,7 +116,7 @@ export class Review {
     const next = { kind: 'file' as const, bytes, mode: modeOf(old.change.next) };
     if (sameState(next, old.change.next)) return;
     if (!this.rewrites.has(path)) this.rewrites.set(path, old.change);
-    const file = new FileReview({ ...old.change, next }, this.workspace.encoding(path));
+    const file = FileReview.openAtOnce({ ...old.change, next }, this.workspace.encoding(path));
     carryDecisions(old, file);
     this.files[this.files.indexOf(old)] = file;
     this.changed.notify();

@@ -64,9 +64,9 @@ function warningsAbout({ path, before, after, hunks, change, twin }: FileReview)
 
 export async function addWarnings({ files, warnings }: Review): Promise<void> {
   for (const file of files) {
+    await setImmediate();
     const line = await newSyntaxError(file.path, file.before.join(''), file.after.join(''));
     if (line) warnings.push(`${file.path} gets a syntax error near line ${line}.`);
     warnings.push(...warningsAbout(file));
-    await setImmediate();
   }
 }

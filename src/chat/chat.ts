@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { Listeners } from '../util/listeners';
 import { redactValue } from '../util/secrets';
 import { type ChatEvent, type EventBody, type LiveEvent, LOG_VERSION } from './events';
@@ -7,6 +8,7 @@ import { Ledger } from './ledger';
 import { LogFile, parseLog, parseLogInSlices } from './log';
 
 export const LOG_NAME = 'log.jsonl';
+const EVENTS_PER_SLICE = 1000;
 
 /** The events that count: all but those that a rewind, not since undone, has taken back. */
 export function activeEvents(events: ChatEvent[]): ChatEvent[] {
@@ -54,7 +56,10 @@ export class Chat {
     const log = new LogFile(join(folder, LOG_NAME));
     const chat = new Chat(folder, log);
     chat.events = await parseLogInSlices(log.read());
-    chat.refold();
+    for (const [index, event] of activeEvents(chat.events).entries()) {
+      if (index % EVENTS_PER_SLICE === 0) await setImmediate();
+      chat.fold(event);
+    }
     return chat;
   }
 

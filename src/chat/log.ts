@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Problem } from '../util/errors';
@@ -40,6 +40,8 @@ export async function parseLogInSlices(text: string): Promise<ChatEvent[]> {
 export class LogFile {
   private knownBytes = 0;
   private endsMidLine = false;
+  /** Open from the first write under the lock until its release. */
+  private descriptor: number | undefined;
 
   constructor(readonly file: string) {}
 
@@ -60,7 +62,8 @@ export class LogFile {
     const line = `${this.endsMidLine ? '\n' : ''}${JSON.stringify(event)}\n`;
     // A full disk can leave half a line.
     this.endsMidLine = true;
-    appendFileSync(this.file, line, { mode: 0o600 });
+    this.descriptor ??= openSync(this.file, 'a', 0o600);
+    appendFileSync(this.descriptor, line);
     this.endsMidLine = false;
     this.knownBytes += Buffer.byteLength(line);
   }
@@ -69,7 +72,15 @@ export class LogFile {
   lock(): () => void {
     mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
     const release = tryLock(`${this.file}.lock`);
-    if (release) return release;
-    throw new Problem('This chat is running in another window. Wait for it, or start a new chat.');
+    if (!release) {
+      throw new Problem(
+        'This chat is running in another window. Wait for it, or start a new chat.',
+      );
+    }
+    return () => {
+      if (this.descriptor !== undefined) closeSync(this.descriptor);
+      this.descriptor = undefined;
+      release();
+    };
   }
 }

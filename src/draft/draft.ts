@@ -115,7 +115,7 @@ export class Draft {
   }
 
   private async openReview(changes: Change[]): Promise<Review> {
-    const review = new Review(`draft-${newId()}`, changes, this.changeset.workspace);
+    const review = await Review.open(`draft-${newId()}`, changes, this.changeset.workspace);
     await addWarnings(review);
     if (this.review) review.continueFrom(this.review);
     review.changed.add(() => this.follow(review).catch(() => {}));

@@ -64,8 +64,7 @@ export class Mirror {
     const harvest: Harvest = new Map();
     for (const path of await this.touched()) {
       const file = join(this.dir, path);
-      const isGone =
-        !(await this.isInside(file)) || (await fs.lstat(file).catch(ifMissing))?.isDirectory();
+      const isGone = !this.isInside(file) || (await fs.lstat(file).catch(ifMissing))?.isDirectory();
       harvest.set(path, isGone ? ABSENT : await readState(file, path).catch((error) => error));
     }
     return harvest;
@@ -76,20 +75,20 @@ export class Mirror {
   }
 
   /** A command may have turned a folder into a link that leads anywhere. */
-  private async isInside(file: string): Promise<boolean> {
-    return (await realLocation(dirname(file))) === dirname(file);
+  private isInside(file: string): boolean {
+    return realLocation(dirname(file)) === dirname(file);
   }
 
   private async remove(path: string): Promise<void> {
     const file = join(this.dir, path);
-    if (!(await this.isInside(file))) return;
+    if (!this.isInside(file)) return;
     await removeTree(file).catch(ifMissing);
     await pruneEmptyFolders(file, this.dir);
   }
 
   private async place(path: string, layer: Layer): Promise<void> {
     const [source, file] = [join(this.root, path), join(this.dir, path)];
-    if (!(await this.isInside(file))) return;
+    if (!this.isInside(file)) return;
     const layered = layer.get(path);
     if (layered) return writeState(file, layered);
     await fs.mkdir(dirname(file), { recursive: true });

@@ -65,7 +65,7 @@ export class Overlay {
       if (!covered.has(path.split('/')[0] ?? '')) continue;
       const file = join(upper, path);
       // A command may have left a link here that leads anywhere.
-      if ((await realLocation(join(file, '..'))) === join(file, '..'))
+      if (realLocation(join(file, '..')) === join(file, '..'))
         await removeTree(file).catch(() => {});
     }
   }

@@ -14,6 +14,15 @@ const NAMES_THE_PROJECT =
 const PRINT_SITE_FOLDERS =
   'import site; print("\\n".join(site.getsitepackages() + [site.getusersitepackages()]))';
 
+/** A loop of links leads nowhere. */
+function whereItLeads(path: string): string {
+  try {
+    return realLocation(path);
+  } catch {
+    return path;
+  }
+}
+
 /** Points what would lead from a copy back to the real files at the copy instead. */
 export class Redirect {
   /** Ways back that cannot be redirected. */
@@ -51,7 +60,7 @@ export class Redirect {
     const target = await readlink(link);
     const written = resolve(dirname(link), target);
     if (!isAbsolute(target) && relativeInside(this.root, written) !== undefined) return target;
-    const real = await realLocation(written).catch(() => written);
+    const real = whereItLeads(written);
     if (relativeInside(this.root, real) !== undefined)
       return join(this.copy, relative(this.root, real));
     if (relativeInside(real, this.root) !== undefined) this.leaks.add(`the link ${path}`);

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import envPaths from 'env-paths';
 import { DEFAULT_SETTINGS, type Host, type Settings } from '../agent/host';
 import { parseConfigFile, type ServerEntry } from '../mcp/config';
 import { McpServers } from '../mcp/servers';
@@ -16,6 +15,7 @@ import type { Reviewer } from '../policy/reviewer';
 import { decode, isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
+import { defaultHome } from '../util/home';
 import { DiskWorkspace } from '../workspace/disk-workspace';
 
 export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
@@ -45,10 +45,6 @@ function readServers(file: string, cwd: string): ServerEntry[] {
     cwd,
     fromRepository: false,
   });
-}
-
-export function defaultHome(): string {
-  return process.env.REDLINE_HOME || envPaths('redline', { suffix: '' }).data;
 }
 
 export function modelConfigOf(options: NodeOptions): ModelConfig {

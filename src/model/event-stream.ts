@@ -12,7 +12,7 @@ async function* untilEndMark(response: IncomingMessage): AsyncGenerator<Buffer> 
     for await (const chunk of response.iterator({ destroyOnReturn: false })) {
       yield chunk;
       tail = tail.slice(-END_MARK_BYTES) + chunk.subarray(-END_MARK_BYTES).toString();
-      if (END_MARK.test(tail)) return;
+      if (!response.complete && END_MARK.test(tail)) return;
     }
   } finally {
     // A response that is read to its end leaves its connection for the next request.

@@ -85,7 +85,7 @@ export class Boundary {
   };
 
   /** Turns a path as a model wrote it into the workspace's name for it, or refuses. */
-  async resolve(input: string, intent: Intent): Promise<string> {
+  resolve(input: string, intent: Intent): string {
     const written = process.platform === 'win32' ? input.replaceAll('\\', '/') : input;
     const normal = nodePath.posix
       .normalize(written)
@@ -93,10 +93,8 @@ export class Boundary {
       .replace(/^\.$/, '');
     if (normal === '' && intent === 'read') return '';
 
-    const path =
-      normal.includes('\0') || /^~(\/|$)/.test(normal)
-        ? undefined
-        : await this.follow(normal, intent);
+    const isForeign = normal.includes('\0') || /^~(\/|$)/.test(normal);
+    const path = isForeign ? undefined : this.follow(normal, intent);
     if (path === undefined) {
       throw new Denied(
         'outside-workspace',
@@ -115,14 +113,14 @@ export class Boundary {
     return path;
   }
 
-  private async follow(path: string, intent: Intent): Promise<string | undefined> {
+  private follow(path: string, intent: Intent): string | undefined {
     const { root, relative } = locate(this.roots, path);
     if (root.dir === undefined && !nodePath.isAbsolute(path)) {
       return /^\.\.(\/|$)|\\/.test(relative) ? undefined : pathOf(this.roots, { root, relative });
     }
     const file = nodePath.resolve(root.dir ?? '', relative);
-    if (intent !== 'remove') return fromDiskPath(this.roots, await realLocation(file));
-    const parent = await realLocation(nodePath.dirname(file));
+    if (intent !== 'remove') return fromDiskPath(this.roots, realLocation(file));
+    const parent = realLocation(nodePath.dirname(file));
     return fromDiskPath(this.roots, nodePath.join(parent, nodePath.basename(file)));
   }
 }

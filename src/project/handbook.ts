@@ -17,10 +17,13 @@ export async function readForModel(
   path: string,
 ): Promise<string | undefined> {
   if (!(await workspace.stat(path))) return undefined;
-  return boundary.resolve(path, 'read').then(
-    (real) => readOptionalText(workspace, real),
-    () => undefined,
-  );
+  let real: string;
+  try {
+    real = boundary.resolve(path, 'read');
+  } catch {
+    return undefined;
+  }
+  return readOptionalText(workspace, real);
 }
 
 /** The rules that a folder sets for the agent, with a heading that says where they hold. */

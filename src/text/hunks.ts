@@ -15,9 +15,14 @@ type Anchor = [oldLine: number, newLine: number];
 const MAX_EXACT_EDITS = 400;
 const MAX_EDITS_BETWEEN_ANCHORS = 40;
 
-export function findHunks(before: string[], after: string[]): Hunk[] {
+/** From the first line that differs to the last. */
+export function differingRange(before: string[], after: string[]): Hunk {
   const everything = { oldStart: 0, oldEnd: before.length, newStart: 0, newEnd: after.length };
-  const range = withoutCommonEnds(before, after, everything);
+  return withoutCommonEnds(before, after, everything);
+}
+
+export function findHunks(before: string[], after: string[]): Hunk[] {
+  const range = differingRange(before, after);
   return (
     exactHunks(before, after, range, MAX_EXACT_EDITS) ??
     gapsBetween(uniqueAnchors(before, after, range), range)

@@ -41,16 +41,16 @@ export class Files {
     this.finder = new Finder(changeset, boundary.isHidden);
   }
 
-  async resolve(input: string, intent: Intent): Promise<string> {
-    const path = await this.boundary.resolve(input, intent);
+  resolve(input: string, intent: Intent): string {
+    const path = this.boundary.resolve(input, intent);
     this.changeset.assertFoldersAbove(path);
     this.touch(ancestorsOf(path));
     return path;
   }
 
   /** For a path that may be a folder. */
-  async resolveScope(input: string): Promise<string> {
-    const path = await this.resolve(input, 'read');
+  resolveScope(input: string): string {
+    const path = this.resolve(input, 'read');
     this.touch([path]);
     return path;
   }
@@ -64,7 +64,7 @@ export class Files {
 
   /** A text file, or the place for a new one. */
   async open(input: string, intent: Intent): Promise<OpenFile> {
-    const path = await this.resolve(input, intent);
+    const path = this.resolve(input, intent);
     const state = await this.changeset.read(path);
     if (state.kind === 'absent') return { path, state, text: '', format: UTF8 };
     if (state.kind === 'link')
@@ -83,7 +83,7 @@ export class Files {
 
   /** Any kind of file, or a link itself. */
   async openToRemove(input: string): Promise<Pick<OpenFile, 'path' | 'state'>> {
-    const path = await this.resolve(input, 'remove');
+    const path = this.resolve(input, 'remove');
     const state = await this.changeset.read(path);
     if (state.kind === 'absent') throw await this.missing(input);
     return { path, state };

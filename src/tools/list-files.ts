@@ -14,7 +14,7 @@ export const listFiles = defineTool({
   title: ({ pattern, path }) =>
     `List ${pattern === '**/*' ? 'files' : pattern}${path === '.' ? '' : ` in ${path}`}`,
   async run({ pattern, path }, { files, signal }) {
-    const folder = await files.resolveScope(path);
+    const folder = files.resolveScope(path);
     const found = await files.finder.list({
       path: folder,
       glob: pattern,

@@ -13,7 +13,7 @@ export const moveFile = defineTool({
   isOffered: ({ compact }) => !compact,
   async run({ from, to }, { files, chat }) {
     const { path, state } = await files.openToRemove(from);
-    const target = await files.resolve(to, 'remove');
+    const target = files.resolve(to, 'remove');
     if ((await files.changeset.read(target)).kind !== 'absent') {
       throw new Problem(`${to} exists already. Choose another name, or delete it first.`);
     }

@@ -19,7 +19,7 @@ export const searchFiles = defineTool({
   title: ({ pattern }) => `Search for ${pattern}`,
   async run({ pattern, path, glob, max_results }, { files, signal }) {
     const limit = Math.min(max_results, MAX_RESULTS);
-    const scope = { path: await files.resolveScope(path), glob, limit: limit + 1, signal };
+    const scope = { path: files.resolveScope(path), glob, limit: limit + 1, signal };
     const matches = await files.finder.search(pattern, scope);
     if (matches.length === 0)
       return {

@@ -1,5 +1,7 @@
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  // The first use of `Intl` blocks for tens of milliseconds.
+  const grouped = String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+\b)/g, ',');
+  return `${grouped} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 // Half of a surrogate pair makes some servers refuse the whole request.

@@ -62,8 +62,10 @@ export class ChatView implements vscode.WebviewViewProvider {
     view.webview.html = page(view.webview, folder);
   }
 
-  post(message: ToView): void {
-    if (this.isReady) void this.view?.webview.postMessage(redactValue(message));
+  /** Resolves once the window has taken the message. A page that misses one asks for everything. */
+  async post(message: ToView): Promise<void> {
+    if (!this.isReady) return;
+    await this.view?.webview.postMessage(redactValue(message)).then(undefined, () => {});
   }
 
   setBadge(tooltip: string | undefined): void {

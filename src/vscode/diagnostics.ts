@@ -78,9 +78,11 @@ export function watchErrors(
     const files = written.filter(
       ({ path, next }) => next.kind === 'file' && !/\.(txt|md|ipynb)$/i.test(path),
     );
-    const reviews = files
-      .slice(0, MAX_OPENED_FILES)
-      .map((change) => new FileReview(change, workspace.encoding(change.path)));
+    const reviews = await Promise.all(
+      files
+        .slice(0, MAX_OPENED_FILES)
+        .map((change) => FileReview.open(change, workspace.encoding(change.path))),
+    );
     if (!reviews.some(({ format }) => format)) return '';
     // Most languages check only files that have a tab.
     const opened = reviews.filter(

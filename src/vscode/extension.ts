@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { ChatView } from './chat-view';
 import { registerCommands } from './commands';
@@ -11,8 +10,6 @@ import { registerReadingDocuments } from './reading';
 let controller: Controller | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  // Loading this file was work enough for one turn of the event loop.
-  await setImmediate();
   const models = new Models(context.secrets);
   const folders = new OpenFolders(context, models);
   controller = new Controller(context, models, folders, await lastChat(context, folders.store));

@@ -1,21 +1,21 @@
+import { setImmediate } from 'node:timers/promises';
 import { activeEvents, type Chat } from '../chat/chat';
 import type { ChatEvent, LiveEvent } from '../chat/events';
 import { Transcript } from '../chat/transcript';
 import type { ItemChange, ToView } from '../webview/protocol';
 
 const PAGE_ITEMS = 60;
-const BATCH_MS = 8;
 
 /** Keeps the page's window onto one chat up to date, by sending only what changes. */
 export class Feed {
   private transcript: Transcript;
   private unsent: ItemChange[] = [];
-  private timer: NodeJS.Timeout | undefined;
+  private isSending = false;
   private readonly subscriptions: (() => void)[];
 
   constructor(
     chat: Chat,
-    private readonly post: (message: ToView) => void,
+    private readonly post: (message: ToView) => Promise<void>,
   ) {
     this.transcript = new Transcript(activeEvents(chat.events));
     this.subscriptions = [
@@ -42,7 +42,7 @@ export class Feed {
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    this.unsent = [];
     for (const unsubscribe of this.subscriptions) unsubscribe();
   }
 
@@ -66,11 +66,16 @@ export class Feed {
         { index, item: { ...item } },
       ];
     }
-    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    if (!this.isSending) void this.sendChanges();
   }
 
-  private flush(): void {
-    this.timer = undefined;
-    this.post({ type: 'items', reset: false, changes: this.unsent.splice(0) });
+  /** One message at a time, so that a busy window gets larger ones and never falls behind. */
+  private async sendChanges(): Promise<void> {
+    this.isSending = true;
+    await setImmediate();
+    while (this.unsent.length > 0) {
+      await this.post({ type: 'items', reset: false, changes: this.unsent.splice(0) });
+    }
+    this.isSending = false;
   }
 }

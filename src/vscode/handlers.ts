@@ -16,7 +16,7 @@ import { suggest } from './suggestions';
 
 async function openFile(workspace: EditorWorkspace, input: string, line = 1): Promise<void> {
   const boundary = await workspace.boundary();
-  const path = await boundary.resolve(input, 'read');
+  const path = boundary.resolve(input, 'read');
   if (!(await workspace.stat(path))) throw new Problem(`${path} is not in the workspace.`);
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   await vscode.commands.executeCommand('vscode.open', workspace.uriOf(path), {

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Chat } from '../chat/chat';
 import { chatMarkdown } from '../chat/markdown';
 import type { ChatInfo } from '../chat/store';
-import { oneLine } from '../util/text';
+import { oneLine, plural } from '../util/text';
 import type { Controller } from './controller';
 import { reporting } from './report';
 
@@ -53,6 +53,14 @@ const ACTIONS: Action[] = [
   { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete', run: remove },
 ];
 
+function timeSince(time: number): string {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  const hours = Math.floor(minutes / 60);
+  if (hours >= 24) return `${plural(Math.floor(hours / 24), 'day')} ago`;
+  if (hours >= 1) return `${plural(hours, 'hour')} ago`;
+  return minutes >= 1 ? `${plural(minutes, 'minute')} ago` : 'just now';
+}
+
 function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
   const wanted = query.trim().toLowerCase();
   return chats.flatMap((chat) => {
@@ -63,10 +71,7 @@ function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
       chat,
       // The editor would draw `$(name)` as an icon.
       label: chat.title.replaceAll('$(', '\\$('),
-      description: new Date(chat.updatedAt).toLocaleString(undefined, {
-        dateStyle: 'medium',
-        timeStyle: 'short',
-      }),
+      description: timeSince(chat.updatedAt),
       detail: inTitle ? undefined : oneLine(chat.text.slice(Math.max(0, at - 30)), 100),
       buttons: ACTIONS,
       alwaysShow: true,

@@ -51,7 +51,7 @@ async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Prom
     };
   }
   if (kind === 'folder') {
-    const paths = await listFiles(files, await files.resolve(path, 'read'), undefined);
+    const paths = await listFiles(files, files.resolve(path, 'read'), undefined);
     return { label: `${path}/`, text: paths.sort().join('\n') };
   }
   const file = await files.openExisting(path, 'read');

@@ -20,7 +20,9 @@ export class Rewinder {
       // The chat can be rewound even when the files cannot.
       (error: Error) => ({ changes: [], warnings: [error.message] }),
     );
-    this.preview = { seq, review: new Review('rewind', changes, session.host.workspace, warnings) };
+    const review = await Review.open('rewind', changes, session.host.workspace);
+    review.warnings.push(...warnings);
+    this.preview = { seq, review };
     this.onChange();
   }
 

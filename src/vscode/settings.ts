@@ -27,9 +27,16 @@ const UserSettings = ModelOptions.extend({
 });
 type UserSettings = z.infer<typeof UserSettings>;
 
+// Inspecting a setting is slow, and the loop asks for all of them many times in a step.
+const inspected = new Map<string, unknown>();
+vscode.workspace.onDidChangeConfiguration(() => inspected.clear());
+
 /** Only the user's own value counts, so that a repository cannot redirect a key or grant anything. */
 function ownValue(name: string): unknown {
-  return vscode.workspace.getConfiguration('redline').inspect(name)?.globalValue;
+  if (!inspected.has(name)) {
+    inspected.set(name, vscode.workspace.getConfiguration('redline').inspect(name)?.globalValue);
+  }
+  return inspected.get(name);
 }
 
 /** For display: a setting that is wrong reads as its default. */

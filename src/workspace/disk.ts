@@ -1,4 +1,11 @@
-import type { Dirent, Stats } from 'node:fs';
+import {
+  type Dirent,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+} from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ifMissing } from '../util/errors';
@@ -9,14 +16,23 @@ export function kindOf(entry: Stats | Dirent): EntryKind {
   return entry.isDirectory() ? 'folder' : 'file';
 }
 
+// Small reads are synchronous: a trip through the thread pool takes longer than they do.
+function unlessMissing<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    return ifMissing(error);
+  }
+}
+
 export async function readState(
   file: string,
   shownAs: string,
-  readBytes: () => Promise<Buffer> = () => fs.readFile(file),
+  readBytes: () => Buffer | Promise<Buffer> = () => readFileSync(file),
 ): Promise<FileState> {
-  const stats = await fs.lstat(file).catch(ifMissing);
+  const stats = unlessMissing(() => lstatSync(file));
   if (!stats) return ABSENT;
-  if (stats.isSymbolicLink()) return { kind: 'link', target: await fs.readlink(file) };
+  if (stats.isSymbolicLink()) return { kind: 'link', target: readlinkSync(file) };
   if (!stats.isFile()) throw notAFile(shownAs);
   checkSize(shownAs, stats.size);
   return { kind: 'file', bytes: await readBytes(), mode: stats.mode & 0o7777 };
@@ -50,13 +66,11 @@ export async function pruneEmptyFolders(file: string, root: string): Promise<voi
 }
 
 /** Where a write to this path would land, even if the file or a link's target does not exist. */
-export async function realLocation(file: string): Promise<string> {
-  const real = await fs.realpath(file).catch(ifMissing);
+export function realLocation(file: string): string {
+  const real = unlessMissing(() => realpathSync.native(file));
   if (real !== undefined) return real;
   if (dirname(file) === file) return file;
-  const parent = await realLocation(dirname(file));
-  const target = await fs.readlink(file).catch(() => undefined);
-  return target === undefined
-    ? join(parent, basename(file))
-    : realLocation(resolve(parent, target));
+  const parent = realLocation(dirname(file));
+  const isLink = unlessMissing(() => lstatSync(file))?.isSymbolicLink();
+  return isLink ? realLocation(resolve(parent, readlinkSync(file))) : join(parent, basename(file));
 }

@@ -11,7 +11,7 @@ export async function readOptionalText(
   const kind = (await workspace.stat(path))?.kind;
   if (kind === undefined || kind === 'folder') return undefined;
   const file = diskPath(workspace.roots, path);
-  const real = file ? fromDiskPath(workspace.roots, await realLocation(file)) : path;
+  const real = file ? fromDiskPath(workspace.roots, realLocation(file)) : path;
   const state = real === undefined ? undefined : await workspace.read(real);
   return state?.kind === 'file' ? decode(state.bytes)?.text : undefined;
 }

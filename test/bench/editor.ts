@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { cpSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,18 +7,17 @@ import { ChatStore } from '../../src/chat/store';
 import { until } from '../support/scratch';
 import { call, chunk, edit, say, write } from '../support/scripted-server';
 import { Workbench } from '../support/workbench';
-import { fillChat, percentile, report, timed } from './measure';
+import { fillChat, percentile, report, round, timed } from './measure';
 
 const BIG = Array.from({ length: 20_000 }, (_, n) => `line ${n}\n`);
 const w = new Workbench();
 cpSync(join(import.meta.dirname, 'probe'), w.profile.path('extensions/test.block-probe-1.0.0'), {
   recursive: true,
 });
-const env = { REDLINE_BENCH_BLOCKS: w.home.path('blocks') };
+
 await w.start({
   files: { 'big.txt': BIG.join(''), 'small.txt': 'one\n' },
   settings: { 'redline.contextWindow': 2_000_000 },
-  env,
 });
 
 async function reportLongestBlock(what, work) {
@@ -26,22 +26,23 @@ async function reportLongestBlock(what, work) {
   w.home.write('blocks', '');
   await work();
   await sleep(300);
-  report(
-    `Longest block of the host: ${what}`,
-    Math.max(0, ...w.home.text('blocks').split('\n').map(Number)),
-    'ms',
-    { atMost: 50 },
-  );
+  const blocks = w.home.text('blocks').split('\n').filter(Boolean).map(JSON.parse);
+  const longest = (clock) => Math.max(0, ...blocks.map((block) => block[clock]));
+  report(`Longest block of the host: ${what}`, longest(0), 'ms', {
+    atMost: 50,
+    note: `with waits for a core: ${round(longest(1))}`,
+  });
 }
 
-async function activationTime() {
-  await w.command('Developer: Show Running Extensions');
-  await w.page.locator('.runtime-extensions-editor .extension').first().waitFor();
-  const row = w.page.locator('.runtime-extensions-editor .extension', { hasText: 'Redline' });
-  const text =
-    (await row.count()) > 0 ? await row.locator('.activation-time').textContent() : undefined;
-  await w.command('View: Close All Editors');
-  return text && Number(/(\d+)ms/.exec(text)[1]);
+async function reportActivation(what) {
+  await sleep(5000);
+  await reportLongestBlock(what, async () => {
+    w.home.write('activation', '');
+    await w.command('Time Activation');
+    const { wasActive, ms } = JSON.parse(await until(() => w.home.text('activation')));
+    assert.ok(!wasActive, 'Redline was activated at start-up');
+    report(`Time of ${what}, and none at start-up`, ms, 'ms', { atMost: 100 });
+  });
 }
 
 async function tokenDelays() {
@@ -86,10 +87,12 @@ async function acceptEdit(path, step) {
 
 try {
   report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 5 });
-  await sleep(5000);
-  report('Activation at editor start-up', (await activationTime()) ?? 0, 'ms', { atMost: 0 });
-  await reportLongestBlock('activation', () => w.openChat());
-  report('Activation', await activationTime(), 'ms', { atMost: 100 });
+  await reportActivation('the first activation');
+  await sleep(3000);
+  await w.page.reload();
+  await w.loaded();
+  await reportActivation('a later activation');
+  await reportLongestBlock('showing the chat', () => w.openChat());
 
   fillChat(new ChatStore(w.home.dir, [{ dir: w.project.dir }]).open(), 5000);
   await reportLongestBlock('opening 5,000 messages', async () => {

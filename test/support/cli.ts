@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { packageRoot } from '../../src/util/assets';
+import { Scratch } from './scratch';
 
 export const CLI = join(packageRoot, 'dist', 'cli.js');
 
@@ -9,7 +10,7 @@ export function cleanEnvironment(extra = {}) {
   const kept = Object.entries(process.env).filter(
     ([name]) => !/^(OPENAI_|REDLINE_|FORCE_COLOR)/.test(name),
   );
-  return { ...Object.fromEntries(kept), ...extra };
+  return { ...Object.fromEntries(kept), REDLINE_HOME: new Scratch().dir, ...extra };
 }
 
 /** Starts the built CLI as a process of its own. */

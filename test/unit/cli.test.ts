@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { jsonLines, startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { isWindows, until } from '../support/scratch';
@@ -13,6 +14,24 @@ describe('redline run', () => {
     const { status, stdout, stderr } = await startRun(rig, ['Write', '--yolo']).done;
     assert.deepEqual([status, stdout, rig.project.text('a.txt')], [0, 'Wrote it.\n', 'hi\n']);
     assert.match(stderr, /\+hi[\s\S]*1 file changed: a.txt.*node -v passed/);
+  });
+
+  it('keeps a code cache, and replaces one that is damaged', async () => {
+    const rig = await startRig();
+    const cache = rig.home.path('compiled/cli');
+    const run = async () => {
+      rig.server.script(shell('node -v'));
+      assert.equal((await startRun(rig, ['Go', '--yolo']).done).status, 0);
+      return readFileSync(cache);
+    };
+    const first = await run();
+    const { ino } = statSync(cache);
+    await run();
+    assert.equal(statSync(cache).ino, ino);
+
+    const damaged = first.fill(0xff, first.length >> 1);
+    writeFileSync(cache, damaged);
+    assert.ok(!(await run()).equals(damaged));
   });
 
   it('refuses what it would ask without a terminal, and tells the model', async () => {

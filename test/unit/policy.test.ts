@@ -306,10 +306,8 @@ describe('the boundary', () => {
   }
   for (const [path, intent, expected] of PATHS) {
     it(`${intent} ${JSON.stringify(path.replace(project.dir, 'ROOT'))}: ${expected}`, async () => {
-      assert.equal(
-        await (await boundary).resolve(path, intent).catch((error) => error.rule),
-        expected,
-      );
+      const resolved = boundary.then((loaded) => loaded.resolve(path, intent));
+      assert.equal(await resolved.catch((error) => error.rule), expected);
     });
   }
 

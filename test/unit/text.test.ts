@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { Review } from '../../src/changes/review';
 import { decode, encode } from '../../src/text/encoding';
 import { applyHunks, findHunks } from '../../src/text/hunks';
+import { findHunksAside } from '../../src/text/hunks-aside';
 import { bareLines } from '../../src/text/lines';
 import { mergeText } from '../../src/text/merge';
 import { replaceText } from '../../src/text/replace';
@@ -52,19 +53,19 @@ describe('properties of text', () => {
     );
   });
 
-  it('any subset of hunks gives the expected bytes', () => {
-    fc.assert(
-      fc.property(
+  it('any subset of hunks gives the expected bytes', async () => {
+    await fc.assert(
+      fc.asyncProperty(
         savedFile,
         fc.array(fc.boolean(), { minLength: 7, maxLength: 7 }),
-        ({ lines, toBytes }, kept) => {
+        async ({ lines, toBytes }, kept) => {
           const file = (content) => ({ kind: 'file', bytes: toBytes(content) });
           const change = {
             path: 'f',
             base: file(lines),
             next: file(marked(lines, (n) => n % 2 === 0)),
           };
-          const review = new Review('r', [change], { encoding: () => undefined });
+          const review = await Review.open('r', [change], { encoding: () => undefined });
           for (const hunk of review.files[0].hunks.keys())
             review.decide(kept[hunk] ? 'accepted' : 'rejected', { path: 'f', hunk });
           assert.deepEqual(
@@ -86,6 +87,13 @@ describe('properties of text', () => {
       fc.property(lines, lines, (a, b) => applyHunks(a, b, findHunks(a, b)) === b.join('')),
       { ...SEEDED, numRuns: 40 },
     );
+  });
+
+  it('a diff that is large enough for a thread of its own has the same hunks', async () => {
+    const before = Array.from({ length: 6000 }, (_, n) => `<${n}> é${['\n', '\r\n', '\r'][n % 3]}`);
+    const after = marked(before, (n) => n % 10 === 0);
+    const hunks = await findHunksAside(before, after);
+    assert.deepEqual([hunks.length, hunks], [600, findHunks(before, after)]);
   });
 
   it('changes to different lines merge, and changes to one line collide', () => {

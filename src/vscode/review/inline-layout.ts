@@ -1,5 +1,5 @@
 import type { FileReview } from '../../changes/file-review';
-import { withoutEnding } from '../../text/lines';
+import { toLf, withoutEnding } from '../../text/lines';
 
 /** Lines `[start, end)` of the inline document. */
 export type Span = [start: number, end: number];
@@ -12,24 +12,26 @@ export interface InlineLayout {
 
 /** One document with a pending hunk's old and new lines together, and a decided one's outcome. */
 function layOut({ before, after, hunks, decisions }: FileReview): InlineLayout {
-  const lines: string[] = [];
+  let text = '';
+  let lineCount = 0;
   const append = (source: string[], start: number, end: number): Span => {
-    const first = lines.length;
-    for (const line of source.slice(start, end)) lines.push(withoutEnding(line));
-    return [first, lines.length];
+    const lines = source.slice(start, end);
+    if (lines.length > 0) text += `${toLf(withoutEnding(lines.join('')))}\n`;
+    lineCount += lines.length;
+    return [lineCount - lines.length, lineCount];
   };
   let position = 0;
   const placed = hunks.map((hunk, index) => {
     append(before, position, hunk.oldStart);
     position = hunk.oldEnd;
-    const line = lines.length;
+    const line = lineCount;
     const decision = decisions[index];
     const removed = append(before, hunk.oldStart, decision === 'accepted' ? 0 : hunk.oldEnd);
     const added = append(after, hunk.newStart, decision === 'rejected' ? 0 : hunk.newEnd);
     return { line, added, removed: decision === 'rejected' ? ([line, line] as Span) : removed };
   });
   append(before, position, before.length);
-  return { text: `${lines.join('\n')}\n`, hunks: placed };
+  return { text, hunks: placed };
 }
 
 const layouts = new WeakMap<FileReview, { decided: string; layout: InlineLayout }>();

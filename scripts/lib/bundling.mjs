@@ -1,0 +1,29 @@
+/** What esbuild needs to bundle Redline's source for Node. */
+export const FOR_NODE = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  // jsonc-parser's main file hides its imports from bundlers.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+};
+
+/** Imports `vscode` once. Otherwise each file gets its own copy of that large object, which is slow. */
+const oneVscode = {
+  name: 'one-vscode',
+  setup(build) {
+    const namespace = 'one-vscode';
+    build.onResolve({ filter: /^vscode$/ }, (request) =>
+      request.namespace === namespace ? { external: true } : { path: 'vscode', namespace },
+    );
+    build.onLoad({ filter: /./, namespace }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
+export const AS_COMMON_JS = {
+  plugins: [oneVscode],
+  ...FOR_NODE,
+  format: 'cjs',
+  define: { 'import.meta.dirname': '__dirname' },
+  // A script that starts from a code cache cannot import.
+  supported: { 'dynamic-import': false },
+};

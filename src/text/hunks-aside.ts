@@ -1,0 +1,19 @@
+import { once } from 'node:events';
+import { assetPath } from '../util/assets';
+import { differingRange, findHunks, type Hunk } from './hunks';
+
+// Up to here a diff takes less time than starting a thread does.
+const MAX_LINES_IN_THIS_THREAD = 5000;
+
+/** As `findHunks`, but a large diff runs in a thread of its own and does not block the editor. */
+export async function findHunksAside(before: string[], after: string[]): Promise<Hunk[]> {
+  const { oldStart, oldEnd, newStart, newEnd } = differingRange(before, after);
+  const [removed, added] = [oldEnd - oldStart, newEnd - newStart];
+  const isQuick = removed === 0 || added === 0 || removed + added <= MAX_LINES_IN_THIS_THREAD;
+  if (isQuick) return findHunks(before, after);
+  const { Worker } = await import('node:worker_threads');
+  const workerData = [before.join(''), after.join('')];
+  const worker = new Worker(assetPath('lazy', 'hunks-worker.cjs'), { workerData, execArgv: [] });
+  const [hunks] = await once(worker, 'message');
+  return hunks;
+}
