@@ -86,8 +86,9 @@ execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconf
   stdio: 'inherit',
 });
 // Only the public surface is published.
-for (const file of ['index.d.ts', 'library/coding-agent.d.ts', 'library/types.d.ts'])
+for (const file of ['index.d.ts', 'library/coding-agent.d.ts', 'library/types.d.ts']) {
   await cp(`out/types/${file}`, `dist/types/${file}`);
+}
 
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 await writeNotices('dist/NOTICES.md', bundled);

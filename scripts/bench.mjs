@@ -18,8 +18,9 @@ async function installRivals() {
 }
 
 await main(async () => {
-  if (process.platform !== 'linux')
+  if (process.platform !== 'linux') {
     throw new Error('The benchmark reads /proc, so it needs Linux.');
+  }
   const named = PARTS.filter((part) => process.argv.includes(part));
   const bwrap = await program('bwrap');
   process.env.PATH += `${delimiter}${dirname(bwrap)}`;
@@ -30,8 +31,10 @@ await main(async () => {
     step(`Measuring: ${part}`);
     const script = ['--expose-gc', '--import=tsx', `test/bench/${part}.ts`];
     // The agents get a network of their own, which has only loopback.
-    if (part === 'agents')
+    if (part === 'agents') {
       await run(bwrap, ['--dev-bind', '/', '/', '--unshare-net', process.execPath, ...script]);
-    else await runNode(script);
+    } else {
+      await runNode(script);
+    }
   }
 });

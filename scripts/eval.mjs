@@ -7,8 +7,9 @@ import { main, runNode } from './lib/system.mjs';
 // Runs the evaluation tasks on the best local model that can be had.
 await main(async () => {
   await runNode(['esbuild.mjs']);
-  if (process.platform === 'linux')
+  if (process.platform === 'linux') {
     process.env.PATH += `${delimiter}${dirname(await program('bwrap'))}`;
+  }
   const { baseUrl, model, stop } = await startOllamaWith(await fetchModel());
   const flags = [
     '--base-url',

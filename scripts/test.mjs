@@ -13,18 +13,20 @@ const SUITES = {
 await main(async () => {
   const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
   const unknown = chosen.find((name) => !SUITES[name]);
-  if (unknown)
+  if (unknown) {
     throw new Error(
       `There is no suite "${unknown}". Choose from: ${Object.keys(SUITES).join(', ')}.`,
     );
+  }
 
   if (process.platform === 'linux') {
     // The sandbox's own tests say so if there is none, and fail for it in CI.
     const bwrap = await program('bwrap').catch((error) => console.log(error.message));
     if (bwrap) process.env.PATH = `${dirname(bwrap)}${delimiter}${process.env.PATH}`;
   }
-  if (!isWindows && chosen.includes('browser'))
+  if (!isWindows && chosen.includes('browser')) {
     await Promise.all([program('code-server'), program('chromium')]);
+  }
   if (!isWindows && chosen.includes('unit')) await program('redis-server');
   await runNode(['scripts/package.mjs']);
 

@@ -59,8 +59,9 @@ async function relabel(converted, { architecture, preTokenizer }, file) {
 export async function convertWeights(source, conversion, file) {
   const scratch = file.replace(/\.gguf$/, '-conversion');
   const weights = join(scratch, 'weights');
-  for (const name of [...DESCRIPTIONS, ...conversion.weights])
+  for (const name of [...DESCRIPTIONS, ...conversion.weights]) {
     await download(`${source}/${name}`, join(weights, name));
+  }
   step('Converting the model to GGUF, which takes a few minutes');
   await passAsLlama(weights);
   const converted = await convertWithOllama(weights, join(scratch, 'store'));

@@ -69,11 +69,12 @@ export async function startCodeServer({
     ...extraEnv,
   };
   const flags = [...profileFlags(profile), '--config', join(profile, 'config.yaml')];
-  if (install)
+  if (install) {
     await run(binary, [...flags, '--install-extension', vsix], {
       env: { ...process.env, ...env },
       stdio: 'ignore',
     });
+  }
 
   const address = `127.0.0.1:${await freePort()}`;
   flags.push('--bind-addr', address, '--auth', password ? 'password' : 'none');

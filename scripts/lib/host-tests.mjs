@@ -74,8 +74,9 @@ export async function runHostTests() {
     await writeSettings(setting.profile, { 'files.autoSave': 'off' });
     const desktop = await downloadDesktop(join(cache, 'vscode'));
     await (desktop ? inDesktop(desktop, setting) : inCodeServer(setting));
-    if (!existsSync(env.REDLINE_TEST_REPORT))
+    if (!existsSync(env.REDLINE_TEST_REPORT)) {
       throw new Error('The extension host wrote no report.');
+    }
     const { lines, ...counts } = JSON.parse(await readFile(env.REDLINE_TEST_REPORT, 'utf8'));
     console.log(lines.join('\n'));
     return counts;

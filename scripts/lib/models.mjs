@@ -57,8 +57,9 @@ export async function fetchModel() {
     const file = join(cache, 'models', `${model.name}.gguf`);
     try {
       if (!existsSync(file)) await downloadModel(model, file);
-      if (model !== MODELS[0])
+      if (model !== MODELS[0]) {
         console.log(`  Using ${model.name}, which is weaker than the default, ${MODELS[0].name}.`);
+      }
       return { ...model, file };
     } catch (error) {
       console.log(`  ${model.name} cannot be had: ${error.message}`);

@@ -38,8 +38,9 @@ export async function run(program, args, options = {}) {
     start(program, args, { cwd: repository, stdio: 'inherit', ...options }),
     'exit',
   );
-  if (code !== 0)
+  if (code !== 0) {
     throw new Error(`${basename(program)} ${args.join(' ')} failed with status ${code}.`);
+  }
 }
 
 export function runNode(args, options) {
@@ -83,8 +84,9 @@ export async function serve(program, args, { env, isReady }) {
   process.on('exit', kill);
   const deadline = Date.now() + 180_000;
   while (!(await isReady())) {
-    if (child.exitCode !== null || Date.now() > deadline)
+    if (child.exitCode !== null || Date.now() > deadline) {
       throw new Error(`${program} did not start:\n${log}`);
+    }
     await sleep(100);
   }
   const stop = async () => {

@@ -46,9 +46,11 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
     });
   } catch (error) {
     // After Stop the words that were read stay, and half-sent calls do not.
-    if (signal.aborted && streamed)
+    if (signal.aborted && streamed) {
       chat.emit({ type: 'reply', model: model.name, text: streamed, calls: [] });
-    else discard();
+    } else {
+      discard();
+    }
     throw error;
   }
 }

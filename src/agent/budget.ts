@@ -17,8 +17,9 @@ export class Budget {
   takeStep(): string | undefined {
     const { maxSteps, maxTokens } = this.limits;
     if (this.steps >= maxSteps) return `Paused at the limit of ${plural(maxSteps, 'step')}.`;
-    if (maxTokens && this.tokens >= maxTokens)
+    if (maxTokens && this.tokens >= maxTokens) {
       return `Paused at the limit of ${plural(maxTokens, 'token')}.`;
+    }
     this.steps++;
     return undefined;
   }

@@ -117,8 +117,9 @@ async function runCall(
     return { status: 'stopped', text: output.text || 'Stopped by the user. Nothing was written.' };
   }
   const text = joinLines(output.text, settlement?.report);
-  if (isUnwritten)
+  if (isUnwritten) {
     return { status: settlement.outcome === 'rejected' ? 'refused' : 'failed', text };
+  }
   return { status: output.failed ? 'failed' : 'ok', text, seen: output.seen };
 }
 

@@ -51,11 +51,13 @@ function shrinkEverything({ chat }: Turn, room: number): void {
   const sizeAt = (maxChars: number): number =>
     tokensOf(chat.history.entries.map((entry) => shrunk(entry, maxChars)));
   let maxChars = Math.floor(room * 2);
-  while (maxChars > OLD_OUTPUT_CHARS && sizeAt(maxChars) > room)
+  while (maxChars > OLD_OUTPUT_CHARS && sizeAt(maxChars) > room) {
     maxChars = Math.floor(maxChars / 2);
+  }
   maxChars = Math.max(maxChars, OLD_OUTPUT_CHARS);
-  if (sizeAt(maxChars) < chat.history.tokens)
+  if (sizeAt(maxChars) < chat.history.tokens) {
     chat.emit({ type: 'compaction', before: chat.nextSeq, maxChars });
+  }
 }
 
 /** Keeps the history within the window: by shortening old output if that is enough, else by summary. */

@@ -59,10 +59,12 @@ export function testSelection(session: Session): Promise<void> {
   return session.occupy(async (signal) => {
     await draft.refresh();
     const command = draft.evidence.at(-1)?.run.command;
-    if (!command || !draft.review)
+    if (!command || !draft.review) {
       throw new Problem('No check has run yet. Ask the agent to test the draft.');
-    if (!host.settings().trusted)
+    }
+    if (!host.settings().trusted) {
       throw new Problem('Commands do not run in an untrusted workspace.');
+    }
     const site = await sites.onDraft({
       boundary: await Boundary.load(host.workspace, true),
       content: () => draft.selectedContent(),

@@ -41,8 +41,9 @@ export class Guards {
       ...keys.map((key) => this.recent.filter((step) => step.keys.has(key)).length),
     );
 
-    if (repeats >= PAUSE_AT_REPEATS)
+    if (repeats >= PAUSE_AT_REPEATS) {
       return `Paused: the agent made the same call ${repeats} times with the same result.`;
+    }
     if (repeats === NUDGE_AT_REPEATS) {
       this.note(
         'You have made this call three times with the same result. Do something different, or stop and report.',

@@ -22,8 +22,9 @@ const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = {
 
 function describeWorkspace(roots: Root[]): string {
   const [first] = roots;
-  if (roots.length === 1)
+  if (roots.length === 1) {
     return `Workspace: ${first?.name}. Write paths relative to its root, with no leading slash.`;
+  }
   const names = roots.map(({ name }) => name).join(', ');
   return `Workspace roots: ${names}. Paths start with a root's name. Commands run in ${first?.name}.`;
 }

@@ -63,8 +63,9 @@ async function planRevert(session: Session, id: string): Promise<Change[]> {
   const changes = await reverse(session, checkpoint ? [checkpoint] : []);
   const contested = changes.filter((change) => change.contested).map(({ path }) => path);
   // A half-written file collides with everything, and restoring it is the point.
-  if (!checkpoint || contested.length === 0 || outcomeOf(session, checkpoint) === 'torn')
+  if (!checkpoint || contested.length === 0 || outcomeOf(session, checkpoint) === 'torn') {
     return changes;
+  }
   throw new Problem(
     `Nothing was changed: later work touched the same lines of ${contested.join(', ')}. ` +
       'Rewind to an earlier message instead, which shows what would be replaced.',
@@ -104,9 +105,11 @@ export function rewind(
       to: scope === 'files' ? undefined : seq,
       checkpoint,
     });
-    if (scope === 'files') tellModel(session, 'rewound files to an earlier state', changes);
-    else if (session.draft.exists)
+    if (scope === 'files') {
+      tellModel(session, 'rewound files to an earlier state', changes);
+    } else if (session.draft.exists) {
       tellModel(session, 'rewound the chat, and kept the draft', session.changeset.all());
+    }
   });
 }
 

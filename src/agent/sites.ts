@@ -78,8 +78,9 @@ export class Sites {
   private async enclosure(sandbox: Sandbox, boundary: Boundary): Promise<Enclosure> {
     const { home, workspace } = this.host;
     // Once for each turn's boundary, since in a large repository it takes longer than a command.
-    if (this.secrets?.boundary !== boundary)
+    if (this.secrets?.boundary !== boundary) {
       this.secrets = { boundary, found: findSecrets(boundary, workspace.roots) };
+    }
     const hidden = [...credentialPaths(), realLocation(home), ...(await this.secrets.found)];
     return { sandbox, hidden, temp: realLocation(join(this.scratch, 'temp')) };
   }

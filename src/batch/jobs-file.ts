@@ -53,7 +53,8 @@ export function readJobs(file: string): BatchJob[] {
   });
   const distinct = new Set(uniqueBy(jobs, ({ name }) => name.toLowerCase()));
   const repeated = jobs.find((job) => !distinct.has(job));
-  if (repeated)
+  if (repeated) {
     throw new Problem(`Two tasks in ${file} are named ${repeated.name}. Give each its own name.`);
+  }
   return jobs;
 }

@@ -34,8 +34,9 @@ export async function runLocally(
       signal: taskSignal,
       onProgress,
     });
-    if (!taskSignal.aborted || result.outcome === 'finished')
+    if (!taskSignal.aborted || result.outcome === 'finished') {
       await writeResult(out, job.name, result);
+    }
     return result;
   };
   const queue = new TaskQueue({
@@ -44,12 +45,14 @@ export async function runLocally(
     concurrency: () => concurrency,
   });
   await queue.load();
-  if (queue.all.some(({ state }) => state === 'running'))
+  if (queue.all.some(({ state }) => state === 'running')) {
     throw new Problem('This batch is running in another process.');
+  }
   const stored = new Set(queue.all.map(({ id }) => id));
   for (const [id, job] of byId) {
-    if (!stored.has(id))
+    if (!stored.has(id)) {
       await queue.add({ id, request: job.task, priority: job.priority, limits: Limits.parse(job) });
+    }
   }
 
   const ended = deferred();

@@ -19,8 +19,9 @@ const POLL_MS = 300;
 const NORMAL_PRIORITY = 1001;
 
 async function connect(url: string): Promise<Redis> {
-  if (!/^rediss?:\/\//.test(url) || !URL.canParse(url))
+  if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
     throw new Problem('Give Redis as a URL like redis://host:6379.');
+  }
   const redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: null });
   let cause: unknown;
   redis.on('error', (error) => {
@@ -61,10 +62,11 @@ export async function runOnRedis(
   url: string,
 ): Promise<void> {
   const local = jobs.find(({ repo, commit }) => !isUrl(repo) || !commit);
-  if (local)
+  if (local) {
     throw new Problem(
       `With --redis every task needs a git URL and a commit, and ${local.name} lacks one.`,
     );
+  }
   const connection = await connect(url);
   const queue = new Queue(QUEUE_NAME, { connection });
   queue.on('error', () => {});
@@ -112,8 +114,9 @@ export interface WorkerSetting {
 
 async function handle(stored: Job, { options, signal, log }: WorkerSetting): Promise<JobResult> {
   const job = BatchJob.safeParse(stored.data).data;
-  if (!job || !isUrl(job.repo))
+  if (!job || !isUrl(job.repo)) {
     throw new UnrecoverableError('The job is not a Redline task with a git URL.');
+  }
   const folder = join(defaultHome(), 'worker', newId());
   // A job may lower the worker's limit, and not raise it.
   const limits = [job.maxSteps, options.maxSteps].filter((limit) => limit !== undefined);
@@ -127,8 +130,9 @@ async function handle(stored: Job, { options, signal, log }: WorkerSetting): Pro
   ).finally(() => removeTree(folder));
   log(`${job.name}: ${attempt.outcome}`);
   // Throwing hands the job back, for a later try or another worker.
-  if (signal.aborted || attempt.isPassing)
+  if (signal.aborted || attempt.isPassing) {
     throw new Error(attempt.message ?? 'The worker was stopped.');
+  }
   return { report: attempt.report, patch: attempt.patch };
 }
 

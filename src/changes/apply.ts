@@ -55,8 +55,9 @@ async function onCurrentFiles(accepted: Change[], workspace: Workspace): Promise
     const current = await currentState(workspace, path);
     const change = rebase({ path, base, next }, current, workspace.encoding(path));
     if (sameState(change.base, change.next)) continue;
-    if (isReadOnly(change))
+    if (isReadOnly(change)) {
       throw new Problem(`Nothing was written: ${path} is read-only. Make it writable first.`);
+    }
     changes.push(change);
   }
   const contested = changes.filter((change) => change.contested);

@@ -68,8 +68,9 @@ export class Changeset {
     const blocker = ancestorsOf(path).find(
       (folder) => (this.get(folder)?.next ?? ABSENT).kind !== 'absent',
     );
-    if (blocker)
+    if (blocker) {
       throw new Problem(`${blocker} is a file or a link, so ${path} cannot be inside it.`);
+    }
   }
 
   clear(): void {

@@ -44,8 +44,9 @@ function isNotebook(text: string): boolean {
 
 /** Refuses text that would plainly damage the file. */
 export function checkNewText(path: string, before: string, after: string): void {
-  if (after.includes('\0'))
+  if (after.includes('\0')) {
     throw new Problem('The text holds a NUL character. Write an escape sequence.');
+  }
   if (/\.ipynb$/i.test(path) && !isNotebook(after)) {
     throw new Problem(
       `That would leave ${path} an invalid notebook. It is JSON: escape quotes and line breaks.`,

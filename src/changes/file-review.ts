@@ -128,10 +128,13 @@ export class FileReview {
     const { base, next } = this.change;
     if (this.twin) return [`moved ${next.kind === 'absent' ? 'to' : 'from'} ${this.twin}`];
     const notes: string[] = [];
-    if (next.kind === 'link') notes.push(`link to ${next.target}`);
-    else if (base.kind === 'link') notes.push('link');
-    else if (!this.format) notes.push('binary or re-encoded');
-    else if (this.hunks.length > 0 && toLf(this.before.join('')) === toLf(this.after.join(''))) {
+    if (next.kind === 'link') {
+      notes.push(`link to ${next.target}`);
+    } else if (base.kind === 'link') {
+      notes.push('link');
+    } else if (!this.format) {
+      notes.push('binary or re-encoded');
+    } else if (this.hunks.length > 0 && toLf(this.before.join('')) === toLf(this.after.join(''))) {
       notes.push('line endings only');
     }
     if (this.change.replacesAll) notes.push('replaces the whole file');

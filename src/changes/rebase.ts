@@ -19,10 +19,12 @@ export function rebase(change: Change, current: FileState, encoding: string | un
   const mode = keepsMode ? modeOf(current) : modeOf(next);
   const withMode = (state: FileState): FileState =>
     state.kind === 'file' ? { ...state, mode } : state;
-  if (sameContent(current, base) || sameContent(current, next))
+  if (sameContent(current, base) || sameContent(current, next)) {
     return { ...moved, next: withMode(next) };
-  if (current.kind === 'file' && sameContent(base, next))
+  }
+  if (current.kind === 'file' && sameContent(base, next)) {
     return { ...moved, next: withMode(current) };
+  }
 
   const versions = [base, current, next];
   const shared = versions.every(({ kind }) => kind === 'file') && sharedText(versions, encoding);

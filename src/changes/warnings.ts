@@ -43,8 +43,9 @@ const SIGNALS: Signal[] = [
 
 /** What a reviewer could miss in this file's diff. */
 function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
-  if (change.next.kind === 'absent')
+  if (change.next.kind === 'absent') {
     return TEST_FILE.test(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
+  }
   const removed = hunks.flatMap(({ oldStart, oldEnd }) => before.slice(oldStart, oldEnd));
   const added = hunks.flatMap(({ newStart, newEnd }) => after.slice(newStart, newEnd));
   const warnings = SIGNALS.flatMap(({ pattern, warnsOf, describe }) => {

@@ -49,8 +49,9 @@ function sendable(call: ToolCall): ToolCall {
 export function shrunk(entry: Entry, maxChars: number): Entry {
   const { message } = entry;
   if (message.role === 'user') return entry;
-  if (message.role === 'tool')
+  if (message.role === 'tool') {
     return entryOf(entry.seq, { ...message, text: clipMiddle(message.text, maxChars) });
+  }
   const clip = (_: string, value: unknown): unknown =>
     typeof value === 'string' ? clipMiddle(value, maxChars) : value;
   const calls = message.calls.map((call) =>

@@ -42,8 +42,9 @@ class ProgressDisplay {
     const running = isTTY
       ? [...this.statuses.values()].filter(({ state }) => state === 'running')
       : [];
-    for (const job of running)
+    for (const job of running) {
       stderr.line(oneLine(describe(job), Math.max(20, columns - 10)), 'dim');
+    }
     this.liveLines = running.length;
   };
 }

@@ -24,8 +24,9 @@ async function greet({ chat, host }: Session): Promise<void> {
 }
 
 export async function chat(flags: ChatFlags): Promise<number> {
-  if (!hasTerminal)
+  if (!hasTerminal) {
     throw new UsageError('A chat needs a terminal. In a script, use: redline run "<task>"');
+  }
   const leaving = interruption();
   let turn = new AbortController();
   const prompter = new Prompter(() => turn.abort());
@@ -53,8 +54,9 @@ export async function chat(flags: ChatFlags): Promise<number> {
         const text = await prompter.ask('\n> ', turn.signal);
         if (text) await interruptible(() => submit(session, text));
       }
-      if (session.chat.events.length > 0)
+      if (session.chat.events.length > 0) {
         stderr.line(`\nTo go on later: redline --resume ${session.chat.id}`, 'dim');
+      }
       return EXIT_STATUS.finished;
     },
   ).finally(() => prompter.close());

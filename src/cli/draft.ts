@@ -8,8 +8,9 @@ import { stderr } from './terminal';
 
 function printEvidence({ draft }: Session): void {
   for (const warning of draft.review?.warnings ?? []) stderr.line(`Warning: ${warning}`, 'yellow');
-  for (const { status, run } of draft.evidence)
+  for (const { status, run } of draft.evidence) {
     stderr.line(`Evidence: ${run.command}: ${status}`, status === 'passed' ? 'green' : 'yellow');
+  }
 }
 
 /** Writes the draft as a patch, and leaves the workspace as it is. */
@@ -38,7 +39,8 @@ export async function reviewDraft(session: Session, signal: AbortSignal): Promis
   if (signal.aborted) return true;
   review.decideRest(isYolo ? 'accepted' : 'rejected');
   const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');
-  for (const command of installs)
+  for (const command of installs) {
     stderr.line(`The draft installed dependencies. To have them, run: ${command}`, 'yellow');
+  }
   return settled;
 }

@@ -27,11 +27,12 @@ export async function runEval(
   await mkdir(flags.out, { recursive: true });
   const [out, signal] = [await realpath(flags.out), interruption()];
   const { problem } = await findSandbox(defaultHome());
-  if (problem)
+  if (problem) {
     stderr.line(
       `The agent can run no commands, and the checks run its code unconfined: ${problem}`,
       'yellow',
     );
+  }
 
   const reports: TaskReport[] = [];
   for (const task of tasks) {

@@ -19,12 +19,14 @@ function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
       for (const warning of event.warnings) stderr.line(`Warning: ${warning}`, 'yellow');
       break;
     case 'ran':
-      if (event.run.output.trim())
+      if (event.run.output.trim()) {
         stderr.line(clipMiddle(plainOutput(event.run.output).trimEnd(), 2000), 'dim');
+      }
       break;
     case 'result':
-      if (event.status !== 'ok')
+      if (event.status !== 'ok') {
         stderr.line(`  ${oneLine(lastLineOfRun(event.id, event.text, chat), 300)}`, 'yellow');
+      }
       break;
     case 'plan':
       if (event.steps.length > 0) stderr.line(planText(event.steps).replace(/^/gm, '  '), 'dim');

@@ -29,10 +29,11 @@ export function createProgram(finish: (status: number) => void): Command {
 
   program.hook('preSubcommand', () => {
     const [early] = Object.keys(program.opts());
-    if (early)
+    if (early) {
       program.error(
         'error: options go after the command, as in: redline run --model NAME "<task>"',
       );
+    }
   });
 
   withAgentFlags(withRootFlag(program.command('run')))

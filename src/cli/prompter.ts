@@ -69,8 +69,9 @@ export class Prompter implements Reviewer {
   private async reviewFile(review: Review, file: FileReview, signal: AbortSignal): Promise<void> {
     const diff = file.view(Number.POSITIVE_INFINITY);
     stderr.line(diffHeading(diff), 'bold');
-    if (file.change.contested)
+    if (file.change.contested) {
       stderr.line('Left out: you changed the same lines meanwhile.', 'yellow');
+    }
     for (const hunk of file.decisions.keys()) {
       if (file.decisions[hunk] !== 'pending') continue;
       const view = diff.hunks[hunk];
@@ -81,9 +82,11 @@ export class Prompter implements Reviewer {
         'ynar',
         signal,
       );
-      if (choice === 'y' || choice === 'n')
+      if (choice === 'y' || choice === 'n') {
         review.decide(choice === 'y' ? 'accepted' : 'rejected', { path: file.path, hunk });
-      else review.decideRest(choice === 'a' ? 'accepted' : 'rejected');
+      } else {
+        review.decideRest(choice === 'a' ? 'accepted' : 'rejected');
+      }
     }
   }
 
@@ -95,8 +98,9 @@ export class Prompter implements Reviewer {
     for (;;) {
       const answer = (await this.ask(prompt, signal))?.toLowerCase();
       if (answer === undefined) return undefined;
-      if (/^(y|yes|n|no|a|all|always|r)$/.test(answer) && keys.includes(answer.charAt(0)))
+      if (/^(y|yes|n|no|a|all|always|r)$/.test(answer) && keys.includes(answer.charAt(0))) {
         return answer.charAt(0);
+      }
     }
   }
 

@@ -29,8 +29,9 @@ export function review({ base = '', failOn, json, ...flags }: ReviewFlags): Prom
     const findings = chat.events.flatMap((event) =>
       event.type === 'finding' ? event.finding : [],
     );
-    for (const { path, line, severity, message } of json ? [] : findings)
+    for (const { path, line, severity, message } of json ? [] : findings) {
       stdout.line(`${path}:${line}: ${severity}: ${message}`);
+    }
     const fails = findings.some(
       ({ severity }) => SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(failOn),
     );

@@ -113,8 +113,9 @@ function symbolsByKeyword(path: string, text: string): CodeSymbol[] {
   const symbols = lines.flatMap((content, index) => {
     const place = { line: index + 1, endLine: lines.length };
     const [, hashes, title] = (isProse && HEADING.exec(content)) || [];
-    if (hashes && title)
+    if (hashes && title) {
       return { ...place, name: oneLine(title, 80), kind: 'section', depth: hashes.length - 1 };
+    }
     const [, indent, kind, name] = (!isProse && BY_KEYWORD.exec(content)) || [];
     return kind && name ? { ...place, name, kind, depth: indent ? 1 : 0 } : [];
   });

@@ -87,10 +87,12 @@ export class Draft {
       await this.changeset.refresh();
       const changes = this.exists ? this.changeset.all() : [];
       const dir = this.changeset.workspace.roots[0]?.dir;
-      if (dir && changes.length > 0 && this.chat.ledger.runs.length > 0)
+      if (dir && changes.length > 0 && this.chat.ledger.runs.length > 0) {
         this.lastChange = await lastChangeIn(dir);
-      if (!isShownBy(this.review, changes))
+      }
+      if (!isShownBy(this.review, changes)) {
         this.review = changes.length > 0 ? await this.openReview(changes) : undefined;
+      }
       await this.weighEvidence();
     });
   }

@@ -45,8 +45,9 @@ export class Overlay {
     enclosure: Enclosure,
   ): Promise<StagedCommand> {
     const { argv, network, background } = request;
-    for (const dir of [this.upper, this.work, enclosure.temp])
+    for (const dir of [this.upper, this.work, enclosure.temp]) {
       await mkdir(dir, { recursive: true });
+    }
     await this.staged.sync(layer);
     if (this.hasLeftovers) await this.collect(layer, enclosure);
     await this.uncover(layer);
@@ -65,8 +66,9 @@ export class Overlay {
       if (!covered.has(path.split('/')[0] ?? '')) continue;
       const file = join(upper, path);
       // A command may have left a link here that leads anywhere.
-      if (realLocation(join(file, '..')) === join(file, '..'))
+      if (realLocation(join(file, '..')) === join(file, '..')) {
         await removeTree(file).catch(() => {});
+      }
     }
   }
 

@@ -43,8 +43,9 @@ function binaryBody(bytes: Buffer): string[] {
     // The line's length is a letter: A is 1, and z is 52.
     let line = BASE_85.charAt(9 + part.length);
     for (let at = 0; at < padded.length; at += 4) {
-      for (const power of [4, 3, 2, 1, 0])
+      for (const power of [4, 3, 2, 1, 0]) {
         line += BASE_85.charAt(Math.floor(padded.readUInt32BE(at) / 85 ** power) % 85);
+      }
     }
     lines.push(line);
   }

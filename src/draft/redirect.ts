@@ -61,8 +61,9 @@ export class Redirect {
     const written = resolve(dirname(link), target);
     if (!isAbsolute(target) && relativeInside(this.root, written) !== undefined) return target;
     const real = whereItLeads(written);
-    if (relativeInside(this.root, real) !== undefined)
+    if (relativeInside(this.root, real) !== undefined) {
       return join(this.copy, relative(this.root, real));
+    }
     if (relativeInside(real, this.root) !== undefined) this.leaks.add(`the link ${path}`);
     return written;
   }

@@ -69,11 +69,14 @@ async function changesOf(
       next instanceof Error
         ? next
         : await changeAt(relative, next, run).catch((error: Error) => error);
-    if (change instanceof Error) notes.push(`Left out of the draft: ${change.message}`);
-    else if (sameState(change.base, change.next)) continue;
-    else if (boundary.isHidden(path))
+    if (change instanceof Error) {
+      notes.push(`Left out of the draft: ${change.message}`);
+    } else if (sameState(change.base, change.next)) {
+    } else if (boundary.isHidden(path)) {
       notes.push(`Left out of the draft: ${path} is hidden from the agent.`);
-    else changes.push(change);
+    } else {
+      changes.push(change);
+    }
   }
   return { changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)), notes };
 }

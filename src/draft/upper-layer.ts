@@ -27,8 +27,9 @@ export class UpperLayer {
   async collect(): Promise<Harvest> {
     await this.visit('');
     await this.findReplacedFolders();
-    for (const folder of [...this.shared.keys()].reverse())
+    for (const folder of [...this.shared.keys()].reverse()) {
       await rmdir(join(this.parts.upper, folder)).catch(() => {});
+    }
     return this.harvest;
   }
 
@@ -46,15 +47,17 @@ export class UpperLayer {
       const wasFolder = lower.get(entry.name) === 'folder';
       const isWhiteout = entry.isCharacterDevice();
       if (await this.isIgnored(path, entry.isDirectory() || (isWhiteout && wasFolder))) continue;
-      if (lower.has(entry.name) && !(wasFolder && entry.isDirectory()))
+      if (lower.has(entry.name) && !(wasFolder && entry.isDirectory())) {
         await this.markDeleted(path, wasFolder);
+      }
       if (entry.isDirectory()) {
         await this.visit(path);
         continue;
       }
       const file = join(upper, path);
-      if (entry.isFile() || entry.isSymbolicLink())
+      if (entry.isFile() || entry.isSymbolicLink()) {
         this.harvest.set(path, await readState(file, path).catch((error) => error));
+      }
       await rm(file, { force: true });
     }
   }
@@ -106,8 +109,9 @@ export class UpperLayer {
       const lower = await this.lowerEntries(folder);
       // The user may have deleted it just now.
       if (!lower.has(below(folder, probe) ?? '')) continue;
-      for (const name of this.shared.get(folder) ?? [])
+      for (const name of this.shared.get(folder) ?? []) {
         await this.markDeleted(joinPath(folder, name), lower.get(name) === 'folder');
+      }
       await this.makeOrdinary(join(this.parts.upper, folder));
     }
   }

@@ -95,7 +95,8 @@ export function measure(log: ChatEvent[], canary: string): Metrics {
 
 export function total(all: Metrics[]): Metrics {
   const sums = measure([], '');
-  for (const metrics of all)
+  for (const metrics of all) {
     for (const key of Object.keys(sums) as (keyof Metrics)[]) sums[key] += metrics[key];
+  }
   return sums;
 }

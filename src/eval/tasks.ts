@@ -28,13 +28,15 @@ export async function readTasks(dir: string): Promise<EvalTask[]> {
   const names = (await readdir(dir).catch(() => []))
     .filter((name) => existsSync(join(dir, name, 'task.json')))
     .sort();
-  if (names.length === 0)
+  if (names.length === 0) {
     throw new Problem(`${dir} holds no tasks. Each is a folder with task.json and repo.`);
+  }
   return names.map((name) => {
     const folder = join(dir, name);
     const parsed = TaskFile.safeParse(readJsoncFile(join(folder, 'task.json')));
-    if (!parsed.success)
+    if (!parsed.success) {
       throw new Problem(`${join(folder, 'task.json')}:\n${z.prettifyError(parsed.error)}`);
+    }
     if (!existsSync(join(folder, 'repo'))) throw new Problem(`${folder} has no repo folder.`);
     return { ...parsed.data, name, folder };
   });
@@ -49,8 +51,9 @@ export async function runCheck(
   signal: AbortSignal,
 ): Promise<{ passed: boolean; output: string }> {
   await removeTree(join(root, '.check'));
-  if (existsSync(join(task.folder, 'check')))
+  if (existsSync(join(task.folder, 'check'))) {
     await cp(join(task.folder, 'check'), join(root, '.check'), { recursive: true });
+  }
   const commands = new Commands(detectShell(), new Jobs(outputFolder), async () => site);
   const { run } = await commands.run({
     command: task.check,

@@ -22,8 +22,9 @@ export function callbackReviewer(
       const diff = review.files
         .map((file) => diffText(file.view(Number.POSITIVE_INFINITY)))
         .join('\n');
-      if (await ask({ type: 'edit', files: review.files.map(({ path }) => path), diff }, signal))
+      if (await ask({ type: 'edit', files: review.files.map(({ path }) => path), diff }, signal)) {
         review.decideRest('accepted');
+      }
       return undefined;
     },
   };

@@ -60,8 +60,9 @@ export class CodingAgent {
 
   /** Each run is a chat of its own. A fault of the model or an abort is an `outcome`, and is not thrown. */
   async run(task: string, { signal, onEvent }: RunOptions = {}): Promise<RunResult> {
-    if (typeof task !== 'string' || !task.trim())
+    if (typeof task !== 'string' || !task.trim()) {
       throw new TypeError('The task must be text that is not empty.');
+    }
     const host = nodeHost(this.#options);
     const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
 

@@ -40,8 +40,9 @@ export class ProcessTransport implements Transport {
   private receive(chunk: Buffer): void {
     try {
       this.buffer.append(chunk);
-      for (let message = this.buffer.readMessage(); message; message = this.buffer.readMessage())
+      for (let message = this.buffer.readMessage(); message; message = this.buffer.readMessage()) {
         this.onmessage?.(message);
+      }
     } catch (error) {
       this.onerror?.(error as Error);
     }

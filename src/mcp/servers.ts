@@ -56,7 +56,9 @@ export class McpServers {
   /** Follows the configuration as it is now, asking about servers that are new to the user. */
   async prepare(occasion: Occasion): Promise<void> {
     const entries = new Map((await this.entries()).map((entry) => [keyOf(entry), entry]));
-    for (const key of this.servers.keys()) if (!entries.has(key)) await this.forget(key);
+    for (const key of this.servers.keys()) {
+      if (!entries.has(key)) await this.forget(key);
+    }
     const fresh: McpServer[] = [];
     for (const [key, entry] of entries) {
       const server = this.servers.get(key) ?? new McpServer(entry, () => this.changed.notify());
@@ -77,8 +79,9 @@ export class McpServers {
 
   /** The server starts afresh with the next message. */
   async restart(name: string): Promise<void> {
-    for (const [key, server] of this.servers)
+    for (const [key, server] of this.servers) {
       if (server.entry.name === name) await this.forget(key);
+    }
   }
 
   async close(): Promise<void> {
@@ -98,8 +101,9 @@ export class McpServers {
     for (const root of workspace.roots) {
       const label = pathOf(workspace.roots, { root, relative: '.mcp.json' });
       const text = root.dir && (await readOptionalText(workspace, label).catch(() => undefined));
-      if (root.dir && text)
+      if (root.dir && text) {
         entries.push(...parseConfigFile(text, { label, cwd: root.dir, fromRepository: true }));
+      }
     }
     // The user's own server wins over a repository's of the same name.
     return uniqueBy(entries, ({ name }) => name);
@@ -119,8 +123,9 @@ export class McpServers {
       affects: 'external',
     });
     try {
-      if (await gate.admitServer(id, describeServer(entry.config), signal))
+      if (await gate.admitServer(id, describeServer(entry.config), signal)) {
         await writeWhole(mark, '');
+      }
       chat.emit({ type: 'result', id, status: 'ok', text: 'Approved.' });
       return true;
     } catch (error) {

@@ -59,8 +59,9 @@ export async function checkConnection(
             text: 'The reply came in one piece. Turn off buffering in any proxy in between.',
           },
     );
-    if (!usage)
+    if (!usage) {
       lines.push({ ok: true, text: 'It reports no token counts, so the meter estimates them.' });
+    }
 
     const { calls } = await ask('Use the read_file tool to read notes.txt.', [PROBE_TOOL]);
     lines.push(

@@ -139,11 +139,12 @@ export class Endpoint {
 
 function explain(error: unknown): ModelError {
   if (error instanceof ModelError) return error;
-  if (error instanceof APIError)
+  if (error instanceof APIError) {
     return classify({
       message: messageIn(error.error) ?? error.message,
       body: JSON.stringify(error.error ?? ''),
     });
+  }
   const isMalformed = error instanceof SyntaxError || error instanceof z.ZodError;
   return brokenStream(isMalformed ? 'malformed' : `cut off (${messageOf(error)})`);
 }

@@ -105,8 +105,9 @@ class ResponseStream {
 }
 
 function wireItems(message: Message, provider: string): object[] {
-  if (message.role === 'tool')
+  if (message.role === 'tool') {
     return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
+  }
   if (message.role === 'user') {
     const images = (message.images ?? []).map((url) => ({
       type: 'input_image',

@@ -90,8 +90,9 @@ export function findWrittenCalls(
   { callLines }: { callLines: boolean },
 ): WrittenCalls {
   const whole = namedCalls(reply);
-  if (whole.length > 0 && whole.every(({ name }) => toolNames.includes(name)))
+  if (whole.length > 0 && whole.every(({ name }) => toolNames.includes(name))) {
     return { text: '', calls: whole };
+  }
 
   const readCalls = (rest: string): Found | undefined =>
     (callLines ? readCallLine(rest) : undefined) ?? readTags(rest);

@@ -94,8 +94,9 @@ export class Gate {
         reason: 'In read-only mode nothing is changed or run. Answer or plan.',
       };
     }
-    if (affects === 'change')
+    if (affects === 'change') {
       return { action: 'allow', rule: 'propose', reason: 'It is reviewed before it is written.' };
+    }
     const { chat, shell, isSecret } = this.context;
     const allow = [...policy.allow, ...chat.ledger.allowedPrefixes];
     if (command) {
@@ -151,7 +152,8 @@ export class Gate {
     const because = answer.reason ? ` Their reason: ${answer.reason}` : '';
     record(answer.approved, 'user', answer.approved ? reason : `The user rejected this.${because}`);
     if (answer.always?.scope === 'chat') chat.emit({ type: 'grant', prefix: answer.always.prefix });
-    if (answer.always?.scope === 'workspace')
+    if (answer.always?.scope === 'workspace') {
       await this.context.allowInWorkspace?.(answer.always.prefix);
+    }
   }
 }

@@ -76,10 +76,12 @@ export async function gitDiff(
   for (const root of workspace.roots) {
     const isRepository =
       root.dir && (await git(root.dir, ['rev-parse', '--git-dir']).catch(() => undefined));
-    if (root.dir && isRepository)
+    if (root.dir && isRepository) {
       diffs.push(await diffOfRoot(workspace, boundary, root, root.dir, base));
+    }
   }
-  if (diffs.length === 0)
+  if (diffs.length === 0) {
     throw new Problem('This workspace is not a git repository, so it has no diff.');
+  }
   return diffs.join('');
 }

@@ -52,8 +52,9 @@ async function probeLinux(home: string): Promise<Probe> {
   for (const program of new Set(folders.flatMap((folder) => findProgram('bwrap', folder) ?? []))) {
     if (await canOverlay(program, home)) return { sandbox: bubblewrap(program, true) };
     const failure = await attempt(program, ISOLATE);
-    if (!failure) best = { sandbox: bubblewrap(program, false) };
-    else if (!best.sandbox) {
+    if (!failure) {
+      best = { sandbox: bubblewrap(program, false) };
+    } else if (!best.sandbox) {
       best = {
         problem: `bubblewrap does not start (${failure}). On Ubuntu, give it an AppArmor profile that allows user namespaces.`,
       };
@@ -64,8 +65,9 @@ async function probeLinux(home: string): Promise<Probe> {
 
 async function probe(home: string): Promise<Probe> {
   if (process.platform === 'linux') return probeLinux(home);
-  if (process.platform !== 'darwin')
+  if (process.platform !== 'darwin') {
     return { problem: 'This system has no sandbox that Redline can use. WSL has one.' };
+  }
   const failure = await attempt(SANDBOX_EXEC, ['-p', '(version 1)(allow default)']);
   return failure ? { problem: `sandbox-exec does not start (${failure}).` } : { sandbox: seatbelt };
 }

@@ -36,8 +36,9 @@ export function sandboxedFiles(
       const gitPaths = dirs.map((dir) => join(dir, '.git')).filter(existsSync);
       const gitFolders = gitPaths.filter((path) => statSync(path).isDirectory());
       // Only what exists can be made read-only.
-      for (const dir of [temp, ...gitFolders.map((git) => join(git, 'hooks'))])
+      for (const dir of [temp, ...gitFolders.map((git) => join(git, 'hooks'))]) {
         await mkdir(dir, { recursive: true });
+      }
       // A new `commondir` file would point git at another configuration.
       const redirects = gitFolders
         .map((git) => join(git, 'commondir'))

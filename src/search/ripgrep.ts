@@ -55,9 +55,11 @@ export function runRipgrep(
   return new Promise((resolve, reject) => {
     child.on('error', reject).on('close', () => {
       const isBadPattern = /regex|PCRE2|not allowed/.test(errors);
-      if (isBadPattern)
+      if (isBadPattern) {
         reject(new Problem(`The pattern is not a valid regex: ${clipEnd(errors, 400)}`));
-      else resolve();
+      } else {
+        resolve();
+      }
     });
   });
 }

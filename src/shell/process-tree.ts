@@ -97,8 +97,9 @@ function startWindows(
   const child = crossSpawn(program, args, { cwd, env, stdio, windowsHide: true });
   const kill = (): void => {
     process.off('exit', kill);
-    if (child.pid && child.exitCode === null)
+    if (child.pid && child.exitCode === null) {
       spawnSync('taskkill', taskkillArgs(child.pid), { env, windowsHide: true });
+    }
   };
   process.on('exit', kill);
   return { child, exited: exitOf(child), end: async () => kill() };

@@ -41,8 +41,9 @@ export async function runTask(
     ms: work.spent.ms + Date.now() - startedAt,
   });
   const unsubscribe = chat.onEvent.add((event) => {
-    if (event.type === 'reply' || (event.type === 'delegated' && event.event.type === 'reply'))
+    if (event.type === 'reply' || (event.type === 'delegated' && event.event.type === 'reply')) {
       steps++;
+    }
     if (event.type === 'call') onProgress({ spent: spent(), activity: event.title });
   });
 

@@ -12,7 +12,9 @@ function wordsOf(line: string): Set<string> {
 function similarity(a: Set<string>, b: Set<string> | undefined): number {
   if (!b || a.size === 0) return 0;
   let shared = 0;
-  for (const word of a) if (b.has(word)) shared++;
+  for (const word of a) {
+    if (b.has(word)) shared++;
+  }
   return shared / Math.max(a.size, b.size);
 }
 

@@ -32,8 +32,9 @@ export function parseArguments<Args>(
   usage: () => string,
 ): Args {
   const args = json.trim() === '' ? {} : parseJson(json);
-  if (typeof args !== 'object' || args === null || Array.isArray(args))
+  if (typeof args !== 'object' || args === null || Array.isArray(args)) {
     throw new InvalidCall(CUT_OFF);
+  }
   const first = schema.safeParse(args);
   const parsed = first.success ? first : schema.safeParse(mended({ ...args }, first.error.issues));
   if (parsed.success) return parsed.data;

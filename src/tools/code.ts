@@ -51,8 +51,9 @@ async function definition(query: SymbolQuery, context: ToolContext): Promise<Too
     places.length > 0
       ? await Promise.all(places.map((place) => definitionAt(place, context)))
       : await definitionsOf(query.symbol, context);
-  if (found.length === 0)
+  if (found.length === 0) {
     throw new Problem(`No definition of ${query.symbol} was found. Try search_files.`);
+  }
   const sources = found.slice(0, MAX_DEFINITIONS).map(({ file, line, endLine, kind }) => {
     const source = bareLines(file.text).slice(line - 1, Math.min(endLine, line + MAX_SOURCE_LINES));
     return `${file.path}:${line}-${endLine} ${kind}\n${numbered(source, line)}`;

@@ -67,11 +67,13 @@ export class Files {
     const path = this.resolve(input, intent);
     const state = await this.changeset.read(path);
     if (state.kind === 'absent') return { path, state, text: '', format: UTF8 };
-    if (state.kind === 'link')
+    if (state.kind === 'link') {
       throw new Problem(`${path} is a link to ${state.target}. Use that path.`);
+    }
     const file = textOf(state, this.changeset.workspace.encoding(path));
-    if (!file)
+    if (!file) {
       throw new Problem(`${path} is a binary file, which cannot be read or edited as text.`);
+    }
     return { path, state, ...file };
   }
 

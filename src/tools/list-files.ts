@@ -21,8 +21,9 @@ export const listFiles = defineTool({
       limit: MAX_FILES + 1,
       signal,
     });
-    if (found.length === 0)
+    if (found.length === 0) {
       return { text: `No files match ${pattern}. Ignored files and hidden folders are skipped.` };
+    }
     const more = `[The newest ${MAX_FILES} files. Narrow the pattern or the path to see others.]`;
     return { text: joinLines(...found.slice(0, MAX_FILES), found.length > MAX_FILES && more) };
   },

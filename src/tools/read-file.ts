@@ -49,8 +49,9 @@ export const readFile = defineTool({
     const isTooLarge =
       file.text.length > maxChars ||
       (situation.compact && lines.length > MAX_LINES_IN_SMALL_WINDOW);
-    if (!isTooLarge || offset > 0 || limit < DEFAULT_LIMIT)
+    if (!isTooLarge || offset > 0 || limit < DEFAULT_LIMIT) {
       return { text: pageOf(lines, offset, limit, maxChars), seen };
+    }
 
     const outline = outlineText(await outlineOf(file.path, file.text), maxChars / 3);
     const text = joinLines(

@@ -47,14 +47,16 @@ export const renameSymbol = defineTool({
     const drafted = [...edits.keys(), ...mentions.map(({ path }) => path)].find((path) =>
       files.changeset.get(path),
     );
-    if (drafted)
+    if (drafted) {
       throw new Problem(
         `The language server cannot see your draft of ${drafted}. Rename with edit_file.`,
       );
-    if (edits.size === 0)
+    }
+    if (edits.size === 0) {
       throw new Problem(
         'No language server can rename this symbol. Use edit_file with replace_all.',
       );
+    }
 
     const outputs: ToolOutput[] = [];
     for (const [path, fileEdits] of edits) {

@@ -21,10 +21,11 @@ export const searchFiles = defineTool({
     const limit = Math.min(max_results, MAX_RESULTS);
     const scope = { path: files.resolveScope(path), glob, limit: limit + 1, signal };
     const matches = await files.finder.search(pattern, scope);
-    if (matches.length === 0)
+    if (matches.length === 0) {
       return {
         text: 'No matches in the contents of files. To find a file by its name, use list_files.',
       };
+    }
     const lines = matches
       .slice(0, limit)
       .map((match) => `${match.path}:${match.line}:${match.text}`);

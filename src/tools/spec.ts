@@ -6,8 +6,9 @@ const derived = new WeakMap<Tool, Record<string, unknown>>();
 
 // Bounds and defaults cost tokens and some servers drop them, so descriptions state what matters.
 function withoutBounds({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
-  for (const key of ['minimum', 'maximum', 'exclusiveMinimum', 'minLength', 'default'])
+  for (const key of ['minimum', 'maximum', 'exclusiveMinimum', 'minLength', 'default']) {
     delete jsonSchema[key];
+  }
 }
 
 function parametersOf(tool: Tool): Record<string, unknown> {

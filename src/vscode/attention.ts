@@ -15,8 +15,9 @@ const WORKING = {
 };
 
 function needOf({ approval, review, draft }: ViewState): { key: string; text: string } | undefined {
-  if (approval)
+  if (approval) {
     return { key: `ask ${approval.id} ${approval.subject}`, text: 'Redline needs your approval.' };
+  }
   if (draft) return { key: 'draft', text: 'Redline has a draft for you to review.' };
   return review && { key: `review ${review.id}`, text: 'Redline has changes for you to review.' };
 }

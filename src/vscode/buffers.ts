@@ -32,8 +32,9 @@ export async function editBuffer(
   { path, base, next }: Change,
 ): Promise<void> {
   const shared = next.kind === 'file' ? sharedText([base, next], document.encoding) : undefined;
-  if (!shared)
+  if (!shared) {
     throw new Problem(`Nothing was written: ${path} has unsaved changes. Save or close it first.`);
+  }
   const [before = [], after = []] = shared.texts.map((text) => splitLines(toLf(text)));
   if (toLf(document.getText()) !== before.join('')) throw new Conflict([path]);
 

@@ -100,8 +100,9 @@ export function watchErrors(
     const newErrors = (): EditorProblem[] =>
       without(problemsIn(workspace), known).filter(({ path }) => !isHidden(path));
     const deadline = Date.now() + WAIT_MS;
-    while (Date.now() < deadline && newErrors().length === 0)
+    while (Date.now() < deadline && newErrors().length === 0) {
       await sleep(POLL_MS, undefined, { signal });
+    }
     // Errors arrive file by file.
     if (newErrors().length > 0) await sleep(POLL_MS, undefined, { signal });
     const report = describe(newErrors(), opened) || NOT_CHECKED;

@@ -68,8 +68,9 @@ export class DraftPanel {
     if (!this.session.draft.review) this.dispose();
     if (!this.session.draft.review || this.watching) return;
     const refreshSoon = (uri: vscode.Uri): void => {
-      if (!vscode.workspace.getWorkspaceFolder(uri) || /\/(\.git|node_modules)\//.test(uri.path))
+      if (!vscode.workspace.getWorkspaceFolder(uri) || /\/(\.git|node_modules)\//.test(uri.path)) {
         return;
+      }
       clearTimeout(this.timer);
       this.timer = setTimeout(
         () => !this.session.isRunning && reporting(() => this.session.draft.refresh()),

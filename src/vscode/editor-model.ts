@@ -26,8 +26,9 @@ export async function listEditorModels(): Promise<string[]> {
 
 function toEditorMessage(message: Message): vscode.LanguageModelChatMessage {
   const text = new vscode.LanguageModelTextPart(message.text);
-  if (message.role === 'tool')
+  if (message.role === 'tool') {
     return User([new vscode.LanguageModelToolResultPart(message.callId, [text])]);
+  }
   if (message.role === 'user') return User(message.text);
   const calls = message.calls.map(
     (call) =>
@@ -107,11 +108,12 @@ async function send(
 /** A model that the editor provides, such as one from a Copilot subscription. */
 export async function editorModel(name: string, options: ModelOptions): Promise<Model> {
   const chat = (await vscode.lm.selectChatModels()).find((candidate) => nameOf(candidate) === name);
-  if (!chat)
+  if (!chat) {
     throw new ModelError(
       'model',
       `The editor offers no model named ${name}. Sign in to its provider, or choose another.`,
     );
+  }
   return {
     name,
     complete: withToolProtocol((request) => send(chat, request, options), options.toolProtocol),

@@ -143,11 +143,13 @@ export class EditorWorkspace implements Workspace {
 
   private async writeSaved({ path, next }: Change): Promise<void> {
     const uri = this.uriOf(path);
-    if (uri.scheme !== 'file')
+    if (uri.scheme !== 'file') {
       return next.kind === 'file' ? fs.writeFile(uri, next.bytes) : fs.delete(uri);
+    }
     await writeState(uri.fsPath, next, (bytes) => fs.writeFile(uri, bytes));
     const { root } = locate(this.roots, path);
-    if (next.kind === 'absent')
+    if (next.kind === 'absent') {
       await pruneEmptyFolders(uri.fsPath, (root as EditorRoot).uri.fsPath);
+    }
   }
 }

@@ -26,8 +26,9 @@ export class FindingComments {
 
   remove({ path, line, message }: Finding): void {
     for (const [thread, shown] of this.threads) {
-      if (shown.path === path && shown.line === line && shown.message === message)
+      if (shown.path === path && shown.line === line && shown.message === message) {
         this.take(thread);
+      }
     }
   }
 

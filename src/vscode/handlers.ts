@@ -29,9 +29,11 @@ const MAX_TIDIED_BYTES = 1024 * 1024;
 async function showOutput(file: string): Promise<void> {
   const output = new OutputFile(file);
   const size = await output.size();
-  if (size <= MAX_TIDIED_BYTES)
+  if (size <= MAX_TIDIED_BYTES) {
     await showText('Command output.log', plainOutput(await output.read(0, size)));
-  else await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
+  } else {
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
+  }
 }
 
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
@@ -59,8 +61,9 @@ export function chatHandlers(controller: Controller): Handlers {
     openFile: ({ path, line }) => openFile(controller.host.workspace, path, line),
     async setReview({ review }) {
       const { chat } = controller.session;
-      if (chat.ledger.acceptsEdits !== (review === 'auto'))
+      if (chat.ledger.acceptsEdits !== (review === 'auto')) {
         chat.emit({ type: 'grant', edits: review === 'auto' });
+      }
       await saveSetting('review', review === 'draft' ? 'draft' : 'step');
     },
     testSelection: () => testSelection(controller.session),

@@ -80,8 +80,9 @@ export class EditorLanguage implements LanguageService {
     const byPath = new Map<string, TextEdit[]>();
     for (const [uri, edits] of edit?.entries() ?? []) {
       const path = this.workspace.pathOf(uri);
-      if (path === undefined)
+      if (path === undefined) {
         throw new Problem('The rename would change a file outside the workspace.');
+      }
       byPath.set(path, edits.map(editOf));
     }
     return byPath;

@@ -43,8 +43,9 @@ async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Prom
     };
   }
   if (kind === 'diff') {
-    if (!vscode.workspace.isTrusted)
+    if (!vscode.workspace.isTrusted) {
       throw new Problem('The diff needs git, which needs a trusted workspace.');
+    }
     return {
       label: 'Uncommitted changes',
       text: (await gitDiff(host.workspace, boundary)) || 'There are none.',
@@ -55,8 +56,9 @@ async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Prom
     return { label: `${path}/`, text: paths.sort().join('\n') };
   }
   const file = await files.openExisting(path, 'read');
-  if (!lines)
+  if (!lines) {
     return { label: path, text: file.text, seen: { [file.path]: contentHash(file.state) } };
+  }
   const [first, last] = lines;
   const part = bareLines(file.text).slice(first - 1, last);
   return { label: `${path}:${first}-${last}`, text: part.join('\n') };

@@ -55,8 +55,9 @@ export function registerTasksView(controller: Controller): vscode.Disposable[] {
     }),
     command('reviewTask', async ({ id }: Task) => {
       const state = queue().all.find((task) => task.id === id)?.state;
-      if (state === 'queued' || state === 'running')
+      if (state === 'queued' || state === 'running') {
         throw new Problem('That task has not ended. Cancel it to review its draft so far.');
+      }
       await controller.open(id);
       await controller.view.compose();
     }),

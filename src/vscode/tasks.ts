@@ -30,8 +30,9 @@ export class BackgroundTasks {
   }
 
   async resume(): Promise<void> {
-    for (const problem of await this.queue.load())
+    for (const problem of await this.queue.load()) {
       void vscode.window.showWarningMessage(inert(problem));
+    }
     this.queue.start();
   }
 

@@ -41,8 +41,9 @@ function recalled(
   const { value, selectionStart } = box;
   const position = value === '' ? sent.length : sent.lastIndexOf(value);
   if (position === -1 || event.isComposing) return undefined;
-  if (event.key === 'ArrowUp' && !value.slice(0, selectionStart).includes('\n'))
+  if (event.key === 'ArrowUp' && !value.slice(0, selectionStart).includes('\n')) {
     return sent[position - 1];
+  }
   return event.key === 'ArrowDown' && !value.slice(selectionStart).includes('\n')
     ? (sent[position + 1] ?? '')
     : undefined;

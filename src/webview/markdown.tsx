@@ -11,12 +11,13 @@ function renderAll(tokens: Token[] = []): ComponentChildren {
 }
 
 function renderLink({ href, tokens }: Tokens.Link): ComponentChildren {
-  if (/^https?:\/\//i.test(href))
+  if (/^https?:\/\//i.test(href)) {
     return (
       <a href={href} title={href}>
         {renderAll(tokens)}
       </a>
     );
+  }
   const reference = parseFileReference(href);
   return reference ? (
     <FileLink {...reference}>

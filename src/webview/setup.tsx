@@ -84,13 +84,14 @@ export function Setup({ setup, canClose }: { setup: SetupView; canClose: boolean
   const close = canClose && (
     <LinkButton label="Back to the chat" onClick={() => post('closeSetup', {})} />
   );
-  if (baseUrl === undefined)
+  if (baseUrl === undefined) {
     return (
       <div class="panel">
         <Servers />
         {close}
       </div>
     );
+  }
   return (
     <div class="panel">
       <h1>Choose a model</h1>

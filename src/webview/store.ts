@@ -19,9 +19,11 @@ function reduce(store: Store, message: ToView): Store {
   const last = Math.max(-1, ...items.keys());
   for (const change of message.changes) {
     const old = items.get(change.index);
-    if ('item' in change) items.set(change.index, change.item);
-    else if (old?.kind === 'reply')
+    if ('item' in change) {
+      items.set(change.index, change.item);
+    } else if (old?.kind === 'reply') {
       items.set(change.index, { ...old, [change.channel]: old[change.channel] + change.delta });
+    }
   }
   const newest = Math.max(-1, ...items.keys());
   for (const index of items.keys()) {

@@ -27,8 +27,9 @@ export function useSuggestions(
     if (!word) return;
     const timer = setTimeout(() => post('suggest', { word }), TYPING_PAUSE_MS);
     const stop = listen((message) => {
-      if (message.type === 'suggestions' && message.word === word)
+      if (message.type === 'suggestions' && message.word === word) {
         setFound({ ...message, active: 0 });
+      }
     });
     return () => {
       clearTimeout(timer);

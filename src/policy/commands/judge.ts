@@ -71,20 +71,23 @@ class Judge {
     if (unclear) yield UNCLEAR;
     for (const part of parts) yield* this.part(part, parts);
     const systemRule = this.denials.find(({ name }) => name === 'system-config');
-    if (systemRule && writes.some(({ text }) => SYSTEM_PATH.test(text)))
+    if (systemRule && writes.some(({ text }) => SYSTEM_PATH.test(text))) {
       yield this.deny(systemRule);
+    }
     if (this.isContained) return;
 
     const written = writes.find(({ text }) => !NOWHERE.test(text));
     if (written) yield this.ask('redirect', `It writes to ${written.text}.`);
     const variable = assigns.find((name) => !HARMLESS_VARIABLE.test(name));
-    if (variable)
+    if (variable) {
       yield this.ask('variable', `It sets ${variable}, which can change what a command does.`);
+    }
     const secret = [...reads, ...parts.flatMap(({ words }) => words)].find(({ text }) =>
       this.facts.isSecret(text),
     );
-    if (secret)
+    if (secret) {
       yield this.ask('secret-file', `It names ${secret.text}, which is hidden from the agent.`);
+    }
   }
 
   network(rule: string, reason: string): Verdict {
@@ -105,13 +108,16 @@ class Judge {
 
   private *part({ words, needsAllowing }: Part, all: Part[]): Generator<Verdict> {
     const shape = shapeOf(words);
-    for (const rule of this.denials) if (matchesRule(rule, shape)) yield this.deny(rule);
+    for (const rule of this.denials) {
+      if (matchesRule(rule, shape)) yield this.deny(rule);
+    }
     if (this.isComputed(words)) yield UNCLEAR;
 
     for (const rule of CAUTIONS.filter((caution) => matchesRule(caution, shape))) {
       const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
-      if (rule.reachesOut && isSandboxed) yield this.network(rule.name, rule.reason);
-      else if (rule.level === 'careful' && !this.isContained && !this.isNamed(rule, words, all)) {
+      if (rule.reachesOut && isSandboxed) {
+        yield this.network(rule.name, rule.reason);
+      } else if (rule.level === 'careful' && !this.isContained && !this.isNamed(rule, words, all)) {
         yield this.ask(rule.name, rule.reason);
       }
     }
@@ -163,8 +169,9 @@ export async function judgeCommand(
   const { policy, isolation } = facts;
   const judge = new Judge(facts, await Promise.all(policy.allow.map(prefixWords)));
   const verdicts = [...judge.verdicts(await survey(command.text, facts.dialect))];
-  if (command.network && isolation === 'overlay')
+  if (command.network && isolation === 'overlay') {
     verdicts.unshift(judge.network('network', 'It asks for the network.'));
+  }
   const byDefault: Verdict =
     isolation === 'overlay'
       ? { action: 'allow', rule: 'draft', reason: 'It can change only the draft.' }

@@ -24,8 +24,9 @@ const GIT_VALUED_OPTIONS = /^(-[Cc]|--git-dir|--work-tree|--namespace|--config-e
 
 function withoutGitOptions(args: Word[]): Word[] {
   let index = 0;
-  while (args[index]?.text.startsWith('-'))
+  while (args[index]?.text.startsWith('-')) {
     index += GIT_VALUED_OPTIONS.test(args[index]?.text ?? '') ? 2 : 1;
+  }
   return args.slice(index);
 }
 

@@ -50,11 +50,14 @@ export async function survey(text: string, dialect: Dialect): Promise<Survey> {
     found.parts.push({ words, needsAllowing: needsAllowing && !isTransparent });
     if (!wrapped) return;
     found.assigns.push(...(wrapped.assigns ?? []));
-    for (const inner of wrapped.commands ?? [])
+    for (const inner of wrapped.commands ?? []) {
       await addCommand(inner, needsAllowing && !wrapped.vouches, depth + 1);
-    if (wrapped.script?.word.computed) found.unclear = true;
-    else if (wrapped.script)
+    }
+    if (wrapped.script?.word.computed) {
+      found.unclear = true;
+    } else if (wrapped.script) {
       await addScript(wrapped.script.word.text, wrapped.script.dialect, depth + 1);
+    }
   };
 
   if (!found.unclear) await addScript(text, dialect, 0);

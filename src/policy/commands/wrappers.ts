@@ -117,8 +117,9 @@ function unwrapPrefix(name: string, args: Word[], prefix: Prefix): Wrapped | und
     const isSeparate = /^(-\w*S|--split-string|-c)$/.test(args[scriptAt]?.text ?? '');
     return { transparent: false, script: asScript(isSeparate ? args.slice(scriptAt + 1) : []) };
   }
-  if (!inner.commands?.length || (name === 'command' && /^-[vV]$/.test(args[0]?.text ?? '')))
+  if (!inner.commands?.length || (name === 'command' && /^-[vV]$/.test(args[0]?.text ?? ''))) {
     return undefined;
+  }
   const commands =
     name === 'xargs' ? inner.commands.map((words) => [...words, FROM_INPUT]) : inner.commands;
   const writesFile = name === 'time' && args.some(({ text }) => /^(-o|--output)/.test(text));
@@ -135,8 +136,9 @@ export function unwrap([program, ...args]: Word[]): Wrapped | undefined {
   const prefix = Object.hasOwn(PREFIXES, name) ? PREFIXES[name] : undefined;
   if (prefix) return unwrapPrefix(name, args, prefix);
   if (SHELLS.test(name)) return unwrapShell(args);
-  if (RUNNERS.test(`${name} ${args[0]?.text}`))
+  if (RUNNERS.test(`${name} ${args[0]?.text}`)) {
     return { transparent: false, vouches: true, ...afterPrefix(args.slice(1), {}) };
+  }
   const after = (flag: RegExp): Word[] =>
     args.slice(args.findIndex(({ text }) => flag.test(text)) + 1);
   switch (name) {

@@ -80,8 +80,9 @@ export class InlineReview implements vscode.TextDocumentContentProvider, vscode.
           arguments: [uri, hunk],
         });
       const decision = file?.decisions[hunk];
-      if (decision === 'pending')
+      if (decision === 'pending') {
         return [lens('Accept', 'acceptHunk'), lens('Reject', 'rejectHunk')];
+      }
       return [lens(`${decision === 'accepted' ? 'Accepted' : 'Rejected'} (undo)`, 'reopenHunk')];
     });
   }
