@@ -61,20 +61,28 @@ function promptTokens({ instructions = '', messages, input = messages, tools }) 
   return encode(instructions + texts.join('') + JSON.stringify(tools)).length;
 }
 
-async function profile(agent) {
-  const home = new Scratch();
-  return {
-    name: agent.name,
-    tokens: promptTokens((await play(agent, home)).requests[0]),
-    start: await medianOf(7, async () => (await play(agent, home)).start),
-    memory: await medianOf(3, async () => (await play(agent, home)).memory),
-    step: await medianOf(3, async () => median((await readNotes(agent, home, 50)).gaps)),
-  };
+const contenders = [REDLINE, ...RIVALS].map((agent) => ({ agent, home: new Scratch() }));
+
+/** Each contender's runs, after one to warm up. They take turns, since a machine's speed drifts. */
+async function inTurns(rounds, run) {
+  const runs = contenders.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, { agent, home }] of contenders.entries()) {
+      runs[index].push(await run(agent, home));
+    }
+  }
+  return runs.map((results) => results.slice(1));
 }
 
-const own = await profile(REDLINE);
-const rivals = [];
-for (const rival of RIVALS) rivals.push(await profile(rival));
+const bare = await inTurns(11, play);
+const reading = await inTurns(7, (agent, home) => readNotes(agent, home, 50));
+const [own, ...rivals] = contenders.map(({ agent }, index) => ({
+  name: agent.name,
+  tokens: promptTokens(bare[index][0].requests[0]),
+  start: median(bare[index].map(({ start }) => start)),
+  memory: median(bare[index].map(({ memory }) => memory)),
+  step: median(reading[index].flatMap(({ gaps }) => gaps)),
+}));
 const against = (key, share, among = rivals) => ({
   atMost: among.length > 0 ? share * Math.min(...among.map((rival) => rival[key])) : undefined,
   note: rivals.map((rival) => `${rival.name} ${round(rival[key])}`).join(', '),
