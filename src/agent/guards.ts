@@ -55,9 +55,16 @@ export class Guards {
 
   /** True if it has just objected. Each objection is raised once a turn, so the model can insist. */
   holdsBackAnswer(reply: Reply): boolean {
-    const objection = [...this.unraised].find(({ applies }) => applies(reply, this.turn));
-    if (!objection) return false;
+    const drawn = OBJECTIONS.filter(({ applies }) => applies(reply, this.turn));
+    const objection = drawn.find((candidate) => this.unraised.has(candidate));
+    if (!objection) {
+      for (const { warning } of drawn) {
+        if (warning) this.tellUser(warning);
+      }
+      return false;
+    }
     this.unraised.delete(objection);
+    this.tellUser(objection.notice);
     this.note(objection.note);
     return true;
   }
@@ -76,5 +83,9 @@ export class Guards {
 
   private note(text: string): void {
     this.turn.chat.emit({ type: 'note', text });
+  }
+
+  private tellUser(text: string): void {
+    this.turn.chat.emit({ type: 'notice', text });
   }
 }

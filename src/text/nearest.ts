@@ -4,6 +4,9 @@ import { bareLines, numbered } from './lines';
 
 const MAX_COMPARED_LINES = 8;
 const MAX_SHOWN_LINES = 30;
+// Told only to read again, a small model reads and then repeats the same edit.
+const NOTHING_CLOSE =
+  'old_string was not found, and nothing is close. It must be text that the file has now. To add text, put an existing line in old_string, and that line with the addition in new_string.';
 
 function wordsOf(line: string): Set<string> {
   return new Set(line.slice(0, 400).match(/[\p{L}\p{N}_]+/gu));
@@ -30,9 +33,7 @@ export function describeMiss(text: string, oldText: string): string {
     const score = sum(scores);
     if (score > best.score) best = { score, line };
   }
-  if (best.score === 0) {
-    return 'old_string was not found, and nothing is close. Read the file again and copy from it.';
-  }
+  if (best.score === 0) return NOTHING_CLOSE;
   const first = Math.max(0, best.line - 2);
   const shown = lines.slice(first, first + Math.min(wanted.length + 4, MAX_SHOWN_LINES));
   const excerpt = numbered(

@@ -26,13 +26,13 @@ export function replaceText(
 }
 
 function ambiguity(seen: string, found: Splice[], exact: boolean): Problem {
-  const lines = found
-    .slice(0, MAX_LISTED_LINES)
-    .map(({ start }) => seen.slice(0, start).split('\n').length);
+  const lineOf = ({ start }: Splice): number => seen.slice(0, start).split('\n').length;
+  const lines = [...new Set(found.slice(0, MAX_LISTED_LINES).map(lineOf))];
+  const where = `${lines.length === 1 ? 'line' : 'lines'} ${lines.join(', ')}`;
   const advice = exact ? ', or set replace_all' : ', copied exactly';
   return new Problem(
-    `old_string matches ${found.length} places, at lines ${lines.join(', ')}. ` +
-      `Include the surrounding lines to make it unique${advice}.`,
+    `old_string matches ${found.length} places, at ${where}. ` +
+      `Include the surrounding text to make it unique${advice}.`,
   );
 }
 

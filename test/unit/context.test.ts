@@ -191,6 +191,22 @@ describe('staying on course', () => {
     });
   }
 
+  it('tells the user of an objection, and warns only if the model insists', async () => {
+    for (const [claim, warning] of [
+      ['So: read_file({"path": "a"}) shows it.', /only text, and did not run/],
+      ['I fixed the port.', /has changed no file/],
+    ]) {
+      const rig = await startRig();
+      const notices = () => rig.events('notice').map(({ text }) => text);
+      await rig.play(say(claim), say('That was wrong.'));
+      assert.equal(notices().length, 1);
+      assert.match(notices()[0], /is asked to make it/);
+      await rig.play(say(claim), say(claim));
+      assert.equal(notices().length, 3);
+      assert.match(notices()[2], warning);
+    }
+  });
+
   it('lets ordinary answers stand', async () => {
     const rig = await startRig();
     for (const answer of [

@@ -179,6 +179,14 @@ describe('matching', () => {
     );
   });
 
+  it('names a line once, however often it matches', () => {
+    assert.throws(() => replaceText('\nx >= 50 ? 0 : 5', '5', '7', false), /2 places, at line 2\./);
+  });
+
+  it('says how to add text when nothing is close', () => {
+    assert.throws(() => replaceText('one\n', 'two', 'x', false), /nothing is close.*To add text/);
+  });
+
   it('needs one place for a forgiving match, even with replace_all', () => {
     assert.throws(
       () => replaceText('\tx()\n\t\tx()\n', '    x()', 'y()', true),
