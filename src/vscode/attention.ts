@@ -7,9 +7,10 @@ const IDLE = {
   tooltip: 'Open the Redline chat',
   command: 'redline.chat.focus',
 };
-// Stop must work even if the chat's page does not.
+// Stop must work even if the chat's page does not. The icon is still, since a spinner here
+// redraws the whole window, which delays the reply on a machine without a GPU.
 const WORKING = {
-  text: '$(loading~spin) Redline',
+  text: '$(stop-circle) Redline: working',
   tooltip: 'Redline is working. Click to stop it.',
   command: 'redline.stop',
 };
