@@ -8,7 +8,7 @@ const IDLE = {
   command: 'redline.chat.focus',
 };
 // Stop must work even if the chat's page does not. The icon is still, since a spinner here
-// redraws the whole window, which delays the reply on a machine without a GPU.
+// delays the streaming reply on a machine without a GPU.
 const WORKING = {
   text: '$(stop-circle) Redline: working',
   tooltip: 'Redline is working. Click to stop it.',
