@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-
 import { applyChanges, PartlyWritten } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';

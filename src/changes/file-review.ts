@@ -26,7 +26,6 @@ function sidesOf({ base, next }: Change, encoding: string | undefined): Sides {
 export class FileReview {
   readonly before: string[];
   readonly after: string[];
-
   /** One for each hunk. A change with no lines to show, such as a binary one, has just one. */
   readonly decisions: Decision[];
   /** Undefined unless both sides are text in one encoding. */

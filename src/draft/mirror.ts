@@ -3,7 +3,7 @@ import * as fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { ifMissing } from '../util/errors';
 import { removeTree } from '../util/remove-tree';
-import { pruneEmptyFolders, readState, realLocation, writeState } from '../workspace/disk';
+import { isBehindLink, pruneEmptyFolders, readState, writeState } from '../workspace/disk';
 import { ABSENT } from '../workspace/workspace';
 import { type Listing, listTree } from './list-tree';
 import { Redirect } from './redirect';
@@ -64,7 +64,7 @@ export class Mirror {
     const harvest: Harvest = new Map();
     for (const path of await this.touched()) {
       const file = join(this.dir, path);
-      const isGone = !this.isInside(file) || (await fs.lstat(file).catch(ifMissing))?.isDirectory();
+      const isGone = isBehindLink(file) || (await fs.lstat(file).catch(ifMissing))?.isDirectory();
       harvest.set(path, isGone ? ABSENT : await readState(file, path).catch((error) => error));
     }
     return harvest;
@@ -74,21 +74,16 @@ export class Mirror {
     return differing(this.snapshot, await listTree(this.dir, ignoreRules(this.dir)));
   }
 
-  /** A command may have turned a folder into a link that leads anywhere. */
-  private isInside(file: string): boolean {
-    return realLocation(dirname(file)) === dirname(file);
-  }
-
   private async remove(path: string): Promise<void> {
     const file = join(this.dir, path);
-    if (!this.isInside(file)) return;
+    if (isBehindLink(file)) return;
     await removeTree(file).catch(ifMissing);
     await pruneEmptyFolders(file, this.dir);
   }
 
   private async place(path: string, layer: Layer): Promise<void> {
     const [source, file] = [join(this.root, path), join(this.dir, path)];
-    if (!this.isInside(file)) return;
+    if (isBehindLink(file)) return;
     const layered = layer.get(path);
     if (layered) return writeState(file, layered);
     await fs.mkdir(dirname(file), { recursive: true });

@@ -6,7 +6,7 @@ import type { Enclosure } from '../sandbox/site';
 import type { Launch } from '../shell/process-tree';
 import type { SiteRequest } from '../shell/site';
 import { removeTree } from '../util/remove-tree';
-import { realLocation } from '../workspace/disk';
+import { isBehindLink } from '../workspace/disk';
 import { LayerFolder } from './layer-folder';
 import { type Harvest, ignoreRules, type Layer, type Stage, type StagedCommand } from './stage';
 import { UpperLayer } from './upper-layer';
@@ -66,7 +66,7 @@ export class Overlay {
       if (!covered.has(path.split('/')[0] ?? '')) continue;
       const file = join(upper, path);
       // A command may have left a link here that leads anywhere.
-      if (realLocation(join(file, '..')) === join(file, '..')) {
+      if (!isBehindLink(file)) {
         await removeTree(file).catch(() => {});
       }
     }

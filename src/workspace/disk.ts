@@ -74,3 +74,8 @@ export function realLocation(file: string): string {
   const isLink = unlessMissing(() => lstatSync(file))?.isSymbolicLink();
   return isLink ? realLocation(resolve(parent, readlinkSync(file))) : join(parent, basename(file));
 }
+
+/** True if a folder on the way to the file is a link, which may lead anywhere. */
+export function isBehindLink(file: string): boolean {
+  return realLocation(dirname(file)) !== dirname(file);
+}
