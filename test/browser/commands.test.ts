@@ -53,6 +53,7 @@ describe('commands in the chat', () => {
   });
 
   it('leaves no job behind when the window goes', async function () {
+    // Processes are found with `ps`.
     if (isWindows) this.skip();
     const mark = uniqueSeconds();
     await w.ask(

@@ -79,6 +79,7 @@ describe('redline batch', () => {
   });
 
   it('ends every task with one result when one of two Redis workers is killed in mid-task', async function () {
+    // Redis has no Windows build.
     if (isWindows) this.skip();
     this.timeout(180_000);
     const port = await freePort();

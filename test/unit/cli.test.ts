@@ -83,6 +83,7 @@ describe('redline run', () => {
   });
 
   it('exits with 130 when interrupted', async function () {
+    // On Windows, `kill` ends a process without a signal that it can handle.
     if (isWindows) this.skip();
     const rig = await startRig();
     rig.server.script(() => {});

@@ -280,6 +280,7 @@ describe('a draft', () => {
   });
 
   it('becomes a patch that git applies, binaries, links, modes and deletions included', async function () {
+    // Windows has no executable bit, and links need a privilege.
     if (isWindows) this.skip();
     const files = {
       'crlf.txt': 'a\r\nb',

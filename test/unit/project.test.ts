@@ -88,6 +88,7 @@ describe('the project handbook', () => {
   });
 
   it('does not follow a handbook that links to a secret', async function () {
+    // On Windows, links need a privilege.
     if (isWindows) this.skip();
     const rig = await startRig({ '.env': 'TOKEN=private' });
     symlinkSync('.env', rig.project.path('AGENTS.md'));
