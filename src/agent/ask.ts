@@ -36,13 +36,13 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
     const messages = chat.history.messages();
     const reply = await model.complete({ ...preamble, messages, signal, onDelta });
     if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return reply;
-    chat.emit({ type: 'note', text: WAS_EMPTY });
+    chat.tellModel(WAS_EMPTY);
     throw brokenStream('empty');
   };
   try {
     return await withRetries(attempt, signal, (text) => {
       discard();
-      chat.emit({ type: 'notice', text });
+      chat.tellUser(text);
     });
   } catch (error) {
     // After Stop the words that were read stay, and half-sent calls do not.
@@ -79,10 +79,7 @@ function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: n
   if (wasCut) {
     const advice =
       'Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH). Until then requests are kept smaller.';
-    chat.emit({
-      type: 'notice',
-      text: `The server read only ${spent.input} of about ${estimate} tokens. ${advice}`,
-    });
+    chat.tellUser(`The server read only ${spent.input} of about ${estimate} tokens. ${advice}`);
   }
   return { ...reply, calls };
 }

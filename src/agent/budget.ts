@@ -1,13 +1,17 @@
 import type { Usage } from '../model/model';
 import { plural } from '../util/text';
-import type { Settings } from './host';
+
+export interface Allowance {
+  maxSteps: number;
+  maxTokens?: number;
+}
 
 /** What one turn may spend. A sub-agent draws on its parent's. */
 export class Budget {
   steps = 0;
   private tokens = 0;
 
-  constructor(private readonly limits: Pick<Settings, 'maxSteps' | 'maxTokens'>) {}
+  constructor(private readonly limits: Allowance) {}
 
   addTokens(usage: Usage): void {
     this.tokens += usage.input + usage.output;

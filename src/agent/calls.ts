@@ -6,8 +6,9 @@ import { CUT_OFF, InvalidCall, parseArguments } from '../tools/arguments';
 import { specOf } from '../tools/spec';
 import { maxResultChars, type Tool } from '../tools/tool';
 import { untilAborted } from '../util/async';
-import { Denied, messageOf } from '../util/errors';
+import { Denied, messageOf, Problem } from '../util/errors';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
+import { trace } from '../util/trace';
 import { offeredTools, situationOf, type Turn, toolNamed } from './turn';
 
 export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
@@ -103,7 +104,7 @@ async function runCall(
     chat,
     files,
     commands,
-    language: turn.host.language,
+    language: turn.language,
     delegate: (question) => turn.delegate(id, question),
     situation: situationOf(turn),
   });
@@ -125,6 +126,7 @@ async function runCall(
 
 function failure({ chat, signal }: Turn, { id }: ToolCall, error: unknown): CallResult {
   if (signal.aborted) return { status: 'stopped', text: 'Stopped by the user before it finished.' };
+  if (!(error instanceof Problem)) trace('A tool failed', error);
   if (!(error instanceof Denied)) {
     return {
       status: error instanceof InvalidCall ? 'invalid' : 'failed',

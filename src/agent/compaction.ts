@@ -92,5 +92,5 @@ export async function compactNow(turn: Turn): Promise<void> {
   const { entries } = turn.chat.history;
   const start = startOfLatest(entries, 0);
   if (start > 1) await summarise(turn, start, turn.window.limit, true);
-  else turn.chat.emit({ type: 'notice', text: 'There is nothing to compact yet.' });
+  else turn.chat.tellUser('There is nothing to compact yet.');
 }

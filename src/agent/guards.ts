@@ -45,7 +45,7 @@ export class Guards {
       return `Paused: the agent made the same call ${repeats} times with the same result.`;
     }
     if (repeats === NUDGE_AT_REPEATS) {
-      this.note(
+      this.turn.chat.tellModel(
         'You have made this call three times with the same result. Do something different, or stop and report.',
       );
     }
@@ -59,33 +59,25 @@ export class Guards {
     const objection = drawn.find((candidate) => this.unraised.has(candidate));
     if (!objection) {
       for (const { warning } of drawn) {
-        if (warning) this.tellUser(warning);
+        if (warning) this.turn.chat.tellUser(warning);
       }
       return false;
     }
     this.unraised.delete(objection);
-    this.tellUser(objection.notice);
-    this.note(objection.note);
+    this.turn.chat.tellUser(objection.forUser);
+    this.turn.chat.tellModel(objection.forModel);
     return true;
   }
 
   private remind(): void {
     const { ledger } = this.turn.chat;
     const request = clipMiddle(ledger.requests.at(-1) ?? '', 600);
-    this.note(
+    this.turn.chat.tellModel(
       joinLines(
         'Compare your progress with the request, and drop what does not serve it:',
         request,
         planText(ledger.plan),
       ),
     );
-  }
-
-  private note(text: string): void {
-    this.turn.chat.emit({ type: 'note', text });
-  }
-
-  private tellUser(text: string): void {
-    this.turn.chat.emit({ type: 'notice', text });
   }
 }

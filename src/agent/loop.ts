@@ -28,9 +28,9 @@ export async function runLoop(turn: Turn): Promise<Ending> {
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (reply.cut) {
-      chat.emit({ type: 'note', text: GO_ON });
+      chat.tellModel(GO_ON);
     } else if (inbox.length === 0 && !guards.holdsBackAnswer(reply)) {
-      const offersPlan = turn.settings().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
+      const offersPlan = turn.policy().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
       return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }
   }

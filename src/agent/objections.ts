@@ -4,10 +4,9 @@ import { offeredTools, situationOf, type Turn } from './turn';
 /** A sign that a reply without calls is not the end of the work. */
 export interface Objection {
   applies(reply: Reply, turn: Turn): boolean;
-  /** For the model. */
-  note: string;
-  /** For the user, who would otherwise not know why the model goes on. */
-  notice: string;
+  forModel: string;
+  /** Or the user would not know why the model goes on. */
+  forUser: string;
   /** For the user, if the model insists and its answer would mislead. */
   warning?: string;
 }
@@ -23,8 +22,9 @@ const callAsText: Objection = {
     const named = [...text.matchAll(CALL_AS_TEXT)].map(([, inJson, inCode]) => inJson ?? inCode);
     return offeredTools(turn).some(({ name }) => named.includes(name));
   },
-  note: 'Nothing ran: your reply shows a tool call as text. If you meant it, make the first call now, as a real tool call. If not, repeat your answer.',
-  notice: 'The model wrote a tool call as text, and is asked to make it.',
+  forModel:
+    'Nothing ran: your reply shows a tool call as text. If you meant it, make the first call now, as a real tool call. If not, repeat your answer.',
+  forUser: 'The model wrote a tool call as text, and is asked to make it.',
   warning: 'The tool call in this answer is only text, and did not run.',
 };
 
@@ -35,16 +35,18 @@ const editNotMade: Objection = {
     );
     return !mayHaveChanged && CLAIMS_AN_EDIT.test(text);
   },
-  note: 'No file has changed: only a tool call changes one. Make the change now, or correct your answer.',
-  notice: 'The model claims an edit that it has not made, and is asked to make it.',
+  forModel:
+    'No file has changed: only a tool call changes one. Make the change now, or correct your answer.',
+  forUser: 'The model claims an edit that it has not made, and is asked to make it.',
   warning: 'This answer claims an edit, but the agent has changed no file.',
 };
 
 const stepNotTaken: Objection = {
   // A plan is all announcements.
   applies: ({ text }, turn) => !situationOf(turn).readOnly && ANNOUNCES_A_STEP.test(text.trim()),
-  note: 'You announced a step and did not take it. Make the tool call now, or give your final answer.',
-  notice: 'The model announced a step, and is asked to take it.',
+  forModel:
+    'You announced a step and did not take it. Make the tool call now, or give your final answer.',
+  forUser: 'The model announced a step, and is asked to take it.',
 };
 
 const editNotChecked: Objection = {
@@ -53,8 +55,9 @@ const editNotChecked: Objection = {
     const mayRun = hasShell && !readOnly && (turn.gate.mayRunCommands || turn.drafting);
     return mayRun && turn.chat.ledger.turn.verification === 'unchecked';
   },
-  note: 'No command has checked your last edit. Call execute_command now to run the tests or the code, or say why no check is needed.',
-  notice: 'The model is asked to check its edits.',
+  forModel:
+    'No command has checked your last edit. Call execute_command now to run the tests or the code, or say why no check is needed.',
+  forUser: 'The model is asked to check its edits.',
 };
 
 function actsDirectly({ affects }: { affects: string }): boolean {

@@ -1,7 +1,7 @@
 import type { Boundary } from '../policy/boundary';
 import { rootFolders, rulesIn } from '../project/handbook';
 import { describeSkills, findSkills } from '../project/skills';
-import type { Host } from './host';
+import type { Workspace } from '../workspace/workspace';
 import type { Turn } from './turn';
 
 function maxRuleChars(window: number): number {
@@ -10,12 +10,10 @@ function maxRuleChars(window: number): number {
 
 /** What the project adds to the system prompt. */
 export async function loadHandbook(
-  host: Host,
+  workspace: Workspace,
   boundary: Boundary,
   window: number,
 ): Promise<string> {
-  const { workspace } = host;
-  if (!host.settings().trusted) return '';
   const sections = await Promise.all([
     ...rootFolders(workspace).map((folder) =>
       rulesIn(workspace, boundary, folder, maxRuleChars(window)),
@@ -26,10 +24,15 @@ export async function loadHandbook(
 }
 
 /** Gives the model a folder's own rules once, when a tool first touches that folder. */
-export async function noteNestedRules({ host, files, chat, window }: Turn): Promise<void> {
-  const { workspace } = host;
+export async function noteNestedRules({
+  workspace,
+  policy,
+  files,
+  chat,
+  window,
+}: Turn): Promise<void> {
   const folders = files.newlyTouched.splice(0);
-  if (!host.settings().trusted) return;
+  if (!policy().trusted) return;
   const roots = rootFolders(workspace);
   for (const folder of folders) {
     if (folder === '' || roots.includes(folder) || chat.ledger.rules.has(folder)) continue;

@@ -3,6 +3,7 @@ import type { Ledger } from '../chat/ledger';
 import { planText } from '../chat/plan-text';
 import type { Message, Usage } from '../model/model';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
+import { trace } from '../util/trace';
 import type { Turn } from './turn';
 
 const WORK_HEADING = 'Work so far:\n';
@@ -94,8 +95,9 @@ export async function modelSummary(
       onDelta() {},
     });
     return text.trim() ? { text: clipEnd(text.trim(), maxChars), usage } : undefined;
-  } catch {
+  } catch (error) {
     signal.throwIfAborted();
+    trace('Asking for a summary', error);
     return undefined;
   }
 }

@@ -1,22 +1,21 @@
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
 import { estimateTokens } from '../chat/history';
+import type { LanguageService } from '../code/language';
 import type { Model, ToolSpec } from '../model/model';
 import type { Gate } from '../policy/gate';
-import type { Commands } from '../tools/commands';
+import type { Policy } from '../policy/policy';
 import type { Files } from '../tools/files';
 import { specOf } from '../tools/spec';
-import type { Situation, Tool, ToolOutput } from '../tools/tool';
-import type { Change } from '../workspace/workspace';
+import type { Commands, Situation, Tool, ToolOutput } from '../tools/tool';
+import type { Change, Workspace } from '../workspace/workspace';
 import type { Budget } from './budget';
 import type { ContextWindow } from './context-window';
-import type { Settlement } from './edits';
-import type { Host, Settings } from './host';
 import { systemPrompt } from './prompt';
 
 export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
 
-/** A special job for a turn, such as a code review. */
+/** Special work for a turn, such as a code review. */
 export interface Assignment {
   readOnly: boolean;
   tools: Tool[];
@@ -24,9 +23,18 @@ export interface Assignment {
   brief(turn: Turn): string;
 }
 
+/** What became of a tool's changes. */
+export interface Settlement {
+  outcome: BodyOf<'settled'>['outcome'] | 'drafted';
+  /** For the model. */
+  report: string;
+  written?: Change[];
+}
+
 /** Everything that the loop works with, from one request to its answer. */
 export interface Turn {
-  host: Host;
+  workspace: Workspace;
+  language: LanguageService | undefined;
   chat: Chat;
   signal: AbortSignal;
   model: Model;
@@ -42,7 +50,7 @@ export interface Turn {
   drafting: boolean;
   /** Messages that the user typed while the turn ran. */
   inbox: UserMessage[];
-  settings(): Settings;
+  policy(): Policy;
   delegate(callId: string, question: string): Promise<ToolOutput>;
   propose(callId: string, changes: Change[]): Promise<Settlement>;
 }
@@ -51,13 +59,13 @@ const MAX_COMPACT_WINDOW = 16_384;
 
 export function situationOf(turn: Turn): Situation {
   const window = turn.window.size;
-  const hasShell = turn.host.workspace.roots[0]?.dir !== undefined;
-  const readOnly = turn.settings().mode === 'read-only';
+  const hasShell = turn.workspace.roots[0]?.dir !== undefined;
+  const readOnly = turn.policy().mode === 'read-only';
   return {
     window,
     compact: window <= MAX_COMPACT_WINDOW,
     hasShell,
-    hasLanguageService: turn.host.language !== undefined,
+    hasLanguageService: turn.language !== undefined,
     readOnly,
     drafting: turn.drafting,
   };
@@ -76,7 +84,7 @@ export function offeredTools(turn: Turn): Tool[] {
 function promptOf(turn: Turn): string {
   const { compact, hasShell, readOnly, drafting } = situationOf(turn);
   return systemPrompt({
-    roots: turn.host.workspace.roots,
+    roots: turn.workspace.roots,
     shell: hasShell && !readOnly ? turn.commands.shell.name : undefined,
     readOnly,
     drafting,

@@ -1,4 +1,5 @@
 import { messageOf, Problem } from '../util/errors';
+import { trace, traced } from '../util/trace';
 import { ancestorsOf } from '../workspace/paths';
 import { ABSENT, type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
 import type { BlobStore, StoredChange } from './blobs';
@@ -85,9 +86,10 @@ async function rollBack(started: Change[], workspace: Workspace, cause: unknown)
   const stuck: string[] = [];
   for (const { path, base } of started.reverse()) {
     try {
-      const current = await currentState(workspace, path).catch(() => ABSENT);
+      const current = await currentState(workspace, path).catch(traced(`Reading ${path}`, ABSENT));
       if (!sameState(current, base)) await workspace.write({ path, base: current, next: base });
-    } catch {
+    } catch (error) {
+      trace(`Putting ${path} back`, error);
       stuck.push(path);
     }
   }

@@ -1,5 +1,5 @@
 import { diffHeading } from '../changes/diff-text';
-import { plainOutput } from '../shell/output';
+import { plainOutput } from '../exec/process/output';
 import { joinLines } from '../util/text';
 import type { ChatEvent, EventBody } from './events';
 

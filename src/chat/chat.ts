@@ -96,6 +96,14 @@ export class Chat {
     }
   }
 
+  tellModel(text: string): void {
+    this.emit({ type: 'note', text });
+  }
+
+  tellUser(text: string): void {
+    this.emit({ type: 'notice', text });
+  }
+
   /** Reads what another process has added. */
   catchUp(): void {
     if (!this.log?.hasNews) return;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { StoredChange } from '../changes/blobs';
 import { Decision, FileDiff } from '../changes/diff-view';
+import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
 import { Attachment } from './attachment';
 
@@ -14,21 +15,6 @@ export type Affects = z.infer<typeof Affects>;
 
 export const PlanStep = z.object({ text: z.string(), status: z.enum(['todo', 'doing', 'done']) });
 export type PlanStep = z.infer<typeof PlanStep>;
-
-/** A command that ran to its end, or was ended. */
-export const Run = z.object({
-  command: z.string(),
-  exitCode: z.number().nullable(),
-  startedAt: z.number(),
-  /** The head and tail of what it printed, and the file in the chat's folder that has all of it. */
-  output: z.string(),
-  outputFile: z.string(),
-  /** In draft review, a hash of the content that it ran on. */
-  content: z.string().optional(),
-  /** Why it may have seen the real files in place of the draft. */
-  unverified: z.string().optional(),
-});
-export type Run = z.infer<typeof Run>;
 
 export const Finding = z.object({
   path: z.string(),
@@ -59,7 +45,7 @@ const Call = z.object({
   affects: Affects,
 });
 
-const Verdict = z.object({
+const Ruling = z.object({
   type: z.literal('decision'),
   id: z.string(),
   allowed: z.boolean(),
@@ -77,7 +63,7 @@ const Result = z.object({
   seen: z.record(z.string(), z.string()).optional(),
 });
 
-const Step = z.discriminatedUnion('type', [Reply, Call, Verdict, Result]);
+const Step = z.discriminatedUnion('type', [Reply, Call, Ruling, Result]);
 
 export const EventBody = z.discriminatedUnion('type', [
   z.object({ type: z.literal('chat'), version: z.number() }),
@@ -95,7 +81,7 @@ export const EventBody = z.discriminatedUnion('type', [
   z.object({ type: z.literal('notice'), text: z.string() }),
   Reply,
   Call,
-  Verdict,
+  Ruling,
   Result,
   /** A step of the sub-agent that the call `id` started. */
   z.object({ type: z.literal('delegated'), id: z.string(), event: Step }),

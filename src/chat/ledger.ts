@@ -1,5 +1,6 @@
+import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
-import type { ChatEvent, EventOf, PlanStep, Run } from './events';
+import type { ChatEvent, EventOf, PlanStep } from './events';
 import { isCheck, type TurnSummary } from './turn-summary';
 
 /** The facts that the log establishes: what was read, changed, run, allowed and spent. */

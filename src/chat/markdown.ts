@@ -1,5 +1,5 @@
 import { diffText } from '../changes/diff-text';
-import { plainOutput } from '../shell/output';
+import { plainOutput } from '../exec/process/output';
 import { fenced, joinLines, oneLine } from '../util/text';
 import { activeEvents } from './chat';
 import type { ChatEvent } from './events';

@@ -1,5 +1,5 @@
+import type { Run } from '../exec/run';
 import { plural } from '../util/text';
-import type { Run } from './events';
 
 export type Verification = 'passed' | 'failed' | 'unchecked' | 'unchanged';
 

@@ -1,6 +1,6 @@
-import type { Session } from '../agent/session';
-import { submit } from '../agent/slash';
 import { titleOf } from '../chat/store';
+import type { Session } from '../session/session';
+import { submit } from '../session/slash';
 import { messageOf } from '../util/errors';
 import { reviewDraft } from './draft';
 import { EXIT_STATUS, interruption, UsageError } from './exit';
@@ -32,7 +32,7 @@ export async function chat(flags: ChatFlags): Promise<number> {
   const prompter = new Prompter(() => turn.abort());
 
   return withSession(
-    { ...optionsOf(flags), review: flags.draft ? 'draft' : 'step', reviewer: prompter },
+    { ...optionsOf(flags), reviewMode: flags.draft ? 'draft' : 'step', approver: prompter },
     async (session) => {
       const interruptible = async (work: () => Promise<unknown>): Promise<void> => {
         turn = new AbortController();

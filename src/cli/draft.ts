@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
-import { settleDraft } from '../agent/draft-review';
-import type { Session } from '../agent/session';
 import { gitPatch } from '../draft/patch';
+import type { Session } from '../session/session';
+import { settleDraft } from '../session/settle-draft';
 import { plural } from '../util/text';
 import { rootDir } from '../workspace/workspace';
 import { stderr } from './terminal';
@@ -34,7 +34,7 @@ export async function reviewDraft(session: Session, signal: AbortSignal): Promis
   if (!review) return true;
   const isYolo = session.host.settings().answers === 'yolo';
   printEvidence(session);
-  const reason = isYolo ? undefined : await session.host.reviewer.review(review, signal);
+  const reason = isYolo ? undefined : await session.host.approver.review(review, signal);
   // An interrupted review decides nothing: the draft waits in the chat.
   if (signal.aborted) return true;
   review.decideRest(isYolo ? 'accepted' : 'rejected');

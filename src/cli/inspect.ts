@@ -1,6 +1,6 @@
 import { modelConfigOf } from '../library/node-host';
-import { checkConnection, describeCheck } from '../model/check';
 import { connect } from '../model/connect';
+import { describeDiagnosis, diagnose } from '../model/diagnose';
 import { signatureOf } from '../model/signature';
 import { BUILT_IN_TOOLS } from '../tools/all';
 import { specOf } from '../tools/spec';
@@ -26,9 +26,9 @@ export function tools(): number {
   return EXIT_STATUS.finished;
 }
 
-export async function check(flags: AgentFlags): Promise<number> {
+export async function diagnoseServer(flags: AgentFlags): Promise<number> {
   const model = await asUsage(() => connect(modelConfigOf(optionsOf(flags))));
-  const lines = await checkConnection(model, flags.contextWindow, interruption());
-  stdout.line(describeCheck(lines));
+  const lines = await diagnose(model, flags.contextWindow, interruption());
+  stdout.line(describeDiagnosis(lines));
   return lines.every(({ ok }) => ok) ? EXIT_STATUS.finished : EXIT_STATUS.failed;
 }

@@ -1,5 +1,5 @@
-import { Bundle } from '../lazy/bundle';
 import { defaultHome } from '../util/home';
+import { Bundle } from '../util/lazy/bundle';
 
 const program = new Bundle('cli', defaultHome());
 process.on('exit', () => program.saveCache());

@@ -3,8 +3,8 @@ import type { Chat } from '../chat/chat';
 import type { ChatEvent } from '../chat/events';
 import { planText } from '../chat/plan-text';
 import { describeTurn } from '../chat/turn-summary';
+import { plainOutput } from '../exec/process/output';
 import { publishEvents } from '../library/public-events';
-import { plainOutput } from '../shell/output';
 import { clipMiddle, oneLine } from '../util/text';
 import { stderr, stdout } from './terminal';
 

@@ -54,7 +54,7 @@ export function createProgram(finish: (status: number) => void): Command {
     )
     .addOption(maxStepsOption())
     .option(...JSON_EVENTS)
-    .action(async (flags) => finish(await (await import('./review')).review(flags)));
+    .action(async (flags) => finish(await (await import('./defects')).findDefects(flags)));
 
   withAgentFlags(program.command('batch'))
     .description('run tasks over many repositories, and write a patch and a report for each')
@@ -62,7 +62,9 @@ export function createProgram(finish: (status: number) => void): Command {
     .option('--out <dir>', 'where patches and reports go', 'redline-out')
     .option('--concurrency <n>', 'tasks at a time', positiveInteger, 2)
     .option('--redis <url>', 'hand the tasks to workers')
-    .action(async (file, flags) => finish(await (await import('./batch')).batch(file, flags)));
+    .action(async (file, flags) =>
+      finish(await (await import('./batch/command')).batch(file, flags)),
+    );
 
   withAgentFlags(program.command('worker'))
     .description("run a batch's tasks from Redis, with this machine's key and policy")
@@ -74,7 +76,7 @@ export function createProgram(finish: (status: number) => void): Command {
       positiveInteger,
       30,
     )
-    .action(async (flags) => finish(await (await import('./batch')).worker(flags)));
+    .action(async (flags) => finish(await (await import('./batch/command')).worker(flags)));
 
   withModelFlags(program.command('eval'))
     .description('measure a model on a folder of tasks')
@@ -83,11 +85,13 @@ export function createProgram(finish: (status: number) => void): Command {
     .option('--max-minutes <n>', 'for each task', positiveInteger, 15)
     .addOption(maxStepsOption())
     .option('--json', 'print the report as JSON')
-    .action(async (dir, flags) => finish(await (await import('./eval')).runEval(dir, flags)));
+    .action(async (dir, flags) =>
+      finish(await (await import('./eval/command')).runEval(dir, flags)),
+    );
 
   withModelFlags(program.command('check'))
     .description('test a model server, and say what to change')
-    .action(async (flags) => finish(await (await import('./inspect')).check(flags)));
+    .action(async (flags) => finish(await (await import('./inspect')).diagnoseServer(flags)));
 
   program
     .command('tools')

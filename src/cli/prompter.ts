@@ -2,13 +2,13 @@ import { createInterface, type Interface } from 'node:readline';
 import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
-import type { Approval, ApprovalRequest, Reviewer } from '../policy/reviewer';
+import type { Approval, ApprovalRequest, Approver } from '../policy/approver';
 import { stderr } from './terminal';
 
 export const hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
 /** Asks the person at the terminal. */
-export class Prompter implements Reviewer {
+export class Prompter implements Approver {
   private readonly readline: Interface;
   isClosed = false;
 

@@ -1,7 +1,7 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { submit } from '../agent/slash';
+import { submit } from '../session/slash';
 import { decode } from '../text/encoding';
 import { exportDraft, reviewDraft } from './draft';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
@@ -33,13 +33,13 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
   }
   if (patch) await asUsage(() => access(dirname(resolve(patch)), constants.W_OK));
   const signal = interruption();
-  const reviewer = hasTerminal && !yolo ? new Prompter(() => process.emit('SIGINT')) : undefined;
+  const approver = hasTerminal && !yolo ? new Prompter(() => process.emit('SIGINT')) : undefined;
 
   return withSession(
-    { ...optionsOf(flags), review: draft || patch ? 'draft' : 'step', reviewer },
+    { ...optionsOf(flags), reviewMode: draft || patch ? 'draft' : 'step', approver },
     async (session) => {
       if (json) printJson(session.chat);
-      else printChat(session.chat, { printsDiffs: !reviewer });
+      else printChat(session.chat, { printsDiffs: !approver });
       if (signal.aborted) return EXIT_STATUS.stopped;
       signal.addEventListener('abort', () => session.stop());
       const outcome = (await submit(session, task))?.outcome ?? 'finished';
@@ -47,5 +47,5 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
       else if (!signal.aborted && !(await reviewDraft(session, signal))) return EXIT_STATUS.failed;
       return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
     },
-  ).finally(() => reviewer?.close());
+  ).finally(() => approver?.close());
 }

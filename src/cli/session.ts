@@ -1,6 +1,6 @@
-import { Session } from '../agent/session';
 import { ChatStore } from '../chat/store';
 import { type NodeOptions, nodeHost } from '../library/node-host';
+import { Session } from '../session/session';
 import { asUsage, UsageError } from './exit';
 
 async function chatId(

@@ -5,15 +5,16 @@ import type { Changeset } from '../changes/changeset';
 import { Review } from '../changes/review';
 import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
+import type { Content } from '../exec/place';
 import { Serial } from '../util/async';
 import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { removeTree } from '../util/remove-tree';
 import { readStored, writeWhole } from '../util/stored';
+import { traced } from '../util/trace';
 import { type Change, sameState } from '../workspace/workspace';
 import { contentKey, type Evidence, evidenceFor } from './evidence';
 import { lastChangeIn } from './last-change';
-import type { Layer } from './stage';
 
 const StoredDraft = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
 
@@ -98,9 +99,9 @@ export class Draft {
   }
 
   /** What the files would be, beyond the disk, if the selection were accepted. */
-  async selectedContent(): Promise<Layer> {
+  async selectedContent(): Promise<Content> {
     const { workspace } = this.changeset;
-    const content: Layer = new Map();
+    const content: Content = new Map();
     for (const path of workspace.unsaved()) content.set(path, await workspace.read(path));
     for (const { path, next } of this.review?.selection() ?? []) content.set(path, next);
     return content;
@@ -120,7 +121,7 @@ export class Draft {
     const review = await Review.open(`draft-${newId()}`, changes, this.changeset.workspace);
     await addWarnings(review);
     if (this.review) review.continueFrom(this.review);
-    review.changed.add(() => this.follow(review).catch(() => {}));
+    review.changed.add(() => this.follow(review).catch(traced('Following the review')));
     return review;
   }
 

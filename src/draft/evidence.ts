@@ -1,8 +1,9 @@
-import type { Run } from '../chat/events';
 import { isCheck } from '../chat/turn-summary';
+import type { Content } from '../exec/place';
+import type { Run } from '../exec/run';
 import { sha256 } from '../util/hash';
+import { fingerprint } from '../workspace/workspace';
 import { installPart } from './installs';
-import { fingerprint, type Layer } from './stage';
 
 export interface Evidence {
   status: 'passed' | 'failed' | 'stale' | 'unverified';
@@ -10,7 +11,7 @@ export interface Evidence {
 }
 
 /** Identifies everything that a command saw in place of the disk. */
-export function contentKey(content: Layer): string {
+export function contentKey(content: Content): string {
   const files = [...content].map(([path, state]) => `${path}\0${fingerprint(state)}`);
   return sha256(files.sort().join('\0'));
 }

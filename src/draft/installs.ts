@@ -1,4 +1,4 @@
-import type { Run } from '../chat/events';
+import type { Run } from '../exec/run';
 
 const INSTALLS =
   /^((npm|pnpm|yarn|bun) (i|ci|install|add)|yarn$|(\S*python[\d.]* -m |uv |\S*\/)?pip3? install|uv (sync|add)|(poetry|bundle|composer) (install|add|require))( |$)/;

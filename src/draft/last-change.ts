@@ -1,9 +1,9 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findRipgrep, NOT_SOURCE_GLOBS, runRipgrep } from '../search/ripgrep';
+import { ignoreRules } from '../workspace/gitignore';
+import { listTree } from '../workspace/list-tree';
 import { ancestorsOf } from '../workspace/paths';
-import { listTree } from './list-tree';
-import { ignoreRules } from './stage';
 
 const PARALLEL_STATS = 200;
 

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { diffText } from '../changes/diff-text';
-import type { Reviewer } from '../policy/reviewer';
+import type { Approver } from '../policy/approver';
 import type { Tool } from '../tools/tool';
 import { untilAborted } from '../util/async';
 import type { ApprovalRequest, CustomTool } from './types';
 
-export function callbackReviewer(
+export function callbackApprover(
   approve: (request: ApprovalRequest) => boolean | Promise<boolean>,
-): Reviewer {
+): Approver {
   const ask = async (request: ApprovalRequest, signal: AbortSignal): Promise<boolean> =>
     (await untilAborted(Promise.resolve(approve(request)), signal)) === true;
   return {

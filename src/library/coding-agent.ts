@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { Session } from '../agent/session';
 import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
+import { Session } from '../session/session';
 import { BUILT_IN_TOOLS } from '../tools/all';
 import { onAbort } from '../util/async';
-import { callbackReviewer, customTool } from './adapters';
+import { callbackApprover, customTool } from './adapters';
 import { type NodeOptions, nodeHost } from './node-host';
 import { publishEvents, resultOf } from './public-events';
 import type { AgentOptions, RunOptions, RunResult } from './types.js';
@@ -52,7 +52,7 @@ export class CodingAgent {
     this.#options = {
       ...rest,
       answers: approve === true ? 'yolo' : undefined,
-      reviewer: typeof approve === 'function' ? callbackReviewer(approve) : undefined,
+      approver: typeof approve === 'function' ? callbackApprover(approve) : undefined,
       tools: tools.map(customTool),
     };
     nodeHost(this.#options);

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { DEFAULT_SETTINGS, type Host, type Settings } from '../agent/host';
 import { parseConfigFile, type ServerEntry } from '../mcp/config';
 import { McpServers } from '../mcp/servers';
 import {
@@ -11,12 +10,15 @@ import {
   resolveModelName,
 } from '../model/config';
 import { connect } from '../model/connect';
-import type { Reviewer } from '../policy/reviewer';
+import type { Approver } from '../policy/approver';
+import { DEFAULT_SETTINGS, type Host, type Settings } from '../session/host';
 import { decode, isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
 import { defaultHome } from '../util/home';
+import { traceTo } from '../util/trace';
 import { DiskWorkspace } from '../workspace/disk-workspace';
+import { errorFileIn } from './error-file';
 
 export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   root?: string;
@@ -25,13 +27,13 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   apiKey?: string;
   encoding?: string;
   home?: string;
-  reviewer?: Reviewer;
+  approver?: Approver;
   tools?: Tool[];
   mcpConfig?: string;
   serverWaitMs?: number;
 }
 
-const NOBODY: Reviewer = {
+const NOBODY: Approver = {
   approve: async () => ({ approved: false }),
   review: async () => undefined,
 };
@@ -64,7 +66,7 @@ export function modelConfigOf(options: NodeOptions): ModelConfig {
 export function nodeHost(options: NodeOptions): Host {
   const model = connect(modelConfigOf(options));
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
-  const answers = options.reviewer ? 'person' : 'nobody';
+  const answers = options.approver ? 'person' : 'nobody';
   const settings: Settings = { ...DEFAULT_SETTINGS, answers, ...Object.fromEntries(stated) };
   if (options.encoding && !isKnownEncoding(options.encoding)) {
     throw new Problem(
@@ -73,6 +75,7 @@ export function nodeHost(options: NodeOptions): Host {
   }
   const workspace = new DiskWorkspace(options.root ?? '.', options.encoding);
   const home = options.home ?? defaultHome();
+  traceTo(errorFileIn(home));
   const own = options.mcpConfig ? readServers(options.mcpConfig, workspace.dir) : [];
   return {
     workspace,
@@ -82,7 +85,7 @@ export function nodeHost(options: NodeOptions): Host {
       own: () => [...own],
       startWaitMs: options.serverWaitMs ?? SERVER_WAIT_MS,
     }),
-    reviewer: options.reviewer ?? NOBODY,
+    approver: options.approver ?? NOBODY,
     home,
     settings: () => settings,
     model: async () => model,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { childEnvironment } from '../shell/environment';
 import { parseJsonc } from '../text/jsonc';
+import { childEnvironment } from '../util/environment';
 import { Problem } from '../util/errors';
 
 const Strings = z.record(z.string(), z.coerce.string());

@@ -6,11 +6,12 @@ import type {
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { version } from '../../package.json';
-import { load } from '../lazy/load';
-import { scrubbedEnvironment } from '../shell/environment';
 import type { Tool } from '../tools/tool';
+import { scrubbedEnvironment } from '../util/environment';
 import { sha256 } from '../util/hash';
+import { load } from '../util/lazy/load';
 import { clipEnd } from '../util/text';
+import { traced } from '../util/trace';
 import { expand, type ServerConfig } from './config';
 import { ProcessTransport } from './process-transport';
 
@@ -76,7 +77,7 @@ export class Connection {
   async open(): Promise<void> {
     const { client, timeout } = this;
     client.setNotificationHandler('notifications/tools/list_changed', () =>
-      this.loadTools().catch(() => {}),
+      this.loadTools().catch(traced('Listing MCP tools')),
     );
     await client.connect(this.transport, { timeout });
     client.onclose = this.events.onClose;

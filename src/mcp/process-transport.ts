@@ -1,6 +1,6 @@
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import { load } from '../lazy/load';
-import { type Launch, type ProcessTree, startTree } from '../shell/process-tree';
+import { type Launch, type ProcessTree, startTree } from '../exec/process/process-tree';
+import { load } from '../util/lazy/load';
 
 /** The SDK's stdio transport ends only the launcher, such as npx. This one ends the whole tree. */
 export class ProcessTransport implements Transport {

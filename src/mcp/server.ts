@@ -1,5 +1,6 @@
 import type { Tool } from '../tools/tool';
 import { messageOf } from '../util/errors';
+import { traced } from '../util/trace';
 import type { ServerEntry } from './config';
 import type { Connection } from './connection';
 
@@ -32,7 +33,7 @@ export class McpServer {
   async close(): Promise<void> {
     this.isClosed = true;
     this.tools = [];
-    await this.connection?.close().catch(() => {});
+    await this.connection?.close().catch(traced('Closing an MCP server'));
   }
 
   private async connect(): Promise<void> {

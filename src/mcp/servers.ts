@@ -11,6 +11,7 @@ import { Listeners } from '../util/listeners';
 import { uniqueBy } from '../util/lists';
 import { writeWhole } from '../util/stored';
 import { oneLine } from '../util/text';
+import { traced } from '../util/trace';
 import { pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Workspace } from '../workspace/workspace';
@@ -100,7 +101,8 @@ export class McpServers {
     const entries = own();
     for (const root of workspace.roots) {
       const label = pathOf(workspace.roots, { root, relative: '.mcp.json' });
-      const text = root.dir && (await readOptionalText(workspace, label).catch(() => undefined));
+      const text =
+        root.dir && (await readOptionalText(workspace, label).catch(traced(`Reading ${label}`)));
       if (root.dir && text) {
         entries.push(...parseConfigFile(text, { label, cwd: root.dir, fromRepository: true }));
       }
@@ -141,7 +143,7 @@ export class McpServers {
       this.reported.add(server);
       const { entry, problem, stderr } = server;
       const why = oneLine(`${problem} ${stderr.slice(-300)}`, 500);
-      chat.emit({ type: 'notice', text: `The MCP server ${entry.name} is not available: ${why}` });
+      chat.tellUser(`The MCP server ${entry.name} is not available: ${why}`);
     }
   }
 }

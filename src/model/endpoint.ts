@@ -121,9 +121,9 @@ export class Endpoint {
       body: json && Buffer.from(JSON.stringify(json)),
       signal,
     }).catch((error) => {
-      const isPassing = hasCode(error, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
+      const isTransient = hasCode(error, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
       const message = `Cannot reach ${this.baseUrl} (${error.message || error.code}). Check that the server runs, and the base URL.`;
-      throw new ModelError(isPassing ? 'passing' : 'url', message);
+      throw new ModelError(isTransient ? 'passing' : 'url', message);
     });
     const { statusCode: status = 0, headers } = response;
     if (status < 300) return response;

@@ -108,12 +108,12 @@ export function classify({ status, message, body, retryAfter }: ServerFault): Mo
   const rule = FAULT_RULES.find(
     ({ statuses, text: pattern }) => statuses?.includes(status ?? 0) || pattern?.test(text),
   );
-  const isPassing = status === undefined || status >= 500;
+  const isTransient = status === undefined || status >= 500;
   const advice =
-    rule?.advice ?? (isPassing ? 'The server failed.' : 'The server refused the request.');
+    rule?.advice ?? (isTransient ? 'The server failed.' : 'The server refused the request.');
   const window = /(?:"n_ctx":\s*|maximum context length is )(\d+)/.exec(text)?.[1];
   return new ModelError(
-    rule?.kind ?? (isPassing ? 'passing' : 'request'),
+    rule?.kind ?? (isTransient ? 'passing' : 'request'),
     `${advice} It said: ${oneLine(message, 400)}`,
     {
       body: text,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { untilAborted } from '../util/async';
+import { traced } from '../util/trace';
 import { isOpenAi, type ModelConfig } from './config';
 import type { Endpoint } from './endpoint';
 
@@ -52,7 +53,7 @@ export async function probeWindow(
     if (entry || !loaded || !mayLoad) return entry?.context_length;
     // Ollama tells only for a loaded model, and silently drops what does not fit.
     const loading = { signal, seconds: config.firstTokenTimeout, body: { model } };
-    await endpoint.lookUp(`${root}/api/generate`, loading).catch(() => {});
+    await endpoint.lookUp(`${root}/api/generate`, loading).catch(traced('Loading the model'));
     return fromOllama(false);
   };
 

@@ -2,7 +2,7 @@ import nodePath from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { Denied } from '../util/errors';
 import { realLocation } from '../workspace/disk';
-import { fromDiskPath, locate, pathOf } from '../workspace/paths';
+import { fromDiskPath, isInGitFolder, locate, pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Root, Workspace } from '../workspace/workspace';
 
@@ -27,15 +27,9 @@ const SECRET_PATTERNS = [
 
 const GRANTS_POWER =
   /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|\.mcp\.json|\.redlineignore|[^/]*\.code-workspace)$/i;
-// Windows and macOS reach the same folder under other spellings.
-const GIT_FOLDER = /(^|\/)(\.git[. ]*|git~1)(:[^/]*)?(\/|$)/i;
 
 export function grantsPower(path: string): boolean {
   return GRANTS_POWER.test(path);
-}
-
-export function isInGitFolder(path: string): boolean {
-  return GIT_FOLDER.test(path);
 }
 
 /** Decides which files the agent may touch, and gives each of them one name. */

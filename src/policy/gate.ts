@@ -1,12 +1,12 @@
 import type { Chat } from '../chat/chat';
 import type { Affects } from '../chat/events';
-import type { Shell } from '../shell/shell';
-import type { Site } from '../shell/site';
+import type { Place } from '../exec/place';
+import type { Shell } from '../exec/shell/shell';
 import { Denied } from '../util/errors';
+import type { ApprovalRequest, Approver } from './approver';
 import { grantsPower } from './boundary';
 import type { Policy } from './policy';
-import type { ApprovalRequest, Reviewer } from './reviewer';
-import { allowedBy, type Verdict } from './verdict';
+import { allowedBy, type Ruling } from './ruling';
 
 export interface CommandAction {
   text: string;
@@ -29,10 +29,10 @@ export interface Permit {
 
 export interface GateContext {
   chat: Chat;
-  reviewer: Reviewer;
+  approver: Approver;
   policy(): Policy;
   shell: Shell;
-  site(): Promise<Site>;
+  place(): Promise<Place>;
   isSecret(path: string): boolean;
   unsaved(): string[];
   allowInWorkspace?(prefix: string): Promise<void>;
@@ -52,10 +52,10 @@ export class Gate {
   }
 
   async admit(action: Action, signal: AbortSignal): Promise<Permit> {
-    const verdict = await this.judge(action);
+    const ruling = await this.judge(action);
     const kind = action.command ? 'command' : 'tool';
-    await this.enforce(verdict, { id: action.id, kind, subject: action.subject }, signal);
-    return { network: verdict.network === true };
+    await this.enforce(ruling, { id: action.id, kind, subject: action.subject }, signal);
+    return { network: ruling.network === true };
   }
 
   /** Asks whether a server that the repository names may start. True if a person said so. */
@@ -74,7 +74,7 @@ export class Gate {
   }
 
   /** Who decides about these edits, when it is not a person. */
-  editsVerdict(
+  editsRuling(
     paths: string[],
   ): { accepted: boolean; by: 'policy' | 'yolo'; rule: string } | undefined {
     const { answers } = this.context.policy();
@@ -84,7 +84,7 @@ export class Gate {
     return isAutomatic ? { accepted: true, by: 'policy', rule: 'auto-accept' } : undefined;
   }
 
-  private async judge({ tool, affects, command }: Action): Promise<Verdict> {
+  private async judge({ tool, affects, command }: Action): Promise<Ruling> {
     const policy = this.context.policy();
     if (affects === 'read') return { action: 'allow', rule: 'read', reason: 'It only reads.' };
     if (policy.mode === 'read-only') {
@@ -102,7 +102,7 @@ export class Gate {
     if (command) {
       const [{ judgeCommand }, { isolation, caveat }] = await Promise.all([
         import('./commands/judge'),
-        this.context.site(),
+        this.context.place(),
       ]);
       return judgeCommand(command, {
         policy: { ...policy, allow },
@@ -122,12 +122,12 @@ export class Gate {
   }
 
   private async enforce(
-    verdict: Verdict,
+    ruling: Ruling,
     request: Pick<ApprovalRequest, 'id' | 'kind' | 'subject'>,
     signal: AbortSignal,
   ): Promise<void> {
-    const { chat, reviewer } = this.context;
-    const { action, rule, reason, prefix } = verdict;
+    const { chat, approver } = this.context;
+    const { action, rule, reason, prefix } = ruling;
     const { answers } = this.context.policy();
     signal.throwIfAborted();
     const record = (allowed: boolean, by: 'policy' | 'user' | 'yolo', why: string): void => {
@@ -147,7 +147,7 @@ export class Gate {
     }
 
     const unsaved = request.kind === 'command' ? this.context.unsaved() : [];
-    const answer = await reviewer.approve({ ...request, reason, prefix, unsaved }, signal);
+    const answer = await approver.approve({ ...request, reason, prefix, unsaved }, signal);
     signal.throwIfAborted();
     const because = answer.reason ? ` Their reason: ${answer.reason}` : '';
     record(answer.approved, 'user', answer.approved ? reason : `The user rejected this.${because}`);

@@ -10,6 +10,8 @@ export interface Policy {
   allow: string[];
   /** Names of default denials that the user has lifted. */
   lifted: string[];
+  /** An untrusted workspace is read-only, and its configuration is not loaded. */
+  trusted: boolean;
   /** Who answers a question: a person, a blanket yes, or nobody. */
   answers: 'person' | 'yolo' | 'nobody';
 }

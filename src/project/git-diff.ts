@@ -1,9 +1,10 @@
 import type { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
+import { traced } from '../util/trace';
+import { git } from '../workspace/git';
 import { pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Root, Workspace } from '../workspace/workspace';
-import { git } from './git';
 
 /** Stands for whichever branch this one was started from. */
 export const DEFAULT_BASE = 'branch';
@@ -33,7 +34,9 @@ async function startingPoint(dir: string, base: string | undefined): Promise<str
 
 async function asNewFile(workspace: Workspace, path: string): Promise<string> {
   const isFile = (await workspace.stat(path))?.kind === 'file';
-  const text = isFile ? await readOptionalText(workspace, path).catch(() => undefined) : undefined;
+  const text = isFile
+    ? await readOptionalText(workspace, path).catch(traced(`Reading ${path}`))
+    : undefined;
   return `new file ${path}\n${text?.trimEnd().replace(/^/gm, '+') ?? '(not text)'}\n`;
 }
 
@@ -75,7 +78,8 @@ export async function gitDiff(
   const diffs: string[] = [];
   for (const root of workspace.roots) {
     const isRepository =
-      root.dir && (await git(root.dir, ['rev-parse', '--git-dir']).catch(() => undefined));
+      root.dir &&
+      (await git(root.dir, ['rev-parse', '--git-dir']).catch(traced('Looking for a repository')));
     if (root.dir && isRepository) {
       diffs.push(await diffOfRoot(workspace, boundary, root, root.dir, base));
     }

@@ -1,5 +1,6 @@
 import type { Boundary } from '../policy/boundary';
 import { clipEnd } from '../util/text';
+import { trace } from '../util/trace';
 import { joinPath, pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Workspace } from '../workspace/workspace';
@@ -20,7 +21,8 @@ export async function readForModel(
   let real: string;
   try {
     real = boundary.resolve(path, 'read');
-  } catch {
+  } catch (error) {
+    trace('Reading project rules', error);
     return undefined;
   }
   return readOptionalText(workspace, real);

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { load } from '../lazy/load';
 import type { Boundary } from '../policy/boundary';
 import { toLf } from '../text/lines';
+import { load } from '../util/lazy/load';
 import { oneLine } from '../util/text';
+import { traced } from '../util/trace';
 import { joinPath } from '../workspace/paths';
 import type { Workspace } from '../workspace/workspace';
 import { readForModel, rootFolders } from './handbook';
@@ -33,7 +34,9 @@ export async function findSkills(workspace: Workspace, boundary: Boundary): Prom
   const skills: Skill[] = [];
   for (const folder of rootFolders(workspace).map((root) => joinPath(root, '.agents/skills'))) {
     if (!(await workspace.stat(folder))) continue;
-    const names = (await workspace.list(folder).catch(() => [])).map(([name]) => name);
+    const names = (await workspace.list(folder).catch(traced('Listing skills', []))).map(
+      ([name]) => name,
+    );
     for (const name of names.sort().slice(0, MAX_SKILLS)) {
       const path = `${folder}/${name}/SKILL.md`;
       const text = await readForModel(workspace, boundary, path);

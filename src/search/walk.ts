@@ -1,3 +1,4 @@
+import { traced } from '../util/trace';
 import { GitIgnore } from '../workspace/gitignore';
 import { joinPath } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
@@ -19,7 +20,7 @@ export class Walk implements SearchEngine {
     const matchLines = lineMatcher(pattern);
     let matches: Match[] = [];
     for await (const path of this.files(query)) {
-      const state = await this.workspace.read(path).catch(() => ABSENT);
+      const state = await this.workspace.read(path).catch(traced(`Searching ${path}`, ABSENT));
       matches = matches.concat(matchLines(path, state, this.workspace.encoding(path)));
       if (matches.length >= query.limit) break;
     }
@@ -34,7 +35,9 @@ export class Walk implements SearchEngine {
     const folders = start?.kind === 'folder' ? [query.path] : [];
     for (const folder of folders) {
       query.signal.throwIfAborted();
-      for (const [name, kind] of await workspace.list(folder).catch(() => [])) {
+      for (const [name, kind] of await workspace
+        .list(folder)
+        .catch(traced(`Listing ${folder}`, []))) {
         const path = joinPath(folder, name);
         if (await gitIgnore.ignores(path, kind === 'folder')) continue;
         if (kind === 'folder' && !name.startsWith('.')) folders.push(path);

@@ -1,5 +1,6 @@
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
+import { traced } from '../util/trace';
 import { type Attempt, afterAttempt, type Progress, type Runner, type Task, UNTRIED } from './task';
 import { TaskFiles } from './task-files';
 
@@ -125,7 +126,7 @@ export class TaskQueue {
       .filter((ms) => ms > 0);
     if (runsElsewhere) waits.push(LOOK_AGAIN_MS);
     const lookAgain = async (): Promise<void> => {
-      if (runsElsewhere) await this.load().catch(() => {});
+      if (runsElsewhere) await this.load().catch(traced('Reading the tasks'));
       this.start();
     };
     if (waits.length > 0) this.timer = setTimeout(lookAgain, Math.min(...waits));
@@ -173,7 +174,7 @@ export class TaskQueue {
     const { signal } = running.abort;
     const onProgress = ({ spent, activity }: Progress): void => {
       running.activity = activity;
-      this.save({ ...task, spent }).catch(() => {});
+      this.save({ ...task, spent }).catch(traced('Saving a task'));
     };
     const asFailure = (error: unknown): Attempt => ({
       outcome: 'failed',

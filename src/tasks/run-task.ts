@@ -1,7 +1,7 @@
-import type { Host, Settings } from '../agent/host';
 import type { Ending } from '../agent/loop';
-import { Session } from '../agent/session';
 import type { Chat } from '../chat/chat';
+import type { Host, Settings } from '../session/host';
+import { Session } from '../session/session';
 import { onAbort } from '../util/async';
 import { plural } from '../util/text';
 import type { Attempt, Progress, Spent, Task } from './task';
@@ -14,7 +14,7 @@ export function taskSession(host: Host, chat: Chat, { limits, spent }: Work): Se
     const base = host.settings();
     return {
       ...base,
-      review: 'draft',
+      reviewMode: 'draft',
       answers: base.answers === 'yolo' ? 'yolo' : 'nobody',
       maxSteps: Math.max(0, (limits.maxSteps ?? base.maxSteps) - spent.steps),
       maxTokens: limits.maxTokens && Math.max(1, limits.maxTokens - spent.tokens),
@@ -61,7 +61,7 @@ export async function runTask(
   const stopListening = onAbort(signal, () => session.stop());
   try {
     const ending = await turn;
-    return { ...ending, isPassing: ending.fault === 'passing', spent: spent() };
+    return { ...ending, isTransient: ending.fault === 'passing', spent: spent() };
   } finally {
     clearTimeout(timer);
     stopListening();

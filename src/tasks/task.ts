@@ -35,7 +35,7 @@ export interface Attempt {
   outcome: Outcome;
   message?: string;
   /** The fault may be gone on the next try. */
-  isPassing?: boolean;
+  isTransient?: boolean;
   spent: Spent;
 }
 
@@ -65,10 +65,10 @@ export const UNTRIED = {
 /** The task ends, or after a passing fault waits for another try. */
 export function afterAttempt(
   task: Task,
-  { outcome, message, isPassing, spent }: Attempt,
+  { outcome, message, isTransient, spent }: Attempt,
   firstBackoffMs = FIRST_BACKOFF_MS,
 ): Task {
   const tried = { ...task, spent, message, attempts: task.attempts + 1 };
-  if (!isPassing || tried.attempts >= MAX_ATTEMPTS) return { ...tried, state: 'ended', outcome };
+  if (!isTransient || tried.attempts >= MAX_ATTEMPTS) return { ...tried, state: 'ended', outcome };
   return { ...tried, state: 'queued', notBefore: Date.now() + firstBackoffMs * 2 ** task.attempts };
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { load } from '../lazy/load';
 import { Problem } from '../util/errors';
+import { load } from '../util/lazy/load';
 
 export interface TextFormat {
   encoding: string;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Place } from '../code/language';
+import type { SourcePosition } from '../code/language';
 import { outlineText } from '../code/outline';
 import { bareLines, numbered } from '../text/lines';
 import { Problem } from '../util/errors';
@@ -23,7 +23,7 @@ async function askEditor(
   what: 'definition' | 'references',
   query: SymbolQuery,
   context: ToolContext,
-): Promise<Place[]> {
+): Promise<SourcePosition[]> {
   const language = editorKnowledge(context);
   if (!language) return [];
   const place = await placeOf(query, context).catch((error) => {
@@ -34,7 +34,10 @@ async function askEditor(
   return places.filter(({ path }) => !context.files.boundary.isHidden(path));
 }
 
-async function definitionAt({ path, line }: Place, context: ToolContext): Promise<Definition> {
+async function definitionAt(
+  { path, line }: SourcePosition,
+  context: ToolContext,
+): Promise<Definition> {
   const file = await context.files.openExisting(path, 'read');
   const innermost = (await symbolsOf(file, context)).findLast(
     (symbol) => symbol.line <= line && line <= symbol.endLine,
@@ -71,7 +74,7 @@ async function definition(query: SymbolQuery, context: ToolContext): Promise<Too
 
 async function references(query: SymbolQuery, context: ToolContext): Promise<ToolOutput> {
   const places = await askEditor('references', query, context);
-  const lineAt = async ({ path, line }: Place): Promise<string> => {
+  const lineAt = async ({ path, line }: SourcePosition): Promise<string> => {
     const { text } = await context.files.open(path, 'read');
     const content = bareLines(text)[line - 1] ?? '';
     return `${path}:${line}:${clipEnd(content.trim(), 200)}`;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { plainOutput } from '../shell/output';
+import { plainOutput } from '../exec/process/output';
+import { MAX_COMMAND_SECONDS } from '../exec/run';
 import { within } from '../util/async';
 import { joinLines } from '../util/text';
-import { MAX_COMMAND_SECONDS } from './commands';
-import { describeEnding, maxOutputBytes, reportJob } from './job-report';
+import { describeExit, maxOutputBytes, reportJob } from './job-report';
 import { defineTool, type ToolContext, type ToolOutput } from './tool';
 
 const START_UP_MS = 700;
@@ -12,7 +12,7 @@ async function startJob(
   command: string,
   { commands, permit, signal, situation }: ToolContext,
 ): Promise<ToolOutput> {
-  const job = await commands.startInBackground(command, permit.network, signal);
+  const job = await commands.start({ text: command, network: permit.network, signal });
   await within(START_UP_MS, job.done);
   return { text: await reportJob(job, situation) };
 }
@@ -23,10 +23,10 @@ async function runToEnd(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { callId: id, chat, commands, files, permit, signal, situation } = context;
-  const { run, job, ending, changes, notes } = await commands.run({
-    command,
+  const { run, job, cause, changes, doubts } = await commands.run({
+    text: command,
     network: permit.network,
-    timeoutSeconds: Math.min(timeout, MAX_COMMAND_SECONDS),
+    seconds: Math.min(timeout, MAX_COMMAND_SECONDS),
     maxOutputBytes: maxOutputBytes(situation),
     signal,
     onTail: (tail) => chat.onLive.notify({ type: 'output', id, tail }),
@@ -37,12 +37,12 @@ async function runToEnd(
   const hasJobs = !situation.compact;
   const text = joinLines(
     plainOutput(run.output).trimEnd(),
-    describeEnding({ ending, exitCode: run.exitCode }),
+    describeExit({ cause, exitCode: run.exitCode }),
     isCut && hasJobs && `The whole output is in job ${job.id}.`,
-    ending === 'timeout' && hasJobs && 'Run a server or a watcher with background: true.',
+    cause === 'timeout' && hasJobs && 'Run a server or a watcher with background: true.',
     unsaved.length > 0 && `It did not see the unsaved changes in ${unsaved.join(', ')}.`,
     failed && commands.shell.hint?.(command),
-    ...(notes ?? []),
+    ...doubts,
   );
   return { text, failed, changes, run };
 }

@@ -1,14 +1,15 @@
 import type { Changeset } from '../changes/changeset';
-import { checkNewText } from '../changes/checks';
+import { refuseDamage } from '../changes/damage';
 import { textOf } from '../changes/text-of';
 import type { Chat } from '../chat/chat';
 import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
 import { encode, type TextFormat, UTF8 } from '../text/encoding';
 import { Problem } from '../util/errors';
+import { traced } from '../util/trace';
 import { ancestorsOf } from '../workspace/paths';
 import {
-  checkSize,
+  assertSize,
   contentHash,
   doesNotExist,
   type FileState,
@@ -97,7 +98,7 @@ export class Files {
     for (const word of words.slice(-2).reverse()) {
       const signal = AbortSignal.timeout(SUGGESTION_MS);
       const scope = { path: '', glob: `*${word}*`, limit: 3, signal };
-      const similar = await this.finder.list(scope).catch(() => []);
+      const similar = await this.finder.list(scope).catch(traced('Looking for similar names', []));
       if (similar.length > 0) return doesNotExist(input, `Did you mean ${similar.join(' or ')}?`);
     }
     return doesNotExist(input);
@@ -123,9 +124,9 @@ export class Files {
         `${path} already has this content (its line endings are always kept). Do not write it again.`,
       );
     }
-    checkNewText(path, file.text, text);
+    refuseDamage(path, file.text, text);
     const next = { kind: 'file' as const, bytes: encode(text, file.format), mode: modeOf(base) };
-    checkSize(path, next.bytes.length);
+    assertSize(path, next.bytes.length);
     const seen = this.isKnown(file) ? { [path]: contentHash(next) } : undefined;
     return { text: '', changes: [{ path, base, next }], seen };
   }

@@ -1,17 +1,17 @@
-import type { Job, JobResult } from '../shell/job';
-import { plainOutput } from '../shell/output';
+import type { Exit, Job } from '../exec/process/job';
+import { plainOutput } from '../exec/process/output';
+import { MAX_OUTPUT_BYTES } from '../exec/run';
 import { joinLines } from '../util/text';
-import { MAX_OUTPUT_BYTES } from './commands';
 import { maxResultChars, type Situation } from './tool';
 
 export function maxOutputBytes(situation: Situation): number {
   return Math.min(MAX_OUTPUT_BYTES, maxResultChars(situation) - 600);
 }
 
-export function describeEnding({ ending, exitCode }: JobResult): string {
-  if (ending === 'timeout') return 'Timed out; it was ended and no longer runs.';
-  if (ending === 'stopped') return 'Stopped; it no longer runs.';
-  if (ending === 'flooded') return 'Ended after printing 1 GB.';
+export function describeExit({ cause, exitCode }: Exit): string {
+  if (cause === 'timeout') return 'Timed out; it was ended and no longer runs.';
+  if (cause === 'stopped') return 'Stopped; it no longer runs.';
+  if (cause === 'flooded') return 'Ended after printing 1 GB.';
   return exitCode === null ? 'Ended by a signal.' : `Exit code: ${exitCode}`;
 }
 
@@ -24,6 +24,6 @@ export async function reportJob(job: Job, situation: Situation, offset?: number)
   const end = Math.min(size, start + pageBytes);
   const text = plainOutput(await job.output.read(start, end - start)).trimEnd();
   job.reportedBytes = Math.max(job.reportedBytes, end);
-  const state = result ? describeEnding(result) : 'It is still running.';
+  const state = result ? describeExit(result) : 'It is still running.';
   return joinLines(text, `[Job ${job.id}: bytes ${start}-${end} of ${size}.] ${state}`);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { MAX_COMMAND_SECONDS } from '../exec/run';
 import { within } from '../util/async';
-import { MAX_COMMAND_SECONDS } from './commands';
 import { reportJob } from './job-report';
 import { defineTool } from './tool';
 

@@ -1,9 +1,10 @@
-import type { Place } from '../code/language';
+import type { SourcePosition } from '../code/language';
 import { type CodeSymbol, outlineOf } from '../code/outline';
 import type { Match } from '../search/engine';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
 import { escapeRegExp } from '../util/text';
+import { traced } from '../util/trace';
 import type { OpenFile } from './files';
 import type { ToolContext } from './tool';
 
@@ -68,7 +69,7 @@ export async function definitionsOf(symbol: string, context: ToolContext): Promi
   const definitions: Definition[] = [];
   const owned: Definition[] = [];
   for (const path of await likelyFiles(symbol, context)) {
-    const file = await context.files.open(path, 'read').catch(() => undefined);
+    const file = await context.files.open(path, 'read').catch(traced(`Reading ${path}`));
     if (!file) continue;
     const symbols = await outlineOf(path, file.text);
     const owners = symbols.filter((candidate) => candidate.name === ownerName);
@@ -80,7 +81,11 @@ export async function definitionsOf(symbol: string, context: ToolContext): Promi
   return owned.length > 0 ? owned : definitions;
 }
 
-function placeIn({ path, text }: OpenFile, name: string, fromLine: number): Place | undefined {
+function placeIn(
+  { path, text }: OpenFile,
+  name: string,
+  fromLine: number,
+): SourcePosition | undefined {
   const pattern = new RegExp(wordPattern(name));
   const lines = bareLines(text);
   const index = lines.findIndex((line, at) => at >= fromLine - 1 && pattern.test(line));
@@ -93,7 +98,7 @@ function placeIn({ path, text }: OpenFile, name: string, fromLine: number): Plac
 export async function placeOf(
   { symbol, path, line }: SymbolQuery,
   context: ToolContext,
-): Promise<Place> {
+): Promise<SourcePosition> {
   const name = lastName(symbol);
   if (path) {
     const file = await context.files.openExisting(path, 'read');

@@ -1,11 +1,22 @@
 import type * as z from 'zod';
 import type { Chat } from '../chat/chat';
-import type { Affects, Run } from '../chat/events';
+import type { Affects } from '../chat/events';
 import type { LanguageService } from '../code/language';
+import type { Job } from '../exec/process/job';
+import type { Jobs } from '../exec/process/jobs';
+import type { Finished, Run, RunRequest } from '../exec/run';
+import type { Shell } from '../exec/shell/shell';
 import type { CommandAction, Permit } from '../policy/gate';
 import type { Change } from '../workspace/workspace';
-import type { Commands } from './commands';
 import type { Files } from './files';
+
+/** The agent's commands, in whichever place the turn uses. */
+export interface Commands {
+  shell: Shell;
+  jobs: Jobs;
+  run(request: Omit<RunRequest, 'folder' | 'isCheck'>): Promise<Finished>;
+  start(request: Pick<RunRequest, 'text' | 'network' | 'signal'>): Promise<Job>;
+}
 
 export interface ToolContext {
   callId: string;

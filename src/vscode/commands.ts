@@ -1,17 +1,18 @@
 import * as vscode from 'vscode';
 import { auditText } from '../chat/audit';
-import { checkConnection, describeCheck } from '../model/check';
+import { describeDiagnosis, diagnose } from '../model/diagnose';
+import { traced } from '../util/trace';
+import { exportChat, showHistory } from './chat/history';
+import { registerFixes } from './chat/quick-fix';
+import { selectionAttachment } from './chat/selection';
 import type { Controller } from './controller';
-import type { EditorHost } from './editor-host';
-import { exportChat, showHistory } from './history';
-import { registerFixes } from './quick-fix';
+import type { EditorHost } from './host/editor-host';
 import { showText } from './reading';
 import { command } from './report';
 import { reviewCommands } from './review/commands';
-import { selectionAttachment } from './selection';
-import { registerTasksView } from './tasks-view';
+import { registerTasksView } from './tasks/tasks-view';
 
-async function check(host: EditorHost): Promise<void> {
+async function diagnoseModel(host: EditorHost): Promise<void> {
   const progress = {
     location: vscode.ProgressLocation.Notification,
     title: 'Checking the model',
@@ -20,17 +21,17 @@ async function check(host: EditorHost): Promise<void> {
   const lines = await vscode.window.withProgress(progress, async (_, token) => {
     const abort = new AbortController();
     token.onCancellationRequested(() => abort.abort());
-    return checkConnection(await host.model(), host.settings().contextWindow, abort.signal).catch(
-      () => undefined,
+    return diagnose(await host.model(), host.settings().contextWindow, abort.signal).catch(
+      traced('Trying the model'),
     );
   });
   if (!lines) return;
-  const verdict = lines.every(({ ok }) => ok)
+  const message = lines.every(({ ok }) => ok)
     ? 'The model is ready.'
     : 'The model needs attention.';
-  await vscode.window.showInformationMessage(verdict, {
+  await vscode.window.showInformationMessage(message, {
     modal: true,
-    detail: describeCheck(lines),
+    detail: describeDiagnosis(lines),
   });
 }
 
@@ -65,7 +66,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
     command('history', () => showHistory(controller)),
     command('export', () => exportChat(controller.session.chat)),
     command('compact', () => controller.session.compact()),
-    command('checkConnection', () => check(controller.host)),
+    command('checkConnection', () => diagnoseModel(controller.host)),
     ...registerFixes(controller),
     ...registerTasksView(controller),
     command('review', async () => {

@@ -1,28 +1,28 @@
 import * as vscode from 'vscode';
-import { Session } from '../agent/session';
-import { submit } from '../agent/slash';
 import type { Attachment } from '../chat/attachment';
 import type { Chat } from '../chat/chat';
 import type { Finding } from '../chat/events';
-import { findSandbox, type Probe } from '../sandbox/probe';
+import { findSandbox, type Probe } from '../exec/sandbox/probe';
+import { Session } from '../session/session';
+import { submit } from '../session/slash';
 import { Listeners } from '../util/listeners';
-import { Attention } from './attention';
-import { ChatView } from './chat-view';
-import type { EditorHost } from './editor-host';
-import { FindingComments } from './findings';
-import { chatHandlers } from './handlers';
-import { rememberChat } from './last-chat';
-import type { Models } from './models';
-import { OpenChat } from './open-chat';
+import { Attention } from './chat/attention';
+import { ChatView } from './chat/chat-view';
+import { FindingComments } from './chat/findings';
+import { chatHandlers } from './chat/handlers';
+import { rememberChat } from './chat/last-chat';
+import { OpenChat } from './chat/open-chat';
+import { viewState } from './chat/view-state';
+import type { EditorHost } from './host/editor-host';
+import type { Models } from './host/models';
 import { OpenFolders } from './open-folders';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
-import { viewState } from './view-state';
 
 /** One window: the wiring between its folders, the chat on show and the editor. */
 export class Controller {
   readonly view: ChatView;
-  readonly editors = new ReviewEditors(() => this.host.reviewer.edit ?? this.shown.draftPanel.open);
+  readonly editors = new ReviewEditors(() => this.host.approver.edit ?? this.shown.draftPanel.open);
   readonly findings = new FindingComments();
   readonly tasksChanged = new Listeners();
   shown: OpenChat;
@@ -137,7 +137,7 @@ export class Controller {
   };
 
   private followFolders(): void {
-    this.host.reviewer.changed.add(this.refresh);
+    this.host.approver.changed.add(this.refresh);
     this.host.servers.changed.add(this.refresh);
     this.folders.tasks.queue.changed.add(() => this.tasksChanged.notify());
     void reporting(() => this.folders.tasks.resume());

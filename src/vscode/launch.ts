@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as vscode from 'vscode';
-import { Bundle } from '../lazy/bundle';
+import { Bundle } from '../util/lazy/bundle';
 
 // A host that is being closed may be given no time to save.
 const SAVE_CACHE_AFTER_MS = 2000;

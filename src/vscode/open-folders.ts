@@ -1,8 +1,8 @@
 import type * as vscode from 'vscode';
 import { ChatStore } from '../chat/store';
-import { EditorHost } from './editor-host';
-import type { Models } from './models';
-import { BackgroundTasks } from './tasks';
+import { EditorHost } from './host/editor-host';
+import type { Models } from './host/models';
+import { BackgroundTasks } from './tasks/tasks';
 
 /** What belongs to the window's folders, and is made anew when they change. */
 export class OpenFolders {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../util/errors';
 import { redact } from '../util/secrets';
+import { trace } from '../util/trace';
 
 /** A notification turns `[text](command:…)` into a button, and this text may come from anywhere. */
 export function inert(text: string): string {
@@ -12,6 +13,7 @@ export async function reporting(work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
+    trace('A request failed', error);
     void vscode.window.showErrorMessage(inert(messageOf(error)));
   }
 }

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
-import { Composer } from './composer';
+import { Composer } from './composer/composer';
+import { Options } from './composer/options';
+import { Tray } from './composer/tray';
 import { Button } from './controls';
-import { Conversation } from './conversation';
 import { post } from './host';
-import { Options } from './options';
 import { Setup } from './setup';
 import { type Store, useStore } from './store';
-import { Tray } from './tray';
+import { Conversation } from './transcript/conversation';
 
 function NoFolder(): JSX.Element {
   return (

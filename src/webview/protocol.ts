@@ -5,8 +5,8 @@ import type { Item } from '../chat/transcript';
 import type { Evidence } from '../draft/evidence';
 import type { ServerState } from '../mcp/server';
 import type { Usage } from '../model/model';
+import type { ApprovalRequest } from '../policy/approver';
 import { Mode } from '../policy/policy';
-import type { ApprovalRequest } from '../policy/reviewer';
 
 const nothing = z.object({});
 const id = z.string();

@@ -9,7 +9,7 @@ import {
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ifMissing } from '../util/errors';
-import { ABSENT, checkSize, type EntryKind, type FileState, notAFile } from './workspace';
+import { ABSENT, assertSize, type EntryKind, type FileState, notAFile } from './workspace';
 
 export function kindOf(entry: Stats | Dirent): EntryKind {
   if (entry.isSymbolicLink()) return 'link';
@@ -34,7 +34,7 @@ export async function readState(
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: 'link', target: readlinkSync(file) };
   if (!stats.isFile()) throw notAFile(shownAs);
-  checkSize(shownAs, stats.size);
+  assertSize(shownAs, stats.size);
   return { kind: 'file', bytes: await readBytes(), mode: stats.mode & 0o7777 };
 }
 

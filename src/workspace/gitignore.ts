@@ -1,4 +1,8 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { decode } from '../text/encoding';
+import { traced } from '../util/trace';
 import { ancestorsOf, below, joinPath } from './paths';
 
 /** Skipped whether or not a .gitignore names them. */
@@ -30,4 +34,15 @@ export class GitIgnore {
     this.rules.set(folder, rules);
     return rules;
   }
+}
+
+/** Reads each .gitignore from the first of the folders that has it. */
+export function ignoreRules(...folders: string[]): GitIgnore {
+  return new GitIgnore(async (path) => {
+    for (const folder of folders) {
+      const bytes = await readFile(join(folder, path)).catch(traced(`Reading ${path}`));
+      if (bytes) return decode(bytes)?.text;
+    }
+    return undefined;
+  });
 }

@@ -56,3 +56,10 @@ export function below(folder: string, path: string): string | undefined {
   if (folder === '') return path;
   return path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : undefined;
 }
+
+// Windows and macOS reach the same folder under other spellings.
+const GIT_FOLDER = /(^|\/)(\.git[. ]*|git~1)(:[^/]*)?(\/|$)/i;
+
+export function isInGitFolder(path: string): boolean {
+  return GIT_FOLDER.test(path);
+}

@@ -74,7 +74,11 @@ export function contentHash(state: FileState): string {
   return sha256(state.kind === 'file' ? state.bytes : `link:${state.target}`);
 }
 
-export function checkSize(path: string, bytes: number): void {
+export function fingerprint(state: FileState): string {
+  return `${contentHash(state)} ${modeOf(state)}`;
+}
+
+export function assertSize(path: string, bytes: number): void {
   if (bytes <= MAX_FILE_BYTES) return;
   const size = (bytes / 1024 / 1024).toFixed(1);
   throw new Problem(`${path} is ${size} MB, over the 10 MB limit. Search it, or use a command.`);

@@ -38,7 +38,7 @@ async function measureRepository(files) {
       ),
     );
   const commands = async (review) => {
-    Object.assign(rig.settings, { review });
+    Object.assign(rig.settings, { reviewMode: review });
     await rig.play(
       write(`${review}.txt`, 'x'),
       ...series(15, (n) => shell(`test -e ${review}.txt # ${n}`)),

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { EditorWorkspace } from '../../src/vscode/editor-workspace';
+import { EditorWorkspace } from '../../src/vscode/host/editor-workspace';
 import { useRigs } from '../support/rig';
 import { Scratch } from '../support/scratch';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { EditorLanguage } from '../../src/vscode/language';
+import { EditorLanguage } from '../../src/vscode/host/language';
 import { until } from '../support/scratch';
 import { call, edit, read } from '../support/scripted-server';
 import { show, useEditorRigs } from './editor-rig';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import * as vscode from 'vscode';
 import { ModelOptions } from '../../src/model/config';
-import { editorModel, listEditorModels } from '../../src/vscode/editor-model';
+import { editorModel, listEditorModels } from '../../src/vscode/host/editor-model';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { EditorWorkspace } from '../../src/vscode/editor-workspace';
+import { EditorWorkspace } from '../../src/vscode/host/editor-workspace';
 import { useRigs } from '../support/rig';
 import { Scratch } from '../support/scratch';
 import { call, edit, read, write } from '../support/scripted-server';

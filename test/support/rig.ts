@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { Session } from '../../src/agent/session';
 import { ChatStore } from '../../src/chat/store';
 import { nodeHost } from '../../src/library/node-host';
+import { Session } from '../../src/session/session';
 import { Scratch } from './scratch';
 import { ScriptedServer } from './scripted-server';
 
@@ -21,7 +21,7 @@ export class Rig {
     readonly project: Scratch,
     { workspace, host, ...options } = {},
   ) {
-    const reviewer = {
+    const approver = {
       approve: async (request) => {
         this.approvals.push(request);
         return this.onApprove(request);
@@ -36,7 +36,7 @@ export class Rig {
       home: this.home.dir,
       baseUrl: server.url,
       model: 'scripted',
-      reviewer,
+      approver,
       ...options,
     });
     this.host = { ...base, workspace: workspace ?? base.workspace, ...host };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { findSandbox } from '../../src/sandbox/probe';
+import { findSandbox } from '../../src/exec/sandbox/probe';
 import { Scratch } from './scratch';
 
 /** Call inside `describe`. Its tests are required in CI on Linux, and unavailable without a sandbox. */

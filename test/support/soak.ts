@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { settleDraft } from '../../src/agent/draft-review';
-import { previewRewind, rewind, undoRewind } from '../../src/agent/rewind';
+import { previewRewind, rewind, undoRewind } from '../../src/session/rewind';
+import { settleDraft } from '../../src/session/settle-draft';
 import { processesWith, uniqueSeconds } from './scratch';
 import { chunk, edit, raw, read, refuse, say, shell, together } from './scripted-server';
 
@@ -36,7 +36,7 @@ export class Soak {
   }
 
   async step() {
-    const isDraft = this.rig.settings.review === 'draft';
+    const isDraft = this.rig.settings.reviewMode === 'draft';
     const editing = isDraft
       ? ['draftEdit', 'draftEdit', 'draftCommand', 'settle']
       : ['stepEdit', 'stepEdit', 'stepEdit', 'rewindLast'];
@@ -222,6 +222,6 @@ export class Soak {
   }
 
   private switchReview() {
-    if (this.drafted.size === 0) this.rig.settings.review = this.pick(['step', 'draft']);
+    if (this.drafted.size === 0) this.rig.settings.reviewMode = this.pick(['step', 'draft']);
   }
 }

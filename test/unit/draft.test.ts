@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
-import { settleDraft, testSelection } from '../../src/agent/draft-review';
-import { previewRewind } from '../../src/agent/rewind';
+import { previewRewind } from '../../src/session/rewind';
+import { settleDraft, testSelection } from '../../src/session/settle-draft';
 import { startRun } from '../support/cli';
 import { DRAFT_PROJECTS, fixInTwoTries } from '../support/draft-projects';
 import { useRigs } from '../support/rig';
@@ -24,7 +24,8 @@ for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO
   (isWindows ? describe.skip : describe)(`draft review on ${backEnd}`, () => {
     if (backEnd === 'an overlay') needsSandbox({ overlay: true });
     const rigs = useRigs();
-    const startRig = (files, more = {}) => rigs(files, { review: 'draft', ...options, ...more });
+    const startRig = (files, more = {}) =>
+      rigs(files, { reviewMode: 'draft', ...options, ...more });
 
     for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
       it(`tests ${name} before review, and the evidence follows the selection`, async () => {
@@ -230,7 +231,7 @@ for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO
 
 describe('a draft', () => {
   const rigs = useRigs();
-  const startRig = (files) => rigs(files, { review: 'draft' });
+  const startRig = (files) => rigs(files, { reviewMode: 'draft' });
 
   it("survives a restart with the user's rewrite, and merges with their changes", async () => {
     const rig = await startRig({ a: TEN });

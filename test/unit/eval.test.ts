@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readTasks, runCheck } from '../../src/eval/tasks';
-import { realFiles } from '../../src/shell/site';
+import { grade, readTasks } from '../../src/cli/eval/tasks';
+import { realFiles } from '../../src/exec/real';
 import { packageRoot } from '../../src/util/assets';
 import { startCli } from '../support/cli';
 import { useRigs } from '../support/rig';
@@ -20,7 +20,7 @@ describe('the evaluation tasks', () => {
         const { dir } = new Scratch();
         for (const layer of layers) cpSync(join(task.folder, layer), dir, { recursive: true });
         return (
-          await runCheck(task, dir, realFiles(dir), new Scratch().dir, new AbortController().signal)
+          await grade(task, dir, realFiles(dir), new Scratch().dir, new AbortController().signal)
         ).passed;
       };
       assert.deepEqual([await passes('repo'), await passes('repo', 'solution')], [false, true]);

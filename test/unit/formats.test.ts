@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { settleDraft } from '../../src/agent/draft-review';
-import { previewRewind, rewind } from '../../src/agent/rewind';
-import { Session } from '../../src/agent/session';
+import { previewRewind, rewind } from '../../src/session/rewind';
+import { Session } from '../../src/session/session';
+import { settleDraft } from '../../src/session/settle-draft';
 
 import { TaskQueue } from '../../src/tasks/queue';
 import { packageRoot } from '../../src/util/assets';

@@ -35,7 +35,7 @@ describe('MCP', () => {
       config({ files: { command: 'node', args: [official('server-filesystem'), ...args] } });
     const rig = await startRig(
       { 'a.txt': 'from MCP', '.mcp.json': files(['.']) },
-      { review: 'draft' },
+      { reviewMode: 'draft' },
     );
     assert.deepEqual(
       await rig

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { checkConnection, describeCheck } from '../../src/model/check';
 import { ModelOptions } from '../../src/model/config';
 import { apiOf, connect } from '../../src/model/connect';
+import { describeDiagnosis, diagnose } from '../../src/model/diagnose';
 import { findWrittenCalls } from '../../src/model/written-calls';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
@@ -240,8 +240,8 @@ describe('quirks of model servers', () => {
   it('Check Connection says what to change', async () => {
     const rig = await startRig();
     rig.server.pages['/props'] = { default_generation_settings: { n_ctx: 4096 } };
-    const report = describeCheck(
-      await checkConnection(modelOf(rig), undefined, new AbortController().signal),
+    const report = describeDiagnosis(
+      await diagnose(modelOf(rig), undefined, new AbortController().signal),
     );
     assert.match(
       report,

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { win32 } from 'node:path';
+import { parseBash } from '../../src/exec/shell/bash';
 import { Boundary } from '../../src/policy/boundary';
-import { parseBash } from '../../src/policy/commands/bash';
 import { CAUTIONS } from '../../src/policy/commands/cautions';
 import { DENIALS } from '../../src/policy/commands/denials';
 import { judgeCommand } from '../../src/policy/commands/judge';

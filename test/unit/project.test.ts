@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
-import { submit } from '../../src/agent/slash';
+import { submit } from '../../src/session/slash';
 import { useRigs } from '../support/rig';
 import { isWindows, Scratch, until } from '../support/scratch';
 import { call, edit, read, refuse, say, write } from '../support/scripted-server';
@@ -32,7 +32,7 @@ describe('code intelligence without an editor', () => {
   }
 
   it('finds references by name, in the draft too, and says how it found them', async () => {
-    const rig = await startRig({ 'a.js': 'total();\nsubtotal();\n' }, { review: 'draft' });
+    const rig = await startRig({ 'a.js': 'total();\nsubtotal();\n' }, { reviewMode: 'draft' });
     const [, found] = await rig.play(
       write('b.js', 'total();\n'),
       call('code', { action: 'references', symbol: 'total' }),
@@ -67,7 +67,10 @@ describe('code intelligence without an editor', () => {
       [128_000, 2000],
       [16_000, 1100],
     ]) {
-      const rig = await startRig({}, { contextWindow, review: 'draft', host: { language: {} } });
+      const rig = await startRig(
+        {},
+        { contextWindow, reviewMode: 'draft', host: { language: {} } },
+      );
       await rig.play();
       const tokens = encode(systemOf(rig) + JSON.stringify(rig.server.requests[0].tools)).length;
       assert.ok(tokens <= limit, `${tokens} tokens`);

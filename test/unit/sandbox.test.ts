@@ -4,8 +4,8 @@ import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { seatbelt } from '../../src/sandbox/seatbelt';
-import { findProgram } from '../../src/shell/shell';
+import { seatbelt } from '../../src/exec/sandbox/seatbelt';
+import { findProgram } from '../../src/exec/shell/shell';
 
 import { useRigs } from '../support/rig';
 import { needsSandbox, useEnvironment } from '../support/sandbox';

@@ -1,12 +1,12 @@
-import type { Isolation } from '../../shell/site';
+import type { Isolation } from '../../exec/place';
+import { parseBash } from '../../exec/shell/bash';
+import { programName, type Word } from '../../exec/shell/script';
+import { type Dialect, type Part, type Survey, survey } from '../../exec/shell/survey';
 import type { Policy } from '../policy';
-import { allowedBy, strictest, type Verdict } from '../verdict';
-import { parseBash } from './bash';
+import { allowedBy, type Ruling, strictest } from '../ruling';
 import { CAUTIONS } from './cautions';
 import { DENIALS, SYSTEM_PATH } from './denials';
 import { dependsOnFlags, matchesRule, type Rule, shapeOf } from './rule';
-import { programName, type Word } from './script';
-import { type Dialect, type Part, type Survey, survey } from './survey';
 
 export interface Circumstances {
   policy: Pick<Policy, 'mode' | 'allow' | 'lifted'>;
@@ -26,7 +26,7 @@ const GIT_RUNS_CONFIG =
 const HAS_SUBCOMMANDS =
   /^(git|npm|npx|pnpm|yarn|bun|cargo|go|docker|kubectl|make|uv|poetry|pip3?|python[\d.]*|node|dotnet|gh|(ba)?sh)$/;
 
-const UNCLEAR: Verdict = {
+const UNCLEAR: Ruling = {
   action: 'ask-person',
   rule: 'unclear',
   reason: 'What it runs cannot be told from its text.',
@@ -67,7 +67,7 @@ class Judge {
     this.isContained = facts.isolation === 'overlay';
   }
 
-  *verdicts({ parts, writes, reads, assigns, unclear }: Survey): Generator<Verdict> {
+  *rulings({ parts, writes, reads, assigns, unclear }: Survey): Generator<Ruling> {
     if (unclear) yield UNCLEAR;
     for (const part of parts) yield* this.part(part, parts);
     const systemRule = this.denials.find(({ name }) => name === 'system-config');
@@ -90,7 +90,7 @@ class Judge {
     }
   }
 
-  network(rule: string, reason: string): Verdict {
+  network(rule: string, reason: string): Ruling {
     if (this.facts.policy.mode === 'restricted') {
       return {
         action: 'deny',
@@ -106,7 +106,7 @@ class Judge {
     };
   }
 
-  private *part({ words, needsAllowing }: Part, all: Part[]): Generator<Verdict> {
+  private *part({ words, needsAllowing }: Part, all: Part[]): Generator<Ruling> {
     const shape = shapeOf(words);
     for (const rule of this.denials) {
       if (matchesRule(rule, shape)) yield this.deny(rule);
@@ -152,37 +152,37 @@ class Judge {
     });
   }
 
-  private ask(rule: string, reason: string): Verdict {
+  private ask(rule: string, reason: string): Ruling {
     return { action: 'ask', rule, reason: `${reason} ${this.facts.caveat}`.trim() };
   }
 
-  private deny({ name, reason }: Rule): Verdict {
+  private deny({ name, reason }: Rule): Ruling {
     return { action: 'deny', rule: name, reason };
   }
 }
 
-/** The strictest verdict on any part of a command is the verdict on all of it. */
+/** The strictest ruling on any part of a command is the ruling on all of it. */
 export async function judgeCommand(
   command: { text: string; network: boolean },
   facts: Circumstances,
-): Promise<Verdict> {
+): Promise<Ruling> {
   const { policy, isolation } = facts;
   const judge = new Judge(facts, await Promise.all(policy.allow.map(prefixWords)));
-  const verdicts = [...judge.verdicts(await survey(command.text, facts.dialect))];
+  const rulings = [...judge.rulings(await survey(command.text, facts.dialect))];
   if (command.network && isolation === 'overlay') {
-    verdicts.unshift(judge.network('network', 'It asks for the network.'));
+    rulings.unshift(judge.network('network', 'It asks for the network.'));
   }
-  const byDefault: Verdict =
+  const byDefault: Ruling =
     isolation === 'overlay'
       ? { action: 'allow', rule: 'draft', reason: 'It can change only the draft.' }
       : { action: 'ask', rule: 'unlisted', reason: facts.caveat };
-  const verdict = strictest(verdicts[0] ?? byDefault, ...verdicts);
+  const ruling = strictest(rulings[0] ?? byDefault, ...rulings);
 
   const lacksSandbox =
     policy.mode === 'restricted' && (isolation === 'none' || isolation === 'copy');
-  if (lacksSandbox && verdict.action.startsWith('ask')) {
+  if (lacksSandbox && ruling.action.startsWith('ask')) {
     const reason = `Without a sandbox, restricted mode runs only commands that a rule allows. ${facts.caveat}`;
     return { action: 'deny', rule: 'no-sandbox', reason };
   }
-  return verdict;
+  return ruling;
 }

@@ -1,4 +1,4 @@
-import { programName, type Word } from './script';
+import { programName, type Word } from '../../exec/shell/script';
 
 export interface Pattern {
   /** Tested against the program's name and its operands, without flags: `git push origin`. */

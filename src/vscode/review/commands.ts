@@ -5,7 +5,7 @@ import { command } from '../report';
 import type { ReviewEditors } from './editors';
 import { inlineLayout } from './inline-layout';
 
-interface Place {
+interface SourcePosition {
   file: FileReview;
   hunk: number;
 }
@@ -14,7 +14,7 @@ interface Place {
 export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
   const { inline } = editors;
 
-  const atCursor = (): (Place & { isAbove: boolean }) | undefined => {
+  const atCursor = (): (SourcePosition & { isAbove: boolean }) | undefined => {
     const editor = vscode.window.activeTextEditor;
     const file = inline.fileOf(editor?.document.uri);
     if (!editor || !file) return undefined;

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
 import type { Review } from '../../changes/review';
 import { Serial } from '../../util/async';
-import type { OpenReview } from '../questions';
+import type { OpenReview } from '../host/questions';
 import { InlineReview } from './inline';
 import { SideBySide } from './side-by-side';
 import { addressOf, uriOfTab } from './uris';

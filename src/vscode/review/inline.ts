@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
 import type { Review } from '../../changes/review';
-import { untilChanged } from '../buffers';
+import { untilChanged } from '../host/buffers';
 import { inlineLayout, type Span } from './inline-layout';
 import { addressOf, INLINE_SCHEME, reviewUri } from './uris';
 

@@ -1,0 +1,56 @@
+import { findHunks } from '../text/hunks';
+import { bareLines } from '../text/lines';
+import { Problem } from '../util/errors';
+import { parseJson } from '../util/text';
+
+const COMMENT = /^\s*(\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\*|\.\.\.|…)/;
+const OMISSIONS = [
+  /\b(rest|remainder) of\b.{0,40}\b(code|file|class|function|method|module|component|implementation|test|logic|content|import|config|style)/i,
+  /\b(rest|remaining|existing|previous|other|original|everything else)\b.{0,50}\b(unchanged|the same|omitted|as before|as is|goes? here)\b/i,
+  /(\.\.\.|…).{0,20}\b(existing|unchanged|remaining|previous|rest|omitted|same as|other (methods|functions|code))\b/i,
+  /\b(existing|unchanged|remaining|previous|original) (code|methods|functions|content|imports|implementation)\b\W*$/i,
+  /\bomitted for brevity\b/i,
+];
+
+function isOmission(line: string): boolean {
+  return line.length < 200 && COMMENT.test(line) && OMISSIONS.some((pattern) => pattern.test(line));
+}
+
+function refuseOmissions(before: string[], after: string[]): void {
+  const known = new Set(before.filter(isOmission).map((line) => line.trim()));
+  const isNewOmission = (line: string): boolean => isOmission(line) && !known.has(line.trim());
+  if (!after.some(isNewOmission)) return;
+  const isCode = (line: string): boolean => line.trim() !== '' && !COMMENT.test(line);
+  for (const hunk of findHunks(before, after)) {
+    const added = after.slice(hunk.newStart, hunk.newEnd);
+    const comment = added.find(isNewOmission);
+    const lost =
+      before.slice(hunk.oldStart, hunk.oldEnd).filter(isCode).length - added.filter(isCode).length;
+    if (comment === undefined || lost <= 0) continue;
+    throw new Problem(
+      `The comment ${JSON.stringify(comment.trim())} would replace real code. ` +
+        'Write the code out, or use edit_file on just the lines that change.',
+    );
+  }
+}
+
+function isNotebook(text: string): boolean {
+  const cells = (parseJson(text) as { cells?: unknown } | undefined)?.cells;
+  const isCell = (cell: { cell_type?: unknown; source?: unknown } | null): boolean =>
+    typeof cell?.cell_type === 'string' &&
+    [cell.source].flat().every((line) => typeof line === 'string');
+  return Array.isArray(cells) && cells.every(isCell);
+}
+
+/** Refuses text that would plainly damage the file. */
+export function refuseDamage(path: string, before: string, after: string): void {
+  if (after.includes('\0')) {
+    throw new Problem('The text holds a NUL character. Write an escape sequence.');
+  }
+  if (/\.ipynb$/i.test(path) && !isNotebook(after)) {
+    throw new Problem(
+      `That would leave ${path} an invalid notebook. It is JSON: escape quotes and line breaks.`,
+    );
+  }
+  refuseOmissions(bareLines(before), bareLines(after));
+}

@@ -1,0 +1,80 @@
+import { join, resolve } from 'node:path';
+import type { NodeOptions } from '../../library/node-host';
+import { TaskQueue } from '../../tasks/queue';
+import { Limits, type Runner, type Task } from '../../tasks/task';
+import { deferred } from '../../util/async';
+import { Problem } from '../../util/errors';
+import { sha256 } from '../../util/hash';
+import { defaultHome } from '../../util/home';
+import { removeTree } from '../../util/remove-tree';
+import type { Batch, TaskStatus } from './batch';
+import { runInRepo, writeResult } from './run-in-repo';
+import { idOf } from './tasks-file';
+
+function stateOf({ state, outcome }: Task): TaskStatus['state'] {
+  return state === 'queued' || state === 'running' ? state : (outcome ?? 'stopped');
+}
+
+/** Runs a batch in this process. After an interruption, the same command goes on with it. */
+export async function runLocally(
+  { tasks, out, signal, onStatus }: Batch,
+  options: NodeOptions,
+  concurrency: number,
+): Promise<void> {
+  const byId = new Map(tasks.map((entry) => [idOf(entry), entry]));
+  const batchId = sha256([resolve(out), ...byId.keys()].join()).slice(0, 16);
+  const folder = join(defaultHome(), 'batches', batchId);
+  const run: Runner = async ({ id, spent }, taskSignal, onProgress) => {
+    const entry = byId.get(id);
+    if (!entry) throw new Problem('The task is no longer in the file.');
+    const result = await runInRepo(entry, {
+      options,
+      folder: join(folder, id),
+      spent,
+      signal: taskSignal,
+      onProgress,
+    });
+    if (!taskSignal.aborted || result.outcome === 'finished') {
+      await writeResult(out, entry.name, result);
+    }
+    return result;
+  };
+  const queue = new TaskQueue({
+    folder: join(folder, 'queue'),
+    run,
+    concurrency: () => concurrency,
+  });
+  await queue.load();
+  if (queue.all.some(({ state }) => state === 'running')) {
+    throw new Problem('This batch is running in another process.');
+  }
+  const stored = new Set(queue.all.map(({ id }) => id));
+  for (const [id, entry] of byId) {
+    if (!stored.has(id)) {
+      await queue.add({
+        id,
+        request: entry.task,
+        priority: entry.priority,
+        limits: Limits.parse(entry),
+      });
+    }
+  }
+
+  const ended = deferred();
+  const report = (): void => {
+    for (const task of queue.all) {
+      const activity = task.state === 'running' ? queue.activityOf(task.id) : undefined;
+      const name = byId.get(task.id)?.name ?? task.id;
+      onStatus({ name, state: stateOf(task), detail: task.message ?? activity ?? '' });
+    }
+    if (queue.isIdle || signal.aborted) ended.resolve();
+  };
+  queue.changed.add(report);
+  signal.addEventListener('abort', report);
+  queue.start();
+  report();
+  await ended.promise;
+  await queue.close();
+  // A finished batch is forgotten, so that tomorrow's run of the same file starts afresh.
+  if (queue.isIdle) await removeTree(folder);
+}

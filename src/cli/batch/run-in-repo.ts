@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { Chat } from '../../chat/chat';
+import { Outcome } from '../../chat/events';
+import { gitPatch } from '../../draft/patch';
+import { type NodeOptions, nodeHost } from '../../library/node-host';
+import { resultOf } from '../../library/public-events';
+import type { Session } from '../../session/session';
+import { runTask, taskSession } from '../../tasks/run-task';
+import type { Attempt, Progress, Spent } from '../../tasks/task';
+import { messageOf } from '../../util/errors';
+import { removeTree } from '../../util/remove-tree';
+import { git } from '../../workspace/git';
+import { rootDir } from '../../workspace/workspace';
+import { type BatchTask, isUrl } from './tasks-file';
+
+export const TaskResult = z.object({
+  report: z.looseObject({
+    version: z.literal(1),
+    name: z.string(),
+    outcome: Outcome,
+    message: z.string().optional(),
+  }),
+  /** In base 64, since a patch is bytes. */
+  patch: z.string(),
+});
+export type TaskResult = z.infer<typeof TaskResult>;
+
+export interface TaskSetting {
+  options: NodeOptions;
+  /** For this task's checkout and chat. A later attempt goes on from what is there. */
+  folder: string;
+  spent: Spent;
+  signal: AbortSignal;
+  onProgress(progress: Progress): void;
+}
+
+const NETWORK_FAULT =
+  /could not resolve|timed out|connection (reset|refused)|early EOF|hung up|error: 5\d\d/i;
+
+/** Without its user name and password. */
+function shown(repo: string): string {
+  return repo.replace(/\/\/[^/@]*@/, '//');
+}
+
+type Heading = Pick<BatchTask, 'name' | 'repo' | 'commit' | 'task'> & { version: 1 };
+
+function headingOf({ name, repo, commit, task }: BatchTask): Heading {
+  return { version: 1, name, repo: shown(repo), commit, task };
+}
+
+export function failedResult(task: BatchTask, message: string): TaskResult {
+  return { report: { ...headingOf(task), outcome: 'failed', message }, patch: '' };
+}
+
+function resultAfter(task: BatchTask, session: Session, attempt: Attempt): TaskResult {
+  const { review, evidence } = session.draft;
+  const changes = review?.selection() ?? [];
+  const report = {
+    ...headingOf(task),
+    ...resultOf(session.chat, attempt),
+    changedFiles: changes.map(({ path }) => path),
+    conflicts: review?.contested ?? [],
+    warnings: review?.warnings ?? [],
+    checks: evidence.map(({ status, run: { command, exitCode } }) => ({
+      command,
+      status,
+      exitCode,
+    })),
+    steps: attempt.spent.steps,
+    seconds: Math.round(attempt.spent.ms / 1000),
+  };
+  const patch = gitPatch(changes, rootDir(session.host.workspace));
+  return { report, patch: patch.toString('base64') };
+}
+
+async function checkOut(
+  { repo, commit }: BatchTask,
+  { folder, signal }: TaskSetting,
+): Promise<string> {
+  if (!commit && !isUrl(repo)) return repo;
+  const [partial, whole] = [join(folder, 'cloning'), join(folder, 'checkout')];
+  if (existsSync(whole)) return whole;
+  await removeTree(partial);
+  await mkdir(dirname(partial), { recursive: true, mode: 0o700 });
+  await git(folder, ['clone', '--quiet', '--', repo, partial], signal);
+  if (commit) await git(partial, ['checkout', '--quiet', commit, '--'], signal);
+  await rename(partial, whole);
+  return whole;
+}
+
+/** Runs one task on a draft. The repository is never changed. */
+export async function runInRepo(
+  task: BatchTask,
+  setting: TaskSetting,
+): Promise<Attempt & TaskResult> {
+  const { options, folder, spent, signal } = setting;
+  const { task: request } = task;
+  try {
+    const root = await checkOut(task, setting);
+    const host = nodeHost({ ...options, root });
+    const work = { request, limits: task, spent };
+    const session = taskSession(host, Chat.open(join(folder, 'chat')), work);
+    const attempt = await runTask(session, work, signal, setting.onProgress).finally(() =>
+      host.servers?.close(),
+    );
+    return { ...attempt, ...resultAfter(task, session, attempt) };
+  } catch (error) {
+    const message = shown(messageOf(error));
+    return {
+      ...failedResult(task, message),
+      outcome: 'failed',
+      message,
+      isTransient: NETWORK_FAULT.test(message),
+      spent,
+    };
+  }
+}
+
+export async function writeResult(
+  out: string,
+  name: string,
+  { report, patch }: TaskResult,
+): Promise<void> {
+  await mkdir(out, { recursive: true });
+  await writeFile(join(out, `${name}.patch`), Buffer.from(patch, 'base64'));
+  await writeFile(join(out, `${name}.json`), `${JSON.stringify(report, null, 2)}\n`);
+}

@@ -1,0 +1,122 @@
+import { execFile } from 'node:child_process';
+import { mkdir, readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { scrubbedEnvironment } from '../../util/environment';
+import { removeTree } from '../../util/remove-tree';
+import { traced } from '../../util/trace';
+import { isBehindLink, readState, writeState } from '../../workspace/disk';
+import { listTree } from '../../workspace/list-tree';
+import { ancestorsOf, joinPath } from '../../workspace/paths';
+import { fingerprint } from '../../workspace/workspace';
+import type { Layer } from '../layer';
+import type { Content } from '../place';
+
+const MARK_DELETED = 'for file; do mknod "$file" c 0 0 || exit; done';
+const FILES_PER_CALL = 500;
+const WHITEOUT = 'whiteout';
+
+/** For each path, its file's fingerprint or `WHITEOUT`. */
+type Entries = Map<string, string>;
+
+/** Whether every entry stays, as a file or as a whiteout. */
+function canGrowInto(written: Entries, wanted: Entries): boolean {
+  return [...written].every(
+    ([path, key]) => wanted.has(path) && (key === WHITEOUT) === (wanted.get(path) === WHITEOUT),
+  );
+}
+
+/** An overlay reads a device of number 0 as a deletion, and Node cannot make one. */
+async function markDeleted(files: string[]): Promise<void> {
+  for (let start = 0; start < files.length; start += FILES_PER_CALL) {
+    const args = ['-c', MARK_DELETED, 'redline', ...files.slice(start, start + FILES_PER_CALL)];
+    await promisify(execFile)('/bin/sh', args, { env: scrubbedEnvironment(false) });
+  }
+}
+
+/** A layer written out in the form that an overlay mounts. */
+export class DraftFolder {
+  private written: Entries | undefined;
+  /** Every path that has been drafted here, since output may have been built from it. */
+  private everDrafted: Set<string> | undefined;
+
+  constructor(
+    readonly folder: string,
+    private readonly root: string,
+  ) {}
+
+  /** Unless all are renewed, unchanged files keep their times, and so cause no rebuild. */
+  async sync(layer: Layer, { renewsAll }: { renewsAll: boolean }): Promise<void> {
+    const files = await this.withWithdrawn(layer.files);
+    const wanted = await this.entriesFor(files);
+    const kept = this.written && canGrowInto(this.written, wanted) ? this.written : undefined;
+    // Should this fail halfway, the next sync starts afresh.
+    this.written = undefined;
+    if (!kept) await removeTree(this.folder);
+    await mkdir(this.folder, { recursive: true });
+
+    const whiteouts: string[] = [];
+    for (const [path, key] of wanted) {
+      const [file, state] = [join(this.folder, path), files.get(path)];
+      const isNew = kept?.get(path) !== key;
+      if (isNew) await mkdir(dirname(file), { recursive: true });
+      if (key === WHITEOUT || !state) {
+        if (isNew) whiteouts.push(file);
+        continue;
+      }
+      if (isNew) await removeTree(file).then(() => writeState(file, state));
+      if (isNew || renewsAll) await layer.stampAsNew(path, file);
+    }
+    await markDeleted(whiteouts);
+    this.written = wanted;
+  }
+
+  /** Call it when nothing that was built is left. */
+  forgetWithdrawn(): void {
+    this.everDrafted = new Set();
+  }
+
+  /** A file that has left the draft is written anew, since the real one is older than the output. */
+  private async withWithdrawn(files: Content): Promise<Content> {
+    this.everDrafted ??= new Set((await listTree(this.folder)).keys());
+    const all = new Map(files);
+    for (const path of files.keys()) this.everDrafted.add(path);
+    for (const path of this.everDrafted) {
+      const file = join(this.root, path);
+      if (files.has(path) || isBehindLink(file)) continue;
+      const state = await readState(file, path).catch(traced(`Reading ${path}`));
+      if (state?.kind === 'file') all.set(path, state);
+    }
+    return all;
+  }
+
+  /** Nothing is written below a deleted folder, or below a file that replaces a folder. */
+  private async entriesFor(files: Content): Promise<Entries> {
+    const all: Entries = new Map();
+    for (const path of await this.deletedPaths(files)) all.set(path, WHITEOUT);
+    for (const [path, state] of files) {
+      if (state.kind !== 'absent') all.set(path, fingerprint(state));
+    }
+    const isCovered = (path: string): boolean => ancestorsOf(path).some((above) => all.has(above));
+    return new Map([...all].filter(([path]) => !isCovered(path)));
+  }
+
+  /** Deleted files, and the folders that accepting the draft would leave empty and so remove. */
+  private async deletedPaths(files: Content): Promise<Set<string>> {
+    const paths = [...files.keys()];
+    const inUse = new Set(
+      paths
+        .filter((path) => files.get(path)?.kind !== 'absent')
+        .flatMap((path) => [path, ...ancestorsOf(path)]),
+    );
+    const deleted = new Set(paths.filter((path) => !inUse.has(path)));
+    const deepestFirst = [...new Set([...deleted].flatMap(ancestorsOf))].sort(
+      (a, b) => b.length - a.length,
+    );
+    for (const folder of deepestFirst.filter((candidate) => !inUse.has(candidate))) {
+      const names = await readdir(join(this.root, folder)).catch(() => []);
+      if (names.every((name) => deleted.has(joinPath(folder, name)))) deleted.add(folder);
+    }
+    return deleted;
+  }
+}

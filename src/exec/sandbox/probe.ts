@@ -1,0 +1,81 @@
+import { execFile } from 'node:child_process';
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { scrubbedEnvironment } from '../../util/environment';
+import { removeTree } from '../../util/remove-tree';
+import { oneLine } from '../../util/text';
+import { findProgram } from '../shell/shell';
+import { bubblewrap, ISOLATE } from './bubblewrap';
+import type { Sandbox } from './sandbox';
+import { SANDBOX_EXEC, seatbelt } from './seatbelt';
+
+export type Probe =
+  { sandbox: Sandbox; problem?: undefined } | { sandbox?: undefined; problem: string };
+
+const probes = new Map<string, Promise<Probe>>();
+
+/** Resolves with what went wrong, if anything did. */
+async function attempt(program: string, args: string[]): Promise<string | undefined> {
+  try {
+    await promisify(execFile)(program, [...args, '/bin/sh', '-c', ':'], {
+      env: scrubbedEnvironment(false),
+      timeout: 10_000,
+    });
+    return undefined;
+  } catch (error) {
+    const { stderr, message } = error as Error & { stderr?: string };
+    return oneLine(stderr || message, 200);
+  }
+}
+
+/** Not every file system can hold an overlay's upper layer, so it is tried where it will live. */
+async function canOverlay(program: string, home: string): Promise<boolean> {
+  await mkdir(home, { recursive: true, mode: 0o700 });
+  const folder = await mkdtemp(join(home, 'probe-'));
+  const [lower, upper, work] = [join(folder, 'lower'), join(folder, 'upper'), join(folder, 'work')];
+  await Promise.all(
+    [lower, upper, join(work, 'work')].map((dir) => mkdir(dir, { recursive: true })),
+  );
+  const overlay = ['--overlay-src', lower, '--overlay', upper, work, lower];
+  const failure = await attempt(program, [...ISOLATE, ...overlay]);
+  await removeTree(folder);
+  return failure === undefined;
+}
+
+async function probeLinux(home: string): Promise<Probe> {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  let best: Probe = {
+    problem:
+      'bubblewrap is not installed. Install it, for example with: sudo apt install bubblewrap',
+  };
+  for (const program of new Set(folders.flatMap((folder) => findProgram('bwrap', folder) ?? []))) {
+    if (await canOverlay(program, home)) return { sandbox: bubblewrap(program, true) };
+    const failure = await attempt(program, ISOLATE);
+    if (!failure) {
+      best = { sandbox: bubblewrap(program, false) };
+    } else if (!best.sandbox) {
+      best = {
+        problem: `bubblewrap does not start (${failure}). On Ubuntu, give it an AppArmor profile that allows user namespaces.`,
+      };
+    }
+  }
+  return best;
+}
+
+async function probe(home: string): Promise<Probe> {
+  if (process.platform === 'linux') return probeLinux(home);
+  if (process.platform !== 'darwin') {
+    return { problem: 'This system has no sandbox that Redline can use. WSL has one.' };
+  }
+  const failure = await attempt(SANDBOX_EXEC, ['-p', '(version 1)(allow default)']);
+  return failure ? { problem: `sandbox-exec does not start (${failure}).` } : { sandbox: seatbelt };
+}
+
+/** A sandbox that has been seen to start, or why there is none. */
+export function findSandbox(home: string): Promise<Probe> {
+  const key = `${home} ${process.env.PATH}`;
+  const found = probes.get(key) ?? probe(home);
+  probes.set(key, found);
+  return found;
+}

@@ -1,0 +1,122 @@
+import { join } from 'node:path';
+import type { Settlement } from '../agent/turn';
+import { applyChanges, PartlyWritten } from '../changes/apply';
+import { BlobStore } from '../changes/blobs';
+import type { Changeset } from '../changes/changeset';
+import { Review } from '../changes/review';
+import { addWarnings } from '../changes/warnings';
+import type { Chat } from '../chat/chat';
+import type { BodyOf } from '../chat/events';
+import type { Gate } from '../policy/gate';
+import { messageOf } from '../util/errors';
+import { joinLines } from '../util/text';
+import { traced } from '../util/trace';
+import type { Change } from '../workspace/workspace';
+import { reportSettlement } from './edit-report';
+import type { Host } from './host';
+
+const CLEAN_UP_EVERY_MS = 5 * 60_000;
+const NOBODY_TO_ASK =
+  'Refused: an edit needs approval, and nobody is there to ask. Nothing was written.';
+
+/** Takes changes from proposal, through review, to the user's files. */
+export class Edits {
+  readonly checkpoints: BlobStore;
+  private lastCleanUp = 0;
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly changeset: Changeset,
+    private readonly host: Host,
+  ) {
+    this.checkpoints = new BlobStore(join(host.home, 'checkpoints'));
+  }
+
+  /** Shows changes as a card, and adds them to the changeset. */
+  async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
+    const review = await Review.open(id, changes, this.host.workspace);
+    await addWarnings(review);
+    const files = review.files.map((file) => file.view());
+    this.changeset.stage(changes);
+    this.chat.emit({ type: 'proposal', id, files, warnings: review.warnings, drafted });
+    return review;
+  }
+
+  /** Step review: the changeset holds one proposal, and is settled before the agent goes on. */
+  async reviewNow(review: Review, gate: Gate, signal: AbortSignal): Promise<Settlement> {
+    try {
+      const { id } = review;
+      const automatic = gate.editsRuling(review.files.map(({ path }) => path));
+      let reason: string | undefined;
+      if (automatic?.accepted) review.decideRest('accepted');
+      if (!automatic) reason = await this.host.approver.review(review, signal);
+      review.decideRest('rejected');
+
+      const allowed = review.selection().length > 0;
+      const { by = 'user' as const, rule = 'review' } = automatic ?? {};
+      this.chat.emit({ type: 'decision', id, allowed, by, rule, reason });
+      const newErrors = this.host.language?.watchErrors();
+      const { outcome, report, written = [] } = await this.settle(id, review, reason);
+      if (automatic?.accepted === false) return { outcome, report: NOBODY_TO_ASK };
+      if (written.length === 0) return { outcome, report };
+      // The edit has landed, whatever happens to this.
+      const errors = await newErrors?.(written, signal).catch(traced('Looking for new errors'));
+      return {
+        outcome,
+        report: joinLines(report, ...review.warnings.map((text) => `Warning: ${text}`), errors),
+      };
+    } finally {
+      this.changeset.clear();
+    }
+  }
+
+  /** Writes what a decided review has selected. */
+  async settle(id: string, review: Review, reason?: string): Promise<Settlement> {
+    const decisions = structuredClone(review.decisions);
+    const selection = review.selection();
+    const isWhole = !decisions.flat().includes('rejected');
+    const outcome = selection.length === 0 ? 'rejected' : isWhole ? 'accepted' : 'partial';
+    try {
+      const written = await this.write(id, selection, { outcome, decisions, message: reason });
+      const report = await reportSettlement(review, written, this.host.workspace, reason);
+      return { outcome, written, report };
+    } catch (error) {
+      return {
+        outcome: 'unwritten',
+        report: `${messageOf(error)} Read the file again before another try.`,
+      };
+    }
+  }
+
+  /** Applies changes behind a checkpoint, and logs how it went. */
+  async write(
+    id: string,
+    changes: Change[],
+    success: Omit<BodyOf<'settled'>, 'type' | 'id' | 'written'>,
+  ): Promise<Change[]> {
+    const { chat, checkpoints } = this;
+    try {
+      const written = await applyChanges(changes, {
+        workspace: this.host.workspace,
+        checkpoints,
+        onCheckpoint: (files) => chat.emit({ type: 'checkpoint', id, files }),
+      });
+      chat.emit({ type: 'settled', id, ...success, written: written.map(({ path }) => path) });
+      await this.cleanUp();
+      return written;
+    } catch (error) {
+      const outcome = error instanceof PartlyWritten ? 'torn' : 'unwritten';
+      chat.emit({ type: 'settled', id, outcome, written: [], message: messageOf(error) });
+      throw error;
+    }
+  }
+
+  private async cleanUp(): Promise<void> {
+    if (Date.now() - this.lastCleanUp < CLEAN_UP_EVERY_MS) return;
+    this.lastCleanUp = Date.now();
+    // The edit has landed, so a failure here must not be reported as the edit's.
+    await this.checkpoints
+      .shrinkTo(this.host.settings().checkpointQuotaMb * 1024 * 1024)
+      .catch(traced('Cleaning up checkpoints'));
+  }
+}

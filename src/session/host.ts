@@ -1,0 +1,42 @@
+import type { Allowance } from '../agent/budget';
+import type { LanguageService } from '../code/language';
+import type { Probe } from '../exec/sandbox/probe';
+import type { McpServers } from '../mcp/servers';
+import type { Model } from '../model/model';
+import type { Approver } from '../policy/approver';
+import type { Policy } from '../policy/policy';
+import type { Tool } from '../tools/tool';
+import type { Workspace } from '../workspace/workspace';
+
+export interface Settings extends Policy, Allowance {
+  reviewMode: 'step' | 'draft';
+  contextWindow?: number;
+  checkpointQuotaMb: number;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  mode: 'standard',
+  allow: [],
+  lifted: [],
+  answers: 'person',
+  reviewMode: 'step',
+  maxSteps: 30,
+  trusted: true,
+  checkpointQuotaMb: 500,
+};
+
+/** All that the core needs from the editor, the terminal or a program. */
+export interface Host {
+  workspace: Workspace;
+  approver: Approver;
+  /** The folder for Redline's own state, outside the workspace. */
+  home: string;
+  settings(): Settings;
+  model(): Promise<Model>;
+  allowInWorkspace?(prefix: string): Promise<void>;
+  servers?: McpServers;
+  language?: LanguageService;
+  tools?: Tool[];
+  /** By default, the best one that this system has. */
+  sandbox?(): Promise<Probe>;
+}

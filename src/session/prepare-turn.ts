@@ -1,0 +1,81 @@
+import { Budget } from '../agent/budget';
+import { ContextWindow } from '../agent/context-window';
+import { delegate } from '../agent/delegate';
+import { loadHandbook } from '../agent/project-rules';
+import type { Assignment, Turn } from '../agent/turn';
+import type { Place } from '../exec/place';
+import { detectShell } from '../exec/shell/shell';
+import { Boundary } from '../policy/boundary';
+import { Gate } from '../policy/gate';
+import { topEntries } from '../project/top-entries';
+import { BUILT_IN_TOOLS } from '../tools/all';
+import { Files } from '../tools/files';
+import { commandsIn } from './commands';
+import { reportDrafted } from './edit-report';
+import type { Settings } from './host';
+import type { Session } from './session';
+
+/** Gathers what the loop needs. The review mode holds for the turn; other settings apply at once. */
+export async function prepareTurn(
+  session: Session,
+  assignment: Assignment | undefined,
+  signal: AbortSignal,
+): Promise<Turn> {
+  const { host, chat, edits, draft, places, changeset, jobs, inbox } = session;
+  const settings = (): Settings =>
+    assignment?.readOnly ? { ...host.settings(), mode: 'read-only' } : host.settings();
+  const boundary = await Boundary.load(host.workspace, settings().trusted);
+  const model = await host.model();
+  if (session.window?.model !== model.name) session.window = new ContextWindow(model.name);
+  const { window } = session;
+  window.state(await model.contextWindow(signal), settings().contextWindow);
+
+  session.entries ??= await topEntries(host.workspace, boundary);
+  await draft.load();
+  const drafting = settings().reviewMode === 'draft' || draft.exists;
+  const place = (): Promise<Place> => places.get(drafting ? 'draft' : 'real', boundary);
+  const shell = detectShell();
+  const gate = new Gate({
+    chat,
+    approver: host.approver,
+    policy: settings,
+    shell,
+    place,
+    isSecret: boundary.namesHidden,
+    // A draft's commands see unsaved buffers.
+    unsaved: () => (drafting ? [] : host.workspace.unsaved()),
+    allowInWorkspace: host.allowInWorkspace,
+  });
+
+  const turn: Turn = {
+    workspace: host.workspace,
+    language: host.language,
+    chat,
+    signal,
+    policy: settings,
+    gate,
+    model,
+    window,
+    drafting,
+    inbox,
+    budget: new Budget(settings()),
+    files: new Files(changeset, boundary, chat),
+    commands: commandsIn(place, drafting ? () => changeset.overDisk() : undefined, jobs),
+    entries: session.entries,
+    handbook: settings().trusted ? await loadHandbook(host.workspace, boundary, window.size) : '',
+    tools: () => [
+      ...BUILT_IN_TOOLS,
+      ...(assignment?.tools ?? []),
+      ...(host.tools ?? []),
+      ...(host.servers?.tools ?? []),
+    ],
+    delegate: (id, question) => delegate(turn, id, question),
+    async propose(id, changes) {
+      const review = await edits.propose(id, changes, drafting);
+      if (!drafting) return edits.reviewNow(review, gate, signal);
+      await draft.save();
+      return { outcome: 'drafted', report: reportDrafted(review) };
+    },
+  };
+  return turn;
+}

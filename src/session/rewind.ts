@@ -1,0 +1,133 @@
+import { currentState } from '../changes/changeset';
+import { rebase } from '../changes/rebase';
+import type { EventOf } from '../chat/events';
+import { Problem } from '../util/errors';
+import { newId } from '../util/hash';
+import { oneLine, plural } from '../util/text';
+import { type Change, sameState } from '../workspace/workspace';
+import type { Session } from './session';
+
+export type RewindScope = 'files' | 'chat' | 'both';
+
+function outcomeOf(
+  { chat }: Session,
+  checkpoint: EventOf<'checkpoint'>,
+): EventOf<'settled'>['outcome'] {
+  const settled = chat.events.find(
+    (event) => event.type === 'settled' && event.id === checkpoint.id,
+  );
+  return settled?.type === 'settled' ? settled.outcome : 'torn';
+}
+
+function checkpointsOf(session: Session): EventOf<'checkpoint'>[] {
+  const all = session.chat.events.filter((event) => event.type === 'checkpoint');
+  return all.filter((checkpoint) => outcomeOf(session, checkpoint) !== 'unwritten');
+}
+
+/** Takes the writes back, newest first, each merged into what has happened to its files since. */
+async function reverse(session: Session, checkpoints: EventOf<'checkpoint'>[]): Promise<Change[]> {
+  const { workspace } = session.host;
+  const plan = new Map<string, Change>();
+  for (const checkpoint of checkpoints.toReversed()) {
+    for (const { path, base, next } of await session.edits.checkpoints.load(checkpoint.files)) {
+      const earlier = plan.get(path);
+      const current = earlier?.next ?? (await currentState(workspace, path));
+      const back = { path, base: next, next: base, contested: earlier?.contested };
+      plan.set(path, {
+        ...rebase(back, current, workspace.encoding(path)),
+        base: earlier?.base ?? current,
+      });
+    }
+  }
+  return [...plan.values()].filter(({ base, next }) => !sameState(base, next));
+}
+
+/** What rewinding the files to just before a message would change. Nothing is written. */
+export function previewRewind(session: Session, seq: number): Promise<Change[]> {
+  return reverse(
+    session,
+    checkpointsOf(session).filter((checkpoint) => checkpoint.seq > seq),
+  );
+}
+
+/** Returns the id of the checkpoint that can undo this. */
+async function restore({ edits }: Session, changes: Change[]): Promise<string | undefined> {
+  if (changes.length === 0) return undefined;
+  const id = newId();
+  await edits.write(id, changes, { outcome: 'accepted' });
+  return id;
+}
+
+async function planRevert(session: Session, id: string): Promise<Change[]> {
+  const checkpoint = checkpointsOf(session).find((candidate) => candidate.id === id);
+  const changes = await reverse(session, checkpoint ? [checkpoint] : []);
+  const contested = changes.filter((change) => change.contested).map(({ path }) => path);
+  // A half-written file collides with everything, and restoring it is the point.
+  if (!checkpoint || contested.length === 0 || outcomeOf(session, checkpoint) === 'torn') {
+    return changes;
+  }
+  throw new Problem(
+    `Nothing was changed: later work touched the same lines of ${contested.join(', ')}. ` +
+      'Rewind to an earlier message instead, which shows what would be replaced.',
+  );
+}
+
+function tellModel({ chat }: Session, what: string, changes: Change[]): void {
+  if (changes.length === 0) return;
+  const paths = changes.map(({ path }) => path).join(', ');
+  chat.tellModel(`The user ${what}. Read these files again before editing them: ${paths}`);
+}
+
+/** Rewinds to just before a message. `previewed` is what the user was shown and agreed to. */
+export function rewind(
+  session: Session,
+  seq: number,
+  scope: RewindScope,
+  previewed: Change[],
+): Promise<void> {
+  return session.occupy(async () => {
+    const message = session.chat.events.find((event) => event.seq === seq);
+    if (message?.type !== 'user') throw new Problem('That message is not in this chat.');
+    const changes = scope === 'chat' ? [] : previewed;
+    await session.draft.load();
+    const checkpoint = await restore(session, changes);
+    const parts = [
+      scope !== 'files' && 'the chat',
+      scope !== 'chat' && plural(changes.length, 'file'),
+    ];
+    const label = `Rewound ${parts.filter(Boolean).join(' and ')} to before “${oneLine(message.text, 40)}”`;
+    session.chat.emit({
+      type: 'rewind',
+      label,
+      to: scope === 'files' ? undefined : seq,
+      checkpoint,
+    });
+    if (scope === 'files') {
+      tellModel(session, 'rewound files to an earlier state', changes);
+    } else if (session.draft.exists) {
+      tellModel(session, 'rewound the chat, and kept the draft', session.changeset.all());
+    }
+  });
+}
+
+/** Takes back one edit alone, and keeps later work. */
+export function revertEdit(session: Session, id: string): Promise<void> {
+  return session.occupy(async () => {
+    const changes = await planRevert(session, id);
+    if (changes.length === 0) throw new Problem('That edit is no longer in your files.');
+    const label = `Reverted an edit to ${oneLine(changes.map(({ path }) => path).join(', '), 80)}`;
+    session.chat.emit({ type: 'rewind', label, checkpoint: await restore(session, changes) });
+    tellModel(session, 'reverted one of your edits', changes);
+  });
+}
+
+export function undoRewind(session: Session, seq: number): Promise<void> {
+  return session.occupy(async () => {
+    const event = session.chat.events.find((candidate) => candidate.seq === seq);
+    if (event?.type !== 'rewind') throw new Problem('That rewind is not in this chat.');
+    const changes = event.checkpoint ? await planRevert(session, event.checkpoint) : [];
+    await restore(session, changes);
+    session.chat.emit({ type: 'undo', rewind: seq });
+    tellModel(session, 'undid a rewind, so your edits are back', changes);
+  });
+}

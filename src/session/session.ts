@@ -1,0 +1,163 @@
+import { setMaxListeners } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { compactNow } from '../agent/compaction';
+import type { ContextWindow } from '../agent/context-window';
+import { type Ending, runLoop } from '../agent/loop';
+import type { Assignment, UserMessage } from '../agent/turn';
+import { Changeset } from '../changes/changeset';
+import type { Chat } from '../chat/chat';
+import { Draft } from '../draft/draft';
+import { Jobs } from '../exec/process/jobs';
+import { ModelError } from '../model/errors';
+import { messageOf, Problem } from '../util/errors';
+import { Listeners } from '../util/listeners';
+import { trace, traced } from '../util/trace';
+import { Edits } from './edits';
+import type { Host } from './host';
+import { Places } from './places';
+import { prepareTurn } from './prepare-turn';
+
+const BUSY = 'The agent is still working. Wait for it, or stop it first.';
+
+/** One chat at work: it starts turns, stops them, and owns what outlasts them. */
+export class Session {
+  /** Fires when work starts or ends, or a message joins the inbox. */
+  readonly changed = new Listeners();
+  readonly changeset: Changeset;
+  readonly edits: Edits;
+  readonly jobs: Jobs;
+  readonly draft: Draft;
+  readonly places: Places;
+  readonly inbox: UserMessage[] = [];
+  window: ContextWindow | undefined;
+  /** Listed once, since they are in the prompt and a change would cost its cache. */
+  entries: string[] | undefined;
+  private running: { abort: AbortController; done: Promise<unknown> } | undefined;
+  private turn: Promise<Ending> | undefined;
+  private assignment: Assignment | undefined;
+  private reasonToStop: Ending = { outcome: 'stopped' };
+
+  constructor(
+    readonly host: Host,
+    readonly chat: Chat,
+  ) {
+    this.changeset = new Changeset(host.workspace);
+    this.edits = new Edits(chat, this.changeset, host);
+    this.jobs = new Jobs(join(chat.folder, 'output'));
+    this.draft = new Draft(chat, this.changeset);
+    this.places = new Places(host, join(this.draft.folder, 'scratch'));
+  }
+
+  get isRunning(): boolean {
+    return this.running !== undefined;
+  }
+
+  /** As opposed to other work, such as a rewind. */
+  get isInTurn(): boolean {
+    return this.turn !== undefined;
+  }
+
+  /** Starts a turn, or steers the running one at its next step. */
+  send(message: UserMessage): Promise<Ending> {
+    if (!this.turn) return this.assign(message, undefined);
+    this.inbox.push(message);
+    this.changed.notify();
+    return this.turn;
+  }
+
+  async assign(message: UserMessage, assignment: Assignment | undefined): Promise<Ending> {
+    if (this.running) throw new Problem(BUSY);
+    this.assignment = assignment;
+    return this.startTurn(message);
+  }
+
+  /** Goes on after a pause, a fault or a crash. */
+  resume(): Promise<Ending> {
+    return this.turn ?? this.startTurn(undefined);
+  }
+
+  compact(): Promise<void> {
+    return this.occupy(async (signal) => compactNow(await prepareTurn(this, undefined, signal)));
+  }
+
+  /** Ends the turn and every command. */
+  async stop(reason: Ending = { outcome: 'stopped' }): Promise<void> {
+    this.reasonToStop = reason;
+    const { running, turn } = this;
+    running?.abort.abort();
+    await Promise.allSettled([running?.done, turn, this.jobs.stopAll()]);
+  }
+
+  /** Stops, and removes what commands left behind unless a draft still needs it. */
+  async close(): Promise<void> {
+    await this.stop();
+    if (!existsSync(this.draft.folder)) return;
+    const tidy = async (): Promise<void> => {
+      await this.draft.load();
+      if (!this.draft.exists) await this.dropDraft();
+    };
+    // If another window is at work on this chat, the scratch files are in use.
+    await this.occupy(tidy).catch(traced('Removing scratch files'));
+  }
+
+  async dropDraft(): Promise<void> {
+    await this.jobs.stopAll();
+    await this.draft.clear();
+    this.places.reset();
+  }
+
+  /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
+  async occupy<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.running) throw new Problem(BUSY);
+    const release = this.chat.hold();
+    const abort = new AbortController();
+    // Each of a reply's parallel calls listens.
+    setMaxListeners(0, abort.signal);
+    // The work starts a moment later, so that Stop reaches it even from its first event.
+    const done = Promise.resolve(abort.signal)
+      .then(work)
+      .finally(() => {
+        release();
+        this.running = undefined;
+        this.changed.notify();
+      });
+    this.running = { abort, done };
+    this.changed.notify();
+    return done;
+  }
+
+  private startTurn(message: UserMessage | undefined): Promise<Ending> {
+    this.turn = this.occupy((signal) => this.runTurn(message, signal)).finally(() => {
+      this.turn = undefined;
+      this.changed.notify();
+    });
+    return this.turn;
+  }
+
+  private async runTurn(message: UserMessage | undefined, signal: AbortSignal): Promise<Ending> {
+    const { chat, draft, assignment } = this;
+    let ending: Ending;
+    try {
+      chat.emit(
+        message ? { type: 'user', ...message } : { type: 'note', text: 'Continue the task.' },
+      );
+      const turn = await prepareTurn(this, assignment, signal);
+      if (message && assignment) chat.tellModel(assignment.brief(turn));
+      if (turn.policy().mode !== 'read-only') await this.host.servers?.prepare(turn);
+      ending = await runLoop(turn);
+      if (assignment) ending = { ...ending, offersPlan: undefined };
+    } catch (error) {
+      if (!signal.aborted) trace('The turn failed', error);
+      const fault = error instanceof ModelError ? error.kind : undefined;
+      ending = signal.aborted
+        ? this.reasonToStop
+        : { outcome: 'failed', message: messageOf(error), fault };
+    }
+    if (draft.exists || draft.review) await draft.refresh().catch(traced('Opening the draft'));
+    // What was typed too late to steer is still part of the chat.
+    for (const late of this.inbox.splice(0)) chat.emit({ type: 'user', ...late });
+    chat.emit({ type: 'end', ...ending });
+    return ending;
+  }
+}

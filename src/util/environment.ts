@@ -1,0 +1,49 @@
+import { redact } from './secrets';
+
+export type Environment = Record<string, string>;
+
+const KEY_VARIABLES = /^(REDLINE_API_KEY|OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS))$/i;
+// The extension host sets these for itself, and they break other Electron and Node programs.
+const EDITOR_VARIABLES = /^(ELECTRON_|VSCODE_)/;
+
+const NON_INTERACTIVE: Environment = {
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'false',
+  GIT_SEQUENCE_EDITOR: 'false',
+  GIT_ASKPASS: '',
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS_REQUIRE: 'never',
+  DEBIAN_FRONTEND: 'noninteractive',
+  PYTHONUNBUFFERED: '1',
+  PYTHONIOENCODING: 'utf-8',
+};
+
+const ORDINARY =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|(JAVA|CARGO|RUSTUP|GEM|VOLTA)_HOME|GO(PATH|ROOT)|(PYTHON|NODE_|LD_LIBRARY_)PATH|(PYENV|DOTNET)_ROOT|NVM_DIR)$/;
+const ON_WINDOWS =
+  /^(Path|PATHEXT|SystemRoot|SystemDrive|ComSpec|TEMP|USERPROFILE|(LOCAL)?APPDATA|ProgramFiles)$/i;
+const FOR_THE_NETWORK =
+  /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
+
+/** For a sandbox or an MCP server: only what tools need to find themselves. */
+export function scrubbedEnvironment(network: boolean, env = process.env): Environment {
+  const isKept = (name: string): boolean =>
+    ORDINARY.test(name) ||
+    (process.platform === 'win32' && ON_WINDOWS.test(name)) ||
+    (network && FOR_THE_NETWORK.test(name));
+  return childEnvironment(Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))));
+}
+
+/** The environment of every child process: the user's, without the model key under any name. */
+export function childEnvironment(env = process.env): Environment {
+  const kept: Environment = {};
+  for (const [name, value] of Object.entries(env)) {
+    if (value === undefined || KEY_VARIABLES.test(name) || EDITOR_VARIABLES.test(name)) continue;
+    if (redact(value) === value) kept[name] = value;
+  }
+  return { ...kept, ...NON_INTERACTIVE };
+}

@@ -1,0 +1,24 @@
+import { hasCode } from './errors';
+import { redact } from './secrets';
+
+let write: (entry: string) => void = () => {};
+
+/** The editor has an output channel for this, and a terminal or a program has a file. */
+export function traceTo(sink: (entry: string) => void): void {
+  write = sink;
+}
+
+/** Leaves something to read about an error that the work goes on without. */
+export function trace(doing: string, error: unknown): void {
+  write(redact(`${doing}: ${(error as Error | undefined)?.stack ?? error}`));
+}
+
+/** For `.catch`: traces the error and yields the fallback. A missing file or a Stop is no news. */
+export function traced(doing: string): (error: unknown) => undefined;
+export function traced<T>(doing: string, fallback: T): (error: unknown) => T;
+export function traced<T>(doing: string, fallback?: T): (error: unknown) => T | undefined {
+  return (error) => {
+    if (!hasCode(error, 'ENOENT', 'ENOTDIR', 'FileNotFound', 'ABORT_ERR')) trace(doing, error);
+    return fallback;
+  };
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { Listeners } from '../../util/listeners';
+import { redactValue } from '../../util/secrets';
+import { traced } from '../../util/trace';
+import { TO_HOST, type ToHost, type ToView } from '../../webview/protocol';
+import { reporting } from '../report';
+
+export type Handlers = {
+  [Name in Exclude<keyof ToHost, 'ready'>]: (args: ToHost[Name]) => unknown;
+};
+
+const Envelope = z.object({ name: z.keyof(z.object(TO_HOST)), args: z.unknown() });
+
+function page(webview: vscode.Webview, folder: vscode.Uri): string {
+  const nonce = randomUUID();
+  const asset = (name: string): vscode.Uri =>
+    webview.asWebviewUri(vscode.Uri.joinPath(folder, name));
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}`;
+  return `<!DOCTYPE html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Redline</title>
+    <link rel="stylesheet" href="${asset('style.css')}">
+  </head>
+  <body><script nonce="${nonce}" src="${asset('chat.js')}" defer></script></body>
+</html>`;
+}
+
+/** The sidebar's page, and the checked channel to it. */
+export class ChatView implements vscode.WebviewViewProvider {
+  static readonly id = 'redline.chat';
+  /** The page is new or shown again, and needs everything sent. */
+  readonly onReady = new Listeners();
+
+  private view: vscode.WebviewView | undefined;
+  private isReady = false;
+  private owedFocus: ToView | undefined;
+
+  constructor(
+    private readonly extensionUri: vscode.Uri,
+    private readonly handlers: Handlers,
+  ) {}
+
+  get isVisible(): boolean {
+    return this.view?.visible ?? false;
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const folder = vscode.Uri.joinPath(this.extensionUri, 'dist', 'webview');
+    this.view = view;
+    view.webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    view.webview.onDidReceiveMessage((message) => reporting(() => this.receive(message)));
+    view.onDidChangeVisibility(() => view.visible && this.onReady.notify());
+    view.onDidDispose(() => {
+      this.view = undefined;
+      this.isReady = false;
+    });
+    view.webview.html = page(view.webview, folder);
+  }
+
+  /** Resolves once the window has taken the message. A page that misses one asks for everything. */
+  async post(message: ToView): Promise<void> {
+    if (!this.isReady) return;
+    await this.view?.webview
+      .postMessage(redactValue(message))
+      .then(undefined, traced('Updating the chat'));
+  }
+
+  setBadge(tooltip: string | undefined): void {
+    if (this.view) this.view.badge = { value: tooltip ? 1 : 0, tooltip: tooltip ?? '' };
+  }
+
+  /** Shows the chat with the cursor in the message box. */
+  async compose(text?: string): Promise<void> {
+    await vscode.commands.executeCommand(`${ChatView.id}.focus`);
+    if (this.isReady) this.post({ type: 'compose', text });
+    else this.owedFocus = { type: 'compose', text };
+  }
+
+  private async receive(message: unknown): Promise<void> {
+    const { name, args } = Envelope.parse(message);
+    if (name !== 'ready') {
+      const handle = this.handlers[name] as (args: unknown) => unknown;
+      await handle(TO_HOST[name].parse(args));
+      return;
+    }
+    this.isReady = true;
+    this.onReady.notify();
+    if (this.owedFocus) this.post(this.owedFocus);
+    this.owedFocus = undefined;
+  }
+}

@@ -1,0 +1,104 @@
+import * as vscode from 'vscode';
+import type { Chat } from '../../chat/chat';
+import { chatMarkdown } from '../../chat/markdown';
+import type { ChatInfo } from '../../chat/store';
+import { oneLine, plural } from '../../util/text';
+import type { Controller } from '../controller';
+import { reporting } from '../report';
+
+interface ChatItem extends vscode.QuickPickItem {
+  chat: ChatInfo;
+}
+
+interface Action extends vscode.QuickInputButton {
+  run(controller: Controller, chat: ChatInfo): Promise<void>;
+}
+
+function chatOf({ session, folders }: Controller, id: string): Chat {
+  return session.chat.id === id ? session.chat : folders.store.open(id);
+}
+
+export async function exportChat(chat: Chat): Promise<void> {
+  const content = chatMarkdown(chat.events);
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ language: 'markdown', content }),
+  );
+}
+
+async function rename(controller: Controller, chat: ChatInfo): Promise<void> {
+  const title = await vscode.window.showInputBox({ title: 'Rename chat', value: chat.title });
+  if (title?.trim()) chatOf(controller, chat.id).emit({ type: 'title', title });
+  await showHistory(controller);
+}
+
+async function remove(controller: Controller, chat: ChatInfo): Promise<void> {
+  const detail = 'Its draft, if it has one, goes with it. Your files stay as they are.';
+  const answer = await vscode.window.showWarningMessage(
+    `Delete “${chat.title}”?`,
+    { modal: true, detail },
+    'Delete',
+  );
+  if (!answer) return;
+  if (controller.session.chat.id === chat.id) await controller.open();
+  await controller.folders.store.remove(chat.id);
+}
+
+const ACTIONS: Action[] = [
+  { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Rename', run: rename },
+  {
+    iconPath: new vscode.ThemeIcon('markdown'),
+    tooltip: 'Export to Markdown',
+    run: (controller, { id }) => exportChat(chatOf(controller, id)),
+  },
+  { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete', run: remove },
+];
+
+function timeSince(time: number): string {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  const hours = Math.floor(minutes / 60);
+  if (hours >= 24) return `${plural(Math.floor(hours / 24), 'day')} ago`;
+  if (hours >= 1) return `${plural(hours, 'hour')} ago`;
+  return minutes >= 1 ? `${plural(minutes, 'minute')} ago` : 'just now';
+}
+
+function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
+  const wanted = query.trim().toLowerCase();
+  return chats.flatMap((chat) => {
+    const inTitle = chat.title.toLowerCase().includes(wanted);
+    const at = inTitle ? -1 : chat.text.toLowerCase().indexOf(wanted);
+    if (!inTitle && at === -1) return [];
+    return {
+      chat,
+      // The editor would draw `$(name)` as an icon.
+      label: chat.title.replaceAll('$(', '\\$('),
+      description: timeSince(chat.updatedAt),
+      detail: inTitle ? undefined : oneLine(chat.text.slice(Math.max(0, at - 30)), 100),
+      buttons: ACTIONS,
+      alwaysShow: true,
+    };
+  });
+}
+
+export async function showHistory(controller: Controller): Promise<void> {
+  const chats = await controller.folders.store.list();
+  const picker = vscode.window.createQuickPick<ChatItem>();
+  const close = (then: () => Promise<void>): void => {
+    picker.dispose();
+    void reporting(then);
+  };
+  picker.placeholder =
+    chats.length > 0 ? 'Search chats by title or text' : 'This workspace has no chats yet';
+  picker.items = itemsFor(chats, '');
+  picker.onDidChangeValue((query) => {
+    picker.items = itemsFor(chats, query);
+  });
+  picker.onDidAccept(() => {
+    const [item] = picker.selectedItems;
+    if (item) close(() => controller.open(item.chat.id).then(() => controller.view.compose()));
+  });
+  picker.onDidTriggerItemButton(({ button, item }) =>
+    close(() => (button as Action).run(controller, item.chat)),
+  );
+  picker.onDidHide(() => picker.dispose());
+  picker.show();
+}

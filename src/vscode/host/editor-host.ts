@@ -1,0 +1,71 @@
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { type ServerEntry, serverEntries } from '../../mcp/config';
+import { McpServers } from '../../mcp/servers';
+import type { Model } from '../../model/model';
+import type { Host, Settings } from '../../session/host';
+import { EditorWorkspace } from './editor-workspace';
+import { EditorLanguage } from './language';
+import type { Models } from './models';
+import { Questions } from './questions';
+import { setting, userSettings } from './settings';
+
+const SERVER_WAIT_MS = 4000;
+const ALLOWED_PREFIXES = 'allowedPrefixes';
+
+/** The core's surroundings in the editor. */
+export class EditorHost implements Host {
+  readonly workspace = new EditorWorkspace();
+  readonly approver = new Questions();
+  readonly language = new EditorLanguage(this.workspace);
+  readonly servers: McpServers;
+  readonly home: string;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly models: Models,
+  ) {
+    this.home = process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
+    const { workspace, home } = this;
+    const origin = {
+      label: 'redline.mcpServers',
+      cwd: workspace.roots[0]?.dir ?? homedir(),
+      fromRepository: false,
+    };
+    const own = (): ServerEntry[] => serverEntries(setting('mcpServers'), origin);
+    this.servers = new McpServers({ workspace, home, own, startWaitMs: SERVER_WAIT_MS });
+  }
+
+  /** Kept in the editor's own storage for this workspace, where the repository cannot write. */
+  get allowedInWorkspace(): string[] {
+    return z.array(z.string()).catch([]).parse(this.context.workspaceState.get(ALLOWED_PREFIXES));
+  }
+
+  async setAllowedInWorkspace(prefixes: string[]): Promise<void> {
+    await this.context.workspaceState.update(ALLOWED_PREFIXES, [...new Set(prefixes)]);
+  }
+
+  readonly allowInWorkspace = (prefix: string): Promise<void> =>
+    this.setAllowedInWorkspace([...this.allowedInWorkspace, prefix]);
+
+  settings(): Settings {
+    const user = userSettings();
+    const trusted = vscode.workspace.isTrusted;
+    return {
+      mode: trusted ? user.mode : 'read-only',
+      allow: [...user.allow, ...this.allowedInWorkspace],
+      lifted: user.liftedDenials,
+      answers: 'person',
+      reviewMode: user.review,
+      maxSteps: user.maxSteps,
+      contextWindow: user.contextWindow ?? undefined,
+      checkpointQuotaMb: user.checkpointQuotaMb,
+      trusted,
+    };
+  }
+
+  model(): Promise<Model> {
+    return this.models.current();
+  }
+}

@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { ModelOptions } from '../../model/config';
+import { Mode } from '../../policy/policy';
+import { DEFAULT_SETTINGS as DEFAULTS } from '../../session/host';
+import { Limits } from '../../tasks/task';
+import { Problem } from '../../util/errors';
+
+const UserSettings = ModelOptions.extend({
+  baseUrl: z.string().default(''),
+  model: z.string().default(''),
+  mode: Mode.default(DEFAULTS.mode),
+  review: z.enum(['step', 'draft']).default(DEFAULTS.reviewMode),
+  maxSteps: z.int().min(1).default(DEFAULTS.maxSteps),
+  contextWindow: z.int().min(1024).nullish(),
+  allow: z.array(z.string()).default([]),
+  mcpServers: z.record(z.string(), z.unknown()).default({}),
+  backgroundConcurrency: z.int().min(1).default(2),
+  backgroundLimits: Limits.default({}).transform((limits) => ({
+    maxSteps: 100,
+    maxTokens: 2_000_000,
+    maxMinutes: 30,
+    ...limits,
+  })),
+  liftedDenials: z.array(z.string()).default([]),
+  checkpointQuotaMb: z.number().min(50).default(DEFAULTS.checkpointQuotaMb),
+});
+type UserSettings = z.infer<typeof UserSettings>;
+
+// Inspecting a setting is slow, and the loop asks for all of them many times in a step.
+const inspected = new Map<string, unknown>();
+vscode.workspace.onDidChangeConfiguration(() => inspected.clear());
+
+/** Only the user's own value counts, so that a repository cannot redirect a key or grant anything. */
+function ownValue(name: string): unknown {
+  if (!inspected.has(name)) {
+    inspected.set(name, vscode.workspace.getConfiguration('redline').inspect(name)?.globalValue);
+  }
+  return inspected.get(name);
+}
+
+/** For display: a setting that is wrong reads as its default. */
+export function setting<Name extends keyof UserSettings>(name: Name): UserSettings[Name] {
+  const schema = UserSettings.shape[name];
+  return (schema.safeParse(ownValue(name)).data ?? schema.parse(undefined)) as UserSettings[Name];
+}
+
+/** For work: a setting that is wrong is an error. */
+export function userSettings(): UserSettings {
+  const values = Object.keys(UserSettings.shape).map((name) => [name, ownValue(name)]);
+  const parsed = UserSettings.safeParse(Object.fromEntries(values));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(
+    ({ path, message }) => `redline.${path.join('.')} (${message})`,
+  );
+  throw new Problem(`Correct this in your settings: ${faults.join(', ')}.`);
+}
+
+export async function saveSetting<Name extends keyof UserSettings>(
+  name: Name,
+  value: UserSettings[Name],
+): Promise<void> {
+  await vscode.workspace
+    .getConfiguration('redline')
+    .update(name, value, vscode.ConfigurationTarget.Global);
+}

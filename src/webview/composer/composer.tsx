@@ -1,0 +1,140 @@
+import type { JSX } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { IconButton, isPlainEnter } from '../controls';
+import { listen, post, unsent } from '../host';
+import type { Suggestion, ViewState } from '../protocol';
+import { useSuggestions, wordToComplete } from './suggestions';
+
+function Attachments({ labels }: { labels: string[] }): JSX.Element {
+  return (
+    <div class="chips">
+      {labels.map((label, index) => (
+        <span key={label} class="chip">
+          <span class="clipped">{label}</span>
+          <IconButton
+            icon="close"
+            label={`Remove ${label}`}
+            onClick={() => post('detach', { index })}
+          />
+        </span>
+      ))}
+    </div>
+  );
+}
+
+function attachImages(event: ClipboardEvent): void {
+  for (const file of event.clipboardData?.files ?? []) {
+    if (!file.type.startsWith('image/')) continue;
+    event.preventDefault();
+    const reader = new FileReader();
+    reader.onload = () => post('attachImage', { image: String(reader.result) });
+    reader.readAsDataURL(file);
+  }
+}
+
+/** Arrow keys walk through what was sent, while the box is empty or shows one of those. */
+function recalled(
+  event: KeyboardEvent,
+  box: HTMLTextAreaElement,
+  sent: string[],
+): string | undefined {
+  const { value, selectionStart } = box;
+  const position = value === '' ? sent.length : sent.lastIndexOf(value);
+  if (position === -1 || event.isComposing) return undefined;
+  if (event.key === 'ArrowUp' && !value.slice(0, selectionStart).includes('\n')) {
+    return sent[position - 1];
+  }
+  return event.key === 'ArrowDown' && !value.slice(selectionStart).includes('\n')
+    ? (sent[position + 1] ?? '')
+    : undefined;
+}
+
+export function Composer({ state, sent }: { state: ViewState; sent: string[] }): JSX.Element {
+  const [text, setText] = useState(unsent.load);
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => unsent.save(text), [text]);
+  useLayoutEffect(() => {
+    if (document.hasFocus()) box.current?.focus();
+    return listen((message) => {
+      if (message.type !== 'compose') return;
+      if (message.text !== undefined) setText(message.text);
+      box.current?.focus();
+    });
+  }, []);
+
+  // When an answered card takes its buttons away, the keyboard must not be left nowhere.
+  useEffect(() => {
+    const isNowhere = document.hasFocus() && document.activeElement === document.body;
+    if (isNowhere && getSelection()?.isCollapsed) box.current?.focus();
+  }, [state.approval?.id, state.review?.id, state.draft?.id, state.running]);
+
+  const cursor = box.current?.selectionStart ?? 0;
+  const word = wordToComplete(text.slice(0, cursor));
+  const suggestions = useSuggestions(word, ({ label, mention }: Suggestion) => {
+    if (mention) post('mention', mention);
+    setText(`${text.slice(0, cursor - (word?.length ?? 0))}${label} ${text.slice(cursor)}`);
+  });
+
+  const submit = (name: 'send' | 'sendToBackground'): void => {
+    const typed = box.current?.value.trim();
+    if (!typed) return;
+    post(name, { text: typed });
+    setText('');
+  };
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
+    if (!suggestions.handleKey(event)) {
+      const earlier = recalled(event, event.currentTarget, sent);
+      if (earlier !== undefined) setText(earlier);
+      else if (isPlainEnter(event)) submit('send');
+      else return;
+    }
+    event.preventDefault();
+  };
+
+  return (
+    <div class="composer">
+      {suggestions.list}
+      {state.attachments.length > 0 && <Attachments labels={state.attachments} />}
+      <textarea
+        ref={box}
+        aria-label="Message"
+        aria-autocomplete="list"
+        aria-controls={suggestions.activeId && 'suggestions'}
+        aria-activedescendant={suggestions.activeId}
+        placeholder={
+          state.running ? 'Steer the agent…' : 'Ask for a change. @ adds context, / runs a command.'
+        }
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+        onPaste={attachImages}
+      />
+      <div class="toolbar">
+        <button
+          type="button"
+          class="quiet clipped"
+          title="Choose model"
+          onClick={() => post('openSetup', { atCurrentServer: true })}
+        >
+          {state.model}
+        </button>
+        <span class="grow" />
+        {state.running && (
+          <IconButton icon="stop-circle" label="Stop" onClick={() => post('stop', {})} />
+        )}
+        <IconButton
+          icon="multiple-windows"
+          label="Run in background"
+          disabled={!text.trim()}
+          onClick={() => submit('sendToBackground')}
+        />
+        <IconButton
+          icon="send"
+          label="Send"
+          disabled={!text.trim()}
+          onClick={() => submit('send')}
+        />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,105 @@
+import type { JSX } from 'preact';
+import { plural } from '../../util/text';
+import { Icon, IconButton, LinkButton, Warning } from '../controls';
+import { post } from '../host';
+import { Output } from '../output';
+import type { ViewState } from '../protocol';
+
+const STEP_ICONS = { todo: 'circle-large', doing: 'arrow-circle-right', done: 'pass' };
+
+function Plan({ steps }: { steps: ViewState['plan'] }): JSX.Element {
+  const done = steps.filter(({ status }) => status === 'done').length;
+  return (
+    <details class="plan" open={done < steps.length}>
+      <summary>
+        Plan: {done} of {steps.length} done
+      </summary>
+      <ul>
+        {steps.map(({ text, status }) => (
+          <li key={text}>
+            <Icon name={STEP_ICONS[status]} label={status} />
+            <span class={status}>{text}</span>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+function Servers({ servers }: { servers: ViewState['servers'] }): JSX.Element {
+  const running = servers.filter(({ state }) => state === 'running').length;
+  return (
+    <details>
+      <summary>
+        MCP servers: {running} of {servers.length} running
+      </summary>
+      {servers.map(({ name, state, log, tools }) => (
+        <div key={name}>
+          <div class="tray-row">
+            <span class="grow">
+              {name}: {state === 'running' ? plural(tools, 'tool') : state}
+            </span>
+            <IconButton
+              icon="refresh"
+              label={`Restart ${name} with the next message`}
+              onClick={() => post('restartServer', { name })}
+            />
+          </div>
+          {log && <Output text={log} />}
+        </div>
+      ))}
+    </details>
+  );
+}
+
+function JobRow({ id, command, outputFile }: ViewState['jobs'][number]): JSX.Element {
+  return (
+    <div class="tray-row">
+      <Icon name="server-process" label="Background job" />
+      <code class="grow clipped" title={command}>
+        {command}
+      </code>
+      <IconButton
+        icon="output"
+        label={`Show output of job ${id}`}
+        onClick={() => post('openOutput', { file: outputFile })}
+      />
+      <IconButton
+        icon="debug-stop"
+        label={`End job ${id}`}
+        onClick={() => post('stopJob', { id })}
+      />
+    </div>
+  );
+}
+
+/** What stays in sight above the message box while the conversation scrolls. */
+export function Tray({ state }: { state: ViewState }): JSX.Element {
+  return (
+    <div class="tray">
+      {!state.trusted && (
+        <p class="tray-row">
+          <span class="grow">This workspace is not trusted, so Redline only reads.</span>
+          <LinkButton label="Manage" onClick={() => post('manageTrust', {})} />
+        </p>
+      )}
+      {state.sandboxProblem && (
+        <Warning
+          text={`No sandbox, so only commands that a rule allows will run: ${state.sandboxProblem}`}
+        />
+      )}
+      {state.draftsInCopy && (
+        <details>
+          <summary>Commands run in a copy, and ask first</summary>
+          This system has no overlay. A copy does not stop a command from using the network or
+          changing files elsewhere, the real ones included.
+        </details>
+      )}
+      {state.plan.length > 0 && <Plan steps={state.plan} />}
+      {state.servers.length > 0 && <Servers servers={state.servers} />}
+      {state.jobs.map((job) => (
+        <JobRow key={job.id} {...job} />
+      ))}
+    </div>
+  );
+}

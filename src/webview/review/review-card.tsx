@@ -1,0 +1,91 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ToolItem } from '../../chat/transcript';
+import { Button, Field, LinkButton, Warning } from '../controls';
+import { post } from '../host';
+import type { ReviewView } from '../protocol';
+import { FileDiffView } from './file-diff';
+
+export function ReviewFiles({
+  review,
+  hunkExtra,
+}: {
+  review: ReviewView;
+  hunkExtra?(path: string, hunk: number): JSX.Element;
+}): JSX.Element {
+  return (
+    <>
+      {review.warnings.map((text) => (
+        <Warning key={text} text={text} />
+      ))}
+      {review.files.map((diff, index) => (
+        <FileDiffView
+          key={diff.path}
+          diff={diff}
+          decisions={review.decisions[index]}
+          reviewId={review.id}
+          isOneOfMany={review.files.length > 1 || review.contested.length > 0}
+          isContested={review.contested.includes(diff.path)}
+          hunkExtra={hunkExtra && ((hunk) => hunkExtra(diff.path, hunk))}
+        />
+      ))}
+    </>
+  );
+}
+
+/** An edit that waits for the user. Nothing here takes focus, so a stray key cannot answer it. */
+export function PendingEdit({ review }: { review: ReviewView }): JSX.Element {
+  const [reason, setReason] = useState('');
+  const finish = (accept: boolean): void =>
+    post('finishReview', { id: review.id, accept, reason: reason.trim() || undefined });
+  const hasSelection = review.decisions.flat().some((decision) => decision !== 'rejected');
+  return (
+    <>
+      <ReviewFiles review={review} />
+      <div class="actions">
+        <Button primary label="Accept" disabled={!hasSelection} onClick={() => finish(true)} />
+        <Button label="Reject" onClick={() => finish(false)} />
+        <Field label="Reason (optional)" value={reason} onInput={setReason} />
+      </div>
+    </>
+  );
+}
+
+const WRITTEN = ['accepted', 'partial', 'torn'];
+const OUTCOMES = {
+  accepted: 'Accepted',
+  partial: 'Partly accepted',
+  rejected: 'Rejected',
+  unwritten: 'Not written',
+  torn: 'Partly written',
+};
+
+export function PastEdit({
+  item,
+  canRevert,
+}: {
+  item: ToolItem;
+  canRevert: boolean;
+}): JSX.Element | null {
+  const { proposal, settled } = item;
+  if (!proposal) return null;
+  const outcome = settled ? OUTCOMES[settled.outcome] : proposal.drafted && 'In the draft';
+  return (
+    <>
+      {proposal.warnings.map((text) => (
+        <Warning key={text} text={text} />
+      ))}
+      {proposal.files.map((diff, index) => (
+        <FileDiffView key={diff.path} diff={diff} decisions={settled?.decisions?.[index]} />
+      ))}
+      {outcome && (
+        <div class="card-footer">
+          <span class="grow">{[outcome, settled?.message].filter(Boolean).join(': ')}</span>
+          {canRevert && WRITTEN.includes(settled?.outcome ?? '') && (
+            <LinkButton label="Revert" onClick={() => post('revertEdit', { id: item.id })} />
+          )}
+        </div>
+      )}
+    </>
+  );
+}

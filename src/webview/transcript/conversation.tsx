@@ -1,0 +1,81 @@
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Item } from '../../chat/transcript';
+import { Button, Icon, IconButton, LinkButton } from '../controls';
+import { post } from '../host';
+import type { ViewState } from '../protocol';
+import { DraftCard, InstallOffer } from '../review/draft-card';
+import { ItemView, Notice } from './item';
+import { usePinnedScroll } from './use-pinned-scroll';
+
+function Welcome(): JSX.Element {
+  return (
+    <div class="welcome">
+      <h1>What should change?</h1>
+      <p>
+        Describe a task or ask about the code. You see every edit as a diff, and nothing is written
+        until you accept it.
+      </p>
+    </div>
+  );
+}
+
+function Activity({ state }: { state: ViewState }): JSX.Element {
+  const isWaiting = state.approval ?? state.review;
+  return (
+    <p class="notice" role="status">
+      {state.running && <Icon name={isWaiting ? 'bell' : 'loading'} />}
+      {state.running && (isWaiting ? 'Waiting for you' : 'Working…')}
+    </p>
+  );
+}
+
+export function Conversation({
+  state,
+  items,
+}: {
+  state: ViewState;
+  items: Map<number, Item>;
+}): JSX.Element {
+  const { ref, isPinned, pin } = usePinnedScroll();
+  const entries = [...items].sort(([a], [b]) => a - b);
+  const first = entries[0]?.[0] ?? 0;
+  const last = entries.at(-1)?.[0];
+  const lastRequest = entries.findLast(([, item]) => item.kind === 'user')?.[0];
+  useEffect(pin, [lastRequest]);
+  return (
+    <div class="conversation">
+      <div class="scroller" ref={ref}>
+        <section class="items" aria-label="Conversation">
+          {entries.length === 0 && !state.running && <Welcome />}
+          {first > 0 && (
+            <LinkButton
+              label="Show earlier"
+              onClick={() => post('showEarlier', { before: first })}
+            />
+          )}
+          {entries.map(([index, item]) => (
+            <ItemView key={index} item={item} state={state} isLast={index === last} />
+          ))}
+          {state.queued.map((text) => (
+            <Notice key={text} text={`Goes to the agent at its next step: ${text}`} />
+          ))}
+          {state.interrupted && (
+            <div class="row">
+              <span class="muted">This turn was interrupted.</span>
+              <Button primary label="Continue" onClick={() => post('resume', {})} />
+            </div>
+          )}
+          {state.draft && <DraftCard draft={state.draft} isBusy={state.running} />}
+          {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
+          <Activity state={state} />
+        </section>
+      </div>
+      {!isPinned && (
+        <div class="jump">
+          <IconButton icon="arrow-down" label="Jump to latest" onClick={pin} />
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,129 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Finding } from '../../chat/events';
+import type { Item } from '../../chat/transcript';
+import { Icon, IconButton, LinkButton } from '../controls';
+import { FileLink } from '../file-link';
+import { post } from '../host';
+import type { ViewState } from '../protocol';
+import { Markdown } from './markdown';
+import { RewindCard } from './rewind-card';
+import { ToolCard } from './tool-card';
+import { TurnEnd } from './turn-end';
+
+function UserMessage({
+  item,
+  canRewind,
+}: {
+  item: Extract<Item, { kind: 'user' }>;
+  canRewind: boolean;
+}): JSX.Element {
+  return (
+    <div class="user">
+      {canRewind && (
+        <div class="user-actions">
+          <IconButton
+            icon="discard"
+            label="Rewind or edit this message"
+            onClick={() => post('previewRewind', { seq: item.seq })}
+          />
+        </div>
+      )}
+      <div class="user-text">{item.text}</div>
+      {item.attachments.length > 0 && (
+        <div class="chips">
+          {item.attachments.map((label) => (
+            <span key={label} class="chip">
+              {label}
+            </span>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Reply({ text, reasoning }: { text: string; reasoning: string }): JSX.Element {
+  return (
+    <>
+      {reasoning && (
+        <details class="reasoning">
+          <summary>Reasoning</summary>
+          <div>{reasoning}</div>
+        </details>
+      )}
+      {text.trim() && <Markdown text={text} />}
+    </>
+  );
+}
+
+function FindingCard({ finding }: { finding: Finding }): JSX.Element {
+  const { path, line, severity, message } = finding;
+  return (
+    <div class="card">
+      <p class="padded">{message}</p>
+      <div class="card-footer">
+        <span class="grow">
+          <FileLink path={path} line={line}>{`${path}:${line}`}</FileLink> · {severity}
+        </span>
+        <LinkButton label="Fix" onClick={() => post('fixFinding', finding)} />
+      </div>
+    </div>
+  );
+}
+
+export function Notice({ text }: { text: string }): JSX.Element {
+  return (
+    <p class="notice">
+      <Icon name="info" />
+      <span>{text}</span>
+    </p>
+  );
+}
+
+interface ItemProps {
+  item: Item;
+  state: ViewState;
+  isLast: boolean;
+}
+
+export function ItemView({ item, state, isLast }: ItemProps): JSX.Element | null {
+  const id = item.kind === 'tool' ? item.id : undefined;
+  const review = state.review?.id === id ? state.review : undefined;
+  const approval = state.approval?.id === id ? state.approval : undefined;
+  const rewind = item.kind === 'user' && state.rewind?.seq === item.seq ? state.rewind : undefined;
+  const { running } = state;
+  return useMemo(() => {
+    switch (item.kind) {
+      case 'user':
+        return (
+          <>
+            <UserMessage item={item} canRewind={!running} />
+            {rewind && <RewindCard preview={rewind} />}
+          </>
+        );
+      case 'rewind':
+        return (
+          <p class="notice">
+            <Icon name="discard" />
+            <span class="grow">{item.label}</span>
+            {item.undone ? (
+              'Undone'
+            ) : (
+              <LinkButton label="Undo" onClick={() => post('undoRewind', { seq: item.seq })} />
+            )}
+          </p>
+        );
+      case 'reply':
+        return <Reply text={item.text} reasoning={item.reasoning} />;
+      case 'tool':
+        return <ToolCard item={item} isLive={running} review={review} approval={approval} />;
+      case 'finding':
+        return <FindingCard finding={item.finding} />;
+      case 'notice':
+        return <Notice text={item.text} />;
+      case 'end':
+        return <TurnEnd end={item} canAct={isLast && !running} />;
+    }
+  }, [item, running, isLast, review, approval, rewind]);
+}

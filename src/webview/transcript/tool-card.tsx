@@ -1,0 +1,70 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ToolItem } from '../../chat/transcript';
+import type { ApprovalRequest } from '../../policy/approver';
+import { Icon, LinkButton } from '../controls';
+import { post } from '../host';
+import { Output } from '../output';
+import type { ReviewView } from '../protocol';
+import { PastEdit, PendingEdit } from '../review/review-card';
+import { Approval } from './approval-card';
+
+const STATUS: Record<ToolItem['status'] | 'waiting', [icon: string, label: string]> = {
+  running: ['loading', 'Running'],
+  waiting: ['circle-large', 'Waiting for you'],
+  ok: ['check', 'Done'],
+  failed: ['error', 'Failed'],
+  invalid: ['error', 'Invalid call'],
+  refused: ['circle-slash', 'Refused'],
+  stopped: ['debug-stop', 'Stopped'],
+};
+
+interface ToolCardProps {
+  item: ToolItem;
+  isLive: boolean;
+  review: ReviewView | undefined;
+  approval: ApprovalRequest | undefined;
+}
+
+export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const { outputFile } = item;
+  const isWaiting = Boolean(review ?? approval);
+  const status = item.status === 'running' && !isLive ? 'stopped' : item.status;
+  const [icon, label] = STATUS[isWaiting ? 'waiting' : status];
+  const hasBody = isWaiting || item.proposal || item.output;
+  const explainsItself = item.proposal || item.output || status === 'ok' || status === 'running';
+  return (
+    <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
+      <button
+        type="button"
+        class="tool-title"
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        <Icon name={item.icon} />
+        <span class={isOpen ? 'grow' : 'grow clipped'}>{item.title}</span>
+        <Icon name={icon} label={label} />
+      </button>
+      {!explainsItself && !isOpen && item.detail && (
+        <p class="muted why">{item.detail.split('\n')[0]}</p>
+      )}
+      {isOpen
+        ? item.detail && <Output text={item.detail} />
+        : item.output && <Output text={item.output} />}
+      {outputFile && item.output && (
+        <div class="card-footer">
+          <span class="grow">
+            {item.exitCode === null ? 'Ended early' : `Exit code ${item.exitCode}`}
+          </span>
+          <LinkButton
+            label="Full output"
+            onClick={() => post('openOutput', { file: outputFile })}
+          />
+        </div>
+      )}
+      {approval && <Approval request={approval} />}
+      {review ? <PendingEdit review={review} /> : <PastEdit item={item} canRevert={!isLive} />}
+    </div>
+  );
+}

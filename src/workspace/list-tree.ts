@@ -1,0 +1,47 @@
+import type { Stats } from 'node:fs';
+import * as fs from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifMissing } from '../util/errors';
+import { traced } from '../util/trace';
+import type { GitIgnore } from './gitignore';
+import { joinPath } from './paths';
+
+/** For each path, a stamp that changes when its file does. */
+export type Listing = Map<string, string>;
+
+export const EMPTY_FOLDER = 'empty folder';
+
+export function stampOf({ ino, size, ctimeMs, mode }: Stats): string {
+  return `${ino} ${size} ${ctimeMs} ${mode}`;
+}
+
+export function differing(a: Listing, b: Listing): string[] {
+  return [...new Set([...a.keys(), ...b.keys()])].filter((path) => a.get(path) !== b.get(path));
+}
+
+/** With ignore rules, the files and links that git would see. Without, everything that is there. */
+export async function listTree(
+  dir: string,
+  ignore?: GitIgnore,
+  folder = '',
+  listing: Listing = new Map(),
+): Promise<Listing> {
+  const entries = await fs
+    .readdir(join(dir, folder), { withFileTypes: true })
+    .catch(traced(`Listing ${folder}`, []));
+  if (entries.length === 0 && folder !== '' && !ignore) listing.set(folder, EMPTY_FOLDER);
+  const folders: string[] = [];
+  const visits = entries.map(async (entry) => {
+    const path = joinPath(folder, entry.name);
+    if (await ignore?.ignores(path, entry.isDirectory())) return;
+    if (entry.isDirectory()) {
+      folders.push(path);
+    } else if (entry.isFile() || entry.isSymbolicLink() || !ignore) {
+      const stats = await fs.lstat(join(dir, path)).catch(ifMissing);
+      if (stats) listing.set(path, stampOf(stats));
+    }
+  });
+  await Promise.all(visits);
+  for (const inner of folders) await listTree(dir, ignore, inner, listing);
+  return listing;
+}
