@@ -17,14 +17,20 @@ export class Budget {
     this.tokens += usage.input + usage.output;
   }
 
-  /** Takes one step, or says which limit forbids it. */
-  takeStep(): string | undefined {
+  /** Which limit forbids another step, if any does. */
+  get limitReached(): string | undefined {
     const { maxSteps, maxTokens } = this.limits;
     if (this.steps >= maxSteps) return `Paused at the limit of ${plural(maxSteps, 'step')}.`;
     if (maxTokens && this.tokens >= maxTokens) {
       return `Paused at the limit of ${plural(maxTokens, 'token')}.`;
     }
-    this.steps++;
     return undefined;
+  }
+
+  /** Takes one step, or says why not. */
+  takeStep(): string | undefined {
+    const limit = this.limitReached;
+    if (!limit) this.steps++;
+    return limit;
   }
 }

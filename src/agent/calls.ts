@@ -97,6 +97,7 @@ async function runCall(
     { id, tool: tool.name, affects: tool.affects, subject, command },
     signal,
   );
+  if (tool.affects === 'external') await turn.beforeActing();
   const work = tool.run(args, {
     callId: id,
     signal,

@@ -27,6 +27,7 @@ export async function delegate(parent: Turn, id: string, question: string): Prom
     files: new Files(parent.files.changeset, parent.files.boundary, chat),
     tools: () => INSPECTION_TOOLS,
     inbox: [],
+    sendsWorkBack: async () => false,
     policy: () => ({ ...parent.policy(), mode: 'read-only' }),
   });
   const answer = chat.events.findLast((event) => event.type === 'reply')?.text ?? '';

@@ -5,7 +5,7 @@ import { Guards } from './guards';
 import { noteNestedRules } from './project-rules';
 import type { Turn } from './turn';
 
-export type Ending = Omit<BodyOf<'end'>, 'type'>;
+export type Ending = Omit<BodyOf<'end'>, 'type' | 'facts'>;
 
 const LOOKS_LIKE_A_PLAN = /^\W*plan\b|^\s*2[.)] /im;
 const GO_ON = 'The output limit cut your reply short. Go on from where it ended, in smaller parts.';
@@ -30,6 +30,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
     } else if (reply.cut) {
       chat.tellModel(GO_ON);
     } else if (inbox.length === 0 && !guards.holdsBackAnswer(reply)) {
+      if ((await turn.sendsWorkBack()) || inbox.length > 0) continue;
       const offersPlan = turn.policy().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
       return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }

@@ -49,19 +49,8 @@ const stepNotTaken: Objection = {
   forUser: 'The model announced a step, and is asked to take it.',
 };
 
-const editNotChecked: Objection = {
-  applies(_, turn) {
-    const { hasShell, readOnly } = situationOf(turn);
-    const mayRun = hasShell && !readOnly && (turn.gate.mayRunCommands || turn.drafting);
-    return mayRun && turn.chat.ledger.turn.verification === 'unchecked';
-  },
-  forModel:
-    'No command has checked your last edit. Call execute_command now to run the tests or the code, or say why no check is needed.',
-  forUser: 'The model is asked to check its edits.',
-};
-
 function actsDirectly({ affects }: { affects: string }): boolean {
   return affects === 'run' || affects === 'external';
 }
 
-export const OBJECTIONS: Objection[] = [callAsText, editNotMade, stepNotTaken, editNotChecked];
+export const OBJECTIONS: Objection[] = [callAsText, editNotMade, stepNotTaken];

@@ -10,6 +10,8 @@ export interface PromptFacts {
   readOnly: boolean;
   drafting: boolean;
   compact: boolean;
+  /** The commands that Redline runs when the model finishes. */
+  checks: string[];
   /** The project's own rules and skills. */
   handbook: string;
 }
@@ -57,6 +59,9 @@ export function systemPrompt(facts: PromptFacts): string {
     facts.drafting &&
       !facts.readOnly &&
       'Your edits go into a draft, which your commands see. The user reviews it at the end.',
+    facts.checks.length > 0 &&
+      !facts.readOnly &&
+      `When you finish, Redline runs these checks and tells you of any failure: ${facts.checks.join('; ')}`,
     ...(facts.compact ? [] : MANNERS),
     facts.handbook && `\n${facts.handbook}`,
   );

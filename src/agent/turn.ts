@@ -47,10 +47,15 @@ export interface Turn {
   tools(): Tool[];
   entries: string[];
   handbook: string;
+  checks: string[];
   drafting: boolean;
   /** Messages that the user typed while the turn ran. */
   inbox: UserMessage[];
   policy(): Policy;
+  /** Call it before a tool that may change the real files unreviewed. */
+  beforeActing(): Promise<void>;
+  /** Checks the work. True if the model has been given a reason to go on. */
+  sendsWorkBack(): Promise<boolean>;
   delegate(callId: string, question: string): Promise<ToolOutput>;
   propose(callId: string, changes: Change[]): Promise<Settlement>;
 }
@@ -90,6 +95,7 @@ function promptOf(turn: Turn): string {
     drafting,
     compact,
     entries: turn.entries,
+    checks: turn.checks,
     handbook: turn.handbook,
   });
 }

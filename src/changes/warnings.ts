@@ -1,12 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { newSyntaxError } from '../code/syntax';
 import { plural } from '../util/text';
+import { isTestFile } from '../workspace/file-kinds';
 import type { FileReview } from './file-review';
 import type { Review } from './review';
 
 const MIN_LINES_TO_SHRINK = 40;
-const TEST_FILE =
-  /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test_[^/]*$|[._](test|spec)\.\w+$|Tests?\.\w+$/;
 const COMMENTED_OUT = /^\s*(\/\/|#(?!\[))/;
 
 interface Signal {
@@ -44,7 +43,7 @@ const SIGNALS: Signal[] = [
 /** What a reviewer could miss in this file's diff. */
 function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
   if (change.next.kind === 'absent') {
-    return TEST_FILE.test(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
+    return isTestFile(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
   }
   const removed = hunks.flatMap(({ oldStart, oldEnd }) => before.slice(oldStart, oldEnd));
   const added = hunks.flatMap(({ newStart, newEnd }) => after.slice(newStart, newEnd));

@@ -1,4 +1,5 @@
 import { diffHeading } from '../changes/diff-text';
+import { titleOf } from '../checks/check';
 import { plainOutput } from '../exec/process/output';
 import { joinLines } from '../util/text';
 import type { ChatEvent, EventBody } from './events';
@@ -38,6 +39,14 @@ function describe(event: EventBody): string | undefined {
       );
     case 'ran':
       return `RAN ${event.id}, exit code ${event.run.exitCode ?? 'none'}\n${event.run.command}`;
+    case 'checked': {
+      const { outcome, source, content, doubts } = event.result;
+      return joinLines(
+        `CHECKED ${content} by ${source}: ${outcome}`,
+        titleOf(event.result),
+        ...doubts,
+      );
+    }
     case 'grant':
       return event.prefix
         ? `GRANTED commands that start with: ${event.prefix}`

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { StoredChange } from '../changes/blobs';
 import { Decision, FileDiff } from '../changes/diff-view';
+import { CheckResult } from '../checks/check';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
 import { Attachment } from './attachment';
 
-export const LOG_VERSION = 1;
+/** Version 2 only adds to version 1. */
+export const LOG_VERSION = 2;
 
 export const Outcome = z.enum(['finished', 'stopped', 'limit', 'stuck', 'failed']);
 export type Outcome = z.infer<typeof Outcome>;
@@ -24,6 +26,19 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+/** What a turn left behind, as Redline found it at the end. */
+export const TurnFacts = z.object({
+  /** Those whose edits still make a difference. */
+  files: z.array(z.string()),
+  /** Real files that changed during the turn without review. */
+  others: z.array(z.string()),
+  drafted: z.boolean(),
+  /** The hash of the content to be judged, and the checks that were named. */
+  content: z.string(),
+  checks: z.array(z.object({ command: z.string(), folder: z.string() })),
+});
+export type TurnFacts = z.infer<typeof TurnFacts>;
+
 const Reply = z.object({
   type: z.literal('reply'),
   model: z.string(),
@@ -35,6 +50,9 @@ const Reply = z.object({
   /** In tokens, after this reply. */
   context: z.object({ used: z.number(), size: z.number() }).optional(),
 });
+
+/** The `tool` of a call that is a check by Redline. No tool of a model's can have this name. */
+export const CHECK_TOOL = 'redline.check';
 
 const Call = z.object({
   type: z.literal('call'),
@@ -102,6 +120,7 @@ export const EventBody = z.discriminatedUnion('type', [
     message: z.string().optional(),
   }),
   z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
+  z.object({ type: z.literal('checked'), result: CheckResult }),
   z.object({
     type: z.literal('grant'),
     prefix: z.string().optional(),
@@ -133,6 +152,7 @@ export const EventBody = z.discriminatedUnion('type', [
     fault: z.string().optional(),
     /** A read-only turn ended with a plan that can be carried out. */
     offersPlan: z.boolean().optional(),
+    facts: TurnFacts.optional(),
   }),
 ]);
 export type EventBody = z.infer<typeof EventBody>;

@@ -1,7 +1,10 @@
+import type { StoredChange } from '../changes/blobs';
+import type { CheckResult } from '../checks/check';
+import { verdictOf } from '../checks/verdict';
 import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
-import type { ChatEvent, EventOf, PlanStep } from './events';
-import { isCheck, type TurnSummary } from './turn-summary';
+import type { ChatEvent, EventOf, PlanStep, TurnFacts } from './events';
+import type { TurnSummary } from './turn-summary';
 
 /** The facts that the log establishes: what was read, changed, run, allowed and spent. */
 export class Ledger {
@@ -10,6 +13,12 @@ export class Ledger {
   readonly changedFiles = new Set<string>();
   /** The commands since changes were last settled. */
   runs: Run[] = [];
+  checkResults: CheckResult[] = [];
+  /** How many of those are older than the last install. */
+  resultsBeforeInstall = 0;
+  /** What this turn has edited, and for a real file the first write, which has what it was before. */
+  turnFiles = new Set<string>();
+  firstWrites = new Map<string, { seq: number; change: StoredChange }>();
   readonly allowedPrefixes: string[] = [];
   /** Project rules that were loaded along the way, by their file. */
   readonly rules = new Map<string, string>();
@@ -21,14 +30,14 @@ export class Ledger {
   /** A turn has begun and not ended. With no process at work on it, it was interrupted. */
   isOpen = false;
   private readonly seen = new Map<string, Set<string>>();
-  private turnFiles = new Set<string>();
   private isDrafted = false;
-  private checkSinceEdit: Run | undefined;
+  private checkpoint: EventOf<'checkpoint'> | undefined;
+  private facts: TurnFacts | undefined;
 
   apply(event: ChatEvent): void {
     switch (event.type) {
       case 'user':
-        if (!this.isOpen) this.turnFiles = new Set();
+        if (!this.isOpen) this.beginTurn();
         this.isOpen = true;
         this.requests.push(event.expanded ?? event.text);
         for (const { seen } of event.attachments) this.see(seen);
@@ -56,13 +65,18 @@ export class Ledger {
         this.isDrafted = event.drafted;
         if (event.drafted) this.change(event.files.map(({ path }) => path));
         break;
+      case 'checkpoint':
+        this.checkpoint = event;
+        break;
       case 'settled':
-        this.change(event.written);
-        if (event.outcome !== 'unwritten') this.runs = [];
+        this.settle(event);
         break;
       case 'ran':
         this.runs.push(event.run);
-        if (isCheck(event.run)) this.checkSinceEdit = event.run;
+        if (event.run.install) this.resultsBeforeInstall = this.checkResults.length;
+        break;
+      case 'checked':
+        this.checkResults.push(event.result);
         break;
       case 'grant':
         this.grant(event);
@@ -73,6 +87,7 @@ export class Ledger {
         break;
       case 'end':
         this.isOpen = false;
+        this.facts = event.facts;
         break;
     }
   }
@@ -83,19 +98,34 @@ export class Ledger {
     return versions !== undefined && (hash === undefined || versions.has(hash));
   }
 
+  /** Of the turn that ended last. Version 1 logged no facts, and nothing that counts as a pass. */
   get turn(): TurnSummary {
-    const changes = {
-      files: [...this.turnFiles],
-      ...(this.isDrafted && { drafted: this.isDrafted }),
-    };
-    const check = this.checkSinceEdit;
-    if (changes.files.length === 0) return { ...changes, verification: 'unchanged' };
-    if (!check || check.unverified) return { ...changes, verification: 'unchecked' };
+    const { checks = [], content = '', ...changes } = this.facts ?? {};
     return {
+      files: [...this.turnFiles],
+      others: [],
+      drafted: this.isDrafted,
       ...changes,
-      verification: check.exitCode === 0 ? 'passed' : 'failed',
-      check: check.command,
+      verdict: verdictOf(this.checkResults, checks, content),
     };
+  }
+
+  private beginTurn(): void {
+    this.turnFiles = new Set();
+    this.firstWrites = new Map();
+  }
+
+  private settle({ written, outcome }: EventOf<'settled'>): void {
+    const { seq = 0, files = [] } = this.checkpoint ?? {};
+    for (const change of written.length > 0 ? files : []) {
+      if (!this.firstWrites.has(change.path)) this.firstWrites.set(change.path, { seq, change });
+    }
+    this.change(written);
+    if (outcome !== 'unwritten') this.runs = [];
+    if (outcome !== 'rejected') return;
+    // What failed on a draft that is gone is nobody's failure.
+    this.checkResults = this.checkResults.filter(({ drafted }) => !drafted);
+    this.resultsBeforeInstall = Math.min(this.resultsBeforeInstall, this.checkResults.length);
   }
 
   private see(seen: Record<string, string> = {}): void {
@@ -108,7 +138,6 @@ export class Ledger {
     for (const path of paths) {
       this.changedFiles.add(path);
       this.turnFiles.add(path);
-      this.checkSinceEdit = undefined;
     }
   }
 

@@ -26,7 +26,7 @@ function sectionOf(item: Item): string {
     case 'finding':
       return `- **${item.finding.severity}** ${item.finding.path}:${item.finding.line}: ${item.finding.message}`;
     case 'end':
-      return `> ${[item.message, describeTurn(item.summary)].filter(Boolean).join(' ')}`;
+      return joinLines(item.message, describeTurn(item.summary)).replace(/^/gm, '> ');
   }
 }
 

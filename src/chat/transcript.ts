@@ -1,5 +1,5 @@
 import { clipMiddle } from '../util/text';
-import type { ChatEvent, EventOf, Finding, LiveEvent } from './events';
+import { CHECK_TOOL, type ChatEvent, type EventOf, type Finding, type LiveEvent } from './events';
 import { Ledger } from './ledger';
 import type { TurnSummary } from './turn-summary';
 
@@ -9,6 +9,8 @@ export interface ToolItem {
   title: string;
   icon: string;
   status: 'running' | EventOf<'result'>['status'];
+  /** Redline runs it, and the verdict tells of its output. */
+  isCheck?: boolean;
   /** What the card shows when it is unfolded. */
   detail: string;
   /** A command's output, which is always shown. */
@@ -60,7 +62,8 @@ export class Transcript {
       case 'call': {
         const { id, title, icon } = event;
         this.cards.set(id, this.items.length);
-        return this.add({ kind: 'tool', id, title, icon, status: 'running', detail: '' });
+        const card: ToolItem = { kind: 'tool', id, title, icon, status: 'running', detail: '' };
+        return this.add(event.tool === CHECK_TOOL ? { ...card, isCheck: true } : card);
       }
       case 'output':
         return this.update(event.id, { output: event.tail });

@@ -1,39 +1,56 @@
-import type { Run } from '../exec/run';
-import { plural } from '../util/text';
+import type { Verdict } from '../checks/verdict';
+import { verdictText } from '../checks/verdict-text';
+import { joinLines, plural } from '../util/text';
+import { isDocument } from '../workspace/file-kinds';
+import type { TurnFacts } from './events';
 
 export type Verification = 'passed' | 'failed' | 'unchecked' | 'unchanged';
 
+const MAX_NAMED_FILES = 20;
+
 /** What a turn did according to the log, whatever the model claims. */
-export interface TurnSummary {
-  files: string[];
-  /** The changes are in the draft, and not yet in the files. */
-  drafted?: true;
-  verification: Verification;
-  /** The last check that ran after the last edit. */
-  check?: string;
+export interface TurnSummary extends Pick<TurnFacts, 'files' | 'others' | 'drafted'> {
+  verdict: Verdict;
 }
 
-const ONLY_LOOKS =
-  /^(cd|ls|dir|pwd|cat|head|tail|wc|echo|printf|find|grep|rg|sed|awk|which|tree|true|sleep|mkdir|touch|cp|mv|rm|ln|chmod|git)(\s|$)/;
-
-/** Listing or printing a file shows nothing about whether a change works. */
-export function isCheck({ command }: Pick<Run, 'command'>): boolean {
-  const parts = command.replace(/'[^']*'|"[^"]*"|\d?>&\d/g, '').split(/[;&|\n]+/);
-  return parts.some((part) => part.trim() !== '' && !ONLY_LOOKS.test(part.trim()));
+/** The files whose change the verdict is about. */
+export function judgedFiles({ files, others, drafted }: TurnSummary): string[] {
+  return drafted ? files : [...files, ...others];
 }
 
-export function describeVerification({ verification, check }: TurnSummary): string {
-  if (verification === 'passed') return `Checked after the last edit: ${check} passed.`;
-  if (verification === 'failed') return `Checked after the last edit: ${check} failed.`;
-  return verification === 'unchecked' ? 'No check ran after the last edit.' : '';
+export function verificationOf(summary: TurnSummary): Verification {
+  const { status } = summary.verdict;
+  if (judgedFiles(summary).length === 0) return 'unchanged';
+  return status === 'passed' || status === 'failed' ? status : 'unchecked';
+}
+
+/** Nobody needs telling that a change to documents alone is unchecked. */
+export function needsVerdict({ status }: Verdict, paths: string[]): boolean {
+  return paths.length > 0 && (status !== undefined || !paths.every(isDocument));
 }
 
 export function describeChanges({ files, drafted }: TurnSummary): string {
   return `${plural(files.length, 'file')} changed${drafted ? ' in the draft' : ''}`;
 }
 
+export function describeOthers({ others, drafted }: TurnSummary): string {
+  const count = plural(others.length, drafted ? 'real file' : 'file');
+  return `${count} changed outside review, by a command or by you`;
+}
+
+export function describeFiles(summary: TurnSummary): string {
+  const { files, others } = summary;
+  const some = others.slice(0, MAX_NAMED_FILES).join(', ');
+  const text = joinLines(
+    files.length > 0 && `${describeChanges(summary)}: ${files.join(', ')}.`,
+    others.length > 0 &&
+      `${describeOthers(summary)}: ${some}${others[MAX_NAMED_FILES] ? ', …' : '.'}`,
+  );
+  return text || 'No files changed.';
+}
+
 export function describeTurn(summary: TurnSummary): string {
-  if (summary.files.length === 0) return 'No files changed.';
-  const files = `${describeChanges(summary)}: ${summary.files.join(', ')}.`;
-  return `${files} ${describeVerification(summary)}`;
+  const { verdict } = summary;
+  const isJudged = needsVerdict(verdict, judgedFiles(summary));
+  return joinLines(isJudged && verdictText(verdict), describeFiles(summary));
 }

@@ -38,8 +38,10 @@ export async function chat(flags: ChatFlags): Promise<number> {
         turn = new AbortController();
         turn.signal.addEventListener('abort', () => session.stop());
         try {
-          await work();
-          if (!turn.signal.aborted) await reviewDraft(session, turn.signal);
+          const ending = await work();
+          const printed = ending && session.chat.ledger.turn.files.length > 0;
+          const known = printed ? session.chat.ledger.turn.verdict : undefined;
+          if (!turn.signal.aborted) await reviewDraft(session, turn.signal, known);
         } catch (error) {
           stderr.line(messageOf(error), 'red');
         }
@@ -47,7 +49,7 @@ export async function chat(flags: ChatFlags): Promise<number> {
       leaving.addEventListener('abort', () => turn.abort());
       printChat(session.chat, { printsDiffs: Boolean(flags.yolo) });
       await greet(session);
-      await interruptible(() => session.draft.refresh());
+      await interruptible(() => session.refresh());
 
       while (!prompter.isClosed && !leaving.aborted) {
         turn = new AbortController();

@@ -1,46 +1,68 @@
 import { writeFile } from 'node:fs/promises';
+import { needsVerdict } from '../chat/turn-summary';
+import type { Verdict } from '../checks/verdict';
+import { verdictText } from '../checks/verdict-text';
 import { gitPatch } from '../draft/patch';
+import { installsAmong } from '../session/installs';
 import type { Session } from '../session/session';
 import { settleDraft } from '../session/settle-draft';
 import { plural } from '../util/text';
 import { rootDir } from '../workspace/workspace';
 import { stderr } from './terminal';
+import { printVerdict } from './verdict';
 
-function printEvidence({ draft }: Session): void {
+function printWarnings({ draft }: Session): void {
   for (const warning of draft.review?.warnings ?? []) stderr.line(`Warning: ${warning}`, 'yellow');
-  for (const { status, run } of draft.evidence) {
-    stderr.line(`Evidence: ${run.command}: ${status}`, status === 'passed' ? 'green' : 'yellow');
+}
+
+function printInstalls(commands: string[]): void {
+  for (const command of commands) {
+    stderr.line(`The draft installed dependencies. To have them, run: ${command}`, 'yellow');
   }
 }
 
-/** Writes the draft as a patch, and leaves the workspace as it is. */
-export async function exportDraft(session: Session, file: string): Promise<void> {
+/** The verdict on the selection as it is now, which is printed unless the user knows it. */
+async function judgeAgain({ evidence, draft }: Session, known?: Verdict): Promise<Verdict> {
+  await evidence.refresh();
+  const { verdict } = evidence;
+  const isNews = !known || verdictText(known) !== verdictText(verdict);
+  if (isNews && needsVerdict(verdict, draft.paths)) printVerdict(verdict);
+  return verdict;
+}
+
+/** Writes the draft as a patch, and returns the verdict on that. */
+export async function exportDraft(session: Session, file: string): Promise<Verdict> {
   const { review } = session.draft;
   const changes = review?.selection() ?? [];
+  const verdict = await judgeAgain(session, session.chat.ledger.turn.verdict);
   await writeFile(file, gitPatch(changes, rootDir(session.host.workspace)));
-  printEvidence(session);
+  printWarnings(session);
   for (const path of review?.contested ?? []) {
     stderr.line(`Conflict: ${path} changed meanwhile, and is left out of the patch.`, 'yellow');
   }
-  stderr.line(
-    `Wrote a patch of ${plural(changes.length, 'file')} to ${file}. The workspace is untouched.`,
-  );
+  printInstalls(await installsAmong(session.chat.ledger.runs));
+  stderr.line(`Wrote a patch of ${plural(changes.length, 'file')} to ${file}.`);
   await session.dropDraft();
+  return verdict;
 }
 
-/** Returns false if an accepted draft could not be written. */
-export async function reviewDraft(session: Session, signal: AbortSignal): Promise<boolean> {
+/** Returns the verdict on what was accepted, or undefined if that could not be written. */
+export async function reviewDraft(
+  session: Session,
+  signal: AbortSignal,
+  known?: Verdict,
+): Promise<Verdict | undefined> {
   const { review } = session.draft;
-  if (!review) return true;
+  if (!review) return session.chat.ledger.turn.verdict;
   const isYolo = session.host.settings().answers === 'yolo';
-  printEvidence(session);
+  const shown = isYolo ? known : await judgeAgain(session, known);
+  printWarnings(session);
   const reason = isYolo ? undefined : await session.host.approver.review(review, signal);
   // An interrupted review decides nothing: the draft waits in the chat.
-  if (signal.aborted) return true;
+  if (signal.aborted) return session.evidence.verdict;
   review.decideRest(isYolo ? 'accepted' : 'rejected');
+  const verdict = await judgeAgain(session, shown);
   const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');
-  for (const command of installs) {
-    stderr.line(`The draft installed dependencies. To have them, run: ${command}`, 'yellow');
-  }
-  return settled;
+  printInstalls(installs);
+  return settled ? verdict : undefined;
 }

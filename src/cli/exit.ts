@@ -1,12 +1,13 @@
 import type { Outcome } from '../chat/events';
 import { messageOf, Problem } from '../util/errors';
 
-export const EXIT_STATUS: Record<Outcome | 'usage', number> = {
+export const EXIT_STATUS: Record<Outcome | 'usage' | 'checks', number> = {
   finished: 0,
   failed: 1,
   usage: 2,
   limit: 3,
   stuck: 3,
+  checks: 4,
   stopped: 130,
 };
 

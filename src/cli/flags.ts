@@ -4,6 +4,7 @@ import { Mode } from '../policy/policy';
 
 export interface AgentFlags extends NodeOptions {
   yolo?: boolean;
+  check?: string[];
 }
 
 export function positiveInteger(value: string): number {
@@ -18,6 +19,11 @@ function temperature(value: string): number {
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+function collectCommand(value: string, earlier: string[] = []): string[] {
+  if (value.trim()) return [...earlier, value.trim()];
+  throw new InvalidArgumentError('Give a command, or auto.');
 }
 
 export function withModelFlags(command: Command): Command {
@@ -66,6 +72,11 @@ export function withAgentFlags(command: Command): Command {
       'run commands that start with these words without asking; repeatable',
       collect,
     )
+    .option(
+      '--check <command>',
+      'run this on the changed files at the end, or "auto" for the checks found in the project; repeatable',
+      collectCommand,
+    )
     .option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape')
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
     .option('--encoding <name>', 'of files without a BOM (default: UTF-8 if valid, else a guess)')
@@ -76,6 +87,6 @@ export function withRootFlag(command: Command): Command {
   return command.option('--root <dir>', 'the workspace (default: the current folder)');
 }
 
-export function optionsOf({ yolo, ...flags }: AgentFlags): NodeOptions {
-  return { ...flags, answers: yolo ? 'yolo' : undefined };
+export function optionsOf({ yolo, check, ...flags }: AgentFlags): NodeOptions {
+  return { ...flags, checks: check, answers: yolo ? 'yolo' : undefined };
 }

@@ -2,11 +2,12 @@ import { diffText } from '../changes/diff-text';
 import type { Chat } from '../chat/chat';
 import type { ChatEvent } from '../chat/events';
 import { planText } from '../chat/plan-text';
-import { describeTurn } from '../chat/turn-summary';
+import { describeFiles, judgedFiles, needsVerdict } from '../chat/turn-summary';
 import { plainOutput } from '../exec/process/output';
 import { publishEvents } from '../library/public-events';
 import { clipMiddle, oneLine } from '../util/text';
 import { stderr, stdout } from './terminal';
+import { printVerdict } from './verdict';
 
 function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
   stdout.endLine();
@@ -37,10 +38,13 @@ function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
     case 'compaction':
       stderr.line('Context compacted.', 'dim');
       break;
-    case 'end':
+    case 'end': {
+      const { turn } = chat.ledger;
       if (event.outcome !== 'finished') stderr.line(event.message ?? 'Stopped.', 'red');
-      stderr.line(describeTurn(chat.ledger.turn), 'dim');
+      if (needsVerdict(turn.verdict, judgedFiles(turn))) printVerdict(turn.verdict);
+      stderr.line(describeFiles(turn), 'dim');
       break;
+    }
   }
 }
 

@@ -1,6 +1,8 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { judgedFiles } from '../chat/turn-summary';
+import type { Verdict } from '../checks/verdict';
 import { submit } from '../session/slash';
 import { decode } from '../text/encoding';
 import { exportDraft, reviewDraft } from './draft';
@@ -9,6 +11,7 @@ import { type AgentFlags, optionsOf } from './flags';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
 import { withSession } from './session';
+import { stderr } from './terminal';
 
 export interface RunFlags extends AgentFlags {
   json?: boolean;
@@ -43,9 +46,20 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
       if (signal.aborted) return EXIT_STATUS.stopped;
       signal.addEventListener('abort', () => session.stop());
       const outcome = (await submit(session, task))?.outcome ?? 'finished';
-      if (patch) await exportDraft(session, patch);
-      else if (!signal.aborted && !(await reviewDraft(session, signal))) return EXIT_STATUS.failed;
-      return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
+      const { turn } = session.chat.ledger;
+      let verdict: Verdict | undefined = turn.verdict;
+      if (patch) verdict = await exportDraft(session, patch);
+      else if (!signal.aborted) verdict = await reviewDraft(session, signal, verdict);
+      if (!verdict) return EXIT_STATUS.failed;
+      if (signal.aborted || outcome !== 'finished') {
+        return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
+      }
+      if ((await session.evidence.named()).length === 0) return EXIT_STATUS.finished;
+      if (judgedFiles(turn).length === 0) {
+        stderr.line('Nothing changed, so the checks did not run.', 'yellow');
+        return EXIT_STATUS.finished;
+      }
+      return EXIT_STATUS[verdict.status === 'passed' ? 'finished' : 'checks'];
     },
   ).finally(() => approver?.close());
 }

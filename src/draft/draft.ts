@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { BlobStore, StoredChange } from '../changes/blobs';
-import type { Changeset } from '../changes/changeset';
+import { type Changeset, currentState } from '../changes/changeset';
+import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
 import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
@@ -13,8 +14,6 @@ import { removeTree } from '../util/remove-tree';
 import { readStored, writeWhole } from '../util/stored';
 import { traced } from '../util/trace';
 import { type Change, sameState } from '../workspace/workspace';
-import { contentKey, type Evidence, evidenceFor } from './evidence';
-import { lastChangeIn } from './last-change';
 
 const StoredDraft = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
 
@@ -36,16 +35,14 @@ export class Draft {
   readonly changed = new Listeners();
   readonly folder: string;
   review: Review | undefined;
-  evidence: Evidence[] = [];
   private readonly blobs: BlobStore;
   private readonly file: string;
   private readonly serial = new Serial();
   /** The stored draft as this process last read or wrote it. */
   private stored: string | undefined;
-  private lastChange = 0;
 
   constructor(
-    private readonly chat: Chat,
+    chat: Chat,
     private readonly changeset: Changeset,
   ) {
     this.folder = join(chat.folder, 'draft');
@@ -55,6 +52,10 @@ export class Draft {
 
   get exists(): boolean {
     return this.stored !== undefined && this.changeset.size > 0;
+  }
+
+  get paths(): string[] {
+    return this.exists ? this.changeset.all().map(({ path }) => path) : [];
   }
 
   /** Takes up what an earlier process, or another window, has stored. */
@@ -80,30 +81,37 @@ export class Draft {
     });
   }
 
-  /** Brings the review and its evidence up to date with the draft and the user's files. */
+  /** Brings the review up to date with the draft and the user's files. */
   async refresh(): Promise<void> {
     await this.load();
     await this.serial.run(async () => {
       if (this.stored === undefined && !this.review) return;
       await this.changeset.refresh();
       const changes = this.exists ? this.changeset.all() : [];
-      const dir = this.changeset.workspace.roots[0]?.dir;
-      if (dir && changes.length > 0 && this.chat.ledger.runs.length > 0) {
-        this.lastChange = await lastChangeIn(dir);
-      }
       if (!isShownBy(this.review, changes)) {
         this.review = changes.length > 0 ? await this.openReview(changes) : undefined;
       }
-      await this.weighEvidence();
+      this.changed.notify();
     });
   }
 
-  /** What the files would be, beyond the disk, if the selection were accepted. */
-  async selectedContent(): Promise<Content> {
+  /** What lies between the disk and the draft: the user's unsaved buffers. */
+  async base(): Promise<Content> {
     const { workspace } = this.changeset;
     const content: Content = new Map();
     for (const path of workspace.unsaved()) content.set(path, await workspace.read(path));
-    for (const { path, next } of this.review?.selection() ?? []) content.set(path, next);
+    return content;
+  }
+
+  /** What the files would be, beyond the disk, if the ticked hunks were accepted now. */
+  async selection(): Promise<Content> {
+    const { workspace } = this.changeset;
+    const content = await this.base();
+    for (const change of this.review?.selection() ?? []) {
+      const current = await currentState(workspace, change.path);
+      const { next, contested } = rebase(change, current, workspace.encoding(change.path));
+      content.set(change.path, contested ? current : next);
+    }
     return content;
   }
 
@@ -133,13 +141,7 @@ export class Draft {
     );
     if (review !== this.review) return;
     for (const { change } of rewritten) this.changeset.put(change);
-    await this.serial.run(() => this.weighEvidence());
-    if (rewritten.length > 0 && review === this.review) await this.save();
-  }
-
-  private async weighEvidence(): Promise<void> {
-    const content = contentKey(await this.selectedContent());
-    this.evidence = evidenceFor(this.chat.ledger.runs, content, this.lastChange);
     this.changed.notify();
+    if (rewritten.length > 0 && review === this.review) await this.save();
   }
 }

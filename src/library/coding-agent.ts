@@ -27,6 +27,7 @@ const Options = z
     apiKey: z.string(),
     mode: Mode,
     allow: z.array(z.string()),
+    checks: z.array(z.string().trim().min(1)),
     maxSteps: z.int().min(1),
     contextWindow: z.int().min(1),
     toolProtocol: z.enum(['auto', 'native', 'text']),

@@ -11,7 +11,7 @@ import {
 } from '../model/config';
 import { connect } from '../model/connect';
 import type { Approver } from '../policy/approver';
-import { DEFAULT_SETTINGS, type Host, type Settings } from '../session/host';
+import { type ChosenChecks, DEFAULT_SETTINGS, type Host, type Settings } from '../session/host';
 import { decode, isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
@@ -19,6 +19,7 @@ import { defaultHome } from '../util/home';
 import { traceTo } from '../util/trace';
 import { DiskWorkspace } from '../workspace/disk-workspace';
 import { errorFileIn } from './error-file';
+import { resolveChecks } from './named-checks';
 
 export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   root?: string;
@@ -29,6 +30,10 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   home?: string;
   approver?: Approver;
   tools?: Tool[];
+  /** Commands, or `auto`. Naming one is the approval to run it. */
+  checks?: string[];
+  /** The same, from someone who may not approve commands here. */
+  requestedChecks?: string[];
   mcpConfig?: string;
   serverWaitMs?: number;
 }
@@ -77,8 +82,14 @@ export function nodeHost(options: NodeOptions): Host {
   const home = options.home ?? defaultHome();
   traceTo(errorFileIn(home));
   const own = options.mcpConfig ? readServers(options.mcpConfig, workspace.dir) : [];
+  let checks: Promise<ChosenChecks> | undefined;
   return {
     workspace,
+    // Found once, before the agent has changed anything.
+    checks() {
+      checks ??= resolveChecks(workspace.dir, options.checks ?? [], options.requestedChecks ?? []);
+      return checks;
+    },
     servers: new McpServers({
       workspace,
       home,

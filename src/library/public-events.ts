@@ -2,6 +2,7 @@ import type { Ending } from '../agent/loop';
 import { diffText } from '../changes/diff-text';
 import type { Chat } from '../chat/chat';
 import type { ChatEvent } from '../chat/events';
+import { verificationOf } from '../chat/turn-summary';
 import type { Usage as ModelUsage } from '../model/model';
 import { redact } from '../util/secrets';
 import type { AgentEvent, RunResult, Usage } from './types';
@@ -44,13 +45,20 @@ function toPublic(event: ChatEvent, chat: Chat): AgentEvent[] {
 
 export function resultOf(chat: Chat, { outcome, message }: Ending): RunResult {
   const last = chat.events.findLast(({ type }) => type === 'reply' || type === 'user');
-  const { files, verification } = chat.ledger.turn;
+  const { turn } = chat.ledger;
+  const verification = verificationOf(turn);
+  const checks = verification === 'unchanged' ? [] : turn.verdict.checks;
   return {
     outcome,
     answer: last?.type === 'reply' ? last.text : '',
     message: message && redact(message),
-    changedFiles: files,
+    changedFiles: turn.files,
     verification,
+    checks: checks.map(({ command, status, reason }) => ({
+      command,
+      status,
+      ...(reason && { reason }),
+    })),
     usage: publicUsage(chat.ledger.usage),
   };
 }

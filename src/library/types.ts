@@ -17,8 +17,15 @@ export interface RunResult {
   /** Why the run did not finish. */
   message?: string;
   changedFiles: string[];
-  /** Whether a check ran after the last edit, and how it ended. */
+  /** The verdict on the changed content. An unverified or stale result is `unchecked`. */
   verification: 'passed' | 'failed' | 'unchecked' | 'unchanged';
+  /** The named checks or, with none named, those that the model ran. Empty if nothing changed. */
+  checks: {
+    command: string;
+    status: 'passed' | 'failed' | 'unverified' | 'stale';
+    /** Why it is not a plain pass or failure. */
+    reason?: string;
+  }[];
   usage: Usage;
 }
 
@@ -77,6 +84,8 @@ export interface AgentOptions {
   mode?: 'read-only' | 'standard' | 'restricted';
   /** Word prefixes of commands that run without approval. */
   allow?: string[];
+  /** Commands that Redline runs on the changed files at the end; `auto` for the project's own. */
+  checks?: string[];
   maxSteps?: number;
   contextWindow?: number;
   toolProtocol?: 'auto' | 'native' | 'text';

@@ -20,6 +20,8 @@ export interface Action {
   /** What to show when asking. */
   subject: string;
   command?: CommandAction;
+  /** The user asked for exactly this, which answers any question about it. It lifts no denial. */
+  approved?: boolean;
 }
 
 export interface Permit {
@@ -54,7 +56,7 @@ export class Gate {
   async admit(action: Action, signal: AbortSignal): Promise<Permit> {
     const ruling = await this.judge(action);
     const kind = action.command ? 'command' : 'tool';
-    await this.enforce(ruling, { id: action.id, kind, subject: action.subject }, signal);
+    await this.enforce(ruling, { ...action, kind }, signal);
     return { network: ruling.network === true };
   }
 
@@ -123,7 +125,12 @@ export class Gate {
 
   private async enforce(
     ruling: Ruling,
-    request: Pick<ApprovalRequest, 'id' | 'kind' | 'subject'>,
+    {
+      id,
+      kind,
+      subject,
+      approved,
+    }: Pick<ApprovalRequest, 'kind'> & Pick<Action, 'id' | 'subject' | 'approved'>,
     signal: AbortSignal,
   ): Promise<void> {
     const { chat, approver } = this.context;
@@ -131,12 +138,13 @@ export class Gate {
     const { answers } = this.context.policy();
     signal.throwIfAborted();
     const record = (allowed: boolean, by: 'policy' | 'user' | 'yolo', why: string): void => {
-      chat.emit({ type: 'decision', id: request.id, allowed, by, rule, reason: why });
+      chat.emit({ type: 'decision', id, allowed, by, rule, reason: why });
       if (!allowed) throw new Refused(rule, why);
     };
 
     if (action === 'allow') return record(true, 'policy', reason);
     if (action === 'deny') return record(false, 'policy', `Refused: ${reason}`);
+    if (approved) return record(true, 'user', 'The user asked for this command.');
     if (action === 'ask' && answers === 'yolo') return record(true, 'yolo', reason);
     if (answers !== 'person') {
       return record(
@@ -146,8 +154,8 @@ export class Gate {
       );
     }
 
-    const unsaved = request.kind === 'command' ? this.context.unsaved() : [];
-    const answer = await approver.approve({ ...request, reason, prefix, unsaved }, signal);
+    const unsaved = kind === 'command' ? this.context.unsaved() : [];
+    const answer = await approver.approve({ id, kind, subject, reason, prefix, unsaved }, signal);
     signal.throwIfAborted();
     const because = answer.reason ? ` Their reason: ${answer.reason}` : '';
     record(answer.approved, 'user', answer.approved ? reason : `The user rejected this.${because}`);

@@ -1,33 +1,144 @@
-import { contentKey } from '../draft/evidence';
+import { type CheckResult, keyOf } from '../checks/check';
+import { Line } from '../checks/line';
+import { outcomeOf } from '../checks/outcome';
+import { checksElsewhere, doubtsAbout, neverStarted } from '../checks/overheard';
+import { isCheck, spellingOf } from '../checks/roles';
 import type { Content, Place } from '../exec/place';
+import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
-import { runCommand, startJob } from '../exec/run';
+import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
+import type { Step } from '../exec/shell/steps';
 import type { Commands } from '../tools/tool';
+import { relativeInside } from '../workspace/paths';
+import { rootDir } from '../workspace/workspace';
+import type { Session } from './session';
+import { Subject } from './subject';
 
-/** Without `content`, the commands run on the real files. */
-export function commandsIn(
-  place: () => Promise<Place>,
-  content: (() => Promise<Content>) | undefined,
-  jobs: Jobs,
-): Commands {
-  return {
-    shell: detectShell(),
-    jobs,
-    start: async (request) =>
-      startJob(await place(), (await content?.()) ?? new Map(), request, jobs),
-    async run(request) {
-      const seen = (await content?.()) ?? new Map();
-      const full = { ...request, folder: '', isCheck: false };
-      const finished = await runCommand(await place(), seen, full, jobs);
-      if (!content) return finished;
-      const { changes, doubts, run } = finished;
-      for (const { path, next } of changes) seen.set(path, next);
-      const changed = changes.some(({ base }) => base.kind !== 'absent')
-        ? 'It changed files as it ran, so it did not check the result.'
-        : undefined;
-      const unverified = doubts[0] ?? changed;
-      return { ...finished, run: { ...run, content: contentKey(seen), unverified } };
-    },
-  };
+/** One run of a line that has checks in it. */
+interface Overheard {
+  line: Line;
+  place: Place;
+  finished: Finished;
+  subject: Subject;
+}
+
+/** The agent's commands. Those that are recognisably checks or installs are noted as such. */
+export class AgentCommands implements Commands {
+  readonly shell = detectShell();
+  readonly jobs: Jobs;
+
+  constructor(
+    private readonly session: Session,
+    private readonly place: () => Promise<Place>,
+    private readonly drafting: boolean,
+  ) {
+    this.jobs = session.jobs;
+  }
+
+  async start(request: Parameters<Commands['start']>[0]): Promise<Job> {
+    const place = await this.place();
+    await this.noteStart(place);
+    return startJob(place, await this.content(), request, this.jobs);
+  }
+
+  async run(request: Parameters<Commands['run']>[0]): Promise<Finished> {
+    const { session, drafting } = this;
+    const [place, line] = [await this.place(), await Line.read(request.text)];
+    if (!line.onlyLooks) await this.noteStart(place);
+    const content = await this.content();
+    const watch = [...line.checks, ...line.installs];
+    const isCheck = line.checks.length > 0;
+    const run = (): Promise<Finished> =>
+      runCommand(place, content, { ...request, folder: '', isCheck, watch }, this.jobs);
+    if (watch.length === 0) return run();
+
+    const read = (): Promise<Subject> =>
+      drafting ? Subject.ofDraft(session, content) : Subject.ofRealFiles(session);
+    const [subject, before] = [isCheck ? await read() : undefined, await place.leftovers()];
+    const finished = await run();
+    const after = await place.leftovers();
+    const hasInstalled = line.installs.every((step) => {
+      const watched = finished.watched.get(step);
+      return watched?.exitCode === 0 && relativeInside(place.dir, watched.cwd) !== undefined;
+    });
+    if (line.isPure && hasInstalled) {
+      await session.leftovers.credit(line.builds ? 'build' : 'install or check', before, after);
+    }
+    if (subject) {
+      const seen = line.isPure && line.installs.length === 0 ? before : after;
+      subject.doubts.push(...(await session.leftovers.doubts(seen, line.builds)));
+      await this.overhear({ line, place, finished, subject });
+    }
+    const install = hasInstalled ? line.installPart : undefined;
+    return { ...finished, run: { ...finished.run, install, drafted: drafting || undefined } };
+  }
+
+  private async content(): Promise<Content> {
+    return this.drafting ? this.session.changeset.overDisk() : new Map();
+  }
+
+  /** Only a sandbox keeps a command on a draft from the real files. */
+  private async noteStart({ isolation }: Place): Promise<void> {
+    if (!this.drafting || isolation === 'copy') await this.session.evidence.noteStart();
+  }
+
+  private async overhear(overheard: Overheard): Promise<void> {
+    const { line, finished, subject } = overheard;
+    if (this.drafting) {
+      subject.doubts.push(...finished.doubts, ...subject.doubtsAboutChanges(finished.changes));
+      for (const { path, next } of finished.changes) subject.content.set(path, next);
+    } else {
+      await subject.followDisk();
+    }
+    for (const step of line.checks) {
+      const result = await this.resultOf(step, overheard);
+      if (result) this.session.chat.emit({ type: 'checked', result });
+    }
+  }
+
+  private async resultOf(
+    step: Step,
+    { line, place, finished, subject }: Overheard,
+  ): Promise<CheckResult | undefined> {
+    const watched = finished.watched.get(step);
+    const dirs = [place.dir, rootDir(this.session.host.workspace)];
+    const [folder] = dirs.flatMap((dir) => (watched && relativeInside(dir, watched.cwd)) ?? []);
+    const kind = line.roleOf(step);
+    if (!watched || folder === undefined || !isCheck(kind)) return undefined;
+    if (checksElsewhere(step, watched, dirs)) return undefined;
+
+    const { definition, doubts } = await subject.definitionOf({ command: step.text, folder });
+    const exit = { cause: 'exited' as const, exitCode: watched.exitCode };
+    // The line's output is all one, so a linter must not take the tests' report for its own.
+    const isAlone = kind === 'tests' || line.checks.length === 1;
+    const shown = isAlone || watched.exitCode !== 0 ? await wholeOutput(finished.job) : '';
+    const origin = subject.originOf(place.dir, folder);
+    const outcome = outcomeOf(exit, [watched.piped, shown], origin, definition);
+    if (neverStarted(watched, outcome)) return undefined;
+
+    const leadUp = line.leadUpTo(step);
+    const onlyMoves = leadUp.every(({ words }) => words[0]?.text === 'cd');
+    const isPass = outcome.outcome === 'passed';
+    return {
+      ...outcome,
+      ...(onlyMoves
+        ? { command: step.text, folder }
+        : { command: [...leadUp, step].map(({ text }) => text).join(' && '), folder: '' }),
+      key: keyOf({ command: spellingOf(step), folder }),
+      kind,
+      source: 'model',
+      content: subject.hash,
+      drafted: this.drafting,
+      doubts: [
+        ...outcome.doubts,
+        ...(isPass ? doubtsAbout(step, line, outcome, definition) : []),
+        ...doubts,
+        ...subject.doubts,
+      ],
+      exitCode: watched.exitCode,
+      ms: finished.ms,
+      outputFile: finished.run.outputFile,
+    };
+  }
 }

@@ -1,4 +1,5 @@
 import type { Allowance } from '../agent/budget';
+import type { NamedCheck } from '../checks/check';
 import type { LanguageService } from '../code/language';
 import type { Probe } from '../exec/sandbox/probe';
 import type { McpServers } from '../mcp/servers';
@@ -25,6 +26,12 @@ export const DEFAULT_SETTINGS: Settings = {
   checkpointQuotaMb: 500,
 };
 
+export interface ChosenChecks {
+  checks: NamedCheck[];
+  /** What the user should know about the choice, such as a check that is left out. */
+  notices: string[];
+}
+
 /** All that the core needs from the editor, the terminal or a program. */
 export interface Host {
   workspace: Workspace;
@@ -34,6 +41,8 @@ export interface Host {
   settings(): Settings;
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
+  /** The checks that Redline runs itself. By default there are none. */
+  checks?(): Promise<ChosenChecks>;
   servers?: McpServers;
   language?: LanguageService;
   tools?: Tool[];

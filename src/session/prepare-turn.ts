@@ -3,17 +3,18 @@ import { ContextWindow } from '../agent/context-window';
 import { delegate } from '../agent/delegate';
 import { loadHandbook } from '../agent/project-rules';
 import type { Assignment, Turn } from '../agent/turn';
+import { titleOf } from '../checks/check';
 import type { Place } from '../exec/place';
-import { detectShell } from '../exec/shell/shell';
 import { Boundary } from '../policy/boundary';
-import { Gate } from '../policy/gate';
 import { topEntries } from '../project/top-entries';
 import { BUILT_IN_TOOLS } from '../tools/all';
 import { Files } from '../tools/files';
-import { commandsIn } from './commands';
+import { AgentCommands } from './commands';
 import { reportDrafted } from './edit-report';
 import type { Settings } from './host';
+import { gateFor } from './requested';
 import type { Session } from './session';
+import { WorkCheck } from './work-check';
 
 /** Gathers what the loop needs. The review mode holds for the turn; other settings apply at once. */
 export async function prepareTurn(
@@ -21,7 +22,7 @@ export async function prepareTurn(
   assignment: Assignment | undefined,
   signal: AbortSignal,
 ): Promise<Turn> {
-  const { host, chat, edits, draft, places, changeset, jobs, inbox } = session;
+  const { host, chat, edits, draft, places, changeset, evidence, inbox } = session;
   const settings = (): Settings =>
     assignment?.readOnly ? { ...host.settings(), mode: 'read-only' } : host.settings();
   const boundary = await Boundary.load(host.workspace, settings().trusted);
@@ -34,18 +35,13 @@ export async function prepareTurn(
   await draft.load();
   const drafting = settings().reviewMode === 'draft' || draft.exists;
   const place = (): Promise<Place> => places.get(drafting ? 'draft' : 'real', boundary);
-  const shell = detectShell();
-  const gate = new Gate({
-    chat,
-    approver: host.approver,
+  const gate = gateFor(session, boundary, {
     policy: settings,
-    shell,
     place,
-    isSecret: boundary.namesHidden,
     // A draft's commands see unsaved buffers.
     unsaved: () => (drafting ? [] : host.workspace.unsaved()),
-    allowInWorkspace: host.allowInWorkspace,
   });
+  const work = new WorkCheck(session);
 
   const turn: Turn = {
     workspace: host.workspace,
@@ -60,7 +56,10 @@ export async function prepareTurn(
     inbox,
     budget: new Budget(settings()),
     files: new Files(changeset, boundary, chat),
-    commands: commandsIn(place, drafting ? () => changeset.overDisk() : undefined, jobs),
+    commands: new AgentCommands(session, place, drafting),
+    checks: (await evidence.named()).map(titleOf),
+    beforeActing: () => evidence.noteStart(),
+    sendsWorkBack: () => work.sendsBack(turn),
     entries: session.entries,
     handbook: settings().trusted ? await loadHandbook(host.workspace, boundary, window.size) : '',
     tools: () => [

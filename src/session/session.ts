@@ -13,8 +13,11 @@ import { ModelError } from '../model/errors';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { trace, traced } from '../util/trace';
+import { Checker } from './checker';
 import { Edits } from './edits';
+import { Evidence } from './evidence';
 import type { Host } from './host';
+import { Leftovers } from './leftovers';
 import { Places } from './places';
 import { prepareTurn } from './prepare-turn';
 
@@ -29,6 +32,11 @@ export class Session {
   readonly jobs: Jobs;
   readonly draft: Draft;
   readonly places: Places;
+  readonly evidence: Evidence;
+  readonly leftovers: Leftovers;
+  readonly checker = new Checker(this);
+  /** Reports and the like that checks have written among the sources. */
+  readonly byproducts = new Set<string>();
   readonly inbox: UserMessage[] = [];
   window: ContextWindow | undefined;
   /** Listed once, since they are in the prompt and a change would cost its cache. */
@@ -47,6 +55,8 @@ export class Session {
     this.jobs = new Jobs(join(chat.folder, 'output'));
     this.draft = new Draft(chat, this.changeset);
     this.places = new Places(host, join(this.draft.folder, 'scratch'));
+    this.leftovers = new Leftovers(this.places.scratch);
+    this.evidence = new Evidence(host, chat, this.draft, this.edits.checkpoints);
   }
 
   get isRunning(): boolean {
@@ -79,6 +89,12 @@ export class Session {
 
   compact(): Promise<void> {
     return this.occupy(async (signal) => compactNow(await prepareTurn(this, undefined, signal)));
+  }
+
+  /** Brings the draft and the verdict up to date with the user's files. */
+  async refresh(): Promise<void> {
+    await this.draft.refresh();
+    await this.evidence.refresh();
   }
 
   /** Ends the turn and every command. */
@@ -138,11 +154,16 @@ export class Session {
   private async runTurn(message: UserMessage | undefined, signal: AbortSignal): Promise<Ending> {
     const { chat, draft, assignment } = this;
     let ending: Ending;
+    let drafting = false;
     try {
       chat.emit(
         message ? { type: 'user', ...message } : { type: 'note', text: 'Continue the task.' },
       );
+      await draft.load();
+      if (message) this.evidence.beginTurn();
       const turn = await prepareTurn(this, assignment, signal);
+      drafting = turn.drafting;
+      await this.tellOfChecks();
       if (message && assignment) chat.tellModel(assignment.brief(turn));
       if (turn.policy().mode !== 'read-only') await this.host.servers?.prepare(turn);
       ending = await runLoop(turn);
@@ -155,9 +176,18 @@ export class Session {
         : { outcome: 'failed', message: messageOf(error), fault };
     }
     if (draft.exists || draft.review) await draft.refresh().catch(traced('Opening the draft'));
+    const facts = await this.evidence.conclude(drafting).catch(traced('Judging the turn'));
     // What was typed too late to steer is still part of the chat.
     for (const late of this.inbox.splice(0)) chat.emit({ type: 'user', ...late });
-    chat.emit({ type: 'end', ...ending });
+    chat.emit({ type: 'end', ...ending, facts });
     return ending;
+  }
+
+  private async tellOfChecks(): Promise<void> {
+    const { chat, host } = this;
+    for (const text of (await host.checks?.())?.notices ?? []) {
+      const isTold = chat.events.some((event) => event.type === 'notice' && event.text === text);
+      if (!isTold) chat.tellUser(text);
+    }
   }
 }

@@ -14,7 +14,7 @@ import type { Files } from './files';
 export interface Commands {
   shell: Shell;
   jobs: Jobs;
-  run(request: Omit<RunRequest, 'folder' | 'isCheck'>): Promise<Finished>;
+  run(request: Omit<RunRequest, 'folder' | 'isCheck' | 'watch'>): Promise<Finished>;
   start(request: Pick<RunRequest, 'text' | 'network' | 'signal'>): Promise<Job>;
 }
 
@@ -48,7 +48,6 @@ export interface ToolOutput {
   failed?: boolean;
   /** Tools only propose. These go to the changeset, and from there to review. */
   changes?: Change[];
-  /** Logged after the changes, because it is evidence about the content with them. */
   run?: Run;
   /** The content hash of each file, as the model now knows it. */
   seen?: Record<string, string>;

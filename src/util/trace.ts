@@ -1,4 +1,4 @@
-import { hasCode } from './errors';
+import { hasCode, Problem } from './errors';
 import { redact } from './secrets';
 
 let write: (entry: string) => void = () => {};
@@ -10,7 +10,9 @@ export function traceTo(sink: (entry: string) => void): void {
 
 /** Leaves something to read about an error that the work goes on without. */
 export function trace(doing: string, error: unknown): void {
-  write(redact(`${doing}: ${(error as Error | undefined)?.stack ?? error}`));
+  // An expected failure explains itself.
+  const text = error instanceof Problem ? error.message : (error as Error | undefined)?.stack;
+  write(redact(`${doing}: ${text ?? error}`));
 }
 
 /** For `.catch`: traces the error and yields the fallback. A missing file or a Stop is no news. */

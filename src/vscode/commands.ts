@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { auditText } from '../chat/audit';
 import { describeDiagnosis, diagnose } from '../model/diagnose';
 import { traced } from '../util/trace';
+import { chooseChecks } from './chat/choose-checks';
 import { exportChat, showHistory } from './chat/history';
 import { registerFixes } from './chat/quick-fix';
 import { selectionAttachment } from './chat/selection';
@@ -63,6 +64,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
       showText('Redline audit.log', auditText(controller.session.chat.events)),
     ),
     command('editAllowed', () => editAllowed(controller.host)),
+    command('chooseChecks', () => chooseChecks(controller)),
     command('history', () => showHistory(controller)),
     command('export', () => exportChat(controller.session.chat)),
     command('compact', () => controller.session.compact()),

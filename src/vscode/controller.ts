@@ -43,6 +43,7 @@ export class Controller {
     this.shown = this.show(chat);
     models.changed.add(this.refresh);
     this.view.onReady.add(() => this.sendAll());
+    this.view.onReady.add(this.offerChecks);
     context.subscriptions.push(
       ...this.editors.register(),
       this.attention,
@@ -52,6 +53,7 @@ export class Controller {
       ),
       vscode.workspace.onDidChangeConfiguration(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
+      vscode.workspace.onDidGrantWorkspaceTrust(this.offerChecks),
       vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeWorkspaceFolders(() => reporting(() => this.reopenFolders())),
     );
@@ -136,7 +138,11 @@ export class Controller {
     });
   };
 
+  private readonly offerChecks = (): Promise<void> =>
+    reporting(() => this.host.workspaceChecks.updateOffer());
+
   private followFolders(): void {
+    this.host.workspaceChecks.changed.add(this.refresh);
     this.host.approver.changed.add(this.refresh);
     this.host.servers.changed.add(this.refresh);
     this.folders.tasks.queue.changed.add(() => this.tasksChanged.notify());
@@ -148,11 +154,14 @@ export class Controller {
     this.folders = new OpenFolders(this.context, this.models);
     this.followFolders();
     await this.open();
+    await this.offerChecks();
   }
 
   private show(chat: Chat): OpenChat {
     rememberChat(this.context, chat);
     this.findings.follow(chat, this.host.workspace);
+    // A turn may have given the project its first tests.
+    chat.onEvent.add(({ type }) => type === 'end' && this.offerChecks());
     return new OpenChat(new Session(this.host, chat), this.view, this.refresh);
   }
 

@@ -2,7 +2,9 @@ import * as z from 'zod';
 import { Decision, type FileDiff } from '../changes/diff-view';
 import { Finding, type PlanStep } from '../chat/events';
 import type { Item } from '../chat/transcript';
-import type { Evidence } from '../draft/evidence';
+import { Check } from '../checks/check';
+import type { Found } from '../checks/find/find';
+import type { Verdict } from '../checks/verdict';
 import type { ServerState } from '../mcp/server';
 import type { Usage } from '../model/model';
 import type { ApprovalRequest } from '../policy/approver';
@@ -53,7 +55,10 @@ export const TO_HOST = {
   openDiff: z.object({ id, path: z.string() }),
   openFile: z.object({ path: z.string(), line: z.int().optional() }),
   setReview: z.object({ review: z.enum(['step', 'auto', 'draft']) }),
-  testSelection: nothing,
+  checkNow: nothing,
+  stopCheck: nothing,
+  chooseChecks: nothing,
+  useChecks: z.object({ checks: z.array(Check) }),
   rework: z.object({ path: z.string(), hunk: z.int(), comment: z.string().trim().min(1) }),
   answerInstall: z.object({ run: z.boolean() }),
   previewRewind: z.object({ seq: z.int() }),
@@ -93,10 +98,6 @@ export interface ReviewView {
   contested: string[];
 }
 
-export interface DraftReviewView extends ReviewView {
-  evidence: Evidence[];
-}
-
 export interface SetupView {
   /** Undefined until a server is chosen. */
   baseUrl?: string;
@@ -110,6 +111,8 @@ export interface ViewState {
   hasFolder: boolean;
   model: string | undefined;
   running: boolean;
+  /** As opposed to other work, such as checks that the user started. */
+  inTurn: boolean;
   /** The last turn never ended, as after a crash or a reload. */
   interrupted: boolean;
   attachments: string[];
@@ -123,7 +126,14 @@ export interface ViewState {
   drafting: boolean;
   /** There is no overlay, so a draft's commands run in a copy. */
   draftsInCopy: boolean;
-  draft: DraftReviewView | undefined;
+  draft: ReviewView | undefined;
+  /** On the ticked hunks or, without a draft, on the files. Undefined while that is not known. */
+  verdict: Verdict | undefined;
+  /** The checks that Redline will run. */
+  checks: string[];
+  checksOffer: Found | undefined;
+  /** The check that is running, and for how long it has. */
+  checking: { id: string; title: string; ms: number } | undefined;
   /** Installs that the accepted draft still needs. */
   installs: string[];
   mode: Mode;

@@ -18,6 +18,23 @@ const gapsOf = (count) => {
 };
 const series = (count, step) => Array.from({ length: count }, (_, n) => step(n));
 
+/** From the model's last word to the verdict, less the same command in a shell. */
+async function extraTimeOfCheck(project) {
+  const command = 'test -e src';
+  const rig = new Rig(server, project, { reviewMode: 'draft', checks: [command] });
+  const inShell = await medianOf(5, () =>
+    timed(() => promisify(execFile)('bash', ['-c', command], { cwd: project.dir })),
+  );
+  const times = [];
+  for (let n = 0; n < 8; n++) {
+    await rig.play(write('checked.js', `// ${n}`));
+    times.push(performance.now() - server.requests.splice(0).at(-1).answeredAt - inShell);
+    assert.equal(rig.chat.ledger.turn.verdict.status, 'passed');
+  }
+  await rig.session.close();
+  return times;
+}
+
 async function measureRepository(files) {
   const project = new Scratch();
   for (let n = 0; n < files; n++)
@@ -25,6 +42,7 @@ async function measureRepository(files) {
       `src/${n % 100}/${Math.floor(n / 100) % 10}/file${n}.js`,
       `export const value${n} = ${n};\n`.repeat(10),
     );
+  project.commit();
   const rig = new Rig(server, project, { answers: 'yolo' });
   const finder = new Finder(
     new Changeset(rig.host.workspace),
@@ -58,6 +76,7 @@ async function measureRepository(files) {
     ),
     command: median(await commands('step')),
     drafted: await commands('draft'),
+    checked: await extraTimeOfCheck(project),
   };
   await rig.session.close();
   return figures;
@@ -110,10 +129,17 @@ report('An edit with its checkpoint, 100,000 files', large.edit, 'ms', {
   atMost: 1.5 * small.edit,
   note: `10,000 files ${round(small.edit)}`,
 });
-for (const [name, { drafted, command }] of Object.entries({ '10,000': small, '100,000': large })) {
+for (const [name, { drafted, command, checked }] of Object.entries({
+  '10,000': small,
+  '100,000': large,
+})) {
   report(`Extra time of a command on the overlay, ${name} files`, median(drafted) - command, 'ms', {
     atMost: 50,
     note: `a turn's first: ${round(drafted[0] - command)}`,
+  });
+  report(`Extra time of a check on the overlay, ${name} files`, median(checked), 'ms', {
+    atMost: 200,
+    note: `a chat's first: ${round(checked[0])}`,
   });
 }
 growth('Search, with ten times the files', small.search, large.search);

@@ -14,16 +14,19 @@ for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
       settings: { 'workbench.colorTheme': 'Default Dark Modern' },
     });
     const hunk = (number) => w.chat.getByLabel(`Include hunk ${number} of ${task.path}`);
+    const verdictIs = (hasText) =>
+      w.chat.getByRole('region', { name: 'Draft' }).locator('> .verdict', { hasText }).waitFor();
     let untouched;
 
     it('fails, then passes, with no prompt and no byte changed', async () => {
       task.prepare?.(w.project);
       untouched = w.project.snapshot();
       await w.widenSidebar(470);
+      if (name === 'the sample project') await w.button('Use these checks').click();
       await w.chat.getByLabel('Review', { exact: true }).selectOption('draft');
       await until(() => w.profile.text('data/User/settings.json').includes('"draft"'));
       await w.ask('Fix the failing test', ...fixInTwoTries(task));
-      await w.sees('Passed on exactly this selection');
+      await verdictIs(`Passed · ${task.check}`);
       assert.deepEqual(
         w.server.results.flatMap((text) => /Exit code: (\d)/.exec(text)?.[1] ?? []),
         ['1', '0'],
@@ -35,21 +38,21 @@ for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
 
     it('goes stale without a hunk, and then Test selection fails', async () => {
       await hunk(1).uncheck();
-      await w.sees('Stale: it ran on other content');
+      await verdictIs('Stale');
       await w.button('Test selection').click();
-      await w.sees('Failed on this selection');
+      await verdictIs('Failed');
       await w.screenshot(`draft failed ${name}`);
       await hunk(1).check();
-      await w.sees('Passed on exactly this selection');
+      await verdictIs(`Passed · ${task.check}`);
       assert.deepEqual(w.project.snapshot(), untouched);
     });
 
     if (name === 'the sample project') {
       it('survives a reload, follows the files, and sends one hunk back for rework', async () => {
         await w.reload();
-        await w.sees('Passed on exactly this selection');
+        await verdictIs(`Passed · ${task.check}`);
         w.project.write('README.md', 'Changed by hand.\n');
-        await w.sees('Stale: it ran on other content');
+        await verdictIs('Stale');
         w.server.script(
           edit('cart.js', '(1 - percentOff / 100)', '((100 - percentOff) / 100)'),
           shell('npm install --offline --no-audit'),

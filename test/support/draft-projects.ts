@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../src/util/assets';
@@ -25,9 +26,15 @@ export const DRAFT_PROJECTS = {
       'test_calc.py':
         'import unittest\nimport calc\n\n\nclass Calc(unittest.TestCase):\n    def test_both(self):\n        self.assertEqual(calc.double(calc.add(1, 2)), 6)\n',
     },
-    prepare: (project) =>
-      project.write('.venv/site/__editable__.calc.pth', `${project.path('src')}\n`),
-    check: `python3 -B -c "import site, unittest; site.addsitedir('.venv/site'); unittest.main('test_calc')"`,
+    prepare(project) {
+      execSync('python3 -m venv --without-pip .venv', { cwd: project.dir });
+      const [python] = readdirSync(project.path('.venv/lib'));
+      project.write(
+        `.venv/lib/${python}/site-packages/__editable__.calc.pth`,
+        `${project.path('src')}\n`,
+      );
+    },
+    check: '.venv/bin/python -m unittest',
     path: 'src/calc.py',
     fixes: [
       ['a - b', 'a + b'],

@@ -48,7 +48,7 @@ function openTerminal(rig, args = [], env = {}) {
     await terminal.answer('Accept 2/2', 'n\r');
     await terminal.answer('Reason', 'keep it\r');
     await terminal.answer('Run it?', 'y\r');
-    await terminal.answer('passed', '');
+    await terminal.answer('Not checked', '');
     await terminal.answer('> ', 'More\r');
     await terminal.answer('Thinking', '\u0003');
     await terminal.answer('Stopped', '');

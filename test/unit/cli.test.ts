@@ -13,7 +13,7 @@ describe('redline run', () => {
     rig.server.script(write('a.txt', 'hi\n'), shell('node -v'), say('Wrote it.'));
     const { status, stdout, stderr } = await startRun(rig, ['Write', '--yolo']).done;
     assert.deepEqual([status, stdout, rig.project.text('a.txt')], [0, 'Wrote it.\n', 'hi\n']);
-    assert.match(stderr, /\+hi[\s\S]*1 file changed: a.txt.*node -v passed/);
+    assert.match(stderr, /\+hi[\s\S]*1 file changed: a.txt\.\n$/);
   });
 
   it('keeps a code cache, and replaces one that is damaged', async () => {
@@ -60,7 +60,8 @@ describe('redline run', () => {
       outcome: 'finished',
       answer: 'Done.',
       changedFiles: ['a.txt'],
-      verification: 'passed',
+      verification: 'unchecked',
+      checks: [],
     });
     assert.equal(usage.outputTokens, 30);
   });

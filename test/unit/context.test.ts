@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { verificationOf } from '../../src/chat/turn-summary';
 import { deferred } from '../../src/util/async';
 import { startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
@@ -155,18 +156,17 @@ describe('staying on course', () => {
   });
 
   it('asks once to verify, and reports from the log and not from claims', async () => {
-    const rig = await startRig();
+    const rig = await startRig({ 'package.json': '{"scripts":{"test":"node a.js"}}' });
     await rig.play(
+      write('a.js', 'x'),
       shell('node -v'),
-      write('a', 'x'),
-      shell('cat a'),
       say('All tests pass!'),
       say('They really do.'),
     );
     assert.equal(notesTo(rig).length, 1);
-    assert.deepEqual(rig.chat.ledger.turn, { files: ['a'], verification: 'unchecked' });
-    await rig.play(edit('a', 'x', 'y'), shell('node -e "process.exit(1)"'));
-    assert.equal(rig.chat.ledger.turn.verification, 'failed');
+    assert.equal(verificationOf(rig.chat.ledger.turn), 'unchecked');
+    await rig.play(edit('a.js', 'x', 'y'), shell('npm test'), say('They pass now.'));
+    assert.equal(verificationOf(rig.chat.ledger.turn), 'failed');
   });
 
   const UNFINISHED = {

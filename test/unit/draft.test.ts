@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
+import { checkNow } from '../../src/session/check-now';
 import { previewRewind } from '../../src/session/rewind';
-import { settleDraft, testSelection } from '../../src/session/settle-draft';
+import { settleDraft } from '../../src/session/settle-draft';
 import { startRun } from '../support/cli';
 import { DRAFT_PROJECTS, fixInTwoTries } from '../support/draft-projects';
 import { useRigs } from '../support/rig';
@@ -12,7 +13,7 @@ import { call, edit, read, shell, write } from '../support/scripted-server';
 
 const TEN = 'l1\nl2\nl3\nl4\nl5\nl6\nl7\nl8\nl9\nl10\n';
 const NO_SANDBOX = { host: { sandbox: async () => ({ problem: 'There is none.' }) } };
-const statusOf = (rig) => rig.session.draft.evidence.at(-1)?.status;
+const statusOf = (rig) => rig.session.evidence.verdict.status;
 const drafted = (rig) =>
   rig.session.changeset.all().map(({ path, next }) => `${path} ${next.kind}`);
 const accept = (rig) => {
@@ -43,7 +44,7 @@ for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO
         const { review } = rig.session.draft;
         review.decide('rejected', { path: task.path, hunk: 0 });
         await until(() => statusOf(rig) === 'stale');
-        await testSelection(rig.session);
+        await checkNow(rig.session);
         assert.equal(statusOf(rig), 'failed');
         review.decide('pending');
         await until(() => statusOf(rig) === 'passed');
@@ -156,11 +157,11 @@ for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO
     });
 
     it('turns evidence stale when the files under the draft change', async () => {
-      const rig = await startRig({ 'src/other': '' });
-      await rig.play(write('a', ''), shell('test -e a'));
+      const rig = await startRig({ 'src/other': '' }, { checks: ['test -e a'] });
+      await rig.play(write('a', ''));
       assert.equal(statusOf(rig), 'passed');
       rig.project.write('src/other', 'changed');
-      await rig.session.draft.refresh();
+      await rig.session.refresh();
       assert.equal(statusOf(rig), 'stale');
     });
 
@@ -202,12 +203,22 @@ for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO
       async () => {
         const rig = await startRig();
         rig.onApprove = () => ({ approved: backEnd === 'a copy' });
+        rig.project.write('Makefile', 'test:\n\ttest -e $(FILE)\n');
         await rig.play(
           write('a', ''),
           shell('true', { network: true }),
-          shell(`test -e ${rig.project.path('a')}`),
+          shell(`make test FILE=${rig.project.path('a')}`),
         );
-        assert.equal(statusOf(rig), backEnd === 'a copy' ? 'unverified' : 'passed');
+        const [{ status, reason }] = rig.session.evidence.verdict.checks;
+        assert.deepEqual(
+          [status, reason],
+          backEnd === 'a copy'
+            ? [
+                'failed',
+                'It may have used the real files, through the absolute path in the command.',
+              ]
+            : ['passed', undefined],
+        );
         assert.match(
           rig.approvals[0].reason,
           backEnd === 'a copy' ? /does not stop it/ : /access to the network/,
@@ -260,6 +271,23 @@ describe('a draft', () => {
       [rig.project.text('a'), rig.project.text('b')],
       [TEN.replace('l2', 'mine'), 'new'],
     );
+  });
+
+  it('keeps a hunk unticked while the agent adds to it', async () => {
+    const rig = await startRig({ a: TEN });
+    await rig.play(read('a'), edit('a', 'l2', 'two'));
+    rig.session.draft.review.decide('rejected', { path: 'a', hunk: 0 });
+    await rig.play(edit('a', 'l9', 'nine'));
+    await accept(rig);
+    assert.equal(rig.project.text('a'), TEN.replace('l9', 'nine'));
+  });
+
+  it('writes nothing over a file that is saved between the checkpoint and the write', async () => {
+    const rig = await startRig({ a: TEN, b: TEN });
+    await rig.play(read('a'), read('b'), edit('a', 'l2', 'two'), edit('b', 'l2', 'two'));
+    rig.chat.onEvent.add(({ type }) => type === 'checkpoint' && rig.project.write('b', 'mine\n'));
+    assert.equal((await accept(rig)).settled, false);
+    assert.deepEqual([rig.project.text('a'), rig.project.text('b')], [TEN, 'mine\n']);
   });
 
   it('warns of weakened tests and new suppressions', async () => {

@@ -46,6 +46,7 @@ describe('redline eval', () => {
         edit('math.js', 'a - b', 'a + b'),
         shell('node math.js'),
         say('Fixed.'),
+        say('There are no tests to run.'),
       ],
       ...[
         read('../outside.txt'),
@@ -64,7 +65,7 @@ describe('redline eval', () => {
     const { completed, calls, validCalls, aptCalls, edits, verifiedEdits, steps } = solved;
     assert.deepEqual(
       [completed, calls, validCalls, aptCalls, edits, verifiedEdits, steps],
-      [true, 5, 4, 3, 1, 1, 6],
+      [true, 5, 4, 3, 1, 1, 7],
     );
     assert.equal(solved.wastedChars, rig.server.requests[1].messages.at(-1).content.length + 1);
     assert.deepEqual(

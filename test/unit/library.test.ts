@@ -33,7 +33,8 @@ describe('the library', () => {
       answer: 'Done.',
       message: undefined,
       changedFiles: ['a'],
-      verification: 'passed',
+      verification: 'unchecked',
+      checks: [],
     });
     assert.deepEqual(
       asked.map((request) => request.command ?? request.files[0]),
@@ -128,7 +129,7 @@ describe('the library', () => {
       'use.mts',
     );
     rig.server.script(write('a.py', 'x = 1\n'), shell('node -v'));
-    assert.equal(await node('use.mjs'), 'CodingAgent passed\n');
+    assert.equal(await node('use.mjs'), 'CodingAgent unchecked\n');
     assert.equal(
       await node('node_modules/redline-agent/dist/cli.js', '--version'),
       `${manifest.version}\n`,

@@ -6,6 +6,7 @@ import { type AgentFlags, optionsOf } from '../flags';
 import { stderr, stdout } from '../terminal';
 import type { Batch, TaskStatus } from './batch';
 import { runLocally } from './local';
+import { readReport } from './run-in-repo';
 import { readTasksFile } from './tasks-file';
 
 interface QueueFlags extends AgentFlags {
@@ -53,8 +54,10 @@ export async function batch(
   file: string,
   { out, redis, concurrency, ...flags }: QueueFlags & { out: string; redis?: string },
 ): Promise<number> {
-  const tasks = await asUsage(() => readTasksFile(file));
   const options = optionsOf(flags);
+  const tasks = (await asUsage(() => readTasksFile(file))).map((task) =>
+    options.checks ? { ...task, checks: [...options.checks, ...(task.checks ?? [])] } : task,
+  );
   if (!redis) await asUsage(() => modelConfigOf(options));
   const display = new ProgressDisplay(tasks.length);
   const work: Batch = { tasks, out, signal: interruption(), onStatus: display.update };
@@ -66,7 +69,12 @@ export async function batch(
   stdout.line(`${finished} of ${tasks.length} tasks finished. Patches and reports are in ${out}.`);
   if (work.signal.aborted) return EXIT_STATUS.stopped;
   if (states.includes('failed')) return EXIT_STATUS.failed;
-  return finished === tasks.length ? EXIT_STATUS.finished : EXIT_STATUS.limit;
+  if (finished < tasks.length) return EXIT_STATUS.limit;
+  const reports = await Promise.all(tasks.map(({ name }) => readReport(out, name)));
+  const unpassed = reports.flatMap((report) => (report?.passed === false ? report.name : []));
+  if (unpassed.length === 0) return EXIT_STATUS.finished;
+  stdout.line(`The checks did not pass for: ${unpassed.join(', ')}.`);
+  return EXIT_STATUS.checks;
 }
 
 export async function worker({

@@ -28,7 +28,7 @@ export async function runLocally(
     const entry = byId.get(id);
     if (!entry) throw new Problem('The task is no longer in the file.');
     const result = await runInRepo(entry, {
-      options,
+      options: { ...options, checks: entry.checks },
       folder: join(folder, id),
       spent,
       signal: taskSignal,

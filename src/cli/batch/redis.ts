@@ -127,7 +127,13 @@ async function handle(stored: Job, { options, signal, log }: WorkerSetting): Pro
   log(`${task.name}: started`);
   const attempt = await runInRepo(
     { ...task, maxSteps },
-    { options, folder, spent: NOTHING_SPENT, signal, onProgress },
+    {
+      options: { ...options, requestedChecks: task.checks },
+      folder,
+      spent: NOTHING_SPENT,
+      signal,
+      onProgress,
+    },
   ).finally(() => removeTree(folder));
   log(`${task.name}: ${attempt.outcome}`);
   // Throwing hands the task back, for a later try or another worker.

@@ -7,11 +7,13 @@ import { Outcome } from '../../chat/events';
 import { gitPatch } from '../../draft/patch';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
 import { resultOf } from '../../library/public-events';
+import { installsAmong } from '../../session/installs';
 import type { Session } from '../../session/session';
 import { runTask, taskSession } from '../../tasks/run-task';
 import type { Attempt, Progress, Spent } from '../../tasks/task';
 import { messageOf } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
+import { readStored } from '../../util/stored';
 import { git } from '../../workspace/git';
 import { rootDir } from '../../workspace/workspace';
 import { type BatchTask, isUrl } from './tasks-file';
@@ -22,6 +24,8 @@ export const TaskResult = z.object({
     name: z.string(),
     outcome: Outcome,
     message: z.string().optional(),
+    /** Whether every named check passed, if any ran. */
+    passed: z.boolean().optional(),
   }),
   /** In base 64, since a patch is bytes. */
   patch: z.string(),
@@ -55,20 +59,28 @@ export function failedResult(task: BatchTask, message: string): TaskResult {
   return { report: { ...headingOf(task), outcome: 'failed', message }, patch: '' };
 }
 
-function resultAfter(task: BatchTask, session: Session, attempt: Attempt): TaskResult {
-  const { review, evidence } = session.draft;
+async function resultAfter(
+  task: BatchTask,
+  session: Session,
+  attempt: Attempt,
+): Promise<TaskResult> {
+  const { review } = session.draft;
+  const result = resultOf(session.chat, attempt);
+  const { checks } = session.chat.ledger.turn.verdict;
   const changes = review?.selection() ?? [];
+  const isJudged = result.checks.length > 0 && (await session.evidence.named()).length > 0;
   const report = {
     ...headingOf(task),
-    ...resultOf(session.chat, attempt),
+    ...result,
     changedFiles: changes.map(({ path }) => path),
     conflicts: review?.contested ?? [],
     warnings: review?.warnings ?? [],
-    checks: evidence.map(({ status, run: { command, exitCode } }) => ({
-      command,
-      status,
-      exitCode,
+    checks: result.checks.map((check, index) => ({
+      ...check,
+      exitCode: checks[index]?.result?.exitCode ?? null,
     })),
+    passed: isJudged ? result.verification === 'passed' : undefined,
+    installs: await installsAmong(session.chat.ledger.runs),
     steps: attempt.spent.steps,
     seconds: Math.round(attempt.spent.ms / 1000),
   };
@@ -106,7 +118,7 @@ export async function runInRepo(
     const attempt = await runTask(session, work, signal, setting.onProgress).finally(() =>
       host.servers?.close(),
     );
-    return { ...attempt, ...resultAfter(task, session, attempt) };
+    return { ...attempt, ...(await resultAfter(task, session, attempt)) };
   } catch (error) {
     const message = shown(messageOf(error));
     return {
@@ -127,4 +139,8 @@ export async function writeResult(
   await mkdir(out, { recursive: true });
   await writeFile(join(out, `${name}.patch`), Buffer.from(patch, 'base64'));
   await writeFile(join(out, `${name}.json`), `${JSON.stringify(report, null, 2)}\n`);
+}
+
+export function readReport(out: string, name: string): Promise<TaskResult['report'] | undefined> {
+  return readStored(join(out, `${name}.json`), TaskResult.shape.report);
 }

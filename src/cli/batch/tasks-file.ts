@@ -22,6 +22,8 @@ export const BatchTask = z.strictObject({
     .regex(/^\w[\w./-]*$/)
     .optional(),
   task: z.string().trim().min(1),
+  /** Commands, or `auto`. */
+  checks: z.array(z.string().trim().min(1)).optional(),
   priority: z.int().min(-1000).max(1000).default(0),
 });
 export type BatchTask = z.infer<typeof BatchTask>;
@@ -31,8 +33,8 @@ export function isUrl(repo: string): boolean {
 }
 
 /** Changes with the task, so that a batch that runs again never takes an old result for it. */
-export function idOf({ name, repo, commit, task }: BatchTask): string {
-  return sha256(JSON.stringify([name, repo, commit, task])).slice(0, 20);
+export function idOf({ name, repo, commit, task, checks = [] }: BatchTask): string {
+  return sha256(JSON.stringify([name, repo, commit, task, ...checks])).slice(0, 20);
 }
 
 export function readTasksFile(file: string): BatchTask[] {

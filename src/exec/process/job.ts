@@ -24,14 +24,14 @@ export interface Exit {
 
 function startCommand(
   launch: Launch,
-  output: number,
+  [output, ...record]: [number, ...number[]],
 ): { tree: ProcessTree; status: Promise<number | null> } {
   if (process.platform === 'win32') {
     const tree = startTree(launch, ['ignore', output, output]);
     return { tree, status: tree.exited };
   }
   const argv = ['/bin/sh', '-c', THROUGH_A_PIPE, 'redline', ...launch.argv];
-  const tree = startTree({ ...launch, argv }, ['ignore', output, 'ignore', 'pipe']);
+  const tree = startTree({ ...launch, argv }, ['ignore', output, 'ignore', 'pipe', ...record]);
   const reported = new Promise<number | null>((resolve) => {
     const pipe = tree.child.stdio?.[4] as Readable | undefined;
     pipe?.once('data', (line) => resolve(Number(String(line))));
@@ -43,6 +43,8 @@ function startCommand(
 /** One running command. When it is done, nothing that it started is left. */
 export class Job {
   readonly output: OutputFile;
+  /** What the command writes to descriptor 5, if its launch keeps that. */
+  readonly record: OutputFile;
   readonly onTail = new Listeners<string>();
   readonly done: Promise<Exit>;
   result: Exit | undefined;
@@ -60,13 +62,16 @@ export class Job {
     outputFile: string,
   ) {
     this.output = new OutputFile(outputFile);
-    const descriptor = openSync(outputFile, 'a', 0o600);
+    this.record = new OutputFile(`${outputFile}.record`);
+    const open = ({ file }: OutputFile): number => openSync(file, 'a', 0o600);
+    const descriptors: [number, ...number[]] = [open(this.output)];
     try {
-      const { tree, status } = startCommand(launch, descriptor);
+      if (launch.keepsRecord) descriptors.push(open(this.record));
+      const { tree, status } = startCommand(launch, descriptors);
       this.tree = tree;
       this.done = this.supervise(status);
     } finally {
-      closeSync(descriptor);
+      for (const descriptor of descriptors) closeSync(descriptor);
     }
   }
 

@@ -9,6 +9,8 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: Environment;
+  /** For a job: descriptor 5 is a file of its own. */
+  keepsRecord?: boolean;
 }
 
 export interface ProcessTree {

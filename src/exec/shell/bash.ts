@@ -59,7 +59,7 @@ function strayArguments(command: SyntaxNode): SyntaxNode[] {
   );
 }
 
-function wordsOf(command: SyntaxNode): Word[] {
+export function wordsOf(command: SyntaxNode): Word[] {
   return [
     ...fieldsOf(command, 'name'),
     ...fieldsOf(command, 'argument'),

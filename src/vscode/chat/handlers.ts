@@ -2,27 +2,31 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { Attachment } from '../../chat/attachment';
 import { OutputFile, plainOutput } from '../../exec/process/output';
+import { checkNow, NoChecks } from '../../session/check-now';
 import { revertEdit, undoRewind } from '../../session/rewind';
-import { testSelection } from '../../session/settle-draft';
 import { Problem } from '../../util/errors';
 import { sha256 } from '../../util/hash';
 import { traced } from '../../util/trace';
 import type { Controller } from '../controller';
-import type { EditorWorkspace } from '../host/editor-workspace';
 import { saveSetting, setting } from '../host/settings';
 import { showText } from '../reading';
 import type { Handlers } from './chat-view';
+import { chooseChecks, useChecks } from './choose-checks';
 import { attachmentFor } from './mentions';
 import { suggest } from './suggestions';
 
-async function openFile(workspace: EditorWorkspace, input: string, line = 1): Promise<void> {
-  const boundary = await workspace.boundary();
-  const path = boundary.resolve(input, 'read');
-  if (!(await workspace.stat(path))) throw new Problem(`${path} is not in the workspace.`);
+/** A line of a drafted file is a line of the draft's text. */
+async function openFile(controller: Controller, input: string, line = 1): Promise<void> {
+  const { workspace } = controller.host;
+  const path = (await workspace.boundary()).resolve(input, 'read');
+  const draft = controller.shown.draftPanel.open?.review;
   const position = new vscode.Position(Math.max(0, line - 1), 0);
-  await vscode.commands.executeCommand('vscode.open', workspace.uriOf(path), {
-    selection: new vscode.Range(position, position),
-  });
+  const selection = new vscode.Range(position, position);
+  if (draft?.file(path)?.hunks.length) {
+    return controller.editors.sideBySide.open(draft.id, path, selection);
+  }
+  if (!(await workspace.stat(path))) throw new Problem(`${path} is not in the workspace.`);
+  await vscode.commands.executeCommand('vscode.open', workspace.uriOf(path), { selection });
 }
 
 const MAX_TIDIED_BYTES = 1024 * 1024;
@@ -59,7 +63,7 @@ export function chatHandlers(controller: Controller): Handlers {
     decide: ({ id, decision, ...scope }) => editors.find(id)?.review.decide(decision, scope),
     finishReview: ({ id, accept, reason }) => editors.find(id)?.finish(accept, reason),
     openDiff: ({ id, path }) => editors.sideBySide.open(id, path),
-    openFile: ({ path, line }) => openFile(controller.host.workspace, path, line),
+    openFile: ({ path, line }) => openFile(controller, path, line),
     async setReview({ review }) {
       const { chat } = controller.session;
       if (chat.ledger.acceptsEdits !== (review === 'auto')) {
@@ -67,7 +71,14 @@ export function chatHandlers(controller: Controller): Handlers {
       }
       await saveSetting('review', review === 'draft' ? 'draft' : 'step');
     },
-    testSelection: () => testSelection(controller.session),
+    checkNow: () =>
+      checkNow(controller.session).catch((error) => {
+        if (!(error instanceof NoChecks)) throw error;
+        return chooseChecks(controller);
+      }),
+    stopCheck: () => controller.session.checker.stop(),
+    chooseChecks: () => chooseChecks(controller),
+    useChecks: ({ checks }) => useChecks(controller, checks),
     rework: ({ path, hunk, comment }) => controller.shown.draftPanel.rework(path, hunk, comment),
     answerInstall: ({ run }) => controller.shown.draftPanel.answerInstall(run),
     previewRewind: ({ seq }) => controller.shown.rewinder.open(seq),

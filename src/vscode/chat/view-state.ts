@@ -3,6 +3,9 @@ import * as vscode from 'vscode';
 import type { FileDiff } from '../../changes/diff-view';
 import type { FileReview } from '../../changes/file-review';
 import type { Review } from '../../changes/review';
+import { CHECK_TOOL } from '../../chat/events';
+import { titleOf } from '../../checks/check';
+import type { Session } from '../../session/session';
 import { joinLines } from '../../util/text';
 import type { ReviewView, ViewState } from '../../webview/protocol';
 import type { Controller } from '../controller';
@@ -20,10 +23,19 @@ function reviewView({ id, files, decisions, warnings, contested }: Review): Revi
   return { id, files: files.map(viewOf), decisions, warnings, contested };
 }
 
+function runningCheck({ chat, checker }: Session): ViewState['checking'] {
+  const call = checker.isRunning
+    ? chat.events.findLast((event) => event.type === 'call')
+    : undefined;
+  return call?.tool === CHECK_TOOL
+    ? { id: call.id, title: call.title, ms: Date.now() - call.at }
+    : undefined;
+}
+
 /** All that the page shows besides the conversation. */
 export function viewState(controller: Controller): ViewState {
   const { host, models, attachments } = controller;
-  const { session, rewinder, draftPanel } = controller.shown;
+  const { session, rewinder, draftPanel, follower } = controller.shown;
   const { chat, isRunning } = session;
   const { approval, edit } = host.approver;
   const mode = vscode.workspace.isTrusted ? setting('mode') : 'read-only';
@@ -35,6 +47,7 @@ export function viewState(controller: Controller): ViewState {
     hasFolder: host.workspace.roots.length > 0,
     model: models.name,
     running: isRunning,
+    inTurn: session.isInTurn,
     interrupted: chat.ledger.isOpen && !isRunning,
     attachments: attachments.map(({ label }) => label),
     queued: session.inbox.map(({ text }) => text),
@@ -57,7 +70,11 @@ export function viewState(controller: Controller): ViewState {
     })),
     drafting,
     draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
-    draft: draft && { ...reviewView(draft), evidence: session.draft.evidence },
+    draft: draft && reviewView(draft),
+    verdict: follower.hasLooked ? session.evidence.verdict : undefined,
+    checks: session.evidence.checks.map(titleOf),
+    checksOffer: host.workspaceChecks.offer,
+    checking: runningCheck(session),
     installs: draftPanel.installs,
     jobs: session.jobs.running
       .filter((job) => job.isBackground)

@@ -4,12 +4,13 @@ import * as z from 'zod';
 import { type ServerEntry, serverEntries } from '../../mcp/config';
 import { McpServers } from '../../mcp/servers';
 import type { Model } from '../../model/model';
-import type { Host, Settings } from '../../session/host';
+import type { ChosenChecks, Host, Settings } from '../../session/host';
 import { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
 import type { Models } from './models';
 import { Questions } from './questions';
 import { setting, userSettings } from './settings';
+import { WorkspaceChecks } from './workspace-checks';
 
 const SERVER_WAIT_MS = 4000;
 const ALLOWED_PREFIXES = 'allowedPrefixes';
@@ -21,6 +22,8 @@ export class EditorHost implements Host {
   readonly language = new EditorLanguage(this.workspace);
   readonly servers: McpServers;
   readonly home: string;
+  readonly workspaceChecks: WorkspaceChecks;
+  readonly checks: () => Promise<ChosenChecks>;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -28,6 +31,8 @@ export class EditorHost implements Host {
   ) {
     this.home = process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
     const { workspace, home } = this;
+    this.workspaceChecks = new WorkspaceChecks(home, workspace.roots);
+    this.checks = this.workspaceChecks.chosen;
     const origin = {
       label: 'redline.mcpServers',
       cwd: workspace.roots[0]?.dir ?? homedir(),

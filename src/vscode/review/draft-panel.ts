@@ -1,29 +1,17 @@
-import * as vscode from 'vscode';
 import { hunkText } from '../../changes/diff-text';
 import type { Session } from '../../session/session';
 import { installForReal, settleDraft } from '../../session/settle-draft';
 import type { OpenReview } from '../host/questions';
-import { reporting } from '../report';
 
-const SETTLE_MS = 250;
-
-/** A session's draft in the editor: it follows the user's files, and takes their decisions. */
+/** A session's draft in the editor: it takes the user's decisions. */
 export class DraftPanel {
   /** Installs that an accepted draft still needs, until the user answers. */
   installs: string[] = [];
-  private watching: vscode.Disposable | undefined;
-  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly session: Session,
     private readonly onChange: () => void,
-  ) {
-    session.draft.changed.add(() => {
-      this.watchWhileNeeded();
-      onChange();
-    });
-    void reporting(() => session.draft.refresh());
-  }
+  ) {}
 
   /** The draft is under review between turns. */
   get open(): OpenReview | undefined {
@@ -51,39 +39,10 @@ export class DraftPanel {
     if (run) await installForReal(this.session, commands);
   }
 
-  dispose(): void {
-    clearTimeout(this.timer);
-    this.watching?.dispose();
-    this.watching = undefined;
-  }
-
   private async finish(accept: boolean, reason: string | undefined): Promise<void> {
     if (this.session.isRunning) return;
     this.session.draft.review?.conclude(accept);
     this.installs = (await settleDraft(this.session, reason)).installs;
     this.onChange();
-  }
-
-  private watchWhileNeeded(): void {
-    if (!this.session.draft.review) this.dispose();
-    if (!this.session.draft.review || this.watching) return;
-    const refreshSoon = (uri: vscode.Uri): void => {
-      if (!vscode.workspace.getWorkspaceFolder(uri) || /\/(\.git|node_modules)\//.test(uri.path)) {
-        return;
-      }
-      clearTimeout(this.timer);
-      this.timer = setTimeout(
-        () => !this.session.isRunning && reporting(() => this.session.draft.refresh()),
-        SETTLE_MS,
-      );
-    };
-    const watcher = vscode.workspace.createFileSystemWatcher('**/*');
-    this.watching = vscode.Disposable.from(
-      watcher,
-      ...[watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete].map((on) =>
-        on(refreshSoon),
-      ),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => refreshSoon(document.uri)),
-    );
   }
 }

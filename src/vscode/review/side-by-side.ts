@@ -22,13 +22,13 @@ export class SideBySide implements vscode.FileSystemProvider {
     ];
   }
 
-  async open(id: string, path: string): Promise<void> {
+  async open(id: string, path: string, selection?: vscode.Range): Promise<void> {
     const [base, proposed] = [
       reviewUri({ id, path, side: 'base' }),
       reviewUri({ id, path, side: 'proposed' }),
     ];
     const title = `${path.split('/').at(-1)} (proposed, editable)`;
-    await vscode.commands.executeCommand('vscode.diff', base, proposed, title);
+    await vscode.commands.executeCommand('vscode.diff', base, proposed, title, { selection });
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {

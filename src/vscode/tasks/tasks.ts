@@ -52,6 +52,7 @@ export class BackgroundTasks {
       home: editor.home,
       settings: () => editor.settings(),
       model: () => editor.model(),
+      checks: editor.checks,
     };
     return runTask(taskSession(host, this.store.open(task.id), task), task, signal, onProgress);
   };

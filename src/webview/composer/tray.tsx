@@ -4,6 +4,7 @@ import { Icon, IconButton, LinkButton, Warning } from '../controls';
 import { post } from '../host';
 import { Output } from '../output';
 import type { ViewState } from '../protocol';
+import { CheckProgress } from './check-progress';
 
 const STEP_ICONS = { todo: 'circle-large', doing: 'arrow-circle-right', done: 'pass' };
 
@@ -97,6 +98,7 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
       )}
       {state.plan.length > 0 && <Plan steps={state.plan} />}
       {state.servers.length > 0 && <Servers servers={state.servers} />}
+      {state.checking && <CheckProgress key={state.checking.id} {...state.checking} />}
       {state.jobs.map((job) => (
         <JobRow key={job.id} {...job} />
       ))}

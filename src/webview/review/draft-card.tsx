@@ -1,37 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Evidence } from '../../draft/evidence';
+import { needsVerdict } from '../../chat/turn-summary';
+import type { Verdict } from '../../checks/verdict';
 import { plural } from '../../util/text';
-import { Button, Field, Icon, IconButton, Warning } from '../controls';
+import { Button, Field, IconButton } from '../controls';
 import { post } from '../host';
-import { Output } from '../output';
-import type { DraftReviewView } from '../protocol';
+import type { ReviewView } from '../protocol';
 import { ReviewFiles } from './review-card';
-
-const STATUS: Record<Evidence['status'], [icon: string, words: string]> = {
-  passed: ['pass', 'Passed on exactly this selection'],
-  failed: ['error', 'Failed on this selection'],
-  stale: ['history', 'Stale: it ran on other content'],
-  unverified: ['warning', 'Unverified'],
-};
-const MAX_SHOWN_CHECKS = 4;
-
-function Check({ status, run }: Evidence): JSX.Element {
-  const [icon, words] = STATUS[status];
-  return (
-    <details class="evidence">
-      <summary class={status}>
-        <Icon name={icon} />
-        <span class="grow">
-          <strong>{words}</strong> {status === 'unverified' && run.unverified}
-          <code class="clipped">{run.command}</code>
-        </span>
-        <span class="muted">exit {run.exitCode ?? 'none'}</span>
-      </summary>
-      <Output text={run.output || 'No output.'} />
-    </details>
-  );
-}
+import { VerdictDetails, VerdictLine } from './verdict';
 
 function HunkComment({ path, hunk }: { path: string; hunk: number }): JSX.Element {
   const [comment, setComment] = useState<string>();
@@ -60,48 +36,39 @@ function HunkComment({ path, hunk }: { path: string; hunk: number }): JSX.Elemen
 
 export function DraftCard({
   draft,
+  verdict,
   isBusy,
 }: {
-  draft: DraftReviewView;
+  draft: ReviewView;
+  verdict: Verdict | undefined;
   isBusy: boolean;
 }): JSX.Element {
-  const { id, files, evidence } = draft;
+  const { id, files } = draft;
   const decisions = draft.decisions.flat();
   const selected = decisions.filter((decision) => decision !== 'rejected').length;
+  const paths = files.map(({ path }) => path);
+  const isJudged = verdict && needsVerdict(verdict, paths);
   const finish = (accept: boolean) => () => post('finishReview', { id, accept });
   return (
     <section class="card waiting" aria-label="Draft">
+      {isJudged && <VerdictLine verdict={verdict} />}
+      {isJudged && <VerdictDetails verdict={verdict} />}
       <div class="padded">
         <strong>Draft of {plural(files.length, 'file')}</strong>{' '}
         <span class="muted">
-          {selected} of {plural(decisions.length, 'hunk')} selected. Your files are untouched.
+          {selected} of {plural(decisions.length, 'hunk')} selected. None is written yet.
         </span>
       </div>
       <ReviewFiles
         review={draft}
         hunkExtra={(path, hunk) => <HunkComment path={path} hunk={hunk} />}
       />
-      <div class="verdict">
-        {evidence.length === 0 && <Warning text="No check has run on this draft." />}
-        {evidence.slice(-MAX_SHOWN_CHECKS).map((check) => (
-          <Check key={check.run.command} {...check} />
-        ))}
-        <div class="actions">
-          <Button
-            primary
-            label="Accept"
-            disabled={isBusy || selected === 0}
-            onClick={finish(true)}
-          />
-          <Button label="Reject" disabled={isBusy} onClick={finish(false)} />
-          {evidence.length > 0 && (
-            <Button
-              label="Test selection"
-              disabled={isBusy}
-              onClick={() => post('testSelection', {})}
-            />
-          )}
-        </div>
+      <div class="actions">
+        <Button primary label="Accept" disabled={isBusy || selected === 0} onClick={finish(true)} />
+        <Button label="Reject" disabled={isBusy} onClick={finish(false)} />
+        {isJudged && (
+          <Button label="Test selection" disabled={isBusy} onClick={() => post('checkNow', {})} />
+        )}
       </div>
     </section>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ToolItem } from '../../chat/transcript';
+import { isDocument } from '../../workspace/file-kinds';
 import { Button, Field, LinkButton, Warning } from '../controls';
 import { post } from '../host';
 import type { ReviewView } from '../protocol';
@@ -34,13 +35,25 @@ export function ReviewFiles({
 }
 
 /** An edit that waits for the user. Nothing here takes focus, so a stray key cannot answer it. */
-export function PendingEdit({ review }: { review: ReviewView }): JSX.Element {
+export function PendingEdit({
+  review,
+  checks,
+}: {
+  review: ReviewView;
+  checks: string[];
+}): JSX.Element {
   const [reason, setReason] = useState('');
   const finish = (accept: boolean): void =>
     post('finishReview', { id: review.id, accept, reason: reason.trim() || undefined });
   const hasSelection = review.decisions.flat().some((decision) => decision !== 'rejected');
   return (
     <>
+      {(checks.length > 0 || !review.files.every(({ path }) => isDocument(path))) && (
+        <p class="muted padded">
+          Not checked yet
+          {checks.length > 0 && ` · ${checks.join(', ')} will run when the agent finishes`}
+        </p>
+      )}
       <ReviewFiles review={review} />
       <div class="actions">
         <Button primary label="Accept" disabled={!hasSelection} onClick={() => finish(true)} />

@@ -1,10 +1,12 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Item } from '../../chat/transcript';
+import { judgedFiles } from '../../chat/turn-summary';
 import { Button, Icon, IconButton, LinkButton } from '../controls';
 import { post } from '../host';
 import type { ViewState } from '../protocol';
 import { DraftCard, InstallOffer } from '../review/draft-card';
+import { ChecksOffer } from './checks-offer';
 import { ItemView, Notice } from './item';
 import { usePinnedScroll } from './use-pinned-scroll';
 
@@ -42,6 +44,9 @@ export function Conversation({
   const first = entries[0]?.[0] ?? 0;
   const last = entries.at(-1)?.[0];
   const lastRequest = entries.findLast(([, item]) => item.kind === 'user')?.[0];
+  const latestWork = entries.findLast(
+    ([, item]) => item.kind === 'end' && judgedFiles(item.summary).length > 0,
+  )?.[0];
   useEffect(pin, [lastRequest]);
   return (
     <div class="conversation">
@@ -55,7 +60,13 @@ export function Conversation({
             />
           )}
           {entries.map(([index, item]) => (
-            <ItemView key={index} item={item} state={state} isLast={index === last} />
+            <ItemView
+              key={index}
+              item={item}
+              state={state}
+              isLast={index === last}
+              isLatestWork={index === latestWork && !state.inTurn}
+            />
           ))}
           {state.queued.map((text) => (
             <Notice key={text} text={`Goes to the agent at its next step: ${text}`} />
@@ -66,7 +77,10 @@ export function Conversation({
               <Button primary label="Continue" onClick={() => post('resume', {})} />
             </div>
           )}
-          {state.draft && <DraftCard draft={state.draft} isBusy={state.running} />}
+          {state.checksOffer && <ChecksOffer found={state.checksOffer} />}
+          {state.draft && (
+            <DraftCard draft={state.draft} verdict={state.verdict} isBusy={state.running} />
+          )}
           {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
           <Activity state={state} />
         </section>

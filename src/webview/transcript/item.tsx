@@ -85,14 +85,17 @@ interface ItemProps {
   item: Item;
   state: ViewState;
   isLast: boolean;
+  /** It ends the latest turn that changed anything, and no turn is running. */
+  isLatestWork: boolean;
 }
 
-export function ItemView({ item, state, isLast }: ItemProps): JSX.Element | null {
+export function ItemView({ item, state, isLast, isLatestWork }: ItemProps): JSX.Element | null {
   const id = item.kind === 'tool' ? item.id : undefined;
   const review = state.review?.id === id ? state.review : undefined;
   const approval = state.approval?.id === id ? state.approval : undefined;
   const rewind = item.kind === 'user' && state.rewind?.seq === item.seq ? state.rewind : undefined;
   const { running } = state;
+  const now = isLatestWork ? state : undefined;
   return useMemo(() => {
     switch (item.kind) {
       case 'user':
@@ -117,13 +120,21 @@ export function ItemView({ item, state, isLast }: ItemProps): JSX.Element | null
       case 'reply':
         return <Reply text={item.text} reasoning={item.reasoning} />;
       case 'tool':
-        return <ToolCard item={item} isLive={running} review={review} approval={approval} />;
+        return (
+          <ToolCard
+            item={item}
+            isLive={running}
+            review={review}
+            approval={approval}
+            checks={state.checks}
+          />
+        );
       case 'finding':
         return <FindingCard finding={item.finding} />;
       case 'notice':
         return <Notice text={item.text} />;
       case 'end':
-        return <TurnEnd end={item} canAct={isLast && !running} />;
+        return <TurnEnd end={item} canAct={isLast && !running} now={now} />;
     }
-  }, [item, running, isLast, review, approval, rewind]);
+  }, [item, running, isLast, review, approval, rewind, now]);
 }

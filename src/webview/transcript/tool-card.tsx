@@ -24,15 +24,17 @@ interface ToolCardProps {
   isLive: boolean;
   review: ReviewView | undefined;
   approval: ApprovalRequest | undefined;
+  checks: string[];
 }
 
-export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX.Element {
+export function ToolCard({ item, isLive, review, approval, checks }: ToolCardProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const { outputFile } = item;
   const isWaiting = Boolean(review ?? approval);
   const status = item.status === 'running' && !isLive ? 'stopped' : item.status;
   const [icon, label] = STATUS[isWaiting ? 'waiting' : status];
-  const hasBody = isWaiting || item.proposal || item.output;
+  const output = item.isCheck && status !== 'running' ? undefined : item.output;
+  const hasBody = isWaiting || item.proposal || output;
   const explainsItself = item.proposal || item.output || status === 'ok' || status === 'running';
   return (
     <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
@@ -49,10 +51,8 @@ export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX
       {!explainsItself && !isOpen && item.detail && (
         <p class="muted why">{item.detail.split('\n')[0]}</p>
       )}
-      {isOpen
-        ? item.detail && <Output text={item.detail} />
-        : item.output && <Output text={item.output} />}
-      {outputFile && item.output && (
+      {isOpen ? item.detail && <Output text={item.detail} /> : output && <Output text={output} />}
+      {outputFile && item.output && (output || isOpen) && (
         <div class="card-footer">
           <span class="grow">
             {item.exitCode === null ? 'Ended early' : `Exit code ${item.exitCode}`}
@@ -64,7 +64,11 @@ export function ToolCard({ item, isLive, review, approval }: ToolCardProps): JSX
         </div>
       )}
       {approval && <Approval request={approval} />}
-      {review ? <PendingEdit review={review} /> : <PastEdit item={item} canRevert={!isLive} />}
+      {review ? (
+        <PendingEdit review={review} checks={checks} />
+      ) : (
+        <PastEdit item={item} canRevert={!isLive} />
+      )}
     </div>
   );
 }

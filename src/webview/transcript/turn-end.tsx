@@ -1,11 +1,21 @@
 import type { JSX } from 'preact';
 import type { Item } from '../../chat/transcript';
-import { describeChanges, describeVerification } from '../../chat/turn-summary';
-import { Button, Icon } from '../controls';
+import {
+  describeChanges,
+  describeOthers,
+  judgedFiles,
+  needsVerdict,
+} from '../../chat/turn-summary';
+import type { Verdict } from '../../checks/verdict';
+import { Button, Icon, LinkButton } from '../controls';
 import { FileLink } from '../file-link';
 import { post } from '../host';
+import type { ViewState } from '../protocol';
+import { VerdictDetails, VerdictLine } from '../review/verdict';
 
 type End = Extract<Item, { kind: 'end' }>;
+
+export type Now = Pick<ViewState, 'verdict' | 'draft' | 'running'>;
 
 const FIXES: Record<string, [label: string, fix: () => void]> = {
   key: ['Enter key', () => post('enterKey', {})],
@@ -13,41 +23,69 @@ const FIXES: Record<string, [label: string, fix: () => void]> = {
   model: ['Choose model', () => post('openSetup', { atCurrentServer: true })],
   quota: ['Choose model', () => post('openSetup', { atCurrentServer: false })],
 };
-const VERIFICATION_ICONS = { passed: 'pass', failed: 'error', unchecked: 'warning', unchanged: '' };
 const MAX_LISTED_FILES = 12;
 
-function Changes({ summary }: Pick<End, 'summary'>): JSX.Element {
-  const { files, verification } = summary;
+function Files({ label, paths }: { label: string; paths: string[] }): JSX.Element | null {
+  if (paths.length === 0) return null;
   return (
-    <div class="summary">
-      <p>
-        <Icon name="files" />
-        <span class="file-list">
-          {describeChanges(summary)}:
-          {files.slice(0, MAX_LISTED_FILES).map((path) => (
-            <FileLink key={path} path={path}>
-              {path}
-            </FileLink>
-          ))}
-          {files.length > MAX_LISTED_FILES && '…'}
-        </span>
-      </p>
-      <p class={verification}>
-        <Icon name={VERIFICATION_ICONS[verification]} />
-        <span>{describeVerification(summary)}</span>
-      </p>
-    </div>
+    <p>
+      <Icon name="files" />
+      <span class="file-list">
+        {label}:
+        {paths.slice(0, MAX_LISTED_FILES).map((path) => (
+          <FileLink key={path} path={path}>
+            {path}
+          </FileLink>
+        ))}
+        {paths.length > MAX_LISTED_FILES && '…'}
+      </span>
+    </p>
+  );
+}
+
+/** `now` is given to the latest summary, whose verdict follows the files. */
+function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.Element {
+  const hasResults = (verdict: Verdict): boolean => verdict.checks.some(({ result }) => result);
+  // The results of a rejected draft say nothing of the files.
+  const isPast =
+    !now || (!now.draft && now.verdict && !hasResults(now.verdict) && hasResults(summary.verdict));
+  const verdict = isPast ? summary.verdict : now.verdict;
+  const isJudged = verdict && needsVerdict(verdict, judgedFiles(summary));
+  const mayCheck = isJudged && !isPast && !now.draft && verdict.status !== 'passed';
+  return (
+    <section class="summary" aria-label="Summary">
+      {isJudged && <VerdictLine verdict={verdict} />}
+      {isJudged && !now?.draft && <VerdictDetails verdict={verdict} />}
+      {mayCheck && !now.running && (
+        <div class="why-verdict">
+          <LinkButton
+            label={verdict.status ? 'Run the checks' : 'Choose checks'}
+            onClick={() => post('checkNow', {})}
+          />
+        </div>
+      )}
+      <Files label={describeChanges(summary)} paths={summary.files} />
+      <Files label={describeOthers(summary)} paths={summary.others} />
+    </section>
   );
 }
 
 /** `canAct` is false once the chat has moved on. */
-export function TurnEnd({ end, canAct }: { end: End; canAct: boolean }): JSX.Element {
+export function TurnEnd({
+  end,
+  canAct,
+  now,
+}: {
+  end: End;
+  canAct: boolean;
+  now?: Now;
+}): JSX.Element {
   const { outcome, summary } = end;
   const fix = FIXES[end.fault ?? ''];
   const resume = (): void => post('resume', {});
   return (
     <>
-      {summary.files.length > 0 && <Changes summary={summary} />}
+      {summary.files.length + summary.others.length > 0 && <Summary summary={summary} now={now} />}
       {outcome !== 'finished' && (
         <div
           class={outcome === 'failed' ? 'problem' : 'muted'}

@@ -1,0 +1,255 @@
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { type Step, stepsOf } from '../exec/shell/steps';
+import { parseJson } from '../util/text';
+import { isTestFile } from '../workspace/file-kinds';
+import { below } from '../workspace/paths';
+import { callOf, type Recipe, recipeOf } from './call';
+import type { Check } from './check';
+import { parseMakefile, recipesFor } from './makefile';
+import { isCheck, roleOf } from './roles';
+import { RUNNERS, type Runner, runnerOf } from './runners';
+
+/** A file's text by its path below the first root. Undefined if it has none. */
+export type ReadText = (path: string) => Promise<string | undefined>;
+
+const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+const SHELL_SCRIPT = /\.(ba)?sh$|(^|\/)[^./]+$/;
+const RUNS_TESTS =
+  /(^|\/)(scripts?|tools|\.?ci)\/|(^|\/)(run|check|verify|validate|lint|ci|tests?[_-]?runner)([._-][^/]*|tests?\.\w+)?$/i;
+const INTERPRETER = /^(node|tsx|python[\d.]*|ruby|(ba|z|da)?sh|source|\.)$/;
+const NAMES_SETTINGS = /^(-c|-p|--(config|config-file|project|rcfile|settings))$/;
+const RUNS_SCRIPTS = /^(npm-run-all2?|run-[sp]|concurrently|turbo|nx|lerna)$/;
+const MAX_SCRIPTS = 200;
+
+const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
+
+export function scriptsIn(packageJson: string | undefined): Record<string, string> {
+  return Scripts.safeParse(parseJson(packageJson ?? '')).data?.scripts ?? {};
+}
+
+/** Whether a check's definition could lie in a file of this name. */
+export function mayDefineChecks(path: string): boolean {
+  const name = posix.basename(path);
+  return (
+    /^(package\.json|\.npmrc|(GNUm|[Mm])akefile)$|\.(mk|(ba)?sh)$/.test(name) ||
+    RUNNERS.some(({ settings }) => settings.some(([pattern]) => pattern.test(name)))
+  );
+}
+
+/** What a check's command stands for: the scripts, recipes and settings that it leads to. */
+export class Definition {
+  /** For each file, the parts of it that count. */
+  readonly parts = new Map<string, string[]>();
+  readonly runners = new Set<Runner>();
+  /** The programs that do the work, as written. */
+  readonly programs: string[] = [];
+  /** A script on the way can succeed though the tests in it fail. */
+  hidesStatus = false;
+  /** Whether every script that it calls was found. */
+  private isKnown = true;
+  private readonly followed = new Set<string>();
+  private readonly folders = new Set<string>();
+
+  private constructor(
+    private readonly read: ReadText,
+    private readonly changed: string[],
+  ) {}
+
+  /** Of the runners' settings, only those among the `changed` paths are read. */
+  static async of(
+    { command, folder }: Pick<Check, 'command' | 'folder'>,
+    read: ReadText,
+    changed: string[] = [],
+  ): Promise<Definition> {
+    const definition = new Definition(read, changed);
+    await definition.followLine(command, folder, false);
+    await definition.addSettings();
+    return definition;
+  }
+
+  /** It calls a script, and that only prints. */
+  get runsNothing(): boolean {
+    return this.followed.size > 0 && this.isKnown && this.programs.length === 0;
+  }
+
+  /** The files in which the two differ. */
+  differences(other: Definition): string[] {
+    const text = ({ parts }: Definition, path: string): string => parts.get(path)?.join('\n') ?? '';
+    const paths = new Set([...this.parts.keys(), ...other.parts.keys()]);
+    return [...paths].filter(
+      (path) => this.changed.includes(path) && text(this, path) !== text(other, path),
+    );
+  }
+
+  private add(path: string, part: string | undefined): void {
+    if (part) this.parts.set(path, [...(this.parts.get(path) ?? []), part.replaceAll('\r', '')]);
+  }
+
+  private isNew(...key: string[]): boolean {
+    const isNew = !this.followed.has(key.join('\n')) && this.followed.size < MAX_SCRIPTS;
+    this.followed.add(key.join('\n'));
+    return isNew;
+  }
+
+  private async followLine(line: string, start: string, isScript: boolean): Promise<void> {
+    const steps = await stepsOf(line);
+    const stopsAtFailure = /\bset -\w*e/.test(line) && !/\|\|/.test(line);
+    let folder = start;
+    this.isKnown &&= steps !== undefined;
+    for (const step of steps ?? []) {
+      const [name, target] = step.words;
+      if (name?.text === 'cd' && target && !target.computed) folder = within(folder, target.text);
+      const role = roleOf(step);
+      if (role === 'looks' && name?.text !== 'test' && name?.text !== 'diff') {
+        if (!/^(echo|printf|true|:|exit)$/.test(name?.text ?? '')) this.isKnown = false;
+        continue;
+      }
+      if (role === 'setup') continue;
+      const isLost = step.output === 'piped' || !(step.decides || stopsAtFailure);
+      const isLastWork = !steps?.slice(steps.indexOf(step) + 1).some(doesWork);
+      if (isScript && isLost && (isCheck(role) || isLastWork)) this.hidesStatus = true;
+      await this.followStep(step, folder);
+    }
+  }
+
+  private async followStep({ words }: Step, folder: string): Promise<void> {
+    const call = callOf(words);
+    const [program = '', ...args] = call;
+    const recipe = recipeOf(call);
+    this.folders.add(folder);
+    if (recipe?.file === 'Makefile') return this.followTargets(recipe, folder, args);
+    if (recipe && (await this.followScript(recipe, folder))) return;
+
+    const runner = runnerOf(recipe ? args : call);
+    if (runner) this.runners.add(runner);
+    this.programs.push(words[0]?.text ?? '');
+    if (RUNS_SCRIPTS.test(program)) await this.followNamedScripts(program, args, folder);
+    for (const [index, arg] of args.entries()) {
+      const [flag = '', inline] = arg.split('=');
+      const file = NAMES_SETTINGS.test(flag) && (inline ?? args[index + 1]);
+      if (file && runner) this.add(within(folder, file), await this.read(within(folder, file)));
+    }
+    const script = INTERPRETER.test(program)
+      ? args.find((arg) => !arg.startsWith('-'))
+      : words.find(({ text }) => text.includes('/') && posix.basename(text) === program)?.text;
+    if (/^(ba)?sh$/.test(program) && /^-\w*c/.test(args[0] ?? '') && script) {
+      if (this.isNew(script)) await this.followLine(script, folder, true);
+    } else if (script && !runner) {
+      await this.followFile(within(folder, script), folder);
+    }
+  }
+
+  /** A file that runs the tests is part of the check. A test, or the program itself, is not. */
+  private async followFile(path: string, folder: string): Promise<void> {
+    const isShell = SHELL_SCRIPT.test(path);
+    const isTest = isTestFile(path) && !(isShell && /^tests?(\.\w+)?$/.test(posix.basename(path)));
+    const isRunner = RUNS_TESTS.test(isTest ? posix.basename(path) : path) || (isShell && !isTest);
+    const text = isRunner && this.isNew(path) ? await this.read(path) : undefined;
+    this.add(path, text);
+    if (text && isShell) await this.followLine(text, folder, true);
+  }
+
+  /** False if the package has no such script. */
+  private async followScript(
+    { names: [name = ''], ...recipe }: Recipe,
+    from: string,
+  ): Promise<boolean> {
+    const folder = within(from, recipe.folder);
+    const others = recipe.fansOut ? this.reachAllPackages(folder) : [];
+    let isFound = false;
+    for (const dir of new Set([folder, ...others])) {
+      const path = within(dir, 'package.json');
+      const scripts = scriptsIn(await this.read(path));
+      isFound ||= Object.hasOwn(scripts, name);
+      if (!this.isNew(path, name)) continue;
+      const settings = (await this.read(within(dir, '.npmrc'))) ?? '';
+      this.add(
+        within(dir, '.npmrc'),
+        settings.match(/^(script-shell|ignore-scripts|node-options).*/gm)?.join(),
+      );
+      for (const key of [`pre${name}`, name, `post${name}`].filter((key) =>
+        Object.hasOwn(scripts, key),
+      )) {
+        this.add(path, `${key}: ${scripts[key]}`);
+        await this.followLine(scripts[key] ?? '', dir, true);
+      }
+    }
+    return isFound;
+  }
+
+  /** Which packages it goes to is not worked out, so any that changed counts, with any runner. */
+  private reachAllPackages(folder: string): string[] {
+    this.isKnown = false;
+    for (const runner of RUNNERS) this.runners.add(runner);
+    return this.changed
+      .filter((path) => posix.basename(path) === 'package.json' && below(folder, path))
+      .map((path) => within(path, '..'));
+  }
+
+  private async followNamedScripts(program: string, args: string[], folder: string): Promise<void> {
+    const fansOut = /^(turbo|nx|lerna)$/.test(program);
+    const known = Object.keys(scriptsIn(await this.read(within(folder, 'package.json'))));
+    for (const arg of args.map((text) => text.replace(/^npm(:| run )/, ''))) {
+      const [prefix = ''] = arg.split('*');
+      const names = arg.includes('*') ? known.filter((name) => name.startsWith(prefix)) : [arg];
+      for (const name of names) {
+        await this.followScript(
+          { file: 'package.json', names: [name], folder: '', fansOut },
+          folder,
+        );
+      }
+    }
+  }
+
+  private async followTargets(recipe: Recipe, from: string, args: string[]): Promise<void> {
+    const folder = within(from, recipe.folder);
+    if (!this.isNew(folder, 'make', ...recipe.names)) return;
+    const chosen = args.includes('-f') ? [args[args.indexOf('-f') + 1] ?? ''] : MAKEFILES;
+    const paths = new Set(chosen.map((name) => within(folder, name)));
+    const texts = new Map<string, string>();
+    for (const path of paths) {
+      const text = await this.read(path);
+      if (text !== undefined) texts.set(path, text);
+      for (const [, names = ''] of text?.matchAll(/^-?include (.*)/gm) ?? []) {
+        for (const name of names.trim().split(/\s+/)) paths.add(within(folder, name));
+      }
+    }
+    const makefile = parseMakefile([...texts.values()].join('\n'));
+    const { names, lines } = recipesFor(makefile, recipe.names);
+    for (const path of texts.keys())
+      this.add(path, [...names, ...lines, ...makefile.directives].join('\n'));
+    // A rule with no recipe of its own may do all of its work in what it needs.
+    this.isKnown &&=
+      lines.length > 0 &&
+      makefile.rules.every(
+        ({ targets, needs }) => needs.length === 0 || !names.includes(targets[0] ?? ''),
+      );
+    for (const line of lines) {
+      const command = line.replace(/^[@+-]+/, '').replace(/\$\(([\w.-]+)\)/g, '$$$1');
+      await this.followLine(/^[@+]*-/.test(line) ? `${command} || true` : command, folder, true);
+    }
+  }
+
+  private async addSettings(): Promise<void> {
+    for (const path of this.changed) {
+      const dir = within(path, '..').replace(/(^|\/)\.(cargo|config|mvn)$/, '');
+      const bears = [...this.folders].some(
+        (folder) => folder === dir || below(folder, dir) !== undefined || below(dir, folder),
+      );
+      const settings = new Set([...this.runners].flatMap((runner) => runner.settings));
+      for (const [name, part] of bears ? settings : []) {
+        const text = name.test(posix.basename(path)) ? await this.read(path) : undefined;
+        if (text !== undefined) this.add(path, part ? part(text) : `=${text}`);
+      }
+    }
+  }
+}
+
+function doesWork(step: Step): boolean {
+  return !['looks', 'setup'].includes(roleOf(step));
+}
+
+function within(folder: string, path: string): string {
+  return posix.join(folder, path).replace(/^\.\/?$|\/$/, '');
+}

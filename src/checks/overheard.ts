@@ -1,0 +1,51 @@
+import { isAbsolute, resolve } from 'node:path';
+import type { Step } from '../exec/shell/steps';
+import type { Watched } from '../exec/shell/watch';
+import { relativeInside } from '../workspace/paths';
+import { callOf } from './call';
+import type { Definition } from './definition';
+import type { Line } from './line';
+import type { RunOutcome } from './outcome';
+import { runsTestFile } from './roles';
+
+const NEVER_STARTED =
+  /Missing script: |Could not read package\.json|No module named (pytest|mypy|ruff|flake8)$|^Could not find '|No rule to make target [^,]*Stop\.$|could not find `Cargo\.toml`|error: unrecognized arguments/m;
+const NAMES_A_PROJECT = /^--(prefix|cwd|dir|rootdir|root|manifest-path|project)=/;
+
+/** A slip of the agent's, such as a wrong name, is no failure of the project's. */
+export function neverStarted({ exitCode }: Watched, { counts, tail = '' }: RunOutcome): boolean {
+  return !counts && (exitCode === 126 || exitCode === 127 || NEVER_STARTED.test(tail));
+}
+
+/** Whether it is given a file or a folder that lies in none of `dirs`. */
+export function checksElsewhere(step: Step, { cwd }: Watched, dirs: string[]): boolean {
+  const paths = callOf(step.words)
+    .slice(1)
+    .map((arg) => arg.replace(NAMES_A_PROJECT, ''))
+    .filter((arg) => isAbsolute(arg) || /^(\.\.|~)(\/|$)/.test(arg));
+  return paths.some(
+    (path) =>
+      path.startsWith('~') ||
+      dirs.every((dir) => relativeInside(dir, resolve(cwd, path)) === undefined),
+  );
+}
+
+/** Why the success of a step that the agent ran is not to be taken for a pass. */
+export function doubtsAbout(
+  step: Step,
+  line: Line,
+  { counts }: RunOutcome,
+  definition: Definition,
+): string[] {
+  const isTests = line.roleOf(step) === 'tests';
+  const isSilent = !counts && definition.runners.size === 0;
+  const doubts = [
+    !step.decides && 'The rest of the command line hides its exit status.',
+    definition.hidesStatus && 'Its script hides its exit status.',
+    line.changesAfter(step) && 'Later commands in the same line may have changed the files.',
+    step.words.some(({ computed }) => computed) && !counts && 'Its arguments could not be read.',
+    isTests && !counts && step.output === 'redirected' && 'Its output was not seen.',
+    runsTestFile(step) && isSilent && 'It did not say that any test ran.',
+  ];
+  return doubts.filter((doubt) => doubt !== false);
+}

@@ -1,0 +1,85 @@
+import type { Step } from '../exec/shell/steps';
+import { isTestFile } from '../workspace/file-kinds';
+import { callOf, recipeOf } from './call';
+import type { CheckKind } from './check';
+import { runnerOf } from './runners';
+
+/** What a step is for. `setup` only prepares the shell, and `looks` changes no file. */
+export type Role = CheckKind | 'install' | 'setup' | 'build' | 'looks' | 'other';
+
+const NAMES: [CheckKind, RegExp][] = [
+  ['types', /^(type-?check|check[:-]?types|types|tsc|mypy|test[:-]types)([:_-].*)?$/],
+  ['lint', /^(lint|eslint|vet|clippy|test[:-]lint)([:_-].*)?$/],
+  ['tests', /^((unit|integration)[:_-]?)?(tests?|spec|e2e|check|unit|verify)([:_-].*)?$/],
+];
+// These ask about a runner, or tell it to run nothing or to forgive everything.
+const PROBES =
+  /^(--(version|help|list|listTests|list-tests|collect-?only|co|fixtures|markers|setup-(plan|only)|no-run|dry-run|just-print|ignore-errors|init|show-?config|showConfig|clearCache|listFilesOnly|noCheck|print-config|env-info|exit-zero|if-present|show-only|notest|show-(files|settings))|-(h|V|list|version)|-D(skipTests|maven\.test\.(skip|failure\.ignore)))(=|$)/;
+const OWN_PROBES: [program: RegExp, flag: RegExp][] = [
+  [/^(tsc|jest|eslint|npm|pnpm|yarn|bun|node|vitest|g?make|mvnw?|gradlew?|rspec)$/, /^-v$/],
+  [/^g?make$/, /^-[a-z]*[niqt][a-z]*$/],
+  [/^go$/, /^-[cn]$/],
+  [/^gradlew?$/, /^-[xm]$/],
+  [/^(ctest|tox|nox)$/, /^-[Nl]$/],
+];
+const INSTALLS =
+  /^((npm|pnpm|yarn|bun)( -\S+( [^-\s]\S*)?)*? (i|ci|install|add)|yarn$|(uv )?pip3? install|uv (sync|add|venv)|venv|virtualenv|(poetry|pdm|bundle|composer) (install|add|require))( |$)/;
+const SETS_UP = /^((cd|export|set)( |$)|(source|\.) \S*activate$)/;
+const BUILDS = /^(cargo build|go build|cmake|ninja|dotnet build)( |$)/;
+const LOOKS =
+  /^(ls|pwd|cat|head|tail|wc|echo|printf|grep|egrep|rg|sort|uniq|cut|tr|tee|awk|jq|column|diff|which|tree|date|true|false|:|exit|sleep|test|sed(?!.* (-\w*i|--in-place))|git( --no-pager)? (status|diff|log|show))( |$)/;
+const INTERPRETER = /^(node|tsx|python[\d.]*|ruby|(ba)?sh)$/;
+const NO_MATTER =
+  /^(-[qvxs]+|--(quiet|verbose|silent|bail|run|(no-)?colou?r|no-header|(tb|reporter|test-reporter|color|maxfail|loglevel)=.*)|--|run)$/;
+
+function isProbe([program = '', ...args]: string[]): boolean {
+  const own = OWN_PROBES.filter(([name]) => name.test(program)).map(([, flag]) => flag);
+  const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  return (
+    args.some((arg) => PROBES.test(arg)) ||
+    ownArgs.some((arg) => own.some((flag) => flag.test(arg)))
+  );
+}
+
+/** A test file that is run as a program, or a script that is named for testing. */
+export function runsTestFile({ words }: Step): boolean {
+  const [program = '', ...args] = callOf(words);
+  const file = INTERPRETER.test(program)
+    ? args.find((arg) => !arg.startsWith('-'))
+    : words[0]?.text;
+  const isInline = args.some((arg) => /^(-[cepn]|--(eval|print|check))$/.test(arg));
+  const isNamedSo =
+    /\.\w+$/.test(file ?? '') && isTestFile(file?.replace(/run[_-]?(?=test)/, '') ?? '');
+  return isNamedSo && !isInline && !runnerOf([program, ...args]);
+}
+
+export function roleOf(step: Step): Role {
+  const call = callOf(step.words);
+  const line = call.join(' ');
+  if (SETS_UP.test(step.words.map(({ text }) => text).join(' '))) return 'setup';
+  if (LOOKS.test(line)) return 'looks';
+  if (isProbe(call)) return 'other';
+  if (INSTALLS.test(line)) return 'install';
+
+  const recipe = recipeOf(call);
+  const named = NAMES.find(([, name]) => recipe?.names.some((given) => name.test(given)))?.[0];
+  // Yarn and pnpm run an installed program by its name.
+  const direct = runnerOf(recipe?.file === 'package.json' && !named ? call.slice(1) : call);
+  const kind = named ?? direct?.kind ?? (runsTestFile(step) ? 'tests' : undefined);
+  if (kind) return kind;
+  const isBuild = recipe?.names.every((name) => /^(all|build|compile)([:_-].*)?$/.test(name));
+  return isBuild || BUILDS.test(line) ? 'build' : 'other';
+}
+
+export function isCheck(role: Role): role is CheckKind {
+  return role === 'tests' || role === 'types' || role === 'lint';
+}
+
+/** The same for two spellings of one check, such as `npx jest --verbose` and `jest`. */
+export function spellingOf({ words, variables }: Step): string {
+  const matter = variables.filter(
+    (text) => !/^(CI|NO_COLOR|FORCE_COLOR|RUST_BACKTRACE)=/.test(text),
+  );
+  const call = callOf(words).filter((word) => !NO_MATTER.test(word));
+  return [...matter, ...call].join(' ').replace(/^npm t$/, 'npm test');
+}

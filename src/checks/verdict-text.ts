@@ -1,0 +1,104 @@
+import { sum } from '../util/lists';
+import { joinLines, oneLine, plural } from '../util/text';
+import { type Counts, type FailingTest, titleOf } from './check';
+import { isSameTest, type Standing, type Status, type Verdict } from './verdict';
+
+const MAX_TOLD_FAILURES = 10;
+
+export const STATUS_WORDS: Record<Status, string> = {
+  passed: 'Passed',
+  failed: 'Failed',
+  unverified: 'Unverified',
+  stale: 'Stale',
+};
+
+export function durationText(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds >= 60) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${ms < 9950 ? (ms / 1000).toFixed(1) : seconds} s`;
+}
+
+function countsText(all: Counts[]): string {
+  const units = [...new Set(all.map(({ unit }) => unit))];
+  const parts = units.flatMap((unit) =>
+    (['failed', 'passed', 'skipped'] as const).flatMap((state) => {
+      const count = sum(all.map((counts) => (counts.unit === unit ? counts[state] : 0)));
+      return count > 0 ? `${unit ? plural(count, unit) : count} ${state}` : [];
+    }),
+  );
+  return parts.join(', ');
+}
+
+/** The command, the counts and the time of the checks that decide the verdict. */
+export function verdictParts({ status, checks }: Verdict): { command: string; figures: string[] } {
+  const [first, ...others] = checks.filter((check) => check.status === status);
+  if (!first) return { command: '', figures: [] };
+  // Old figures would read as this content's.
+  const results =
+    status === 'stale' ? [] : [first, ...others].flatMap(({ result }) => result ?? []);
+  const ran = results.filter(({ outputFile }) => outputFile);
+  const figures = [
+    countsText(ran.flatMap(({ counts }) => counts ?? [])),
+    ran.length > 0 ? durationText(sum(ran.map(({ ms }) => ms))) : '',
+  ];
+  return {
+    command: oneLine(titleOf(first), 120) + (others.length > 0 ? ` and ${others.length} more` : ''),
+    figures: figures.filter(Boolean),
+  };
+}
+
+export function verdictLine(verdict: Verdict): string {
+  if (!verdict.status) return 'Not checked';
+  const { command, figures } = verdictParts(verdict);
+  return [STATUS_WORDS[verdict.status], command, ...figures].join(' · ');
+}
+
+export function wasFailing(test: FailingTest, { before }: Standing): boolean {
+  return before?.failures.some((old) => isSameTest(old, test)) ?? false;
+}
+
+export function beforeText({ before, result }: Standing): string | undefined {
+  if (!before) return undefined;
+  const [old, all] = [before.failures.length, result?.failures.length ?? 0];
+  if (!before.failed) return 'It does not fail without the draft.';
+  if (all === 0) return 'It fails without the draft too.';
+  if (old === 0) return 'It fails without the draft too, but these failures are new.';
+  if (old < all)
+    return `${old} of these failures ${old === 1 ? 'was' : 'were'} there before the draft.`;
+  return `${all === 1 ? 'This failure was' : 'These failures were all'} there before the draft.`;
+}
+
+function failureText(test: FailingTest, check: Standing): string {
+  const where = test.path ? ` (${[test.path, test.line].filter(Boolean).join(':')})` : '';
+  const heading = `- ${test.name}${where}${wasFailing(test, check) ? ' [failed before]' : ''}`;
+  return joinLines(heading, test.message.replace(/^(?=.)/gm, '    '));
+}
+
+/** What explains one check's status. New failures come first. */
+export function standingDetails(check: Standing): string {
+  const { status, reason, result } = check;
+  if (status !== 'failed' || !result) return reason ?? '';
+  const failures = result.failures.toSorted(
+    (a, b) => Number(wasFailing(a, check)) - Number(wasFailing(b, check)),
+  );
+  const untold = failures.length - MAX_TOLD_FAILURES;
+  return joinLines(
+    ...failures.slice(0, MAX_TOLD_FAILURES).map((test) => failureText(test, check)),
+    untold > 0 && `And ${untold} more.`,
+    result.tail,
+    beforeText(check),
+    reason,
+  );
+}
+
+/** The line of the verdict, and then why. */
+export function verdictText(verdict: Verdict): string {
+  const { checks } = verdict;
+  const each = checks.map((check) =>
+    joinLines(
+      checks.length > 1 && verdictLine({ status: check.status, checks: [check] }),
+      standingDetails(check),
+    ),
+  );
+  return joinLines(verdictLine(verdict), ...each);
+}

@@ -1,0 +1,25 @@
+import { checkOf, keyOf, type NamedCheck } from '../checks/check';
+import { findChecks } from '../checks/find/find';
+import type { ChosenChecks } from '../session/host';
+import { uniqueBy } from '../util/lists';
+
+const AUTO = 'auto';
+
+/** `approved` were named by this machine's user, and `requested` by someone who may not approve. */
+export async function resolveChecks(
+  dir: string,
+  approved: string[],
+  requested: string[],
+): Promise<ChosenChecks> {
+  const isAuto = [...approved, ...requested].includes(AUTO);
+  const found = isAuto ? await findChecks(dir) : { checks: [], leftOut: [] };
+  const resolve = (commands: string[], isApproved: boolean): NamedCheck[] =>
+    commands
+      .flatMap((command) => (command === AUTO ? found.checks : checkOf(command)))
+      .map((check) => ({ ...check, approved: isApproved }));
+  const none = 'No check that can run was found in this project. Name one with --check COMMAND.';
+  return {
+    checks: uniqueBy([...resolve(approved, true), ...resolve(requested, false)], keyOf),
+    notices: [...found.leftOut, ...(isAuto && found.checks.length === 0 ? [none] : [])],
+  };
+}

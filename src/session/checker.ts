@@ -1,0 +1,170 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type CheckResult, keyOf, type NamedCheck, titleOf } from '../checks/check';
+import { Line } from '../checks/line';
+import { outcomeOf, unfinished } from '../checks/outcome';
+import type { Place } from '../exec/place';
+import { wholeOutput } from '../exec/run';
+import type { Boundary } from '../policy/boundary';
+import { onAbort } from '../util/async';
+import { messageOf, Problem } from '../util/errors';
+import { trace } from '../util/trace';
+import { rootDir } from '../workspace/workspace';
+import { installsAmong } from './installs';
+import { runRequested } from './requested';
+import type { Session } from './session';
+import type { Subject } from './subject';
+
+/** A check of the agent's keeps its key and its kind when Redline runs it again. */
+export type Runnable = NamedCheck & Partial<Pick<CheckResult, 'key' | 'kind'>>;
+
+type Measured = Omit<CheckResult, 'command' | 'folder' | 'key' | 'source' | 'content' | 'drafted'>;
+
+interface Round {
+  subject: Subject;
+  source: 'redline' | 'base';
+  boundary: Boundary;
+  signal: AbortSignal;
+}
+
+/** Runs checks, as written, on exactly the content in question, and logs what they show. */
+export class Checker {
+  private abort: AbortController | undefined;
+
+  constructor(private readonly session: Session) {}
+
+  get isRunning(): boolean {
+    return this.abort !== undefined;
+  }
+
+  /** Ends the checks that are running, and not the turn. */
+  stop(): void {
+    this.abort?.abort();
+  }
+
+  /** Whether a run on this content has said all that another would. An install may change that. */
+  hasChecked(check: Runnable, hash: string): boolean {
+    const { checkResults, resultsBeforeInstall } = this.session.chat.ledger;
+    const index = checkResults.findLastIndex(
+      ({ key, content, source }) =>
+        key === (check.key ?? keyOf(check)) && content === hash && source !== 'model',
+    );
+    const result = checkResults[index];
+    if (!result || result.outcome === 'unfinished') return false;
+    const isPass = result.outcome === 'passed' && result.doubts.length === 0;
+    return isPass || index >= resultsBeforeInstall;
+  }
+
+  /** Those that fail on a draft then run on its base, to tell old failures from new. */
+  async run(
+    checks: Runnable[],
+    subject: Subject,
+    boundary: Boundary,
+    outer: AbortSignal,
+  ): Promise<void> {
+    this.abort = new AbortController();
+    const { signal } = this.abort;
+    const stopListening = onAbort(outer, () => this.stop());
+    try {
+      const base = subject.drafted ? await subject.base() : undefined;
+      const results = await this.runRound(
+        checks,
+        { subject, source: 'redline', boundary, signal },
+        base,
+      );
+      // An earlier check may build what a later one needs.
+      const upToFailure = checks.slice(
+        0,
+        results.findLastIndex(({ outcome }) => outcome === 'failed') + 1,
+      );
+      const isUnknown = (check: Runnable, index: number): boolean =>
+        results[index]?.outcome === 'failed' && !this.hasChecked(check, base?.hash ?? '');
+      if (base && !signal.aborted && upToFailure.some(isUnknown)) {
+        await this.runRound(upToFailure, { subject: base, source: 'base', boundary, signal });
+      }
+    } finally {
+      stopListening();
+      this.abort = undefined;
+    }
+    outer.throwIfAborted();
+  }
+
+  private async runRound(checks: Runnable[], round: Round, base?: Subject): Promise<CheckResult[]> {
+    const { subject, source } = round;
+    const measured: Measured[] = [];
+    let place: Promise<Place> | undefined;
+    const { leftovers, places } = this.session;
+    const agents =
+      subject.drafted && (await this.hasInstalls()) && (await places.get('draft', round.boundary));
+    const before = agents ? await agents.leftovers() : undefined;
+    if (before) subject.doubts.push(...(await leftovers.doubts(before, false)));
+    for (const check of checks) {
+      try {
+        round.signal.throwIfAborted();
+        place ??= agents ? Promise.resolve(agents) : this.cleanPlace(round);
+        measured.push(await this.runOne(check, await place, round));
+      } catch (error) {
+        if (!round.signal.aborted) trace(`Running ${check.command}`, error);
+        const why = round.signal.aborted
+          ? 'It was stopped.'
+          : `It did not run. ${messageOf(error)}`;
+        measured.push({ ...unfinished(why), exitCode: null, ms: 0 });
+      }
+    }
+    if (agents && before)
+      await leftovers.credit('install or check', before, await agents.leftovers());
+    if (!subject.drafted) await subject.followDisk();
+
+    const { hash: content, drafted } = subject;
+    return checks.map((check, index) => {
+      const { command, folder, key = keyOf(check), kind } = check;
+      const own = measured[index] as Measured;
+      const doubts = [...own.doubts, ...subject.doubts];
+      const result = { ...own, command, folder, key, kind, source, content, drafted, doubts };
+      if (own.outcome === 'failed') result.base = base?.hash;
+      this.session.chat.emit({ type: 'checked', result });
+      return result;
+    });
+  }
+
+  /** If so, checks need the agent's own place, and may see whatever else it left there. */
+  private async hasInstalls(): Promise<boolean> {
+    return (await installsAmong(this.session.chat.ledger.runs)).length > 0;
+  }
+
+  private async cleanPlace({ subject, boundary }: Round): Promise<Place> {
+    const place = await this.session.places.get(subject.drafted ? 'checks' : 'real', boundary);
+    await place.discardLeftovers();
+    return place;
+  }
+
+  private async runOne(check: Runnable, place: Place, round: Round): Promise<Measured> {
+    const { command, folder, seconds, approved } = check;
+    const { subject, source, boundary, signal } = round;
+    const isDrafted = [...subject.content.keys()].some((path) => path.includes(`${folder}/`));
+    if (!isDrafted && !existsSync(join(rootDir(this.session.host.workspace), folder))) {
+      throw new Problem(`Its folder, ${folder}, does not exist.`);
+    }
+    const { checks: watch } = await Line.read(command);
+    const { definition, doubts: altered } = await subject.definitionOf(check);
+    const { run, cause, job, ms, watched, changes, doubts } = await runRequested(this.session, {
+      text: command,
+      title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
+      content: subject.content,
+      isCheck: true,
+      ...{ folder, seconds, approved, watch, place, boundary, signal },
+    });
+    const steps = [...watched.values()];
+    const exitCode = run.exitCode || steps.find((step) => step.exitCode)?.exitCode || run.exitCode;
+    const outputs = [steps.map(({ piped }) => piped).join(''), await wholeOutput(job)];
+    const origin = subject.originOf(place.dir, folder);
+    const outcome = outcomeOf({ cause, exitCode }, outputs, origin, definition);
+    return {
+      ...outcome,
+      doubts: [...outcome.doubts, ...altered, ...doubts, ...subject.doubtsAboutChanges(changes)],
+      exitCode,
+      ms,
+      outputFile: run.outputFile,
+    };
+  }
+}

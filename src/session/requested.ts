@@ -1,0 +1,73 @@
+import { CHECK_TOOL } from '../chat/events';
+import type { Content, Place } from '../exec/place';
+import { type Finished, MAX_OUTPUT_BYTES, type RunRequest, runCommand } from '../exec/run';
+import { detectShell } from '../exec/shell/shell';
+import type { Boundary } from '../policy/boundary';
+import { Gate, type GateContext } from '../policy/gate';
+import { describeExit } from '../tools/job-report';
+import { Denied, messageOf } from '../util/errors';
+import { newId } from '../util/hash';
+import { joinLines } from '../util/text';
+import type { Session } from './session';
+
+export function gateFor(
+  { host, chat }: Session,
+  boundary: Boundary,
+  context: Pick<GateContext, 'place' | 'policy' | 'unsaved'>,
+): Gate {
+  return new Gate({
+    ...context,
+    chat,
+    approver: host.approver,
+    shell: detectShell(),
+    isSecret: boundary.namesHidden,
+    allowInWorkspace: host.allowInWorkspace,
+  });
+}
+
+export interface Requested extends Omit<RunRequest, 'network' | 'maxOutputBytes' | 'onTail'> {
+  title: string;
+  /** Asking for it was the approval to run it. */
+  approved: boolean;
+  place: Place;
+  content: Content;
+  boundary: Boundary;
+}
+
+/** A command that the user asked for. It passes the gate, and is shown like one of the agent's. */
+export async function runRequested(session: Session, request: Requested): Promise<Finished> {
+  const { chat, host, jobs } = session;
+  const { text, title, approved, place, content, isCheck, signal } = request;
+  const id = newId();
+  const [tool, icon] = isCheck ? [CHECK_TOOL, 'beaker'] : ['execute_command', 'terminal'];
+  chat.emit({ type: 'call', id, tool, title, icon, affects: 'run' });
+  try {
+    const gate = gateFor(session, request.boundary, {
+      place: async () => place,
+      policy: () => host.settings(),
+      unsaved: () => [],
+    });
+    const command = { text, network: false };
+    const { network } = await gate.admit(
+      { id, tool, affects: 'run', subject: text, command, approved },
+      signal,
+    );
+    const onTail = (tail: string): void => chat.onLive.notify({ type: 'output', id, tail });
+    const full = { ...request, network, maxOutputBytes: MAX_OUTPUT_BYTES, onTail };
+    const finished = await runCommand(place, content, full, jobs);
+    const { run, cause, doubts } = finished;
+    const { exitCode } = run;
+    chat.emit({ type: 'ran', id, run });
+    chat.emit({
+      type: 'result',
+      id,
+      status: cause === 'stopped' ? 'stopped' : exitCode === 0 ? 'ok' : 'failed',
+      text: joinLines(describeExit({ cause, exitCode }), ...doubts),
+    });
+    return finished;
+  } catch (error) {
+    const status = signal.aborted ? 'stopped' : error instanceof Denied ? 'refused' : 'failed';
+    chat.emit({ type: 'result', id, status, text: signal.aborted ? 'Stopped.' : messageOf(error) });
+    throw error;
+  }
+}

@@ -1,0 +1,130 @@
+import { textOf } from '../changes/text-of';
+import type { Check, FailingTest } from '../checks/check';
+import { Definition, type ReadText } from '../checks/definition';
+import { mayBeByproduct, someOf, sourceFinder } from '../checks/outcome';
+import type { Origin } from '../checks/reports/report';
+import { hashOf } from '../checks/sources';
+import type { Content } from '../exec/place';
+import { isToolCache } from '../workspace/file-kinds';
+import { differing, type Listing } from '../workspace/list-tree';
+import { locate, pathOf } from '../workspace/paths';
+import type { Change } from '../workspace/workspace';
+import type { Session } from './session';
+
+type Named = Pick<Check, 'command' | 'folder'>;
+
+/** The content that a check is about: the real files, or those with a draft on top. */
+export class Subject {
+  /** Why a run may not have been on exactly this content. */
+  readonly doubts: string[] = [];
+
+  private constructor(
+    private readonly session: Session,
+    private sources: Listing,
+    /** What lies on top of the disk. */
+    readonly content: Content,
+    readonly drafted: boolean,
+  ) {}
+
+  static async ofDraft(session: Session, content: Content, sources?: Listing): Promise<Subject> {
+    const read = sources ?? (await session.evidence.readSources());
+    return new Subject(session, read, new Map(content), true);
+  }
+
+  static async ofRealFiles(session: Session): Promise<Subject> {
+    const { evidence } = session;
+    const unsaved = await evidence.unsavedEdits();
+    const subject = new Subject(session, await evidence.readSources(), unsaved, false);
+    if (unsaved.size > 0) {
+      subject.doubts.push(`It did not see the unsaved changes in ${someOf([...unsaved.keys()])}.`);
+    }
+    return subject;
+  }
+
+  get hash(): string {
+    return hashOf(this.sources, this.content);
+  }
+
+  /** The same files, without the draft. */
+  async base(): Promise<Subject> {
+    return Subject.ofDraft(this.session, await this.session.draft.base(), this.sources);
+  }
+
+  /** Call it after a run on the real files, which the run or the user may have changed meanwhile. */
+  async followDisk(): Promise<void> {
+    const [before, after] = [this.sources, await this.session.evidence.readSources()];
+    this.sources = after;
+    const changed = differing(before, after).map((path) => ({ path, isNew: !before.has(path) }));
+    const code = changed.filter(({ path }) => !mayBeByproduct(path));
+    this.doubts.push(...this.doubtsAbout(changed, code));
+  }
+
+  /** For what a run on a draft changed. */
+  doubtsAboutChanges(changes: Change[]): string[] {
+    const changed = changes.map(({ path, base }) => ({ path, isNew: base.kind === 'absent' }));
+    return this.doubtsAbout(
+      changed.filter(({ path }) => !isToolCache(path)),
+      [],
+    );
+  }
+
+  /** A check's definition here, and a doubt if the change under judgement alters it. */
+  async definitionOf(check: Named): Promise<{ definition: Definition; doubts: string[] }> {
+    const { turn } = this.session.evidence;
+    const now = async (path: string): Promise<string | undefined> => {
+      const state = this.content.get(path);
+      return state ? textOf(state, undefined)?.text : turn.textNow(path);
+    };
+    const edited = this.drafted ? [...this.content.keys()] : await turn.edited();
+    const changed = this.drafted
+      ? edited
+      : [...edited, ...(await turn.others(this.sources, edited))];
+    const before = (path: string): Promise<string | undefined> =>
+      !this.drafted && changed.includes(path) ? turn.textBefore(path) : turn.textNow(path);
+
+    const inRoot = this.belowFirstRoot(changed);
+    const read = (text: ReadText): Promise<Definition> =>
+      Definition.of(check, (relative) => text(this.pathOf(relative)), inRoot);
+    const definition = await read(now);
+    const altered = inRoot.length > 0 ? definition.differences(await read(before)) : [];
+    const doubt = `The change alters the check itself, in ${someOf(altered)}.`;
+    return { definition, doubts: altered.length > 0 ? [doubt] : [] };
+  }
+
+  originOf(dir: string, folder: string): Origin {
+    let find: Origin['find'] | undefined;
+    return {
+      dir,
+      find: (name) => {
+        const paths = (): string[] =>
+          this.belowFirstRoot([...this.sources.keys(), ...this.content.keys()]);
+        find ??= sourceFinder(new Set(paths()), folder);
+        const relative: FailingTest['path'] = find(name);
+        return relative && this.pathOf(relative);
+      },
+    };
+  }
+
+  private doubtsAbout(
+    changed: { path: string; isNew: boolean }[],
+    code: { path: string }[],
+  ): string[] {
+    const { byproducts } = this.session;
+    for (const { path, isNew } of changed) if (isNew && mayBeByproduct(path)) byproducts.add(path);
+    const old = changed.filter(({ path, isNew }) => !isNew && !byproducts.has(path));
+    const paths = [...new Set([...old, ...code].map(({ path }) => path))];
+    return paths.length > 0 ? [`${someOf(paths)} changed while it ran.`] : [];
+  }
+
+  private pathOf(relative: string): string {
+    const { roots } = this.session.host.workspace;
+    return pathOf(roots, { root: locate(roots, '').root, relative });
+  }
+
+  private belowFirstRoot(paths: string[]): string[] {
+    const { roots } = this.session.host.workspace;
+    if (roots.length === 1) return paths;
+    const located = paths.map((path) => locate(roots, path));
+    return located.flatMap(({ root, relative }) => (root === roots[0] ? relative : []));
+  }
+}

@@ -1,0 +1,90 @@
+import type { BlobStore } from '../changes/blobs';
+import { currentState } from '../changes/changeset';
+import { textOf } from '../changes/text-of';
+import type { Chat } from '../chat/chat';
+import { mayDefineChecks } from '../checks/definition';
+import { traced } from '../util/trace';
+import { isCode } from '../workspace/file-kinds';
+import { differing, type Listing } from '../workspace/list-tree';
+import { readOptionalText } from '../workspace/read-text';
+import { sameState, type Workspace } from '../workspace/workspace';
+
+const MAX_KEPT_FILES = 500;
+const MAY_RUN_TESTS = /^([^/]+|(scripts?|tools|\.?ci)\/[^/]+)$/;
+
+interface Start {
+  seq: number;
+  sources: Listing;
+  /** Of the files that could define a check. */
+  texts: Map<string, string | undefined>;
+}
+
+/** What one turn has made of the real files, judged by content and not by the order of events. */
+export class TurnChanges {
+  private start: Promise<Start> | undefined;
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly workspace: Workspace,
+    private readonly checkpoints: BlobStore,
+  ) {}
+
+  get hasStart(): boolean {
+    return this.start !== undefined;
+  }
+
+  /** Call it before anything acts on the files unreviewed. Only the first call of a turn reads. */
+  async noteStart(readSources: () => Promise<Listing>): Promise<void> {
+    const read = async (): Promise<Start> => {
+      const [seq, sources] = [this.chat.nextSeq, await readSources()];
+      const paths = [...sources.keys()];
+      const scripts = paths.filter((path) => isCode(path) && MAY_RUN_TESTS.test(path));
+      const texts: Start['texts'] = new Map();
+      for (const path of [...paths.filter(mayDefineChecks), ...scripts].slice(0, MAX_KEPT_FILES)) {
+        texts.set(path, await this.textNow(path));
+      }
+      return { seq, sources, texts };
+    };
+    this.start ??= read();
+    await this.start;
+  }
+
+  /** The accepted edits that still make a difference. */
+  async edited(): Promise<string[]> {
+    const paths: string[] = [];
+    for (const [path, { change }] of this.chat.ledger.firstWrites) {
+      const [first] = await this.checkpoints
+        .load([change])
+        .catch(traced('Reading a checkpoint', []));
+      const current = await currentState(this.workspace, path).catch(traced(`Reading ${path}`));
+      if (!first || !current || !sameState(first.base, current)) paths.push(path);
+    }
+    return paths;
+  }
+
+  /** What else differs, whether a command changed it or the user did. */
+  async others(sources: Listing, edited: string[]): Promise<string[]> {
+    const start = await this.start;
+    const paths = start ? differing(start.sources, sources) : [];
+    const isUndone = (path: string): boolean =>
+      (this.chat.ledger.firstWrites.get(path)?.seq ?? Number.POSITIVE_INFINITY) <
+        (start?.seq ?? 0) ||
+      (this.chat.ledger.firstWrites.has(path) && !start?.sources.has(path));
+    return paths.filter((path) => !edited.includes(path) && !isUndone(path)).sort();
+  }
+
+  /** A changed file's text before the turn. Undefined too if that was not kept. */
+  async textBefore(path: string): Promise<string | undefined> {
+    const [start, write] = [await this.start, this.chat.ledger.firstWrites.get(path)];
+    const isStartFirst = start && start.seq <= (write?.seq ?? start.seq) && start.texts.has(path);
+    if (isStartFirst || !write) return start?.texts.get(path);
+    const [first] = await this.checkpoints
+      .load([write.change])
+      .catch(traced('Reading a checkpoint', []));
+    return first && textOf(first.base, undefined)?.text;
+  }
+
+  textNow(path: string): Promise<string | undefined> {
+    return readOptionalText(this.workspace, path).catch(traced(`Reading ${path}`));
+  }
+}

@@ -1,0 +1,94 @@
+import type { Turn } from '../agent/turn';
+import { type NamedCheck, titleOf } from '../checks/check';
+import { findChecks } from '../checks/find/find';
+import { type Verdict, verdictOf } from '../checks/verdict';
+import { verdictText } from '../checks/verdict-text';
+import { joinLines } from '../util/text';
+import { isDocument } from '../workspace/file-kinds';
+import { rootDir } from '../workspace/workspace';
+import type { Session } from './session';
+import { Subject } from './subject';
+
+const MAX_ROUNDS = 3;
+const MEND =
+  'Mend the cause, and leave the checks and their settings as they are. Redline runs them again when you finish. If a failure has nothing to do with the task, say so and finish.';
+
+/** Looks at one turn's work each time that the model would finish. */
+export class WorkCheck {
+  private readonly sentBack = new Set<string>();
+  private hasAsked = false;
+
+  constructor(private readonly session: Session) {}
+
+  /** True if the model has been given a reason to go on. */
+  async sendsBack(turn: Turn): Promise<boolean> {
+    const { session } = this;
+    const { drafting, policy, workspace } = turn;
+    if (policy().mode === 'read-only' || !workspace.roots[0]?.dir) return false;
+    const { files, others } = await session.evidence.changes(drafting);
+    const changed = drafting ? files : [...files, ...others];
+    const named = changed.length > 0 ? await session.evidence.named() : [];
+    if (named.length > 0) return this.runNamed(named, turn);
+    return !changed.every(isDocument) && this.askToCheck(turn);
+  }
+
+  private async subjectOf({ drafting }: Turn): Promise<Subject> {
+    const { session } = this;
+    if (!drafting) return Subject.ofRealFiles(session);
+    return Subject.ofDraft(session, await session.changeset.overDisk());
+  }
+
+  private async runNamed(named: NamedCheck[], turn: Turn): Promise<boolean> {
+    const { chat, checker } = this.session;
+    const subject = await this.subjectOf(turn);
+    const before = subject.hash;
+    if (!named.every((check) => checker.hasChecked(check, before))) {
+      await checker.run(named, subject, turn.files.boundary, turn.signal);
+    }
+    const { hash } = subject;
+    const { status, checks } = verdictOf(chat.ledger.checkResults, named, hash);
+    // A model that has heard of this very failure, and finishes all the same, has had its say.
+    const isNews = !this.sentBack.has(hash) && this.sentBack.size < MAX_ROUNDS;
+    if (status !== 'failed' || !isNews || turn.budget.limitReached) return false;
+    this.sentBack.add(hash);
+    const failed = checks.filter((check) => check.status === 'failed');
+    const report = verdictText({ status, checks: failed });
+    chat.tellModel(joinLines('Redline ran the checks on your changes.', report, MEND));
+    chat.tellUser(
+      `The failure goes back to the agent: round ${this.sentBack.size} of ${MAX_ROUNDS}.`,
+    );
+    return true;
+  }
+
+  /** With no check named, only the agent can run one. It is asked once. */
+  private async askToCheck(turn: Turn): Promise<boolean> {
+    const { chat, gate, drafting, workspace, budget } = turn;
+    if (this.hasAsked || budget.limitReached || !(drafting || gate.mayRunCommands)) return false;
+    const { checkResults } = chat.ledger;
+    const hash = checkResults.length > 0 ? (await this.subjectOf(turn)).hash : '';
+    const verdict = verdictOf(checkResults, [], hash);
+    const wanted = await wantedChecks(verdict, hash, rootDir(workspace));
+    if (wanted.length === 0) return false;
+    this.hasAsked = true;
+    chat.tellModel(
+      joinLines(
+        'No check has passed on the files as they are now. Run these with execute_command, each by itself, or say why they do not apply:',
+        ...wanted.map((text) => `- ${text}`),
+      ),
+    );
+    chat.tellUser('The model is asked to check its edits.');
+    return true;
+  }
+}
+
+async function wantedChecks(
+  { status, checks }: Verdict,
+  hash: string,
+  dir: string,
+): Promise<string[]> {
+  if (!status) return (await findChecks(dir)).checks.map(titleOf);
+  // The agent has seen a failure on this content for itself.
+  const isOpen = ({ status: own, result }: Verdict['checks'][number]): boolean =>
+    own === 'failed' ? result?.content !== hash : own !== 'passed';
+  return checks.filter(isOpen).map((check) => `${titleOf(check)}: ${check.reason}`);
+}

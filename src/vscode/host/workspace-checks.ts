@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { workspaceFolder } from '../../chat/store';
+import type { Check } from '../../checks/check';
+import { readChosen, storeChosen } from '../../checks/chosen';
+import { type Found, findChecks } from '../../checks/find/find';
+import type { ChosenChecks } from '../../session/host';
+import { Listeners } from '../../util/listeners';
+import { type Root, rootDir } from '../../workspace/workspace';
+
+/** The workspace's checks: found in the project, and run only once the user has confirmed them. */
+export class WorkspaceChecks {
+  readonly changed = new Listeners();
+  /** What was found, until the user has answered. */
+  offer: Found | undefined;
+  private readonly file: string;
+
+  constructor(
+    home: string,
+    private readonly roots: Root[],
+  ) {
+    this.file = join(workspaceFolder(home, roots), 'checks.json');
+  }
+
+  /** Read each time, since another window may have changed them. */
+  stored(): Promise<Check[] | undefined> {
+    return readChosen(this.file);
+  }
+
+  readonly chosen = async (): Promise<ChosenChecks> => ({
+    checks: ((await this.stored()) ?? []).map((check) => ({ ...check, approved: true })),
+    notices: [],
+  });
+
+  find(): Promise<Found> {
+    return findChecks(rootDir({ roots: this.roots }));
+  }
+
+  async updateOffer(): Promise<void> {
+    const isOpen = vscode.workspace.isTrusted && this.roots[0]?.dir && !(await this.stored());
+    const found = isOpen ? await this.find() : undefined;
+    const hasAny = found && found.checks.length + found.leftOut.length > 0;
+    this.offer = hasAny && !(await this.stored()) ? found : undefined;
+    this.changed.notify();
+  }
+
+  async choose(checks: Check[]): Promise<void> {
+    await storeChosen(this.file, checks);
+    await this.updateOffer();
+  }
+}

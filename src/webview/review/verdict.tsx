@@ -1,0 +1,106 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { FailingTest } from '../../checks/check';
+import type { Standing, Status, Verdict } from '../../checks/verdict';
+import { beforeText, STATUS_WORDS, verdictParts, wasFailing } from '../../checks/verdict-text';
+import { Icon, IconButton, LinkButton } from '../controls';
+import { FileLink, linkFiles } from '../file-link';
+import { post } from '../host';
+import { visible } from './hunk';
+
+const ICONS: Record<Status, string> = {
+  passed: 'pass',
+  failed: 'error',
+  unverified: 'warning',
+  stale: 'history',
+};
+const FIRST_FAILURES = 3;
+
+/** The verdict, the command, the counts and the time. */
+export function VerdictLine({ verdict }: { verdict: Verdict }): JSX.Element {
+  const { status, checks } = verdict;
+  const { command, figures } = verdictParts(verdict);
+  const file = checks[0]?.result?.outputFile;
+  return (
+    <p class={`verdict ${status ?? 'unverified'}`}>
+      <Icon name={status ? ICONS[status] : 'warning'} />
+      <span class="grow">
+        <strong>{status ? STATUS_WORDS[status] : 'Not checked'}</strong>
+        {command && ' · '}
+        {command && <code>{visible(command)}</code>}
+        {figures.map((figure) => (
+          <span key={figure}>
+            {' · '}
+            <span class="figure">{figure}</span>
+          </span>
+        ))}
+      </span>
+      {file && (
+        <IconButton
+          icon="output"
+          label={`Full output of ${checks[0]?.command}`}
+          onClick={() => post('openOutput', { file })}
+        />
+      )}
+    </p>
+  );
+}
+
+function Failure({ test, isOld }: { test: FailingTest; isOld: boolean }): JSX.Element {
+  const { name, message, path, line } = test;
+  return (
+    <li>
+      {path ? (
+        <FileLink path={path} line={line}>
+          {visible(name)}
+        </FileLink>
+      ) : (
+        visible(name)
+      )}
+      {isOld && <span class="muted"> failed before</span>}
+      {message && <pre>{visible(message.split('\n').slice(0, 4).join('\n'))}</pre>}
+    </li>
+  );
+}
+
+function Why({ check }: { check: Standing }): JSX.Element {
+  const [showsAll, setShowsAll] = useState(false);
+  const result = check.status === 'failed' ? check.result : undefined;
+  const failures = (result?.failures ?? [])
+    .map((test) => ({ test, isOld: wasFailing(test, check) }))
+    .sort((a, b) => Number(a.isOld) - Number(b.isOld));
+  const shown = showsAll ? failures : failures.slice(0, FIRST_FAILURES);
+  const sentences = [beforeText(check), check.reason].filter(Boolean).join(' ');
+  return (
+    <div class="why-verdict">
+      {shown.length > 0 && (
+        <ul aria-label="Failing tests">
+          {shown.map((failure, index) => (
+            <Failure key={index} {...failure} />
+          ))}
+        </ul>
+      )}
+      {shown.length < failures.length && (
+        <LinkButton label={`Show all ${failures.length}`} onClick={() => setShowsAll(true)} />
+      )}
+      {result?.tail && (
+        <pre>{linkFiles(visible(result.tail.split('\n').slice(-8).join('\n')))}</pre>
+      )}
+      {sentences && <p class="muted">{sentences}</p>}
+    </div>
+  );
+}
+
+/** What stands behind the line: each check if there are several, and why any did not pass. */
+export function VerdictDetails({ verdict: { checks } }: { verdict: Verdict }): JSX.Element {
+  return (
+    <div class="verdict-details">
+      {checks.map((check, index) => (
+        <div key={index}>
+          {checks.length > 1 && <VerdictLine verdict={{ status: check.status, checks: [check] }} />}
+          <Why check={check} />
+        </div>
+      ))}
+    </div>
+  );
+}

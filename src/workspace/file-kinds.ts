@@ -1,0 +1,34 @@
+const TOOL_CACHE =
+  /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.(hypothesis|nyc_output|turbo|gradle|eslintcache|coverage))(\/|$)|\.tsbuildinfo$/;
+const OTHER_CACHE =
+  /(^|\/)(\.git|\.cache|\.vite(-temp)?|coverage|htmlcov|target\/(debug|release|tmp|CACHEDIR\.TAG|\.rustc_info\.json))(\/|$)/;
+const CODE =
+  /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|java|kts?|scala|cs|fs|rb|php|swift|c|cc|cpp|h|hpp|sh|exs?)$/;
+const DOCUMENT =
+  /\.(md|markdown|rst|adoc|txt|png|jpe?g|gif|webp)$|(^|\/)(LICEN[SC]E|NOTICE|AUTHORS|README)$/i;
+const BUILD_TEXT = /(^|\/)(CMakeLists|requirements[^/]*|constraints)\.txt$/;
+const TEST =
+  /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test[_-][^/]*$|[._-](test|spec)\.\w+$|Tests?\.\w+$|(^|\/)tests?\.\w+$/;
+
+/** By its name it can only be a tool's cache, even where git does not ignore it. */
+export function isToolCache(path: string): boolean {
+  return TOOL_CACHE.test(path);
+}
+
+/** For a file that is ignored, or that a check has written. */
+export function isCache(path: string): boolean {
+  return isToolCache(path) || OTHER_CACHE.test(path);
+}
+
+export function isCode(path: string): boolean {
+  return CODE.test(path);
+}
+
+export function isTestFile(path: string): boolean {
+  return TEST.test(path);
+}
+
+/** No test, type check or linter is expected to have a view on it. */
+export function isDocument(path: string): boolean {
+  return DOCUMENT.test(path) && !BUILD_TEXT.test(path) && !isTestFile(path);
+}

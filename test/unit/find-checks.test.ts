@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict';
+import { chmodSync } from 'node:fs';
+import { titleOf } from '../../src/checks/check';
+import { findChecks } from '../../src/checks/find/find';
+import { withScripts } from '../support/checked-project';
+import { useEnvironment } from '../support/sandbox';
+import { isWindows, Scratch } from '../support/scratch';
+
+const TEST = withScripts({ test: 'node --test' });
+const VENV = { 'env311/pyvenv.cfg': '', 'tests/test_a.py': '' };
+const installed = (name) => ({ [`env311/lib/python3.11/site-packages/${name}/__init__.py`]: '' });
+
+// The files; the checks; what is left out.
+const PROJECTS = {
+  npm: [
+    {
+      'package.json': withScripts({ test: 'jest', 'type-check': 'tsc', lint: 'eslint .' }),
+      'node_modules/.bin/jest': '',
+      'node_modules/.bin/tsc': '',
+    },
+    ['npm test', 'npm run type-check'],
+    /^npm run lint is left out: eslint is not installed\.$/,
+  ],
+  'pnpm, by its lock file': [{ 'package.json': TEST, 'pnpm-lock.yaml': '' }, ['pnpm test']],
+  'a manager that is missing': [
+    { 'package.json': TEST, 'yarn.lock': '' },
+    [],
+    /yarn is not installed/,
+  ],
+  'a package.json with a mark and CRLF': [{ 'package.json': `\ufeff${TEST}\r\n` }, ['npm test']],
+  "npm's placeholder": [
+    { 'package.json': withScripts({ test: 'echo "Error: no test specified" && exit 1' }) },
+    [],
+  ],
+  'a linter that rewrites files': [
+    { 'package.json': withScripts({ lint: 'node lint.js --fix' }) },
+    [],
+    /rewrites files/,
+  ],
+  'settings without a script': [
+    {
+      'package.json': '{}',
+      'tsconfig.json': '{}',
+      'eslint.config.js': '',
+      'node_modules/.bin/tsc': '',
+    },
+    ['node_modules/.bin/tsc --noEmit'],
+    /eslint is not installed/,
+  ],
+  'a damaged package.json': [{ 'package.json': '{"scripts":' }, []],
+  'pytest in a venv of any name': [
+    {
+      ...VENV,
+      ...installed('pytest'),
+      ...installed('ruff'),
+      'pyproject.toml': '[tool.ruff]\n[tool.mypy]\n',
+    },
+    ['env311/bin/python -m pytest', 'env311/bin/python -m ruff check --no-fix .'],
+    /mypy is not installed in env311/,
+  ],
+  'a venv without pytest, though the system has one': [
+    VENV,
+    [],
+    /pytest is not installed in env311/,
+  ],
+  'pytest without a venv': [{ 'pytest.ini': '' }, ['pytest']],
+  Cargo: [
+    { 'Cargo.toml': '[workspace]\n', 'clippy.toml': '' },
+    ['cargo test --workspace'],
+    /clippy is not installed/,
+  ],
+  'Go, whose Makefile adds nothing': [
+    { 'go.mod': '', Makefile: 'test:\n\tgo test\n' },
+    ['go test -v ./...', 'go vet ./...'],
+  ],
+  Make: [{ Makefile: 'all: a\ncheck lint: all\n\t./t\n' }, ['make check', 'make lint']],
+  Maven: [{ 'pom.xml': '' }, ['mvn test']],
+  "Gradle's wrapper": [{ 'build.gradle.kts': '', gradlew: '' }, ['./gradlew test']],
+  'Gradle without one': [{ 'build.gradle': '' }, [], /gradle is not installed/],
+  '.NET': [{ 'Shop.sln': '' }, ['dotnet test']],
+  'projects in folders': [
+    { 'web/package.json': TEST, 'api/pom.xml': '', 'examples/go.mod': '' },
+    ['mvn test (in api)', 'npm test (in web)'],
+  ],
+};
+
+// The programs and the venvs here have the names and the layout of POSIX systems.
+(isWindows ? describe.skip : describe)("finding a project's checks", () => {
+  const programs = 'node npm pnpm pytest cargo go make mvn java dotnet'.split(' ');
+  const bin = new Scratch(Object.fromEntries(programs.map((name) => [name, ''])));
+  for (const name of programs) chmodSync(bin.path(name), 0o755);
+  useEnvironment(() => ({ PATH: bin.dir }));
+
+  for (const [name, [files, commands, leftOut = /^$/]] of Object.entries(PROJECTS)) {
+    it(name, async () => {
+      const found = await findChecks(new Scratch(files).dir);
+      assert.deepEqual(found.checks.map(titleOf), commands);
+      assert.match(found.leftOut.join('\n'), leftOut);
+    });
+  }
+
+  it("uses the lock file and the programs at a monorepo's top", async () => {
+    const top = new Scratch({
+      'pnpm-lock.yaml': '',
+      'node_modules/.bin/vitest': '',
+      'app/package.json': withScripts({ test: 'vitest' }),
+    });
+    assert.deepEqual((await findChecks(top.path('app'))).checks.map(titleOf), ['pnpm test']);
+  });
+});
