@@ -232,12 +232,15 @@ export class Definition {
   }
 
   private async addSettings(): Promise<void> {
+    // A program that we do not know may start any runner.
+    const isOpaque = this.runners.size === 0 && this.programs.length > 0;
+    const runners = isOpaque ? RUNNERS.filter(({ kind }) => kind === 'tests') : [...this.runners];
+    const settings = new Set(runners.flatMap((runner) => runner.settings));
     for (const path of this.changed) {
       const dir = within(path, '..').replace(/(^|\/)\.(cargo|config|mvn)$/, '');
       const bears = [...this.folders].some(
         (folder) => folder === dir || below(folder, dir) !== undefined || below(dir, folder),
       );
-      const settings = new Set([...this.runners].flatMap((runner) => runner.settings));
       for (const [name, part] of bears ? settings : []) {
         const text = name.test(posix.basename(path)) ? await this.read(path) : undefined;
         if (text !== undefined) this.add(path, part ? part(text) : `=${text}`);

@@ -57,11 +57,16 @@ export function wasFailing(test: FailingTest, { before }: Standing): boolean {
   return before?.failures.some((old) => isSameTest(old, test)) ?? false;
 }
 
+/** Not every failure may be named. */
+function failureCount(result: Standing['result']): number {
+  return Math.max(result?.failures.length ?? 0, result?.counts?.failed ?? 0);
+}
+
 export function beforeText({ before, result }: Standing): string | undefined {
   if (!before) return undefined;
-  const [old, all] = [before.failures.length, result?.failures.length ?? 0];
+  const [old, all] = [before.failures.length, failureCount(result)];
   if (!before.failed) return 'It does not fail without the draft.';
-  if (all === 0) return 'It fails without the draft too.';
+  if (!result?.failures.length) return 'It fails without the draft too.';
   if (old === 0) return 'It fails without the draft too, but these failures are new.';
   if (old < all)
     return `${old} of these failures ${old === 1 ? 'was' : 'were'} there before the draft.`;
@@ -81,10 +86,10 @@ export function standingDetails(check: Standing): string {
   const failures = result.failures.toSorted(
     (a, b) => Number(wasFailing(a, check)) - Number(wasFailing(b, check)),
   );
-  const untold = failures.length - MAX_TOLD_FAILURES;
+  const untold = failures.length > MAX_TOLD_FAILURES && failureCount(result) - MAX_TOLD_FAILURES;
   return joinLines(
     ...failures.slice(0, MAX_TOLD_FAILURES).map((test) => failureText(test, check)),
-    untold > 0 && `And ${untold} more.`,
+    untold !== false && `And ${untold} more.`,
     result.tail,
     beforeText(check),
     reason,
@@ -93,12 +98,10 @@ export function standingDetails(check: Standing): string {
 
 /** The line of the verdict, and then why. */
 export function verdictText(verdict: Verdict): string {
-  const { checks } = verdict;
-  const each = checks.map((check) =>
-    joinLines(
-      checks.length > 1 && verdictLine({ status: check.status, checks: [check] }),
-      standingDetails(check),
-    ),
-  );
-  return joinLines(verdictLine(verdict), ...each);
+  const line = verdictLine(verdict);
+  const each = verdict.checks.map((check) => {
+    const own = verdictLine({ status: check.status, checks: [check] });
+    return joinLines(own !== line && own, standingDetails(check));
+  });
+  return joinLines(line, ...each);
 }

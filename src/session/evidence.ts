@@ -60,7 +60,7 @@ export class Evidence {
   async readSources(): Promise<Listing> {
     const { events, ledger } = this.chat;
     const since = (events[0]?.at ?? Date.now()) - CLOCK_LAG_MS;
-    this.lastRead = await this.sources.read(since, ledger.changedFiles);
+    this.lastRead = await this.sources.read(since, [...ledger.changedFiles]);
     return this.lastRead;
   }
 
@@ -107,7 +107,8 @@ export class Evidence {
       const { draft, chat } = this;
       const named = await this.named();
       let content = '';
-      if (chat.ledger.checkResults.length > 0) {
+      // Reading the sources runs git, whose configuration can run programs.
+      if (chat.ledger.checkResults.length > 0 && this.host.settings().trusted) {
         const sources = this.lastRead ?? (await this.readSources());
         content = hashOf(sources, await (draft.exists ? draft.selection() : this.unsavedEdits()));
       }

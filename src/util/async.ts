@@ -1,3 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
+
+const SLICE_MS = 10;
+
 /** Calls the listener when the signal fires, or now if it has. Returns the way to stop listening. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => unknown): () => void {
   if (signal?.aborted) listener();
@@ -47,5 +51,17 @@ export class Serial {
     const result = this.last.then(work);
     this.last = result.catch(() => {});
     return result;
+  }
+}
+
+/** For much synchronous work, such as small file calls, which must not block the editor. */
+export async function inSlices<T>(items: Iterable<T>, work: (item: T) => unknown): Promise<void> {
+  let until = performance.now() + SLICE_MS;
+  for (const item of items) {
+    const pending = work(item);
+    if (pending instanceof Promise) await pending;
+    if (performance.now() < until) continue;
+    await setImmediate();
+    until = performance.now() + SLICE_MS;
   }
 }

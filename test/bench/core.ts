@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Changeset } from '../../src/changes/changeset';
 import { Transcript } from '../../src/chat/transcript';
@@ -43,6 +44,8 @@ async function measureRepository(files) {
       `export const value${n} = ${n};\n`.repeat(10),
     );
   project.commit();
+  // A file that is as new as its chat is read, and not only looked at.
+  await sleep(2500);
   const rig = new Rig(server, project, { answers: 'yolo' });
   const finder = new Finder(
     new Changeset(rig.host.workspace),

@@ -76,7 +76,7 @@ export class Scratch {
   commit() {
     if (!this.has('.git')) this.git('init', '-b', 'main');
     this.git('add', '-A');
-    this.git('commit', '--allow-empty', '-m', 'Commit');
+    this.git('-c', 'gc.auto=0', 'commit', '--quiet', '--allow-empty', '-m', 'Commit');
     return this;
   }
 }

@@ -138,6 +138,7 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
   it('go stale when any source changes, and are fresh when it is back', async () => {
     const project = new Scratch({ ...PROJECT, 'kept.log': 'a', 'run.sh': '' });
     symlinkSync('sum.js', project.path('link.js'));
+    new Scratch({ a: 'a' }, project.path('sub')).commit();
     project.commit().git('add', '-f', 'kept.log');
     const rig = await startRig(project, ['true']);
     await rig.play(...HARMLESS);
@@ -149,6 +150,12 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     for (const [change, undo] of [
       ['echo > new.js', 'rm new.js'],
       ['printf b > kept.log', 'printf a > kept.log'],
+      [
+        'git update-index --assume-unchanged sum.test.js; echo >> sum.test.js',
+        'truncate -s -1 sum.test.js',
+      ],
+      ['printf b > sub/a', 'printf a > sub/a'],
+      ['mv run.sh o.log', 'mv o.log run.sh'],
       ['chmod +x run.sh', 'chmod -x run.sh'],
       ['ln -sf run.sh link.js', 'ln -sf sum.js link.js'],
       ["cp sum.js o.log; echo '// Mine.' | cat - o.log > sum.js", 'cp o.log sum.js'],
@@ -330,6 +337,13 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
   });
 
   if (place === 'a copy') {
+    it("do not doubt a package's record of where it came from", async () => {
+      const rig = await startRig(PROJECT, ['true']);
+      rig.project.write('env/a.dist-info/direct_url.json', `"file://${rig.project.dir}"`);
+      await rig.play(...HARMLESS);
+      assert.equal(verdictOf(rig).status, 'passed');
+    });
+
     it('are unverified when a source file leads to the real ones', async () => {
       const rig = await startRig();
       rig.project.write(

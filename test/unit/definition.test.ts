@@ -51,6 +51,11 @@ const ALTERS = {
   ],
   'a script that is the check': ['./test.sh', { 'test.sh': 'a' }, { 'test.sh': 'b' }],
   'a runner in JavaScript': ['node test/run.js', { 'test/run.js': 'a' }, { 'test/run.js': 'b' }],
+  'the settings of a runner behind a wrapper': [
+    'npm test',
+    scripts({ test: 'kit test' }),
+    { 'vitest.config.ts': '' },
+  ],
   'tsconfig, for tsc': ['tsc -p .', {}, { 'tsconfig.json': '{}' }],
   'a recipe': make('\t$(RUN)', '\t-$(RUN)'),
   "a recipe's variable": make('--all', '--none'),

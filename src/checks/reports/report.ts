@@ -22,7 +22,8 @@ const READERS: Reader[] = [
   readCargo,
 ];
 
-const MAX_FAILURES = 100;
+const MAX_FAILURES = 1000;
+const MAX_MESSAGES = 50;
 const MAX_LINE_CHARS = 1000;
 const MAX_MESSAGE_CHARS = 800;
 const POSITION = /(?<![^\s('"])([^\s()'"]+\.\w+)(?::|", line )(\d+)/g;
@@ -31,7 +32,7 @@ const NOT_THE_MESSAGE = /^\s*(at |❯ |>? *\d* ?\|( |$))/;
 
 export interface Report {
   counts: Counts;
-  /** The first hundred. */
+  /** The first thousand, of which the first fifty have messages. */
   failures: FailingTest[];
   /** Every runner in the output found no tests, and says so by its exit status. */
   foundNone: boolean;
@@ -50,7 +51,7 @@ function messageOf({ lines, message = lines }: Block): string {
   return clipEnd(kept.map((line) => line.slice(indent)).join('\n'), MAX_MESSAGE_CHARS);
 }
 
-function failureOf(block: Block, { find }: Origin): FailingTest {
+function failureOf(block: Block, { find }: Origin, index: number): FailingTest {
   const positions = block.lines.slice(0, 500).flatMap((text) =>
     [...text.matchAll(POSITION)].flatMap(([, name = '', line]) => {
       const path = find(name);
@@ -58,7 +59,11 @@ function failureOf(block: Block, { find }: Origin): FailingTest {
     }),
   );
   const position = positions.find(({ path }) => isTestFile(path)) ?? positions[0];
-  return { name: clipEnd(block.name, 200), message: messageOf(block), ...position };
+  return {
+    name: clipEnd(block.name, 200),
+    message: index < MAX_MESSAGES ? messageOf(block) : '',
+    ...position,
+  };
 }
 
 /** The counts and failing tests in a run's output. Undefined if it is from no runner that we know. */
@@ -79,7 +84,7 @@ export function readReport(output: string, origin: Origin): Report | undefined {
   const blocks = readings.flatMap((reading) => reading.blocks).slice(0, MAX_FAILURES);
   return {
     counts: { passed, failed, skipped, ...(unit && { unit }) },
-    failures: blocks.map((block) => failureOf(block, origin)),
+    failures: blocks.map((block, index) => failureOf(block, origin, index)),
     foundNone: readings.every(({ foundNone }) => foundNone),
   };
 }

@@ -19,6 +19,8 @@ const IN_SOURCES = [
   '--no-ignore-parent',
   '--glob=!*.{md,rst,log}',
   '--glob=!.{vscode,idea,claude}',
+  // A package's record of where it came from leads nowhere.
+  '--glob=!*.{dist,egg}-info',
 ];
 // Ignored though they are, these tell a build where its sources lie.
 const IN_BUILD_FILES = ['--no-ignore', '--glob={CMakeCache.txt,build.ninja,Makefile}'];

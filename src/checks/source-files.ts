@@ -1,0 +1,129 @@
+import { lstatSync, type Stats } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { inSlices } from '../util/async';
+import { traced } from '../util/trace';
+import { isToolCache } from '../workspace/file-kinds';
+import { git } from '../workspace/git';
+import { ignoreRules, NEVER_SOURCE } from '../workspace/gitignore';
+import { listTree, stampOf } from '../workspace/list-tree';
+
+export interface SourceFile extends Pick<Stats, 'size' | 'ctimeMs' | 'mode'> {
+  stamp: string;
+}
+
+const UNTRACKED = [
+  ...['ls-files', '-z', '--others', '--exclude-standard'],
+  ...NEVER_SOURCE.map((name) => `--exclude=${name}`),
+];
+const MODIFIED = [
+  ...['-c', 'core.trustctime=true', '-c', 'core.checkStat=default', '-c', 'core.fileMode=true'],
+  ...['diff-files', '-z', '--name-only', '--relative', '--ignore-submodules=all'],
+];
+// The tag of a tracked file that git has not been told to overlook.
+const WATCHED = 'H ';
+
+/** What git says of a folder. */
+interface Survey {
+  indexStamp: string | undefined;
+  tracked: Set<string>;
+  /** Tracked files about which git has been told to keep silent. */
+  overlooked: string[];
+  modified: string[];
+  untracked: string[];
+}
+
+function statOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    return traced(`Looking at ${file}`)(error);
+  }
+}
+
+function fileOf(stats: Stats | undefined): SourceFile | undefined {
+  if (!stats || stats.isDirectory()) return undefined;
+  return { stamp: stampOf(stats), size: stats.size, ctimeMs: stats.ctimeMs, mode: stats.mode };
+}
+
+export function sourceFileAt(file: string): SourceFile | undefined {
+  return fileOf(statOf(file));
+}
+
+/**
+ * The files in a folder that git does not ignore. While git's index stays the same, only those
+ * that git finds changed are looked at again, which is several times as fast.
+ */
+export class SourceFiles {
+  private readonly files = new Map<string, SourceFile>();
+  /** Submodules, and other repositories inside this one. */
+  private readonly inner = new Map<string, SourceFiles>();
+  private indexFile: string | undefined;
+  private known: Survey | undefined;
+
+  constructor(private readonly dir: string) {}
+
+  *all(prefix: string): Generator<[string, SourceFile]> {
+    for (const [name, file] of this.files) yield [prefix + name, file];
+    for (const [name, folder] of this.inner) yield* folder.all(`${prefix}${name}/`);
+  }
+
+  /** Returns whether anything has changed. */
+  async update(): Promise<boolean> {
+    const { known } = this;
+    // Should this fail halfway, the next update starts afresh.
+    this.known = undefined;
+    const survey = await this.survey(known);
+    const { tracked, overlooked, modified, untracked } = survey;
+    const earlier =
+      tracked === known?.tracked
+        ? [...known.modified, ...known.untracked]
+        : [...tracked, ...this.files.keys()];
+    const names = new Set([
+      ...earlier,
+      ...this.inner.keys(),
+      ...overlooked,
+      ...modified,
+      ...untracked,
+    ]);
+    const others = new Set(untracked);
+
+    let hasChanged = false;
+    await inSlices(names, (name) => {
+      const isSource = (tracked.has(name) || others.has(name)) && !isToolCache(name);
+      const stats = isSource ? statOf(`${this.dir}/${name}`) : undefined;
+      const file = fileOf(stats);
+      hasChanged ||= file?.stamp !== this.files.get(name)?.stamp;
+      if (file) this.files.set(name, file);
+      else this.files.delete(name);
+      if (!stats?.isDirectory()) hasChanged = this.inner.delete(name) || hasChanged;
+      else if (!this.inner.has(name)) this.inner.set(name, new SourceFiles(join(this.dir, name)));
+    });
+    for (const folder of this.inner.values()) hasChanged = (await folder.update()) || hasChanged;
+    this.known = survey;
+    return hasChanged;
+  }
+
+  /** Without git, or in a folder that it ignores, every file counts as untracked. */
+  private async survey(known: Survey | undefined): Promise<Survey> {
+    const survey = await this.askGit(known).catch(() => undefined);
+    if (survey && survey.tracked.size + survey.untracked.length > 0) return survey;
+    const untracked = [...(await listTree(this.dir, ignoreRules(this.dir))).keys()];
+    return { indexStamp: undefined, tracked: new Set(), overlooked: [], modified: [], untracked };
+  }
+
+  private async askGit(known: Survey | undefined): Promise<Survey> {
+    const { dir } = this;
+    const names = async (args: string[]): Promise<string[]> =>
+      (await git(dir, args)).split('\0').flatMap((name) => name.replace(/\/$/, '') || []);
+    this.indexFile ??= resolve(dir, (await git(dir, ['rev-parse', '--git-path', 'index'])).trim());
+    const [modified, untracked] = await Promise.all([names(MODIFIED), names(UNTRACKED)]);
+    // Taken after git has spoken, so that a change of the index meanwhile is seen.
+    const indexStamp = sourceFileAt(this.indexFile)?.stamp;
+    if (indexStamp && known?.indexStamp === indexStamp) return { ...known, modified, untracked };
+
+    const tagged = await names(['ls-files', '-z', '-v']);
+    const nameOf = (line: string): string => line.slice(WATCHED.length);
+    const overlooked = tagged.filter((line) => !line.startsWith(WATCHED)).map(nameOf);
+    return { indexStamp, tracked: new Set(tagged.map(nameOf)), overlooked, modified, untracked };
+  }
+}
