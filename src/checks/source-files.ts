@@ -1,16 +1,20 @@
-import { lstatSync, type Stats } from 'node:fs';
+import { fstatSync, lstatSync, type Stats } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { inSlices } from '../util/async';
+import { Problem } from '../util/errors';
+import { plural } from '../util/text';
 import { traced } from '../util/trace';
 import { isToolCache } from '../workspace/file-kinds';
 import { git } from '../workspace/git';
 import { ignoreRules, NEVER_SOURCE } from '../workspace/gitignore';
-import { listTree, stampOf } from '../workspace/list-tree';
+import { type Listing, listTree, stampOf } from '../workspace/list-tree';
+import { relativeInside } from '../workspace/paths';
 
 export interface SourceFile extends Pick<Stats, 'size' | 'ctimeMs' | 'mode'> {
   stamp: string;
 }
 
+const MAX_WALKED_FILES = 50_000;
 const UNTRACKED = [
   ...['ls-files', '-z', '--others', '--exclude-standard'],
   ...NEVER_SOURCE.map((name) => `--exclude=${name}`),
@@ -40,6 +44,18 @@ function statOf(file: string): Stats | undefined {
   }
 }
 
+/** As in `redline run > result.json`. */
+function ownOutputs(): Stats[] {
+  return [1, 2].flatMap((descriptor) => {
+    try {
+      return [fstatSync(descriptor)].filter((stats) => stats.isFile());
+    } catch {
+      // An editor may have none.
+      return [];
+    }
+  });
+}
+
 function fileOf(stats: Stats | undefined): SourceFile | undefined {
   if (!stats || stats.isDirectory()) return undefined;
   return { stamp: stampOf(stats), size: stats.size, ctimeMs: stats.ctimeMs, mode: stats.mode };
@@ -59,8 +75,13 @@ export class SourceFiles {
   private readonly inner = new Map<string, SourceFiles>();
   private indexFile: string | undefined;
   private known: Survey | undefined;
+  private isTooLarge = false;
 
-  constructor(private readonly dir: string) {}
+  constructor(
+    private readonly dir: string,
+    /** Redline's own folder, which may lie in the workspace. */
+    private readonly home: string,
+  ) {}
 
   *all(prefix: string): Generator<[string, SourceFile]> {
     for (const [name, file] of this.files) yield [prefix + name, file];
@@ -87,16 +108,22 @@ export class SourceFiles {
     ]);
     const others = new Set(untracked);
 
+    const home = `${relativeInside(this.dir, this.home) ?? '..'}/`;
+    const outputs = ownOutputs();
+
     let hasChanged = false;
     await inSlices(names, (name) => {
-      const isSource = (tracked.has(name) || others.has(name)) && !isToolCache(name);
+      const isListed = tracked.has(name) || (others.has(name) && !name.endsWith('.log'));
+      const isSource = isListed && !isToolCache(name) && !name.startsWith(home);
       const stats = isSource ? statOf(`${this.dir}/${name}`) : undefined;
-      const file = fileOf(stats);
+      const isOutput = outputs.some(({ dev, ino }) => ino === stats?.ino && dev === stats.dev);
+      const file = isOutput ? undefined : fileOf(stats);
       hasChanged ||= file?.stamp !== this.files.get(name)?.stamp;
       if (file) this.files.set(name, file);
       else this.files.delete(name);
       if (!stats?.isDirectory()) hasChanged = this.inner.delete(name) || hasChanged;
-      else if (!this.inner.has(name)) this.inner.set(name, new SourceFiles(join(this.dir, name)));
+      else if (!this.inner.has(name))
+        this.inner.set(name, new SourceFiles(join(this.dir, name), this.home));
     });
     for (const folder of this.inner.values()) hasChanged = (await folder.update()) || hasChanged;
     this.known = survey;
@@ -107,8 +134,22 @@ export class SourceFiles {
   private async survey(known: Survey | undefined): Promise<Survey> {
     const survey = await this.askGit(known).catch(() => undefined);
     if (survey && survey.tracked.size + survey.untracked.length > 0) return survey;
-    const untracked = [...(await listTree(this.dir, ignoreRules(this.dir))).keys()];
+    const untracked = await this.walk();
     return { indexStamp: undefined, tracked: new Set(), overlooked: [], modified: [], untracked };
+  }
+
+  private async walk(): Promise<string[]> {
+    const rules = ignoreRules(this.dir);
+    const listing: Listing = new Map();
+    const ignores = async (path: string, isFolder: boolean): Promise<boolean> => {
+      if (listing.size > MAX_WALKED_FILES) this.isTooLarge = true;
+      return this.isTooLarge || rules.ignores(path, isFolder);
+    };
+    await listTree(this.dir, { ignores }, '', listing);
+    if (!this.isTooLarge) return [...listing.keys()];
+    throw new Problem(
+      `${this.dir} has over ${plural(MAX_WALKED_FILES, 'file')} and is no git repository, so Redline cannot tell what a check saw. Run git init, or open a smaller folder.`,
+    );
   }
 
   private async askGit(known: Survey | undefined): Promise<Survey> {

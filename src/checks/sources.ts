@@ -2,7 +2,7 @@ import type { Content } from '../exec/place';
 import { inSlices, Serial } from '../util/async';
 import { sha256 } from '../util/hash';
 import { sum } from '../util/lists';
-import { readState } from '../workspace/disk';
+import { readState, realLocation } from '../workspace/disk';
 import { isToolCache } from '../workspace/file-kinds';
 import type { Listing } from '../workspace/list-tree';
 import { diskPath, pathOf } from '../workspace/paths';
@@ -49,10 +49,13 @@ export class Sources {
   /** It still holds if no file has another stamp. */
   private last: { listing: Listing; ignored: string } | undefined;
 
-  constructor(private readonly roots: Root[]) {
+  constructor(
+    private readonly roots: Root[],
+    home: string,
+  ) {
     this.folders = roots.flatMap((root) => {
       const name = pathOf(roots, { root, relative: '' });
-      return root.dir ? [[name && `${name}/`, new SourceFiles(root.dir)]] : [];
+      return root.dir ? [[name && `${name}/`, new SourceFiles(root.dir, realLocation(home))]] : [];
     });
   }
 

@@ -91,29 +91,16 @@ export class Checker {
 
   private async runRound(checks: Runnable[], round: Round, base?: Subject): Promise<CheckResult[]> {
     const { subject, source } = round;
-    const measured: Measured[] = [];
-    let place: Promise<Place> | undefined;
-    const { leftovers, places } = this.session;
-    const agents =
-      subject.drafted && (await this.hasInstalls()) && (await places.get('draft', round.boundary));
-    const before = agents ? await agents.leftovers() : undefined;
-    if (before) subject.doubts.push(...(await leftovers.doubts(before, false)));
-    for (const check of checks) {
-      try {
-        round.signal.throwIfAborted();
-        place ??= agents ? Promise.resolve(agents) : this.cleanPlace(round);
-        measured.push(await this.runOne(check, await place, round));
-      } catch (error) {
-        if (!round.signal.aborted) trace(`Running ${check.command}`, error);
-        const why = round.signal.aborted
-          ? 'It was stopped.'
-          : `It did not run. ${messageOf(error)}`;
-        measured.push({ ...unfinished(why), exitCode: null, ms: 0 });
-      }
-    }
-    if (agents && before)
-      await leftovers.credit('install or check', before, await agents.leftovers());
-    if (!subject.drafted) await subject.followDisk();
+    const notRun = (error: unknown): Measured => {
+      if (!round.signal.aborted) trace('Running a check', error);
+      const why = round.signal.aborted ? 'It was stopped.' : `It did not run. ${messageOf(error)}`;
+      return { ...unfinished(why), exitCode: null, ms: 0 };
+    };
+    const measured = await this.inPlace(round, async (place) => {
+      const all: Measured[] = [];
+      for (const check of checks) all.push(await this.runOne(check, place, round).catch(notRun));
+      return all;
+    }).catch((error) => checks.map(() => notRun(error)));
 
     const { hash: content, drafted } = subject;
     return checks.map((check, index) => {
@@ -127,22 +114,43 @@ export class Checker {
     });
   }
 
-  /** If so, checks need the agent's own place, and may see whatever else it left there. */
-  private async hasInstalls(): Promise<boolean> {
-    return (await installsAmong(this.session.chat.ledger.runs)).length > 0;
-  }
-
-  private async cleanPlace({ subject, boundary }: Round): Promise<Place> {
-    const place = await this.session.places.get(subject.drafted ? 'checks' : 'real', boundary);
-    await place.discardLeftovers();
-    return place;
+  /** Does the work where the subject can be seen, and adds the doubts that the place brings. */
+  private async inPlace<T>(
+    { subject, boundary }: Round,
+    work: (place: Place) => Promise<T>,
+  ): Promise<T> {
+    const { places, leftovers, chat } = this.session;
+    if (!subject.drafted) {
+      const result = await work(await places.get('real', boundary));
+      await subject.followDisk();
+      return result;
+    }
+    if ((await installsAmong(chat.ledger.runs)).length === 0) {
+      const clean = await places.get('checks', boundary);
+      await clean.discardLeftovers();
+      return work(clean);
+    }
+    // What the agent installed is only in its own place, with whatever else it left there.
+    const agents = await places.get('draft', boundary);
+    const before = await agents.leftovers();
+    const result = await work(agents);
+    const doubts = await leftovers.account({
+      ...subject.addedAndDeleted,
+      kind: 'check',
+      isPure: true,
+      builds: false,
+      before,
+      after: await agents.leftovers(),
+    });
+    subject.doubts.push(...doubts);
+    return result;
   }
 
   private async runOne(check: Runnable, place: Place, round: Round): Promise<Measured> {
     const { command, folder, seconds, approved } = check;
     const { subject, source, boundary, signal } = round;
-    const isDrafted = [...subject.content.keys()].some((path) => path.includes(`${folder}/`));
-    if (!isDrafted && !existsSync(join(rootDir(this.session.host.workspace), folder))) {
+    signal.throwIfAborted();
+    if (!existsSync(join(rootDir(this.session.host.workspace), folder))) {
       throw new Problem(`Its folder, ${folder}, does not exist.`);
     }
     const { checks: watch } = await Line.read(command);
@@ -152,7 +160,13 @@ export class Checker {
       title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
       content: subject.content,
       isCheck: true,
-      ...{ folder, seconds, approved, watch, place, boundary, signal },
+      folder,
+      seconds,
+      approved,
+      watch,
+      place,
+      boundary,
+      signal,
     });
     const steps = [...watched.values()];
     const exitCode = run.exitCode || steps.find((step) => step.exitCode)?.exitCode || run.exitCode;

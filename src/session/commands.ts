@@ -10,6 +10,7 @@ import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
 import type { Step } from '../exec/shell/steps';
 import type { Commands } from '../tools/tool';
+import { traced } from '../util/trace';
 import { relativeInside } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
 import type { Session } from './session';
@@ -53,21 +54,27 @@ export class AgentCommands implements Commands {
       runCommand(place, content, { ...request, folder: '', isCheck, watch }, this.jobs);
     if (watch.length === 0) return run();
 
-    const read = (): Promise<Subject> =>
-      drafting ? Subject.ofDraft(session, content) : Subject.ofRealFiles(session);
-    const [subject, before] = [isCheck ? await read() : undefined, await place.leftovers()];
+    const subject = await (drafting
+      ? Subject.ofDraft(session, content)
+      : Subject.ofRealFiles(session)
+    ).catch(traced('Reading the sources'));
+    const before = await place.leftovers();
     const finished = await run();
-    const after = await place.leftovers();
     const hasInstalled = line.installs.every((step) => {
       const watched = finished.watched.get(step);
       return watched?.exitCode === 0 && relativeInside(place.dir, watched.cwd) !== undefined;
     });
-    if (line.isPure && hasInstalled) {
-      await session.leftovers.credit(line.builds ? 'build' : 'install or check', before, after);
-    }
     if (subject) {
-      const seen = line.isPure && line.installs.length === 0 ? before : after;
-      subject.doubts.push(...(await session.leftovers.doubts(seen, line.builds)));
+      const { builds, isPure, installs } = line;
+      const doubts = await session.leftovers.account({
+        ...subject.addedAndDeleted,
+        kind: installs.length > 0 ? 'install' : builds ? 'build' : 'check',
+        isPure: isPure && hasInstalled,
+        builds,
+        before,
+        after: await place.leftovers(),
+      });
+      subject.doubts.push(...doubts);
       await this.overhear({ line, place, finished, subject });
     }
     const install = hasInstalled ? line.installPart : undefined;

@@ -23,6 +23,8 @@ export class Evidence {
   verdict: Verdict = { status: undefined, checks: [] };
   /** Those that were named when the verdict was reached. */
   checks: NamedCheck[] = [];
+  /** Reports and the like that checks have written among the sources. */
+  readonly byproducts = new Set<string>();
   turn: TurnChanges;
   private readonly sources: Sources;
   private readonly serial = new Serial();
@@ -35,7 +37,7 @@ export class Evidence {
     private readonly draft: Draft,
     private readonly checkpoints: BlobStore,
   ) {
-    this.sources = new Sources(host.workspace.roots);
+    this.sources = new Sources(host.workspace.roots, host.home);
     this.turn = new TurnChanges(chat, host.workspace, checkpoints);
     draft.changed.add(() => this.weigh().catch(traced('Weighing the evidence')));
   }
@@ -81,7 +83,7 @@ export class Evidence {
     const files = drafting
       ? [...this.chat.ledger.turnFiles].filter((path) => drafted.has(path))
       : await turn.edited();
-    const others = turn.hasStart
+    const others = (await turn.hasStart())
       ? await turn.others(await this.readSources(), drafting ? [] : files)
       : [];
     return { files, others };

@@ -6,17 +6,33 @@ import { traced } from '../util/trace';
 import { isCache } from '../workspace/file-kinds';
 import { differing, type Listing } from '../workspace/list-tree';
 
-/** Accept offers the install, and a check makes its own output again. A build is a step of its own. */
-const Writer = z.enum(['install or check', 'build']);
+/** One run that left files behind. */
+const Writer = z.object({
+  /** Accept offers an install, and a check makes its output again. A build is a step of its own. */
+  kind: z.enum(['install', 'check', 'build']),
+  /** The files that the draft had added and deleted at the time. */
+  added: z.array(z.string()),
+  deleted: z.array(z.string()),
+});
 export type Writer = z.infer<typeof Writer>;
 
 const Stored = z.object({
   version: z.literal(1),
-  files: z.array(z.tuple([z.string(), z.object({ stamp: z.string(), writer: Writer })])),
+  writers: z.array(Writer),
+  /** Each path, with its stamp and the index of its writer. */
+  files: z.array(z.tuple([z.string(), z.tuple([z.string(), z.number()])])),
 });
-type Known = Map<string, z.infer<typeof Stored>['files'][number][1]>;
 
-/** Who wrote the ignored files in the draft's place. Accept writes none of them. */
+export interface RunInPlace extends Writer {
+  /** The place's leftovers. */
+  before: Listing;
+  after: Listing;
+  /** Whatever it wrote, an install, a check or a build wrote. */
+  isPure: boolean;
+  builds: boolean;
+}
+
+/** Who wrote the ignored files in the agent's place. Accept writes none of them. */
 export class Leftovers {
   private readonly file: string;
 
@@ -24,30 +40,44 @@ export class Leftovers {
     this.file = join(scratch, 'leftovers.json');
   }
 
-  async credit(writer: Writer, before: Listing, after: Listing): Promise<void> {
+  /** Notes what a run wrote, and returns the doubts about a check in it. */
+  async account(run: RunInPlace): Promise<string[]> {
+    const { before, after, isPure, builds } = run;
+    const stored = await readStored(this.file, Stored).catch(traced('Reading leftovers'));
+    const [writers, files] = [stored?.writers ?? [], new Map(stored?.files)];
+    const writerOf = (path: string, stamp: string): Writer | undefined => {
+      const [known, index = -1] = files.get(path) ?? [];
+      return known === stamp ? writers[index] : undefined;
+    };
+    const strangeIn = (listing: Listing): string[] =>
+      [...listing].flatMap(([path, stamp]) => {
+        const writer = writerOf(path, stamp);
+        return writer && (builds || writer.kind !== 'build') ? [] : path;
+      });
+
+    // An install replaces what was there, and any other step may have written before the check.
+    const strangeBefore = isPure && run.kind !== 'install' ? strangeIn(before) : [];
     const written = differing(before, after).filter((path) => after.has(path) && !isCache(path));
-    if (written.length === 0) return;
-    const known = await this.read();
-    for (const path of written) known.set(path, { stamp: after.get(path) ?? '', writer });
-    await writeWhole(this.file, JSON.stringify({ version: 1, files: [...known] }));
+    if (isPure && written.length > 0) {
+      const index = writers.push(Writer.parse(run)) - 1;
+      for (const path of written) files.set(path, [after.get(path) ?? '', index]);
+      await writeWhole(this.file, JSON.stringify({ version: 1, writers, files: [...files] }));
+    }
+    const orphans = [...after].flatMap(([path, stamp]) =>
+      hasLostSources(writerOf(path, stamp), run) ? path : [],
+    );
+    const paths = new Set([...strangeBefore, ...strangeIn(after), ...orphans]);
+    const doubtful = [...paths].filter((path) => !isCache(path)).sort();
+    const what = `what a command made of ${someOf(doubtful)}`;
+    return doubtful.length > 0 ? [`It may have seen ${what}, which Accept will not write.`] : [];
   }
+}
 
-  /** For a check that could see these, and that does or does not build first. */
-  async doubts(leftovers: Listing, builds: boolean): Promise<string[]> {
-    const known = await this.read();
-    const strange = [...leftovers].flatMap(([path, stamp]) => {
-      const file = known.get(path);
-      const isExplained = file?.stamp === stamp && (builds || file.writer !== 'build');
-      return isExplained || isCache(path) ? [] : path;
-    });
-    return strange.length > 0
-      ? [
-          `It may have seen what a command made of ${someOf(strange.sort())}, which Accept will not write.`,
-        ]
-      : [];
-  }
-
-  private async read(): Promise<Known> {
-    return new Map((await readStored(this.file, Stored).catch(traced('Reading leftovers')))?.files);
-  }
+/** Build tools do not remove the output of a file that has gone. */
+function hasLostSources(then: Writer | undefined, now: Writer): boolean {
+  if (!then || then.kind === 'install') return false;
+  return (
+    then.added.some((path) => !now.added.includes(path)) ||
+    now.deleted.some((path) => !then.deleted.includes(path))
+  );
 }

@@ -35,8 +35,6 @@ export class Session {
   readonly evidence: Evidence;
   readonly leftovers: Leftovers;
   readonly checker = new Checker(this);
-  /** Reports and the like that checks have written among the sources. */
-  readonly byproducts = new Set<string>();
   readonly inbox: UserMessage[] = [];
   window: ContextWindow | undefined;
   /** Listed once, since they are in the prompt and a change would cost its cache. */

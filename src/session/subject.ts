@@ -1,5 +1,5 @@
 import { textOf } from '../changes/text-of';
-import type { Check, FailingTest } from '../checks/check';
+import type { Check } from '../checks/check';
 import { Definition, type ReadText } from '../checks/definition';
 import { mayBeByproduct, someOf, sourceFinder } from '../checks/outcome';
 import type { Origin } from '../checks/reports/report';
@@ -45,6 +45,15 @@ export class Subject {
     return hashOf(this.sources, this.content);
   }
 
+  get addedAndDeleted(): { added: string[]; deleted: string[] } {
+    const paths = [...this.content.keys()];
+    const isGone = (path: string): boolean => this.content.get(path)?.kind === 'absent';
+    return {
+      added: paths.filter((path) => !isGone(path) && !this.sources.has(path)),
+      deleted: paths.filter(isGone),
+    };
+  }
+
   /** The same files, without the draft. */
   async base(): Promise<Subject> {
     return Subject.ofDraft(this.session, await this.session.draft.base(), this.sources);
@@ -54,18 +63,17 @@ export class Subject {
   async followDisk(): Promise<void> {
     const [before, after] = [this.sources, await this.session.evidence.readSources()];
     this.sources = after;
-    const changed = differing(before, after).map((path) => ({ path, isNew: !before.has(path) }));
-    const code = changed.filter(({ path }) => !mayBeByproduct(path));
-    this.doubts.push(...this.doubtsAbout(changed, code));
+    // The user may have added a new source file, which the run may have missed.
+    const changed = differing(before, after);
+    const isNew = (path: string): boolean => !before.has(path) && mayBeByproduct(path);
+    this.doubts.push(...this.doubtsAbout(changed, changed.filter(isNew)));
   }
 
   /** For what a run on a draft changed. */
   doubtsAboutChanges(changes: Change[]): string[] {
-    const changed = changes.map(({ path, base }) => ({ path, isNew: base.kind === 'absent' }));
-    return this.doubtsAbout(
-      changed.filter(({ path }) => !isToolCache(path)),
-      [],
-    );
+    const added = changes.filter(({ base }) => base.kind === 'absent').map(({ path }) => path);
+    const paths = changes.map(({ path }) => path).filter((path) => !isToolCache(path));
+    return this.doubtsAbout(paths, added);
   }
 
   /** A check's definition here, and a doubt if the change under judgement alters it. */
@@ -99,20 +107,17 @@ export class Subject {
         const paths = (): string[] =>
           this.belowFirstRoot([...this.sources.keys(), ...this.content.keys()]);
         find ??= sourceFinder(new Set(paths()), folder);
-        const relative: FailingTest['path'] = find(name);
+        const relative = find(name);
         return relative && this.pathOf(relative);
       },
     };
   }
 
-  private doubtsAbout(
-    changed: { path: string; isNew: boolean }[],
-    code: { path: string }[],
-  ): string[] {
-    const { byproducts } = this.session;
-    for (const { path, isNew } of changed) if (isNew && mayBeByproduct(path)) byproducts.add(path);
-    const old = changed.filter(({ path, isNew }) => !isNew && !byproducts.has(path));
-    const paths = [...new Set([...old, ...code].map(({ path }) => path))];
+  /** A report that one run has added may be written again by the next. */
+  private doubtsAbout(changed: string[], harmless: string[]): string[] {
+    const { byproducts } = this.session.evidence;
+    for (const path of harmless.filter(mayBeByproduct)) byproducts.add(path);
+    const paths = changed.filter((path) => !harmless.includes(path) && !byproducts.has(path));
     return paths.length > 0 ? [`${someOf(paths)} changed while it ran.`] : [];
   }
 

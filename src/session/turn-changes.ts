@@ -21,7 +21,7 @@ interface Start {
 
 /** What one turn has made of the real files, judged by content and not by the order of events. */
 export class TurnChanges {
-  private start: Promise<Start> | undefined;
+  private start: Promise<Start | undefined> | undefined;
 
   constructor(
     private readonly chat: Chat,
@@ -29,8 +29,8 @@ export class TurnChanges {
     private readonly checkpoints: BlobStore,
   ) {}
 
-  get hasStart(): boolean {
-    return this.start !== undefined;
+  async hasStart(): Promise<boolean> {
+    return (await this.start) !== undefined;
   }
 
   /** Call it before anything acts on the files unreviewed. Only the first call of a turn reads. */
@@ -45,7 +45,7 @@ export class TurnChanges {
       }
       return { seq, sources, texts };
     };
-    this.start ??= read();
+    this.start ??= read().catch(traced('Reading the sources'));
     await this.start;
   }
 
@@ -66,10 +66,11 @@ export class TurnChanges {
   async others(sources: Listing, edited: string[]): Promise<string[]> {
     const start = await this.start;
     const paths = start ? differing(start.sources, sources) : [];
-    const isUndone = (path: string): boolean =>
-      (this.chat.ledger.firstWrites.get(path)?.seq ?? Number.POSITIVE_INFINITY) <
-        (start?.seq ?? 0) ||
-      (this.chat.ledger.firstWrites.has(path) && !start?.sources.has(path));
+    // An edit from before the start, which has since been undone, leaves the file as it was.
+    const isUndone = (path: string): boolean => {
+      const write = this.chat.ledger.firstWrites.get(path);
+      return write !== undefined && (write.seq < (start?.seq ?? 0) || !start?.sources.has(path));
+    };
     return paths.filter((path) => !edited.includes(path) && !isUndone(path)).sort();
   }
 

@@ -22,7 +22,7 @@ export function differing(a: Listing, b: Listing): string[] {
 /** With ignore rules, the files and links that git would see. Without, everything that is there. */
 export async function listTree(
   dir: string,
-  ignore?: GitIgnore,
+  ignore?: Pick<GitIgnore, 'ignores'>,
   folder = '',
   listing: Listing = new Map(),
 ): Promise<Listing> {

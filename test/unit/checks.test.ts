@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { execSync } from 'node:child_process';
+import { execFile, execSync } from 'node:child_process';
 import { chmodSync, symlinkSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { checkOf } from '../../src/checks/check';
 import { verdictLine } from '../../src/checks/verdict-text';
 import { CodingAgent } from '../../src/index';
@@ -19,7 +20,7 @@ import {
   verdictOf,
   withScripts,
 } from '../support/checked-project';
-import { jsonLines, startCli, startRun } from '../support/cli';
+import { CLI, cleanEnvironment, jsonLines, rigFlags, startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { needsSandbox, useEnvironment } from '../support/sandbox';
 import { isWindows, processesWith, Scratch, uniqueSeconds, until } from '../support/scratch';
@@ -273,6 +274,16 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     assert.match(reasonOf(rig), /^unverified.*node_modules\/dep\/index.js/);
   });
 
+  it('doubt the output of a source that has gone, beside an install', async () => {
+    const rig = await startRig(PROJECT, ['mkdir -p dist; cp *.js dist; test -f dist/new.js']);
+    await rig.play(...HARMLESS, write('new.js', ''), shell('npm install --offline --no-audit'));
+    await rig.play(BREAK[1]);
+    assert.equal(verdictOf(rig).status, 'passed');
+    rig.session.draft.review.decide('rejected', { path: 'new.js' });
+    await checkNow(rig.session);
+    assert.match(rig.session.evidence.verdict.checks[0].reason, /made of dist\/new.js,/);
+  });
+
   const MAKE = {
     '.gitignore': 'out\n',
     Makefile:
@@ -323,6 +334,14 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     assert.match(reasonOf(rig), /^unverified.*not in the other roots/);
   });
 
+  it('go stale when a drafted file is saved, before the review has followed it', async () => {
+    const rig = await startRig(PROJECT, ['true']);
+    await rig.play(...HARMLESS);
+    rig.project.write('sum.js', PROJECT['sum.js'].replace('a + b', '0'));
+    await rig.session.evidence.refresh();
+    assert.equal(rig.session.evidence.verdict.status, 'stale');
+  });
+
   it('stay passed after Accept, and after a restart', async () => {
     const rig = await startRig();
     await rig.play(...HARMLESS, write('new.js', ''));
@@ -363,16 +382,22 @@ describeOn(['the real files'], 'a large project', () => {
   const startRig = useRigs();
   it('goes stale by the stamp of a file that was not read, and not by a scratch file', async () => {
     const many = Object.fromEntries(Array.from({ length: 1001 }, (_, n) => [`src/${n}.js`, 'a']));
-    const rig = await startRig({ ...PROJECT, ...many }, { checks: ['true'] });
+    const project = new Scratch({ ...PROJECT, ...many }).commit();
+    project.git('update-index', '--assume-unchanged', 'src/8.js');
+    const rig = await startRig(project, { checks: ['true'] });
     // A file counts as old if it is two seconds older than the chat.
     const written = Date.now();
     await until(() => Date.now() > written + 2100);
     await rig.play(...HARMLESS);
     await rig.play(write('try.js', ''), shell('rm try.js'));
     assert.equal(rig.session.evidence.verdict.status, 'passed');
-    rig.project.write('src/7.js', 'b');
-    await rig.session.refresh();
-    assert.equal(rig.session.evidence.verdict.status, 'stale');
+    for (const path of ['src/7.js', 'src/8.js']) {
+      project.write(path, 'b');
+      await rig.session.refresh();
+      assert.equal(rig.session.evidence.verdict.status, 'stale', path);
+      await checkNow(rig.session);
+      assert.equal(rig.session.evidence.verdict.status, 'passed');
+    }
   });
 });
 
@@ -465,6 +490,26 @@ describe('installing for real', () => {
     process.kill(Number.parseInt(line, 10));
     const { status, stdout } = await done;
     assert.deepEqual([status, jsonLines(stdout).at(-1).checks[0].status], [4, 'stale']);
+  });
+
+  it("take neither Redline's own output nor its own folder for a source", async () => {
+    const rig = await startRig({ ...PROJECT, '.gitignore': '' });
+    rig.server.script(...HARMLESS);
+    const words = [
+      process.execPath,
+      CLI,
+      'run',
+      'Go',
+      '--yolo',
+      '--json',
+      '--check',
+      TEST,
+      ...rigFlags(rig),
+    ];
+    const env = cleanEnvironment({ REDLINE_HOME: rig.project.path('state') });
+    const line = '"$@" 2>&1 > out.json | cat > run.log';
+    await promisify(execFile)('sh', ['-c', line, 'sh', ...words], { cwd: rig.project.dir, env });
+    assert.equal(jsonLines(rig.project.text('out.json')).at(-1).verification, 'passed');
   });
 
   it('--check auto runs what it finds, and names what it leaves out', async () => {

@@ -231,6 +231,7 @@ describeOn(Object.keys(PLACES), "the agent's own commands as evidence", (options
       ...lines(
         'mkdir -p node_modules/.cache && touch node_modules/.cache/a',
         `${TEST} | tee t.log`,
+        `${TEST} 2>&1 | tee t.log`,
         TEST,
       ),
     );
