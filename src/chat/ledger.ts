@@ -14,8 +14,8 @@ export class Ledger {
   /** The commands since changes were last settled. */
   runs: Run[] = [];
   checkResults: CheckResult[] = [];
-  /** How many of those are older than the last install. */
-  resultsBeforeInstall = 0;
+  /** How many of those are older than the last install, or build of the real files. */
+  resultsBeforeSetUp = 0;
   /** What this turn has edited, and for a real file the first write, which has what it was before. */
   turnFiles = new Set<string>();
   firstWrites = new Map<string, { seq: number; change: StoredChange }>();
@@ -73,7 +73,8 @@ export class Ledger {
         break;
       case 'ran':
         this.runs.push(event.run);
-        if (event.run.install) this.resultsBeforeInstall = this.checkResults.length;
+        if (event.run.install || (event.run.built && !event.run.drafted))
+          this.resultsBeforeSetUp = this.checkResults.length;
         break;
       case 'checked':
         this.checkResults.push(event.result);
@@ -125,7 +126,7 @@ export class Ledger {
     if (outcome !== 'rejected') return;
     // What failed on a draft that is gone is nobody's failure.
     this.checkResults = this.checkResults.filter(({ drafted }) => !drafted);
-    this.resultsBeforeInstall = Math.min(this.resultsBeforeInstall, this.checkResults.length);
+    this.resultsBeforeSetUp = Math.min(this.resultsBeforeSetUp, this.checkResults.length);
   }
 
   private see(seen: Record<string, string> = {}): void {

@@ -1,9 +1,9 @@
-import { posix } from 'node:path';
+import { isAbsolute, posix } from 'node:path';
 import * as z from 'zod';
 import { type Step, stepsOf } from '../exec/shell/steps';
 import { parseJson } from '../util/text';
 import { isTestFile } from '../workspace/file-kinds';
-import { below } from '../workspace/paths';
+import { ancestorsOf, below, relativeInside } from '../workspace/paths';
 import { callOf, type Recipe, recipeOf } from './call';
 import type { Check } from './check';
 import { parseMakefile, recipesFor } from './makefile';
@@ -54,15 +54,17 @@ export class Definition {
   private constructor(
     private readonly read: ReadText,
     private readonly changed: string[],
+    private readonly dir: string | undefined,
   ) {}
 
   /** Of the runners' settings, only those among the `changed` paths are read. */
   static async of(
-    { command, folder }: Pick<Check, 'command' | 'folder'>,
+    /** `dir` is the first root, which the command may spell out. */
+    { command, folder, dir }: Pick<Check, 'command' | 'folder'> & { dir?: string },
     read: ReadText,
     changed: string[] = [],
   ): Promise<Definition> {
-    const definition = new Definition(read, changed);
+    const definition = new Definition(read, changed, dir);
     await definition.followLine(command, folder, false);
     await definition.addSettings();
     return definition;
@@ -86,6 +88,11 @@ export class Definition {
     if (part) this.parts.set(path, [...(this.parts.get(path) ?? []), part.replaceAll('\r', '')]);
   }
 
+  private pathFrom(folder: string, path: string): string {
+    const isOurs = this.dir !== undefined && isAbsolute(path);
+    return (isOurs ? relativeInside(this.dir ?? '', path) : undefined) ?? within(folder, path);
+  }
+
   private isNew(...key: string[]): boolean {
     const isNew = !this.followed.has(key.join('\n')) && this.followed.size < MAX_SCRIPTS;
     this.followed.add(key.join('\n'));
@@ -99,7 +106,8 @@ export class Definition {
     this.isKnown &&= steps !== undefined;
     for (const step of steps ?? []) {
       const [name, target] = step.words;
-      if (name?.text === 'cd' && target && !target.computed) folder = within(folder, target.text);
+      if (name?.text === 'cd' && target && !target.computed)
+        folder = this.pathFrom(folder, target.text);
       const role = roleOf(step);
       if (role === 'looks' && name?.text !== 'test' && name?.text !== 'diff') {
         if (!/^(echo|printf|true|:|exit)$/.test(name?.text ?? '')) this.isKnown = false;
@@ -136,7 +144,7 @@ export class Definition {
     if (/^(ba)?sh$/.test(program) && /^-\w*c/.test(args[0] ?? '') && script) {
       if (this.isNew(script)) await this.followLine(script, folder, true);
     } else if (script && !runner) {
-      await this.followFile(within(folder, script), folder);
+      await this.followFile(this.pathFrom(folder, script), folder);
     }
   }
 
@@ -155,8 +163,8 @@ export class Definition {
     { names: [name = ''], ...recipe }: Recipe,
     from: string,
   ): Promise<boolean> {
-    const folder = within(from, recipe.folder);
-    const others = recipe.fansOut ? this.reachAllPackages(folder) : [];
+    const folder = await this.packageAround(this.pathFrom(from, recipe.folder));
+    const others = recipe.fansOut ? await this.reachAllPackages(folder) : [];
     let isFound = false;
     for (const dir of new Set([folder, ...others])) {
       const path = within(dir, 'package.json');
@@ -179,12 +187,31 @@ export class Definition {
   }
 
   /** Which packages it goes to is not worked out, so any that changed counts, with any runner. */
-  private reachAllPackages(folder: string): string[] {
+  private async reachAllPackages(folder: string): Promise<string[]> {
     this.isKnown = false;
     for (const runner of RUNNERS) this.runners.add(runner);
-    return this.changed
-      .filter((path) => posix.basename(path) === 'package.json' && below(folder, path))
-      .map((path) => within(path, '..'));
+    const [manifest, list] = [
+      within(folder, 'package.json'),
+      within(folder, 'pnpm-workspace.yaml'),
+    ];
+    const { workspaces } = (parseJson((await this.read(manifest)) ?? '') ?? {}) as {
+      workspaces?: unknown;
+    };
+    this.add(manifest, JSON.stringify(workspaces));
+    this.add(
+      list,
+      /^packages:[\s\S]*?(?=^\w|$(?![\s\S]))/m.exec((await this.read(list)) ?? '')?.[0],
+    );
+    const inside = this.changed.filter((path) => below(folder, path));
+    return Promise.all(inside.map((path) => this.packageAround(within(path, '..'))));
+  }
+
+  /** A package manager looks upwards for package.json. */
+  private async packageAround(folder: string): Promise<string> {
+    for (const dir of [folder, ...ancestorsOf(folder).reverse()]) {
+      if ((await this.read(within(dir, 'package.json'))) !== undefined) return dir;
+    }
+    return '';
   }
 
   private async followNamedScripts(program: string, args: string[], folder: string): Promise<void> {
@@ -203,7 +230,7 @@ export class Definition {
   }
 
   private async followTargets(recipe: Recipe, from: string, args: string[]): Promise<void> {
-    const folder = within(from, recipe.folder);
+    const folder = this.pathFrom(from, recipe.folder);
     if (!this.isNew(folder, 'make', ...recipe.names)) return;
     const chosen = args.includes('-f') ? [args[args.indexOf('-f') + 1] ?? ''] : MAKEFILES;
     const paths = new Set(chosen.map((name) => within(folder, name)));

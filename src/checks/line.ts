@@ -5,13 +5,16 @@ import { isCheck, type Role, roleOf } from './roles';
 export class Line {
   private readonly roles: Map<Step, Role>;
 
-  private constructor(readonly steps: Step[]) {
+  private constructor(
+    readonly text: string,
+    readonly steps: Step[],
+  ) {
     this.roles = new Map(steps.map((step) => [step, roleOf(step)]));
   }
 
   /** A line that cannot be followed has no steps, and so is no check. */
   static async read(text: string): Promise<Line> {
-    return new Line((await stepsOf(text)) ?? []);
+    return new Line(text, (await stepsOf(text)) ?? []);
   }
 
   get checks(): Step[] {
@@ -37,13 +40,27 @@ export class Line {
     return this.steps.every((step) => isTool(step) || this.isHarmless(step));
   }
 
-  /** The installs, with the steps that lead up to them. */
-  get installPart(): string | undefined {
-    const last = this.installs.at(-1);
-    const kept = this.withRole('setup', 'install').filter(
-      ({ start }) => start <= (last?.start ?? -1),
+  /** These installs, with the steps that lead up to them. */
+  installPart(installs: Step[] = this.installs): string | undefined {
+    const end = installs.at(-1)?.start ?? -1;
+    const kept = this.steps.filter(
+      (step) => installs.includes(step) || (this.roleOf(step) === 'setup' && step.start < end),
     );
     return kept.map(({ text }) => text).join(' && ') || undefined;
+  }
+
+  /** Whether a step that edits, before any check, names the file. Its change is then no check's. */
+  readonly editsFirst = (path: string): boolean => {
+    const start = this.checks[0]?.start ?? 0;
+    const edit = this.steps.find((step) => step.start < start && !this.isHarmless(step));
+    const words = this.text.slice(edit?.start ?? start, start).split(/[\s'"/<>=(),;&]+/);
+    return words.includes(path.slice(path.lastIndexOf('/') + 1));
+  };
+
+  /** As between `git stash` and `git stash pop`. */
+  runsOnOtherRevision({ start }: Step): boolean {
+    const moves = this.steps.filter(({ text }) => /^git (stash|checkout|switch)\b/.test(text));
+    return moves.some((step) => step.start < start) && moves.some((step) => step.start > start);
   }
 
   roleOf(step: Step): Role {

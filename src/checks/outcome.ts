@@ -14,7 +14,7 @@ const NO_TEST_RAN = 'No test ran.';
 const CUT_SHORT = {
   timeout: 'It did not end within its time limit.',
   stopped: 'It was stopped.',
-  flooded: 'It was ended after printing 1 GB.',
+  flooded: 'It was ended for printing too much.',
 };
 
 export function unfinished(doubt: string): RunOutcome {

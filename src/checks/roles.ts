@@ -14,7 +14,7 @@ const NAMES: [CheckKind, RegExp][] = [
 ];
 // These ask about a runner, or tell it to run nothing or to forgive everything.
 const PROBES =
-  /^(--(version|help|list|listTests|list-tests|collect-?only|co|fixtures|markers|setup-(plan|only)|no-run|dry-run|just-print|ignore-errors|init|show-?config|showConfig|clearCache|listFilesOnly|noCheck|print-config|env-info|exit-zero|if-present|show-only|notest|show-(files|settings))|-(h|V|list|version)|-D(skipTests|maven\.test\.(skip|failure\.ignore)))(=|$)/;
+  /^(--(version|help|list|listTests|list-tests|collect-?only|co|fixtures|markers|setup-(plan|only)|no-run|dry-run|just-print|ignore-errors|init|show-?config|showConfig|clearCache|listFilesOnly|noCheck|print-config|env-info|exit-zero|show-only|notest|show-(files|settings))|-(h|V|list|version)|-D(skipTests|maven\.test\.(skip|failure\.ignore)))(=|$)/;
 const OWN_PROBES: [program: RegExp, flag: RegExp][] = [
   [/^(tsc|jest|eslint|npm|pnpm|yarn|bun|node|vitest|g?make|mvnw?|gradlew?|rspec)$/, /^-v$/],
   [/^g?make$/, /^-[a-z]*[niqt][a-z]*$/],
@@ -53,12 +53,31 @@ export function runsTestFile({ words }: Step): boolean {
   return isNamedSo && !isInline && !runnerOf([program, ...args]);
 }
 
+/** As in `bash -c 'npm test'`. */
+export function innerScriptOf({ words }: Step): string | undefined {
+  const [program = '', flag = '', script] = callOf(words);
+  return /^(ba|z|da)?sh$/.test(program) && /^-\w*c$/.test(flag) ? script : undefined;
+}
+
+function plainStep(step: Step, text: string): Step {
+  const words = text
+    .trim()
+    .split(/\s+/)
+    .filter((word) => !/^(\w+=|\d?>)/.test(word));
+  return { ...step, words: words.map((word) => ({ text: word, computed: false })) };
+}
+
 export function roleOf(step: Step): Role {
   const call = callOf(step.words);
   const line = call.join(' ');
   if (SETS_UP.test(step.words.map(({ text }) => text).join(' '))) return 'setup';
   if (LOOKS.test(line)) return 'looks';
+  if (/^\S+ --version$|^(node|npm|pnpm|yarn) -v$/.test(line)) return 'looks';
   if (isProbe(call)) return 'other';
+  const inner = innerScriptOf(step)
+    ?.split(/&&|\|\|?|[;\n]/)
+    .map((part) => roleOf(plainStep(step, part)));
+  if (inner) return inner.find(isCheck) ?? 'other';
   if (INSTALLS.test(line)) return 'install';
 
   const recipe = recipeOf(call);

@@ -54,7 +54,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
       if (signal.aborted || outcome !== 'finished') {
         return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
       }
-      if ((await session.evidence.named()).length === 0) return EXIT_STATUS.finished;
+      if (!(await session.host.checks?.())?.areWanted) return EXIT_STATUS.finished;
       if (judgedFiles(turn).length === 0) {
         stderr.line('Nothing changed, so the checks did not run.', 'yellow');
         return EXIT_STATUS.finished;

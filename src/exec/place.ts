@@ -41,7 +41,8 @@ export interface Place {
   prepare(content: Content, command: Command): Promise<Prepared>;
   /** What commands have left here that is neither on disk nor proposed: ignored files, mostly. */
   leftovers(): Promise<Listing>;
-  discardLeftovers(): Promise<void>;
+  /** Of these paths or, by default, all. */
+  discardLeftovers(paths?: string[]): Promise<void>;
 }
 
 /** The files that the agent may not see. */

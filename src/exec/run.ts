@@ -8,7 +8,14 @@ import type { ExitCause, Job } from './process/job';
 import type { Jobs } from './process/jobs';
 import { detectShell } from './shell/shell';
 import type { Step } from './shell/steps';
-import { byLineStatus, readRecord, type Watched, withWatch } from './shell/watch';
+import {
+  BROKEN_PIPE,
+  byLineStatus,
+  canWatch,
+  readRecord,
+  type Watched,
+  withWatch,
+} from './shell/watch';
 
 export const MAX_COMMAND_SECONDS = 600;
 /** How much of a command's output is shown at a time. */
@@ -27,6 +34,8 @@ export const Run = z.object({
   drafted: z.boolean().optional(),
   /** The part of it that installed dependencies, if that succeeded. */
   install: z.string().optional(),
+  /** It built the project, and succeeded. */
+  built: z.boolean().optional(),
   /** Version 1 of the log marked a run on a draft with these. */
   content: z.string().optional(),
   unverified: z.string().optional(),
@@ -69,7 +78,7 @@ export async function runCommand(
 ): Promise<Finished> {
   const { text, signal, watch = [] } = request;
   const shell = detectShell();
-  const isRecorded = watch.length > 0 && shell.name === 'bash';
+  const isRecorded = watch.length > 0 && shell.name === 'bash' && canWatch(text);
   const argv = shell.argv(isRecorded ? withWatch(text, watch) : text);
   const { launch, finish } = await prepare(place, content, { ...request, argv, background: false });
   signal.throwIfAborted();
@@ -90,7 +99,9 @@ export async function runCommand(
     : byLineStatus(text, watch, resolve(place.dir, request.folder), exit.exitCode);
   if (isRecorded) await rm(job.record.file);
   // A filter's success must not stand in for the failure of what it filters.
-  const failure = [...watched].find(([{ decides }, { exitCode }]) => decides && exitCode !== 0);
+  const failure = [...watched].find(
+    ([{ decides }, { exitCode }]) => decides && exitCode !== 0 && exitCode !== BROKEN_PIPE,
+  );
   const exitCode = exit.exitCode === 0 && failure ? failure[1].exitCode : exit.exitCode;
   const output = await job.output.headAndTail(request.maxOutputBytes);
   const run = { command: text, exitCode, startedAt, output, outputFile: basename(job.output.file) };

@@ -20,6 +20,7 @@ export async function resolveChecks(
   const none = 'No check that can run was found in this project. Name one with --check COMMAND.';
   return {
     checks: uniqueBy([...resolve(approved, true), ...resolve(requested, false)], keyOf),
+    areWanted: approved.length + requested.length > 0,
     notices: [...found.leftOut, ...(isAuto && found.checks.length === 0 ? [none] : [])],
   };
 }

@@ -42,9 +42,9 @@ export class Checker {
     this.abort?.abort();
   }
 
-  /** Whether a run on this content has said all that another would. An install may change that. */
+  /** Whether a run on this content has said all that another would. An install or a build may change that. */
   hasChecked(check: Runnable, hash: string): boolean {
-    const { checkResults, resultsBeforeInstall } = this.session.chat.ledger;
+    const { checkResults, resultsBeforeSetUp } = this.session.chat.ledger;
     const index = checkResults.findLastIndex(
       ({ key, content, source }) =>
         key === (check.key ?? keyOf(check)) && content === hash && source !== 'model',
@@ -52,7 +52,7 @@ export class Checker {
     const result = checkResults[index];
     if (!result || result.outcome === 'unfinished') return false;
     const isPass = result.outcome === 'passed' && result.doubts.length === 0;
-    return isPass || index >= resultsBeforeInstall;
+    return isPass || index >= resultsBeforeSetUp;
   }
 
   /** Those that fail on a draft then run on its base, to tell old failures from new. */
@@ -130,12 +130,13 @@ export class Checker {
       await clean.discardLeftovers();
       return work(clean);
     }
-    // What the agent installed is only in its own place, with whatever else it left there.
+    // What the agent installed is only in its own place, which is cleaned of all else.
     const agents = await places.get('draft', boundary);
+    await agents.discardLeftovers(await leftovers.notInstalled(await agents.leftovers()));
     const before = await agents.leftovers();
     const result = await work(agents);
     const doubts = await leftovers.account({
-      ...subject.addedAndDeleted,
+      ...subject.outline,
       kind: 'check',
       isPure: true,
       builds: false,
@@ -158,7 +159,7 @@ export class Checker {
     const { run, cause, job, ms, watched, changes, doubts } = await runRequested(this.session, {
       text: command,
       title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
-      content: subject.content,
+      content: await subject.withoutOldOutput(),
       isCheck: true,
       folder,
       seconds,

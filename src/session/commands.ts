@@ -1,7 +1,7 @@
 import { type CheckResult, keyOf } from '../checks/check';
 import { Line } from '../checks/line';
 import { outcomeOf } from '../checks/outcome';
-import { checksElsewhere, doubtsAbout, neverStarted } from '../checks/overheard';
+import { CHANGES_AFTER, checksElsewhere, doubtsAbout, neverStarted } from '../checks/overheard';
 import { isCheck, spellingOf } from '../checks/roles';
 import type { Content, Place } from '../exec/place';
 import type { Job } from '../exec/process/job';
@@ -9,6 +9,7 @@ import type { Jobs } from '../exec/process/jobs';
 import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
 import type { Step } from '../exec/shell/steps';
+import { BROKEN_PIPE } from '../exec/shell/watch';
 import type { Commands } from '../tools/tool';
 import { traced } from '../util/trace';
 import { relativeInside } from '../workspace/paths';
@@ -52,7 +53,14 @@ export class AgentCommands implements Commands {
     const isCheck = line.checks.length > 0;
     const run = (): Promise<Finished> =>
       runCommand(place, content, { ...request, folder: '', isCheck, watch }, this.jobs);
-    if (watch.length === 0) return run();
+    const noted = (finished: Finished, install?: string): Finished => {
+      const built = (line.builds && finished.run.exitCode === 0) || undefined;
+      return {
+        ...finished,
+        run: { ...finished.run, install, built, drafted: drafting || undefined },
+      };
+    };
+    if (watch.length === 0) return noted(await run());
 
     const subject = await (drafting
       ? Subject.ofDraft(session, content)
@@ -60,25 +68,28 @@ export class AgentCommands implements Commands {
     ).catch(traced('Reading the sources'));
     const before = await place.leftovers();
     const finished = await run();
-    const hasInstalled = line.installs.every((step) => {
+    const installs = line.installs.filter((step) => {
       const watched = finished.watched.get(step);
       return watched?.exitCode === 0 && relativeInside(place.dir, watched.cwd) !== undefined;
     });
     if (subject) {
-      const { builds, isPure, installs } = line;
+      await this.followRun({ line, place, finished, subject });
+      const { builds } = line;
       const doubts = await session.leftovers.account({
-        ...subject.addedAndDeleted,
+        ...subject.outline,
         kind: installs.length > 0 ? 'install' : builds ? 'build' : 'check',
-        isPure: isPure && hasInstalled,
+        isPure: line.isPure && (installs.length > 0 || line.installs.length === 0),
         builds,
         before,
         after: await place.leftovers(),
       });
       subject.doubts.push(...doubts);
-      await this.overhear({ line, place, finished, subject });
+      for (const step of line.checks) {
+        const result = await this.resultOf(step, { line, place, finished, subject });
+        if (result) session.chat.emit({ type: 'checked', result });
+      }
     }
-    const install = hasInstalled ? line.installPart : undefined;
-    return { ...finished, run: { ...finished.run, install, drafted: drafting || undefined } };
+    return noted(finished, line.installPart(installs));
   }
 
   private async content(): Promise<Content> {
@@ -90,36 +101,35 @@ export class AgentCommands implements Commands {
     if (!this.drafting || isolation === 'copy') await this.session.evidence.noteStart();
   }
 
-  private async overhear(overheard: Overheard): Promise<void> {
-    const { line, finished, subject } = overheard;
-    if (this.drafting) {
-      subject.doubts.push(...finished.doubts, ...subject.doubtsAboutChanges(finished.changes));
-      for (const { path, next } of finished.changes) subject.content.set(path, next);
-    } else {
-      await subject.followDisk();
-    }
-    for (const step of line.checks) {
-      const result = await this.resultOf(step, overheard);
-      if (result) this.session.chat.emit({ type: 'checked', result });
-    }
+  /** The subject becomes the content that the line has left. */
+  private async followRun({ line, finished, subject }: Overheard): Promise<void> {
+    if (!this.drafting) return subject.followDisk(line.editsFirst);
+    const unexplained = finished.changes.filter(({ path }) => !line.editsFirst(path));
+    subject.doubts.push(...finished.doubts, ...subject.doubtsAboutChanges(unexplained));
+    for (const { path, next } of finished.changes) subject.content.set(path, next);
   }
 
   private async resultOf(
     step: Step,
     { line, place, finished, subject }: Overheard,
   ): Promise<CheckResult | undefined> {
-    const watched = finished.watched.get(step);
+    const { cause } = finished;
+    // A check that was cut short has left no record.
+    const isCut =
+      cause !== 'exited' && step === line.checks.find((one) => !finished.watched.has(one));
+    const watched = isCut ? { exitCode: 1, cwd: place.dir, piped: '' } : finished.watched.get(step);
     const dirs = [place.dir, rootDir(this.session.host.workspace)];
     const [folder] = dirs.flatMap((dir) => (watched && relativeInside(dir, watched.cwd)) ?? []);
     const kind = line.roleOf(step);
     if (!watched || folder === undefined || !isCheck(kind)) return undefined;
-    if (checksElsewhere(step, watched, dirs)) return undefined;
+    if (checksElsewhere(step, watched, dirs) || line.runsOnOtherRevision(step)) return undefined;
 
     const { definition, doubts } = await subject.definitionOf({ command: step.text, folder });
-    const exit = { cause: 'exited' as const, exitCode: watched.exitCode };
-    // The line's output is all one, so a linter must not take the tests' report for its own.
-    const isAlone = kind === 'tests' || line.checks.length === 1;
-    const shown = isAlone || watched.exitCode !== 0 ? await wholeOutput(finished.job) : '';
+    const exit = {
+      cause: isCut ? cause : watched.exitCode === BROKEN_PIPE ? 'flooded' : 'exited',
+      exitCode: watched.exitCode,
+    } as const;
+    const shown = line.checks.length === 1 ? await wholeOutput(finished.job) : '';
     const origin = subject.originOf(place.dir, folder);
     const outcome = outcomeOf(exit, [watched.piped, shown], origin, definition);
     if (neverStarted(watched, outcome)) return undefined;
@@ -140,10 +150,11 @@ export class AgentCommands implements Commands {
       doubts: [
         ...outcome.doubts,
         ...(isPass ? doubtsAbout(step, line, outcome, definition) : []),
+        ...(!isPass && line.changesAfter(step) ? [CHANGES_AFTER] : []),
         ...doubts,
         ...subject.doubts,
       ],
-      exitCode: watched.exitCode,
+      exitCode: isCut ? null : watched.exitCode,
       ms: finished.ms,
       outputFile: finished.run.outputFile,
     };

@@ -28,6 +28,8 @@ export const DEFAULT_SETTINGS: Settings = {
 
 export interface ChosenChecks {
   checks: NamedCheck[];
+  /** The user asked for checks, even if none was found. */
+  areWanted: boolean;
   /** What the user should know about the choice, such as a check that is left out. */
   notices: string[];
 }

@@ -6,7 +6,7 @@ export async function installsAmong(runs: Run[]): Promise<string[]> {
   const installs = new Set<string>();
   for (const { install, drafted, content, command, exitCode } of runs) {
     const isFromVersion1 = content !== undefined && exitCode === 0;
-    const part = isFromVersion1 ? (await Line.read(command)).installPart : drafted && install;
+    const part = isFromVersion1 ? (await Line.read(command)).installPart() : drafted && install;
     if (part) installs.add(part);
   }
   return [...installs];

@@ -3,13 +3,14 @@ import * as z from 'zod';
 import { someOf } from '../checks/outcome';
 import { readStored, writeWhole } from '../util/stored';
 import { traced } from '../util/trace';
-import { isCache } from '../workspace/file-kinds';
+import { isCache, isDependency } from '../workspace/file-kinds';
 import { differing, type Listing } from '../workspace/list-tree';
 
 /** One run that left files behind. */
 const Writer = z.object({
   /** Accept offers an install, and a check makes its output again. A build is a step of its own. */
   kind: z.enum(['install', 'check', 'build']),
+  content: z.string(),
   /** The files that the draft had added and deleted at the time. */
   added: z.array(z.string()),
   deleted: z.array(z.string()),
@@ -40,11 +41,18 @@ export class Leftovers {
     this.file = join(scratch, 'leftovers.json');
   }
 
+  /** All that no install has written, less caches. An installed file that was altered is not one. */
+  async notInstalled(leftovers: Listing): Promise<string[]> {
+    const { writers, files } = await this.read();
+    const isInstalled = (path: string): boolean =>
+      writers[files.get(path)?.[1] ?? -1]?.kind === 'install';
+    return [...leftovers.keys()].filter((path) => !isInstalled(path) && !isCache(path));
+  }
+
   /** Notes what a run wrote, and returns the doubts about a check in it. */
   async account(run: RunInPlace): Promise<string[]> {
     const { before, after, isPure, builds } = run;
-    const stored = await readStored(this.file, Stored).catch(traced('Reading leftovers'));
-    const [writers, files] = [stored?.writers ?? [], new Map(stored?.files)];
+    const { writers, files } = await this.read();
     const writerOf = (path: string, stamp: string): Writer | undefined => {
       const [known, index = -1] = files.get(path) ?? [];
       return known === stamp ? writers[index] : undefined;
@@ -64,18 +72,25 @@ export class Leftovers {
       await writeWhole(this.file, JSON.stringify({ version: 1, writers, files: [...files] }));
     }
     const orphans = [...after].flatMap(([path, stamp]) =>
-      hasLostSources(writerOf(path, stamp), run) ? path : [],
+      isOutdated(path, writerOf(path, stamp), run) ? path : [],
     );
     const paths = new Set([...strangeBefore, ...strangeIn(after), ...orphans]);
     const doubtful = [...paths].filter((path) => !isCache(path)).sort();
     const what = `what a command made of ${someOf(doubtful)}`;
     return doubtful.length > 0 ? [`It may have seen ${what}, which Accept will not write.`] : [];
   }
+
+  private async read(): Promise<{ writers: Writer[]; files: Map<string, [string, number]> }> {
+    const stored = await readStored(this.file, Stored).catch(traced('Reading leftovers'));
+    return { writers: stored?.writers ?? [], files: new Map(stored?.files) };
+  }
 }
 
-/** Build tools do not remove the output of a file that has gone. */
-function hasLostSources(then: Writer | undefined, now: Writer): boolean {
-  if (!then || then.kind === 'install') return false;
+function isOutdated(path: string, then: Writer | undefined, now: Writer): boolean {
+  if (!then) return false;
+  // An install may build the project too, as it was then.
+  if (then.kind === 'install') return !isDependency(path) && then.content !== now.content;
+  // Build tools do not remove the output of a file that has gone.
   return (
     then.added.some((path) => !now.added.includes(path)) ||
     now.deleted.some((path) => !then.deleted.includes(path))

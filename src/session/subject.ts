@@ -1,14 +1,16 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { textOf } from '../changes/text-of';
 import type { Check } from '../checks/check';
 import { Definition, type ReadText } from '../checks/definition';
+import { oldOutputOf } from '../checks/old-output';
 import { mayBeByproduct, someOf, sourceFinder } from '../checks/outcome';
 import type { Origin } from '../checks/reports/report';
 import { hashOf } from '../checks/sources';
 import type { Content } from '../exec/place';
-import { isToolCache } from '../workspace/file-kinds';
+import { isCode, isToolCache } from '../workspace/file-kinds';
 import { differing, type Listing } from '../workspace/list-tree';
-import { locate, pathOf } from '../workspace/paths';
-import type { Change } from '../workspace/workspace';
+import { diskPath, locate, pathOf } from '../workspace/paths';
+import { ABSENT, type Change, rootDir } from '../workspace/workspace';
 import type { Session } from './session';
 
 type Named = Pick<Check, 'command' | 'folder'>;
@@ -45,13 +47,28 @@ export class Subject {
     return hashOf(this.sources, this.content);
   }
 
-  get addedAndDeleted(): { added: string[]; deleted: string[] } {
+  /** What is noted of it, beside the files that a run leaves behind. */
+  get outline(): { content: string; added: string[]; deleted: string[] } {
     const paths = [...this.content.keys()];
     const isGone = (path: string): boolean => this.content.get(path)?.kind === 'absent';
     return {
+      content: this.hash,
       added: paths.filter((path) => !isGone(path) && !this.sources.has(path)),
       deleted: paths.filter(isGone),
     };
+  }
+
+  /** The content to check: less the ignored files that were built from sources which it deletes. */
+  async withoutOldOutput(): Promise<Content> {
+    const content = new Map(this.content);
+    const dir = rootDir(this.session.host.workspace);
+    for (const deleted of this.belowFirstRoot(this.outline.deleted).filter(isCode)) {
+      const paths = (await oldOutputOf(dir, deleted)).map((relative) => this.pathOf(relative));
+      for (const path of paths) {
+        if (!this.sources.has(path) && !content.has(path)) content.set(path, ABSENT);
+      }
+    }
+    return content;
   }
 
   /** The same files, without the draft. */
@@ -60,11 +77,11 @@ export class Subject {
   }
 
   /** Call it after a run on the real files, which the run or the user may have changed meanwhile. */
-  async followDisk(): Promise<void> {
+  async followDisk(isIntended: (path: string) => boolean = () => false): Promise<void> {
     const [before, after] = [this.sources, await this.session.evidence.readSources()];
     this.sources = after;
     // The user may have added a new source file, which the run may have missed.
-    const changed = differing(before, after);
+    const changed = differing(before, after).filter((path) => !isIntended(path));
     const isNew = (path: string): boolean => !before.has(path) && mayBeByproduct(path);
     this.doubts.push(...this.doubtsAbout(changed, changed.filter(isNew)));
   }
@@ -91,8 +108,9 @@ export class Subject {
       !this.drafted && changed.includes(path) ? turn.textBefore(path) : turn.textNow(path);
 
     const inRoot = this.belowFirstRoot(changed);
+    const dir = rootDir(this.session.host.workspace);
     const read = (text: ReadText): Promise<Definition> =>
-      Definition.of(check, (relative) => text(this.pathOf(relative)), inRoot);
+      Definition.of({ ...check, dir }, (relative) => text(this.pathOf(relative)), inRoot);
     const definition = await read(now);
     const altered = inRoot.length > 0 ? definition.differences(await read(before)) : [];
     const doubt = `The change alters the check itself, in ${someOf(altered)}.`;
@@ -103,6 +121,7 @@ export class Subject {
     let find: Origin['find'] | undefined;
     return {
       dir,
+      textOf: (path) => this.textOnHand(path),
       find: (name) => {
         const paths = (): string[] =>
           this.belowFirstRoot([...this.sources.keys(), ...this.content.keys()]);
@@ -111,6 +130,13 @@ export class Subject {
         return relative && this.pathOf(relative);
       },
     };
+  }
+
+  private textOnHand(path: string): string | undefined {
+    const state = this.content.get(path);
+    if (state) return textOf(state, undefined)?.text;
+    const file = diskPath(this.session.host.workspace.roots, path);
+    return file && existsSync(file) ? readFileSync(file, 'utf8') : undefined;
   }
 
   /** A report that one run has added may be written again by the next. */

@@ -6,10 +6,12 @@ import { verdictText } from '../checks/verdict-text';
 import { joinLines } from '../util/text';
 import { isDocument } from '../workspace/file-kinds';
 import { rootDir } from '../workspace/workspace';
+import { installsAmong } from './installs';
 import type { Session } from './session';
 import { Subject } from './subject';
 
 const MAX_ROUNDS = 3;
+const CLEANED = ' First it removed the ignored files that your commands made, installs aside.';
 const MEND =
   'Mend the cause, and leave the checks and their settings as they are. Redline runs them again when you finish. If a failure has nothing to do with the task, say so and finish.';
 
@@ -53,7 +55,9 @@ export class WorkCheck {
     this.sentBack.add(hash);
     const failed = checks.filter((check) => check.status === 'failed');
     const report = verdictText({ status, checks: failed });
-    chat.tellModel(joinLines('Redline ran the checks on your changes.', report, MEND));
+    const wasCleaned = turn.drafting && (await installsAmong(chat.ledger.runs)).length > 0;
+    const heading = `Redline ran the checks on your changes.${wasCleaned ? CLEANED : ''}`;
+    chat.tellModel(joinLines(heading, report, MEND));
     chat.tellUser(
       `The failure goes back to the agent: round ${this.sentBack.size} of ${MAX_ROUNDS}.`,
     );
@@ -72,7 +76,7 @@ export class WorkCheck {
     this.hasAsked = true;
     chat.tellModel(
       joinLines(
-        'No check has passed on the files as they are now. Run these with execute_command, each by itself, or say why they do not apply:',
+        'The checks have not passed on the files as they are now. Run these with execute_command, each by itself, or say why they do not apply:',
         ...wanted.map((text) => `- ${text}`),
       ),
     );
@@ -86,9 +90,14 @@ async function wantedChecks(
   hash: string,
   dir: string,
 ): Promise<string[]> {
-  if (!status) return (await findChecks(dir)).checks.map(titleOf);
+  const found = checks.some(({ result }) => result?.kind === 'tests')
+    ? []
+    : (await findChecks(dir)).checks;
+  // A linter's pass says little of a project that has tests.
+  const unrun = found.filter(({ command }) => !status || /\b(py)?test\b|make check/.test(command));
   // The agent has seen a failure on this content for itself.
   const isOpen = ({ status: own, result }: Verdict['checks'][number]): boolean =>
     own === 'failed' ? result?.content !== hash : own !== 'passed';
-  return checks.filter(isOpen).map((check) => `${titleOf(check)}: ${check.reason}`);
+  const open = checks.filter(isOpen).map((check) => `${titleOf(check)}: ${check.reason}`);
+  return [...unrun.map(titleOf), ...open];
 }

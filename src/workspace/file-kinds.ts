@@ -1,7 +1,11 @@
 const TOOL_CACHE =
   /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.(hypothesis|nyc_output|turbo|gradle|eslintcache|coverage))(\/|$)|\.tsbuildinfo$/;
 const OTHER_CACHE =
-  /(^|\/)(\.git|\.cache|\.vite(-temp)?|coverage|htmlcov|target\/(debug|release|tmp|CACHEDIR\.TAG|\.rustc_info\.json))(\/|$)/;
+  /(^|\/)(\.git|\.cache|\.vite(-temp)?|htmlcov|target\/(debug|release|tmp|CACHEDIR\.TAG|\.rustc_info\.json))(\/|$)/;
+const COVERAGE_REPORT =
+  /(^|\/)coverage\/(.*\/)?([^/]*\.(info|xml|html|css|png)|coverage-[^/]*\.json|(prettify|sorter|block-navigation)\.js)$/;
+const DEPENDENCY =
+  /(^|\/)(node_modules|site-packages|vendor|\.yarn|\.bundle|[^/]*\.egg-info|[^/]*env[\w.-]*\/(bin|Scripts|lib|lib64|include|share|pyvenv\.cfg|\.gitignore|\.lock|CACHEDIR\.TAG))(\/|$)|(^|\/)(\.pnp\.[^/]*|_version\.py|[^/]*[.-]lock(\.json|\.yaml)?)$/i;
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|java|kts?|scala|cs|fs|rb|php|swift|c|cc|cpp|h|hpp|sh|exs?)$/;
 const DOCUMENT =
@@ -17,7 +21,12 @@ export function isToolCache(path: string): boolean {
 
 /** For a file that is ignored, or that a check has written. */
 export function isCache(path: string): boolean {
-  return isToolCache(path) || OTHER_CACHE.test(path);
+  return isToolCache(path) || OTHER_CACHE.test(path) || COVERAGE_REPORT.test(path);
+}
+
+/** Of what an install writes, that which is not built from the project's own sources. */
+export function isDependency(path: string): boolean {
+  return DEPENDENCY.test(path);
 }
 
 export function isCode(path: string): boolean {

@@ -211,7 +211,16 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     assert.deepEqual(processesWith(seconds), []);
   });
 
-  if (place === 'the real files') return;
+  if (place === 'the real files') {
+    it('run again on content that failed, once it has been built', async () => {
+      const rig = await startRig({ ...PROJECT, Makefile: 'build:\n\tmkdir dist\n' }, [
+        'test -d dist',
+      ]);
+      await rig.play(...HARMLESS, DONE, shell('make build'));
+      assert.equal(verdictOf(rig).status, 'passed');
+    });
+    return;
+  }
 
   it('say which failures were there before the draft, from one run on the base', async () => {
     const rig = await startRig({ ...PROJECT, 'old.test.js': testOf('is old', 'assert.fail();') });
@@ -274,14 +283,53 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     assert.match(reasonOf(rig), /^unverified.*node_modules\/dep\/index.js/);
   });
 
-  it('doubt the output of a source that has gone, beside an install', async () => {
+  it("see no old output beside an install, be it their own or the agent's", async () => {
     const rig = await startRig(PROJECT, ['mkdir -p dist; cp *.js dist; test -f dist/new.js']);
-    await rig.play(...HARMLESS, write('new.js', ''), shell('npm install --offline --no-audit'));
-    await rig.play(BREAK[1]);
+    await rig.play(
+      ...HARMLESS,
+      write('new.js', ''),
+      shell('node -v && { npm ci --offline || npm install --offline --no-audit; }'),
+      shell('mkdir dist; touch dist/new.js a.log'),
+    );
     assert.equal(verdictOf(rig).status, 'passed');
     rig.session.draft.review.decide('rejected', { path: 'new.js' });
     await checkNow(rig.session);
-    assert.match(rig.session.evidence.verdict.checks[0].reason, /made of dist\/new.js,/);
+    assert.equal(rig.session.evidence.verdict.status, 'failed');
+    assert.deepEqual((await settleDraft(rig.session)).installs, [
+      'npm install --offline --no-audit',
+    ]);
+  });
+
+  it('doubt what an install built from sources that have changed since', async () => {
+    const files = {
+      ...PROJECT,
+      'package.json': withScripts({ prepare: 'mkdir -p dist && cp sum.js dist' }),
+    };
+    const rig = await startRig(files, ["grep 'a + b' dist/sum.js"]);
+    await rig.play(...HARMLESS, shell('npm install --offline --no-audit'));
+    assert.equal(verdictOf(rig).status, 'passed');
+    await rig.play(BREAK[1]);
+    assert.match(reasonOf(rig), /^unverified.*dist\/sum.js/);
+  });
+
+  it("do not see the user's old build of a source that the draft deletes", async () => {
+    const files = {
+      ...PROJECT,
+      'src/a/h.ts': '',
+      'dist/a/h.js': '',
+      'dist/h.js': '',
+      'dist/a/hat.js': '',
+    };
+    const rig = await startRig(files, [
+      'test -f dist/a/h.js',
+      'test -f dist/h.js -a -f dist/a/hat.js',
+    ]);
+    await rig.play(shell('mv src/a/h.ts src/a/helper.ts'));
+    assert.deepEqual(
+      verdictOf(rig).checks.map(({ status }) => status),
+      ['failed', 'passed'],
+    );
+    assert.deepEqual(rig.session.draft.paths, ['src/a/h.ts', 'src/a/helper.ts']);
   });
 
   const MAKE = {
@@ -520,6 +568,11 @@ describe('installing for real', () => {
     const { end, stdout } = await run(HARMLESS, ['--json', '--check', 'auto'], files);
     assert.deepEqual(end.checks, [{ command: 'npm test', status: 'passed' }]);
     assert.match(stdout, /"notice".*no-such-linter is not installed/);
+  });
+
+  it('--check auto that finds nothing is no success', async () => {
+    const { status, stderr } = await run([write('a.js', '')], ['--check', 'auto'], {});
+    assert.deepEqual([status, /No check that can run was found/.test(stderr)], [4, true]);
   });
 
   it('say so when nothing changed, and refuse an empty check', async () => {

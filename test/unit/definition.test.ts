@@ -5,7 +5,7 @@ import { Line } from '../../src/checks/line';
 import { withScripts } from '../support/checked-project';
 
 const definitionOf = (command, files, changed = []) =>
-  Definition.of({ command, folder: '' }, async (path) => files[path], changed);
+  Definition.of({ command, folder: '', dir: '/project' }, async (path) => files[path], changed);
 
 async function isAltered(command, before, change) {
   const changed = Object.keys(change);
@@ -41,6 +41,22 @@ const ALTERS = {
   ],
   'a script after cd': [
     'cd a && npm test',
+    { 'a/package.json': withScripts({ test: 'x' }) },
+    { 'a/package.json': '{}' },
+  ],
+  'the list of packages': [
+    'npm test',
+    scripts({ test: 'npm test -ws' }, { workspaces: ['a', 'b'] }),
+    scripts({ test: 'npm test -ws' }, { workspaces: ['a'] }),
+  ],
+  'the shell script of a package': [
+    'pnpm -r test',
+    { 'a/package.json': withScripts({ test: 'sh run.sh' }), 'a/run.sh': 'a' },
+    { 'a/run.sh': 'b' },
+  ],
+  'the script, from a folder below': ['cd src && npm test', NPM, scripts({ test: 'true' })],
+  'the script, by an absolute path': [
+    'cd /project/a && npm test',
     { 'a/package.json': withScripts({ test: 'x' }) },
     { 'a/package.json': '{}' },
   ],
@@ -176,7 +192,6 @@ const ROLES = {
     'make -n test',
     'make -i test',
     'mvn test -DskipTests',
-    'npm test --if-present',
     'node -e "require(\'./a.test.js\')"',
     'node app.js',
     'which pytest',

@@ -25,6 +25,7 @@ import { call, edit, read, shell, write } from '../support/scripted-server';
 
 const TEST = 'node --test';
 const script = (test) => ({ ...PROJECT, 'package.json': withScripts({ test }) });
+const WITH_LINT = { ...PROJECT, Makefile: 'lint:\n\tnode --check sum.js\ntest:\n\tsleep 60\n' };
 const lines = (...commands) => commands.map((command) => shell(command));
 
 // The steps; the status, with a part of its reason; the project.
@@ -103,6 +104,52 @@ const HABITS = {
     'stale',
     { ...PROJECT, Makefile: 'lint:\n\tnode --check sum.js\n' },
   ],
+  'an edit and the tests in one line': [
+    [shell(`sed -i 's/Adds/Sums/' sum.js && CI=1 ${TEST} || exit 1`)],
+    'passed',
+  ],
+  'a comparison with the stashed state': [
+    [
+      ...HARMLESS,
+      shell(TEST),
+      shell(
+        `git stash || true; sed -i 's/a + b/0/' sum.js; ${TEST}; sed -i 's/=> 0/=> a + b/' sum.js; git stash pop`,
+      ),
+    ],
+    'passed',
+  ],
+  'a failure in an inner shell, after a linter': [
+    [...BREAK, ...lines('make lint', `timeout 60 bash -c '${TEST} | tail -20'`)],
+    'failed',
+    WITH_LINT,
+  ],
+  'a failure that writes a report elsewhere': [
+    [
+      ...BREAK,
+      ...lines('make lint', `${TEST} --test-reporter tap --test-reporter-destination /dev/stdout`),
+    ],
+    'failed',
+    WITH_LINT,
+  ],
+  'a run that hangs, after a linter': [
+    [...HARMLESS, shell('make lint'), shell('make test', { timeout: 0.3 })],
+    'unverified: time limit',
+    WITH_LINT,
+  ],
+  'two runs in one line, of which one fails': [
+    [
+      ...BREAK,
+      write('b.test.js', testOf('b', '')),
+      shell(`${TEST} b.test.js; ${TEST} sum.test.js`),
+      ...MEND,
+      shell(`${TEST} sum.test.js`),
+    ],
+    'passed',
+  ],
+  'a test file with nothing left in it': [
+    [...BREAK, ...lines("echo '// assert' > sum.test.js", TEST)],
+    'unverified: No test ran',
+  ],
   'tests of something else': [
     [
       ...BREAK,
@@ -138,6 +185,14 @@ describeOn(Object.keys(PLACES), "the agent's own commands as evidence", (options
     const results = await rig.play(...BREAK, ...lines(`${TEST} | tail -1`, 'seq 200000 | head -1'));
     assert.match(results[2], /^\S+ duration_ms [\d.]+\nExit code: 1$/);
     assert.equal(results[3], '1\nExit code: 0');
+  });
+
+  it('ends a check that prints for ever into a filter that has left', async () => {
+    const rig = await startRig({ Makefile: 'lint:\n\t@yes\n' });
+    assert.match(
+      (await rig.play(shell('make lint 2>/dev/null | head -1')))[0],
+      /^y\n(.*\n)?Exit code: \d+$/,
+    );
   });
 
   it('keeps a failure first, however much follows it', async () => {
@@ -213,6 +268,11 @@ describeOn(Object.keys(PLACES), "the agent's own commands as evidence", (options
     ],
     'an ignored file': [PROJECT, [`echo 1 | tee data.log && ${TEST}`, TEST], /data.log/],
     'an empty folder': [PROJECT, ['mkdir uploads', TEST], /uploads/],
+    'a source in an ignored folder named coverage': [
+      { ...PROJECT, '.gitignore': 'coverage' },
+      ['mkdir -p src/coverage; touch src/coverage/index.js', TEST],
+      /coverage.index.js/,
+    ],
     'a hidden file': [PROJECT, [`echo A=1 > .env.test; ${TEST}`], /\.env\.test/],
   };
   for (const [name, [files, commands, reason]] of Object.entries(UNWRITTEN)) {

@@ -15,7 +15,7 @@ const SOURCES = [
   'util/cart_test.go',
   'src/lib.rs',
 ];
-const origin = { dir: '/project', find: sourceFinder(new Set(SOURCES), '') };
+const origin = { dir: '/project', find: sourceFinder(new Set(SOURCES), ''), textOf: () => '' };
 const recorded = (name) => readFileSync(join(FOLDER, `${name}.txt`), 'utf8');
 
 const JS = (first) => [
@@ -66,6 +66,8 @@ const EXPECTED = {
   'pytest-fail': [1, 2, 1, PYTEST(7, 13)],
   'pytest-quiet-fail': [1, 2, 1, PYTEST(7, 13)],
   'pytest-bare-fail': [1, 2, 1, PYTEST(1, 1)],
+  'pytest-silent-pass': [3, 0, 1],
+  'pytest-silent-skip': [0, 0, 4],
   'pytest-skip': [0, 0, 4],
   'pytest-none': [0, 0, 0],
   'pytest-crash': [0, 1, 0, [['test_cart.py', 'test_cart.py:3', /No module named 'missing'/]]],

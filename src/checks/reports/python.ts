@@ -1,15 +1,20 @@
 import { blocksOf, FOUND_NONE, type Reader, total } from './reader';
 
 const SUMMARY = /^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in [\d.]+s( \(.*\))?( =+)?$/;
+const PROGRESS = /^([.sxXFE]+) +\[ *\d+%\]$/;
 const LISTED = /^(?:FAILED|ERROR) ([^\s:]+\.\w+)(?:::([^\s[]+(?:\[.*?\](?= - |$))?))?(?: - (.*))?$/;
 
 export const readPytest: Reader = (lines) => {
   const summaries = lines.filter((line) => SUMMARY.test(line));
-  if (summaries.length === 0) return undefined;
+  // With -qq there is no summary, only a letter for each test.
+  const letters = lines.map((line) => PROGRESS.exec(line)?.[1] ?? '').join('');
+  if (summaries.length === 0 && !letters) return undefined;
+  const count = (word: RegExp, letter: RegExp): number =>
+    summaries.length > 0 ? total(summaries, word) : (letters.match(letter)?.length ?? 0);
   const counts = {
-    passed: total(summaries, /(\d+) x?passed/),
-    failed: total(summaries, /(\d+) (?:failed|error)/),
-    skipped: total(summaries, /(\d+) (?:skipped|xfailed)/),
+    passed: count(/(\d+) x?passed/, /[.X]/g),
+    failed: count(/(\d+) (?:failed|error)/, /[FE]/g),
+    skipped: count(/(\d+) (?:skipped|xfailed)/, /[sx]/g),
   };
   if (counts.passed + counts.failed + counts.skipped === 0) return FOUND_NONE;
 

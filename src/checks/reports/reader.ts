@@ -11,6 +11,8 @@ export interface Block {
 export interface Reading {
   counts: Counts;
   blocks: Block[];
+  /** Files that are counted as one passing test each, for having declared none. */
+  bareFiles?: string[];
   /** The runner found no tests, and its exit status says only that. */
   foundNone?: boolean;
 }

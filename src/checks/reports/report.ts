@@ -43,6 +43,7 @@ export interface Origin {
   dir: string;
   /** The workspace's path for a file that the runner names, if it is one of the project's. */
   find(name: string): string | undefined;
+  textOf(path: string): string | undefined;
 }
 
 function messageOf({ lines, message = lines }: Block): string {
@@ -66,6 +67,14 @@ function failureOf(block: Block, { find }: Origin, index: number): FailingTest {
   };
 }
 
+function assertsNothing(name: string, { find, textOf }: Origin): boolean {
+  const path = find(name);
+  const code =
+    path &&
+    textOf(path)?.replace(/\/\*[\s\S]*?\*\/|^\s*(\/\/|import |const .*= require\().*/gm, '');
+  return code !== undefined && !/assert|throw|expect|should|exit|equal|require\(['"]\./i.test(code);
+}
+
 /** The counts and failing tests in a run's output. Undefined if it is from no runner that we know. */
 export function readReport(output: string, origin: Origin): Report | undefined {
   const { dir } = origin;
@@ -79,7 +88,13 @@ export function readReport(output: string, origin: Origin): Report | undefined {
   if (readings.length === 0) return undefined;
   const count = (state: 'passed' | 'failed' | 'skipped'): number =>
     sum(readings.map(({ counts }) => counts[state]));
-  const [passed, failed, skipped] = [count('passed'), count('failed'), count('skipped')];
+  const bareFiles = readings.flatMap((reading) => reading.bareFiles ?? []);
+  const idle = bareFiles.filter((name) => assertsNothing(name, origin)).length;
+  const [passed, failed, skipped] = [
+    Math.max(0, count('passed') - idle),
+    count('failed'),
+    count('skipped'),
+  ];
   const unit = readings.length === 1 ? readings[0]?.counts.unit : undefined;
   const blocks = readings.flatMap((reading) => reading.blocks).slice(0, MAX_FAILURES);
   return {

@@ -1,6 +1,7 @@
 import { type Block, blocksOf, type Reader, total } from './reader';
 
 const RESULT = /^( *)(not )?ok\b *\d* *(?:- )?(.*)/;
+const BARE_FILE = /^(?:ok \d+ -|✔) (.*\.[cm]?[jt]s)(?: \([\d.]+ms\))?$/;
 const DIRECTIVE = / *# *(skip|todo)\b.*/i;
 const BOOKKEEPING = /^\s*(---|\.\.\.|(duration_ms|location|failureType|type|code|name|signal|at):)/;
 
@@ -81,5 +82,6 @@ export const readNodeTest: Reader = (lines) => {
     skipped: total(lines, /^[#ℹ] (?:skipped|todo) (\d+)$/),
   };
   const blocks = counts.failed > 0 ? [...failingBlocks(lines), ...specBlocks(lines)] : [];
-  return { counts, blocks };
+  const bareFiles = lines.flatMap((line) => BARE_FILE.exec(line)?.[1] ?? []);
+  return { counts, blocks, bareFiles };
 };

@@ -68,13 +68,14 @@ async function resultAfter(
   const result = resultOf(session.chat, attempt);
   const { checks } = session.chat.ledger.turn.verdict;
   const changes = review?.selection() ?? [];
-  const isJudged = result.checks.length > 0 && (await session.evidence.named()).length > 0;
+  const { areWanted, notices = [] } = (await session.host.checks?.()) ?? {};
+  const isJudged = areWanted && result.verification !== 'unchanged';
   const report = {
     ...headingOf(task),
     ...result,
     changedFiles: changes.map(({ path }) => path),
     conflicts: review?.contested ?? [],
-    warnings: review?.warnings ?? [],
+    warnings: [...(review?.warnings ?? []), ...notices],
     checks: result.checks.map((check, index) => ({
       ...check,
       exitCode: checks[index]?.result?.exitCode ?? null,

@@ -63,8 +63,8 @@ export class Copy implements Place {
     return this.tree.leftovers();
   }
 
-  async discardLeftovers(): Promise<void> {
-    await Promise.all([this.tree.discardLeftovers(), emptyTemp(this.temp)]);
+  async discardLeftovers(paths?: string[]): Promise<void> {
+    await Promise.all([this.tree.discardLeftovers(paths), emptyTemp(this.temp)]);
   }
 
   private async launchOf({ argv, folder }: Command): Promise<Launch> {

@@ -82,9 +82,9 @@ export class TreeCopy {
   }
 
   /** The next sync brings back the real files that were changed or deleted. */
-  async discardLeftovers(): Promise<void> {
+  async discardLeftovers(paths?: string[]): Promise<void> {
     if (!this.origins) return;
-    for (const path of differing(this.made, await listTree(this.dir))) {
+    for (const path of paths ?? differing(this.made, await listTree(this.dir))) {
       await this.remove(path, undefined);
       this.origins.delete(path);
     }

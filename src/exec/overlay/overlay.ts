@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { removeTree } from '../../util/remove-tree';
 import { traced } from '../../util/trace';
-import { isBehindLink } from '../../workspace/disk';
+import { isBehindLink, pruneEmptyFolders } from '../../workspace/disk';
 import { ignoreRules } from '../../workspace/gitignore';
 import { EMPTY_FOLDER, type Listing, listTree } from '../../workspace/list-tree';
 import { type Root, rootDir } from '../../workspace/workspace';
@@ -67,8 +67,14 @@ export class Overlay implements Place {
     return new Map(all.filter(([path, stamp]) => stamp !== EMPTY_FOLDER || !isFolderBelow(path)));
   }
 
-  async discardLeftovers(): Promise<void> {
-    await Promise.all([removeTree(this.upper), emptyTemp(this.temp)]);
+  async discardLeftovers(paths?: string[]): Promise<void> {
+    const { upper } = this;
+    await emptyTemp(this.temp);
+    for (const file of paths?.map((path) => join(upper, path)) ?? []) {
+      if (!isBehindLink(file)) await removeTree(file).then(() => pruneEmptyFolders(file, upper));
+    }
+    if (paths) return;
+    await removeTree(upper);
     this.draft.forgetWithdrawn();
   }
 

@@ -28,12 +28,14 @@ interface Context extends Pick<Step, 'output' | 'decides'> {
 }
 
 const REDIRECTS_OUTPUT = /^(1|&)?>(?!&)/;
+const FAILS = /^(exit( +([1-9]\d?|\$\?))?|false)$/;
 const SETS_VARIABLES = ['declaration_command', 'variable_assignment', 'variable_assignments'];
 
 function stepOf(node: SyntaxNode, { output, decides }: Context): Step {
   const [name, ...args] = [...fieldsOf(node, 'name'), ...fieldsOf(node, 'argument')];
-  // `time` is a keyword, and must stay in front.
-  const program = name?.text === 'time' ? args.find(({ text }) => text !== '-p') : name;
+  // At the very start, `time` is a keyword, and must stay there.
+  const isTimed = name?.text === 'time' && name.startIndex === node.startIndex;
+  const program = isTimed ? args.find(({ text }) => !/^(-p$|\w+=)/.test(text)) : name;
   const isRedirected = fieldsOf(node, 'redirect').some(({ text }) => REDIRECTS_OUTPUT.test(text));
   const assignments = childrenOf(node).filter(({ type }) => type === 'variable_assignment');
   return {
@@ -67,7 +69,8 @@ function* stepsIn(node: SyntaxNode, context: Context): Generator<Step> {
       decides: context.decides && isLast && part.nextSibling?.type !== '&',
     }));
   } else if (node.type === 'list') {
-    const isOr = node.children.some((child) => child?.type === '||');
+    const isOr =
+      node.children.some((child) => child?.type === '||') && !FAILS.test(parts.at(-1)?.text ?? '');
     yield* visit((_, isLast) =>
       isLast ? context : { ...(isOr ? unsure : context), output: context.ofGroup },
     );

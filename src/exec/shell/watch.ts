@@ -6,16 +6,19 @@ export interface Watched {
   exitCode: number;
   /** Where it ran. */
   cwd: string;
-  /** What it printed into a pipe, before any filter. */
+  /** What it printed, before any filter, if the line's output does not show that plainly. */
   piped: string;
 }
 
+export const BROKEN_PIPE = 141;
+
 const MARK = '\x1eredline-step';
 
-// Descriptor 5 is the record. A filter that leaves early, such as `head`, must not end the step.
+// Descriptor 5 is the record. A filter that leaves early, such as `head`, must not end the step,
+// unless that has printed 256 MB.
 // It is all one line, so that the line numbers in the shell's own messages hold.
 const FUNCTIONS = [
-  '_redline_copy() { trap "" PIPE; tee -a /dev/fd/5 2>/dev/null; };',
+  '_redline_copy() { trap "" PIPE; ulimit -f 262144 2>/dev/null; exec tee -a /dev/fd/5 2>/dev/null; };',
   '_redline() { local _step=$1 _output=$2 _status; shift 2;',
   'if [ "$_output" != piped ]; then "$@" 5>&- && _status=0 || _status=$?;',
   'elif [ /dev/fd/1 -ef /dev/fd/2 ]; then',
@@ -24,12 +27,19 @@ const FUNCTIONS = [
   `printf '${MARK} %s %s %s\\n' "$_step" "$_status" "$(pwd -P)" >&5; return "$_status"; };`,
 ].join(' ');
 
+/** Not if the line has its own use for the record's descriptor. */
+export function canWatch(line: string): boolean {
+  return !/(^|\s)5[<>]|[<>]&5\b/.test(line);
+}
+
 /** The same bash line, made to record how each of these steps ends. */
 export function withWatch(line: string, steps: Step[]): string {
   const lastFirst = [...steps.entries()].sort(([, a], [, b]) => b.start - a.start);
   let watched = line;
   for (const [index, { start, output }] of lastFirst) {
-    watched = `${watched.slice(0, start)}_redline ${index} ${output} ${watched.slice(start)}`;
+    // Several steps' output could not be told apart in that of the line.
+    const kept = steps.length > 1 && output === 'shown' ? 'piped' : output;
+    watched = `${watched.slice(0, start)}_redline ${index} ${kept} ${watched.slice(start)}`;
   }
   return `${FUNCTIONS} ${watched}`;
 }

@@ -27,10 +27,10 @@ export class WorkspaceChecks {
     return readChosen(this.file);
   }
 
-  readonly chosen = async (): Promise<ChosenChecks> => ({
-    checks: ((await this.stored()) ?? []).map((check) => ({ ...check, approved: true })),
-    notices: [],
-  });
+  readonly chosen = async (): Promise<ChosenChecks> => {
+    const checks = ((await this.stored()) ?? []).map((check) => ({ ...check, approved: true }));
+    return { checks, areWanted: checks.length > 0, notices: [] };
+  };
 
   find(): Promise<Found> {
     return findChecks(rootDir({ roots: this.roots }));
