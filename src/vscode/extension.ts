@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { traceTo } from '../util/trace';
 import { ChatView } from './chat/chat-view';
 import { lastChat } from './chat/last-chat';
 import { registerCommands } from './commands';
@@ -7,17 +6,16 @@ import { Controller } from './controller';
 import { Models } from './host/models';
 import { OpenFolders } from './open-folders';
 import { registerReadingDocuments } from './reading';
+import { registerOutputChannel } from './report';
 
 let controller: Controller | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const output = vscode.window.createOutputChannel('Redline', { log: true });
-  traceTo((entry) => output.error(entry));
+  context.subscriptions.push(registerOutputChannel());
   const models = new Models(context.secrets);
   const folders = new OpenFolders(context, models);
   controller = new Controller(context, models, folders, await lastChat(context, folders.store));
   context.subscriptions.push(
-    output,
     vscode.window.registerWebviewViewProvider(ChatView.id, controller.view, {
       webviewOptions: { retainContextWhenHidden: true },
     }),

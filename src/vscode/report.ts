@@ -1,11 +1,19 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { messageOf } from '../util/errors';
 import { redact } from '../util/secrets';
-import { trace } from '../util/trace';
+import { trace, traceTo } from '../util/trace';
 
 /** A notification turns `[text](command:…)` into a button, and this text may come from anywhere. */
 export function inert(text: string): string {
   return redact(text).replaceAll('](', '] (');
+}
+
+/** It is made just after activation, which it would otherwise slow. */
+export function registerOutputChannel(): vscode.Disposable {
+  const channel = sleep(0).then(() => vscode.window.createOutputChannel('Redline', { log: true }));
+  traceTo((entry) => void channel.then((output) => output.error(entry)));
+  return { dispose: () => channel.then((output) => output.dispose()) };
 }
 
 /** Runs what the user asked for, and tells them if it fails. */

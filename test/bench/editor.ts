@@ -73,13 +73,7 @@ async function tokenDelays() {
 }
 
 async function acceptEdit(path, step) {
-  await w.ask(
-    `Edit ${path}`,
-    call('read_file', { path, limit: 1 }),
-    step,
-    say('Edited.'),
-    say('No check is needed.'),
-  );
+  await w.ask(`Edit ${path}`, call('read_file', { path, limit: 1 }), step, say('Edited.'));
   await w.editor(path, 'redline-review').locator('.codelens-decoration').first().waitFor();
   await w.button('Accept').click();
   await w.idle();
