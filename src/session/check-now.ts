@@ -7,13 +7,13 @@ import { Subject } from './subject';
 
 export class NoChecks extends Problem {}
 
-/** The named checks or, failing those, the ones that the agent has run. */
+/** The named checks or, failing those, the ones that the agent has run, which nobody has confirmed. */
 async function checksOf({ evidence }: Session): Promise<Runnable[]> {
   const named = await evidence.named();
   if (named.length > 0) return named;
   return evidence.verdict.checks.flatMap(({ command, folder, result }) => {
     const { key, kind } = result ?? {};
-    return { command, folder, key, kind, seconds: DEFAULT_CHECK_SECONDS, approved: true };
+    return { command, folder, key, kind, seconds: DEFAULT_CHECK_SECONDS, approved: false };
   });
 }
 

@@ -11,7 +11,8 @@ import type { Session } from './session';
 import { Subject } from './subject';
 
 const MAX_ROUNDS = 3;
-const CLEANED = ' First it removed the ignored files that your commands made, installs aside.';
+const CLEANED =
+  ' First it removed the ignored and temporary files that your commands made, installs aside.';
 const MEND =
   'Mend the cause, and leave the checks and their settings as they are. Redline runs them again when you finish. If a failure has nothing to do with the task, say so and finish.';
 

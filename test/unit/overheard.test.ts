@@ -318,6 +318,16 @@ describeOn(Object.keys(PLACES), "the agent's own commands as evidence", (options
     );
   });
 
+  it("asks before it repeats the agent's check on the real files", async () => {
+    const rig = await startRig();
+    await rig.play(...HARMLESS, shell(TEST));
+    await settleDraft(rig.session);
+    rig.onApprove = () => ({ approved: false });
+    await checkNow(rig.session);
+    assert.match(rig.approvals.at(-1).reason, /on your real files/);
+    assert.equal(rig.events('ran').length, 1);
+  });
+
   it('forgets the failures of a draft that is rejected', async () => {
     const rig = await startRig();
     await rig.play(...BREAK, shell('npm test'));
