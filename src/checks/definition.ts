@@ -6,14 +6,13 @@ import { isTestFile } from '../workspace/file-kinds';
 import { ancestorsOf, below, relativeInside } from '../workspace/paths';
 import { callOf, type Recipe, recipeOf } from './call';
 import type { Check } from './check';
-import { parseMakefile, recipesFor } from './makefile';
+import { MAKEFILES, parseMakefile, recipesFor } from './makefile';
 import { isCheck, roleOf } from './roles';
 import { RUNNERS, type Runner, runnerOf } from './runners';
 
 /** A file's text by its path below the first root. Undefined if it has none. */
 export type ReadText = (path: string) => Promise<string | undefined>;
 
-const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 const SHELL_SCRIPT = /\.(ba)?sh$|(^|\/)[^./]+$/;
 const RUNS_TESTS =
   /(^|\/)(scripts?|tools|\.?ci)\/|(^|\/)(run|check|verify|validate|lint|ci|tests?[_-]?runner)([._-][^/]*|tests?\.\w+)?$/i;

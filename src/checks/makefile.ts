@@ -11,6 +11,9 @@ export interface Makefile {
   directives: string[];
 }
 
+/** In the order that make tries them. */
+export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+
 const ASSIGNMENT = /^(?:override +)?([\w.-]+) *(?:[:?+!]|::)?=(.*)/;
 const RULE = /^([^:=#]+?) *::?(?!=)([^;]*)(?:;(.*))?$/;
 const BEARS_ON_ALL = /^(SHELL|\.SHELLFLAGS|MAKEFLAGS|\.DEFAULT_GOAL)$/;

@@ -12,7 +12,7 @@ export const STATUS_WORDS: Record<Status, string> = {
   stale: 'Stale',
 };
 
-export function durationText(ms: number): string {
+function durationText(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (seconds >= 60) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
   return `${ms < 9950 ? (ms / 1000).toFixed(1) : seconds} s`;
@@ -80,7 +80,7 @@ function failureText(test: FailingTest, check: Standing): string {
 }
 
 /** What explains one check's status. New failures come first. */
-export function standingDetails(check: Standing): string {
+function standingDetails(check: Standing): string {
   const { status, reason, result } = check;
   if (status !== 'failed' || !result) return reason ?? '';
   const failures = result.failures.toSorted(

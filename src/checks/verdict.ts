@@ -55,8 +55,9 @@ function standingOf(
   // Doubt never hides a failure, and neither does a later run that says nothing.
   const telling = current.findLast(isTelling);
   if (telling?.outcome === 'failed') return stand('failed', telling, telling.doubts[0]);
-  if (telling)
+  if (telling) {
     return stand(telling.doubts[0] ? 'unverified' : 'passed', telling, telling.doubts[0]);
+  }
   const last = onChanges.findLast(isTelling);
   if (last?.outcome === 'failed' && last.source === 'model') {
     return stand('failed', last, 'The files have changed since, and it has not passed.');
@@ -77,8 +78,7 @@ function overheard(results: CheckResult[], content: string): Standing[] {
       content,
     ),
   );
-  const isTests = ({ command, folder }: Standing): boolean =>
-    results.some((run) => run.kind === 'tests' && keyOf(run) === keyOf({ command, folder }));
+  const isTests = ({ result }: Standing): boolean => result?.kind === 'tests';
   const passes = all.filter(({ status }) => status === 'passed');
   const isOutdone = (check: Standing): boolean =>
     passes.some((pass) => isTests(pass) || !isTests(check));

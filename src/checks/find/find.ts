@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Check, checkOf, titleOf } from '../check';
-import { parseMakefile } from '../makefile';
+import { MAKEFILES, parseMakefile } from '../makefile';
 import { type Candidate, Folder, IS_WINDOWS, needs } from './folder';
 import { findInPackage } from './node';
 import { findInPython } from './python';
@@ -55,7 +55,7 @@ function findInBuildTools(folder: Folder): Candidate[] {
 }
 
 function findInMakefile(folder: Folder): Candidate[] {
-  const text = folder.text('GNUmakefile') ?? folder.text('makefile') ?? folder.text('Makefile');
+  const text = MAKEFILES.map((name) => folder.text(name)).find((found) => found !== undefined);
   const targets = parseMakefile(text ?? '').rules.flatMap((rule) => rule.targets);
   const wanted = [
     ['tests', ['test', 'tests', 'check']],
