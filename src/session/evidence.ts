@@ -100,7 +100,10 @@ export class Evidence {
 
   /** Call it when a file may have changed. */
   async refresh(): Promise<void> {
-    this.lastRead = undefined;
+    // A read that is under way began before the change, and must not be taken for a new one.
+    await this.serial.run(async () => {
+      this.lastRead = undefined;
+    });
     await this.weigh();
   }
 

@@ -11,7 +11,11 @@ describe('checks in the editor', () => {
       ...PROJECT,
       'package.json': withScripts({ test: 'node --test', lint: 'no-such-linter .' }),
     },
-    settings: { 'workbench.colorTheme': 'Default Dark Modern' },
+    settings: {
+      'workbench.colorTheme': 'Default Dark Modern',
+      // A change that the editor does not report must be noticed too.
+      'files.watcherExclude': { '**/old.test.js': true },
+    },
   });
   const region = (name) => w.chat.getByRole('region', { name, exact: true }).last();
   const verdictIs = (name, text) => region(name).locator('> .verdict', { hasText: text }).waitFor();

@@ -3,6 +3,8 @@ import type { Session } from '../../session/session';
 import { reporting } from '../report';
 
 const SETTLE_MS = 250;
+const FIRST_LOOK_MS = 1000;
+const LONGEST_LOOK_MS = 60_000;
 
 /** Keeps a session's draft and verdict up with the user's files, for as long as it has either. */
 export class FileFollower {
@@ -56,19 +58,31 @@ export class FileFollower {
     }
   }
 
+  /** The editor's watcher starts late, without saying when, and leaves some folders out. */
+  private keepLooking(): vscode.Disposable {
+    let timer: NodeJS.Timeout;
+    const lookAfter = (ms: number): void => {
+      timer = setTimeout(() => {
+        if (ms < LONGEST_LOOK_MS || vscode.window.state.focused) this.refreshSoon();
+        lookAfter(Math.min(ms * 2, LONGEST_LOOK_MS));
+      }, ms);
+    };
+    this.refreshSoon();
+    lookAfter(FIRST_LOOK_MS);
+    return new vscode.Disposable(() => clearTimeout(timer));
+  }
+
   private watch(): vscode.Disposable {
     const onFile = (uri: vscode.Uri): void => {
       const isSource = !/\/(\.git|node_modules)\//.test(uri.path);
       if (isSource && vscode.workspace.getWorkspaceFolder(uri)) this.refreshSoon();
     };
     const watcher = vscode.workspace.createFileSystemWatcher('**/*');
-    // A file may have changed since it was read, and before the watcher began.
-    this.refreshSoon();
     return vscode.Disposable.from(
       watcher,
+      this.keepLooking(),
       ...[watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete].map((on) => on(onFile)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => onFile(document.uri)),
-      // The editor does not watch every folder.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refreshSoon()),
     );
   }
