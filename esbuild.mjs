@@ -22,6 +22,8 @@ const commonJs = {
     cli: 'src/cli/main.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',
+    'lazy/prices': 'src/util/lazy/prices.ts',
+    'lazy/proxy': 'src/util/lazy/proxy.ts',
     'lazy/yaml': 'src/util/lazy/yaml.ts',
     'lazy/hunks-worker': 'src/text/hunks-worker.ts',
   },
@@ -30,12 +32,25 @@ const commonJs = {
   sourcemap: true,
 };
 
+const clients = {
+  ...commonJs,
+  entryPoints: {
+    'lazy/anthropic': 'src/util/lazy/anthropic.ts',
+    'lazy/openai': 'src/util/lazy/openai.ts',
+  },
+  // No request has a web stream for its body, and even asking loads them.
+  define: { 'globalThis.ReadableStream': 'undefined' },
+  inject: ['src/util/lazy/headers.ts'],
+};
+
 const launcher = {
   ...shared,
-  ...FOR_NODE,
+  ...AS_COMMON_JS,
   entryPoints: { cli: 'src/cli/launch.ts' },
-  format: 'esm',
-  banner: { js: '#!/usr/bin/env node' },
+  // The file is a module, but importing a built-in would load all that it can export.
+  banner: {
+    js: '#!/usr/bin/env node\nconst require = process.getBuiltinModule, __dirname = import.meta.dirname;',
+  },
 };
 
 const library = {
@@ -62,7 +77,7 @@ const webview = {
 
 await rm('dist', { recursive: true, force: true });
 const results = await Promise.all(
-  [commonJs, launcher, library, webview].map((options) => build(options)),
+  [commonJs, clients, launcher, library, webview].map((options) => build(options)),
 );
 await chmod('dist/cli.js', 0o755);
 

@@ -22,7 +22,7 @@ function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
 }
 
 async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
-  const { chat, model, signal } = turn;
+  const { chat, model, window, signal, cacheKey } = turn;
   let streamed = '';
   const discard = (): void => {
     streamed = '';
@@ -34,7 +34,8 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
   };
   const attempt = async (): Promise<Reply> => {
     const messages = chat.history.messages();
-    const reply = await model.complete({ ...preamble, messages, signal, onDelta });
+    const room = window.roomAfter(preamble.tokens + chat.history.tokens);
+    const reply = await model.complete({ ...preamble, messages, signal, onDelta, room, cacheKey });
     if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return reply;
     chat.tellModel(WAS_EMPTY);
     throw brokenStream('empty');
@@ -58,13 +59,16 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
 function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: number): Reply {
   const { text, reasoning, usage, replay } = reply;
   const calls = withUniqueIds(reply.calls, chat.ledger.callIds);
-  const wasCut = window.calibrate(estimate, usage);
-  const spent = usage ?? {
-    input: window.inRealTokens(estimate),
-    output: estimateTokens(text),
-    cached: 0,
-  };
-  const context = { used: spent.input + spent.output, size: window.size };
+  const written = estimateTokens(text + JSON.stringify(calls));
+  const spent = usage?.input
+    ? usage
+    : { input: window.inRealTokens(estimate), output: written, cached: 0 };
+  const isDoubtful = !model.refusesOverflow && spent.input < estimate / 2;
+  const wasTruncated = isDoubtful && window.noticeTruncation({ estimate, real: spent.input });
+  // Reasoning that goes back is part of the next request.
+  const isKept = replay && (text.trim() || calls.length > 0);
+  const used = spent.input + (isKept ? Math.max(spent.output, written) : written);
+  if (usage?.input && !isDoubtful) window.calibrate({ estimate: estimate + written, real: used });
   budget.addTokens(spent);
   chat.emit({
     type: 'reply',
@@ -74,9 +78,9 @@ function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: n
     calls,
     usage,
     replay,
-    context,
+    context: { used: spent.input + spent.output, size: window.size },
   });
-  if (wasCut) {
+  if (wasTruncated) {
     const advice =
       'Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH). Until then requests are kept smaller.';
     chat.tellUser(`The server read only ${spent.input} of about ${estimate} tokens. ${advice}`);
@@ -97,10 +101,12 @@ export async function askModel(turn: Turn): Promise<Reply> {
       const isOverflow = error instanceof ModelError && error.kind === 'overflow';
       if (!isOverflow || overflows === MAX_OVERFLOWS) throw error;
       // A model that cannot read the history cannot summarise it either.
+      const isNews = (error.detail.window ?? Number.POSITIVE_INFINITY) < turn.window.size;
       turn.window.overflowed(estimate, error.detail.window);
       preamble = preambleOf(turn);
       await makeRoom(turn, preamble, { mayAskModel: false });
-      if (requestTokens() >= estimate) throw error;
+      // A smaller window also lowers the output limit, which may be all that did not fit.
+      if (requestTokens() >= estimate && !isNews) throw error;
     }
   }
 }

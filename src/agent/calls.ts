@@ -2,6 +2,7 @@ import type { BodyOf } from '../chat/events';
 import type { Reply, ToolCall } from '../model/model';
 import { signatureOf } from '../model/signature';
 import { Refused } from '../policy/gate';
+import { applyPatch, asPatchCall } from '../tools/apply-patch';
 import { CUT_OFF, InvalidCall, parseArguments } from '../tools/arguments';
 import { specOf } from '../tools/spec';
 import { maxResultChars, type Tool } from '../tools/tool';
@@ -29,11 +30,12 @@ export async function runCalls(turn: Turn, { calls, cut }: Reply): Promise<CallR
     started = [];
   };
 
-  for (const call of calls) {
+  for (const [index, given] of calls.entries()) {
+    const call = toolNamed(turn, applyPatch.name) === applyPatch ? asPatchCall(given) : given;
     const tool = toolNamed(turn, call.name);
     const onlyReads = tool?.affects === 'read';
     // Some servers close the JSON of a call that the output limit cut short.
-    const isCutOff = cut && call === calls.at(-1);
+    const isCutOff = cut && index === calls.length - 1;
     if (!onlyReads) await finishStarted();
     const result = runCall(turn, call, tool, isCutOff).catch((error) => failure(turn, call, error));
     started.push({ call, result });
@@ -70,7 +72,7 @@ function understand(
     }
     if (isCutOff) throw new InvalidCall(CUT_OFF);
     const usage = (): string => signatureOf(specOf(tool, situationOf(turn)));
-    return { tool, args: parseArguments(tool.schema, call.arguments, usage) };
+    return { tool, args: parseArguments(tool, call.arguments, usage) };
   } catch (error) {
     announce(turn, call, tool, call.name);
     throw error;

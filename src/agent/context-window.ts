@@ -1,24 +1,31 @@
-import type { Usage } from '../model/model';
+import type { Room } from '../model/model';
 
-const DEFAULT_TOKENS = 128_000;
+export const ASSUMED_TOKENS = 128_000;
 const MIN_TOKENS = 1024;
 const MAX_REPLY_TOKENS = 24_000;
 // Below this, a count is too small to say that anything was dropped.
 const MIN_TELLING_TOKENS = 2000;
+const RAISED_OUTPUT = { least: 16_384, most: 128_000, factor: 4 };
 
-/** How much one model can read. It learns from the server's counts and refusals. */
+/** The size of some history: as we estimate it from its text, and as the server counted it. */
+export interface Count {
+  estimate: number;
+  real: number;
+}
+
+/** How much one model can read and write. It learns from the server's counts and refusals. */
 export class ContextWindow {
-  private stated = DEFAULT_TOKENS;
+  private stated = ASSUMED_TOKENS;
   private learned = Number.POSITIVE_INFINITY;
-  /** Real tokens for each estimated one. */
-  private scale = 1;
+  private counted: Count = { estimate: 1, real: 1 };
+  private raisedLimit: number | undefined;
 
   constructor(readonly model: string) {}
 
   /** The smaller wins, so that a user can also cap a large window. */
-  state(fromServer: number | undefined, fromUser: number | undefined): void {
+  state(found: number | undefined, fromUser: number | undefined): void {
     const stated = Math.min(
-      fromServer ?? fromUser ?? DEFAULT_TOKENS,
+      found ?? fromUser ?? ASSUMED_TOKENS,
       fromUser ?? Number.POSITIVE_INFINITY,
     );
     if (stated !== this.stated) this.learned = Number.POSITIVE_INFINITY;
@@ -31,25 +38,58 @@ export class ContextWindow {
 
   /** The largest request, in estimated tokens, that leaves room for a reply. */
   get limit(): number {
-    return (this.size - Math.min(this.size * 0.2, MAX_REPLY_TOKENS)) / this.scale;
+    const { estimate, real } = this.counted;
+    const most = this.size - Math.min(this.size * 0.2, MAX_REPLY_TOKENS);
+    return most < real ? (estimate * most) / real : estimate + (most - real) / this.density;
   }
 
-  inRealTokens(estimate: number): number {
-    return Math.round(estimate * this.scale);
+  /** The server's last count, with an estimate for only what has changed since. */
+  inRealTokens(now: number): number {
+    const { estimate, real } = this.counted;
+    return Math.round(
+      now < estimate ? (real * now) / estimate : real + (now - estimate) * this.density,
+    );
+  }
+
+  roomAfter(estimate: number): Room {
+    // The newest part is only estimated, and a server refuses a limit that does not fit.
+    const left = Math.floor(this.size - this.inRealTokens(estimate) * 1.05);
+    return {
+      window: this.size,
+      left: Math.max(left, Math.floor(this.size / 20)),
+      raisedLimit: this.raisedLimit,
+    };
+  }
+
+  calibrate(count: Count): void {
+    this.counted = count;
   }
 
   /** Returns true if the count shows that the server dropped part of the request. */
-  calibrate(estimate: number, usage: Usage | undefined): boolean {
-    const ratio = (usage?.input ?? 0) / estimate;
-    if (ratio >= 0.5) this.scale = Math.min(2.5, Math.max(0.8, ratio));
-    if (ratio >= 0.5 || !usage || usage.input < MIN_TELLING_TOKENS) return false;
-    this.learned = usage.input;
+  noticeTruncation({ estimate, real }: Count): boolean {
+    if (real >= estimate / 2 || real < MIN_TELLING_TOKENS) return false;
+    this.learned = real;
     return true;
   }
 
   /** After a refusal, the same request must count as too large. */
   overflowed(estimate: number, told: number | undefined): void {
     this.learned = Math.min(this.learned, told ?? Math.floor(this.inRealTokens(estimate) * 0.8));
-    if (estimate <= this.limit) this.scale *= (this.limit / estimate) * 1.25;
+    if (estimate <= this.limit) this.counted = { estimate, real: this.size };
+  }
+
+  /** Returns the new limit, or undefined if no higher one is left to try. */
+  raiseOutputLimit(spent: number): number | undefined {
+    const { least, most, factor } = RAISED_OUTPUT;
+    const earlier = Math.max(spent, this.raisedLimit ?? 0);
+    const raised = Math.min(Math.max(earlier * factor, least), most, this.size);
+    if (raised <= earlier) return undefined;
+    this.raisedLimit = raised;
+    return raised;
+  }
+
+  /** Real tokens for each estimated one of new text. The bounds keep hidden reasoning out of it. */
+  private get density(): number {
+    return Math.min(2.5, Math.max(0.8, this.counted.real / this.counted.estimate));
   }
 }

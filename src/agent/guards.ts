@@ -1,21 +1,27 @@
 import { planText } from '../chat/plan-text';
-import type { Reply, ToolCall } from '../model/model';
+import { argumentsIn, type Reply, type ToolCall } from '../model/model';
 import { sha256 } from '../util/hash';
-import { clipMiddle, joinLines, parseJson } from '../util/text';
+import { clipMiddle, joinLines } from '../util/text';
 import type { CallResult } from './calls';
 import { OBJECTIONS } from './objections';
+import { raiseAfterReasoning } from './output-limit';
 import { type Turn, toolNamed } from './turn';
 
 const NUDGE_AT_REPEATS = 3;
 const PAUSE_AT_REPEATS = 5;
 const REMEMBERED_STEPS = 15;
 const REMIND_EVERY_STEPS = 20;
+const PAUSE_AT_NON_ANSWERS = 5;
+const GO_ON = 'The output limit cut your reply short. Go on from where it ended, in smaller parts.';
+const THINK_LESS = 'Your reasoning took the whole output limit. Think briefly, then act.';
+const CALL_IT =
+  'Nothing ran: your tool call arrived as text. Make it again as a real tool call, with nothing else on its line.';
 // Two runs of a test differ in their timings even when nothing else has changed.
 const TIMINGS = /[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
 
 /** The same for the same call with the same result, whatever the order of its arguments. */
 function repeatKey({ name, arguments: json }: ToolCall, result: string): string {
-  const args = Object.entries(parseJson(json) ?? { json }).sort(([a], [b]) => (a < b ? -1 : 1));
+  const args = Object.entries(argumentsIn(json) ?? { json }).sort(([a], [b]) => (a < b ? -1 : 1));
   return sha256(JSON.stringify([name, args, result.replace(TIMINGS, '')]));
 }
 
@@ -23,12 +29,16 @@ function repeatKey({ name, arguments: json }: ToolCall, result: string): string 
 export class Guards {
   private recent: { keys: Set<string>; madeChange: boolean }[] = [];
   private steps = 0;
+  private nonAnswers = 0;
   private readonly unraised = new Set(OBJECTIONS);
 
   constructor(private readonly turn: Turn) {}
 
   /** Returns why the turn must pause, if it must. */
-  afterCalls({ calls }: Reply, results: CallResult[]): string | undefined {
+  afterCalls(reply: Reply, results: CallResult[]): string | undefined {
+    const { calls } = reply;
+    this.nonAnswers = 0;
+    if (reply.cut) raiseAfterReasoning(this.turn, reply);
     const keys = calls.map((call, index) => repeatKey(call, results[index]?.text ?? ''));
     const madeChange = calls.some(
       (call, index) =>
@@ -53,8 +63,28 @@ export class Guards {
     return undefined;
   }
 
+  /** For a reply that was cut, or holds a stray call. Returns why the turn must pause, if it must. */
+  afterNoAnswer(reply: Reply): string | undefined {
+    const { chat } = this.turn;
+    if (++this.nonAnswers >= PAUSE_AT_NON_ANSWERS) {
+      return reply.cut
+        ? `Paused: ${this.nonAnswers} replies in a row were cut short. Raise the output limit or the context window, or lower the reasoning effort.`
+        : 'Paused: the model keeps writing its tool calls as text. Turn on tool parsing at the server, or set the tool protocol to text.';
+    }
+    if (!reply.cut) {
+      chat.tellUser('The model wrote a tool call as text, and is asked to make it.');
+      chat.tellModel(CALL_IT);
+      return undefined;
+    }
+    const isRaised = raiseAfterReasoning(this.turn, reply);
+    if (reply.text.trim()) chat.tellModel(GO_ON);
+    else if (!isRaised) chat.tellModel(THINK_LESS);
+    return undefined;
+  }
+
   /** True if it has just objected. Each objection is raised once a turn, so the model can insist. */
   holdsBackAnswer(reply: Reply): boolean {
+    this.nonAnswers = 0;
     const drawn = OBJECTIONS.filter(({ applies }) => applies(reply, this.turn));
     const objection = drawn.find((candidate) => this.unraised.has(candidate));
     if (!objection) {

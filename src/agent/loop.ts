@@ -8,7 +8,6 @@ import type { Turn } from './turn';
 export type Ending = Omit<BodyOf<'end'>, 'type' | 'facts'>;
 
 const LOOKS_LIKE_A_PLAN = /^\W*plan\b|^\s*2[.)] /im;
-const GO_ON = 'The output limit cut your reply short. Go on from where it ended, in smaller parts.';
 
 /** The agent: ask the model, run its calls, and repeat until it answers. Stop throws. */
 export async function runLoop(turn: Turn): Promise<Ending> {
@@ -27,8 +26,9 @@ export async function runLoop(turn: Turn): Promise<Ending> {
       await noteNestedRules(turn);
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };
-    } else if (reply.cut) {
-      chat.tellModel(GO_ON);
+    } else if (reply.cut || reply.hasStrayCall) {
+      const stuck = guards.afterNoAnswer(reply);
+      if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (inbox.length === 0 && !guards.holdsBackAnswer(reply)) {
       if ((await turn.sendsWorkBack()) || inbox.length > 0) continue;
       const offersPlan = turn.policy().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);

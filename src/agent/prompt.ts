@@ -10,6 +10,7 @@ export interface PromptFacts {
   readOnly: boolean;
   drafting: boolean;
   compact: boolean;
+  editTool: string;
   /** The commands that Redline runs when the model finishes. */
   checks: string[];
   /** The project's own rules and skills. */
@@ -36,9 +37,9 @@ const READ_ONLY = [
   'If asked for a change, give a numbered plan under the heading "Plan".',
 ];
 
-const WORKING = [
+const working = (editTool: string): string[] => [
   'Act only by tool calls: text changes nothing. Do not describe a call or guess its result. Make it, and wait for the result.',
-  'First call read_file on the files concerned. Then change them with edit_file or write_file, in their own style. If a call fails, correct it and call again.',
+  `First call read_file on the files concerned. Then change them with ${editTool} or write_file, in their own style. If a call fails, correct it and call again.`,
   'Then run the code or its tests with execute_command. Last, report briefly what changed and how you checked it.',
 ];
 
@@ -55,7 +56,7 @@ export function systemPrompt(facts: PromptFacts): string {
     describeWorkspace(facts.roots),
     facts.entries.length > 0 && `It holds: ${facts.entries.join(', ')}`,
     facts.shell && `Shell: ${facts.shell} on ${SYSTEMS[process.platform] ?? process.platform}.`,
-    ...(facts.readOnly ? READ_ONLY : WORKING),
+    ...(facts.readOnly ? READ_ONLY : working(facts.editTool)),
     facts.drafting &&
       !facts.readOnly &&
       'Your edits go into a draft, which your commands see. The user reviews it at the end.',

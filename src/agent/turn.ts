@@ -5,9 +5,12 @@ import type { LanguageService } from '../code/language';
 import type { Model, ToolSpec } from '../model/model';
 import type { Gate } from '../policy/gate';
 import type { Policy } from '../policy/policy';
+import { applyPatch } from '../tools/apply-patch';
+import { editFile } from '../tools/edit-file';
 import type { Files } from '../tools/files';
 import { specOf } from '../tools/spec';
 import type { Commands, Situation, Tool, ToolOutput } from '../tools/tool';
+import { sum } from '../util/lists';
 import type { Change, Workspace } from '../workspace/workspace';
 import type { Budget } from './budget';
 import type { ContextWindow } from './context-window';
@@ -39,6 +42,7 @@ export interface Turn {
   signal: AbortSignal;
   model: Model;
   window: ContextWindow;
+  cacheKey: string;
   budget: Budget;
   gate: Gate;
   files: Files;
@@ -49,6 +53,8 @@ export interface Turn {
   handbook: string;
   checks: string[];
   drafting: boolean;
+  /** The model is offered `apply_patch` in place of `edit_file`. */
+  patches: boolean;
   /** Messages that the user typed while the turn ran. */
   inbox: UserMessage[];
   policy(): Policy;
@@ -70,6 +76,7 @@ export function situationOf(turn: Turn): Situation {
     window,
     compact: window <= MAX_COMPACT_WINDOW,
     hasShell,
+    patches: turn.patches,
     hasLanguageService: turn.language !== undefined,
     readOnly,
     drafting: turn.drafting,
@@ -87,13 +94,14 @@ export function offeredTools(turn: Turn): Tool[] {
 }
 
 function promptOf(turn: Turn): string {
-  const { compact, hasShell, readOnly, drafting } = situationOf(turn);
+  const { compact, hasShell, patches, readOnly, drafting } = situationOf(turn);
   return systemPrompt({
     roots: turn.workspace.roots,
     shell: hasShell && !readOnly ? turn.commands.shell.name : undefined,
     readOnly,
     drafting,
     compact,
+    editTool: (patches ? applyPatch : editFile).name,
     entries: turn.entries,
     checks: turn.checks,
     handbook: turn.handbook,
@@ -107,9 +115,18 @@ export interface Preamble {
   tokens: number;
 }
 
+const specTokens = new WeakMap<object, number>();
+
+/** A tool's parameters are the same object at every step. */
+function tokensOfSpec(spec: ToolSpec): number {
+  const tokens = specTokens.get(spec.parameters) ?? estimateTokens(JSON.stringify(spec));
+  specTokens.set(spec.parameters, tokens);
+  return tokens;
+}
+
 export function preambleOf(turn: Turn): Preamble {
   const situation = situationOf(turn);
   const system = promptOf(turn);
   const tools = offeredTools(turn).map((tool) => specOf(tool, situation));
-  return { system, tools, tokens: estimateTokens(system + JSON.stringify(tools)) };
+  return { system, tools, tokens: estimateTokens(system) + sum(tools.map(tokensOfSpec)) };
 }

@@ -29,7 +29,7 @@ function refuseOmissions(before: string[], after: string[]): void {
     if (comment === undefined || lost <= 0) continue;
     throw new Problem(
       `The comment ${JSON.stringify(comment.trim())} would replace real code. ` +
-        'Write the code out, or use edit_file on just the lines that change.',
+        'Write the code out, or edit just the lines that change.',
     );
   }
 }

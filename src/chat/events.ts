@@ -96,7 +96,11 @@ export const EventBody = z.discriminatedUnion('type', [
   /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
   z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
   /** From the harness to the user. */
-  z.object({ type: z.literal('notice'), text: z.string() }),
+  z.object({
+    type: z.literal('notice'),
+    text: z.string(),
+    offer: z.enum(['set-window']).optional(),
+  }),
   Reply,
   Call,
   Ruling,

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../model/model';
+import { argumentsIn, type Message, type ToolCall } from '../model/model';
 import { clipMiddle, fenced, parseJson } from '../util/text';
 import type { ChatEvent, EventOf } from './events';
 
@@ -25,7 +25,8 @@ function entryOf(seq: number, message: Message): Entry {
   let tokens = TOKENS_PER_MESSAGE + estimateTokens(message.text);
   if (message.role === 'user') tokens += (message.images?.length ?? 0) * TOKENS_PER_IMAGE;
   if (message.role === 'assistant') {
-    tokens += estimateTokens(JSON.stringify([message.calls, message.replay?.data]));
+    // A replay is opaque: only the server's count says what it stands for.
+    tokens += estimateTokens(JSON.stringify(message.calls));
   }
   return { seq, message, tokens };
 }
@@ -40,10 +41,8 @@ function userMessage({ text, expanded, attachments }: EventOf<'user'>): Message 
 
 /** Servers parse the calls in a history, and refuse one that a model garbled. */
 function sendable(call: ToolCall): ToolCall {
-  const args = parseJson(call.arguments);
-  const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);
   const name = call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
-  return { id: call.id, name, arguments: isObject ? call.arguments : '{}' };
+  return { id: call.id, name, arguments: argumentsIn(call.arguments) ? call.arguments : '{}' };
 }
 
 export function shrunk(entry: Entry, maxChars: number): Entry {
@@ -59,7 +58,8 @@ export function shrunk(entry: Entry, maxChars: number): Entry {
       ? { ...call, arguments: JSON.stringify(parseJson(call.arguments), clip) }
       : call,
   );
-  return entryOf(entry.seq, { ...message, calls });
+  // Old reasoning takes room too, and its signature would not fit the shortened history.
+  return entryOf(entry.seq, { ...message, calls, replay: undefined });
 }
 
 /**

@@ -25,7 +25,7 @@ export type Item =
   | { kind: 'user'; seq: number; text: string; attachments: string[] }
   | { kind: 'reply'; text: string; reasoning: string }
   | ToolItem
-  | { kind: 'notice'; text: string }
+  | ({ kind: 'notice' } & Pick<EventOf<'notice'>, 'text' | 'offer'>)
   | { kind: 'finding'; finding: Finding }
   | { kind: 'rewind'; seq: number; label: string; undone: boolean }
   | ({ kind: 'end'; summary: TurnSummary } & Pick<
@@ -92,7 +92,7 @@ export class Transcript {
           detail: clipMiddle(event.text, MAX_DETAIL_CHARS),
         });
       case 'notice':
-        return this.add({ kind: 'notice', text: event.text });
+        return this.add({ kind: 'notice', text: event.text, offer: event.offer });
       case 'compaction': {
         const what =
           event.summary === undefined ? 'shortened old tool output' : 'summarised earlier steps';

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { NodeOptions } from '../library/node-host';
+import { ApiChoice } from '../model/config';
 import { Mode } from '../policy/policy';
 
 export interface AgentFlags extends NodeOptions {
@@ -30,20 +31,21 @@ export function withModelFlags(command: Command): Command {
   const protocol = new Option('--tool-protocol <protocol>', 'how tools are called (default: auto)');
   const api = new Option('--api <api>', 'the wire protocol (default: auto)');
   return command
-    .option(
-      '--base-url <url>',
-      'an OpenAI-compatible server (default: REDLINE_BASE_URL, else OpenAI)',
-    )
+    .option('--base-url <url>', 'the model server (default: REDLINE_BASE_URL, else OpenAI)')
     .option('--model <name>', 'the model (default: REDLINE_MODEL)')
     .option(
       '--context-window <tokens>',
-      "the model's window, if the server does not tell (default: 128000)",
+      "the model's window, if it is not known, or as a cap",
       positiveInteger,
     )
     .addOption(protocol.choices(['auto', 'native', 'text']))
-    .addOption(api.choices(['auto', 'chat', 'responses']))
+    .addOption(api.choices(ApiChoice.options))
     .option('--temperature <number>', 'from 0 to 2; omitted unless set', temperature)
-    .option('--reasoning-effort <level>', 'such as low or high; omitted unless set')
+    .option(
+      '--reasoning-effort <level>',
+      'such as none, low or high (default: medium where reasoning is otherwise off)',
+    )
+    .option('--max-output-tokens <tokens>', "a reply's limit, reasoning included", positiveInteger)
     .option(
       '--first-token-timeout <seconds>',
       'how long a reply may take to start (default: 600)',

@@ -4,6 +4,7 @@ import { describeDiagnosis, diagnose } from '../model/diagnose';
 import { signatureOf } from '../model/signature';
 import { BUILT_IN_TOOLS } from '../tools/all';
 import { specOf } from '../tools/spec';
+import type { Situation } from '../tools/tool';
 import { asUsage, EXIT_STATUS, interruption } from './exit';
 import { type AgentFlags, optionsOf } from './flags';
 import { stdout } from './terminal';
@@ -14,14 +15,18 @@ export function tools(): number {
     compact: false,
     hasShell: true,
     hasLanguageService: false,
+    patches: false,
     readOnly: false,
     drafting: true,
   };
   for (const tool of BUILT_IN_TOOLS) {
     stdout.line(signatureOf(specOf(tool, situation)), 'bold');
-    stdout.line(
-      `  ${tool.description}${tool.isOffered?.(situation) === false ? ' (In the editor only.)' : ''}\n`,
-    );
+    const isOffered = (more: Partial<Situation>): boolean =>
+      tool.isOffered?.({ ...situation, ...more }) ?? true;
+    const only = isOffered({ patches: true })
+      ? ' (Offered to GPT models.)'
+      : ' (In the editor only.)';
+    stdout.line(`  ${tool.description}${isOffered({}) ? '' : only}\n`);
   }
   return EXIT_STATUS.finished;
 }

@@ -1,8 +1,12 @@
 import { CommanderError } from 'commander';
 import { messageOf } from '../util/errors';
+import { defaultHome } from '../util/home';
+import { cacheLibrariesIn } from '../util/lazy/load';
 import { EXIT_STATUS, UsageError } from './exit';
 import { createProgram } from './program';
 import { stderr } from './terminal';
+
+cacheLibrariesIn(defaultHome());
 
 function exitOnceWritten(status: number): void {
   process.stderr.write('', () => process.stdout.write('', () => process.exit(status)));

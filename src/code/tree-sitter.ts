@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
 import { assetPath, requireAsset } from '../util/assets';
 import { Serial } from '../util/async';
@@ -22,6 +21,7 @@ async function loadRuntime(): Promise<typeof TreeSitter> {
 async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   runtime ??= loadRuntime();
   const { Parser, Language } = await runtime;
+  const { setFlagsFromString } = await import('node:v8');
   // Optimising a grammar's huge lexer takes V8 seconds and 100 MB, and holds up the process's exit.
   setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
   try {

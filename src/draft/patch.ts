@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { deflateSync } from 'node:zlib';
 import { structuredPatch } from 'diff';
 import { relativeInside } from '../workspace/paths';
 import { ABSENT, type Change, type FileState, modeOf } from '../workspace/workspace';
@@ -35,7 +34,7 @@ function quoted(path: string): string {
 }
 
 function binaryBody(bytes: Buffer): string[] {
-  const packed = deflateSync(bytes);
+  const packed = process.getBuiltinModule('node:zlib').deflateSync(bytes);
   const lines = ['GIT binary patch', `literal ${bytes.length}`];
   for (let start = 0; start < packed.length; start += BYTES_PER_LINE) {
     const part = packed.subarray(start, start + BYTES_PER_LINE);

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { ChatStore } from '../chat/store';
+import { ApiChoice } from '../model/config';
 import { Mode } from '../policy/policy';
 import { Session } from '../session/session';
-import { BUILT_IN_TOOLS } from '../tools/all';
+import { FIRST_TOOLS } from '../tools/all';
 import { onAbort } from '../util/async';
 import { callbackApprover, customTool } from './adapters';
 import { type NodeOptions, nodeHost } from './node-host';
@@ -14,7 +15,7 @@ const ToolName = z
   .string()
   .regex(/^[\w-]{1,64}$/)
   .refine(
-    (name) => !BUILT_IN_TOOLS.some((tool) => tool.name === name),
+    (name) => !FIRST_TOOLS.some((tool) => tool.name === name),
     'a built-in tool has this name',
   );
 
@@ -30,6 +31,8 @@ const Options = z
     checks: z.array(z.string().trim().min(1)),
     maxSteps: z.int().min(1),
     contextWindow: z.int().min(1),
+    maxOutputTokens: z.int().min(1),
+    api: ApiChoice,
     toolProtocol: z.enum(['auto', 'native', 'text']),
     tools: z.array(
       z.object({

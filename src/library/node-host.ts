@@ -2,7 +2,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { parseConfigFile, type ServerEntry } from '../mcp/config';
 import { McpServers } from '../mcp/servers';
 import {
-  isOpenAi,
   keyFromEnvironment,
   type ModelConfig,
   ModelOptions,
@@ -10,6 +9,8 @@ import {
   resolveModelName,
 } from '../model/config';
 import { connect } from '../model/connect';
+import { providerAt } from '../model/providers';
+import { proxyFromEnvironment } from '../model/proxy';
 import type { Approver } from '../policy/approver';
 import { type ChosenChecks, DEFAULT_SETTINGS, type Host, type Settings } from '../session/host';
 import { decode, isKnownEncoding } from '../text/encoding';
@@ -59,12 +60,14 @@ export function modelConfigOf(options: NodeOptions): ModelConfig {
   const model = resolveModelName(options.model);
   const apiKey = options.apiKey ?? keyFromEnvironment(baseUrl);
   if (!model) throw new Problem('No model is named. Pass --model, or set REDLINE_MODEL.');
-  if (!apiKey && isOpenAi(baseUrl)) {
+  const provider = providerAt(baseUrl);
+  if (!apiKey && provider?.service) {
     throw new Problem(
-      'OpenAI needs a key. Set OPENAI_API_KEY, or name another server with --base-url.',
+      `${provider.name} needs a key. Set ${provider.service.keyVariables[0]}, or name another server with --base-url.`,
     );
   }
-  return { ...ModelOptions.parse(options), baseUrl, model, apiKey };
+  const proxy = proxyFromEnvironment(baseUrl);
+  return { ...ModelOptions.parse(options), baseUrl, model, apiKey, proxy };
 }
 
 /** The core's surroundings outside an editor. It throws at once if the options cannot work. */

@@ -88,6 +88,9 @@ export interface AgentOptions {
   checks?: string[];
   maxSteps?: number;
   contextWindow?: number;
+  /** A reply's limit, reasoning included. */
+  maxOutputTokens?: number;
+  api?: 'auto' | 'chat' | 'responses' | 'messages';
   toolProtocol?: 'auto' | 'native' | 'text';
   tools?: CustomTool[];
 }

@@ -1,13 +1,16 @@
 import * as z from 'zod';
 import { Problem } from '../util/errors';
+import { OPENAI_URL, PROVIDERS, type Provider, providerAt } from './providers';
 
-const OPENAI_URL = 'https://api.openai.com/v1';
+export const ApiChoice = z.enum(['auto', 'chat', 'responses', 'messages']);
+export type ApiChoice = z.infer<typeof ApiChoice>;
 
 export const ModelOptions = z.object({
-  api: z.enum(['auto', 'chat', 'responses']).default('auto'),
+  api: ApiChoice.default('auto'),
   toolProtocol: z.enum(['auto', 'native', 'text']).default('auto'),
   temperature: z.number().min(0).max(2).nullish(),
   reasoningEffort: z.string().nullish(),
+  maxOutputTokens: z.int().min(1).nullish(),
   /** In seconds. A local model on a CPU can take minutes to read a long prompt. */
   firstTokenTimeout: z.number().positive().default(600),
   idleTimeout: z.number().positive().default(120),
@@ -21,32 +24,41 @@ export type ModelOptions = z.infer<typeof ModelOptions>;
 export interface Server {
   baseUrl: string;
   apiKey: string | undefined;
+  /** The editor needs none here: it applies its own. */
+  proxy?: string;
 }
 
 export interface ModelConfig extends Server, ModelOptions {
   model: string;
 }
 
-/** Accepts what people paste: a trailing slash, or the whole endpoint. */
+const KEY_IN_QUERY = /[?&][\w-]*(key|token|secret)=/i;
+
+/** Accepts what people paste: a trailing slash, the whole endpoint, or a provider's bare host. */
 export function normaliseBaseUrl(input: string): string {
-  const text = input
-    .trim()
-    .replace(/\/+$/, '')
-    .replace(/\/(chat\/completions|responses)$/, '');
+  const [, address = '', query = ''] = /^([^?#]*)(\?[^#]+)?/.exec(input.trim()) ?? [];
+  const text = address.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    throw new Problem(`"${input}" is not a base URL. Use one like http://localhost:11434/v1.`);
-  }
-  if (url.username || url.password) {
+  if (url?.username || url?.password || KEY_IN_QUERY.test(query)) {
     throw new Problem(
       'The base URL holds a password, which would be logged. Give it as the API key.',
     );
   }
-  return text;
+  if (!url || !['http:', 'https:'].includes(url.protocol)) {
+    throw new Problem(`"${input}" is not a base URL. Use one like http://localhost:11434/v1.`);
+  }
+  const service = providerAt(text)?.service;
+  const missing: Record<string, string | undefined> = {
+    '/': service?.path,
+    '/anthropic': service && '/v1',
+  };
+  return text + (missing[url.pathname] ?? '') + query;
 }
 
-export function isOpenAi(baseUrl: string): boolean {
-  return new URL(baseUrl).origin === new URL(OPENAI_URL).origin;
+/** A base URL's query stays at the end. */
+export function urlOf(baseUrl: string, path: string): string {
+  const [base = '', query] = baseUrl.split('?');
+  return base + path + (query ? `${path.includes('?') ? '&' : '?'}${query}` : '');
 }
 
 export function resolveBaseUrl(stated: string | undefined, env = process.env): string {
@@ -60,9 +72,15 @@ export function resolveModelName(
   return stated?.trim() || env.REDLINE_MODEL || env.OPENAI_MODEL || undefined;
 }
 
-/** OpenAI's key goes only to OpenAI, or to the server that its own variable names. */
+/** A provider's key goes only to that provider, or to the server that its own variable names. */
 export function keyFromEnvironment(baseUrl: string, env = process.env): string | undefined {
-  const isNamedByOpenAi = env.OPENAI_BASE_URL?.trim().replace(/\/+$/, '') === baseUrl;
-  const openAiKey = isOpenAi(baseUrl) || isNamedByOpenAi ? env.OPENAI_API_KEY : undefined;
-  return (env.REDLINE_API_KEY || openAiKey)?.trim() || undefined;
+  const isNamedBy = ({ service }: Provider): boolean => {
+    const named = env[service?.urlVariable ?? '']?.trim() ?? '';
+    return URL.canParse(named) && new URL(named).origin === new URL(baseUrl).origin;
+  };
+  const own = baseUrl.startsWith('https:') ? providerAt(baseUrl) : undefined;
+  const variables = [...PROVIDERS.filter(isNamedBy), own].flatMap(
+    (provider) => provider?.service?.keyVariables ?? [],
+  );
+  return ['REDLINE_API_KEY', ...variables].map((name) => env[name]?.trim()).find(Boolean);
 }

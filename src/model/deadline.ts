@@ -1,28 +1,47 @@
 import { onAbort } from '../util/async';
 import type { ModelError } from './errors';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** A signal for one request. It fires with the caller's, or when the server is silent too long. */
+/** Ends one request: with the caller's signal, or when the server is silent too long. */
 export class Deadline {
-  private readonly controller = new AbortController();
-  readonly signal: AbortSignal = this.controller.signal;
+  /** Why it has passed, once it has. */
+  reason: unknown;
+  /** Set by whatever carries the request. */
+  onPassed: (() => void) | undefined;
   private readonly stopListening: () => void;
-  private timer: NodeJS.Timeout | undefined;
+  private timer: { handle: NodeJS.Timeout; at: number } | undefined;
+  private due: { at: number; fault: () => ModelError } | undefined;
 
   constructor(outer: AbortSignal | undefined) {
-    this.stopListening = onAbort(outer, () => this.controller.abort(outer?.reason));
+    this.stopListening = onAbort(outer, () => this.pass(outer?.reason));
   }
 
-  /** Starts the wait afresh. */
+  /** Starts the wait afresh. It is called for every token, so a timer that is early enough stays. */
   allow(seconds: number, fault: () => ModelError): void {
-    clearTimeout(this.timer);
-    const ms = Math.min(seconds * 1000, LONGEST_TIMER_MS);
-    this.timer = setTimeout(() => this.controller.abort(fault()), ms);
+    this.due = { at: Date.now() + seconds * 1000, fault };
+    if (!this.timer || this.timer.at > this.due.at) this.watch();
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    clearTimeout(this.timer?.handle);
     this.stopListening();
+  }
+
+  private pass(reason: unknown): void {
+    this.reason ??= reason;
+    this.onPassed?.();
+  }
+
+  private watch(): void {
+    if (!this.due) return;
+    const { at, fault } = this.due;
+    clearTimeout(this.timer?.handle);
+    if (at <= Date.now()) this.pass(fault());
+    else
+      this.timer = {
+        handle: setTimeout(() => this.watch(), Math.min(at - Date.now(), LONGEST_TIMER_MS)),
+        at,
+      };
   }
 }

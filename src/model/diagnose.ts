@@ -17,13 +17,10 @@ const PROBE_TOOL = {
 
 function windowLine(told: number | undefined, stated: number | undefined): Diagnosis {
   if (told === undefined) {
-    const assumed = stated
+    const used = stated
       ? `your setting of ${stated} tokens is used`
-      : '128k is assumed. Set the context window if it is smaller';
-    return {
-      ok: stated !== undefined,
-      text: `Context: the server does not tell its window, so ${assumed}.`,
-    };
+      : '128k is assumed. Set the context window if it is another size';
+    return { ok: true, text: `Context: the window is not known, so ${used}.` };
   }
   const ok = told >= COMFORTABLE_WINDOW;
   return {
@@ -49,7 +46,8 @@ export async function diagnose(
       onDelta: () => pieces++,
     });
   try {
-    const { usage } = await ask('Count from one to five.', []);
+    const window = await model.contextWindow(signal);
+    const { usage } = await ask('Count from one to thirty, in words.', []);
     lines.push({ ok: true, text: `${model.name} answers.` });
     lines.push(
       pieces > 1
@@ -72,7 +70,7 @@ export async function diagnose(
             text: 'It did not call a tool when asked. Set the tool protocol to text, or choose a model trained for tools.',
           },
     );
-    lines.push(windowLine(await model.contextWindow(signal), statedWindow));
+    lines.push(windowLine(window, statedWindow));
   } catch (error) {
     signal.throwIfAborted();
     lines.push({ ok: false, text: messageOf(error) });

@@ -1,17 +1,39 @@
 import type { IncomingMessage } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
-import { APIError } from 'openai/core/error';
 import * as z from 'zod';
 import { hasCode, messageOf } from '../util/errors';
 import { registerSecret } from '../util/secrets';
 import { parseJson } from '../util/text';
-import type { ModelOptions, Server } from './config';
+import { type Client, clientOf, type Vendor } from './clients';
+import { type ModelOptions, type Server, urlOf } from './config';
 import { Deadline } from './deadline';
-import { brokenStream, classify, ModelError } from './errors';
-import { eventsOf } from './event-stream';
-import { send } from './transport';
+import { brokenStream, ModelError, refuseRunaway } from './errors';
+import { Exchange } from './exchange';
+import type { ModelRequest, Reply } from './model';
+import { providerAt } from './providers';
+import { agentFor } from './proxy';
+import { classify, classifyEvent } from './refusals';
+import { type HttpRequest, send } from './transport';
 
 type Timeouts = Pick<ModelOptions, 'firstTokenTimeout' | 'idleTimeout'>;
+
+/** Assembles the events of one stream into a reply. */
+export interface ReplyStream {
+  /** Returns how many characters of the reply the event held. */
+  add(event: unknown): number;
+  /** The model may be silent for minutes now, as it thinks or its server holds back a call. */
+  readonly mayPause: boolean;
+  /** The protocol's last event has come. */
+  readonly isOver: boolean;
+  finish(hasEndMark: boolean): Reply;
+}
+
+export interface Post {
+  vendor: Vendor;
+  path: string;
+  body: object;
+  stream: ReplyStream;
+}
 
 interface LookUp {
   signal?: AbortSignal;
@@ -20,29 +42,24 @@ interface LookUp {
 }
 
 const LOOKUP_SECONDS = 10;
+const ANTHROPIC_VERSION = '2023-06-01';
+const UNTRUSTED = /CERT|SIGNATURE|ISSUER/;
 const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
-const ErrorDetail = z.object({
-  message: z.string(),
-  metadata: z.object({ raw: z.string() }).optional().catch(undefined),
-});
-
-/** Servers put their message in `error`, in `error.message` or at the top; gateways add the upstream one. */
-function messageIn(json: unknown): string | undefined {
-  const detail = ErrorDetail.safeParse(json).data;
-  if (detail) return `${detail.message} ${detail.metadata?.raw ?? ''}`;
-  const inner = ([json].flat()[0] as { error?: unknown } | null | undefined)?.error;
-  return typeof inner === 'string' || inner === undefined ? inner : messageIn(inner);
-}
 
 /** One server: requests, deadlines, and its failures turned into `ModelError`s. */
 export class Endpoint {
-  readonly baseUrl: string;
+  private readonly clients: Partial<Record<Vendor, Client>> = {};
   private readonly headers: Record<string, string> = {
     'content-type': 'application/json',
     'user-agent': 'Redline',
   };
+  private agent: HttpRequest['agent'];
 
-  constructor({ baseUrl, apiKey }: Server) {
+  constructor(
+    private readonly server: Server,
+    readonly speaksMessages: boolean,
+  ) {
+    const { baseUrl, apiKey } = server;
     registerSecret(apiKey);
     if (apiKey && !/^[\x20-\x7e]+$/.test(apiKey)) {
       throw new ModelError(
@@ -50,101 +67,151 @@ export class Endpoint {
         'The API key holds a line break or an unusual character. Copy it again.',
       );
     }
-    this.baseUrl = baseUrl;
-    if (apiKey) this.headers.authorization = `Bearer ${apiKey}`;
+    if (speaksMessages) this.headers['anthropic-version'] = ANTHROPIC_VERSION;
+    if (!apiKey) return;
+    // Gateways differ in which header they read.
+    this.headers.authorization = `Bearer ${apiKey}`;
+    if (speaksMessages) this.headers['x-api-key'] = apiKey;
+    if (providerAt(baseUrl)?.name === 'Azure' || baseUrl.includes('api-version=')) {
+      this.headers['api-key'] = apiKey;
+    }
   }
 
-  /** `onEvent` says whether the event held a token; the first one starts the idle deadline. */
   async stream(
-    path: string,
-    body: object,
-    timeouts: Timeouts,
-    signal: AbortSignal,
-    onEvent: (event: unknown) => boolean,
-  ): Promise<void> {
+    { vendor, path, body, stream }: Post,
+    { signal, room }: ModelRequest,
+    { firstTokenTimeout, idleTimeout }: Timeouts,
+  ): Promise<Reply> {
     signal.throwIfAborted();
     const deadline = new Deadline(signal);
-    const allow = (seconds: number, what: string): void => {
-      const message = `The model sent ${what} for ${seconds} s. If it is just slow, raise the timeout.`;
-      deadline.allow(seconds, () => new ModelError('passing', message));
+    let chars = 0;
+    let lastTokenAt = Date.now();
+    // A keep-alive excuses a pause, but not for longer than a reply may take to start.
+    const wait = (): void => {
+      const longest = Math.max(firstTokenTimeout, chars > 0 ? idleTimeout : 0);
+      const left = longest - (Date.now() - lastTokenAt) / 1000;
+      const isIdle = chars > 0 && !stream.mayPause && idleTimeout < left;
+      const what = `${chars > 0 ? 'nothing more' : 'no first token'} for ${isIdle ? idleTimeout : longest} s`;
+      deadline.allow(
+        isIdle ? idleTimeout : left,
+        () =>
+          new ModelError(
+            'passing',
+            `The model sent ${what}. If it is just slow, raise the timeout.`,
+          ),
+      );
     };
-    allow(timeouts.firstTokenTimeout, 'no first token');
-    let hasStarted = false;
+    const exchange = new Exchange(
+      async (url, request) => this.unlessRefused(await this.request(url, { ...request, deadline })),
+      wait,
+    );
+    this.clients[vendor] ??= clientOf(vendor, this.server.baseUrl);
     try {
-      for await (const event of eventsOf(await this.request(path, body, deadline.signal))) {
-        if (onEvent(event)) hasStarted = true;
-        if (hasStarted) allow(timeouts.idleTimeout, 'nothing more');
+      wait();
+      const events = await this.clients[vendor].post(path, {
+        body: JSON.stringify(body),
+        headers: { 'content-type': 'application/json' },
+        stream: true,
+        fetchOptions: { exchange },
+      });
+      for await (const event of events) {
+        const added = stream.add(event);
+        chars += added;
+        refuseRunaway(chars, room?.window);
+        exchange.isOver = stream.isOver;
+        if (added > 0) lastTokenAt = Date.now();
+        wait();
       }
-      // The SDK ends an aborted stream as if it were complete.
-      deadline.signal.throwIfAborted();
+      if (deadline.reason) throw deadline.reason;
+      return stream.finish(exchange.hasEndMark);
     } catch (error) {
-      throw deadline.signal.aborted ? deadline.signal.reason : explain(error);
+      throw deadline.reason ?? explain(exchange.fault ?? error);
     } finally {
       deadline.dispose();
     }
   }
 
-  /** A path under the base URL, or a whole URL. Undefined if the answer is not JSON. */
-  async lookUp(
-    path: string,
-    { signal, body, seconds = LOOKUP_SECONDS }: LookUp = {},
-  ): Promise<unknown> {
-    const deadline = new Deadline(signal);
-    const message = `${this.baseUrl} does not answer. Check the base URL.`;
-    deadline.allow(seconds, () => new ModelError('url', message));
-    try {
-      return parseJson(await readText(await this.request(path, body, deadline.signal)));
-    } catch (error) {
-      throw deadline.signal.aborted ? deadline.signal.reason : explain(error);
-    } finally {
-      deadline.dispose();
-    }
+  /** Undefined if the server refuses, or its answer is not JSON. */
+  lookUp(url: string, options: LookUp): Promise<unknown> {
+    return this.fetchJson(url, options, async (response) => response);
+  }
+
+  /** Anthropic's list comes in pages of 20, unless more are asked for. */
+  get listUrl(): string {
+    return urlOf(this.server.baseUrl, `/models${this.speaksMessages ? '?limit=1000' : ''}`);
   }
 
   async listModels(): Promise<string[]> {
-    const list = ModelList.safeParse(await this.lookUp('/models'));
+    const list = ModelList.safeParse(
+      await this.fetchJson(this.listUrl, {}, (response) => this.unlessRefused(response)),
+    );
     if (list.success) return list.data.data.map(({ id }) => id).sort();
     throw new ModelError(
       'url',
-      `${this.baseUrl} lists no models. Check the base URL; most end in /v1.`,
+      `${this.server.baseUrl} lists no models. Check the base URL; most end in /v1.`,
     );
   }
 
-  private async request(
-    path: string,
-    json: object | undefined,
-    signal: AbortSignal,
-  ): Promise<IncomingMessage> {
-    const url = path.startsWith('/') ? this.baseUrl + path : path;
-    const response = await send(url, {
-      headers: this.headers,
-      body: json && Buffer.from(JSON.stringify(json)),
-      signal,
-    }).catch((error) => {
-      const isTransient = hasCode(error, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
-      const message = `Cannot reach ${this.baseUrl} (${error.message || error.code}). Check that the server runs, and the base URL.`;
-      throw new ModelError(isTransient ? 'passing' : 'url', message);
+  private async fetchJson(
+    url: string,
+    { signal, body, seconds = LOOKUP_SECONDS }: LookUp,
+    check: (response: IncomingMessage) => Promise<IncomingMessage>,
+  ): Promise<unknown> {
+    const deadline = new Deadline(signal);
+    const message = `${this.server.baseUrl} does not answer. Check the base URL.`;
+    deadline.allow(seconds, () => new ModelError('url', message));
+    try {
+      const request = { headers: {}, body: body && JSON.stringify(body), deadline };
+      const response = await check(await this.request(url, request));
+      const text = await readText(response);
+      return isOk(response) ? parseJson(text) : undefined;
+    } catch (error) {
+      throw deadline.reason ?? explain(error);
+    } finally {
+      deadline.dispose();
+    }
+  }
+
+  private request(url: string, request: HttpRequest): Promise<IncomingMessage> {
+    const { baseUrl, proxy } = this.server;
+    if (proxy) this.agent ??= agentFor(proxy, baseUrl);
+    const headers = { ...request.headers, ...this.headers };
+    return send(url, { ...request, headers, agent: this.agent }).catch((error) => {
+      throw unreachable(this.server, error);
     });
-    const { statusCode: status = 0, headers } = response;
-    if (status < 300) return response;
-    const body = await readText(response);
+  }
+
+  private async unlessRefused(response: IncomingMessage): Promise<IncomingMessage> {
+    if (isOk(response)) return response;
     throw classify({
-      status,
-      body,
-      message: `${status} ${messageIn(parseJson(body)) ?? body}`,
-      retryAfter: headers['retry-after'],
+      status: response.statusCode,
+      body: await readText(response),
+      retryAfter: response.headers['retry-after'],
+      hadNoKey: !this.server.apiKey,
     });
   }
 }
 
+function isOk({ statusCode = 0 }: IncomingMessage): boolean {
+  return statusCode < 300;
+}
+
+function unreachable({ baseUrl, proxy }: Server, error: NodeJS.ErrnoException): ModelError {
+  const isTransient = hasCode(error, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
+  const route = proxy ? ` through the proxy ${new URL(proxy).host}` : '';
+  const advice = UNTRUSTED.test(error.code ?? '')
+    ? "If its certificate comes from a private authority, name that authority's file in NODE_EXTRA_CA_CERTS."
+    : `Check that the ${proxy ? 'proxy' : 'server'} runs, and the base URL.`;
+  return new ModelError(
+    isTransient ? 'passing' : 'url',
+    `Cannot reach ${baseUrl}${route} (${error.message || error.code}). ${advice}`,
+  );
+}
+
 function explain(error: unknown): ModelError {
   if (error instanceof ModelError) return error;
-  if (error instanceof APIError) {
-    return classify({
-      message: messageIn(error.error) ?? error.message,
-      body: JSON.stringify(error.error ?? ''),
-    });
-  }
+  // Both clients throw an error event with its content in `error`.
+  if (error instanceof Error && 'error' in error && error.error) return classifyEvent(error.error);
   const isMalformed = error instanceof SyntaxError || error instanceof z.ZodError;
   return brokenStream(isMalformed ? 'malformed' : `cut off (${messageOf(error)})`);
 }

@@ -1,12 +1,17 @@
 import * as z from 'zod';
+import { parseJson } from '../util/text';
 
 export const ToolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 export type ToolCall = z.infer<typeof ToolCall>;
 
 export const Usage = z.object({
+  /** All of it, cached or not. */
   input: z.number(),
+  /** Reasoning included. */
   output: z.number(),
   cached: z.number(),
+  /** The input that went into the cache, where that costs extra. */
+  cacheWrites: z.number().optional(),
   /** In US dollars, where the price is known. */
   cost: z.number().optional(),
 });
@@ -21,10 +26,21 @@ export type Message =
   | { role: 'assistant'; text: string; calls: ToolCall[]; replay?: Replay }
   | { role: 'tool'; callId: string; text: string };
 
+export type MessageOf<Role extends Message['role']> = Extract<Message, { role: Role }>;
+
 export interface ToolSpec {
   name: string;
   description: string;
   parameters: Record<string, unknown>;
+}
+
+/** In tokens. */
+export interface Room {
+  window: number;
+  /** What the request leaves of the window. */
+  left: number;
+  /** The output limit, once a reply has needed a higher one. */
+  raisedLimit?: number;
 }
 
 export interface ModelRequest {
@@ -33,23 +49,30 @@ export interface ModelRequest {
   tools: ToolSpec[];
   signal: AbortSignal;
   onDelta(channel: 'text' | 'reasoning', delta: string): void;
+  /** The same for all requests of a chat, so that they are routed to the same cache. */
+  cacheKey?: string;
+  room?: Room;
 }
 
 export interface Reply {
   text: string;
   reasoning: string;
   calls: ToolCall[];
-  /** The output limit ended the reply early. */
+  /** The reply ended early, most often at the output limit. */
   cut: boolean;
+  /** The text holds a tool call that cannot be run as it is. */
+  hasStrayCall?: boolean;
   usage?: Usage;
   replay?: Replay;
 }
 
 export interface Model {
   readonly name: string;
+  /** Its server is known to refuse a request that is too large, and never to drop part of it. */
+  readonly refusesOverflow?: boolean;
   /** Resolves only with a whole reply. Anything less is a `ModelError`. */
   complete(request: ModelRequest): Promise<Reply>;
-  /** The context window in tokens, if the server tells. */
+  /** The context window in tokens, if it can be found out. */
   contextWindow(signal: AbortSignal): Promise<number | undefined>;
 }
 
@@ -64,6 +87,21 @@ export function addUsage(total: Usage, more: Usage | undefined): Usage {
 }
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cached: 0 };
+
+// Deeper values parse, and then overflow the stack of whatever walks them.
+const MAX_DEPTH = 100;
+
+function isTooDeep(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth > MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+}
+
+/** Undefined unless the text is one JSON object. */
+export function argumentsIn(json: string): Record<string, unknown> | undefined {
+  const args = parseJson(json);
+  const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);
+  return isObject && !isTooDeep(args, 0) ? (args as Record<string, unknown>) : undefined;
+}
 
 /** Some servers insist that roles alternate. */
 export function mergeUserMessages(messages: Message[]): Message[] {

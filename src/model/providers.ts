@@ -1,41 +1,104 @@
+export type Api = 'chat' | 'responses' | 'messages';
+
 export interface Provider {
   name: string;
   /** Undefined where the user gives the address. */
-  baseUrl: string | undefined;
-  needsKey: boolean;
+  baseUrl?: string;
+  /** What such an address looks like. */
+  example?: string;
   hint: string;
+  /** For a service that runs elsewhere, and needs a key. */
+  service?: {
+    host: RegExp;
+    /** What follows the host in a base URL. */
+    path: string;
+    keyVariables: string[];
+    /** It names another server that the key is meant for. */
+    urlVariable?: string;
+    api?: Api;
+  };
 }
 
 /** Stands in for a base URL when the editor provides the model. */
 export const EDITOR_MODELS = 'vscode';
 
+export const OPENAI_URL = 'https://api.openai.com/v1';
+
+const NEEDS_A_KEY = 'Needs a key';
+const LOCAL = 'On this computer';
+
 export const PROVIDERS: Provider[] = [
-  { name: 'OpenAI', baseUrl: 'https://api.openai.com/v1', needsKey: true, hint: 'Needs a key' },
+  {
+    name: 'OpenAI',
+    baseUrl: OPENAI_URL,
+    hint: NEEDS_A_KEY,
+    service: {
+      host: /^api\.openai\.com$/,
+      path: '/v1',
+      keyVariables: ['OPENAI_API_KEY'],
+      urlVariable: 'OPENAI_BASE_URL',
+      api: 'responses',
+    },
+  },
+  {
+    name: 'Anthropic',
+    baseUrl: 'https://api.anthropic.com/v1',
+    hint: NEEDS_A_KEY,
+    service: {
+      host: /^api\.anthropic\.com$/,
+      path: '/v1',
+      keyVariables: ['ANTHROPIC_API_KEY'],
+      urlVariable: 'ANTHROPIC_BASE_URL',
+      api: 'messages',
+    },
+  },
+  {
+    name: 'Gemini',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    hint: NEEDS_A_KEY,
+    service: {
+      host: /^generativelanguage\.googleapis\.com$/,
+      path: '/v1beta/openai',
+      keyVariables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
+    },
+  },
   {
     name: 'OpenRouter',
     baseUrl: 'https://openrouter.ai/api/v1',
-    needsKey: true,
-    hint: 'Needs a key',
-  },
-  { name: 'DeepSeek', baseUrl: 'https://api.deepseek.com/v1', needsKey: true, hint: 'Needs a key' },
-  {
-    name: 'Ollama',
-    baseUrl: 'http://localhost:11434/v1',
-    needsKey: false,
-    hint: 'On this computer',
+    hint: NEEDS_A_KEY,
+    service: { host: /^openrouter\.ai$/, path: '/api/v1', keyVariables: ['OPENROUTER_API_KEY'] },
   },
   {
-    name: 'LM Studio',
-    baseUrl: 'http://localhost:1234/v1',
-    needsKey: false,
-    hint: 'On this computer',
+    name: 'DeepSeek',
+    baseUrl: 'https://api.deepseek.com/v1',
+    hint: NEEDS_A_KEY,
+    service: { host: /^api\.deepseek\.com$/, path: '/v1', keyVariables: ['DEEPSEEK_API_KEY'] },
   },
   {
-    name: 'llama.cpp',
-    baseUrl: 'http://localhost:8080/v1',
-    needsKey: false,
-    hint: 'On this computer',
+    name: 'Azure',
+    example: 'https://NAME.openai.azure.com',
+    hint: 'Your endpoint and key',
+    service: {
+      host: /\.(openai|services\.ai|cognitiveservices)\.azure\.(com|us|cn)$/,
+      path: '/openai/v1',
+      keyVariables: ['AZURE_OPENAI_API_KEY'],
+    },
   },
-  { name: 'VS Code', baseUrl: EDITOR_MODELS, needsKey: false, hint: "The editor's models" },
-  { name: 'Custom URL', baseUrl: undefined, needsKey: false, hint: 'OpenAI-compatible' },
+  { name: 'Ollama', baseUrl: 'http://localhost:11434/v1', hint: LOCAL },
+  { name: 'LM Studio', baseUrl: 'http://localhost:1234/v1', hint: LOCAL },
+  { name: 'llama.cpp', baseUrl: 'http://localhost:8080/v1', hint: LOCAL },
+  { name: 'VS Code', baseUrl: EDITOR_MODELS, hint: "The editor's models" },
+  { name: 'Custom URL', example: 'http://localhost:8000/v1', hint: 'A server or gateway' },
 ];
+
+export function providerAt(baseUrl: string): Provider | undefined {
+  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
+  return PROVIDERS.find(
+    (provider) => provider.baseUrl === baseUrl || provider.service?.host.test(host),
+  );
+}
+
+export function isLoopback(baseUrl: string): boolean {
+  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
+  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(host);
+}

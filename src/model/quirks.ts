@@ -1,81 +1,50 @@
-import { ModelError } from './errors';
-import type { Message } from './model';
+import { sha256 } from '../util/hash';
+import type { ModelConfig } from './config';
+import { familyOf } from './family';
+import type { Message, MessageOf, Room } from './model';
+import { providerAt } from './providers';
 
+/** How one model at one server departs from its protocol. Some is known, and the rest is learned. */
 export interface Quirks {
   /** Request fields that the server refuses. */
   omit: string[];
-  nineCharacterIds?: boolean;
+  /** Replays and lists of images that it has refused. */
+  refused: WeakSet<object>;
+  callIds?: 'plain' | 'nine-characters';
   noUserAfterTool?: boolean;
   /** Every assistant message needs `reasoning_content`, even an empty one. */
   needsReasoningContent?: boolean;
+  /** Every step's calls need a thought signature, even those of another model. */
+  needsSignatures?: boolean;
   /** Nothing is cached unless the request marks where. */
   needsCacheMarkers?: boolean;
-  noImages?: boolean;
+  /** A call arrives whole, after a silence as long as it took to write. */
+  holdsBackCalls?: boolean;
+  /** Thinking takes a number of tokens, and not an effort. */
+  needsThinkingBudget?: boolean;
+  /** The highest output limit that it takes. */
+  maxOutput?: number;
 }
 
-const KNOWN: { server: RegExp; quirks: Partial<Quirks> }[] = [
-  {
-    server: /api\.mistral\.ai/,
-    quirks: {
-      nineCharacterIds: true,
-      noUserAfterTool: true,
-      omit: ['stream_options', 'reasoning_content'],
-    },
-  },
-  { server: /api\.deepseek\.com/, quirks: { needsReasoningContent: true } },
-  { server: /openrouter\.ai.* anthropic\//, quirks: { needsCacheMarkers: true } },
-];
+// The least that the Responses API takes.
+const MIN_OUTPUT_TOKENS = 16;
 
-// Behind a gateway the host says nothing, so the same quirks are also learned from refusals.
-const LEARNED: { refusal: RegExp; quirk: Exclude<keyof Quirks, 'omit'> }[] = [
-  { refusal: /tool.?call.?id.*(length of 9|9 (alphanumeric|char))/i, quirk: 'nineCharacterIds' },
-  { refusal: /image|vision|multimodal/i, quirk: 'noImages' },
-  { refusal: /role .?user.? after role .?tool/i, quirk: 'noUserAfterTool' },
-  {
-    refusal: /reasoning_content.*(must|required|missing)|missing.*reasoning_content/i,
-    quirk: 'needsReasoningContent',
-  },
-];
-const OPTIONAL_FIELDS = [
-  'temperature',
-  'reasoning_effort',
-  'reasoning.effort',
-  'reasoning.summary',
-  'stream_options',
-  'reasoning_content',
-  'include',
-];
-
-export function knownQuirks(baseUrl: string, model: string): Quirks {
-  const known = KNOWN.find(({ server }) => server.test(`${baseUrl} ${model}`));
-  return structuredClone({ omit: [], ...known?.quirks });
-}
-
-/** Adjusts to a refusal and remembers it. False if there is nothing new to learn. */
-function learn(quirks: Quirks, error: unknown): boolean {
-  if (!(error instanceof ModelError) || error.kind !== 'request') return false;
-  const body = error.detail.body ?? '';
-  const lesson = LEARNED.find(({ refusal }) => refusal.test(body));
-  if (lesson) {
-    const isNew = !quirks[lesson.quirk];
-    quirks[lesson.quirk] = true;
-    return isNew;
-  }
-  const field = OPTIONAL_FIELDS.find(
-    (name) => !quirks.omit.includes(name) && new RegExp(`\\b${name}\\b`).test(body),
-  );
-  if (field) quirks.omit.push(field);
-  return field !== undefined;
-}
-
-export async function adapting<T>(quirks: Quirks, attempt: () => Promise<T>): Promise<T> {
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!learn(quirks, error)) throw error;
-    }
-  }
+export function knownQuirks({ baseUrl, model }: ModelConfig): Quirks {
+  const { name, version = 5 } = familyOf(model);
+  const provider = providerAt(baseUrl)?.name;
+  const isMistral = new URL(baseUrl).hostname === 'api.mistral.ai';
+  const needsPlainIds = name === 'gpt' || name === 'claude' || provider === 'Azure';
+  return {
+    omit: isMistral ? ['stream_options', 'reasoning_content'] : [],
+    refused: new WeakSet(),
+    callIds: isMistral ? 'nine-characters' : needsPlainIds ? 'plain' : undefined,
+    noUserAfterTool: isMistral,
+    needsReasoningContent: provider === 'DeepSeek',
+    needsSignatures: provider === 'Gemini',
+    needsCacheMarkers: name === 'claude' || (name === 'qwen' && provider === 'OpenRouter'),
+    holdsBackCalls: name === 'claude' || name === 'gemini',
+    needsThinkingBudget: name !== 'claude' || version < 4.6,
+  };
 }
 
 /** The value to send for an optional field: nothing if it is unset or the server refuses it. */
@@ -87,14 +56,41 @@ export function optional<T>(
   return quirks.omit.includes(field) || value === '' ? undefined : (value ?? undefined);
 }
 
+/** An id that another provider made may be too long for this one, or hold other characters. */
+export function sendableId(id: string, form: Quirks['callIds']): string {
+  if (form === 'nine-characters') return sha256(id).slice(0, 9);
+  return form === 'plain' && !/^[\w-]{1,40}$/.test(id) ? `call_${sha256(id).slice(0, 24)}` : id;
+}
+
+/** Undefined leaves the limit to the server. */
+export function outputLimit(
+  quirks: Quirks,
+  stated: number | null | undefined,
+  room: Room | undefined,
+): number | undefined {
+  const wanted = Math.max(stated ?? 0, room?.raisedLimit ?? 0);
+  if (wanted === 0) return undefined;
+  const left = Math.max(room?.left ?? wanted, MIN_OUTPUT_TOKENS);
+  return Math.min(wanted, left, quirks.maxOutput ?? wanted);
+}
+
+/** What this provider wants back with one of its own messages. */
+export function replayFor(
+  { replay }: MessageOf<'assistant'>,
+  provider: string,
+  quirks: Quirks,
+): unknown {
+  return replay?.provider === provider && !quirks.refused.has(replay) ? replay.data : undefined;
+}
+
 /** Without this, one image would make every later request of its chat fail. */
-export function withSendableImages(
-  { noImages }: Pick<Quirks, 'noImages'>,
+export function withoutImages(
   messages: Message[],
+  isUnsendable: (images: string[]) => boolean,
 ): Message[] {
   const note = '[An image was attached, which you cannot see. Say so.]';
   return messages.map((message) =>
-    noImages && message.role === 'user' && message.images?.length
+    message.role === 'user' && message.images?.length && isUnsendable(message.images)
       ? { role: 'user', text: `${message.text}\n${note}` }
       : message,
   );

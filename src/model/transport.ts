@@ -1,11 +1,13 @@
 import http, { type IncomingMessage } from 'node:http';
 import { hasCode } from '../util/errors';
+import type { Deadline } from './deadline';
 
 export interface HttpRequest {
   headers: Record<string, string>;
   /** A request with a body is a POST. */
-  body?: Buffer;
-  signal: AbortSignal;
+  body?: string;
+  deadline: Deadline;
+  agent?: http.Agent;
 }
 
 /**
@@ -14,25 +16,31 @@ export interface HttpRequest {
  * Redirects are not followed, so a key goes nowhere else.
  */
 export async function send(url: string, request: HttpRequest): Promise<IncomingMessage> {
-  const { headers, body, signal } = request;
+  const { body, deadline, ...options } = request;
   const client = url.startsWith('https:') ? (await import('node:https')).default : http;
   return new Promise((resolve, reject) => {
+    if (deadline.reason) return reject(deadline.reason);
     let isAnswered = false;
     const outgoing = client.request(
       url,
-      { method: body ? 'POST' : 'GET', headers, signal },
+      { method: body ? 'POST' : 'GET', ...options },
       (response) => {
         isAnswered = true;
         resolve(response);
       },
     );
+    // Destroyed with an error, it can raise that on a socket that nobody listens to any more.
+    deadline.onPassed = () => outgoing.destroy();
     outgoing.on('error', (error) => {
       // The server closed a kept-alive connection just as it was reused, as llama.cpp often does.
       const wasStale =
-        outgoing.reusedSocket && !isAnswered && hasCode(error, 'ECONNRESET', 'EPIPE');
+        outgoing.reusedSocket &&
+        !isAnswered &&
+        !deadline.reason &&
+        hasCode(error, 'ECONNRESET', 'EPIPE');
       if (wasStale) resolve(send(url, request));
       else reject(error);
     });
-    outgoing.end(body);
+    outgoing.end(body && Buffer.from(body));
   });
 }

@@ -1,19 +1,21 @@
 import { Budget } from '../agent/budget';
-import { ContextWindow } from '../agent/context-window';
 import { delegate } from '../agent/delegate';
 import { loadHandbook } from '../agent/project-rules';
 import type { Assignment, Turn } from '../agent/turn';
 import { titleOf } from '../checks/check';
 import type { Place } from '../exec/place';
+import { expectsPatches } from '../model/family';
 import { Boundary } from '../policy/boundary';
 import { topEntries } from '../project/top-entries';
-import { BUILT_IN_TOOLS } from '../tools/all';
+import { builtInsBeside } from '../tools/all';
+import { applyPatch } from '../tools/apply-patch';
 import { Files } from '../tools/files';
 import { AgentCommands } from './commands';
 import { reportDrafted } from './edit-report';
 import type { Settings } from './host';
 import { gateFor } from './requested';
 import type { Session } from './session';
+import { windowFor } from './window';
 import { WorkCheck } from './work-check';
 
 /** Gathers what the loop needs. The review mode holds for the turn; other settings apply at once. */
@@ -27,9 +29,7 @@ export async function prepareTurn(
     assignment?.readOnly ? { ...host.settings(), mode: 'read-only' } : host.settings();
   const boundary = await Boundary.load(host.workspace, settings().trusted);
   const model = await host.model();
-  if (session.window?.model !== model.name) session.window = new ContextWindow(model.name);
-  const { window } = session;
-  window.state(await model.contextWindow(signal), settings().contextWindow);
+  const window = await windowFor(session, model, signal);
 
   session.entries ??= await topEntries(host.workspace, boundary);
   await draft.load();
@@ -42,6 +42,7 @@ export async function prepareTurn(
     unsaved: () => (drafting ? [] : host.workspace.unsaved()),
   });
   const work = new WorkCheck(session);
+  const builtIns = builtInsBeside(host.tools ?? []);
 
   const turn: Turn = {
     workspace: host.workspace,
@@ -52,7 +53,9 @@ export async function prepareTurn(
     gate,
     model,
     window,
+    cacheKey: chat.id,
     drafting,
+    patches: expectsPatches(model.name) && builtIns.includes(applyPatch),
     inbox,
     budget: new Budget(settings()),
     files: new Files(changeset, boundary, chat),
@@ -63,7 +66,7 @@ export async function prepareTurn(
     entries: session.entries,
     handbook: settings().trusted ? await loadHandbook(host.workspace, boundary, window.size) : '',
     tools: () => [
-      ...BUILT_IN_TOOLS,
+      ...builtIns,
       ...(assignment?.tools ?? []),
       ...(host.tools ?? []),
       ...(host.servers?.tools ?? []),

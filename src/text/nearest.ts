@@ -5,8 +5,8 @@ import { bareLines, numbered } from './lines';
 const MAX_COMPARED_LINES = 8;
 const MAX_SHOWN_LINES = 30;
 // Told only to read again, a small model reads and then repeats the same edit.
-const NOTHING_CLOSE =
-  'old_string was not found, and nothing is close. It must be text that the file has now. To add text, put an existing line in old_string, and that line with the addition in new_string.';
+const HOW_TO_ADD =
+  ' To add text, put an existing line in old_string, and that line with the addition in new_string.';
 
 function wordsOf(line: string): Set<string> {
   return new Set(line.slice(0, 400).match(/[\p{L}\p{N}_]+/gu));
@@ -22,7 +22,7 @@ function similarity(a: Set<string>, b: Set<string> | undefined): number {
 }
 
 /** Similarity only chooses which lines to show, so that the model's next try can be exact. */
-export function describeMiss(text: string, oldText: string): string {
+export function describeMiss(text: string, oldText: string, name = 'old_string'): string {
   const lines = bareLines(text);
   const wanted = bareLines(oldText);
   const fileWords = lines.map(wordsOf);
@@ -33,12 +33,15 @@ export function describeMiss(text: string, oldText: string): string {
     const score = sum(scores);
     if (score > best.score) best = { score, line };
   }
-  if (best.score === 0) return NOTHING_CLOSE;
+  if (best.score === 0) {
+    const advice = name === 'old_string' ? HOW_TO_ADD : '';
+    return `${name} was not found, and nothing is close. It must be text that the file has now.${advice}`;
+  }
   const first = Math.max(0, best.line - 2);
   const shown = lines.slice(first, first + Math.min(wanted.length + 4, MAX_SHOWN_LINES));
   const excerpt = numbered(
     shown.map((line) => clipEnd(line, 400)),
     first + 1,
   );
-  return `old_string was not found. Copy it exactly, without line numbers. The nearest lines:\n${excerpt}`;
+  return `${name} was not found. Copy it exactly, without line numbers. The nearest lines:\n${excerpt}`;
 }

@@ -36,7 +36,8 @@ function ambiguity(seen: string, found: Splice[], exact: boolean): Problem {
   );
 }
 
-function splice(text: string, splices: Splice[]): string {
+/** The splices are offsets into the text as the model sees it, in rising order. */
+export function splice(text: string, splices: Splice[]): string {
   const toRawOffset = rawOffsets(text);
   const lastEnding =
     /(\r\n|\r|\n)$/.exec(text.slice(0, lastBreak(text) + 1).slice(-2))?.[0] ?? '\n';

@@ -1,3 +1,4 @@
+import { applyPatch } from './apply-patch';
 import { code } from './code';
 import { deleteFile } from './delete-file';
 import { editFile } from './edit-file';
@@ -13,7 +14,8 @@ import { searchFiles } from './search-files';
 import type { Tool } from './tool';
 import { writeFile } from './write-file';
 
-export const BUILT_IN_TOOLS: Tool[] = [
+/** A program's own tool cannot have one of these names. It replaces any later built-in of its name. */
+export const FIRST_TOOLS: Tool[] = [
   readFile,
   listFiles,
   searchFiles,
@@ -28,6 +30,12 @@ export const BUILT_IN_TOOLS: Tool[] = [
   renameSymbol,
   explore,
 ];
+
+export const BUILT_IN_TOOLS: Tool[] = [...FIRST_TOOLS, applyPatch];
+
+export function builtInsBeside(own: Tool[]): Tool[] {
+  return BUILT_IN_TOOLS.filter(({ name }) => !own.some((tool) => tool.name === name));
+}
 
 /** What a sub-agent gets. */
 export const INSPECTION_TOOLS: Tool[] = [readFile, listFiles, searchFiles, code];

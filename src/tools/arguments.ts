@@ -1,6 +1,8 @@
 import type * as z from 'zod';
+import { argumentsIn } from '../model/model';
 import { Problem } from '../util/errors';
 import { parseJson } from '../util/text';
+import type { Tool } from './tool';
 
 /** A call that cannot be run as written. The model is told how to mend it. */
 export class InvalidCall extends Problem {}
@@ -27,16 +29,15 @@ function mended(
 
 /** Broken JSON is never repaired: half of a file's content would parse too. */
 export function parseArguments<Args>(
-  schema: z.ZodType<Args>,
+  { schema, mend }: Pick<Tool<Args>, 'schema' | 'mend'>,
   json: string,
   usage: () => string,
 ): Args {
-  const args = json.trim() === '' ? {} : parseJson(json);
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) {
-    throw new InvalidCall(CUT_OFF);
-  }
+  const given = json.trim() === '' ? {} : argumentsIn(json);
+  if (!given) throw new InvalidCall(CUT_OFF);
+  const args = mend?.(given) ?? given;
   const first = schema.safeParse(args);
-  const parsed = first.success ? first : schema.safeParse(mended({ ...args }, first.error.issues));
+  const parsed = first.success ? first : schema.safeParse(mended(args, first.error.issues));
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map(({ path, message }) =>
     message.endsWith('received undefined')

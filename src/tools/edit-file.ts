@@ -17,6 +17,7 @@ export const editFile = defineTool({
   affects: 'change',
   icon: 'edit',
   title: ({ path, old_string }) => `${old_string === '' ? 'Create' : 'Edit'} ${path}`,
+  isOffered: ({ patches }) => !patches,
   async run({ path, old_string, new_string, replace_all }, { files }) {
     const file = await files.open(path, 'change');
     if (old_string === '' && file.text !== '') {

@@ -5,6 +5,7 @@ import type { Chat } from '../chat/chat';
 import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
 import { encode, type TextFormat, UTF8 } from '../text/encoding';
+import { inStyleOf } from '../text/endings';
 import { Problem } from '../util/errors';
 import { traced } from '../util/trace';
 import { ancestorsOf } from '../workspace/paths';
@@ -114,6 +115,28 @@ export class Files {
   /** Whether the model knows the file's present content, and not just an older one. */
   isKnown({ path, state }: OpenFile): boolean {
     return state.kind === 'absent' || this.chat.ledger.hasSeen(path, contentHash(state));
+  }
+
+  /** The path for a moved file, where there must be none yet. */
+  async vacancy(input: string): Promise<string> {
+    const path = this.resolve(input, 'remove');
+    if ((await this.changeset.read(path)).kind === 'absent') return path;
+    throw new Problem(`${input} exists already. Choose another name, or delete it first.`);
+  }
+
+  /** Proposes all of a file's content, in the file's own style if it exists. */
+  proposeWhole(file: OpenFile, content: string): ToolOutput {
+    this.requireRead(file);
+    if (!this.isKnown(file)) {
+      throw new Problem(
+        `${file.path} has changed since you read it. Read it again, so that those changes are kept.`,
+      );
+    }
+    // The file's own mark is written back; a second one from the model would double it.
+    const text = file.format.bom.length > 0 ? content.replace(/^\ufeff/, '') : content;
+    const output = this.propose(file, inStyleOf(file.text, text));
+    const replacesAll = file.text !== '';
+    return { ...output, changes: output.changes?.map((change) => ({ ...change, replacesAll })) };
   }
 
   /** Proposes new text for a file, in the file's own encoding. */

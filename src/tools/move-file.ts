@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { Problem } from '../util/errors';
 import { ABSENT, contentHash } from '../workspace/workspace';
 import { defineTool } from './tool';
 
@@ -13,10 +12,7 @@ export const moveFile = defineTool({
   isOffered: ({ compact }) => !compact,
   async run({ from, to }, { files, chat }) {
     const { path, state } = await files.openToRemove(from);
-    const target = files.resolve(to, 'remove');
-    if ((await files.changeset.read(target)).kind !== 'absent') {
-      throw new Problem(`${to} exists already. Choose another name, or delete it first.`);
-    }
+    const target = await files.vacancy(to);
     const hash = contentHash(state);
     return {
       text: '',

@@ -49,13 +49,11 @@ export const renameSymbol = defineTool({
     );
     if (drafted) {
       throw new Problem(
-        `The language server cannot see your draft of ${drafted}. Rename with edit_file.`,
+        `The language server cannot see your draft of ${drafted}. Edit each place instead.`,
       );
     }
     if (edits.size === 0) {
-      throw new Problem(
-        'No language server can rename this symbol. Use edit_file with replace_all.',
-      );
+      throw new Problem('No language server can rename this symbol. Edit each place instead.');
     }
 
     const outputs: ToolOutput[] = [];

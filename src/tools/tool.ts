@@ -39,6 +39,8 @@ export interface Situation {
   compact: boolean;
   hasShell: boolean;
   hasLanguageService: boolean;
+  /** The model was trained to edit with patches. */
+  patches: boolean;
   readOnly: boolean;
   drafting: boolean;
 }
@@ -59,6 +61,8 @@ export interface Tool<Args = unknown> {
   schema: z.ZodType<Args>;
   /** For a tool whose JSON Schema is given, and not derived from `schema`. */
   parameters?: Record<string, unknown>;
+  /** Puts right what models often send in another form. */
+  mend?(args: Record<string, unknown>): Record<string, unknown>;
   affects: Affects;
   /** A codicon for its card. */
   icon: string;

@@ -49,7 +49,7 @@ async function editAllowed(host: EditorHost): Promise<void> {
 }
 
 export function registerCommands(controller: Controller): vscode.Disposable[] {
-  const { view, models } = controller;
+  const { view, guide } = controller;
   return [
     command('ask', async () => {
       controller.attach(await selectionAttachment(controller.host));
@@ -86,7 +86,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
 
     command('stop', () => controller.session.stop()),
     command('setUp', async () => {
-      await models.openSetup(false);
+      await guide.open(false);
       await view.compose();
     }),
   ];

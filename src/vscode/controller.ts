@@ -11,6 +11,7 @@ import { ChatView } from './chat/chat-view';
 import { FindingComments } from './chat/findings';
 import { chatHandlers } from './chat/handlers';
 import { rememberChat } from './chat/last-chat';
+import { ModelGuide } from './chat/model-guide';
 import { OpenChat } from './chat/open-chat';
 import { viewState } from './chat/view-state';
 import type { EditorHost } from './host/editor-host';
@@ -21,6 +22,7 @@ import { ReviewEditors } from './review/editors';
 
 /** One window: the wiring between its folders, the chat on show and the editor. */
 export class Controller {
+  readonly guide: ModelGuide;
   readonly view: ChatView;
   readonly editors = new ReviewEditors(() => this.host.approver.edit ?? this.shown.draftPanel.open);
   readonly findings = new FindingComments();
@@ -41,7 +43,8 @@ export class Controller {
     this.attention = new Attention(this.view);
     this.followFolders();
     this.shown = this.show(chat);
-    models.changed.add(this.refresh);
+    this.guide = new ModelGuide(models);
+    this.guide.changed.add(this.refresh);
     this.view.onReady.add(() => this.sendAll());
     this.view.onReady.add(this.offerChecks);
     context.subscriptions.push(

@@ -12,7 +12,7 @@ let controller: Controller | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   context.subscriptions.push(registerOutputChannel());
-  const models = new Models(context.secrets);
+  const models = new Models(context);
   const folders = new OpenFolders(context, models);
   controller = new Controller(context, models, folders, await lastChat(context, folders.store));
   context.subscriptions.push(

@@ -4,7 +4,7 @@ import { Options } from './composer/options';
 import { Tray } from './composer/tray';
 import { Button } from './controls';
 import { post } from './host';
-import { Setup } from './setup';
+import { Setup } from './setup/setup';
 import { type Store, useStore } from './store';
 import { Conversation } from './transcript/conversation';
 

@@ -6,6 +6,7 @@ import { Check } from '../checks/check';
 import type { Found } from '../checks/find/find';
 import type { Verdict } from '../checks/verdict';
 import type { ServerState } from '../mcp/server';
+import { ApiChoice } from '../model/config';
 import type { Usage } from '../model/model';
 import type { ApprovalRequest } from '../policy/approver';
 import { Mode } from '../policy/policy';
@@ -82,9 +83,16 @@ export const TO_HOST = {
   copy: z.object({ text: z.string() }),
   openSetup: z.object({ atCurrentServer: z.boolean() }),
   closeSetup: nothing,
-  listModels: z.object({ baseUrl: z.string() }),
+  listModels: z.object({ baseUrl: z.string(), api: ApiChoice.optional() }),
   enterKey: nothing,
-  chooseModel: z.object({ model: z.string().trim().min(1) }),
+  /** At the server whose models are listed, unless it is one that is kept at another. */
+  chooseModel: z.object({
+    model: z.string().trim().min(1),
+    keptAt: z.string().optional(),
+    forThisMachine: z.boolean(),
+  }),
+  forgetModel: z.object({ baseUrl: z.string(), model: z.string() }),
+  setWindow: nothing,
 };
 
 export type ToHost = { [Name in keyof typeof TO_HOST]: z.infer<(typeof TO_HOST)[Name]> };
@@ -98,12 +106,22 @@ export interface ReviewView {
   contested: string[];
 }
 
-export interface SetupView {
-  /** Undefined until a server is chosen. */
-  baseUrl?: string;
+export interface ServerView {
+  baseUrl: string;
+  api: ApiChoice;
   loading?: boolean;
   models?: string[];
   error?: string;
+  needsKey?: boolean;
+}
+
+export interface SetupView {
+  /** Undefined until one is chosen. */
+  server: ServerView | undefined;
+  /** Models that were chosen before, less the one in use. */
+  kept: { baseUrl: string; model: string }[];
+  isRemote: boolean;
+  isForThisMachine: boolean;
 }
 
 export interface ViewState {

@@ -18,6 +18,7 @@ async function play(agent, home, steps = [], flags = []) {
   const { args, env } = agent.launch(server.url, home, flags);
   let memory;
   server.requests = [];
+  server.isStrict = agent === REDLINE;
   server.script(...steps, () => {
     memory = peakMemory(child.pid);
     return say('Done.');

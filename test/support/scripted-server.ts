@@ -1,7 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
-import { chatViolation, responsesViolation } from './strictness';
+import { chat, chunk } from './providers/chat';
+import { messages } from './providers/messages';
+import { PromptCache } from './providers/prompt-cache';
+import { responses } from './providers/responses';
+import { sse } from './providers/wire';
 
 export const say = (text) => ({ text });
 export const call = (name, args = {}) => ({ calls: [{ name, args }] });
@@ -15,9 +19,13 @@ export const edit = (path, old_string, new_string, more = {}) =>
   call('edit_file', { path, old_string, new_string, ...more });
 export const shell = (command, more = {}) => call('execute_command', { command, ...more });
 
-export const sse = (event) => `data: ${JSON.stringify(event)}\n\n`;
-export const chunk = (delta, finish_reason = null) =>
-  sse({ choices: [{ index: 0, delta, finish_reason }] });
+export const patch = (...lines) =>
+  call('apply_patch', { input: ['*** Begin Patch', ...lines, '*** End Patch'].join('\n') });
+
+export { chunk, sse };
+
+const PROTOCOLS = { completions: chat, responses, messages };
+const VENDORS = /anthropic|openai|deepseek|openrouter|mistral|gateway|(googleapis)/;
 
 /** Answers with exactly these bytes, then ends, resets or stays silent. */
 export const raw =
@@ -35,15 +43,23 @@ export const refuse =
   };
 
 /**
- * A model server that follows a script, and refuses a malformed history as real ones do. A step is
- * a reply, or a function of the request that returns one or answers by itself.
+ * A model server that follows a script, and refuses what real ones would. A step is a reply, or a
+ * function of the request that returns one or answers by itself. Asked under a provider's host, it
+ * also has that provider's rules and cache.
  */
 export class ScriptedServer {
   requests = [];
   violations = [];
   steps = [];
   /** What GET requests receive, by path. */
-  pages = { '/v1/models': { data: [{ id: 'scripted' }, { id: 'other' }] } };
+  pages = {
+    '/v1/models': {
+      data: [
+        { id: 'scripted', context_length: 128_000 },
+        { id: 'other', context_length: 128_000 },
+      ],
+    },
+  };
   /** Answers once the script has run out. */
   fallback = say('Done.');
   /** If set, it answers requests without tools, and the script is kept for the others. */
@@ -51,8 +67,12 @@ export class ScriptedServer {
   key = undefined;
   headers = {};
   keepsRequests = true;
+  /** The rules know only the fields that Redline sends, so another agent is spared them. */
+  isStrict = true;
   url = '';
   private calls = 0;
+  private replies = 0;
+  private readonly cache = new PromptCache();
   private readonly server;
 
   constructor(create = createServer) {
@@ -88,9 +108,11 @@ export class ScriptedServer {
     if (this.key && request.headers.authorization !== `Bearer ${this.key}`) {
       return refuse(401, 'Incorrect API key provided')(undefined, response);
     }
-    const path = new URL(request.url, this.url).pathname;
-    const isResponses = path === '/v1/responses';
-    if (!isResponses && path !== '/v1/chat/completions') {
+    const { pathname: path, hostname } = new URL(request.url, this.url);
+    const [name, isGemini] = VENDORS.exec(hostname) ?? [];
+    const vendor = isGemini ? 'gemini' : name;
+    const protocol = PROTOCOLS[/\/(?:v1|openai)\/(?:chat\/)?(\w+)$/.exec(path)?.[1]];
+    if (!protocol) {
       if (!this.pages[path]) return refuse(404, 'Not found')(undefined, response);
       return response
         .setHeader('content-type', 'application/json')
@@ -102,16 +124,21 @@ export class ScriptedServer {
     const body = Object.defineProperties(JSON.parse(json), {
       size: { value: json.length },
       arrivedAt: { value: arrivedAt },
+      url: { value: request.url },
     });
     this.headers = request.headers;
     if (!this.keepsRequests) this.requests.length = 0;
     this.requests.push(body);
-    const violation = isResponses ? responsesViolation(body) : chatViolation(body);
+    const asked = { body, vendor, headers: request.headers, number: ++this.replies };
+    const violation = this.isStrict && protocol.violation(asked);
     if (violation) {
       this.violations.push(violation);
       return refuse(400, `Malformed history: ${violation}`)(body, response);
     }
-    let step = (body.tools ? undefined : this.summary) ?? this.steps.shift() ?? this.fallback;
+    const setback = protocol.setback?.(asked);
+    if (setback) return refuse(400, setback)(body, response);
+    let step =
+      (body.tools?.length ? undefined : this.summary) ?? this.steps.shift() ?? this.fallback;
     while (typeof step === 'function') step = await step(body, response);
     if (!step) return;
 
@@ -120,79 +147,17 @@ export class ScriptedServer {
       name,
       arguments: typeof args === 'string' ? args : JSON.stringify(args),
     }));
-    const input = step.inputTokens ?? Math.ceil(json.length / 4);
+    const counts = PromptCache.existsAt(vendor)
+      ? this.cache.use(vendor, body, protocol.blocks(body))
+      : { input: Math.ceil(json.length / 4), cached: 4 };
+    const usage = {
+      ...counts,
+      input: step.inputTokens ?? counts.input,
+      output: step.outputTokens ?? 10,
+    };
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    const events = (isResponses ? responsesEvents : chatEvents)({ ...step, calls }, input).join('');
+    const events = protocol.events({ ...step, calls }, usage, asked).join('');
     Object.defineProperty(body, 'answeredAt', { value: performance.now() });
     response.end(events);
   }
-}
-
-function halves(text) {
-  const middle = text.length >> 1;
-  return [text.slice(0, middle), text.slice(middle)];
-}
-
-function chatEvents({ text = '', reasoning, calls, finish }, input) {
-  const usage = {
-    prompt_tokens: input,
-    completion_tokens: 10,
-    prompt_tokens_details: { cached_tokens: 4 },
-  };
-  return [
-    chunk({ role: 'assistant', reasoning_content: reasoning }),
-    ...halves(text).map((content) => chunk({ content })),
-    ...calls.flatMap(({ id, name, arguments: args }, index) => [
-      chunk({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] }),
-      ...halves(args).map((part) =>
-        chunk({ tool_calls: [{ index, function: { arguments: part } }] }),
-      ),
-    ]),
-    chunk({}, finish ?? (calls.length > 0 ? 'tool_calls' : 'stop')),
-    sse({ choices: [], usage }),
-    'data: [DONE]\n\n',
-  ];
-}
-
-function responsesEvents({ text, reasoning, calls, finish }, input) {
-  const items = [
-    reasoning && {
-      type: 'reasoning',
-      id: 'rs_1',
-      summary: [],
-      encrypted_content: `sealed:${reasoning}`,
-    },
-    text && {
-      type: 'message',
-      id: 'msg_1',
-      role: 'assistant',
-      phase: 'commentary',
-      content: [{ type: 'output_text', text }],
-    },
-    ...calls.map(({ id, ...rest }) => ({
-      type: 'function_call',
-      id: `fc_${id}`,
-      call_id: id,
-      ...rest,
-    })),
-  ].filter(Boolean);
-  const usage = {
-    input_tokens: input,
-    output_tokens: 10,
-    total_tokens: input + 10,
-    input_tokens_details: { cached_tokens: 4 },
-  };
-  const incomplete_details = finish === 'length' ? { reason: 'max_output_tokens' } : undefined;
-  return [
-    { type: 'response.created', response: { id: 'resp_1' } },
-    reasoning && { type: 'response.reasoning_summary_text.delta', delta: reasoning },
-    text && { type: 'response.output_text.delta', delta: text },
-    ...items.map((item) => ({ type: 'response.output_item.done', item })),
-    {
-      type: incomplete_details ? 'response.incomplete' : 'response.completed',
-      response: { id: 'resp_1', usage, incomplete_details },
-    },
-  ]
-    .filter(Boolean)
-    .map((event) => `event: ${event.type}\n${sse(event)}`);
 }

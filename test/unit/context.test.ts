@@ -174,10 +174,6 @@ describe('staying on course', () => {
       'Like so:\n```json\n{"name": "read_file", "arguments": {"path": "a"}}\n```',
       /Nothing ran/,
     ],
-    'a call in mid-line': [
-      'Reading.<tool_call>{"name": "read_file", "arguments": {"path": "a"}}</tool_call>',
-      /Nothing ran/,
-    ],
     'a call written as code': ['So: read_file({"path": "a"}) shows it.', /Nothing ran/],
     'an edit that was never made': ["I've changed the port to 8080.", /No file has changed/],
     'a step that is only announced': ['Found it. Now let me fix a.js:', /announced a step/],

@@ -8,13 +8,22 @@ import { activeEvents } from '../../src/chat/chat';
 import { History } from '../../src/chat/history';
 import { parseLog } from '../../src/chat/log';
 import { chatMarkdown } from '../../src/chat/markdown';
-import { chatCompletions } from '../../src/model/chat-completions';
-import { ChatStream } from '../../src/model/chat-stream';
+import { chatCompletions } from '../../src/model/chat/request';
+import { ChatStream } from '../../src/model/chat/stream';
 import { ModelError } from '../../src/model/errors';
-import { findWrittenCalls } from '../../src/model/written-calls';
+import { messages } from '../../src/model/messages/request';
+import { MessageStream } from '../../src/model/messages/stream';
+import { knownQuirks } from '../../src/model/quirks';
+import { responses } from '../../src/model/responses/request';
+import { findWrittenCalls } from '../../src/model/written/find';
 import { packageRoot } from '../../src/util/assets';
 import { SEEDED } from '../support/generators';
-import { chatViolation } from '../support/strictness';
+import { chat as chatRules } from '../support/providers/chat';
+import { messages as messagesRules } from '../support/providers/messages';
+import { responses as responsesRules } from '../support/providers/responses';
+
+const config = { baseUrl: 'http://localhost/v1', model: 'm' };
+const connection = { config, quirks: knownQuirks(config), provider: 'p' };
 
 const argumentsJson = fc
   .dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 })
@@ -34,7 +43,7 @@ describe('fuzzing stream assembly', () => {
           () => undefined,
         ),
         (text, calls, size, indexOf) => {
-          const stream = new ChatStream(() => {});
+          const stream = new ChatStream(() => {}, connection);
           const add = (delta, finish_reason = null) =>
             stream.add({ choices: [{ delta, finish_reason }] });
           for (const content of pieces(text, size)) add({ content });
@@ -43,9 +52,9 @@ describe('fuzzing stream assembly', () => {
             for (const part of pieces(args, size))
               add({ tool_calls: [{ index: indexOf(n), function: { arguments: part } }] });
           });
-          assert.throws(() => stream.finish('p'), ModelError);
+          assert.throws(() => stream.finish(false), ModelError);
           add({}, 'stop');
-          const reply = stream.finish('p');
+          const reply = stream.finish(false);
           assert.deepEqual([reply.text, reply.calls.map((call) => call.arguments)], [text, calls]);
         },
       ),
@@ -74,10 +83,10 @@ describe('fuzzing stream assembly', () => {
       fc.property(
         fc.array(partial({ choices: fc.array(choice, { maxLength: 1 }) }), { maxLength: 5 }),
         (chunks) => {
-          const stream = new ChatStream(() => {});
+          const stream = new ChatStream(() => {}, connection);
           try {
             for (const chunk of chunks) stream.add(chunk);
-            const reply = stream.finish('p');
+            const reply = stream.finish(false);
             return (
               typeof reply.text === 'string' &&
               reply.calls.every((found) => found.id && typeof found.arguments === 'string')
@@ -87,6 +96,53 @@ describe('fuzzing stream assembly', () => {
           }
         },
       ),
+      { ...SEEDED, numRuns: 2000 },
+    );
+  });
+
+  it('does the same for the Messages API', () => {
+    const text = fc.option(fc.string());
+    const event = fc.record(
+      {
+        type: fc.constantFrom(
+          'content_block_start',
+          'content_block_delta',
+          'message_delta',
+          'message_stop',
+        ),
+        index: fc.nat(1),
+        content_block: fc.record({
+          type: fc.constantFrom('text', 'thinking', 'tool_use', 'x'),
+          id: text,
+          text,
+        }),
+        delta: fc.record(
+          { text, thinking: text, partial_json: text, stop_reason: text },
+          { requiredKeys: [] },
+        ),
+        usage: fc.oneof(
+          fc.record({ output_tokens: fc.jsonValue({ maxDepth: 0 }) }),
+          fc.constant(null),
+        ),
+      },
+      { requiredKeys: ['type'] },
+    );
+    fc.assert(
+      fc.property(fc.array(event, { maxLength: 6 }), (events) => {
+        let streamed = '';
+        const stream = new MessageStream((channel, delta) => {
+          if (channel === 'text') streamed += delta;
+        }, connection);
+        try {
+          for (const next of events) stream.add(next);
+          const { text, calls } = stream.finish();
+          return (
+            text.length === streamed.length && calls.every(({ id, arguments: args }) => id && args)
+          );
+        } catch (error) {
+          return error instanceof ModelError;
+        }
+      }),
       { ...SEEDED, numRuns: 2000 },
     );
   });
@@ -113,6 +169,14 @@ describe('fuzzing the text protocol', () => {
         '</tool_call>',
         '{"name":"tool","arguments":{}}',
         'tool_result(',
+        '<function=tool>',
+        '<parameter=a>',
+        '</parameter>',
+        '</function>',
+        '[TOOL_CALLS]',
+        '<invoke name="tool">',
+        '</invoke>',
+        '<|call|>',
       ),
       { maxLength: 25 },
     )
@@ -173,17 +237,16 @@ describe('fuzzing the log reader', () => {
             { type: 'user', seq: 999, text: 'Go on', attachments: [] },
           ])
             history.apply(event);
-          let violation = 'nothing was sent';
-          const endpoint = {
-            stream(_path, body) {
-              violation = chatViolation(body);
-            },
-          };
-          await chatCompletions(
-            endpoint,
-            {},
-          )({ system: 's', messages: history.messages(), tools: [] }).catch(() => {});
-          assert.equal(violation, undefined);
+          const request = { system: 's', messages: history.messages(), tools: [] };
+          const headers = { 'anthropic-version': '1' };
+          for (const [protocol, rules] of [
+            [chatCompletions, chatRules],
+            [responses, responsesRules],
+            [messages, messagesRules],
+          ]) {
+            const body = JSON.parse(JSON.stringify(protocol(request, connection).body));
+            assert.equal(rules.violation({ body, headers }), undefined);
+          }
         },
       ),
       SEEDED,

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { ModelOptions } from '../../src/model/config';
 import { apiOf, connect } from '../../src/model/connect';
 import { describeDiagnosis, diagnose } from '../../src/model/diagnose';
-import { findWrittenCalls } from '../../src/model/written-calls';
+import { findWrittenCalls } from '../../src/model/written/find';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
 import { chunk, raw, read, refuse, say, sse } from '../support/scripted-server';
@@ -256,7 +256,7 @@ describe('the Responses API', () => {
   it("is the default for OpenAI's URL only", () => {
     assert.deepEqual(
       ['https://api.openai.com/v1', 'http://localhost/v1'].map((baseUrl) =>
-        apiOf({ api: 'auto', baseUrl }),
+        apiOf({ api: 'auto', baseUrl, model: 'm' }),
       ),
       ['responses', 'chat'],
     );
@@ -273,7 +273,7 @@ describe('the Responses API', () => {
     );
     assert.deepEqual(
       [input[1].encrypted_content, input[2].phase, input[3].arguments],
-      ['sealed:hmm', 'commentary', '{"path":"a"}'],
+      ['sealed:scripted:hmm', 'commentary', '{"path":"a"}'],
     );
     assert.equal(rig.events('reply')[0].reasoning, 'hmm');
   });

@@ -63,7 +63,7 @@ export const DENIALS: Rule[] = [
     name: 'discard-git-work',
     level: 'deny',
     reason:
-      "Discarding git work is denied: it may be the user's. Undo your own edits with edit_file.",
+      "Discarding git work is denied: it may be the user's. Undo your own edits by editing again.",
     patterns: [
       { line: /^git reset( |$)/, flags: [['--hard', '--merge']] },
       { line: /^git clean( |$)/, unless: ['-n', '--dry-run'] },

@@ -1,12 +1,33 @@
 import { requireAsset } from '../assets';
+import { Bundle } from './bundle';
 
 interface Libraries {
+  anthropic: typeof import('./anthropic');
   charsets: typeof import('./charsets');
   mcp: typeof import('./mcp');
+  openai: typeof import('./openai');
+  prices: typeof import('./prices');
+  proxy: typeof import('./proxy');
   yaml: typeof import('./yaml');
+}
+
+const loaded: Partial<Libraries> = {};
+let cacheHome: string | undefined;
+
+/** For a program that owns its process: libraries then start from V8's code cache, as it does. */
+export function cacheLibrariesIn(home: string): void {
+  cacheHome = home;
+}
+
+function run<Exports>(name: string): Exports {
+  if (!cacheHome) return requireAsset(`${name}.cjs`);
+  const bundle = new Bundle(name, cacheHome);
+  process.on('exit', () => bundle.saveCache());
+  return bundle.run();
 }
 
 /** Large libraries that most runs never need. Each is built as a file of its own, to keep start-up quick. */
 export function load<Name extends keyof Libraries>(name: Name): Libraries[Name] {
-  return requireAsset('lazy', `${name}.cjs`);
+  loaded[name] ??= run<Libraries[Name]>(`lazy/${name}`);
+  return loaded[name] as Libraries[Name];
 }

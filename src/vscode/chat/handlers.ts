@@ -43,7 +43,7 @@ async function showOutput(file: string): Promise<void> {
 
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
 export function chatHandlers(controller: Controller): Handlers {
-  const { models, editors } = controller;
+  const { models, guide, editors } = controller;
   // A message that could not be sent goes back into the box.
   const giveBack = (text: string) => async (error: unknown) => {
     await controller.view.compose(text);
@@ -123,10 +123,12 @@ export function chatHandlers(controller: Controller): Handlers {
     restartServer: ({ name }) => controller.host.servers.restart(name),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
-    openSetup: ({ atCurrentServer }) => models.openSetup(atCurrentServer),
-    closeSetup: () => models.closeSetup(),
-    listModels: ({ baseUrl }) => models.listModels(baseUrl),
-    enterKey: () => models.enterKey(),
-    chooseModel: ({ model }) => models.choose(model),
+    openSetup: ({ atCurrentServer }) => guide.open(atCurrentServer),
+    closeSetup: () => guide.close(),
+    listModels: ({ baseUrl, api }) => guide.list(baseUrl, api),
+    enterKey: () => guide.enterKey(),
+    chooseModel: (choice) => guide.choose(choice),
+    forgetModel: (named) => guide.forget(named),
+    setWindow: () => models.askForWindow(),
   };
 }

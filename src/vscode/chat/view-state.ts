@@ -51,7 +51,7 @@ export function viewState(controller: Controller): ViewState {
     interrupted: chat.ledger.isOpen && !isRunning,
     attachments: attachments.map(({ label }) => label),
     queued: session.inbox.map(({ text }) => text),
-    setup: models.setup,
+    setup: controller.guide.view,
     approval: approval && {
       ...approval.request,
       unsaved: approval.request.unsaved.filter((path) => host.workspace.unsaved().includes(path)),

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { ModelOptions } from '../../model/config';
-import { classify, ModelError } from '../../model/errors';
+import { ModelError, refuseRunaway } from '../../model/errors';
 import {
   type Message,
   type Model,
@@ -8,8 +8,9 @@ import {
   mergeUserMessages,
   type Reply,
 } from '../../model/model';
-import { withSendableImages } from '../../model/quirks';
-import { withToolProtocol } from '../../model/tool-protocol';
+import { withoutImages } from '../../model/quirks';
+import { classify } from '../../model/refusals';
+import { withToolProtocol } from '../../model/written/tool-protocol';
 import { untilAborted, within } from '../../util/async';
 import { messageOf } from '../../util/errors';
 import { parseJson } from '../../util/text';
@@ -38,14 +39,17 @@ function toEditorMessage(message: Message): vscode.LanguageModelChatMessage {
 }
 
 function explain(error: unknown): ModelError {
+  if (error instanceof ModelError) return error;
   const message = messageOf(error);
-  if (error instanceof vscode.LanguageModelError && error.code !== 'Unknown') {
-    return new ModelError(
-      'model',
-      `The editor refused the request (${error.code}): ${message} Allow it, or choose another model.`,
-    );
-  }
-  return classify({ message, body: /token limit/i.test(message) ? 'context_length_exceeded' : '' });
+  // Copilot tells a spent quota from a rate limit only by the error's name.
+  const { name, code } = Object(error);
+  const fault = classify({ body: JSON.stringify({ message, name, code }) });
+  const isRefusal = error instanceof vscode.LanguageModelError && code !== 'Unknown';
+  if (!isRefusal || fault.kind === 'quota') return fault;
+  return new ModelError(
+    'model',
+    `The editor refused the request (${code}): ${message} Allow it, or choose another model.`,
+  );
 }
 
 async function send(
@@ -58,7 +62,7 @@ async function send(
   // The editor's API has no system role.
   const messages = mergeUserMessages([
     { role: 'user', text: request.system },
-    ...withSendableImages({ noImages: true }, request.messages),
+    ...withoutImages(request.messages, () => true),
   ]).map(toEditorMessage);
   const tools = request.tools.map(({ name, description, parameters }) => ({
     name,
@@ -67,7 +71,9 @@ async function send(
   }));
   const reply: Reply = { text: '', reasoning: '', calls: [], cut: false };
   const patiently = async <T>(work: PromiseLike<T>): Promise<T> => {
-    const seconds = reply.text ? options.idleTimeout : options.firstTokenTimeout;
+    // The editor passes a call on only once it is whole.
+    const seconds =
+      reply.text && tools.length === 0 ? options.idleTimeout : options.firstTokenTimeout;
     const outcome = await within(seconds * 1000, untilAborted(work, signal));
     if (outcome === undefined) throw new Error(`The model sent nothing for ${seconds} s.`);
     return outcome;
@@ -93,6 +99,7 @@ async function send(
         });
       } else if (part instanceof vscode.LanguageModelTextPart) {
         reply.text += part.value;
+        refuseRunaway(reply.text.length, request.room?.window);
         request.onDelta('text', part.value);
       }
     }
@@ -116,6 +123,7 @@ export async function editorModel(name: string, options: ModelOptions): Promise<
   }
   return {
     name,
+    refusesOverflow: true,
     complete: withToolProtocol((request) => send(chat, request, options), options.toolProtocol),
     contextWindow: async () => chat.maxInputTokens,
   };

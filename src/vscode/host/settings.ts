@@ -6,13 +6,22 @@ import { DEFAULT_SETTINGS as DEFAULTS } from '../../session/host';
 import { Limits } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 
+/** The settings that belong to one model. A machine can have its own. */
+export const ModelChoice = ModelOptions.omit({ firstTokenTimeout: true, idleTimeout: true }).extend(
+  {
+    baseUrl: z.string().default(''),
+    model: z.string().default(''),
+    contextWindow: z.int().min(1024).nullish(),
+  },
+);
+export type ModelChoice = z.infer<typeof ModelChoice>;
+
 const UserSettings = ModelOptions.extend({
-  baseUrl: z.string().default(''),
-  model: z.string().default(''),
+  ...ModelChoice.shape,
+  thisMachine: z.partialRecord(ModelChoice.keyof(), z.unknown()).default({}),
   mode: Mode.default(DEFAULTS.mode),
   review: z.enum(['step', 'draft']).default(DEFAULTS.reviewMode),
   maxSteps: z.int().min(1).default(DEFAULTS.maxSteps),
-  contextWindow: z.int().min(1024).nullish(),
   allow: z.array(z.string()).default([]),
   mcpServers: z.record(z.string(), z.unknown()).default({}),
   backgroundConcurrency: z.int().min(1).default(2),
@@ -39,15 +48,21 @@ function ownValue(name: string): unknown {
   return inspected.get(name);
 }
 
+function effectiveValue(name: string): unknown {
+  const machine = Object(ownValue('thisMachine'));
+  return name in ModelChoice.shape && name in machine ? machine[name] : ownValue(name);
+}
+
 /** For display: a setting that is wrong reads as its default. */
 export function setting<Name extends keyof UserSettings>(name: Name): UserSettings[Name] {
   const schema = UserSettings.shape[name];
-  return (schema.safeParse(ownValue(name)).data ?? schema.parse(undefined)) as UserSettings[Name];
+  return (schema.safeParse(effectiveValue(name)).data ??
+    schema.parse(undefined)) as UserSettings[Name];
 }
 
 /** For work: a setting that is wrong is an error. */
 export function userSettings(): UserSettings {
-  const values = Object.keys(UserSettings.shape).map((name) => [name, ownValue(name)]);
+  const values = Object.keys(UserSettings.shape).map((name) => [name, effectiveValue(name)]);
   const parsed = UserSettings.safeParse(Object.fromEntries(values));
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map(
@@ -58,7 +73,7 @@ export function userSettings(): UserSettings {
 
 export async function saveSetting<Name extends keyof UserSettings>(
   name: Name,
-  value: UserSettings[Name],
+  value: UserSettings[Name] | undefined,
 ): Promise<void> {
   await vscode.workspace
     .getConfiguration('redline')

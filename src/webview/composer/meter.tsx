@@ -35,12 +35,17 @@ export function Meter({ state }: { state: ViewState }): JSX.Element | null {
             Context: {short(context.used)} of {short(context.size)} tokens
           </p>
           <p>
-            This chat: {short(usage.input)} in ({cacheShare}% cached), {short(usage.output)} out
-            {cost && `, ${cost}`}
+            Input: {short(usage.cached)} cached ({cacheShare}%), {short(usage.input - usage.cached)}{' '}
+            uncached
           </p>
-          {!state.running && (
-            <LinkButton label="Compact now" onClick={() => post('send', { text: '/compact' })} />
-          )}
+          <p>Output: {short(usage.output)}</p>
+          {cost && <p>This chat: {cost}</p>}
+          <div class="row">
+            {!state.running && (
+              <LinkButton label="Compact now" onClick={() => post('send', { text: '/compact' })} />
+            )}
+            <LinkButton label="Set the window" onClick={() => post('setWindow', {})} />
+          </div>
         </div>
       )}
     </>

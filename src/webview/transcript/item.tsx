@@ -72,11 +72,19 @@ function FindingCard({ finding }: { finding: Finding }): JSX.Element {
   );
 }
 
-export function Notice({ text }: { text: string }): JSX.Element {
+export function Notice({ text, offer }: { text: string; offer?: 'set-window' }): JSX.Element {
   return (
     <p class="notice">
       <Icon name="info" />
-      <span>{text}</span>
+      <span>
+        {text}
+        {offer && (
+          <>
+            {' '}
+            <LinkButton label="Set the window" onClick={() => post('setWindow', {})} />
+          </>
+        )}
+      </span>
     </p>
   );
 }
@@ -132,7 +140,7 @@ export function ItemView({ item, state, isLast, isLatestWork }: ItemProps): JSX.
       case 'finding':
         return <FindingCard finding={item.finding} />;
       case 'notice':
-        return <Notice text={item.text} />;
+        return <Notice text={item.text} offer={item.offer} />;
       case 'end':
         return <TurnEnd end={item} canAct={isLast && !running} now={now} />;
     }

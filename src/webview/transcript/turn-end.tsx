@@ -21,6 +21,7 @@ const FIXES: Record<string, [label: string, fix: () => void]> = {
   key: ['Enter key', () => post('enterKey', {})],
   url: ['Change server', () => post('openSetup', { atCurrentServer: false })],
   model: ['Choose model', () => post('openSetup', { atCurrentServer: true })],
+  policy: ['Choose model', () => post('openSetup', { atCurrentServer: true })],
   quota: ['Choose model', () => post('openSetup', { atCurrentServer: false })],
 };
 const MAX_LISTED_FILES = 12;

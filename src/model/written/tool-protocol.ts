@@ -1,12 +1,11 @@
-import type { ModelOptions } from './config';
-import { ModelError } from './errors';
-import type { Message, Model, ModelRequest, Reply, ToolSpec } from './model';
-import { signatureOf } from './signature';
-import { findWrittenCalls } from './written-calls';
+import type { ModelOptions } from '../config';
+import { ModelError } from '../errors';
+import type { Message, Model, ModelRequest, Reply, ToolCall, ToolSpec } from '../model';
+import { signatureOf } from '../signature';
+import { findWrittenCalls } from './find';
+import { divertingThoughts, withThoughtsApart } from './thoughts';
 
 type Complete = Model['complete'];
-
-const THINKING = /^\s*<think>([\s\S]*?)(?:<\/think>\s*|$)/;
 
 function describeTools(tools: ToolSpec[]): string {
   return [
@@ -55,27 +54,40 @@ function hidingCalls({ onDelta }: ModelRequest): {
   };
 }
 
-function withWrittenCalls(reply: Reply, tools: ToolSpec[], callLines: boolean): Reply {
+/** gpt-oss's servers leave its namespace and its next token in the name. */
+function withPlainName(call: ToolCall): ToolCall {
+  return { ...call, name: call.name.replace(/^functions\.|<\|.*/gs, '').trim() };
+}
+
+async function readingText(
+  complete: Complete,
+  request: ModelRequest,
+  tools: ToolSpec[],
+  callLines: boolean,
+): Promise<Reply> {
   // A call that the model only thinks about is not made.
-  const [thought = '', reasoning = reply.reasoning] = THINKING.exec(reply.text) ?? [];
-  const spoken = { ...reply, reasoning, text: reply.text.slice(thought.length) };
-  if (reply.calls.length > 0 || tools.length === 0) return spoken;
+  const reply = withThoughtsApart(
+    await complete({ ...request, onDelta: divertingThoughts(request.onDelta) }),
+  );
   const names = tools.map(({ name }) => name);
-  return { ...spoken, ...findWrittenCalls(spoken.text, names, { callLines }) };
+  const isPlain = reply.calls.length > 0 || tools.length === 0;
+  const read = isPlain
+    ? reply
+    : { ...reply, ...findWrittenCalls(reply.text, names, { callLines }) };
+  return { ...read, calls: read.calls.map(withPlainName) };
 }
 
 async function inText(complete: Complete, request: ModelRequest): Promise<Reply> {
   const { tools } = request;
   const { onDelta, flush } = hidingCalls(request);
   const system = request.system + (tools.length > 0 ? describeTools(tools) : '');
-  const raw = await complete({
-    ...request,
-    system,
-    tools: [],
-    messages: asText(request.messages),
-    onDelta,
-  });
-  const reply = withWrittenCalls(raw, tools, true);
+  const messages = asText(request.messages);
+  const reply = await readingText(
+    complete,
+    { ...request, system, tools: [], messages, onDelta },
+    tools,
+    true,
+  );
   if (reply.calls.length === 0) flush();
   return reply;
 }
@@ -88,7 +100,7 @@ export function withToolProtocol(
   let usesText = protocol === 'text';
   return async (request) => {
     try {
-      if (!usesText) return withWrittenCalls(await complete(request), request.tools, false);
+      if (!usesText) return await readingText(complete, request, request.tools, false);
     } catch (error) {
       usesText = protocol === 'auto' && error instanceof ModelError && error.kind === 'no-tools';
       if (!usesText) throw error;

@@ -1,0 +1,42 @@
+import { load } from '../util/lazy/load';
+import { LONGEST_TIMER_MS } from './deadline';
+import type { Exchange } from './exchange';
+
+interface PostOptions {
+  body: string;
+  headers: Record<string, string>;
+  stream: true;
+  fetchOptions: object;
+}
+
+/** What the two vendors' clients have in common. */
+export interface Client {
+  post(path: string, options: PostOptions): PromiseLike<AsyncIterable<unknown>>;
+}
+
+export type Vendor = 'openai' | 'anthropic';
+
+/**
+ * Retries, timeouts and the key are ours. Whatever the client would read from the environment is
+ * stated here, or dropped with the headers that an exchange does not pass on.
+ */
+export function clientOf(vendor: Vendor, baseUrl: string): Client {
+  const [baseURL, query] = baseUrl.split('?');
+  const options = {
+    baseURL,
+    defaultQuery: Object.fromEntries(new URLSearchParams(query)),
+    apiKey: 'unused',
+    maxRetries: 0,
+    timeout: LONGEST_TIMER_MS,
+    logLevel: 'off' as const,
+    fetch: (url: unknown, init?: RequestInit & { exchange?: Exchange }) =>
+      init?.exchange?.fetch(String(url), init) as Promise<Response>,
+  };
+  return vendor === 'openai'
+    ? new (load('openai').OpenAI)(options)
+    : new (load('anthropic').BaseAnthropic)({
+        ...options,
+        streamIdleTimeout: null,
+        openTelemetry: false,
+      });
+}

@@ -1,0 +1,56 @@
+/** What a model's name says about it, at its maker or behind any gateway. */
+export interface Family {
+  /** `gpt` includes the o-series, but not gpt-oss, whose weights are open. */
+  name: 'gpt' | 'claude' | 'gemini' | 'deepseek' | 'qwen' | undefined;
+  /** Such as 4.5. It is 0 for the o-series, and undefined if the name has none. */
+  version: number | undefined;
+}
+
+const NAMES: [Family['name'], RegExp][] = [
+  ['gpt', /(?:^|[/._:-])(?:gpt-?(\d)(?:\.(\d))?|o[134](?=$|[-:])|codex)/],
+  ['claude', /claude(?:-[a-z]+)?(?:-(\d)(?:[.-](\d)(?!\d))?)?/],
+  ['gemini', /gemini(?:-(\d)(?:\.(\d))?)?/],
+  ['deepseek', /deepseek/],
+  ['qwen', /qwen/],
+];
+
+export function familyOf(model: string): Family {
+  for (const [name, pattern] of NAMES) {
+    const [found, major, minor = '0'] = pattern.exec(model.toLowerCase()) ?? [];
+    if (!found) continue;
+    return {
+      name,
+      version: major ? Number(`${major}.${minor}`) : /o\d$/.test(found) ? 0 : undefined,
+    };
+  }
+  return { name: undefined, version: undefined };
+}
+
+/** Only their makers run these, so their window and price are the same everywhere. */
+export function isClosed({ name }: Family): boolean {
+  return name === 'gpt' || name === 'claude' || name === 'gemini';
+}
+
+/** Whether it was trained to edit with `apply_patch`. */
+export function expectsPatches(model: string): boolean {
+  const { name, version = 5 } = familyOf(model);
+  return name === 'gpt' && (version >= 4.1 || /o4-mini/.test(model));
+}
+
+export function canReason(model: string): boolean {
+  const { name, version = 5 } = familyOf(model);
+  if (name === 'gpt') return version === 0 || (version >= 5 && !/-chat/.test(model));
+  return (name === 'claude' && version >= 3.7) || (name === 'gemini' && version >= 2.5);
+}
+
+/** The effort to ask for. A temperature rules reasoning out, so it is then not turned on unasked. */
+export function effortFor(config: {
+  model: string;
+  reasoningEffort?: string | null;
+  temperature?: number | null;
+}): string | undefined {
+  const { name, version = 0 } = familyOf(config.model);
+  const isOffByDefault = name === 'claude' || (name === 'gpt' && version >= 5.1);
+  const isAsked = isOffByDefault && canReason(config.model) && config.temperature == null;
+  return config.reasoningEffort || (isAsked ? 'medium' : undefined);
+}

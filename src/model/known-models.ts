@@ -1,0 +1,69 @@
+import type { PriceCalculation } from '@pydantic/genai-prices';
+import { load } from '../util/lazy/load';
+import { trace } from '../util/trace';
+import type { ModelConfig } from './config';
+import { familyOf } from './family';
+import type { Usage } from './model';
+
+type Named = Pick<ModelConfig, 'baseUrl' | 'model'>;
+
+// From GPT-5 on, the stated window includes this much that only output may use.
+const GPT_OUTPUT_SHARE = 128_000;
+const MAKERS = {
+  gpt: 'openai',
+  claude: 'anthropic',
+  gemini: 'google',
+  deepseek: 'deepseek',
+  qwen: 'qwen',
+};
+
+/** The model's entries in the table: at this server, at its maker, and at OpenRouter. */
+function* entriesOf(
+  { baseUrl, model }: Named,
+  usage: Record<string, number>,
+): Generator<PriceCalculation> {
+  const { name } = familyOf(model);
+  // The table takes tens of milliseconds to load, and knows no private server's own names.
+  if (!name && !baseUrl.startsWith('https:')) return;
+  const { calcPrice } = load('prices');
+  const bare = model.replace(/^.*\//, '');
+  const places = [
+    [model, { providerApiUrl: baseUrl }],
+    [bare, { providerApiUrl: baseUrl }],
+    [bare, {}],
+    [`${name && MAKERS[name]}/${bare}`, { providerId: 'openrouter' }],
+  ] as const;
+  for (const [id, place] of places) {
+    const entry = calcPrice(usage, id, place);
+    if (entry) yield entry;
+  }
+}
+
+/** How many tokens the model can read. */
+export function knownWindow(named: Named): number | undefined {
+  const { name, version = 0 } = familyOf(named.model);
+  for (const { model } of entriesOf(named, {})) {
+    const window = model.context_window;
+    if (!window) continue;
+    const isShared = name === 'gpt' && version >= 5 && window > 2 * GPT_OUTPUT_SHARE;
+    return isShared ? window - GPT_OUTPUT_SHARE : window;
+  }
+  return undefined;
+}
+
+/** At the list price, in US dollars. */
+export function knownCost(named: Named, usage: Usage): number | undefined {
+  try {
+    const [entry] = entriesOf(named, {
+      input_tokens: usage.input,
+      output_tokens: usage.output,
+      cache_read_tokens: usage.cached,
+      cache_write_tokens: usage.cacheWrites ?? 0,
+    });
+    return entry?.total_price;
+  } catch (error) {
+    // The table refuses counts that do not add up, and the reply is still good.
+    trace('Pricing a reply', error);
+    return undefined;
+  }
+}

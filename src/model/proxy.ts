@@ -1,0 +1,28 @@
+import type { Agent } from 'node:http';
+import { getProxyForUrl } from 'proxy-from-env';
+import { Problem } from '../util/errors';
+import { load } from '../util/lazy/load';
+import { isLoopback } from './providers';
+
+/** From HTTPS_PROXY and its kin. What is meant for this computer never leaves it. */
+export function proxyFromEnvironment(baseUrl: string): string | undefined {
+  const named = isLoopback(baseUrl) ? '' : getProxyForUrl(baseUrl);
+  if (!named) return undefined;
+  const url = URL.canParse(named) ? new URL(named) : undefined;
+  // A proxy without a scheme speaks plain HTTP, as curl takes it. The library guesses the server's.
+  const hasScheme = Object.values(process.env).includes(named);
+  if (url && /^(https?|socks(4a?|5h?)?):$/.test(url.protocol)) {
+    return hasScheme ? named : named.replace(/^https:/, 'http:');
+  }
+  // The value is not repeated, since it may hold a password.
+  throw new Problem(
+    'HTTPS_PROXY, HTTP_PROXY or ALL_PROXY does not hold the address of a proxy. Use one like http://proxy:3128.',
+  );
+}
+
+export function agentFor(proxy: string, baseUrl: string): Agent {
+  const { HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent } = load('proxy');
+  const options = { keepAlive: true };
+  if (proxy.startsWith('socks')) return new SocksProxyAgent(proxy, options);
+  return new (baseUrl.startsWith('https:') ? HttpsProxyAgent : HttpProxyAgent)(proxy, options);
+}

@@ -1,0 +1,84 @@
+import { escapeRegExp } from '../../util/text';
+import type { Reply, ToolCall } from '../model';
+import { callLine, type Found, namedCalls, TEMPLATES, WRAPPERS, wrappedJson } from './templates';
+
+/** The text is the reply without its calls. */
+export type WrittenCalls = Pick<Reply, 'text' | 'calls' | 'hasStrayCall'>;
+
+const FENCE = /^\s*(`{3,}|~{3,})/;
+const QUOTED = /^(\s*>| {4}|\t)/;
+const INVENTED_RESULT =
+  /^(tool_result\(|<tool_response>|<function_results>|<｜tool▁outputs?▁begin｜>)/;
+// No prose has these, so one that is followed by a tool's name is a call in some template.
+const MARKS =
+  /<[|｜]?(?:[\w-]+:|DSML｜)?(?:(?:start_)?(?:tool|function)[_▁]?(?:calls?|use|code)|function[= ]|invoke |python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=(?=functions\.)|^functools\[|^`{3}tool_(?:code|call)/gim;
+const CHARS_TO_NAME = 160;
+
+function readCalls(text: string, callLines: boolean): Found | undefined {
+  const wrappers = WRAPPERS.exec(text)?.[0] ?? '';
+  const inside = text.slice(wrappers.length);
+  const templates = [
+    ...Object.values(TEMPLATES),
+    ...(wrappers ? [wrappedJson] : callLines ? [callLine] : []),
+  ];
+  for (const template of templates) {
+    const found = template(inside);
+    if (found) return { calls: found.calls, length: wrappers.length + found.length };
+  }
+  return undefined;
+}
+
+function hasStrayCall(prose: string, toolNames: string[]): boolean {
+  const names = toolNames.map(escapeRegExp).join('|');
+  const named = new RegExp(`(?<![\\w-])(${names})(?![\\w-])`);
+  // Python's way, tags named after the tool, and a bare patch.
+  const opensLine = new RegExp(`^(\\[(${names})\\(.*=|<(${names})>|\\*\\*\\* Begin Patch)`, 'm');
+  const plain = prose.replace(/(?<!`)`[^`\n]+`/g, '');
+  return (
+    opensLine.test(plain) ||
+    [...plain.matchAll(MARKS)].some(({ index }) =>
+      named.test(plain.slice(index, index + CHARS_TO_NAME)),
+    )
+  );
+}
+
+/**
+ * Finds the calls that a model wrote as text. Only one that starts its line is run, and never one
+ * in a code block or a quotation. Any other, outside those, is a stray call.
+ */
+export function findWrittenCalls(
+  reply: string,
+  toolNames: string[],
+  { callLines }: { callLines: boolean },
+): WrittenCalls {
+  const whole = /^\s*[{[]/.test(reply) ? namedCalls(reply) : [];
+  if (whole.length > 0 && whole.every(({ name }) => toolNames.includes(name))) {
+    return { text: '', calls: whole };
+  }
+
+  const calls: ToolCall[] = [];
+  let text = '';
+  let prose = '';
+  let fence: string | undefined;
+  let isExample = false;
+  let rest = reply.replace(/^\s+(?=tool:|<|\[TOOL)/, '');
+  while (rest !== '') {
+    const line = rest.slice(0, rest.indexOf('\n') + 1 || undefined);
+    const marker = FENCE.exec(line)?.[1];
+    if (marker && !fence) [fence, isExample] = [marker, !/^\W+tool_(code|call)/.test(line)];
+    else if (fence && marker?.startsWith(fence) && line.trim() === marker)
+      [fence, isExample] = [undefined, false];
+    // What follows a result that the model made up rests on nothing.
+    if (!fence && calls.length > 0 && INVENTED_RESULT.test(line)) break;
+
+    const isQuoted = QUOTED.test(line) || line.trim() === '';
+    const found = fence || isQuoted ? undefined : readCalls(rest, callLines);
+    const closing = calls.length > 0 && !fence ? WRAPPERS.exec(rest)?.[0] : undefined;
+    calls.push(...(found?.calls ?? []));
+    if (!found && !closing) text += line;
+    if (!found && !isExample && !isQuoted) prose += line;
+    rest = rest.slice(found?.length ?? (closing ?? line).length);
+  }
+  if (calls.length > 0) return { text: text.trim(), calls };
+  return { text: reply, calls, hasStrayCall: hasStrayCall(prose, toolNames) };
+}

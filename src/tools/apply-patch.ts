@@ -1,0 +1,109 @@
+import * as z from 'zod';
+import { argumentsIn, type ToolCall } from '../model/model';
+import { type FilePatch, parsePatch } from '../text/patch-format';
+import { patchText } from '../text/patch-text';
+import { Problem } from '../util/errors';
+import { ABSENT, contentHash } from '../workspace/workspace';
+import type { Files } from './files';
+import { defineTool, type ToolOutput } from './tool';
+
+const PATHS = /^\*\*\* (?:Add|Delete|Update) File: *(.+)$/gm;
+const IN_SHELL = /^\s*apply_?patch\s+<<-?\s*(['"]?)(\w+)\1[ \t]*\r?\n([\s\S]*)\n\2\s*$/;
+
+type Update = Extract<FilePatch, { action: 'Update' }>;
+
+async function update({ path, hunks, movesTo }: Update, files: Files): Promise<ToolOutput> {
+  const file = await files.openExisting(path, 'change');
+  if (hunks.length > 0) files.requireRead(file);
+  const text = patchText(file.text, hunks);
+  if (!movesTo || files.resolve(movesTo, 'change') === file.path) return files.propose(file, text);
+
+  const { state: base } = await files.openToRemove(path);
+  const target = await files.vacancy(movesTo);
+  const next = text === file.text ? base : (files.propose(file, text).changes?.[0]?.next ?? base);
+  return {
+    text: '',
+    changes: [
+      { path: file.path, base, next: ABSENT },
+      { path: target, base: ABSENT, next },
+    ],
+    seen: files.isKnown(file) ? { [target]: contentHash(next) } : undefined,
+  };
+}
+
+async function propose(patch: FilePatch, files: Files): Promise<ToolOutput> {
+  if (patch.action === 'Update') return update(patch, files);
+  if (patch.action === 'Add')
+    return files.proposeWhole(await files.open(patch.path, 'change'), patch.text);
+  const { path, state } = await files.openToRemove(patch.path);
+  return { text: '', changes: [{ path, base: state, next: ABSENT }] };
+}
+
+/** Models update one file in several sections, and replace one by deleting and adding it. */
+function oneForEachFile(patches: FilePatch[]): FilePatch[] {
+  const byPath = new Map<string, FilePatch>();
+  for (const patch of patches) {
+    const earlier = byPath.get(patch.path);
+    if (earlier?.action === 'Update' && patch.action === 'Update' && !earlier.movesTo) {
+      byPath.set(patch.path, { ...patch, hunks: [...earlier.hunks, ...patch.hunks] });
+    } else if (!earlier || (earlier.action === 'Delete' && patch.action === 'Add')) {
+      byPath.set(patch.path, patch);
+    } else {
+      throw namedTwice(patch.path);
+    }
+  }
+  return [...byPath.values()];
+}
+
+function namedTwice(path: string): Problem {
+  return new Problem(`The patch names ${path} twice. Give each file once. Nothing was changed.`);
+}
+
+export const applyPatch = defineTool({
+  name: 'apply_patch',
+  description:
+    'Edit, add, move or delete files. Read a file before you update it. The patch goes in input:\n' +
+    '*** Begin Patch\n*** Update File: path\n*** Move to: optional/new/path\n@@ optional line above, such as a function head\n' +
+    ' context\n-old\n+new\n*** Add File: path\n+line\n*** Delete File: path\n*** End Patch',
+  schema: z.object({ input: z.string() }),
+  mend: ({ patch, ...args }) => ({ input: patch, ...args }),
+  affects: 'change',
+  icon: 'edit',
+  title: ({ input }) =>
+    `Edit ${[...new Set([...input.matchAll(PATHS)].map(([, path]) => path?.trim()))].join(', ')}`.trim(),
+  isOffered: ({ patches }) => patches,
+  async run({ input }, { files }) {
+    const output: Required<Pick<ToolOutput, 'text' | 'changes' | 'seen'>> = {
+      text: '',
+      changes: [],
+      seen: {},
+    };
+    for (const patch of oneForEachFile(parsePatch(input))) {
+      const { changes = [], seen } = await propose(patch, files).catch((error) => {
+        if (error instanceof Problem)
+          error.message = `Nothing was changed. ${patch.path}: ${error.message}`;
+        throw error;
+      });
+      for (const change of changes) {
+        const clashes = ({ path }: { path: string }): boolean =>
+          `${path}/`.startsWith(`${change.path}/`) || change.path.startsWith(`${path}/`);
+        if (output.changes.some(clashes)) throw namedTwice(change.path);
+        output.changes.push(change);
+      }
+      Object.assign(output.seen, seen);
+    }
+    return output;
+  },
+});
+
+/** GPT models also send a patch without JSON around it, or as a shell command, as they were trained to. */
+export function asPatchCall(call: ToolCall): ToolCall {
+  if (!call.arguments.includes('*** Begin Patch')) return call;
+  const isBare = call.name === applyPatch.name && call.arguments.trimStart().startsWith('***');
+  const command =
+    call.name === 'execute_command' ? argumentsIn(call.arguments)?.command : undefined;
+  const input = isBare ? call.arguments : IN_SHELL.exec(String(command))?.[3];
+  return input
+    ? { id: call.id, name: applyPatch.name, arguments: JSON.stringify({ input }) }
+    : call;
+}

@@ -1,0 +1,99 @@
+import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import type * as vscode from 'vscode';
+import * as z from 'zod';
+import { isLoopback } from '../../model/providers';
+import { ModelChoice, saveSetting, setting } from './settings';
+
+const KEPT = 'keptModels';
+const NAMES = ModelChoice.keyof().options;
+const DEFAULTS = ModelChoice.parse({});
+
+const Kept = z.object({
+  version: z.literal(1),
+  /** `machine` is set for a server on localhost, which is another server in a remote window. */
+  models: z.array(z.object({ choice: ModelChoice, machine: z.string().optional() })),
+});
+type Entry = z.infer<typeof Kept>['models'][number];
+
+type Named = Pick<ModelChoice, 'baseUrl' | 'model'>;
+
+function isSame(a: Named, b: Named): boolean {
+  return a.baseUrl === b.baseUrl && a.model === b.model;
+}
+
+function isUsableHere({ machine }: Entry): boolean {
+  return machine === undefined || machine === hostname();
+}
+
+/** The settings hold the model in use. The others are kept here, each with the settings that it had. */
+export class ChosenModels {
+  constructor(private readonly state: vscode.Memento) {}
+
+  get inSettings(): ModelChoice {
+    return ModelChoice.parse(Object.fromEntries(NAMES.map((name) => [name, setting(name)])));
+  }
+
+  get isForThisMachine(): boolean {
+    return Object.keys(setting('thisMachine')).length > 0;
+  }
+
+  get kept(): ModelChoice[] {
+    return this.entries.filter(isUsableHere).map(({ choice }) => choice);
+  }
+
+  /** `left` is the model in use until now, if there is one. */
+  async switchTo(
+    wanted: Named & Partial<Pick<ModelChoice, 'api'>>,
+    left: ModelChoice | undefined,
+    forThisMachine: boolean,
+  ): Promise<void> {
+    if (left) await this.keep(left);
+    const known = this.kept.find((choice) => isSame(choice, wanted));
+    // A window or a price that was set for one model is wrong for the next.
+    const { temperature, reasoningEffort } = this.inSettings;
+    const fresh = left ? { ...DEFAULTS, temperature, reasoningEffort } : this.inSettings;
+    const choice = { ...(known ?? fresh), ...wanted };
+    await this.keep(choice);
+    await this.save(choice, forThisMachine);
+  }
+
+  async setWindow(contextWindow: number | undefined): Promise<void> {
+    await this.save({ ...this.inSettings, contextWindow }, this.isForThisMachine);
+  }
+
+  async forget(named: Named): Promise<void> {
+    await this.store(this.others(named));
+  }
+
+  private async save(choice: ModelChoice, forThisMachine: boolean): Promise<void> {
+    if (forThisMachine) {
+      // Each is stated, or the user's general value would show through.
+      const stated = Object.fromEntries(NAMES.map((name) => [name, choice[name] ?? null]));
+      return saveSetting('thisMachine', stated);
+    }
+    if (this.isForThisMachine) await saveSetting('thisMachine', undefined);
+    for (const name of NAMES) {
+      const value = choice[name] ?? undefined;
+      if (isDeepStrictEqual(value, setting(name) ?? undefined)) continue;
+      await saveSetting(name, value === DEFAULTS[name] ? undefined : value);
+    }
+  }
+
+  private async keep(choice: ModelChoice): Promise<void> {
+    const machine = isLoopback(choice.baseUrl) ? hostname() : undefined;
+    await this.store([{ choice, machine }, ...this.others(choice)]);
+  }
+
+  private others(named: Named): Entry[] {
+    return this.entries.filter((entry) => !isUsableHere(entry) || !isSame(entry.choice, named));
+  }
+
+  private get entries(): Entry[] {
+    return Kept.safeParse(this.state.get(KEPT)).data?.models ?? [];
+  }
+
+  private async store(models: Entry[]): Promise<void> {
+    await this.state.update(KEPT, { version: 1, models });
+  }
+}

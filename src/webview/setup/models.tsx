@@ -1,0 +1,66 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { providerAt } from '../../model/providers';
+import { Field, IconButton } from '../controls';
+import { post } from '../host';
+import type { SetupView } from '../protocol';
+
+const MAX_LISTED_MODELS = 100;
+
+export type Choose = (model: string, keptAt?: string) => void;
+
+export function Kept({
+  kept,
+  choose,
+}: Pick<SetupView, 'kept'> & { choose: Choose }): JSX.Element | null {
+  if (kept.length === 0) return null;
+  return (
+    <section class="choices" aria-label="Your models">
+      <h2>Your models</h2>
+      {kept.map(({ baseUrl, model }) => (
+        <div key={`${baseUrl} ${model}`} class="kept">
+          <button type="button" class="choice grow" onClick={() => choose(model, baseUrl)}>
+            <span class="grow">{model}</span>
+            <span class="muted">{providerAt(baseUrl)?.name ?? new URL(baseUrl).host}</span>
+          </button>
+          <IconButton
+            icon="close"
+            label={`Forget ${model}`}
+            onClick={() => post('forgetModel', { baseUrl, model })}
+          />
+        </div>
+      ))}
+    </section>
+  );
+}
+
+export function Models({ models, choose }: { models: string[]; choose: Choose }): JSX.Element {
+  const [filter, setFilter] = useState('');
+  const typed = filter.trim();
+  const matching = models.filter((model) => model.toLowerCase().includes(typed.toLowerCase()));
+  const choices = [
+    ...matching.slice(0, MAX_LISTED_MODELS),
+    ...(typed && !models.includes(typed) ? [typed] : []),
+  ];
+  const first = models.includes(typed) ? typed : choices[0];
+  return (
+    <>
+      <Field
+        label="Filter, or type a model's name"
+        value={filter}
+        onInput={setFilter}
+        onEnter={() => first && choose(first)}
+      />
+      <div class="choices">
+        {choices.map((model) => (
+          <button key={model} type="button" class="choice" onClick={() => choose(model)}>
+            {models.includes(model) ? model : `Use “${model}”`}
+          </button>
+        ))}
+      </div>
+      {matching.length > MAX_LISTED_MODELS && (
+        <p class="muted">Type to find one of the other {matching.length - MAX_LISTED_MODELS}.</p>
+      )}
+    </>
+  );
+}
