@@ -5,7 +5,7 @@ import { program } from './lib/programs.mjs';
 import { cache, main, run, runNode, step, which } from './lib/system.mjs';
 
 const RIVALS = { '@mariozechner/pi-coding-agent': '0.73.1', '@openai/codex': '0.177.3' };
-const PARTS = ['agents', 'core', 'editor'];
+const PARTS = ['agents', 'cache', 'core', 'editor'];
 
 async function installRivals() {
   const folder = join(cache, 'rivals');
@@ -30,8 +30,8 @@ await main(async () => {
   for (const part of named.length > 0 ? named : PARTS) {
     step(`Measuring: ${part}`);
     const script = ['--expose-gc', '--import=tsx', `test/bench/${part}.ts`];
-    // The agents get a network of their own, which has only loopback.
-    if (part === 'agents') {
+    // These get a network of their own, which has only loopback.
+    if (part === 'agents' || part === 'cache') {
       await run(bwrap, ['--dev-bind', '/', '/', '--unshare-net', process.execPath, ...script]);
     } else {
       await runNode(script);

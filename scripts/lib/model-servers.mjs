@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { program } from './programs.mjs';
 import { answers, freePort, run, serve, step } from './system.mjs';
@@ -73,4 +74,33 @@ export async function startLlama(model, { window = model.window } = {}) {
     isReady: answers(`http://127.0.0.1:${port}/health`),
   });
   return { ...server, baseUrl: `http://127.0.0.1:${port}/v1`, model: model.name };
+}
+
+/** LiteLLM's proxy, as a real gateway. `models` gives each name its `litellm_params`. */
+export async function startGateway(models) {
+  const binary = await program('litellm');
+  const [port, apiKey] = [String(await freePort()), `sk-${randomUUID()}`];
+  const folder = await mkdtemp(join(tmpdir(), 'redline-gateway-'));
+  const config = {
+    model_list: Object.entries(models).map(([name, params]) => ({
+      model_name: name,
+      litellm_params: { api_key: 'unused', ...params },
+    })),
+    general_settings: { master_key: apiKey },
+    router_settings: { num_retries: 0 },
+  };
+  await writeFile(join(folder, 'config.yaml'), JSON.stringify(config));
+  step('Starting LiteLLM');
+  const args = ['--config', join(folder, 'config.yaml'), '--host', '127.0.0.1', '--port', port];
+  const server = await serve(binary, args, {
+    // Otherwise it fetches its tables, and reports that it has started.
+    env: {
+      LITELLM_LOCAL_MODEL_COST_MAP: 'True',
+      LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: 'True',
+      LITELLM_TELEMETRY: 'False',
+    },
+    isReady: answers(`http://127.0.0.1:${port}/health/liveliness`),
+  });
+  const stop = () => server.stop().then(() => rm(folder, { recursive: true, force: true }));
+  return { baseUrl: `http://127.0.0.1:${port}/v1`, apiKey, stop };
 }

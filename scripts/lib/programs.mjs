@@ -37,6 +37,14 @@ const PROGRAMS = {
     byHand: 'conda install -c conda-forge llama.cpp',
   },
   ollama: { conda: cpuBuild('ollama'), byHand: 'conda install -c conda-forge ollama' },
+  litellm: {
+    // conda-forge's build lacks the proxy.
+    async ownInstaller(folder) {
+      await run(which('python3') ?? 'python', ['-m', 'venv', folder]);
+      await run(join(folder, 'bin', 'pip'), ['install', '--quiet', 'litellm[proxy]']);
+    },
+    byHand: "pipx install 'litellm[proxy]'",
+  },
   'redis-server': {
     conda: 'redis-server',
     apt: 'redis-server',
@@ -103,7 +111,7 @@ async function fromApt({ apt }) {
 
 async function fromMaker({ release, ownInstaller }, folder) {
   const pattern = release?.assets[system];
-  if (!pattern) return ownInstaller?.();
+  if (!pattern) return ownInstaller?.(folder);
   const latest = await (
     await fetch(`https://api.github.com/repos/${release.repository}/releases/latest`)
   ).json();

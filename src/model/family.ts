@@ -7,7 +7,7 @@ export interface Family {
 }
 
 const NAMES: [Family['name'], RegExp][] = [
-  ['gpt', /(?:^|[/._:-])(?:gpt-?(\d)(?:\.(\d))?|o[134](?=$|[-:])|codex)/],
+  ['gpt', /(?:^|[/._:-])(?:gpt-?(\d)(?:\.?(\d))?|o[134](?=$|[-:])|codex)/],
   ['claude', /claude(?:-[a-z]+)?(?:-(\d)(?:[.-](\d)(?!\d))?)?/],
   ['gemini', /gemini(?:-(\d)(?:\.(\d))?)?/],
   ['deepseek', /deepseek/],

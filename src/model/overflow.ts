@@ -2,7 +2,7 @@ const CODE = /"(?:code|type)":\s*"[^"]*(?:context_(?:length|size|window)|request
 const TOO_MUCH =
   /exceed|too (long|large|big|many)|(greater|longer|larger|more|less|fewer) than|over the|overflow|beyond|reduce the|not fit|reached|maximum context|truncate|at most|must be <=/i;
 const THE_WINDOW = /context|prompt|max_model_len|max_seq_len/i;
-const THE_REQUEST = /input|request|conversation|messages|sequence|history|tokens/i;
+const THE_REQUEST = /input|request|conversation|message|sequence|history|tokens/i;
 const A_SIZE = /token|length|too (long|large|big)/i;
 // Go's timeouts say "context deadline exceeded". The rest are limits on one field.
 const SOMETHING_ELSE = /context (deadline|cancel)|(string|array) too long|\bimage\b|characters/i;

@@ -4,10 +4,19 @@ import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
 import { isLoopback } from './providers';
 
+/** For curl and most tools, a domain in NO_PROXY covers the hosts under it. */
+function domainsAbove(baseUrl: string): string[] {
+  const { protocol, host } = new URL(baseUrl);
+  const labels = /[a-z]/i.test(host) ? host.split('.') : [];
+  return labels.map((_, index) => `${protocol}//${labels.slice(index).join('.')}`);
+}
+
 /** From HTTPS_PROXY and its kin. What is meant for this computer never leaves it. */
 export function proxyFromEnvironment(baseUrl: string): string | undefined {
-  const named = isLoopback(baseUrl) ? '' : getProxyForUrl(baseUrl);
-  if (!named) return undefined;
+  const named = getProxyForUrl(baseUrl);
+  if (!named || isLoopback(baseUrl) || domainsAbove(baseUrl).some((url) => !getProxyForUrl(url))) {
+    return undefined;
+  }
   const url = URL.canParse(named) ? new URL(named) : undefined;
   // A proxy without a scheme speaks plain HTTP, as curl takes it. The library guesses the server's.
   const hasScheme = Object.values(process.env).includes(named);

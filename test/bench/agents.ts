@@ -98,6 +98,11 @@ report(
   { atMost: 1100 },
 );
 report('CLI start to first request', own.start, 'ms', against('start', 0.7));
+report(
+  'The same, with the table of known models',
+  await medianOf(11, async () => (await play(REDLINE, home, [], ['--model', 'gpt-5.2'])).start),
+  'ms',
+);
 report('Peak memory', own.memory, 'MiB', against('memory', 0.7));
 report('Own time per step', own.step, 'ms', against('step', 0.5, rivals.slice(0, 1)));
 

@@ -21,9 +21,18 @@ export async function timed(work) {
 
 export const round = (value) => (value < 20 ? Number(value.toFixed(2)) : Math.round(value));
 
-export function report(what, value, unit, { atMost = undefined, note = '' } = {}) {
+export function report(
+  what,
+  value,
+  unit,
+  { atMost = undefined, atLeast = undefined, note = '' } = {},
+) {
+  const [holds, target] =
+    atLeast === undefined
+      ? [value <= atMost, `at most ${round(atMost ?? 0)}`]
+      : [value >= atLeast, `at least ${atLeast}`];
   const verdict =
-    atMost === undefined ? '' : `${value <= atMost ? 'holds' : 'MISSED'}: at most ${round(atMost)}`;
+    (atMost ?? atLeast) === undefined ? '' : `${holds ? 'holds' : 'MISSED'}: ${target}`;
   console.log(
     `${what.padEnd(58)} ${`${round(value)} ${unit}`.padEnd(14)} ${[verdict, note].filter(Boolean).join('; ')}`,
   );

@@ -8,7 +8,7 @@ export const CLI = join(packageRoot, 'dist', 'cli.js');
 
 export function cleanEnvironment(extra = {}) {
   const kept = Object.entries(process.env).filter(
-    ([name]) => !/^(OPENAI_|REDLINE_|FORCE_COLOR)/.test(name),
+    ([name]) => !/^(OPENAI_|ANTHROPIC_|REDLINE_|FORCE_COLOR)/.test(name),
   );
   return { ...Object.fromEntries(kept), REDLINE_HOME: new Scratch().dir, ...extra };
 }

@@ -72,8 +72,8 @@ export function findWrittenCalls(
     if (!fence && calls.length > 0 && INVENTED_RESULT.test(line)) break;
 
     const isQuoted = QUOTED.test(line) || line.trim() === '';
-    const found = fence || isQuoted ? undefined : readCalls(rest, callLines);
     const closing = calls.length > 0 && !fence ? WRAPPERS.exec(rest)?.[0] : undefined;
+    const found = fence || (isQuoted && !closing) ? undefined : readCalls(rest, callLines);
     calls.push(...(found?.calls ?? []));
     if (!found && !closing) text += line;
     if (!found && !isExample && !isQuoted) prose += line;
