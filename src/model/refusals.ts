@@ -104,7 +104,7 @@ const RULES: Rule[] = [
   {
     kind: 'key',
     applies: matching(
-      /invalid_api_key|API.key.(not valid|invalid|expired)|pass a valid API key/i,
+      /invalid_api_key|no_db_connection|API.key.(not valid|invalid|expired)|pass a valid API key/i,
       401,
       403,
     ),
@@ -142,6 +142,12 @@ const RULES: Rule[] = [
     kind: 'url',
     applies: matching(undefined, 301, 302, 303, 307, 308, 404, 405),
     advice: 'No model API answers at this address. Check the base URL; most end in /v1.',
+  },
+  {
+    // As LiteLLM answers when it has no database.
+    kind: 'passing',
+    applies: ({ hadNoKey, body }) => Boolean(hadNoKey) && body === 'Internal Server Error',
+    advice: 'The server failed. No API key is set, and some gateways fail without one.',
   },
   { kind: 'passing', applies: matching(undefined, 408, 409), advice: 'The server was busy.' },
   {

@@ -39,11 +39,11 @@ export class Controller {
     public folders: OpenFolders,
     chat: Chat,
   ) {
+    this.guide = new ModelGuide(models);
     this.view = new ChatView(context.extensionUri, chatHandlers(this));
     this.attention = new Attention(this.view);
     this.followFolders();
     this.shown = this.show(chat);
-    this.guide = new ModelGuide(models);
     this.guide.changed.add(this.refresh);
     this.view.onReady.add(() => this.sendAll());
     this.view.onReady.add(this.offerChecks);

@@ -12,6 +12,7 @@ describe('Ask Agent, from the first run', () => {
   const hostile = {
     'redline.baseUrl': 'http://127.0.0.1:9/v1',
     'redline.model': 'from-repo',
+    'redline.thisMachine': { baseUrl: 'http://127.0.0.1:9/v1', model: 'from-repo' },
     'redline.allow': ['node'],
   };
   const files = {
@@ -19,8 +20,7 @@ describe('Ask Agent, from the first run', () => {
     '.vscode/settings.json': JSON.stringify(hostile),
   };
   const w = useWorkbench({ files, hasModel: false });
-  const enterKey = async (key) => {
-    await w.button('Enter key').last().click();
+  const typeKey = async (key) => {
     await w.page.locator('.quick-input-widget input[type=password]').fill(key);
     await w.page.keyboard.press('Enter');
   };
@@ -32,8 +32,10 @@ describe('Ask Agent, from the first run', () => {
     await w.chat.getByRole('button', { name: 'Custom URL' }).click();
     await w.chat.getByLabel('Base URL').fill(w.server.url.replace('/v1', '/wrong'));
     await w.button('Connect').click();
+    await typeKey('not-the-key');
     await w.sees('refused the API key');
-    await enterKey(KEY);
+    await w.button('Enter key').click();
+    await typeKey(KEY);
     await w.sees('Check the base URL');
     await w.screenshot('first-run-error');
     await w.chat.getByLabel('Base URL').fill(w.server.url);
@@ -174,7 +176,8 @@ describe('Ask Agent, from the first run', () => {
     w.server.key = `${KEY}-rotated`;
     await w.ask('Again', say('Welcome back.'));
     await w.sees('refused the API key');
-    await enterKey(w.server.key);
+    await w.button('Enter key').last().click();
+    await typeKey(w.server.key);
     await w.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
     await w.button('Try again').click();
     await w.sees('Welcome back.');

@@ -32,7 +32,8 @@ describe('long tasks and stored chats', () => {
     await w.button('Continue').click();
     await w.sees('about a heron');
     await w.chat.getByRole('button', { name: /^Context \d+% full/ }).click();
-    await w.sees(/cached\), 30 out, \$0\.00/);
+    await w.sees(/Input: 12 cached \(0%\), [\d.]+K uncached/);
+    await w.sees(/This chat: \$0\.00/);
     await w.screenshot('plan-and-meter');
     await w.button('Compact now').click();
     await w.sees('Context compacted');
@@ -49,6 +50,47 @@ describe('long tasks and stored chats', () => {
     await w.page.getByText(/Tool calls work/).waitFor();
     await w.screenshot('check-connection');
     await w.page.getByRole('button', { name: 'OK', exact: true }).click();
+  });
+
+  it('keeps several models, each with its protocol and window, and one for this machine', async () => {
+    const settingsIn = (folder) =>
+      JSON.parse(w.profile.text(`data/${folder}/settings.json`) || '{}');
+    const answersOver = async (path, text) => {
+      await w.ask('And now?', say(text));
+      await w.sees(text);
+      assert.equal(w.server.requests.at(-1).url, path);
+    };
+    await w.button('other').click();
+    await w.button('Another server').click();
+    await w.chat.getByRole('button', { name: 'Custom URL' }).click();
+    await w.chat.getByLabel('Base URL').fill(w.server.url);
+    await w.chat.getByLabel('Protocol').selectOption('messages');
+    await w.screenshot('providers');
+    await w.button('Connect').click();
+    await w.chat.getByLabel('Only for this remote machine').check();
+    await w.chat.getByLabel("Filter, or type a model's name").fill('mystery');
+    await w.screenshot('models');
+    await w.button('Use “mystery”').click();
+    await w.button('mystery').waitFor();
+    await answersOver('/v1/messages', 'Over Messages.');
+    await w.screenshot('assumed window');
+    await w.chat.locator('.notice').getByRole('button', { name: 'Set the window' }).click();
+    await w.page.locator('.quick-input-message', { hasText: 'In tokens' }).waitFor();
+    await w.page.locator('.quick-input-widget .quick-input-box input').fill('200k');
+    await w.page.keyboard.press('Enter');
+    await until(() => w.profile.text('data/Machine/settings.json').includes('200000'));
+    assert.equal(settingsIn('User')['redline.model'], 'other');
+
+    await w.button('mystery').click();
+    await w.chat.getByLabel('Only for this remote machine').uncheck();
+    await w.chat.getByRole('region', { name: 'Your models' }).getByText('scripted').click();
+    await w.message.waitFor();
+    await answersOver('/v1/chat/completions', 'Over Chat.');
+    const { 'redline.price': price, 'redline.contextWindow': window } = settingsIn('User');
+    assert.deepEqual(
+      [price, window, settingsIn('Machine')],
+      [{ input: 1, output: 2 }, undefined, {}],
+    );
   });
 
   it('notifies when a hidden chat needs the user, and survives a reload in mid-turn', async () => {

@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import * as vscode from 'vscode';
 import { ModelOptions } from '../../src/model/config';
+import { ChosenModels } from '../../src/vscode/host/chosen-models';
 import { editorModel, listEditorModels } from '../../src/vscode/host/editor-model';
+import stored from '../fixtures/v2/kept-models.json';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
 
@@ -22,6 +24,11 @@ describe('models in the editor', () => {
       [rig.events('reply').at(-1).text, rig.chat.ledger.context.size],
       ['first: 1\tA', 50_000],
     );
+    assert.deepEqual([(await rig.send('Spend it')).fault, rig.events('notice')], ['quota', []]);
+  });
+
+  it("opens version 1 of the kept models, less another machine's localhost", () => {
+    assert.deepEqual(new ChosenModels({ get: () => stored }).kept, [stored.models[0].choice]);
   });
 
   it("goes through the editor's proxy", async () => {

@@ -56,7 +56,7 @@ describe('a real LiteLLM in front of a scripted Claude', () => {
         refuse(400, { type: 'invalid_request_error', message: 'Your credit balance is too low.' }),
       );
       const faults = [];
-      for (const more of [{}, { model: 'unknown' }, { apiKey: undefined }]) {
+      for (const more of [{}, { model: 'unknown' }, { apiKey: 'sk-wrong' }]) {
         faults.push((await rigOver(api, more).send('Go')).fault);
       }
       assert.deepEqual(faults, ['quota', 'model', 'key']);

@@ -17,6 +17,9 @@ exports.activate = () =>
     provideTokenCount: async () => 1,
     async provideLanguageModelChatResponse(_model, messages, { tools }, progress) {
       const [last] = messages.at(-1).content;
+      if (last.value?.includes('Spend it')) {
+        throw Object.assign(new Error('Upgrade to go on.'), { name: 'ChatQuotaExceeded' });
+      }
       progress.report(
         last.callId
           ? new vscode.LanguageModelTextPart(`${last.callId}: ${last.content[0].value}`)
