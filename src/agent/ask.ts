@@ -1,6 +1,13 @@
 import { estimateTokens } from '../chat/history';
 import { brokenStream, ModelError } from '../model/errors';
-import type { ModelRequest, Reply, ToolCall } from '../model/model';
+import {
+  addUsage,
+  type ModelRequest,
+  NO_USAGE,
+  type Reply,
+  type ToolCall,
+  type Usage,
+} from '../model/model';
 import { withRetries } from '../model/retry';
 import { makeRoom } from './compaction';
 import { type Preamble, preambleOf, type Turn } from './turn';
@@ -21,9 +28,13 @@ function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
   });
 }
 
-async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
+/** `wasted` is what empty replies before it have cost. */
+type Streamed = Reply & { wasted?: Usage };
+
+async function stream(turn: Turn, preamble: Preamble): Promise<Streamed> {
   const { chat, model, window, signal, cacheKey } = turn;
   let streamed = '';
+  let wasted: Usage | undefined;
   const discard = (): void => {
     streamed = '';
     chat.onLive.notify({ type: 'discard' });
@@ -32,11 +43,12 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
     if (channel === 'text') streamed += delta;
     chat.onLive.notify({ type: 'delta', channel, delta });
   };
-  const attempt = async (): Promise<Reply> => {
+  const attempt = async (): Promise<Streamed> => {
     const messages = chat.history.messages();
     const room = window.roomAfter(preamble.tokens + chat.history.tokens);
     const reply = await model.complete({ ...preamble, messages, signal, onDelta, room, cacheKey });
-    if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return reply;
+    if (reply.text.trim() || reply.calls.length > 0 || reply.cut) return { ...reply, wasted };
+    if (reply.usage) wasted = addUsage(wasted ?? NO_USAGE, reply.usage);
     chat.tellModel(WAS_EMPTY);
     throw brokenStream('empty');
   };
@@ -56,7 +68,11 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Reply> {
   }
 }
 
-function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: number): Reply {
+function record(
+  { chat, model, window, budget }: Turn,
+  { wasted, ...reply }: Streamed,
+  estimate: number,
+): Reply {
   const { text, reasoning, usage, replay } = reply;
   const calls = withUniqueIds(reply.calls, chat.ledger.callIds);
   const written = estimateTokens(text + JSON.stringify(calls));
@@ -69,14 +85,15 @@ function record({ chat, model, window, budget }: Turn, reply: Reply, estimate: n
   const isKept = replay && (text.trim() || calls.length > 0);
   const used = spent.input + (isKept ? Math.max(spent.output, written) : written);
   if (usage?.input && !isDoubtful) window.calibrate({ estimate: estimate + written, real: used });
-  budget.addTokens(spent);
+  budget.addTokens(addUsage(spent, wasted));
   chat.emit({
     type: 'reply',
     model: model.name,
     text,
     reasoning: reasoning || undefined,
     calls,
-    usage,
+    cut: reply.cut || undefined,
+    usage: wasted ? addUsage(wasted, usage) : usage,
     replay,
     context: { used: spent.input + spent.output, size: window.size },
   });

@@ -1,3 +1,4 @@
+import { answerIn } from '../chat/answer';
 import { Chat } from '../chat/chat';
 import { INSPECTION_TOOLS } from '../tools/all';
 import { Files } from '../tools/files';
@@ -30,8 +31,7 @@ export async function delegate(parent: Turn, id: string, question: string): Prom
     sendsWorkBack: async () => false,
     policy: () => ({ ...parent.policy(), mode: 'read-only' }),
   });
-  const answer = chat.events.findLast((event) => event.type === 'reply')?.text ?? '';
   return outcome === 'finished'
-    ? { text: answer }
+    ? { text: answerIn(chat.events) }
     : { text: `The helper reached no conclusion. ${message}`, failed: true };
 }

@@ -16,6 +16,8 @@ const GO_ON = 'The output limit cut your reply short. Go on from where it ended,
 const THINK_LESS = 'Your reasoning took the whole output limit. Think briefly, then act.';
 const CALL_IT =
   'Nothing ran: your tool call arrived as text. Make it again as a real tool call, with nothing else on its line.';
+const ONE_MISSED = 'One of your tool calls arrived as text, and did not run. Make it again.';
+const ALWAYS_CUT = `Paused: ${PAUSE_AT_NON_ANSWERS} replies in a row were cut short. Raise the output limit or the context window, or lower the reasoning effort.`;
 // Two runs of a test differ in their timings even when nothing else has changed.
 const TIMINGS = /[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
 
@@ -37,8 +39,10 @@ export class Guards {
   /** Returns why the turn must pause, if it must. */
   afterCalls(reply: Reply, results: CallResult[]): string | undefined {
     const { calls } = reply;
-    this.nonAnswers = 0;
+    this.nonAnswers = reply.cut ? this.nonAnswers + 1 : 0;
+    if (this.nonAnswers >= PAUSE_AT_NON_ANSWERS) return ALWAYS_CUT;
     if (reply.cut) raiseAfterReasoning(this.turn, reply);
+    if (reply.hasStrayCall) this.turn.chat.tellModel(ONE_MISSED);
     const keys = calls.map((call, index) => repeatKey(call, results[index]?.text ?? ''));
     const madeChange = calls.some(
       (call, index) =>
@@ -68,7 +72,7 @@ export class Guards {
     const { chat } = this.turn;
     if (++this.nonAnswers >= PAUSE_AT_NON_ANSWERS) {
       return reply.cut
-        ? `Paused: ${this.nonAnswers} replies in a row were cut short. Raise the output limit or the context window, or lower the reasoning effort.`
+        ? ALWAYS_CUT
         : 'Paused: the model keeps writing its tool calls as text. Turn on tool parsing at the server, or set the tool protocol to text.';
     }
     if (!reply.cut) {

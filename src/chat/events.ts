@@ -45,6 +45,8 @@ const Reply = z.object({
   text: z.string(),
   reasoning: z.string().optional(),
   calls: z.array(ToolCall),
+  /** It ended early, and the next reply goes on from it. */
+  cut: z.boolean().optional(),
   usage: Usage.optional(),
   replay: Replay.optional(),
   /** In tokens, after this reply. */

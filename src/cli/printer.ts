@@ -10,6 +10,7 @@ import { stderr, stdout } from './terminal';
 import { printVerdict } from './verdict';
 
 function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
+  if (event.type === 'note' || (event.type === 'reply' && event.cut)) return;
   stdout.endLine();
   switch (event.type) {
     case 'call':

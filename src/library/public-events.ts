@@ -1,5 +1,6 @@
 import type { Ending } from '../agent/loop';
 import { diffText } from '../changes/diff-text';
+import { answerIn } from '../chat/answer';
 import type { Chat } from '../chat/chat';
 import type { ChatEvent } from '../chat/events';
 import { verificationOf } from '../chat/turn-summary';
@@ -44,13 +45,12 @@ function toPublic(event: ChatEvent, chat: Chat): AgentEvent[] {
 }
 
 export function resultOf(chat: Chat, { outcome, message }: Ending): RunResult {
-  const last = chat.events.findLast(({ type }) => type === 'reply' || type === 'user');
   const { turn } = chat.ledger;
   const verification = verificationOf(turn);
   const checks = verification === 'unchanged' ? [] : turn.verdict.checks;
   return {
     outcome,
-    answer: last?.type === 'reply' ? last.text : '',
+    answer: answerIn(chat.events),
     message: message && redact(message),
     changedFiles: turn.files,
     verification,

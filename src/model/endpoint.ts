@@ -123,6 +123,8 @@ export class Endpoint {
         wait();
       }
       if (deadline.reason) throw deadline.reason;
+      // Some gateways answer 200, with a refusal in place of the stream.
+      if (/^\s*\[?\s*\{\s*"error"/.test(exchange.opening)) throw classifyEvent(exchange.opening);
       return stream.finish(exchange.hasEndMark);
     } catch (error) {
       throw deadline.reason ?? explain(exchange.fault ?? error);

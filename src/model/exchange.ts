@@ -7,12 +7,15 @@ type Send = (url: string, request: Omit<HttpRequest, 'deadline'>) => Promise<Inc
 const PASSED_HEADERS = ['accept', 'anthropic-version'];
 const END_MARK = /\ndata: ?\[DONE\]/;
 const END_MARK_BYTES = 32;
+const OPENING_BYTES = 4096;
 const TIME_TO_CLOSE_MS = 1000;
 
 /** One streamed request of a vendor's client, carried by our transport. It sees what the client hides. */
 export class Exchange {
   /** The client would wrap it, and drop most of what the server said. */
   fault: unknown;
+  /** The first bytes of the response. */
+  opening = '';
   hasEndMark = false;
   /** Set it after a protocol's last event. */
   isOver = false;
@@ -47,6 +50,7 @@ export class Exchange {
     try {
       for await (const chunk of response.iterator({ destroyOnReturn: false })) {
         tail = tail.slice(-END_MARK_BYTES) + chunk.subarray(-END_MARK_BYTES).toString();
+        this.opening ||= chunk.toString('utf8', 0, OPENING_BYTES);
         this.hasEndMark = END_MARK.test(tail);
         this.onBytes();
         yield chunk;

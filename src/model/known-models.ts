@@ -25,12 +25,15 @@ function* entriesOf(
   const { name } = familyOf(model);
   // The table takes tens of milliseconds to load, and knows no private server's own names.
   if (!name && !baseUrl.startsWith('https:')) return;
+  // A tag such as :8b names a model that someone runs themselves.
+  if (/:(\d+(\.\d+)?b|latest)/i.test(model)) return;
   const { calcPrice } = load('prices');
   const bare = model.replace(/^.*\//, '');
   const places = [
     [model, { providerApiUrl: baseUrl }],
     [bare, { providerApiUrl: baseUrl }],
     [bare, {}],
+    [bare, { providerId: 'aws' }],
     [`${name && MAKERS[name]}/${bare}`, { providerId: 'openrouter' }],
   ] as const;
   for (const [id, place] of places) {
@@ -53,6 +56,7 @@ export function knownWindow(named: Named): number | undefined {
 
 /** At the list price, in US dollars. */
 export function knownCost(named: Named, usage: Usage): number | undefined {
+  if (named.model.endsWith(':free')) return 0;
   try {
     const [entry] = entriesOf(named, {
       input_tokens: usage.input,

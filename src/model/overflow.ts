@@ -4,8 +4,9 @@ const TOO_MUCH =
 const THE_WINDOW = /context|prompt|max_model_len|max_seq_len/i;
 const THE_REQUEST = /input|request|conversation|message|sequence|history|tokens/i;
 const A_SIZE = /token|length|too (long|large|big)/i;
-// Go's timeouts say "context deadline exceeded". The rest are limits on one field.
-const SOMETHING_ELSE = /context (deadline|cancel)|(string|array) too long|\bimage\b|characters/i;
+// Limits on time, which Go calls a context, and limits on one field.
+const SOMETHING_ELSE =
+  /context (deadline|cancel)|time(d )?out|took too long|concurren|(string|array) too long|\bimage\b|characters/i;
 const ONLY_THE_OUTPUT = /max_?(completion_|output_?)?tokens/i;
 // Ollama drops the oldest messages, and a chat template may then miss the user's.
 const DROPPED = /no user query found|trying to keep the first/i;

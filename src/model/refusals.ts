@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { redact } from '../util/secrets';
 import { oneLine, parseJson } from '../util/text';
 import { type FaultKind, ModelError } from './errors';
 import { isOverAllowance, isOverflow, windowIn } from './overflow';
@@ -40,13 +41,13 @@ const RULES: Rule[] = [
   },
   {
     kind: 'url',
-    applies: ({ status, body }) => status === 403 && isPage(body),
+    applies: ({ status, body }) => status === 403 && (isPage(body) || /firewall/i.test(body)),
     advice: 'A firewall or a proxy blocked the request. Check the base URL and the network.',
   },
   {
     kind: 'quota',
     applies: matching(
-      /insufficient[_ ](quota|balance|credit|funds)|credit[_ ]balance|(spend|usage|budget|key|credit)[_ ]limits?[_ ](exceeded|reached)|API usage limits|budget (has been )?exceeded|budget_exceeded|PerDay|per.day|QuotaExceeded|(monthly|premium)[\w ]{0,30}(quota|allowance|limit)/i,
+      /insufficient[_ ](quota|balance|credit|funds)|credit[_ ]balance|(spend|usage|budget|key|credit)[_ ]limits?[_ ](exceeded|reached)|API usage limits|budget (has been )?exceeded|budget_exceeded|PerDay|per.day(?!.*try again in [\d.]+m?s)|QuotaExceeded|(monthly|premium)[\w ]{0,30}(quota|allowance|limit)/i,
       402,
     ),
     advice: 'The quota or credit is spent. Add credit, or choose another model.',
@@ -65,7 +66,8 @@ const RULES: Rule[] = [
   },
   {
     kind: 'policy',
-    applies: matching(/data.policy|privacy settings|data retention|guardrail/i),
+    applies: ({ status = 0, body }) =>
+      status < 500 && /data.policy|privacy settings|data retention|guardrail/i.test(body),
     advice:
       "The account's data policy rules this model out. Change the policy at the provider, or choose another model.",
   },
@@ -83,6 +85,11 @@ const RULES: Rule[] = [
     ),
     advice:
       "The provider's content filter refused the request. Reword it, or choose another model.",
+  },
+  {
+    kind: 'policy',
+    applies: matching(/SERVICE_DISABLED|API has not been used in project/),
+    advice: "The API is turned off for this key's project. Turn it on at the provider.",
   },
   {
     kind: 'api',
@@ -133,7 +140,7 @@ const RULES: Rule[] = [
     kind: 'model',
     applies: ({ status, message, body }) =>
       (status === 404 && !isPage(body) && /\bmodel\b/i.test(message)) ||
-      /model_not_found|DeploymentNotFound|no endpoints found|(invalid|unknown|not a valid|no such) model|model.{0,80}(not found|not exist)/i.test(
+      /model_not_found|DeploymentNotFound|no endpoints found|(invalid|unknown|not a valid|no such) model|model(\W+[\w./:@-]+)?\W+(is |was |does )?not (found|exist)/i.test(
         body,
       ),
     advice: 'The server does not know this model. Choose one from its list.',
@@ -214,7 +221,7 @@ export function classify(refusal: Refusal): ModelError {
   const advice = rule?.advice ?? (isTransient ? 'The server failed.' : REFUSED);
   return new ModelError(
     rule?.kind ?? (isTransient ? 'passing' : 'request'),
-    `${advice} It said: ${oneLine(`${status ?? ''} ${message}`, 400)}`,
+    `${advice} It said: ${oneLine(redact(`${status ?? ''} ${message}`), 400)}`,
     {
       body: `${message} ${body}`,
       retryAfterMs: waitAskedFor(refusal),

@@ -6,6 +6,8 @@ export interface PatchHunk {
   anchors: string[];
   lines: { mark: ' ' | '-' | '+'; text: string }[];
   isAtEnd: boolean;
+  /** Its heading has the line numbers of a unified diff, which are too often wrong to go by. */
+  isNumbered: boolean;
 }
 
 export type FilePatch =
@@ -15,7 +17,6 @@ export type FilePatch =
 
 const HEADING = /^\*\*\* (Add|Delete|Update) File: *(\S.*)$/;
 const MOVE = /^\*\*\* Move to: *(\S.*)$/;
-// The line numbers of a unified diff mean nothing here.
 const ANCHOR = /^@@(?: -\d+(?:,\d+)? \+\d+(?:,\d+)? @@.*| ?(.*?)(?: @@)?)$/;
 
 function badLine(line: string, expected: string): Problem {
@@ -27,17 +28,19 @@ function badLine(line: string, expected: string): Problem {
 function readHunks(body: string[]): PatchHunk[] {
   const hunks: PatchHunk[] = [];
   const begin = (): PatchHunk => {
-    const hunk = { anchors: [], lines: [], isAtEnd: false };
+    const hunk = { anchors: [], lines: [], isAtEnd: false, isNumbered: false };
     hunks.push(hunk);
     return hunk;
   };
-  for (const line of body) {
+  // An empty line between hunks belongs to neither.
+  for (const line of bareLines(`${body.join('\n')}\n`.replace(/\n\n+(?=@@)/g, '\n'))) {
     const last = hunks.at(-1);
     const anchor = ANCHOR.exec(line.trimEnd());
     // Models and editors drop the space of an empty line of context.
     const [mark = ' '] = line;
     if (anchor) {
       const hunk = last?.lines.length === 0 ? last : begin();
+      hunk.isNumbered ||= anchor[1] === undefined;
       if (anchor[1]?.trim()) hunk.anchors.push(anchor[1]);
     } else if (line.trim() === '*** End of File' && last) {
       last.isAtEnd = true;
@@ -55,7 +58,8 @@ function readFile(heading: string, lines: string[]): FilePatch {
   const body = lines.slice(0, lines.findLastIndex((line) => line !== '') + 1);
   if (action === 'Update') {
     const movesTo = MOVE.exec(body[0]?.trimEnd() ?? '')?.[1];
-    const hunks = readHunks(body.slice(movesTo ? 1 : 0));
+    const rest = body.slice(movesTo ? 1 : 0);
+    const hunks = rest.length > 0 ? readHunks(rest) : [];
     if (!movesTo && hunks.length === 0) throw badLine(heading, 'No hunk follows it.');
     return { action, path, movesTo, hunks };
   }

@@ -2,6 +2,7 @@ import { Problem } from '../util/errors';
 import { endingOf, toLf, withoutEnding } from './lines';
 import { describeMiss } from './nearest';
 import { MATCH_PASSES, type Splice } from './passes';
+import { anchoredBlocks, type Block } from './patch-anchors';
 import type { PatchHunk } from './patch-format';
 import { splice } from './replace';
 
@@ -12,60 +13,76 @@ function sideOf({ lines }: PatchHunk, without: string): string {
 const isLineStart = (text: string, at: number): boolean => at === 0 || text[at - 1] === '\n';
 const lineNumber = (text: string, at: number): number => text.slice(0, at).split('\n').length;
 
-/** Where an anchor's line starts. Models give the whole line, or only its beginning. */
-function findAnchor(seen: string, anchor: string, from: number): number {
-  const lines = [...seen.matchAll(/[^\n]*\n/g)];
-  const wanted = anchor.trim();
-  const tests = [
-    (line: string) => line.trim() === wanted,
-    (line: string) => line.trim().startsWith(wanted),
-  ];
-  for (const test of tests) {
-    const matches = lines.filter(([line]) => test(line)).map(({ index }) => index);
-    // A second hunk in the same function repeats the anchor, which now lies behind.
-    const found = matches.find((start) => start >= from) ?? matches.at(-1);
-    if (found !== undefined) return found;
-  }
-  throw new Problem(`The line after @@ is not in the file: ${wanted}`);
-}
-
 /** The places of a hunk's old lines, by the strictest way of matching that finds any. */
 function placesOf(seen: string, hunk: PatchHunk, isAllowed: (place: Splice) => boolean): Splice[] {
   const isWholeLines = ({ start, end }: Splice): boolean =>
     isLineStart(seen, start) && (isLineStart(seen, end) || seen[end] === '\n');
+  // Where a model leaves out the mark of its context, the first space of that is indentation.
+  const lines = hunk.lines.map(({ mark, text }) => ({
+    mark,
+    text: mark === ' ' && text ? ` ${text}` : text,
+  }));
   for (const pass of MATCH_PASSES) {
-    const found = pass.find(seen, sideOf(hunk, '+'), sideOf(hunk, '-'));
-    const places = found.filter((place) => isWholeLines(place) && isAllowed(place));
-    if (places.length > 0) return places;
+    for (const reading of pass.exact ? [hunk, { ...hunk, lines }] : [hunk]) {
+      const found = pass.find(seen, sideOf(reading, '+'), sideOf(reading, '-'));
+      const places = found.filter((place) => isWholeLines(place) && isAllowed(place));
+      if (places.length > 0) return places;
+    }
   }
   return [];
 }
 
-function locate(seen: string, hunk: PatchHunk, earlier: Splice[]): Splice {
-  const after = earlier.at(-1)?.start ?? 0;
-  const anchor = hunk.anchors.reduce<number | undefined>(
-    (from, line) => findAnchor(seen, line, from ?? after),
-    undefined,
+/** For a hunk with no old lines. `pointer` is a hunk of context alone, just before it. */
+function insertionPoints(
+  seen: string,
+  hunk: PatchHunk,
+  blocks: Block[],
+  pointer: Splice | undefined,
+): number[] {
+  if (hunk.isAtEnd || seen === '') return [seen.length];
+  if (blocks.length > 0) return blocks.map(({ start }) => seen.indexOf('\n', start) + 1);
+  if (pointer) return [seen.indexOf('\n', pointer.end - 1) + 1];
+  if (!hunk.isNumbered) return [seen.length];
+  throw new Problem(
+    'Line numbers do not place a hunk. Give a line of context above the new lines.',
   );
-  if (sideOf(hunk, '+') === '') {
-    const start =
-      anchor === undefined || hunk.isAtEnd ? seen.length : seen.indexOf('\n', anchor) + 1;
-    return { start, end: start, replacement: () => sideOf(hunk, '-') };
-  }
+}
+
+function candidates(seen: string, hunk: PatchHunk, blocks: Block[], earlier: Splice[]): Splice[] {
+  const after = earlier.at(-1)?.start ?? 0;
   const isFree = ({ start, end }: Splice): boolean =>
-    earlier.every((other) => end <= other.start || start >= other.end);
-  const from = (offset: number): Splice[] =>
-    placesOf(
-      seen,
-      hunk,
-      (place) =>
-        place.start >= offset &&
-        isFree(place) &&
-        (!hunk.isAtEnd || seen.slice(place.end).trim() === ''),
-    );
+    earlier.every((other) => end <= other.start || start >= other.end) &&
+    (!hunk.isAtEnd || seen.slice(end).trim() === '');
+  const within = (from: number, to = Number.POSITIVE_INFINITY): Splice[] =>
+    placesOf(seen, hunk, (place) => place.start >= from && place.start < to && isFree(place));
+  // In a block that is named, the first place is meant, however it has to be matched.
+  const inBlocks = blocks.flatMap(
+    ({ start, end }) => within(Math.max(start, after), end)[0] ?? within(start, end)[0] ?? [],
+  );
+  if (inBlocks.length > 0) return inBlocks;
   // Hunks should come in the file's order, but one that is unique can be placed anyway.
-  const inOrder = from(anchor ?? after);
-  const places = inOrder.length > 0 || anchor !== undefined ? inOrder : from(0);
+  const below = within(blocks[0]?.start ?? after);
+  return below.length > 0 || blocks.length > 0 ? below : within(0);
+}
+
+function locate(
+  seen: string,
+  hunk: PatchHunk,
+  earlier: Splice[],
+  previous: PatchHunk | undefined,
+): Splice {
+  const last = earlier.at(-1);
+  const blocks =
+    hunk.anchors.length > 0 ? anchoredBlocks(seen, hunk.anchors, last?.start ?? -1) : [];
+  const pointer = previous?.lines.every(({ mark }) => mark === ' ') ? last : undefined;
+  const places =
+    sideOf(hunk, '+') === ''
+      ? insertionPoints(seen, hunk, blocks, pointer).map((start) => ({
+          start,
+          end: start,
+          replacement: () => sideOf(hunk, '-'),
+        }))
+      : candidates(seen, hunk, blocks, earlier);
   const [first, second] = hunk.isAtEnd ? places.slice(-1) : places;
   if (!first) {
     const isElsewhere = placesOf(seen, hunk, () => true).length > 0;
@@ -75,13 +92,11 @@ function locate(seen: string, hunk: PatchHunk, earlier: Splice[]): Splice {
         : describeMiss(seen, sideOf(hunk, '+'), 'Its text'),
     );
   }
-  if (second && anchor === undefined) {
-    const lines = places.slice(0, 12).map(({ start }) => lineNumber(seen, start));
-    throw new Problem(
-      `It matches ${places.length} places, at lines ${lines.join(', ')}. Add more context, or an @@ line that names its function.`,
-    );
-  }
-  return first;
+  if (!second) return first;
+  const lines = places.slice(0, 12).map(({ start }) => lineNumber(seen, start));
+  throw new Problem(
+    `It matches ${places.length} places, at lines ${lines.join(', ')}. Add more context, or @@ lines that name its class and function.`,
+  );
 }
 
 /** Applies hunks with the matching of `replaceText`. Every character outside them stays as it is. */
@@ -93,7 +108,7 @@ export function patchText(text: string, hunks: PatchHunk[]): string {
   const splices: Splice[] = [];
   for (const [index, hunk] of hunks.entries()) {
     try {
-      splices.push(locate(seen, hunk, splices));
+      splices.push(locate(seen, hunk, splices, hunks[index - 1]));
     } catch (error) {
       throw error instanceof Problem ? new Problem(`Hunk ${index + 1}: ${error.message}`) : error;
     }

@@ -8,7 +8,9 @@ import type { Files } from './files';
 import { defineTool, type ToolOutput } from './tool';
 
 const PATHS = /^\*\*\* (?:Add|Delete|Update) File: *(.+)$/gm;
-const IN_SHELL = /^\s*apply_?patch\s+<<-?\s*(['"]?)(\w+)\1[ \t]*\r?\n([\s\S]*)\n\2\s*$/;
+const PATH_STARTS = /^\*\*\* (?:(?:Add|Delete|Update) File|Move to): *(?!\/)(?=\S)/gm;
+const IN_SHELL =
+  /^\s*(?:cd ([\w./-]+) *&& *)?apply_?patch\s+<<-?\s*(['"]?)(\w+)\2[ \t]*\r?\n([\s\S]*)\n\3\s*$/;
 
 type Update = Extract<FilePatch, { action: 'Update' }>;
 
@@ -102,7 +104,12 @@ export function asPatchCall(call: ToolCall): ToolCall {
   const isBare = call.name === applyPatch.name && call.arguments.trimStart().startsWith('***');
   const command =
     call.name === 'execute_command' ? argumentsIn(call.arguments)?.command : undefined;
-  const input = isBare ? call.arguments : IN_SHELL.exec(String(command))?.[3];
+  const [, folder, , , script] = IN_SHELL.exec(String(command)) ?? [];
+  const input = isBare
+    ? call.arguments
+    : folder
+      ? script?.replace(PATH_STARTS, `$&${folder}/`)
+      : script;
   return input
     ? { id: call.id, name: applyPatch.name, arguments: JSON.stringify({ input }) }
     : call;

@@ -50,6 +50,22 @@ describe('the hunks of a patch', () => {
       ['     if a:', '-        say("x")', '+        say("x", 1)'],
       '\tif a:\n\t\tsay(“x”, 1)\n',
     ],
+    'stay in the named block, though a later one matches more exactly': [
+      'def a():\n    return x \ndef b():\n    return x\n',
+      ['@@ def a():', '-    return x', '+    return y'],
+      'def a():\n    return y \ndef b():\n    return x\n',
+    ],
+    'add after a hunk of context': ['a\nb\n', ['@@', ' a', '@@', '+x'], 'a\nx\nb\n'],
+    'may have empty lines between them': [
+      'a\nb\n\nc\n',
+      ['@@ a', '+x', '', '@@', '-c', '+C'],
+      'a\nx\nb\n\nC\n',
+    ],
+    'may leave out the mark of their context': [
+      'if a:\n    b\n    c\n',
+      ['    b', '+    x', '    c'],
+      'if a:\n    b\n    x\n    c\n',
+    ],
     'remove lines whole': ['a\nb \nc', ['-b'], 'a\nc'],
   })) {
     it(name, () => assert.equal(patched(before, ...lines), after));
@@ -60,6 +76,17 @@ describe('the hunks of a patch', () => {
       () => patched(TWINS, '-    pass', '+    go'),
       /Hunk 1: It matches 2 places, at lines 3, 6/,
     );
+    const twice = ['@@ def f():', '   def f():', '+    go', '@@ def f():', '-    pass'];
+    assert.throws(() => patched(TWINS, ...twice), /Hunk 2: It matches 2 places/);
+    assert.throws(
+      () => patched(`def g():\n  x\n${TWINS}`, '@@ def g():', '-    pass'),
+      /matches 2 places/,
+    );
+    assert.throws(
+      () => patched(TWINS, '@@ class B:', '@@ class A:', '+x'),
+      /No such line follows class B/,
+    );
+    assert.throws(() => patched(TWINS, '@@ -2,0 +3 @@', '+x'), /Line numbers do not place/);
     assert.throws(() => patched(TWINS, '@@ class C:', '-    pass'), /not in the file: class C:/);
     assert.throws(() => patched('a\nb\n', '@@', '-a', '+A', '@@', '-a', '+B'), /Hunk 2.*overlaps/);
     assert.throws(
@@ -202,6 +229,9 @@ describe('apply_patch', () => {
 
   for (const [form, step] of Object.entries({
     'as a shell command': shell(`apply_patch <<'EOF'\n${textOf(...CHANGE_A)}\nEOF`),
+    'after a change of folder': shell(
+      `cd x && apply_patch <<EOF\n${textOf('*** Update File: ../a', '-1', '+2')}\nEOF`,
+    ),
     'without JSON': call('apply_patch', textOf(...CHANGE_A)),
     'under the name patch': call('apply_patch', { patch: textOf(...CHANGE_A) }),
   })) {

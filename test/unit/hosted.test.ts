@@ -3,7 +3,7 @@ import { keyFromEnvironment, normaliseBaseUrl } from '../../src/model/config';
 import { apiOf } from '../../src/model/connect';
 import { expectsPatches } from '../../src/model/family';
 import { listModels } from '../../src/model/list';
-import { startRun } from '../support/cli';
+import { jsonLines, startRun } from '../support/cli';
 import { HOSTED, useModel } from '../support/hosted';
 import { named } from '../support/providers/wire';
 import { useRigs } from '../support/rig';
@@ -304,6 +304,7 @@ describe('hosted models', () => {
       [{ ...HOSTED.Gemini, model: 'gemini-2.5-pro' }, 1_048_576],
       [HOSTED.DeepSeek, 1_000_000],
       [{ model: 'anthropic/claude-haiku-4-5' }, 200_000],
+      [{ model: 'us.anthropic.claude-haiku-4-5-20251001-v1:0' }, 200_000],
     ]) {
       it(`knows the window of ${options.model}, and its price`, async () => {
         const rig = await rigOn(options);
@@ -435,6 +436,24 @@ describe('hosted models', () => {
       assert.deepEqual([outcome, rig.server.requests.length], ['stuck', 5]);
       assert.match(message, /cut short/);
       assert.match(rig.server.requests.at(-1).messages.at(-1).content, /Think briefly/);
+    });
+
+    it('pauses when every call is cut', async () => {
+      const rig = await startRig();
+      rig.server.fallback = () => ({
+        ...call('write_file', `{"content":"${'a'.repeat(100 + rig.server.requests.length)}`),
+        finish: 'length',
+      });
+      assert.deepEqual([(await rig.send('Go')).outcome, rig.server.requests.length], ['stuck', 5]);
+    });
+
+    it('joins an answer that came in parts, and counts an empty reply', async () => {
+      const rig = await startRig();
+      rig.server.script({ text: 'The rep', finish: 'length' }, say(''), say('ort.'));
+      const { answer, usage } = jsonLines((await startRun(rig, ['Go', '--json']).done).stdout).at(
+        -1,
+      );
+      assert.deepEqual([answer, usage.outputTokens], ['The report.', 30]);
     });
 
     for (const reason of ['model_length', 'MAX_TOKENS', 'pause_turn', 'repetition', 'abort']) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { classify } from '../../src/model/refusals';
+import { registerSecret } from '../../src/util/secrets';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
 import { raw, read, refuse, say, sse } from '../support/scripted-server';
@@ -68,6 +69,11 @@ describe('the cause of a refusal', () => {
     api: [[404, 'This model is only supported in v1/responses and not in v1/chat/completions.']],
     'no-tools': [[404, 'No endpoints found that support tool use.']],
     passing: [
+      [504, 'Request took too long'],
+      [500, 'Timeout exceeded while processing the prompt'],
+      [503, 'Too many concurrent requests, token bucket empty'],
+      [503, 'Guardrail service temporarily unavailable'],
+      [429, 'Limit of tokens per day (TPD) reached. Please try again in 9.6s.'],
       [529, { type: 'overloaded_error', message: 'Overloaded' }],
       [429, 'Rate limit reached on tokens per min (TPM): Limit 30000, Used 25000, Requested 9000.'],
       [
@@ -78,6 +84,7 @@ describe('the cause of a refusal', () => {
       [undefined, 'Too many tokens, please wait before trying again.'],
     ],
     request: [
+      [400, 'Invalid request for model gpt-5.2: tool call id call_1 not found'],
       [
         400,
         "Invalid 'input[3].call_id': string too long. Expected a string with maximum length 64.",
@@ -168,6 +175,20 @@ describe('the cause of a refusal', () => {
       classify({ status: 400, body: '[{"error":{"message":"Odd"}}]' }).message,
       /It said: 400 Odd$/,
     );
+  });
+
+  it('holds no part of a key, wherever it is cut', () => {
+    registerSecret('sk-straddles-the-limit-0123456789');
+    assert.doesNotMatch(
+      refusal(401, `${'x'.repeat(372)} sk-straddles-the-limit-0123456789`).message,
+      /sk-/,
+    );
+  });
+
+  it('is read from a 200 that is no stream', async () => {
+    const rig = await startRig();
+    rig.server.script(refuse(200, { code: 'invalid_api_key', message: 'No' }));
+    assert.equal((await rig.send('Go')).fault, 'key');
   });
 
   it('keeps a wait that is named in words', () => {

@@ -36,6 +36,7 @@ const QUERIED = {
   'tags that never close': '<tool_call>\n<function=read_file>\n<parameter=path>\na',
   Gemma: '<|tool_call>call:read_file{path:<|"|>a<|"|>}<tool_call|>',
   "Gemini's code": '```tool_code\nprint(default_api.read_file(path="a"))\n```',
+  "Gemini's call": 'call:default_api:read_file{path:a}',
   Python: '[read_file(path="a")]',
   Phi: `functools[${NAMED}]`,
   'tags named after the tool': '<read_file>\n<path>a</path>\n</read_file>',
@@ -67,6 +68,9 @@ describe('a tool call that leaks into the text', () => {
     const examples = Object.values({ ...RUN, ...QUERIED }).flatMap((text) => [
       `\`\`\`\`\n${text}\n\`\`\`\``,
       text.replace(/^/gm, '> '),
+      `Sure.\n<thinking>\n${text}\n</thinking>\nNo.`,
+      `Maybe\n${text}\nbut no.</think>No.`,
+      `- \`\`\`\`\n${text}\n\`\`\`\``,
     ]);
     const talk = [
       'Qwen wraps read_file in `<tool_call>` tags, as in `<tool_call>read_file`.',
@@ -89,6 +93,12 @@ describe('a tool call that leaks into the text', () => {
       tags('read_file', { path: 'b', offset: 2 }),
     );
     assert.deepEqual([rig.project.text('b'), results[1]], ['  x\n```\ny\n', '3\ty']);
+  });
+
+  it('is run after a thought, and queried beside one that ran', async () => {
+    const rig = await startRig({ a: 'A' });
+    assert.deepEqual(await rig.play(say(`Hm.</think>${RUN.Hermes}\nAnd ${RUN.Hermes}`)), ['1\tA']);
+    assert.match(rig.server.requests[1].messages.at(-1).content, /did not run/);
   });
 
   it('is never the answer, however often it comes', async () => {

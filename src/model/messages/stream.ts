@@ -86,6 +86,7 @@ export class MessageStream implements ReplyStream {
   private usage: WireUsage | undefined;
   private stopReason: string | undefined;
   private isWriting = false;
+  private isInBlock = false;
 
   constructor(
     private readonly onDelta: ModelRequest['onDelta'],
@@ -106,6 +107,7 @@ export class MessageStream implements ReplyStream {
     this.stopReason = delta?.stop_reason || this.stopReason;
     this.isOver ||= type === 'message_stop';
     this.isWriting = typeof delta?.text === 'string';
+    if (type.startsWith('content_block_')) this.isInBlock = type !== 'content_block_stop';
     if (type === 'content_block_start' && block) {
       const open = { ...block, text: '', thinking: '', json: '' };
       this.blocks.push(open);
@@ -119,7 +121,8 @@ export class MessageStream implements ReplyStream {
   }
 
   finish(): Reply {
-    if (!this.stopReason && !this.isOver) throw brokenStream('cut off before its end');
+    if (!this.stopReason && (!this.isOver || this.isInBlock))
+      throw brokenStream('cut off before its end');
     const { blocks } = this;
     const cut = isCutBy(this.stopReason ?? 'end_turn');
     const all = (field: 'text' | 'thinking'): string[] =>

@@ -5,13 +5,15 @@ import { callLine, type Found, namedCalls, TEMPLATES, WRAPPERS, wrappedJson } fr
 /** The text is the reply without its calls. */
 export type WrittenCalls = Pick<Reply, 'text' | 'calls' | 'hasStrayCall'>;
 
-const FENCE = /^\s*(`{3,}|~{3,})/;
+const THOUGHT_OPENS = /^\s*<(think|thinking|thought)>/;
+const THOUGHT_CLOSES = /^[^\n]*?(?<!`)<\/(think|thinking|thought)>/;
+const FENCE = /^\s*(?:(?:[-*]|\d+\.) +)?(`{3,}|~{3,})/;
 const QUOTED = /^(\s*>| {4}|\t)/;
 const INVENTED_RESULT =
   /^(tool_result\(|<tool_response>|<function_results>|<｜tool▁outputs?▁begin｜>)/;
 // No prose has these, so one that is followed by a tool's name is a call in some template.
 const MARKS =
-  /<[|｜]?(?:[\w-]+:|DSML｜)?(?:(?:start_)?(?:tool|function)[_▁]?(?:calls?|use|code)|function[= ]|invoke |python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=(?=functions\.)|^functools\[|^`{3}tool_(?:code|call)/gim;
+  /<[|｜]?(?:[\w-]+:|DSML｜)?(?:(?:start_)?(?:tool|function)[_▁]?(?:calls?|use|code)|function[= ]|invoke |python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=(?=functions\.)|\bdefault_api[.:]|"recipient_name":|^functools\[|^`{3}tool_(?:code|call)/gim;
 const CHARS_TO_NAME = 160;
 
 function readCalls(text: string, callLines: boolean): Found | undefined {
@@ -56,10 +58,11 @@ export function findWrittenCalls(
     return { text: '', calls: whole };
   }
 
-  const calls: ToolCall[] = [];
+  let calls: ToolCall[] = [];
   let text = '';
   let prose = '';
   let fence: string | undefined;
+  let isThought = false;
   let isExample = false;
   let rest = reply.replace(/^\s+(?=tool:|<|\[TOOL)/, '');
   while (rest !== '') {
@@ -68,17 +71,26 @@ export function findWrittenCalls(
     if (marker && !fence) [fence, isExample] = [marker, !/^\W+tool_(code|call)/.test(line)];
     else if (fence && marker?.startsWith(fence) && line.trim() === marker)
       [fence, isExample] = [undefined, false];
+    isThought ||= !fence && THOUGHT_OPENS.test(line);
     // What follows a result that the model made up rests on nothing.
     if (!fence && calls.length > 0 && INVENTED_RESULT.test(line)) break;
 
-    const isQuoted = QUOTED.test(line) || line.trim() === '';
-    const closing = calls.length > 0 && !fence ? WRAPPERS.exec(rest)?.[0] : undefined;
+    const isQuoted = isThought || QUOTED.test(line) || line.trim() === '';
+    const closing = calls.length > 0 && !fence && !isThought ? WRAPPERS.exec(rest)?.[0] : undefined;
     const found = fence || (isQuoted && !closing) ? undefined : readCalls(rest, callLines);
+    const thoughtEnd = found || closing || fence ? null : THOUGHT_CLOSES.exec(line);
+    const length = found?.length ?? closing?.length ?? (thoughtEnd?.[0] ?? line).length;
     calls.push(...(found?.calls ?? []));
-    if (!found && !closing) text += line;
-    if (!found && !isExample && !isQuoted) prose += line;
-    rest = rest.slice(found?.length ?? (closing ?? line).length);
+    if (!found && !closing) text += rest.slice(0, length);
+    if (!found && !closing && !isExample && !isQuoted) prose += line;
+    // Some chat templates open the thought themselves, so all before its end was one.
+    if (thoughtEnd && !isThought) [calls, prose] = [[], ''];
+    if (thoughtEnd) isThought = false;
+    rest = rest.slice(length);
   }
-  if (calls.length > 0) return { text: text.trim(), calls };
-  return { text: reply, calls, hasStrayCall: hasStrayCall(prose, toolNames) };
+  return {
+    text: calls.length > 0 ? text.trim() : reply,
+    calls,
+    hasStrayCall: hasStrayCall(prose, toolNames),
+  };
 }

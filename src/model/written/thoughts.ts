@@ -4,6 +4,7 @@ type OnDelta = ModelRequest['onDelta'];
 
 const TAGS = [
   ['<think>', '</think>'],
+  ['<thinking>', '</thinking>'],
   ['<thought>', '</thought>'],
   ['[THINK]', '[/THINK]'],
 ] as const;
@@ -46,9 +47,6 @@ export function divertingThoughts(onDelta: OnDelta): OnDelta {
 }
 
 export function withThoughtsApart(reply: Reply): Reply {
-  // Some chat templates write the opening tag themselves.
-  const end = reply.text.search(/^<\/think>$/m);
-  const isOpenedAlready = end !== -1 && !/<think>|```/.test(reply.text.slice(0, end));
-  const { reasoning, text } = split((isOpenedAlready ? '<think>' : '') + reply.text, true);
+  const { reasoning, text } = split(reply.text, true);
   return { ...reply, text, reasoning: reasoning || reply.reasoning };
 }
