@@ -107,7 +107,7 @@ export class History {
   }
 
   messages(): Message[] {
-    const entries = [...this.entries, ...this.missingResults(0), ...this.waiting];
+    const entries = this.entries.concat(this.missingResults(0), this.waiting);
     return entries.map(({ message }) => message);
   }
 

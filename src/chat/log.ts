@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Problem } from '../util/errors';
@@ -63,7 +63,7 @@ export class LogFile {
     // A full disk can leave half a line.
     this.endsMidLine = true;
     this.descriptor ??= openSync(this.file, 'a', 0o600);
-    appendFileSync(this.descriptor, line);
+    writeFileSync(this.descriptor, line);
     this.endsMidLine = false;
     this.knownBytes += Buffer.byteLength(line);
   }

@@ -14,7 +14,15 @@ const NAMES: [Family['name'], RegExp][] = [
   ['qwen', /qwen/],
 ];
 
+const families = new Map<string, Family>();
+
 export function familyOf(model: string): Family {
+  const family = families.get(model) ?? readName(model);
+  families.set(model, family);
+  return family;
+}
+
+function readName(model: string): Family {
   for (const [name, pattern] of NAMES) {
     const [found, major, minor = '0'] = pattern.exec(model.toLowerCase()) ?? [];
     if (!found) continue;

@@ -97,15 +97,20 @@ function assistantMessage(
   }));
   // Gateways turn an empty string into an empty block, which Claude refuses.
   const text = message.text.trim() ? message.text : null;
+  const plain = {
+    role: 'assistant',
+    content: text,
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+  if (!data && !quirks.needsReasoningContent) return plain;
   const thinking = replay.thinking && [
     { type: 'thinking', thinking: [{ type: 'text', text: replay.thinking }] },
     ...(text ? [{ type: 'text', text }] : []),
   ];
   const reasoning = replay.reasoning_content ?? (quirks.needsReasoningContent ? '' : undefined);
   return {
-    role: 'assistant',
+    ...plain,
     content: optional(quirks, 'thinking', thinking) ?? text,
-    tool_calls: calls.length > 0 ? calls : undefined,
     reasoning: optional(quirks, 'reasoning', replay.reasoning),
     reasoning_content: quirks.omit.includes('reasoning_content') ? undefined : reasoning,
     reasoning_details: optional(quirks, 'reasoning_details', replay.reasoning_details),
