@@ -43,6 +43,12 @@ const clients = {
   inject: ['src/util/lazy/headers.ts'],
 };
 
+const locks = {
+  ...commonJs,
+  entryPoints: { 'lazy/locks': 'src/util/lazy/locks.ts' },
+  alias: { 'require-addon': './scripts/lib/require-addon.cjs' },
+};
+
 const launcher = {
   ...shared,
   ...AS_COMMON_JS,
@@ -77,7 +83,7 @@ const webview = {
 
 await rm('dist', { recursive: true, force: true });
 const results = await Promise.all(
-  [commonJs, clients, launcher, library, webview].map((options) => build(options)),
+  [commonJs, clients, locks, launcher, library, webview].map((options) => build(options)),
 );
 await chmod('dist/cli.js', 0o755);
 
@@ -96,6 +102,11 @@ for (const name of ['tree-sitter', ...grammars.map((grammar) => `tree-sitter-${g
   await cp(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/wasm/${name}.wasm`);
 }
 await cp('node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter.js', 'dist/wasm/tree-sitter.cjs');
+
+for (const system of ['darwin', 'linux', 'win32'].flatMap((os) => [`${os}-x64`, `${os}-arm64`])) {
+  const prebuilt = `node_modules/fs-native-extensions/prebuilds/${system}/fs-native-extensions.node`;
+  await cp(prebuilt, `dist/native/${system}.node`);
+}
 
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
   stdio: 'inherit',

@@ -2,71 +2,115 @@ import { messageOf, Problem } from '../util/errors';
 import { trace, traced } from '../util/trace';
 import { ancestorsOf } from '../workspace/paths';
 import { ABSENT, type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
-import type { BlobStore, StoredChange } from './blobs';
+import type { StoredChange } from './blobs';
 import { currentState } from './changeset';
+import { Conflict, describeConflict, Overtaken } from './conflict';
 import { rebase } from './rebase';
+import { finishInterrupted, type RepairTarget } from './repair';
+import { whileOnlyWriter } from './write-lock';
 
 const OWNER_WRITE = 0o200;
-
-export class Conflict extends Problem {
-  constructor(readonly paths: string[]) {
-    super(`Nothing was written: the same lines of ${paths.join(', ')} were changed meanwhile.`);
-  }
-}
+const MAX_TRIES_WHILE_TYPING = 20;
 
 /** A write failed, and so did putting the old content back. The checkpoint still has it. */
 export class PartlyWritten extends Problem {}
 
-export interface ApplyTarget {
-  workspace: Workspace;
-  checkpoints: BlobStore;
-  /** Called before the first write, so that a crash halfway can be undone. */
+export interface ApplyTarget extends RepairTarget {
+  /** Called before the first write, so that it can be undone. */
   onCheckpoint(files: StoredChange[]): void;
 }
 
 /** The only function that changes the user's files. It writes all of the changes or none. */
-export async function applyChanges(accepted: Change[], target: ApplyTarget): Promise<Change[]> {
-  const { workspace } = target;
-  const changes = await onCurrentFiles(accepted, workspace);
-  if (changes.length === 0) return [];
-  target.onCheckpoint(await target.checkpoints.store(changes));
+export function applyChanges(accepted: Change[], target: ApplyTarget): Promise<Change[]> {
+  const { workspace, journal } = target;
+  return whileOnlyWriter(target.home, async () => {
+    await repair(target);
+    const changes = await onCurrentFiles(accepted, workspace);
+    if (changes.length === 0) return [];
+    const stored = await target.checkpoints.store(changes);
+    target.onCheckpoint(stored);
+    await journal.begin(stored);
+    const written = await writeAll(changes, workspace).catch(async (error) => {
+      // What is left half written stays in the journal, for the next start.
+      if (!(error instanceof PartlyWritten)) await journal.end();
+      throw error;
+    });
+    await journal.end().catch(traced('Closing the journal'));
+    return written;
+  });
+}
 
+/** Call it before reading the files, at a start. */
+export async function repairFiles(target: RepairTarget): Promise<void> {
+  if (target.journal.exists) await whileOnlyWriter(target.home, () => repair(target));
+}
+
+function repair(target: RepairTarget): Promise<void> {
+  return finishInterrupted(target, (due) => writeAll(due.sort(deletionsFirst), target.workspace));
+}
+
+async function writeAll(changes: Change[], workspace: Workspace): Promise<Change[]> {
   const started: Change[] = [];
   try {
-    for (const change of changes) {
-      await assertNoLinkAbove(workspace, change.path);
-      const current = await currentState(workspace, change.path);
-      if (!sameState(current, change.base)) throw new Conflict([change.path]);
-      started.push(change);
-      await workspace.write(change);
-    }
+    for (const change of changes) await writeOne(change, workspace, started);
   } catch (error) {
-    // A write that reports a conflict has changed nothing, and the file is the user's.
-    if (error instanceof Conflict && started.at(-1)?.path === error.paths[0]) started.pop();
     await rollBack(started, workspace, error);
     if (error instanceof Problem) throw error;
     throw new Problem(`The write failed, and the old content is in place: ${messageOf(error)}`);
   }
-  return changes;
+  return started;
+}
+
+/** The user may be typing elsewhere in the file, so the change is fitted to it at the last moment. */
+async function writeOne(planned: Change, workspace: Workspace, started: Change[]): Promise<void> {
+  await assertNoLinkAbove(workspace, planned.path);
+  for (let tries = 0; tries < MAX_TRIES_WHILE_TYPING; tries++) {
+    const change = await onCurrentFile(planned, workspace);
+    if (change.contested) throw conflict([describeConflict(planned, change)]);
+    started.push(change);
+    try {
+      return await workspace.write(change);
+    } catch (error) {
+      if (!(error instanceof Overtaken)) throw error;
+      started.pop();
+    }
+  }
+  throw conflict([`${planned.path} kept changing as it was written`]);
+}
+
+function conflict(causes: string[]): Conflict {
+  return new Conflict(`Nothing was written: ${causes.join('; ')}.`);
+}
+
+async function onCurrentFile({ path, base, next }: Change, workspace: Workspace): Promise<Change> {
+  return rebase(
+    { path, base, next },
+    await currentState(workspace, path),
+    workspace.encoding(path),
+  );
 }
 
 async function onCurrentFiles(accepted: Change[], workspace: Workspace): Promise<Change[]> {
   const changes: Change[] = [];
-  for (const { path, base, next } of accepted) {
-    const current = await currentState(workspace, path);
-    const change = rebase({ path, base, next }, current, workspace.encoding(path));
+  const causes: string[] = [];
+  for (const planned of accepted) {
+    const change = await onCurrentFile(planned, workspace);
     if (sameState(change.base, change.next)) continue;
     if (isReadOnly(change)) {
-      throw new Problem(`Nothing was written: ${path} is read-only. Make it writable first.`);
+      throw new Problem(
+        `Nothing was written: ${change.path} is read-only. Make it writable first.`,
+      );
     }
+    if (change.contested) causes.push(describeConflict(planned, change));
     changes.push(change);
   }
-  const contested = changes.filter((change) => change.contested);
-  if (contested.length > 0) throw new Conflict(contested.map(({ path }) => path));
-  // Deletions go first, since a new file may take the place of a folder, or the reverse.
-  return changes.sort(
-    (a, b) => Number(b.next.kind === 'absent') - Number(a.next.kind === 'absent'),
-  );
+  if (causes.length > 0) throw conflict(causes);
+  return changes.sort(deletionsFirst);
+}
+
+/** A new file may take the place of a folder, or the reverse. */
+function deletionsFirst(a: Change, b: Change): number {
+  return Number(b.next.kind === 'absent') - Number(a.next.kind === 'absent');
 }
 
 function isReadOnly({ base, next }: Change): boolean {

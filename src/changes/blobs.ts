@@ -74,10 +74,18 @@ export class BlobStore {
     return { kind: 'file', hash, mode: state.mode };
   }
 
+  /** Undefined if it is not there. */
+  async read(hash: string): Promise<Buffer | undefined> {
+    const bytes = /^[0-9a-f]{64}$/.test(hash)
+      ? await readFile(join(this.folder, hash)).catch(ifMissing)
+      : undefined;
+    return bytes && sha256(bytes) === hash ? bytes : undefined;
+  }
+
   private async get(state: StoredState, path: string): Promise<FileState> {
     if (state.kind !== 'file') return state;
-    const bytes = await readFile(join(this.folder, state.hash)).catch(ifMissing);
-    if (bytes && sha256(bytes) === state.hash) return { kind: 'file', bytes, mode: state.mode };
+    const bytes = await this.read(state.hash);
+    if (bytes) return { kind: 'file', bytes, mode: state.mode };
     throw new Problem(`The stored copy of ${path} was cleaned up or damaged. Nothing was changed.`);
   }
 }

@@ -16,6 +16,8 @@ export async function currentState(workspace: Workspace, path: string): Promise<
 
 /** A task's proposed changes. Reads look through it; it never writes. */
 export class Changeset {
+  /** The paths that have been put since this was last emptied. */
+  readonly touched = new Set<string>();
   private readonly changes = new Map<string, Change>();
 
   constructor(readonly workspace: Workspace) {}
@@ -75,6 +77,7 @@ export class Changeset {
 
   clear(): void {
     this.changes.clear();
+    this.touched.clear();
   }
 
   private async followUser(path: string): Promise<void> {
@@ -86,6 +89,7 @@ export class Changeset {
 
   /** Replaces whatever was proposed for the path. */
   put(change: Change): void {
+    this.touched.add(change.path);
     if (sameState(change.base, change.next)) this.changes.delete(change.path);
     else this.changes.set(change.path, change);
   }

@@ -1,6 +1,7 @@
 import { findHunks } from '../text/hunks';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
+import { REDACTED, redact } from '../util/secrets';
 import { parseJson } from '../util/text';
 
 const COMMENT = /^\s*(\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\*|\.\.\.|…)/;
@@ -50,6 +51,12 @@ export function refuseDamage(path: string, before: string, after: string): void 
   if (/\.ipynb$/i.test(path) && !isNotebook(after)) {
     throw new Problem(
       `That would leave ${path} an invalid notebook. It is JSON: escape quotes and line breaks.`,
+    );
+  }
+  const marks = (text: string): number => text.split(REDACTED).length;
+  if (marks(after) > marks(before) && redact(before) !== before) {
+    throw new Problem(
+      `${REDACTED} stands for a key that you are not shown, and would replace it in ${path}. Edit only the lines that change, and leave that one out.`,
     );
   }
   refuseOmissions(bareLines(before), bareLines(after));

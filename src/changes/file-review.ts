@@ -2,10 +2,13 @@ import { encode, type TextFormat } from '../text/encoding';
 import { applyHunks, findHunks, type Hunk } from '../text/hunks';
 import { findHunksAside } from '../text/hunks-aside';
 import { splitLines, toLf, withoutEnding } from '../text/lines';
+import { sha256 } from '../util/hash';
 import { clipEnd } from '../util/text';
-import { type Change, type FileState, modeOf } from '../workspace/workspace';
+import { type Change, contentHash, type FileState, modeOf } from '../workspace/workspace';
 import type { Decision, FileDiff, HunkView } from './diff-view';
+import type { Twin } from './moves';
 import { sharedText } from './text-of';
+import type { Tick } from './ticks';
 
 const CONTEXT_LINES = 2;
 const MAX_SHOWN_LINES = 300;
@@ -31,12 +34,13 @@ export class FileReview {
   /** Undefined unless both sides are text in one encoding. */
   readonly format: TextFormat | undefined;
 
+  private readonly hashes: { base?: string; next?: string } = {};
+
   private constructor(
     readonly change: Change,
     sides: Sides,
     readonly hunks: Hunk[],
-    /** The other half of a move. */
-    readonly twin?: string,
+    readonly twin?: Twin,
   ) {
     this.format = sides.format;
     this.before = sides.before;
@@ -48,16 +52,21 @@ export class FileReview {
   static async open(
     change: Change,
     encoding: string | undefined,
-    twin?: string,
+    twin?: Twin,
   ): Promise<FileReview> {
-    const sides = twin ? NO_TEXT : sidesOf(change, encoding);
+    const sides = twin?.isSame ? NO_TEXT : sidesOf(change, encoding);
     return new FileReview(change, sides, await findHunksAside(sides.before, sides.after), twin);
   }
 
   /** For the user's typing, which must be in the review before their next click. */
-  static openAtOnce(change: Change, encoding: string | undefined): FileReview {
+  static openAtOnce(change: Change, encoding: string | undefined, twin?: Twin): FileReview {
     const sides = sidesOf(change, encoding);
-    return new FileReview(change, sides, findHunks(sides.before, sides.after));
+    return new FileReview(
+      change,
+      sides,
+      findHunks(sides.before, sides.after),
+      twin && { ...twin, isSame: false },
+    );
   }
 
   get path(): string {
@@ -74,12 +83,26 @@ export class FileReview {
     return { kind: 'file', bytes, mode: modeOf(next) };
   }
 
-  /** Identifies a hunk by its content, so that its decision outlasts changes around it. */
-  hunkKey(index: number): string {
-    const hunk = this.hunks[index];
-    if (!hunk) return this.change.next.kind;
+  get baseHash(): string {
+    this.hashes.base ??= contentHash(this.change.base);
+    return this.hashes.base;
+  }
+
+  /** Of what is proposed: in one hunk, or in the whole file. */
+  hashOf(index: number | undefined): string {
+    const hunk = this.hunks[index ?? -1];
+    if (!hunk) {
+      this.hashes.next ??= contentHash(this.change.next);
+      return this.hashes.next;
+    }
     const removed = this.before.slice(hunk.oldStart, hunk.oldEnd);
-    return JSON.stringify([removed, this.after.slice(hunk.newStart, hunk.newEnd)]);
+    return sha256(JSON.stringify([removed, this.after.slice(hunk.newStart, hunk.newEnd)]));
+  }
+
+  tickOf(decision: Decision, index: number | undefined): Tick {
+    const hunk = this.hunks[index ?? -1];
+    const lines: Tick['lines'] = hunk && [hunk.oldStart, hunk.oldEnd];
+    return { path: this.path, decision, base: this.baseHash, proposed: this.hashOf(index), lines };
   }
 
   hunkView(hunk: Hunk, maxLines = Number.POSITIVE_INFINITY): HunkView {
@@ -125,7 +148,10 @@ export class FileReview {
 
   private notes(): string[] {
     const { base, next } = this.change;
-    if (this.twin) return [`moved ${next.kind === 'absent' ? 'to' : 'from'} ${this.twin}`];
+    if (this.twin)
+      return [
+        `moved ${next.kind === 'absent' ? 'to' : 'from'} ${this.twin.path}${this.twin.isSame ? '' : ', and changed'}`,
+      ];
     const notes: string[] = [];
     if (next.kind === 'link') {
       notes.push(`link to ${next.target}`);

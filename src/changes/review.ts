@@ -2,34 +2,16 @@ import { setImmediate } from 'node:timers/promises';
 import { encode } from '../text/encoding';
 import { withEndingsOf } from '../text/endings';
 import { Listeners } from '../util/listeners';
-import {
-  type Change,
-  contentHash,
-  modeOf,
-  sameState,
-  type Workspace,
-} from '../workspace/workspace';
+import { type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
 import type { Decision } from './diff-view';
 import { FileReview } from './file-review';
+import { findMoves } from './moves';
+import { applyTick, type Tick } from './ticks';
 
 /** No path means every file; no hunk means the whole file. */
 export interface ReviewScope {
   path?: string;
   hunk?: number;
-}
-
-/** Pairs each deletion with the creation of the same content. */
-function findMoves(changes: Change[]): Map<string, string> {
-  const deleted = new Map<string, string>();
-  for (const { path, base, next } of changes) {
-    if (next.kind === 'absent') deleted.set(contentHash(base), path);
-  }
-  const twins = new Map<string, string>();
-  for (const { path, base, next } of changes) {
-    const from = base.kind === 'absent' && deleted.size > 0 && deleted.get(contentHash(next));
-    if (from && !twins.has(from)) twins.set(from, path).set(path, from);
-  }
-  return twins;
 }
 
 /** Changes under review. The chat card, the editor and the terminal all act on this one value. */
@@ -38,6 +20,11 @@ export class Review {
   readonly warnings: string[] = [];
   /** For each file that the user rewrote, what the agent had proposed. */
   readonly rewrites = new Map<string, Change>();
+
+  /** Where decisions are kept, if they outlast the review. */
+  store: (ticks: Tick[]) => void = () => {};
+  private ticks: Tick[] = [];
+  private readonly bases = new Map<string, string[]>();
 
   private constructor(
     readonly id: string,
@@ -76,11 +63,32 @@ export class Review {
 
   /** The halves of a move are decided together, so that a file cannot get lost between them. */
   decide(decision: Decision, { path, hunk }: ReviewScope = {}): void {
-    for (const file of this.files) {
-      if (path !== undefined && path !== file.path && path !== file.twin) continue;
-      if (hunk === undefined) file.decisions.fill(decision);
-      else file.decisions.fill(decision, hunk, hunk + 1);
+    const files = this.files.filter(
+      (file) => path === undefined || path === file.path || path === file.twin?.path,
+    );
+    this.tick(files.map((file) => file.tickOf(decision, file.twin ? undefined : hunk)));
+  }
+
+  /** Takes up decisions that were made before. `bases` has the lines of the files as they were then. */
+  recall(ticks: Tick[], bases: Map<string, string[]> = new Map()): void {
+    const byPath = new Map(this.files.map((file) => [file.path, file]));
+    for (const tick of ticks) {
+      const file = byPath.get(tick.path);
+      if (file) applyTick(file, tick, bases.get(tick.base));
     }
+    // A move may have come about since one half was decided.
+    for (const file of this.files) {
+      if (byPath.get(file.twin?.path ?? '')?.decisions.includes('rejected'))
+        file.decisions.fill('rejected');
+    }
+    this.ticks = this.ticks.concat(ticks);
+    for (const [hash, lines] of bases) this.bases.set(hash, lines);
+  }
+
+  private tick(ticks: Tick[]): void {
+    // One that cannot be stored is not made.
+    this.store(ticks);
+    this.recall(ticks);
     this.changed.notify();
   }
 
@@ -100,7 +108,10 @@ export class Review {
   /** The answer to the whole review. Yes takes every hunk that is not rejected; no takes none. */
   conclude(accept: boolean): void {
     if (accept) this.decideRest('accepted');
-    else this.decide('rejected');
+    else {
+      this.replace('accepted', 'rejected');
+      this.decideRest('rejected');
+    }
   }
 
   /** After a failed write, an earlier yes must not carry over to the next attempt. */
@@ -116,18 +127,22 @@ export class Review {
     const next = { kind: 'file' as const, bytes, mode: modeOf(old.change.next) };
     if (sameState(next, old.change.next)) return;
     if (!this.rewrites.has(path)) this.rewrites.set(path, old.change);
-    const file = FileReview.openAtOnce({ ...old.change, next }, this.workspace.encoding(path));
-    carryDecisions(old, file);
-    this.files[this.files.indexOf(old)] = file;
-    this.changed.notify();
-  }
-
-  /** Keeps what the user decided about the hunks that an earlier review shares with this one. */
-  continueFrom(earlier: Review): void {
-    for (const file of this.files) {
-      const old = earlier.file(file.path);
-      if (old && !old.change.contested === !file.change.contested) carryDecisions(old, file);
+    const file = FileReview.openAtOnce(
+      { ...old.change, next },
+      this.workspace.encoding(path),
+      old.twin,
+    );
+    for (const tick of this.ticks.filter((made) => made.path === path)) {
+      applyTick(file, tick, this.bases.get(tick.base));
     }
+    this.files[this.files.indexOf(old)] = file;
+    // What the user has just typed is wanted, even where the agent's version was not.
+    const known = new Set(old.hunks.map((_, index) => old.hashOf(index)));
+    const typed = [...file.hunks.keys()].filter(
+      (index) => file.decisions[index] === 'rejected' && !known.has(file.hashOf(index)),
+    );
+    if (typed.length > 0) this.tick(typed.map((index) => file.tickOf('pending', index)));
+    else this.changed.notify();
   }
 
   /** Everything that is not rejected. */
@@ -136,15 +151,4 @@ export class Review {
       .map((file) => ({ path: file.path, base: file.change.base, next: file.selected() }))
       .filter(({ base, next }) => !sameState(base, next));
   }
-}
-
-function carryDecisions(from: FileReview, to: FileReview): void {
-  const earlier = new Map<string, Decision[]>();
-  from.decisions.forEach((decision, index) => {
-    const key = from.hunkKey(index);
-    earlier.set(key, [...(earlier.get(key) ?? []), decision]);
-  });
-  to.decisions.forEach((decision, index) => {
-    to.decisions[index] = earlier.get(to.hunkKey(index))?.shift() ?? decision;
-  });
 }

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { StoredChange } from '../changes/blobs';
 import { Decision, FileDiff } from '../changes/diff-view';
+import { Tick } from '../changes/ticks';
 import { CheckResult } from '../checks/check';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
 import { Attachment } from './attachment';
 
-/** Version 2 only adds to version 1. */
-export const LOG_VERSION = 2;
+/** Each version only adds to the one before. */
+export const LOG_VERSION = 3;
 
 export const Outcome = z.enum(['finished', 'stopped', 'limit', 'stuck', 'failed']);
 export type Outcome = z.infer<typeof Outcome>;
@@ -125,6 +126,8 @@ export const EventBody = z.discriminatedUnion('type', [
     decisions: z.array(z.array(Decision)).optional(),
     message: z.string().optional(),
   }),
+  /** The user's decisions on a draft, before it is accepted or rejected as a whole. */
+  z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
   z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
   z.object({ type: z.literal('checked'), result: CheckResult }),
   z.object({
@@ -148,6 +151,8 @@ export const EventBody = z.discriminatedUnion('type', [
     label: z.string(),
     to: z.number().optional(),
     checkpoint: z.string().optional(),
+    /** The draft that was rejected, which undoing this brings back. */
+    draft: z.string().optional(),
   }),
   z.object({ type: z.literal('undo'), rewind: z.number() }),
   z.object({

@@ -18,6 +18,8 @@ export interface ToolItem {
   outputFile?: string;
   exitCode?: number | null;
   proposal?: Pick<EventOf<'proposal'>, 'files' | 'warnings' | 'drafted'>;
+  /** The `seq` of its checkpoint, which reverts it. */
+  checkpoint?: number;
   settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
 }
 
@@ -81,7 +83,7 @@ export class Transcript {
       }
       case 'checkpoint':
         // It stays this way only if the process dies before the write is settled.
-        return this.update(event.id, { settled: { outcome: 'torn' } });
+        return this.update(event.id, { settled: { outcome: 'torn' }, checkpoint: event.seq });
       case 'settled': {
         const { outcome, decisions, message } = event;
         return this.update(event.id, { settled: { outcome, decisions, message } });

@@ -59,8 +59,15 @@ export async function reviewDraft(
   printWarnings(session);
   const reason = isYolo ? undefined : await session.host.approver.review(review, signal);
   // An interrupted review decides nothing: the draft waits in the chat.
-  if (signal.aborted) return session.evidence.verdict;
-  review.decideRest(isYolo ? 'accepted' : 'rejected');
+  if (signal.aborted || !(isYolo || review.isDecided)) {
+    stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
+    return session.evidence.verdict;
+  }
+  // The prompter has named each of them.
+  for (const path of isYolo ? review.contested : []) {
+    session.chat.tellUser(`Conflict: ${path} changed meanwhile, and is left out.`);
+  }
+  review.decideRest('accepted');
   const verdict = await judgeAgain(session, shown);
   const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');
   printInstalls(installs);

@@ -62,7 +62,9 @@ export class Prompter implements Approver {
   }
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
-    for (const file of review.files) await this.reviewFile(review, file, signal);
+    for (const file of review.files) {
+      if (!this.isClosed && !signal.aborted) await this.reviewFile(review, file, signal);
+    }
     return review.decisions.flat().includes('rejected') ? this.askReason(signal) : undefined;
   }
 
@@ -82,6 +84,7 @@ export class Prompter implements Approver {
         'ynar',
         signal,
       );
+      if (choice === undefined) return;
       if (choice === 'y' || choice === 'n') {
         review.decide(choice === 'y' ? 'accepted' : 'rejected', { path: file.path, hunk });
       } else {

@@ -1,21 +1,28 @@
-import { join } from 'node:path';
-import * as z from 'zod';
-import { BlobStore, StoredChange } from '../changes/blobs';
+import { existsSync } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { BlobStore } from '../changes/blobs';
 import { type Changeset, currentState } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
+import { textOf } from '../changes/text-of';
+import type { Tick } from '../changes/ticks';
 import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { Content } from '../exec/place';
+import { splitLines } from '../text/lines';
 import { Serial } from '../util/async';
+import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { removeTree } from '../util/remove-tree';
-import { readStored, writeWhole } from '../util/stored';
 import { traced } from '../util/trace';
 import { type Change, sameState } from '../workspace/workspace';
+import { DraftFile, type StoredDraft } from './draft-file';
 
-const StoredDraft = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
+/** Below the draft's folder: all that commands leave behind. */
+export const SCRATCH = 'scratch';
+const REJECTED = 'rejected';
 
 function isShownBy(review: Review | undefined, changes: Change[]): boolean {
   const isSame = ({ path, base, next, contested }: Change): boolean => {
@@ -36,17 +43,20 @@ export class Draft {
   readonly folder: string;
   review: Review | undefined;
   private readonly blobs: BlobStore;
-  private readonly file: string;
+  private readonly file: DraftFile;
   private readonly serial = new Serial();
   /** The stored draft as this process last read or wrote it. */
-  private stored: string | undefined;
+  private stored: StoredDraft | undefined;
+  /** What the review was made from. */
+  private reviewed = '';
+  private ticksShown = 0;
 
   constructor(
-    chat: Chat,
+    private readonly chat: Chat,
     private readonly changeset: Changeset,
   ) {
     this.folder = join(chat.folder, 'draft');
-    this.file = join(this.folder, 'draft.json');
+    this.file = new DraftFile(this.folder);
     this.blobs = new BlobStore(join(this.folder, 'blobs'));
   }
 
@@ -61,24 +71,38 @@ export class Draft {
   /** Takes up what an earlier process, or another window, has stored. */
   load(): Promise<void> {
     return this.serial.run(async () => {
-      const draft = await readStored(this.file, StoredDraft);
-      const stored = draft && JSON.stringify(draft);
-      if (stored === this.stored) return;
-      const changes = await this.blobs.load(draft?.changes ?? []);
+      const draft = await this.file.read();
+      if (draft?.id === this.stored?.id && draft?.revision === this.stored?.revision) return;
+      const changes = await this.blobs.load([...(draft?.changes.values() ?? [])]);
       this.changeset.clear();
       this.changeset.stage(changes);
-      this.stored = stored;
+      this.changeset.touched.clear();
+      this.stored = draft;
     });
   }
 
-  save(): Promise<void> {
+  /** Stores what has changed since the last time, as the next revision. The review may show it already. */
+  save({ isShown = false } = {}): Promise<void> {
     return this.serial.run(async () => {
-      const stored = JSON.stringify(
-        StoredDraft.parse({ version: 1, changes: await this.blobs.store(this.changeset.all()) }),
-      );
-      await writeWhole(this.file, stored);
-      this.stored = stored;
+      const staysCurrent = isShown && this.reviewed === this.state;
+      const { changeset } = this;
+      const paths = [...changeset.touched];
+      changeset.touched.clear();
+      try {
+        const removed = paths.filter((path) => !changeset.get(path));
+        const put = await this.blobs.store(paths.flatMap((path) => changeset.get(path) ?? []));
+        this.stored = await this.file.add(this.stored, { put, removed });
+        if (staysCurrent) this.reviewed = this.state;
+      } catch (error) {
+        for (const path of paths) changeset.touched.add(path);
+        throw error;
+      }
     });
+  }
+
+  /** Whether the review shows the draft and its decisions as they are stored. Call `load` first. */
+  get isReviewCurrent(): boolean {
+    return this.reviewed === this.state && this.ticks.length === this.ticksShown;
   }
 
   /** Brings the review up to date with the draft and the user's files. */
@@ -88,9 +112,12 @@ export class Draft {
       if (this.stored === undefined && !this.review) return;
       await this.changeset.refresh();
       const changes = this.exists ? this.changeset.all() : [];
-      if (!isShownBy(this.review, changes)) {
+      const { state } = this;
+      const hasNewTicks = this.ticks.length !== this.ticksShown;
+      if (hasNewTicks || !isShownBy(this.review, changes)) {
         this.review = changes.length > 0 ? await this.openReview(changes) : undefined;
       }
+      this.reviewed = state;
       this.changed.notify();
     });
   }
@@ -125,10 +152,65 @@ export class Draft {
     });
   }
 
+  /** Empties the draft, and keeps it so that rejecting it can be undone. Returns its name. */
+  async setAside(): Promise<string> {
+    const name = newId();
+    await this.serial.run(async () => {
+      await removeTree(join(this.folder, SCRATCH));
+      await mkdir(join(this.chat.folder, REJECTED), { recursive: true, mode: 0o700 });
+      await rename(this.folder, join(this.chat.folder, REJECTED, name));
+    });
+    return name;
+  }
+
+  async takeBack(name: string): Promise<void> {
+    const folder = join(this.chat.folder, REJECTED, basename(name));
+    await this.load();
+    if (this.exists)
+      throw new Problem('This chat has another draft now. Accept or reject that first.');
+    if (!existsSync(folder)) throw new Problem('That draft is no longer kept.');
+    await this.clear();
+    await rename(folder, this.folder);
+  }
+
+  private get state(): string {
+    return `${this.stored?.id} ${this.stored?.revision}`;
+  }
+
+  /** A rewind of the chat keeps its draft, so these come from all of its events. */
+  private get ticks(): Tick[] {
+    return this.chat.events.flatMap((event) =>
+      event.type === 'ticked' && event.draft === this.stored?.id ? event.ticks : [],
+    );
+  }
+
+  /** The lines of files as they were when these were decided, where the user has changed them since. */
+  private async basesOf(ticks: Tick[], review: Review): Promise<Map<string, string[]>> {
+    const bases = new Map<string, string[]>();
+    for (const { path, base, lines } of ticks) {
+      if (!lines || bases.has(base) || review.file(path)?.baseHash === base) continue;
+      const bytes = await this.blobs.read(base);
+      const text =
+        bytes && textOf({ kind: 'file', bytes }, this.changeset.workspace.encoding(path))?.text;
+      if (text !== undefined) bases.set(base, splitLines(text));
+    }
+    return bases;
+  }
+
   private async openReview(changes: Change[]): Promise<Review> {
     const review = await Review.open(`draft-${newId()}`, changes, this.changeset.workspace);
     await addWarnings(review);
-    if (this.review) review.continueFrom(this.review);
+    // A tick names its base, which may be a newer one than the stored draft has.
+    await this.blobs.store(changes.filter(({ path }) => this.changeset.touched.has(path)));
+    const bases = await this.basesOf(this.ticks, review);
+    const { ticks } = this;
+    review.recall(ticks, bases);
+    this.ticksShown = ticks.length;
+    const draft = this.stored?.id ?? '';
+    review.store = (made) => {
+      this.chat.emit({ type: 'ticked', draft, ticks: made });
+      if (review === this.review) this.ticksShown += made.length;
+    };
     review.changed.add(() => this.follow(review).catch(traced('Following the review')));
     return review;
   }
@@ -142,6 +224,6 @@ export class Draft {
     if (review !== this.review) return;
     for (const { change } of rewritten) this.changeset.put(change);
     this.changed.notify();
-    if (rewritten.length > 0 && review === this.review) await this.save();
+    if (rewritten.length > 0 && review === this.review) await this.save({ isShown: true });
   }
 }

@@ -1,8 +1,9 @@
+import { existsSync, type Stats } from 'node:fs';
 import { lstat, lutimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing, messageOf } from '../util/errors';
 import { readState } from '../workspace/disk';
-import { isInGitFolder, locate, pathOf } from '../workspace/paths';
+import { ancestorsOf, isInGitFolder, locate, pathOf } from '../workspace/paths';
 import {
   ABSENT,
   type Change,
@@ -17,6 +18,8 @@ const MAX_CHANGED_FILES = 2000;
 
 /** What a command left at each path that it touched. An error is a file that cannot be reviewed. */
 export type Touched = Map<string, FileState | Error>;
+
+type Existed = (relative: string) => boolean | Promise<boolean>;
 
 /** The content of the first root, as the overlay and the copy lay it over the disk for one command. */
 export class Layer {
@@ -50,7 +53,8 @@ export class Layer {
     await lutimes(file, seconds, seconds).catch(ifMissing);
   }
 
-  async effectsOf(touched: Touched, hidden: Hidden): Promise<Effects> {
+  /** `existed` says whether the command found a real file at a path that has none now. */
+  async effectsOf(touched: Touched, hidden: Hidden, existed: Existed): Promise<Effects> {
     const { roots, root } = this;
     const changes: Change[] = [];
     const doubts: string[] = [];
@@ -68,7 +72,7 @@ export class Layer {
       if (isInGitFolder(path)) continue;
       try {
         if (next instanceof Error) throw next;
-        const change = { path, next, ...(await this.baseOf(relative, path)) };
+        const change = { path, next, ...(await this.baseOf(relative, path, existed)) };
         if (sameState(change.base, next)) continue;
         if (hidden.has(path)) throw new Error(`${path} is hidden from the agent.`);
         changes.push(change);
@@ -82,6 +86,7 @@ export class Layer {
   private async baseOf(
     relative: string,
     path: string,
+    existed: Existed,
   ): Promise<Pick<Change, 'base' | 'contested'>> {
     const layered = this.files.get(relative);
     if (layered) return { base: layered };
@@ -89,7 +94,18 @@ export class Layer {
     const stats = await lstat(file).catch(ifMissing);
     const base = stats?.isDirectory() ? ABSENT : await readState(file, path);
     // Saved while the command ran: what the command started from is gone, so nothing can be merged.
-    const contested = base.kind !== 'absent' && (stats?.ctimeMs ?? 0) > this.startedAt + 1;
-    return { base, contested };
+    if (base.kind !== 'absent') return { base, contested: this.isRecent(stats) };
+    // A deletion changes the time of the nearest folder that is left.
+    const above = ancestorsOf(relative).map((folder) => join(this.dir, folder));
+    const folder = [this.dir, ...above]
+      .filter(existsSync)
+      .sort((a, b) => a.length - b.length)
+      .at(-1);
+    const isRecent = !stats && this.isRecent(await lstat(folder ?? this.dir).catch(ifMissing));
+    return { base, contested: isRecent && (await existed(relative)) };
+  }
+
+  private isRecent(stats: Stats | undefined): boolean {
+    return (stats?.ctimeMs ?? 0) > this.startedAt + 1;
   }
 }

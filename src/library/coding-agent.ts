@@ -5,10 +5,11 @@ import { Mode } from '../policy/policy';
 import { Session } from '../session/session';
 import { FIRST_TOOLS } from '../tools/all';
 import { onAbort } from '../util/async';
+import { messageOf } from '../util/errors';
 import { callbackApprover, customTool } from './adapters';
 import { type NodeOptions, nodeHost } from './node-host';
 import { publishEvents, resultOf } from './public-events';
-import type { AgentOptions, RunOptions, RunResult } from './types.js';
+import type { AgentEvent, AgentOptions, RunOptions, RunResult } from './types.js';
 
 const Callback = z.custom((value) => typeof value === 'function', 'expected a function');
 const ToolName = z
@@ -45,6 +46,12 @@ const Options = z
   })
   .partial();
 
+/** A listener's fault is its own, and must not make a written edit count as unwritten. */
+function heed(listener: (event: AgentEvent) => unknown, event: AgentEvent): void {
+  const tell = async (): Promise<unknown> => listener(event);
+  tell().catch((error) => process.emitWarning(`onEvent threw: ${messageOf(error)}`, 'Redline'));
+}
+
 export class CodingAgent {
   readonly #options: NodeOptions;
 
@@ -70,7 +77,7 @@ export class CodingAgent {
     const host = nodeHost(this.#options);
     const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
 
-    if (onEvent) publishEvents(session.chat, onEvent);
+    if (onEvent) publishEvents(session.chat, (event) => heed(onEvent, event));
     const ending = session.send({ text: task, attachments: [] });
     const stopListening = onAbort(signal, () => session.stop());
     try {

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
 import type { Settlement } from '../agent/turn';
-import { applyChanges, PartlyWritten } from '../changes/apply';
+import { applyChanges, PartlyWritten, repairFiles } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
+import { Journal } from '../changes/journal';
+import type { RepairTarget } from '../changes/repair';
 import { Review } from '../changes/review';
 import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
+import { workspaceFolder } from '../chat/store';
 import type { Gate } from '../policy/gate';
 import { messageOf } from '../util/errors';
 import { joinLines } from '../util/text';
@@ -22,6 +25,7 @@ const NOBODY_TO_ASK =
 /** Takes changes from proposal, through review, to the user's files. */
 export class Edits {
   readonly checkpoints: BlobStore;
+  private readonly target: RepairTarget;
   private lastCleanUp = 0;
 
   constructor(
@@ -30,6 +34,19 @@ export class Edits {
     private readonly host: Host,
   ) {
     this.checkpoints = new BlobStore(join(host.home, 'checkpoints'));
+    const { workspace, home } = host;
+    this.target = {
+      workspace,
+      home,
+      checkpoints: this.checkpoints,
+      journal: new Journal(join(workspaceFolder(home, workspace.roots), 'journal.json')),
+      onRepair: (message) => chat.tellUser(message),
+    };
+  }
+
+  /** Completes a write that a crash interrupted, in any chat of this workspace. */
+  repair(): Promise<void> {
+    return repairFiles(this.target);
   }
 
   /** Shows changes as a card, and adds them to the changeset. */
@@ -50,6 +67,8 @@ export class Edits {
       let reason: string | undefined;
       if (automatic?.accepted) review.decideRest('accepted');
       if (!automatic) reason = await this.host.approver.review(review, signal);
+      // Stop is no answer, and must not be logged as the user's no.
+      if (!review.isDecided) signal.throwIfAborted();
       review.decideRest('rejected');
 
       const allowed = review.selection().length > 0;
@@ -94,11 +113,10 @@ export class Edits {
     changes: Change[],
     success: Omit<BodyOf<'settled'>, 'type' | 'id' | 'written'>,
   ): Promise<Change[]> {
-    const { chat, checkpoints } = this;
+    const { chat } = this;
     try {
       const written = await applyChanges(changes, {
-        workspace: this.host.workspace,
-        checkpoints,
+        ...this.target,
         onCheckpoint: (files) => chat.emit({ type: 'checkpoint', id, files }),
       });
       chat.emit({ type: 'settled', id, ...success, written: written.map(({ path }) => path) });

@@ -9,14 +9,15 @@ import type { Session } from './session';
 
 export type RewindScope = 'files' | 'chat' | 'both';
 
+/** A model may use a call's id again after a rewind, so only the next such event belongs to it. */
 function outcomeOf(
   { chat }: Session,
-  checkpoint: EventOf<'checkpoint'>,
+  { id, seq }: EventOf<'checkpoint'>,
 ): EventOf<'settled'>['outcome'] {
-  const settled = chat.events.find(
-    (event) => event.type === 'settled' && event.id === checkpoint.id,
+  const next = chat.events.find(
+    (event) => event.seq > seq && (event.type === 'settled' || event.type === 'checkpoint'),
   );
-  return settled?.type === 'settled' ? settled.outcome : 'torn';
+  return next?.type === 'settled' && next.id === id ? next.outcome : 'torn';
 }
 
 function checkpointsOf(session: Session): EventOf<'checkpoint'>[] {
@@ -58,8 +59,8 @@ async function restore({ edits }: Session, changes: Change[]): Promise<string | 
   return id;
 }
 
-async function planRevert(session: Session, id: string): Promise<Change[]> {
-  const checkpoint = checkpointsOf(session).find((candidate) => candidate.id === id);
+async function planRevert(session: Session, seq: number | undefined): Promise<Change[]> {
+  const checkpoint = checkpointsOf(session).find((candidate) => candidate.seq === seq);
   const changes = await reverse(session, checkpoint ? [checkpoint] : []);
   const contested = changes.filter((change) => change.contested).map(({ path }) => path);
   // A half-written file collides with everything, and restoring it is the point.
@@ -110,10 +111,10 @@ export function rewind(
   });
 }
 
-/** Takes back one edit alone, and keeps later work. */
-export function revertEdit(session: Session, id: string): Promise<void> {
+/** Takes back one edit alone, by its checkpoint, and keeps later work. */
+export function revertEdit(session: Session, seq: number): Promise<void> {
   return session.occupy(async () => {
-    const changes = await planRevert(session, id);
+    const changes = await planRevert(session, seq);
     if (changes.length === 0) throw new Problem('That edit is no longer in your files.');
     const label = `Reverted an edit to ${oneLine(changes.map(({ path }) => path).join(', '), 80)}`;
     session.chat.emit({ type: 'rewind', label, checkpoint: await restore(session, changes) });
@@ -125,9 +126,15 @@ export function undoRewind(session: Session, seq: number): Promise<void> {
   return session.occupy(async () => {
     const event = session.chat.events.find((candidate) => candidate.seq === seq);
     if (event?.type !== 'rewind') throw new Problem('That rewind is not in this chat.');
-    const changes = event.checkpoint ? await planRevert(session, event.checkpoint) : [];
+    if (event.draft) await session.draft.takeBack(event.draft);
+    // This id is our own, and unique.
+    const checkpoint = checkpointsOf(session).find(({ id }) => id === event.checkpoint);
+    const changes = await planRevert(session, checkpoint?.seq);
     await restore(session, changes);
     session.chat.emit({ type: 'undo', rewind: seq });
     tellModel(session, 'undid a rewind, so your edits are back', changes);
+    if (!event.draft) return;
+    await session.refresh();
+    tellModel(session, 'took the rejected draft back', session.changeset.all());
   });
 }

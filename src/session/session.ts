@@ -7,7 +7,7 @@ import { type Ending, runLoop } from '../agent/loop';
 import type { Assignment, UserMessage } from '../agent/turn';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
-import { Draft } from '../draft/draft';
+import { Draft, SCRATCH } from '../draft/draft';
 import { Jobs } from '../exec/process/jobs';
 import { ModelError } from '../model/errors';
 import { messageOf, Problem } from '../util/errors';
@@ -52,7 +52,7 @@ export class Session {
     this.edits = new Edits(chat, this.changeset, host);
     this.jobs = new Jobs(join(chat.folder, 'output'));
     this.draft = new Draft(chat, this.changeset);
-    this.places = new Places(host, join(this.draft.folder, 'scratch'));
+    this.places = new Places(host, join(this.draft.folder, SCRATCH));
     this.leftovers = new Leftovers(this.places.scratch);
     this.evidence = new Evidence(host, chat, this.draft, this.edits.checkpoints);
   }
@@ -91,6 +91,7 @@ export class Session {
 
   /** Brings the draft and the verdict up to date with the user's files. */
   async refresh(): Promise<void> {
+    await this.edits.repair();
     await this.draft.refresh();
     await this.evidence.refresh();
   }
@@ -142,10 +143,25 @@ export class Session {
   }
 
   private startTurn(message: UserMessage | undefined): Promise<Ending> {
-    this.turn = this.occupy((signal) => this.runTurn(message, signal)).finally(() => {
+    const moveOn = (): void => {
       this.turn = undefined;
       this.changed.notify();
-    });
+    };
+    this.turn = this.occupy((signal) => this.runTurn(message, signal)).then(
+      (ending) => {
+        // What was sent too late to steer gets a turn of its own.
+        const late = ending.outcome === 'finished' ? this.inbox.shift() : undefined;
+        if (late) return this.assign(late, undefined);
+        moveOn();
+        for (const unanswered of this.inbox.splice(0))
+          this.chat.emit({ type: 'user', ...unanswered });
+        return ending;
+      },
+      (error) => {
+        moveOn();
+        throw error;
+      },
+    );
     return this.turn;
   }
 
@@ -157,6 +173,7 @@ export class Session {
       chat.emit(
         message ? { type: 'user', ...message } : { type: 'note', text: 'Continue the task.' },
       );
+      await this.edits.repair();
       await draft.load();
       if (message) this.evidence.beginTurn();
       const turn = await prepareTurn(this, assignment, signal);
@@ -175,8 +192,9 @@ export class Session {
     }
     if (draft.exists || draft.review) await draft.refresh().catch(traced('Opening the draft'));
     const facts = await this.evidence.conclude(drafting).catch(traced('Judging the turn'));
-    // What was typed too late to steer is still part of the chat.
-    for (const late of this.inbox.splice(0)) chat.emit({ type: 'user', ...late });
+    // After Stop or a fault nothing more is asked, and what was typed is still part of the chat.
+    const unanswered = ending.outcome === 'finished' ? [] : this.inbox.splice(0);
+    for (const late of unanswered) chat.emit({ type: 'user', ...late });
     chat.emit({ type: 'end', ...ending, facts });
     return ending;
   }

@@ -27,6 +27,13 @@ export function settleDraft(
   return session.occupy(async () => {
     await draft.load();
     if (!review || !draft.exists) throw new Problem('There is no draft to review.');
+    if (!draft.isReviewCurrent) {
+      review.reopen();
+      await session.refresh();
+      throw new Problem(
+        'Nothing was written: the draft has changed in another window. Review it again.',
+      );
+    }
     const id = newId();
     const installs = await installsAmong(chat.ledger.runs);
     const allowed = review.selection().length > 0;
@@ -59,6 +66,10 @@ export function settleDraft(
     chat.tellModel(
       `The user reviewed the draft, which is now empty.\n${clipMiddle(report, MAX_NOTE_CHARS)}`,
     );
+    if (!allowed) {
+      await session.jobs.stopAll();
+      chat.emit({ type: 'rewind', label: 'Rejected the draft', draft: await draft.setAside() });
+    }
     await session.dropDraft();
     await session.evidence.refresh();
     return { settled, installs: allowed ? installs : [] };

@@ -27,7 +27,9 @@ export class TaskFiles {
   }
 
   remove(id: string): Promise<void> {
-    return this.writes.run(() => rm(this.fileOf(id), { force: true }));
+    return this.writes.run(async () => {
+      for (const file of [this.fileOf(id), this.lockOf(id)]) await rm(file, { force: true });
+    });
   }
 
   isLocked(id: string): boolean {

@@ -1,47 +1,60 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { uptime } from 'node:os';
-import { hasCode } from './errors';
+import { closeSync, constants, existsSync, openSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { load } from './lazy/load';
+import { tryPidLock } from './pid-lock';
+import { trace } from './trace';
 
-const TIME_TO_WRITE_PID_MS = 2000;
+export type Release = () => void;
 
-function isRunning(pid: number): boolean {
+const { O_CREAT, O_RDWR, O_NOFOLLOW = 0 } = constants;
+const TRY_EVERY_MS = 10;
+
+function loadLocks(): ReturnType<typeof load<'locks'>> | null {
   try {
-    process.kill(pid, 0);
-    return true;
+    return load('locks');
   } catch (error) {
-    return hasCode(error, 'EPERM');
+    trace("Loading the system's locks", error);
+    return null;
   }
+}
+
+let locks: ReturnType<typeof loadLocks> | undefined;
+
+/**
+ * Returns the release, or undefined if someone holds the lock. The system frees it the moment that
+ * its process dies, so it is never stale. The file stays: removing it would let in two holders.
+ */
+export function tryLock(file: string): Release | undefined {
+  if (locks === undefined) locks = loadLocks();
+  if (!locks) return tryPidLock(file);
+  const { unlock } = locks;
+  const descriptor = openSync(file, O_CREAT | O_RDWR | O_NOFOLLOW, 0o600);
+  let isHeld = false;
+  try {
+    isHeld = locks.tryLock(descriptor);
+  } finally {
+    if (!isHeld) closeSync(descriptor);
+  }
+  if (!isHeld) return undefined;
+  return () => {
+    unlock(descriptor);
+    closeSync(descriptor);
+  };
 }
 
 export function isLocked(file: string): boolean {
-  try {
-    const age = Date.now() - statSync(file).mtimeMs;
-    const pid = Number(readFileSync(file, 'utf8'));
-    if (!pid) return age < TIME_TO_WRITE_PID_MS;
-    return age < uptime() * 1000 && isRunning(pid);
-  } catch {
-    return false;
-  }
+  if (!existsSync(file)) return false;
+  const release = tryLock(file);
+  release?.();
+  return !release;
 }
 
-/**
- * Takes a lock and returns its release, or undefined if someone holds it. The lock names a
- * process, so that it is free the moment that process dies; a timed lock would make a user wait.
- */
-export function tryLock(file: string): (() => void) | undefined {
-  const create = (): boolean => {
-    try {
-      writeFileSync(file, String(process.pid), { flag: 'wx' });
-      return true;
-    } catch (error) {
-      if (hasCode(error, 'EEXIST')) return false;
-      throw error;
-    }
-  };
-  if (!create()) {
-    if (isLocked(file)) return undefined;
-    rmSync(file, { force: true });
-    if (!create()) return undefined;
+/** Undefined if it is still held after that long. */
+export async function waitForLock(file: string, ms: number): Promise<Release | undefined> {
+  const until = Date.now() + ms;
+  for (;;) {
+    const release = tryLock(file);
+    if (release || Date.now() > until) return release;
+    await sleep(TRY_EVERY_MS);
   }
-  return () => rmSync(file, { force: true });
 }

@@ -1,6 +1,8 @@
 // Shorter keys are placeholders for local servers, such as "ollama", and also ordinary words.
 const MIN_SECRET_LENGTH = 12;
 
+export const REDACTED = '[redacted]';
+
 const secrets = new Set<string>();
 
 export function registerSecret(secret: string | undefined): void {
@@ -9,7 +11,7 @@ export function registerSecret(secret: string | undefined): void {
 
 export function redact(text: string): string {
   let redacted = text;
-  for (const secret of secrets) redacted = redacted.replaceAll(secret, '[redacted]');
+  for (const secret of secrets) redacted = redacted.replaceAll(secret, REDACTED);
   return redacted;
 }
 

@@ -66,7 +66,7 @@ export const TO_HOST = {
   rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),
   cancelRewind: nothing,
   undoRewind: z.object({ seq: z.int() }),
-  revertEdit: z.object({ id }),
+  revertEdit: z.object({ seq: z.int() }),
   setMode: z.object({ mode: Mode }),
   carryOutPlan: nothing,
   manageTrust: nothing,

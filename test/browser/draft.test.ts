@@ -49,7 +49,12 @@ for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
 
     if (name === 'the sample project') {
       it('survives a reload, follows the files, and sends one hunk back for rework', async () => {
+        await hunk(1).uncheck();
+        await verdictIs('Failed');
         await w.reload();
+        await verdictIs('Failed');
+        assert.deepEqual([await hunk(1).isChecked(), await hunk(2).isChecked()], [false, true]);
+        await hunk(1).check();
         await verdictIs(`Passed · ${task.check}`);
         w.project.write('README.md', 'Changed by hand.\n');
         await verdictIs('Stale');

@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { pathToFileURL } from 'node:url';
 import { program } from '../../scripts/lib/programs.mjs';
 import { freePort, serve } from '../../scripts/lib/system.mjs';
+import { deferred } from '../../src/util/async';
 import { startCli } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { isWindows, Scratch, until } from '../support/scratch';
@@ -18,6 +19,22 @@ function remoteRepository() {
   const commit = project.git('rev-parse', 'HEAD').trim();
   project.write('done.txt', 'a later commit');
   return { repo: pathToFileURL(project.commit().dir).href, commit };
+}
+
+async function startRedis(port) {
+  const isReady = () =>
+    new Promise((done) =>
+      connect(port, '127.0.0.1')
+        .on('error', () => done(false))
+        .on('connect', function () {
+          done(this.destroy());
+        }),
+    );
+  return serve(
+    await program('redis-server'),
+    ['--port', String(port), '--bind', '127.0.0.1', '--save', ''],
+    { isReady },
+  );
 }
 
 describe('redline batch', () => {
@@ -83,19 +100,7 @@ describe('redline batch', () => {
     if (isWindows) this.skip();
     this.timeout(180_000);
     const port = await freePort();
-    const isReady = () =>
-      new Promise((done) =>
-        connect(port, '127.0.0.1')
-          .on('error', () => done(false))
-          .on('connect', function () {
-            done(this.destroy());
-          }),
-      );
-    const redis = await serve(
-      await program('redis-server'),
-      ['--port', String(port), '--bind', '127.0.0.1', '--save', ''],
-      { isReady },
-    );
+    const redis = await startRedis(port);
     const url = `redis://127.0.0.1:${port}`;
     const names = ['a', 'b', 'c', 'd'];
     const repository = remoteRepository();
@@ -135,5 +140,67 @@ describe('redline batch', () => {
       (await cli(rig, 'worker', '--redis', url).done).stderr,
       /Cannot use Redis.*ECONNREFUSED/,
     );
+  });
+
+  it('lets one of two local runs have the batch, and frees a finished task at once', async () => {
+    const tasks = ['one', 'two'].map((name) => ({ name, task: name, ...remoteRepository() }));
+    const rig = await startRig({ 'tasks.json': JSON.stringify(tasks) });
+    const gate = deferred();
+    rig.server.fallback = (body) =>
+      taskOf(body) === 'two' ? gate.promise.then(() => writeTheTask) : writeTheTask;
+    const first = cli(rig, 'batch', 'tasks.json', '--concurrency', '1');
+    await until(() => rig.server.requests.some((body) => taskOf(body) === 'two'));
+    assert.match((await cli(rig, 'batch', 'tasks.json').done).stderr, /running in another process/);
+    const checkouts = Object.keys(rig.home.snapshot('batches')).filter((path) =>
+      path.endsWith('/checkout'),
+    );
+    gate.resolve();
+    assert.deepEqual([checkouts.length, (await first.done).status], [1, 0]);
+    assert.match(rig.project.text('redline-out/two.patch'), /\+two/);
+  });
+
+  it('gives two submitters one good result, through a Redis that comes back empty and a stopped worker', async function () {
+    if (isWindows) this.skip();
+    this.timeout(180_000);
+    const port = await freePort();
+    let redis = await startRedis(port);
+    const url = `redis://127.0.0.1:${port}`;
+    const rig = await startRig({
+      'tasks.json': JSON.stringify([{ name: 'a', task: 'a', ...remoteRepository() }]),
+    });
+    rig.server.script(
+      () => {},
+      () => {},
+    );
+    rig.server.fallback = writeTheTask;
+    const started = [cli(rig, 'worker', '--redis', url)];
+    const start = (...args) => started[started.push(cli(rig, ...args, '--redis', url)) - 1];
+    try {
+      const submitters = [start('batch', 'tasks.json'), start('batch', 'tasks.json')];
+      await until(
+        () =>
+          rig.server.requests.length === 1 &&
+          submitters.every(({ output }) => /running/.test(output.stderr)),
+      );
+      await redis.stop();
+      started[0].child.kill('SIGTERM');
+      assert.equal((await started[0].done).status, 0);
+
+      redis = await startRedis(port);
+      const second = start('worker');
+      await until(() => rig.server.requests.length === 2);
+      second.child.kill('SIGTERM');
+      await second.done;
+      start('worker');
+      const runs = await Promise.all(submitters.map(({ done }) => done));
+      assert.deepEqual(
+        runs.map(({ status }) => status),
+        [0, 0],
+      );
+      assert.match(rig.project.text('redline-out/a.patch'), /^\+a$/m);
+    } finally {
+      for (const { child } of started) child.kill('SIGKILL');
+      await redis.stop();
+    }
   });
 });

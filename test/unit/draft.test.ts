@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
+import { existsSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { checkNow } from '../../src/session/check-now';
 import { previewRewind } from '../../src/session/rewind';
 import { settleDraft } from '../../src/session/settle-draft';
@@ -145,6 +145,18 @@ for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO
       assert.deepEqual([review.files[0].change.contested, review.selection()], [true, []]);
     });
 
+    it('does the same for a file that was deleted meanwhile, and not for a new one', async () => {
+      const rig = await startRig(new Scratch({ a: TEN }).commit());
+      rig.chat.onLive.add(
+        ({ tail }) => tail?.includes('changed') && rmSync(rig.project.path('a'), { force: true }),
+      );
+      await rig.play(shell('echo theirs >> a; echo new > b; echo changed; sleep 1'));
+      assert.deepEqual(
+        rig.session.draft.review.selection().map(({ path }) => path),
+        ['b'],
+      );
+    });
+
     it('keeps unsaved buffers below the draft, and out of it', async () => {
       const rig = await startRig({ a: 'saved\n' });
       const { workspace } = rig.host;
@@ -248,7 +260,7 @@ describe('a draft', () => {
     const rig = await startRig({ a: TEN });
     await rig.play(read('a'), edit('a', 'l2', 'two'));
     const stored = () =>
-      rig.home.text(`${rig.session.draft.folder.slice(rig.home.dir.length)}/draft.json`);
+      rig.home.text(`${rig.session.draft.folder.slice(rig.home.dir.length)}/draft.jsonl`);
     const first = stored();
     rig.session.draft.review.rewrite('a', TEN.replace('l2', 'TWO'));
     await until(() => stored() !== first);

@@ -1,15 +1,20 @@
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { workspaceFolder } from '../../src/chat/store';
 import { readChosen } from '../../src/checks/chosen';
-import { previewRewind, rewind } from '../../src/session/rewind';
+import { folderOf } from '../../src/cli/batch/local';
+import { idOf, readTasksFile } from '../../src/cli/batch/tasks-file';
+import { previewRewind, rewind, undoRewind } from '../../src/session/rewind';
 import { Session } from '../../src/session/session';
 import { settleDraft } from '../../src/session/settle-draft';
 import { TaskQueue } from '../../src/tasks/queue';
 import { packageRoot } from '../../src/util/assets';
 import { PROJECT } from '../support/checked-project';
-import { jsonLines } from '../support/cli';
+import { jsonLines, startCli } from '../support/cli';
 import { useRigs } from '../support/rig';
+import { Scratch } from '../support/scratch';
+import { write } from '../support/scripted-server';
 
 // These fixtures were written by version 1 of each format. They must never be regenerated.
 const V1 = join(packageRoot, 'test', 'fixtures', 'v1');
@@ -33,6 +38,40 @@ describe('what version 2 of a chat, and version 1 of the checks, stored', () => 
     assert.deepEqual(await readChosen(join(V1, 'checks.json')), [
       { command: 'npm test', folder: 'web', seconds: 90 },
     ]);
+  });
+});
+
+describe('what version 3 of a chat, version 2 of a draft and version 1 of the journal stored', () => {
+  const startRig = useRigs();
+  const V3 = join(packageRoot, 'test', 'fixtures', 'v3');
+
+  it('a draft has its decisions, and one that was rejected comes back', async () => {
+    const rig = await startRig({ 'a.txt': 'a\nb\nc\nd\ne\n' });
+    cpSync(join(V3, 'chat'), rig.chat.folder, { recursive: true });
+    rig.reopen();
+    assert.deepEqual(
+      rig.chat.events,
+      jsonLines(readFileSync(join(V3, 'chat', 'log.jsonl'), 'utf8')),
+    );
+    await rig.session.refresh();
+    await settleDraft(rig.session);
+    await undoRewind(rig.session, rig.events('rewind')[0].seq);
+    await settleDraft(rig.session);
+    assert.deepEqual(
+      [rig.project.text('a.txt'), rig.project.text('b.txt')],
+      ['a\nb\nc\nd\nE\n', 'rejected\n'],
+    );
+  });
+
+  it('a journal completes its write', async () => {
+    const rig = await startRig({ 'a.txt': 'ON' });
+    cpSync(join(V1, 'checkpoints'), rig.home.path('checkpoints'), { recursive: true });
+    cpSync(
+      join(V1, 'journal.json'),
+      join(workspaceFolder(rig.home.dir, rig.host.workspace.roots), 'journal.json'),
+    );
+    await rig.session.refresh();
+    assert.equal(rig.project.text('a.txt'), 'ONE\r\ntwo\r\n');
   });
 });
 
@@ -66,6 +105,38 @@ describe('what version 1 stored', () => {
     assert.equal(rig.project.text('a.txt'), 'ONE\r\nTWO\r\n');
     await rewind(rig.session, 1, 'files', await previewRewind(rig.session, 1));
     assert.equal(rig.project.text('a.txt'), 'one\r\ntwo\r\n');
+  });
+
+  it('its draft can grow, and still opens whole', async () => {
+    const rig = await openFixture();
+    await rig.play(write('b.txt', 'B'));
+    rig.reopen();
+    await rig.session.refresh();
+    assert.deepEqual(rig.session.draft.paths, ['a.txt', 'b.txt']);
+  });
+
+  it('a batch that was killed goes on, with its draft', async () => {
+    const entries = ['one', 'two'].map((name) => ({ name, repo: 'repo', task: name }));
+    const rig = await startRig({ 'repo/a': '', 'tasks.json': JSON.stringify(entries) });
+    const tasks = readTasksFile(rig.project.path('tasks.json'));
+    const folder = folderOf({ tasks, out: rig.project.path('redline-out') }, rig.home.dir);
+    // A task's id comes from its repository's path, which is another on every machine.
+    for (const name of readdirSync(join(V1, 'batch', 'queue')).filter((file) =>
+      file.endsWith('.json'),
+    )) {
+      const stored = JSON.parse(readFileSync(join(V1, 'batch', 'queue', name), 'utf8'));
+      const id = idOf(tasks.find(({ task }) => task === stored.request));
+      new Scratch({ [`queue/${id}.json`]: JSON.stringify({ ...stored, id }) }, folder);
+      if (stored.state === 'running')
+        cpSync(join(V1, 'batch', stored.id), join(folder, id), { recursive: true });
+    }
+    const flags = ['--base-url', rig.server.url, '--model', 'scripted'];
+    const { status } = await startCli(['batch', 'tasks.json', ...flags], {
+      cwd: rig.project.dir,
+      env: { REDLINE_HOME: rig.home.dir },
+    }).done;
+    assert.equal(status, 0);
+    assert.match(rig.project.text('redline-out/one.patch'), /drafted before the kill/);
   });
 
   it('a command that it called a pass is no longer one', async () => {

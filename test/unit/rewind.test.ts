@@ -79,8 +79,8 @@ describe('checkpoints', () => {
       edit('a', 'three', 'THREE'),
     );
     const [first, second] = rig.events('checkpoint');
-    await revertEdit(rig.session, first.id);
-    await assert.rejects(revertEdit(rig.session, second.id), /later work touched the same lines/);
+    await revertEdit(rig.session, first.seq);
+    await assert.rejects(revertEdit(rig.session, second.seq), /later work touched the same lines/);
     assert.equal(rig.project.text('a'), '1\n2\nTHREE\n');
   });
 
@@ -99,7 +99,7 @@ describe('checkpoints', () => {
     rig.project.write('a', 'ne');
     rig.reopen();
     assert.equal(new Transcript(rig.chat.events).items.at(-1).settled.outcome, 'torn');
-    await revertEdit(rig.session, checkpoint.id);
+    await revertEdit(rig.session, checkpoint.seq);
     assert.equal(rig.project.text('a'), 'old line\n');
   });
 

@@ -11,6 +11,7 @@ export interface TaskStatus {
 export interface Batch {
   tasks: BatchTask[];
   out: string;
+  startedAt: number;
   signal: AbortSignal;
   onStatus(status: TaskStatus): void;
 }

@@ -6,7 +6,7 @@ import { type AgentFlags, optionsOf } from '../flags';
 import { stderr, stdout } from '../terminal';
 import type { Batch, TaskStatus } from './batch';
 import { runLocally } from './local';
-import { readReport } from './run-in-repo';
+import { readReport } from './results';
 import { readTasksFile } from './tasks-file';
 
 interface QueueFlags extends AgentFlags {
@@ -60,7 +60,13 @@ export async function batch(
   );
   if (!redis) await asUsage(() => modelConfigOf(options));
   const display = new ProgressDisplay(tasks.length);
-  const work: Batch = { tasks, out, signal: interruption(), onStatus: display.update };
+  const work: Batch = {
+    tasks,
+    out,
+    startedAt: Date.now(),
+    signal: interruption(),
+    onStatus: display.update,
+  };
   if (redis) await (await import('./redis')).runOnRedis(work, redis);
   else await runLocally(work, options, concurrency);
 
@@ -85,7 +91,7 @@ export async function worker({
 }: QueueFlags & { redis: string; lockSeconds: number }): Promise<number> {
   const options = optionsOf(flags);
   await asUsage(() => modelConfigOf(options));
-  const { work } = await import('./redis');
+  const { work } = await import('./worker');
   await work({
     url: redis,
     options,

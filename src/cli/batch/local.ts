@@ -1,4 +1,5 @@
-import { join, resolve } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import type { NodeOptions } from '../../library/node-host';
 import { TaskQueue } from '../../tasks/queue';
 import { Limits, type Runner, type Task } from '../../tasks/task';
@@ -6,24 +7,46 @@ import { deferred } from '../../util/async';
 import { Problem } from '../../util/errors';
 import { sha256 } from '../../util/hash';
 import { defaultHome } from '../../util/home';
+import { tryLock } from '../../util/lock';
 import { removeTree } from '../../util/remove-tree';
 import type { Batch, TaskStatus } from './batch';
-import { runInRepo, writeResult } from './run-in-repo';
+import { writeResult } from './results';
+import { runInRepo } from './run-in-repo';
 import { idOf } from './tasks-file';
 
 function stateOf({ state, outcome }: Task): TaskStatus['state'] {
   return state === 'queued' || state === 'running' ? state : (outcome ?? 'stopped');
 }
 
+/** Where an unfinished batch is kept. */
+export function folderOf(
+  { tasks, out }: Pick<Batch, 'tasks' | 'out'>,
+  home = defaultHome(),
+): string {
+  return join(home, 'batches', sha256([resolve(out), ...tasks.map(idOf)].join()).slice(0, 16));
+}
+
 /** Runs a batch in this process. After an interruption, the same command goes on with it. */
 export async function runLocally(
-  { tasks, out, signal, onStatus }: Batch,
+  batch: Batch,
   options: NodeOptions,
   concurrency: number,
 ): Promise<void> {
+  const folder = folderOf(batch);
+  await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+  const release = tryLock(`${folder}.lock`);
+  if (!release) throw new Problem('This batch is running in another process.');
+  await runQueue(batch, folder, options, concurrency).finally(release);
+}
+
+async function runQueue(
+  batch: Batch,
+  folder: string,
+  options: NodeOptions,
+  concurrency: number,
+): Promise<void> {
+  const { tasks, signal, onStatus } = batch;
   const byId = new Map(tasks.map((entry) => [idOf(entry), entry]));
-  const batchId = sha256([resolve(out), ...byId.keys()].join()).slice(0, 16);
-  const folder = join(defaultHome(), 'batches', batchId);
   const run: Runner = async ({ id, spent }, taskSignal, onProgress) => {
     const entry = byId.get(id);
     if (!entry) throw new Problem('The task is no longer in the file.');
@@ -35,7 +58,8 @@ export async function runLocally(
       onProgress,
     });
     if (!taskSignal.aborted || result.outcome === 'finished') {
-      await writeResult(out, entry.name, result);
+      await writeResult(batch, entry.name, result);
+      if (!result.isTransient) await removeTree(join(folder, id));
     }
     return result;
   };
@@ -45,9 +69,6 @@ export async function runLocally(
     concurrency: () => concurrency,
   });
   await queue.load();
-  if (queue.all.some(({ state }) => state === 'running')) {
-    throw new Problem('This batch is running in another process.');
-  }
   const stored = new Set(queue.all.map(({ id }) => id));
   for (const [id, entry] of byId) {
     if (!stored.has(id)) {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { Chat } from '../../chat/chat';
@@ -13,7 +13,6 @@ import { runTask, taskSession } from '../../tasks/run-task';
 import type { Attempt, Progress, Spent } from '../../tasks/task';
 import { messageOf } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
-import { readStored } from '../../util/stored';
 import { git } from '../../workspace/git';
 import { rootDir } from '../../workspace/workspace';
 import { type BatchTask, isUrl } from './tasks-file';
@@ -130,18 +129,4 @@ export async function runInRepo(
       spent,
     };
   }
-}
-
-export async function writeResult(
-  out: string,
-  name: string,
-  { report, patch }: TaskResult,
-): Promise<void> {
-  await mkdir(out, { recursive: true });
-  await writeFile(join(out, `${name}.patch`), Buffer.from(patch, 'base64'));
-  await writeFile(join(out, `${name}.json`), `${JSON.stringify(report, null, 2)}\n`);
-}
-
-export function readReport(out: string, name: string): Promise<TaskResult['report'] | undefined> {
-  return readStored(join(out, `${name}.json`), TaskResult.shape.report);
 }

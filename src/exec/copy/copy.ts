@@ -51,7 +51,7 @@ export class Copy implements Place {
     const leak = await this.redirect.findLeak(command);
     const finish = async (): Promise<Effects> => {
       const touched = command.background ? new Map() : await this.tree.touched();
-      const effects = await layer.effectsOf(touched, this.hidden);
+      const effects = await layer.effectsOf(touched, this.hidden, (path) => this.tree.had(path));
       if (leak) effects.doubts.unshift(`It may have used the real files, through ${leak}.`);
       return effects;
     };

@@ -72,6 +72,11 @@ export class TreeCopy {
     return touched;
   }
 
+  /** Whether the last sync put a file there. */
+  had(path: string): boolean {
+    return this.unignored.has(path);
+  }
+
   async leftovers(): Promise<Listing> {
     if (!this.origins) return new Map();
     const [all, proposed] = [await listTree(this.dir), new Set(await this.touchedPaths())];

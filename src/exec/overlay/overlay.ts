@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { removeTree } from '../../util/remove-tree';
 import { traced } from '../../util/trace';
 import { isBehindLink, pruneEmptyFolders } from '../../workspace/disk';
+import { git } from '../../workspace/git';
 import { ignoreRules } from '../../workspace/gitignore';
 import { EMPTY_FOLDER, type Listing, listTree } from '../../workspace/list-tree';
 import { type Root, rootDir } from '../../workspace/workspace';
@@ -56,9 +57,17 @@ export class Overlay implements Place {
     return {
       launch: this.launchOf(command, await this.hidden.onDisk()),
       finish: async () =>
-        layer.effectsOf(background ? new Map() : await this.collect(layer), this.hidden),
+        layer.effectsOf(
+          background ? new Map() : await this.collect(layer),
+          this.hidden,
+          this.isTracked,
+        ),
     };
   }
+
+  /** The upper folder does not tell a new file from one that was copied up, so git is asked. */
+  private readonly isTracked = (path: string): Promise<boolean> =>
+    git(this.dir, ['ls-files', '--', `:(literal)${path}`]).then(Boolean, () => false);
 
   async leftovers(): Promise<Listing> {
     const isFolderBelow = (path: string): boolean =>

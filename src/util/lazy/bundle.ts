@@ -26,7 +26,7 @@ export class Bundle {
     this.identity = `${this.file} ${ino} ${ctimeMs}`;
     const cachedData = this.readCache();
     const body = readFileSync(this.file, 'utf8');
-    const source = `(function (module, require, __dirname) {\n${body}\n})`;
+    const source = `(function (module, require, __dirname, __filename) {\n${body}\n})`;
     this.script = new Script(source, { filename: this.file, lineOffset: -1, cachedData });
     this.cachedBytes = this.script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
   }
@@ -34,7 +34,7 @@ export class Bundle {
   /** Returns its exports. */
   run<Exports>(): Exports {
     const module = { exports: {} as Exports };
-    this.script.runInThisContext()(module, createRequire(this.file), dirname(this.file));
+    this.script.runInThisContext()(module, createRequire(this.file), dirname(this.file), this.file);
     return module.exports;
   }
 

@@ -4,6 +4,7 @@ import { Bundle } from './bundle';
 interface Libraries {
   anthropic: typeof import('./anthropic');
   charsets: typeof import('./charsets');
+  locks: typeof import('./locks');
   mcp: typeof import('./mcp');
   openai: typeof import('./openai');
   prices: typeof import('./prices');

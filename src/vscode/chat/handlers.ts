@@ -86,7 +86,7 @@ export function chatHandlers(controller: Controller): Handlers {
       controller.view.compose(await controller.shown.rewinder.confirm(scope)),
     cancelRewind: () => controller.shown.rewinder.cancel(),
     undoRewind: ({ seq }) => undoRewind(controller.session, seq),
-    revertEdit: ({ id }) => revertEdit(controller.session, id),
+    revertEdit: ({ seq }) => revertEdit(controller.session, seq),
     setMode: ({ mode }) => saveSetting('mode', mode),
     async carryOutPlan() {
       if (setting('mode') === 'read-only') await saveSetting('mode', 'standard');

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Conflict } from '../../changes/apply';
+import { Overtaken } from '../../changes/conflict';
 import { sharedText, textOf } from '../../changes/text-of';
 import { encode, isKnownEncoding, type TextFormat, UTF8 } from '../../text/encoding';
 import { withEndingsOf } from '../../text/endings';
@@ -36,7 +36,7 @@ export async function editBuffer(
     throw new Problem(`Nothing was written: ${path} has unsaved changes. Save or close it first.`);
   }
   const [before = [], after = []] = shared.texts.map((text) => splitLines(toLf(text)));
-  if (toLf(document.getText()) !== before.join('')) throw new Conflict([path]);
+  if (toLf(document.getText()) !== before.join('')) throw new Overtaken();
 
   const edit = new vscode.WorkspaceEdit();
   for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(before, after)) {
@@ -44,7 +44,7 @@ export async function editBuffer(
     edit.replace(document.uri, range, after.slice(newStart, newEnd).join(''));
   }
   // The editor refuses the edit if a key was pressed since the text was compared.
-  if (!(await vscode.workspace.applyEdit(edit))) throw new Conflict([path]);
+  if (!(await vscode.workspace.applyEdit(edit))) throw new Overtaken();
 }
 
 export async function untilChanged(document: vscode.TextDocument): Promise<void> {

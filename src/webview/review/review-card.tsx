@@ -80,7 +80,7 @@ export function PastEdit({
   item: ToolItem;
   canRevert: boolean;
 }): JSX.Element | null {
-  const { proposal, settled } = item;
+  const { proposal, settled, checkpoint: seq } = item;
   if (!proposal) return null;
   const outcome = settled ? OUTCOMES[settled.outcome] : proposal.drafted && 'In the draft';
   return (
@@ -94,8 +94,8 @@ export function PastEdit({
       {outcome && (
         <div class="card-footer">
           <span class="grow">{[outcome, settled?.message].filter(Boolean).join(': ')}</span>
-          {canRevert && WRITTEN.includes(settled?.outcome ?? '') && (
-            <LinkButton label="Revert" onClick={() => post('revertEdit', { id: item.id })} />
+          {canRevert && seq !== undefined && WRITTEN.includes(settled?.outcome ?? '') && (
+            <LinkButton label="Revert" onClick={() => post('revertEdit', { seq })} />
           )}
         </div>
       )}

@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import * as z from 'zod';
+import { readStored, writeWhole } from '../util/stored';
+import { StoredChange } from './blobs';
+
+const Entry = z.object({ version: z.literal(1), files: z.array(StoredChange) });
+
+/** The write that is under way in a workspace. One that is found under the lock was interrupted. */
+export class Journal {
+  constructor(private readonly file: string) {}
+
+  get exists(): boolean {
+    return existsSync(this.file);
+  }
+
+  async read(): Promise<StoredChange[] | undefined> {
+    return (await readStored(this.file, Entry))?.files;
+  }
+
+  begin(files: StoredChange[]): Promise<void> {
+    return writeWhole(this.file, JSON.stringify({ version: 1, files }));
+  }
+
+  end(): Promise<void> {
+    return rm(this.file, { force: true });
+  }
+}

@@ -1,0 +1,58 @@
+import { basename } from 'node:path/posix';
+import { type Change, contentHash, type FileState } from '../workspace/workspace';
+
+/** The other half of a move. */
+export interface Twin {
+  path: string;
+  /** It was only moved, so there are no lines to show. */
+  isSame: boolean;
+}
+
+const MIN_SHARED_LINES = 0.5;
+const MAX_COMPARISONS = 10_000;
+
+function linesOf(state: FileState): Set<string> {
+  const text = state.kind === 'file' ? state.bytes.toString('latin1') : '';
+  return new Set(text.split('\n').flatMap((line) => line.trim() || []));
+}
+
+function likeness(a: Set<string>, b: Set<string>): number {
+  return [...a].filter((line) => b.has(line)).length / Math.max(a.size, b.size, 1);
+}
+
+/** Pairs deletions with creations: of the same content, else of similar content or the same name. */
+export function findMoves(changes: Change[]): Map<string, Twin> {
+  const twins = new Map<string, Twin>();
+  const pair = (from: string, to: string, isSame: boolean): void => {
+    twins.set(from, { path: to, isSame }).set(to, { path: from, isSame });
+  };
+  const unpaired = (side: 'base' | 'next'): Change[] =>
+    changes.filter((change) => change[side].kind === 'absent' && !twins.has(change.path));
+
+  const byContent = new Map(unpaired('next').map(({ path, base }) => [contentHash(base), path]));
+  for (const { path, next } of byContent.size > 0 ? unpaired('base') : []) {
+    const from = byContent.get(contentHash(next));
+    if (from && !twins.has(from)) pair(from, path, true);
+  }
+
+  const deleted = unpaired('next');
+  const created =
+    deleted.length > 0
+      ? unpaired('base').map(({ path, next }) => ({ path, lines: linesOf(next) }))
+      : [];
+  const mayCompare = deleted.length * created.length <= MAX_COMPARISONS;
+  for (const { path: from, base } of created.length > 0 ? deleted : []) {
+    const lines = linesOf(base);
+    const [best] = created
+      .filter(({ path }) => !twins.has(path))
+      .map(({ path, lines: other }) => ({
+        path,
+        score:
+          (mayCompare ? likeness(lines, other) : 0) +
+          (basename(path) === basename(from) ? MIN_SHARED_LINES : 0),
+      }))
+      .sort((a, b) => b.score - a.score);
+    if (best && best.score >= MIN_SHARED_LINES) pair(from, best.path, false);
+  }
+  return twins;
+}

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import { appendFile, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { StoredChange } from '../changes/blobs';
+import { ifMissing, Problem } from '../util/errors';
+import { newId } from '../util/hash';
+import { readStored, writeWhole } from '../util/stored';
+import { parseJson } from '../util/text';
+
+const VERSION = 2;
+const Version1 = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
+const Heading = z.object({ version: z.literal(VERSION), id: z.string().regex(/^[\w-]+$/) });
+const Revision = z.object({ put: z.array(StoredChange), removed: z.array(z.string()) });
+export type Revision = z.infer<typeof Revision>;
+
+export interface StoredDraft {
+  id: string;
+  revision: number;
+  changes: Map<string, StoredChange>;
+}
+
+function revise(draft: StoredDraft, { put, removed }: Revision): StoredDraft {
+  for (const change of put) draft.changes.set(change.path, change);
+  for (const path of removed) draft.changes.delete(path);
+  return { ...draft, revision: draft.revision + 1 };
+}
+
+/** A line for each revision, so that a write costs the same in a draft of any size. */
+export class DraftFile {
+  private readonly file: string;
+  private readonly oldFile: string;
+
+  constructor(folder: string) {
+    this.file = join(folder, 'draft.jsonl');
+    this.oldFile = join(folder, 'draft.json');
+  }
+
+  async read(): Promise<StoredDraft | undefined> {
+    const text = await readFile(this.file, 'utf8').catch(ifMissing);
+    if (text === undefined) {
+      const old = await readStored(this.oldFile, Version1);
+      return (
+        old &&
+        revise({ id: 'first', revision: 0, changes: new Map() }, { put: old.changes, removed: [] })
+      );
+    }
+    const [first = '', ...lines] = text.split('\n');
+    const heading = Heading.safeParse(parseJson(first)).data;
+    if (!heading) {
+      throw new Problem(
+        `${this.file} is damaged, or from a newer Redline. Update Redline, or remove the file.`,
+      );
+    }
+    // A line that a crash cut short was never reported as drafted.
+    const revisions = lines.flatMap((line) => Revision.safeParse(parseJson(line)).data ?? []);
+    return revisions.reduce(revise, { id: heading.id, revision: 0, changes: new Map() });
+  }
+
+  /** Adds a revision to the draft as it was read, or starts one. */
+  async add(known: StoredDraft | undefined, revision: Revision): Promise<StoredDraft> {
+    const draft = known ?? { id: newId(), revision: 0, changes: new Map() };
+    const line = `\n${JSON.stringify(revision)}`;
+    if (existsSync(this.file)) {
+      await appendFile(this.file, line);
+    } else {
+      const migrated = known
+        ? `\n${JSON.stringify({ put: [...known.changes.values()], removed: [] })}`
+        : '';
+      await writeWhole(
+        this.file,
+        JSON.stringify({ version: VERSION, id: draft.id }) + migrated + line,
+      );
+      await rm(this.oldFile, { force: true });
+    }
+    return revise(draft, revision);
+  }
+}
