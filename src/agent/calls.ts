@@ -17,7 +17,10 @@ export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
 const MAX_TITLE_CHARS = 2000;
 
 /** Runs a reply's calls: neighbouring reads side by side, and everything else in order. */
-export async function runCalls(turn: Turn, { calls, cut }: Reply): Promise<CallResult[]> {
+export async function runCalls(
+  turn: Turn,
+  { calls, cut }: Pick<Reply, 'calls' | 'cut'>,
+): Promise<CallResult[]> {
   const results: CallResult[] = [];
   let started: { call: ToolCall; result: Promise<CallResult> }[] = [];
   const finishStarted = async (): Promise<void> => {

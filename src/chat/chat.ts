@@ -16,7 +16,8 @@ export function activeEvents(events: ChatEvent[]): ChatEvent[] {
   let active: ChatEvent[] = [];
   for (const event of events) {
     const to = event.type === 'rewind' && !undone.has(event.seq) ? event.to : undefined;
-    if (to !== undefined) active = active.filter(({ seq, type }) => seq < to || type === 'grant');
+    if (to !== undefined)
+      active = active.filter(({ seq, type }) => seq < to || type === 'grant' || type === 'mode');
     active.push(event);
   }
   return active;
@@ -32,6 +33,7 @@ export class Chat {
   history = new History();
   ledger = new Ledger();
 
+  private isSealed = false;
   private holders = 0;
   private unlock: (() => void) | undefined;
 
@@ -65,6 +67,10 @@ export class Chat {
 
   get id(): string {
     return basename(this.folder);
+  }
+
+  get isHeldElsewhere(): boolean {
+    return this.holders === 0 && (this.log?.isLocked ?? false);
   }
 
   get nextSeq(): number {
@@ -104,6 +110,11 @@ export class Chat {
     this.emit({ type: 'notice', text });
   }
 
+  /** Leaves the log as it is now, whatever else happens in this process. */
+  seal(): void {
+    this.isSealed = true;
+  }
+
   /** Reads what another process has added. */
   catchUp(): void {
     if (!this.log?.hasNews) return;
@@ -113,7 +124,7 @@ export class Chat {
 
   private record(body: EventBody): ChatEvent {
     const event: ChatEvent = { seq: this.nextSeq, at: Date.now(), ...redactValue(body) };
-    this.log?.append(event);
+    if (!this.isSealed) this.log?.append(event);
     this.events.push(event);
     this.fold(event);
     this.onEvent.notify(event);

@@ -126,7 +126,7 @@ export const EventBody = z.discriminatedUnion('type', [
     decisions: z.array(z.array(Decision)).optional(),
     message: z.string().optional(),
   }),
-  /** The user's decisions on a draft, before it is accepted or rejected as a whole. */
+  /** The user's decisions on a draft or a waiting edit, before it is accepted or rejected as a whole. */
   z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
   z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
   z.object({ type: z.literal('checked'), result: CheckResult }),
@@ -135,6 +135,10 @@ export const EventBody = z.discriminatedUnion('type', [
     prefix: z.string().optional(),
     edits: z.boolean().optional(),
   }),
+  /** This chat's own mode, in place of the setting. */
+  z.object({ type: z.literal('mode'), mode: z.enum(['read-only', 'standard', 'restricted']) }),
+  /** The call has done nothing yet, and waits for the user. */
+  z.object({ type: z.literal('waiting'), id: z.string() }),
   z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),
   z.object({ type: z.literal('finding'), finding: Finding }),
   /** Messages logged before `before` are cut to `maxChars`, or replaced by `summary`. */

@@ -6,6 +6,8 @@ import { addUsage, NO_USAGE, type Usage } from '../model/model';
 import type { ChatEvent, EventOf, PlanStep, TurnFacts } from './events';
 import type { TurnSummary } from './turn-summary';
 
+const ENDS_A_WAIT = new Set<ChatEvent['type']>(['user', 'reply', 'decision', 'result', 'end']);
+
 /** The facts that the log establishes: what was read, changed, run, allowed and spent. */
 export class Ledger {
   readonly requests: string[] = [];
@@ -23,6 +25,10 @@ export class Ledger {
   /** Project rules that were loaded along the way, by their file. */
   readonly rules = new Map<string, string>();
   acceptsEdits = false;
+  /** Those that were chosen for this chat, the latest last. */
+  readonly modes: EventOf<'mode'>['mode'][] = [];
+  /** The call that waits for the user. */
+  waitingFor: string | undefined;
   plan: PlanStep[] = [];
   notes = '';
   usage: Usage = NO_USAGE;
@@ -35,7 +41,14 @@ export class Ledger {
   private facts: TurnFacts | undefined;
 
   apply(event: ChatEvent): void {
+    if (ENDS_A_WAIT.has(event.type)) this.waitingFor = undefined;
     switch (event.type) {
+      case 'waiting':
+        this.waitingFor = event.id;
+        break;
+      case 'mode':
+        this.modes.push(event.mode);
+        break;
       case 'user':
         if (!this.isOpen) this.beginTurn();
         this.isOpen = true;

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync }
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Problem } from '../util/errors';
-import { tryLock } from '../util/lock';
+import { isLocked, tryLock } from '../util/lock';
 import { parseJson } from '../util/text';
 import { type ChatEvent, EventBody, LOG_VERSION, Stamp } from './events';
 
@@ -66,6 +66,10 @@ export class LogFile {
     writeFileSync(this.descriptor, line);
     this.endsMidLine = false;
     this.knownBytes += Buffer.byteLength(line);
+  }
+
+  get isLocked(): boolean {
+    return isLocked(`${this.file}.lock`);
   }
 
   /** Returns the release. */

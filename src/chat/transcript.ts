@@ -63,6 +63,9 @@ export class Transcript {
         return this.finishReply(event.text, event.reasoning ?? '');
       case 'call': {
         const { id, title, icon } = event;
+        // A call that waited through a restart is announced again.
+        const known = this.items[this.cards.get(id) ?? -1];
+        if (known?.kind === 'tool' && known.status === 'running') return this.cards.get(id);
         this.cards.set(id, this.items.length);
         const card: ToolItem = { kind: 'tool', id, title, icon, status: 'running', detail: '' };
         return this.add(event.tool === CHECK_TOOL ? { ...card, isCheck: true } : card);

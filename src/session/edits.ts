@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import type { Settlement } from '../agent/turn';
 import { applyChanges, PartlyWritten, repairFiles } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
-import type { Changeset } from '../changes/changeset';
+import { type Changeset, currentState } from '../changes/changeset';
 import { Journal } from '../changes/journal';
+import { rebase } from '../changes/rebase';
 import type { RepairTarget } from '../changes/repair';
 import { Review } from '../changes/review';
 import { addWarnings } from '../changes/warnings';
@@ -60,17 +61,25 @@ export class Edits {
   }
 
   /** Step review: the changeset holds one proposal, and is settled before the agent goes on. */
-  async reviewNow(review: Review, gate: Gate, signal: AbortSignal): Promise<Settlement> {
+  async reviewNow(proposed: Review, gate: Gate, signal: AbortSignal): Promise<Settlement> {
+    let review = proposed;
     try {
       const { id } = review;
       const automatic = gate.editsRuling(review.files.map(({ path }) => path));
       let reason: string | undefined;
       if (automatic?.accepted) review.decideRest('accepted');
-      if (!automatic) reason = await this.host.approver.review(review, signal);
+      for (let next = automatic ? undefined : review; next; next = await this.inConflict(review)) {
+        review = next;
+        reason = await this.host.approver.review(review, signal);
+      }
       // Stop is no answer, and must not be logged as the user's no.
       if (!review.isDecided) signal.throwIfAborted();
       review.decideRest('rejected');
 
+      if (review.rewrites.size > 0) {
+        const files = review.files.map((file) => file.view());
+        this.chat.emit({ type: 'proposal', id, files, warnings: review.warnings, drafted: false });
+      }
       const allowed = review.selection().length > 0;
       const { by = 'user' as const, rule = 'review' } = automatic ?? {};
       this.chat.emit({ type: 'decision', id, allowed, by, rule, reason });
@@ -87,6 +96,19 @@ export class Edits {
     } finally {
       this.changeset.clear();
     }
+  }
+
+  /** The model can make its own edit again, but what the user has rewritten stays open to them. */
+  private async inConflict(review: Review): Promise<Review | undefined> {
+    const { workspace } = this.host;
+    const onCurrent = async ({ path, base, next }: Change): Promise<Change> =>
+      rebase({ path, base, next }, await currentState(workspace, path), workspace.encoding(path));
+    if (review.rewrites.size === 0 || !review.isDecided) return undefined;
+    const selected = await Promise.all(review.selection().map(onCurrent));
+    if (!selected.some(({ contested }) => contested)) return undefined;
+    const reopened = await Review.open(review.id, selected, workspace);
+    for (const [path, original] of review.rewrites) reopened.rewrites.set(path, original);
+    return reopened;
   }
 
   /** Writes what a decided review has selected. */

@@ -1,12 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { runCalls } from '../agent/calls';
 import { compactNow } from '../agent/compaction';
 import type { ContextWindow } from '../agent/context-window';
 import { type Ending, runLoop } from '../agent/loop';
 import type { Assignment, UserMessage } from '../agent/turn';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
+import { waitingCalls } from '../chat/waiting';
 import { Draft, SCRATCH } from '../draft/draft';
 import { Jobs } from '../exec/process/jobs';
 import { ModelError } from '../model/errors';
@@ -14,6 +16,7 @@ import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { trace, traced } from '../util/trace';
 import { Checker } from './checker';
+import { assignmentIn } from './defects';
 import { Edits } from './edits';
 import { Evidence } from './evidence';
 import type { Host } from './host';
@@ -80,8 +83,9 @@ export class Session {
     return this.startTurn(message);
   }
 
-  /** Goes on after a pause, a fault or a crash. */
+  /** Goes on after a pause, a fault or a crash. What waited for the user is asked again. */
   resume(): Promise<Ending> {
+    this.assignment ??= assignmentIn(this.chat);
     return this.turn ?? this.startTurn(undefined);
   }
 
@@ -114,6 +118,11 @@ export class Session {
     };
     // If another window is at work on this chat, the scratch files are in use.
     await this.occupy(tidy).catch(traced('Removing scratch files'));
+  }
+
+  /** Call it before the process ends, so that what waits for the user still does at the next start. */
+  keepWaiting(): void {
+    if (this.isInTurn && waitingCalls(this.chat).length > 0) this.chat.seal();
   }
 
   async dropDraft(): Promise<void> {
@@ -170,9 +179,9 @@ export class Session {
     let ending: Ending;
     let drafting = false;
     try {
-      chat.emit(
-        message ? { type: 'user', ...message } : { type: 'note', text: 'Continue the task.' },
-      );
+      const waiting = message ? [] : waitingCalls(chat);
+      if (message) chat.emit({ type: 'user', ...message });
+      else if (waiting.length === 0) chat.tellModel('Continue the task.');
       await this.edits.repair();
       await draft.load();
       if (message) this.evidence.beginTurn();
@@ -181,6 +190,7 @@ export class Session {
       await this.tellOfChecks();
       if (message && assignment) chat.tellModel(assignment.brief(turn));
       if (turn.policy().mode !== 'read-only') await this.host.servers?.prepare(turn);
+      await runCalls(turn, { calls: waiting, cut: false });
       ending = await runLoop(turn);
       if (assignment) ending = { ...ending, offersPlan: undefined };
     } catch (error) {

@@ -51,7 +51,9 @@ const BUILT_IN: SlashCommand[] = [
   },
 ];
 
-export async function slashCommands(host: Host): Promise<SlashCommand[]> {
+export async function slashCommands(
+  host: Pick<Host, 'workspace' | 'settings'>,
+): Promise<SlashCommand[]> {
   const { workspace } = host;
   const skills = host.settings().trusted
     ? await findSkills(workspace, await Boundary.load(workspace, true))

@@ -8,17 +8,21 @@ import type { Attempt, Progress, Spent, Task } from './task';
 
 export type Work = Pick<Task, 'request' | 'limits' | 'spent'>;
 
-/** A session on a draft of its own, which asks nobody and may spend what the task has left. */
-export function taskSession(host: Host, chat: Chat, { limits, spent }: Work): Session {
+/** A task works on a draft of its own, and may spend what it has left. */
+export function taskSettings(base: Settings, { limits, spent }: Work): Settings {
+  return {
+    ...base,
+    reviewMode: 'draft',
+    maxSteps: Math.max(0, (limits.maxSteps ?? base.maxSteps) - spent.steps),
+    maxTokens: limits.maxTokens && Math.max(1, limits.maxTokens - spent.tokens),
+  };
+}
+
+/** For a task with nobody to ask, as in a batch. */
+export function taskSession(host: Host, chat: Chat, work: Work): Session {
   const settings = (): Settings => {
     const base = host.settings();
-    return {
-      ...base,
-      reviewMode: 'draft',
-      answers: base.answers === 'yolo' ? 'yolo' : 'nobody',
-      maxSteps: Math.max(0, (limits.maxSteps ?? base.maxSteps) - spent.steps),
-      maxTokens: limits.maxTokens && Math.max(1, limits.maxTokens - spent.tokens),
-    };
+    return { ...taskSettings(base, work), answers: base.answers === 'yolo' ? 'yolo' : 'nobody' };
   };
   return new Session({ ...host, settings }, chat);
 }
@@ -31,16 +35,23 @@ export async function runTask(
   onProgress: (progress: Progress) => void,
 ): Promise<Attempt & Ending> {
   const { chat } = session;
-  const startedAt = Date.now();
+  let startedAt = Date.now();
+  // The time that it waits for the user is not spent.
+  let waitingSince: number | undefined;
   const tokensNow = (): number => chat.ledger.usage.input + chat.ledger.usage.output;
   const tokensAtStart = tokensNow();
   let steps = 0;
   const spent = (): Spent => ({
     steps: work.spent.steps + steps,
     tokens: work.spent.tokens + tokensNow() - tokensAtStart,
-    ms: work.spent.ms + Date.now() - startedAt,
+    ms: work.spent.ms + (waitingSince ?? Date.now()) - startedAt,
   });
   const unsubscribe = chat.onEvent.add((event) => {
+    if (event.type === 'waiting') waitingSince ??= Date.now();
+    if (waitingSince && !chat.ledger.waitingFor) {
+      startedAt += Date.now() - waitingSince;
+      waitingSince = undefined;
+    }
     if (event.type === 'reply' || (event.type === 'delegated' && event.event.type === 'reply')) {
       steps++;
     }
@@ -53,9 +64,12 @@ export async function runTask(
       outcome: 'limit',
       message: `Paused at the limit of ${plural(maxMinutes ?? 0, 'minute')}.`,
     });
-  const timer = maxMinutes
-    ? setTimeout(outOfTime, Math.max(0, maxMinutes * 60_000 - work.spent.ms))
-    : undefined;
+  let timer: NodeJS.Timeout | undefined;
+  const watchTime = (): void => {
+    const left = (maxMinutes ?? 0) * 60_000 - spent().ms;
+    timer = setTimeout(left > 0 ? watchTime : outOfTime, Math.max(left, waitingSince ? 1000 : 0));
+  };
+  if (maxMinutes) watchTime();
   const hasBegun = chat.ledger.requests.length > 0;
   const turn = hasBegun ? session.resume() : session.send({ text: work.request, attachments: [] });
   const stopListening = onAbort(signal, () => session.stop());

@@ -11,7 +11,7 @@ import type { EditorHost } from './host/editor-host';
 import { showText } from './reading';
 import { command } from './report';
 import { reviewCommands } from './review/commands';
-import { registerTasksView } from './tasks/tasks-view';
+import { registerChatsView } from './tasks/chats-view';
 
 async function diagnoseModel(host: EditorHost): Promise<void> {
   const progress = {
@@ -49,15 +49,15 @@ async function editAllowed(host: EditorHost): Promise<void> {
 }
 
 export function registerCommands(controller: Controller): vscode.Disposable[] {
-  const { view, guide } = controller;
+  const { guide } = controller;
   return [
     command('ask', async () => {
-      controller.attach(await selectionAttachment(controller.host));
-      await view.compose();
+      controller.view.shown.attach(await selectionAttachment(controller.host));
+      await controller.view.compose();
     }),
     command('newChat', async () => {
       await controller.open();
-      await view.compose();
+      await controller.view.compose();
     }),
     ...reviewCommands(controller.editors),
     command('showAudit', () =>
@@ -70,7 +70,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
     command('compact', () => controller.session.compact()),
     command('checkConnection', () => diagnoseModel(controller.host)),
     ...registerFixes(controller),
-    ...registerTasksView(controller),
+    ...registerChatsView(controller),
     command('review', async () => {
       const choices = [
         { label: 'Uncommitted changes', text: '/review' },
@@ -80,14 +80,14 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
         title: 'What should Redline review?',
       });
       if (!choice) return;
-      await view.compose();
-      await controller.send(choice.text);
+      await controller.view.compose();
+      await controller.view.shown.send(choice.text);
     }),
 
     command('stop', () => controller.session.stop()),
     command('setUp', async () => {
       await guide.open(false);
-      await view.compose();
+      await controller.view.compose();
     }),
   ];
 }

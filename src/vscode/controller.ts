@@ -1,10 +1,7 @@
 import * as vscode from 'vscode';
-import type { Attachment } from '../chat/attachment';
-import type { Chat } from '../chat/chat';
 import type { Finding } from '../chat/events';
 import { findSandbox, type Probe } from '../exec/sandbox/probe';
-import { Session } from '../session/session';
-import { submit } from '../session/slash';
+import type { Session } from '../session/session';
 import { Listeners } from '../util/listeners';
 import { Attention } from './chat/attention';
 import { ChatView } from './chat/chat-view';
@@ -12,7 +9,8 @@ import { FindingComments } from './chat/findings';
 import { chatHandlers } from './chat/handlers';
 import { rememberChat } from './chat/last-chat';
 import { ModelGuide } from './chat/model-guide';
-import { OpenChat } from './chat/open-chat';
+import type { OpenChat } from './chat/open-chat';
+import { ChatTabs } from './chat/tabs';
 import { viewState } from './chat/view-state';
 import type { EditorHost } from './host/editor-host';
 import type { Models } from './host/models';
@@ -20,16 +18,19 @@ import { OpenFolders } from './open-folders';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
 
-/** One window: the wiring between its folders, the chat on show and the editor. */
+/** One window: the wiring between its folders, their chats, the views of those and the editor. */
 export class Controller {
   readonly guide: ModelGuide;
-  readonly view: ChatView;
-  readonly editors = new ReviewEditors(() => this.host.approver.edit ?? this.shown.draftPanel.open);
+  readonly sidebar: ChatView;
+  readonly editors = new ReviewEditors(() => this.view.shown.review);
   readonly findings = new FindingComments();
-  readonly tasksChanged = new Listeners();
-  shown: OpenChat;
-  attachments: Attachment[] = [];
-  private readonly attention: Attention;
+  readonly refreshed = new Listeners();
+  private readonly tabs = new ChatTabs(
+    async (id) => this.viewOf(await this.folders.chats.get(id)),
+    () => this.refresh(),
+  );
+  private readonly attention = new Attention(async (id) => (await this.open(id)).compose());
+  private lastUsed: ChatView | undefined;
   private isRefreshDue = false;
   private sandbox: Probe | 'probing' | undefined;
 
@@ -37,22 +38,21 @@ export class Controller {
     private readonly context: vscode.ExtensionContext,
     readonly models: Models,
     public folders: OpenFolders,
-    chat: Chat,
+    first: OpenChat,
   ) {
     this.guide = new ModelGuide(models);
-    this.view = new ChatView(context.extensionUri, chatHandlers(this));
-    this.attention = new Attention(this.view);
-    this.followFolders();
-    this.shown = this.show(chat);
     this.guide.changed.add(this.refresh);
-    this.view.onReady.add(() => this.sendAll());
-    this.view.onReady.add(this.offerChecks);
+    this.sidebar = this.viewOf(first);
+    rememberChat(context, first);
+    this.followFolders();
     context.subscriptions.push(
       ...this.editors.register(),
+      this.tabs.register(),
       this.attention,
       this.findings,
       vscode.window.onDidChangeWindowState(
-        ({ focused }) => focused && reporting(() => this.session.chat.catchUp()),
+        ({ focused }) =>
+          focused && reporting(() => this.views.map(({ shown }) => shown.chat.catchUp())),
       ),
       vscode.workspace.onDidChangeConfiguration(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
@@ -66,33 +66,44 @@ export class Controller {
     return this.folders.host;
   }
 
+  /** The one that the user acted in last. Commands and review tabs are about its chat. */
+  get view(): ChatView {
+    return this.views.find((view) => view === this.lastUsed) ?? this.sidebar;
+  }
+
   get session(): Session {
-    return this.shown.session;
+    return this.view.shown.session;
   }
 
-  /** Shows a stored chat, or a new one. */
-  async open(id?: string): Promise<void> {
-    if (id === this.session.chat.id) return;
-    const { store } = this.folders;
-    const chat = id ? await store.load(id) : store.open();
-    await this.shown.close();
-    this.shown = this.show(chat);
-    this.sendAll();
+  /** Shows a chat where it is shown already, or else in the sidebar. A new one starts in the mode of the last. */
+  async open(id?: string): Promise<ChatView> {
+    const { chats } = this.folders;
+    const open = await chats.get(id);
+    if (!id) open.setMode(this.view.shown.mode);
+    const view = this.views.find(({ shown }) => shown === open) ?? this.sidebar;
+    if (view.shown !== open) {
+      view.show(open);
+      rememberChat(this.context, open);
+      void reporting(() => chats.askAgain(open));
+    }
+    this.use(view);
+    return view;
   }
 
-  async send(text: string): Promise<void> {
-    const attachments = this.attachments.splice(0);
-    await submit(this.session, text, attachments).catch((error) => {
-      this.attachments.push(...attachments);
-      this.refresh();
-      throw error;
-    });
+  /** Moves a chat to a tab. By default it is the sidebar's. */
+  async openInTab(id = this.sidebar.shown.chat.id): Promise<void> {
+    const shown = this.tabs.views.find((view) => view.shown.chat.id === id);
+    if (this.sidebar.shown.chat.id === id) await this.open();
+    const view = shown ?? (await this.tabs.open(id));
+    this.use(view);
+    await view.compose();
   }
 
-  async sendToBackground(text: string): Promise<void> {
-    await this.folders.tasks.add(text, this.attachments);
-    this.attachments = [];
-    this.refresh();
+  /** Stops a chat, and takes it out of this window. */
+  async forget(id: string): Promise<void> {
+    this.tabs.close(id);
+    if (this.sidebar.shown.chat.id === id) await this.open();
+    await this.folders.chats.remove(id);
   }
 
   async fix({ path, line, message }: Omit<Finding, 'severity'>): Promise<void> {
@@ -101,20 +112,8 @@ export class Controller {
     await this.session.send({ text, attachments: [] });
   }
 
-  async shutDown(): Promise<void> {
-    await Promise.all([this.session.close(), this.folders.close()]);
-  }
-
-  attach(attachment: Attachment | undefined): void {
-    if (!attachment) return;
-    const others = this.attachments.filter(({ label }) => label !== attachment.label);
-    this.attachments = [...others, attachment];
-    this.refresh();
-  }
-
-  detach(index: number): void {
-    this.attachments.splice(index, 1);
-    this.refresh();
+  shutDown(): Promise<void> {
+    return this.folders.close();
   }
 
   /** Undefined until the sandbox has been tried, which happens only once it matters. */
@@ -134,43 +133,61 @@ export class Controller {
     this.isRefreshDue = true;
     setImmediate(() => {
       this.isRefreshDue = false;
-      const state = viewState(this);
-      this.view.post({ type: 'state', state });
-      this.attention.update(state);
+      for (const view of this.views) view.post({ type: 'state', state: viewState(this, view) });
+      this.attention.update([...this.folders.chats.all.values()], this.views, this.view.shown);
+      this.tabs.updateTitles();
+      this.refreshed.notify();
       void reporting(() => this.editors.update());
     });
   };
+
+  private get views(): ChatView[] {
+    return [this.sidebar, ...this.tabs.views];
+  }
+
+  private use(view: ChatView): void {
+    if (view === this.view) return;
+    this.lastUsed = view;
+    this.refresh();
+  }
+
+  private viewOf(open: OpenChat): ChatView {
+    const view: ChatView = new ChatView(this.context.extensionUri, open, (own) =>
+      chatHandlers(this, own),
+    );
+    view.onUse.add(() => this.use(view));
+    view.onReady.add(() => {
+      view.post({ type: 'state', state: viewState(this, view) });
+      view.feed.sendLatest();
+      this.refresh();
+    });
+    view.onReady.add(this.offerChecks);
+    return view;
+  }
 
   private readonly offerChecks = (): Promise<void> =>
     reporting(() => this.host.workspaceChecks.updateOffer());
 
   private followFolders(): void {
-    this.host.workspaceChecks.changed.add(this.refresh);
-    this.host.approver.changed.add(this.refresh);
-    this.host.servers.changed.add(this.refresh);
-    this.folders.tasks.queue.changed.add(() => this.tasksChanged.notify());
-    void reporting(() => this.folders.tasks.resume());
+    const { host, chats, tasks } = this.folders;
+    for (const source of [host.workspaceChecks, host.servers, chats, tasks.queue]) {
+      source.changed.add(this.refresh);
+    }
+    const follow = ({ chat }: OpenChat): void => {
+      this.findings.follow(chat, host.workspace);
+      // A turn may have given the project its first tests.
+      chat.onEvent.add(({ type }) => type === 'end' && this.offerChecks());
+    };
+    chats.all.forEach(follow);
+    chats.opened.add(follow);
+    void reporting(() => this.folders.resume());
   }
 
   private async reopenFolders(): Promise<void> {
+    this.tabs.close();
     await this.shutDown();
     this.folders = new OpenFolders(this.context, this.models);
     this.followFolders();
     await this.open();
-    await this.offerChecks();
-  }
-
-  private show(chat: Chat): OpenChat {
-    rememberChat(this.context, chat);
-    this.findings.follow(chat, this.host.workspace);
-    // A turn may have given the project its first tests.
-    chat.onEvent.add(({ type }) => type === 'end' && this.offerChecks());
-    return new OpenChat(new Session(this.host, chat), this.view, this.refresh);
-  }
-
-  private sendAll(): void {
-    this.view.post({ type: 'state', state: viewState(this) });
-    this.shown.feed.sendLatest();
-    this.refresh();
   }
 }

@@ -14,9 +14,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(registerOutputChannel());
   const models = new Models(context);
   const folders = new OpenFolders(context, models);
-  controller = new Controller(context, models, folders, await lastChat(context, folders.store));
+  controller = new Controller(context, models, folders, await lastChat(context, folders.chats));
   context.subscriptions.push(
-    vscode.window.registerWebviewViewProvider(ChatView.id, controller.view, {
+    vscode.window.registerWebviewViewProvider(ChatView.id, controller.sidebar, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     ...registerCommands(controller),

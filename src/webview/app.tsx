@@ -1,12 +1,14 @@
 import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
 import { Composer } from './composer/composer';
 import { Options } from './composer/options';
 import { Tray } from './composer/tray';
 import { Button } from './controls';
-import { post } from './host';
+import { post, rememberChat } from './host';
 import { Setup } from './setup/setup';
 import { type Store, useStore } from './store';
 import { Conversation } from './transcript/conversation';
+import { UnsentContext } from './unsent';
 
 function NoFolder(): JSX.Element {
   return (
@@ -27,16 +29,17 @@ function sentMessages(items: Store['items']): string[] {
 }
 
 function Page({ state, items }: Store): JSX.Element | null {
+  useEffect(() => state && rememberChat(state.chatId), [state?.chatId]);
   if (!state) return null;
   if (state.setup) return <Setup setup={state.setup} canClose={state.model !== undefined} />;
   if (!state.hasFolder) return <NoFolder />;
   return (
-    <>
-      <Conversation key={state.chatId} state={state} items={items} />
+    <UnsentContext.Provider key={state.chatId} value={state}>
+      <Conversation state={state} items={items} />
       <Tray state={state} />
       <Composer state={state} sent={sentMessages(items)} />
       <Options state={state} />
-    </>
+    </UnsentContext.Provider>
   );
 }
 

@@ -2,8 +2,8 @@ import type { ToHost, ToView } from './protocol';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;
-  getState(): { text: string } | undefined;
-  setState(state: { text: string }): void;
+  getState(): { text?: string } | undefined;
+  setState(state: { chatId: string }): void;
 };
 
 const api = acquireVsCodeApi();
@@ -19,8 +19,16 @@ export function listen(listener: (message: ToView) => void): () => void {
   return () => window.removeEventListener('message', receive);
 }
 
-/** What is typed but not sent outlasts the page. */
-export const unsent = {
-  load: (): string => api.getState()?.text ?? '',
-  save: (text: string): void => api.setState({ text }),
-};
+/** The first release kept unsent text here. */
+let oldText = api.getState()?.text;
+
+export function takeOldText(): string | undefined {
+  const text = oldText;
+  oldText = undefined;
+  return text;
+}
+
+/** A tab is restored by this after a reload. */
+export function rememberChat(chatId: string): void {
+  api.setState({ chatId });
+}

@@ -34,6 +34,7 @@ export const TO_HOST = {
   ready: nothing,
   send: z.object({ text: z.string() }),
   sendToBackground: z.object({ text: z.string() }),
+  typed: z.object({ chatId: id, field: z.string(), text: z.string() }),
   stop: nothing,
   resume: nothing,
   showEarlier: z.object({ before: z.int() }),
@@ -134,6 +135,8 @@ export interface ViewState {
   /** The last turn never ended, as after a crash or a reload. */
   interrupted: boolean;
   attachments: string[];
+  /** What was typed in each field and not sent, for when the field is next shown. */
+  unsent: Record<string, string>;
   /** Messages that will steer the run at its next step. */
   queued: string[];
   setup: SetupView | undefined;

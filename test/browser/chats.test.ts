@@ -103,10 +103,8 @@ describe('long tasks and stored chats', () => {
     await w.reload();
     await w.sees('about a heron');
     w.server.script(say('Carrying on.'));
-    await until(async () => {
-      if (await w.button('Continue').isVisible()) await w.button('Continue').click();
-      return w.chat.getByText('Carrying on.').isVisible();
-    });
+    await w.button('Reject').click();
+    await w.sees('Carrying on.');
     assert.equal(w.project.has('b.txt'), false);
   });
 

@@ -44,12 +44,16 @@ describe('commands in the chat', () => {
   });
 
   it('plans in read-only mode, then carries the plan out', async () => {
-    await w.chat.getByLabel('Mode', { exact: true }).selectOption('read-only');
-    await until(() => w.profile.text('data/User/settings.json').includes('read-only'));
+    const mode = w.chat.getByLabel('Mode', { exact: true });
+    for (const chosen of ['restricted', 'read-only']) await mode.selectOption(chosen);
     await w.ask('Plan it', say('## Plan\n1. Add a file\n2. Test it'), write('planned.txt', 'x\n'));
     await w.button('Carry out this plan').click();
     await w.button('Accept').click();
     await until(() => w.project.has('planned.txt'));
+    assert.equal(await mode.inputValue(), 'restricted');
+    assert.doesNotMatch(w.profile.text('data/User/settings.json'), /redline.mode"/);
+    await w.idle();
+    await mode.selectOption('standard');
   });
 
   it('leaves no job behind when the window goes', async function () {

@@ -67,6 +67,31 @@ describe('review in the editor', () => {
     await w.page.locator('.monaco-diff-editor').waitFor({ state: 'detached' });
   });
 
+  it('takes back typing that is not saved, and keeps a rewrite open in a conflict', async () => {
+    const typeInDiff = async (text) => {
+      await w.button('Open diff').click();
+      await w.page.locator('.monaco-diff-editor .editor.modified').getByText('middle').click();
+      await w.page.keyboard.press('ControlOrMeta+End');
+      await w.page.keyboard.insertText(text);
+      await w.sees(text);
+    };
+    w.project.write('unsaved.js', w.project.text('typing.js'));
+    await propose('unsaved.js');
+    await typeInDiff('// dropped');
+    await w.command('View: Close Editor');
+    await w.page.locator('.monaco-dialog-box').getByRole('button', { name: "Don't Save" }).click();
+    await w.chat.getByText('// dropped').waitFor({ state: 'detached' });
+
+    await typeInDiff('// kept');
+    w.project.write('unsaved.js', w.project.text('unsaved.js').replace('= 1', '= 7'));
+    await w.button('Accept').click();
+    await w.sees('Conflict: you changed these lines');
+    await w.chat.getByLabel('Include unsaved.js').check();
+    await w.button('Accept').click();
+    await w.idle();
+    assert.equal(w.project.text('unsaved.js'), `${BOTH}// kept`);
+  });
+
   it('never takes focus from someone typing, and keeps what they type', async () => {
     await w.openFile('typing.js');
     const typing = deferred();

@@ -1,21 +1,30 @@
 import assert from 'node:assert/strict';
+import { deferred } from '../../src/util/async';
 import { until } from '../support/scratch';
-import { say, write } from '../support/scripted-server';
+import { read, say, shell, write } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
 
-describe('background tasks', () => {
-  const w = useWorkbench({ files: { 'a.txt': 'A\n' } });
+describe('several chats, and background tasks', () => {
+  const w = useWorkbench({ files: { 'a.txt': 'A\n', 'two.txt': '1\n2\n3\n4\n5\n' } });
   const row = (text) => w.page.getByRole('treeitem', { name: text });
-  const act = async (text, action) => {
-    await row(text).hover();
-    await row(text).getByRole('button', { name: action }).click();
-  };
+  // A row may move from under the pointer as the list changes.
+  const act = (text, action) =>
+    until(async () => {
+      await row(text).hover();
+      return row(text)
+        .getByRole('button', { name: action })
+        .click({ timeout: 2000 })
+        .then(
+          () => true,
+          () => false,
+        );
+    }, 60_000);
 
   it('runs while the user chats, can be cancelled and retried, survives a reload, and ends as a draft', async () => {
     w.server.script(write('b.txt', 'B\n'), () => {});
     await w.message.fill('Write b.txt');
     await w.button('Run in background').click();
-    await row('Write b.txt').getByText('Running · 1 step').waitFor();
+    await row('Write b.txt').getByText('Working').waitFor();
     await until(() => w.server.steps.length === 0);
     await w.ask('Meanwhile', say('Still free.'));
     await w.sees('Still free.');
@@ -34,5 +43,58 @@ describe('background tasks', () => {
     assert.equal(w.project.has('b.txt'), false);
     await w.button('Accept').click();
     await until(() => w.project.text('b.txt') === 'B\n');
+  });
+
+  it('goes on behind a new chat, and its edit waits through a reload, with its ticks and unsent text', async () => {
+    const behind = deferred();
+    const hunk = (number) => w.chat.getByLabel(`Include hunk ${number} of two.txt`);
+    await w.newChat();
+    await w.ask('Change two.txt', read('two.txt'), () =>
+      behind.promise.then(() => write('two.txt', 'one\n2\n3\n4\nfive\n')),
+    );
+    await until(() => w.server.steps.length === 0);
+    await w.message.fill('Half a thought');
+    await w.newChat();
+    await row('Change two.txt').getByText('Working').waitFor();
+    assert.equal(await w.message.inputValue(), '');
+    await w.ask('Another', say('Answered meanwhile.'));
+    await w.sees('Answered meanwhile.');
+
+    behind.resolve();
+    await row('Change two.txt').getByText('Waiting for you').waitFor();
+    await w.page.locator('.notifications-toasts').getByText('to review: Change two.txt').waitFor();
+    await w.page.locator('.activitybar .badge-content', { hasText: '1' }).waitFor();
+    await w.screenshot('several chats');
+    await w.page.keyboard.press('Escape');
+    await row('Change two.txt').click();
+    await hunk(1).uncheck();
+    await w.sees('rejected');
+
+    const requests = w.server.requests.length;
+    await w.reload();
+    await hunk(2).waitFor();
+    assert.deepEqual(
+      [await hunk(1).isChecked(), await w.message.inputValue(), w.server.requests.length],
+      [false, 'Half a thought', requests],
+    );
+    await w.button('Accept').click();
+    await until(() => w.project.text('two.txt') === '1\n2\n3\n4\nfive\n');
+    await w.idle();
+  });
+
+  it("lets a task's question wait, and answers it in a tab beside another chat", async () => {
+    w.server.script(shell('node -e "console.log(6 * 7)"', { network: true }), say('It printed.'));
+    await w.message.fill('Run a script');
+    await w.button('Run in background').click();
+    await row('Run a script').getByText('Waiting for you').waitFor();
+    await act('Run a script', 'Open Chat in a Tab');
+    const tab = w.page
+      .frameLocator('iframe.webview[src*="redline"]:not([src*="webviewView"])')
+      .frameLocator('#active-frame');
+    await tab.getByText('Run this command?').waitFor();
+    await w.screenshot('chat in a tab');
+    await tab.getByRole('button', { name: 'Accept', exact: true }).click();
+    await tab.getByText('It printed.').waitFor();
+    assert.match(w.server.results[0], /^42/);
   });
 });

@@ -143,6 +143,7 @@ export class Soak {
     await this.turn(
       together(read(path), change(path, this.drafted.get(key) ?? this.files.get(key), value)),
     );
+    assert.equal(this.rig.lastResult.status, 'ok', this.rig.lastResult.text);
     this.drafted.set(key, value);
   }
 

@@ -1,6 +1,9 @@
 import * as vscode from 'vscode';
-import type { ViewState } from '../../webview/protocol';
+import { titleOf } from '../../chat/store';
+import { oneLine } from '../../util/text';
+import { inert, reporting } from '../report';
 import type { ChatView } from './chat-view';
+import type { OpenChat } from './open-chat';
 
 const IDLE = {
   text: '$(diff) Redline',
@@ -15,40 +18,69 @@ const WORKING = {
   command: 'redline.stop',
 };
 
-function needOf({ approval, review, draft }: ViewState): { key: string; text: string } | undefined {
-  if (approval) {
-    return { key: `ask ${approval.id} ${approval.subject}`, text: 'Redline needs your approval.' };
-  }
-  if (draft) return { key: 'draft', text: 'Redline has a draft for you to review.' };
-  return review && { key: `review ${review.id}`, text: 'Redline has changes for you to review.' };
+interface Need {
+  key: string;
+  text: string;
 }
 
-/** Tells the user about the agent when the chat is out of sight. */
+function needOf({ questions: { approval, edit }, draftPanel }: OpenChat): Need | undefined {
+  if (approval) {
+    const { id, subject } = approval.request;
+    return { key: `ask ${id} ${subject}`, text: 'Redline needs your approval' };
+  }
+  if (edit)
+    return { key: `review ${edit.review.id}`, text: 'Redline has changes for you to review' };
+  return draftPanel.open && { key: 'draft', text: 'Redline has a draft for you to review' };
+}
+
+/** Tells the user about the chats that are out of sight. */
 export class Attention {
   private readonly status = vscode.window.createStatusBarItem(
     'redline.status',
     vscode.StatusBarAlignment.Right,
   );
-  private toldOf: string | undefined;
-  private wasRunning = false;
+  private readonly known = new WeakMap<
+    OpenChat,
+    { toldOf?: string; wasInTurn: boolean; isTask: boolean }
+  >();
 
-  constructor(private readonly view: ChatView) {
+  constructor(private readonly show: (id: string) => Promise<void>) {
     this.status.name = 'Redline';
   }
 
-  update(state: ViewState): void {
-    const need = needOf(state);
-    const hasFinished = this.wasRunning && !state.running;
-    if (need && need.key !== this.toldOf) this.notify(need.text);
-    else if (hasFinished) this.notify('Redline has ended its turn.');
-    this.toldOf = need?.key;
-    this.wasRunning = state.running;
+  update(chats: OpenChat[], views: ChatView[], inUse: OpenChat): void {
+    for (const open of chats) {
+      const [need, { isInTurn }, before] = [needOf(open), open.session, this.known.get(open)];
+      const isTask = open.work !== undefined;
+      this.known.set(open, { toldOf: need?.key, wasInTurn: isInTurn, isTask });
+      const hasEnded = before?.wasInTurn && !isInTurn;
+      // A task's end is announced by its queue.
+      if (
+        (hasEnded && before.isTask) ||
+        views.some((view) => view.shown === open && view.isVisible)
+      )
+        continue;
+      if (need && need.key !== before?.toldOf) this.notify(need.text, open);
+      else if (hasEnded) this.notify('Redline has ended its turn', open);
+    }
 
-    this.view.setBadge(need?.text);
-    const usual = state.running ? WORKING : IDLE;
-    const look = need ? { ...IDLE, text: '$(bell-dot) Redline', tooltip: need.text } : usual;
-    Object.assign(this.status, look);
-    this.status.backgroundColor = need && new vscode.ThemeColor('statusBarItem.warningBackground');
+    const waiting = chats.filter(needOf);
+    const [first] = waiting;
+    const tooltip = first ? `${needOf(first)?.text}.` : '';
+    for (const view of views) view.setBadge(waiting.length, tooltip);
+    const command = first && {
+      title: 'Show',
+      command: 'redline.reviewTask',
+      arguments: [{ id: first.chat.id }],
+    };
+    const usual = inUse.session.isRunning ? WORKING : IDLE;
+    // Stop stays within reach while the chat in use works, whatever the others need.
+    const needsUser = first && (usual === IDLE || waiting.includes(inUse));
+    Object.assign(
+      this.status,
+      needsUser ? { text: '$(bell-dot) Redline', tooltip, command } : usual,
+    );
+    this.status.backgroundColor = first && new vscode.ThemeColor('statusBarItem.warningBackground');
     this.status.show();
   }
 
@@ -56,10 +88,9 @@ export class Attention {
     this.status.dispose();
   }
 
-  private notify(text: string): void {
-    if (this.view.isVisible) return;
+  private notify(text: string, { chat }: OpenChat): void {
     void vscode.window
-      .showInformationMessage(text, 'Show')
-      .then((answer) => answer && this.view.compose());
+      .showInformationMessage(inert(`${text}: ${oneLine(titleOf(chat.events), 50)}`), 'Show')
+      .then((answer) => answer && reporting(() => this.show(chat.id)));
   }
 }

@@ -6,6 +6,8 @@ import { redactValue } from '../../util/secrets';
 import { traced } from '../../util/trace';
 import { TO_HOST, type ToHost, type ToView } from '../../webview/protocol';
 import { reporting } from '../report';
+import { Feed } from './feed';
+import type { OpenChat } from './open-chat';
 
 export type Handlers = {
   [Name in Exclude<keyof ToHost, 'ready'>]: (args: ToHost[Name]) => unknown;
@@ -31,31 +33,55 @@ function page(webview: vscode.Webview, folder: vscode.Uri): string {
 </html>`;
 }
 
-/** The sidebar's page, and the checked channel to it. */
+/** The page of the sidebar or of a tab, the checked channel to it, and the chat that it shows. */
 export class ChatView implements vscode.WebviewViewProvider {
   static readonly id = 'redline.chat';
   /** The page is new or shown again, and needs everything sent. */
   readonly onReady = new Listeners();
+  /** The user has done something in it. */
+  readonly onUse = new Listeners();
+  feed: Feed;
 
-  private view: vscode.WebviewView | undefined;
+  private view: vscode.WebviewView | vscode.WebviewPanel | undefined;
   private isReady = false;
   private owedFocus: ToView | undefined;
+  private detach: () => void;
+  private readonly handlers: Handlers;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
-    private readonly handlers: Handlers,
-  ) {}
+    public shown: OpenChat,
+    handlersFor: (view: ChatView) => Handlers,
+  ) {
+    this.handlers = handlersFor(this);
+    this.feed = new Feed(shown.chat, (message) => this.post(message));
+    this.detach = shown.watch();
+  }
 
   get isVisible(): boolean {
     return this.view?.visible ?? false;
   }
 
-  resolveWebviewView(view: vscode.WebviewView): void {
+  show(open: OpenChat): void {
+    this.dispose();
+    this.shown = open;
+    this.feed = new Feed(open.chat, (message) => this.post(message));
+    this.detach = open.watch();
+    this.onReady.notify();
+  }
+
+  dispose(): void {
+    this.feed.dispose();
+    this.detach();
+  }
+
+  resolveWebviewView(view: vscode.WebviewView | vscode.WebviewPanel): void {
     const folder = vscode.Uri.joinPath(this.extensionUri, 'dist', 'webview');
     this.view = view;
     view.webview.options = { enableScripts: true, localResourceRoots: [folder] };
     view.webview.onDidReceiveMessage((message) => reporting(() => this.receive(message)));
-    view.onDidChangeVisibility(() => view.visible && this.onReady.notify());
+    if ('onDidChangeVisibility' in view)
+      view.onDidChangeVisibility(() => view.visible && this.onReady.notify());
     view.onDidDispose(() => {
       this.view = undefined;
       this.isReady = false;
@@ -71,13 +97,14 @@ export class ChatView implements vscode.WebviewViewProvider {
       .then(undefined, traced('Updating the chat'));
   }
 
-  setBadge(tooltip: string | undefined): void {
-    if (this.view) this.view.badge = { value: tooltip ? 1 : 0, tooltip: tooltip ?? '' };
+  setBadge(value: number, tooltip: string): void {
+    if (this.view && !('reveal' in this.view)) this.view.badge = { value, tooltip };
   }
 
-  /** Shows the chat with the cursor in the message box. */
+  /** Shows the chat with the cursor in the message box. Text is added to what is there. */
   async compose(text?: string): Promise<void> {
-    await vscode.commands.executeCommand(`${ChatView.id}.focus`);
+    if (this.view && 'reveal' in this.view) this.view.reveal();
+    else await vscode.commands.executeCommand(`${ChatView.id}.focus`);
     if (this.isReady) this.post({ type: 'compose', text });
     else this.owedFocus = { type: 'compose', text };
   }
@@ -85,6 +112,7 @@ export class ChatView implements vscode.WebviewViewProvider {
   private async receive(message: unknown): Promise<void> {
     const { name, args } = Envelope.parse(message);
     if (name !== 'ready') {
+      this.onUse.notify();
       const handle = this.handlers[name] as (args: unknown) => unknown;
       await handle(TO_HOST[name].parse(args));
       return;

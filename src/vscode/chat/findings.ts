@@ -9,7 +9,6 @@ export class FindingComments {
   private readonly threads = new Map<vscode.CommentThread, Finding>();
 
   follow(chat: Chat, workspace: EditorWorkspace): void {
-    this.clear();
     chat.onEvent.add((event) => {
       if (event.type === 'user' && event.text.startsWith('/review')) this.clear();
       if (event.type === 'finding') this.add(event.finding, workspace.uriOf(event.finding.path));

@@ -8,9 +8,9 @@ import { Problem } from '../../util/errors';
 import { sha256 } from '../../util/hash';
 import { traced } from '../../util/trace';
 import type { Controller } from '../controller';
-import { saveSetting, setting } from '../host/settings';
+import { saveSetting } from '../host/settings';
 import { showText } from '../reading';
-import type { Handlers } from './chat-view';
+import type { ChatView, Handlers } from './chat-view';
 import { chooseChecks, useChecks } from './choose-checks';
 import { attachmentFor } from './mentions';
 import { suggest } from './suggestions';
@@ -19,7 +19,7 @@ import { suggest } from './suggestions';
 async function openFile(controller: Controller, input: string, line = 1): Promise<void> {
   const { workspace } = controller.host;
   const path = (await workspace.boundary()).resolve(input, 'read');
-  const draft = controller.shown.draftPanel.open?.review;
+  const draft = controller.view.shown.draftPanel.open?.review;
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   const selection = new vscode.Range(position, position);
   if (draft?.file(path)?.hunks.length) {
@@ -42,22 +42,25 @@ async function showOutput(file: string): Promise<void> {
 }
 
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
-export function chatHandlers(controller: Controller): Handlers {
+export function chatHandlers(controller: Controller, view: ChatView): Handlers {
   const { models, guide, editors } = controller;
   // A message that could not be sent goes back into the box.
   const giveBack = (text: string) => async (error: unknown) => {
-    await controller.view.compose(text);
+    await view.compose(text);
     throw error;
   };
   return {
-    send: ({ text }) => controller.send(text).catch(giveBack(text)),
-    sendToBackground: ({ text }) => controller.sendToBackground(text).catch(giveBack(text)),
-    stop: () => controller.session.stop(),
-    resume: () => controller.session.resume(),
-    showEarlier: ({ before }) => controller.shown.feed.sendEarlier(before),
-    detach: ({ index }) => controller.detach(index),
+    send: ({ text }) => view.shown.send(text).catch(giveBack(text)),
+    sendToBackground: ({ text }) =>
+      controller.folders.tasks.add(text, view.shown).catch(giveBack(text)),
+    typed: ({ chatId, field, text }) =>
+      controller.folders.chats.all.get(chatId)?.unsent.type(field, text),
+    stop: () => view.shown.session.stop(),
+    resume: () => view.shown.session.resume(),
+    showEarlier: ({ before }) => view.feed.sendEarlier(before),
+    detach: ({ index }) => view.shown.detach(index),
     answer({ id, ...answer }) {
-      const { approval } = controller.host.approver;
+      const { approval } = view.shown.questions;
       if (approval?.request.id === id) approval.answer(answer);
     },
     decide: ({ id, decision, ...scope }) => editors.find(id)?.review.decide(decision, scope),
@@ -65,48 +68,51 @@ export function chatHandlers(controller: Controller): Handlers {
     openDiff: ({ id, path }) => editors.sideBySide.open(id, path),
     openFile: ({ path, line }) => openFile(controller, path, line),
     async setReview({ review }) {
-      const { chat } = controller.session;
+      const { chat } = view.shown.session;
       if (chat.ledger.acceptsEdits !== (review === 'auto')) {
         chat.emit({ type: 'grant', edits: review === 'auto' });
       }
       await saveSetting('review', review === 'draft' ? 'draft' : 'step');
     },
     checkNow: () =>
-      checkNow(controller.session).catch((error) => {
+      checkNow(view.shown.session).catch((error) => {
         if (!(error instanceof NoChecks)) throw error;
         return chooseChecks(controller);
       }),
-    stopCheck: () => controller.session.checker.stop(),
+    stopCheck: () => view.shown.session.checker.stop(),
     chooseChecks: () => chooseChecks(controller),
     useChecks: ({ checks }) => useChecks(controller, checks),
-    rework: ({ path, hunk, comment }) => controller.shown.draftPanel.rework(path, hunk, comment),
-    answerInstall: ({ run }) => controller.shown.draftPanel.answerInstall(run),
-    previewRewind: ({ seq }) => controller.shown.rewinder.open(seq),
-    rewind: async ({ scope }) =>
-      controller.view.compose(await controller.shown.rewinder.confirm(scope)),
-    cancelRewind: () => controller.shown.rewinder.cancel(),
-    undoRewind: ({ seq }) => undoRewind(controller.session, seq),
-    revertEdit: ({ seq }) => revertEdit(controller.session, seq),
-    setMode: ({ mode }) => saveSetting('mode', mode),
+    rework: ({ path, hunk, comment }) => view.shown.draftPanel.rework(path, hunk, comment),
+    answerInstall: ({ run }) => view.shown.draftPanel.answerInstall(run),
+    previewRewind: ({ seq }) => view.shown.rewinder.open(seq),
+    async rewind({ scope }) {
+      const message = await view.shown.rewinder.confirm(scope);
+      view.shown.attach(...(message?.attachments ?? []));
+      await view.compose(message?.text);
+    },
+    cancelRewind: () => view.shown.rewinder.cancel(),
+    undoRewind: ({ seq }) => undoRewind(view.shown.session, seq),
+    revertEdit: ({ seq }) => revertEdit(view.shown.session, seq),
+    setMode: ({ mode }) => view.shown.setMode(mode),
     async carryOutPlan() {
-      if (setting('mode') === 'read-only') await saveSetting('mode', 'standard');
-      await controller.send('Carry out this plan.');
+      view.shown.leaveReadOnly();
+      await view.shown.send('Carry out this plan.');
     },
     manageTrust: () => vscode.commands.executeCommand('workbench.trust.manage'),
     async saveFiles() {
       const { workspace } = controller.host;
       for (const path of workspace.unsaved()) await workspace.documentOf(path)?.save();
     },
-    openOutput: ({ file }) => showOutput(join(controller.session.jobs.folder, file)),
-    stopJob: ({ id }) => controller.session.jobs.get(id).end('stopped'),
+    openOutput: ({ file }) => showOutput(join(view.shown.session.jobs.folder, file)),
+    stopJob: ({ id }) => view.shown.session.jobs.get(id).end('stopped'),
     checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
     async suggest({ word }) {
       const suggestions = await suggest(controller.host, word).catch(traced('Suggesting', []));
-      controller.view.post({ type: 'suggestions', word, suggestions });
+      view.post({ type: 'suggestions', word, suggestions });
     },
     mention: async (mention) =>
-      controller.attach(
-        await attachmentFor(controller.host, mention, controller.session.window?.size),
+      view.shown.attach(
+        await attachmentFor(controller.host, mention, view.shown.session.window?.size),
       ),
     attachImage({ image }) {
       const attachment = Attachment.safeParse({
@@ -114,7 +120,7 @@ export function chatHandlers(controller: Controller): Handlers {
         image,
       }).data;
       if (!attachment) throw new Problem('Paste a PNG, JPEG, GIF or WebP image of at most 5 MB.');
-      controller.attach(attachment);
+      view.shown.attach(attachment);
     },
     fixFinding(finding) {
       controller.findings.remove(finding);

@@ -14,8 +14,8 @@ interface Action extends vscode.QuickInputButton {
   run(controller: Controller, chat: ChatInfo): Promise<void>;
 }
 
-function chatOf({ session, folders }: Controller, id: string): Chat {
-  return session.chat.id === id ? session.chat : folders.store.open(id);
+function chatOf({ folders }: Controller, id: string): Chat {
+  return folders.chats.all.get(id)?.chat ?? folders.store.open(id);
 }
 
 export async function exportChat(chat: Chat): Promise<void> {
@@ -39,7 +39,9 @@ async function remove(controller: Controller, chat: ChatInfo): Promise<void> {
     'Delete',
   );
   if (!answer) return;
-  if (controller.session.chat.id === chat.id) await controller.open();
+  const { queue } = controller.folders.tasks;
+  if (queue.all.some(({ id }) => id === chat.id)) await queue.remove(chat.id);
+  await controller.forget(chat.id);
   await controller.folders.store.remove(chat.id);
 }
 
@@ -94,7 +96,7 @@ export async function showHistory(controller: Controller): Promise<void> {
   });
   picker.onDidAccept(() => {
     const [item] = picker.selectedItems;
-    if (item) close(() => controller.open(item.chat.id).then(() => controller.view.compose()));
+    if (item) close(() => controller.open(item.chat.id).then((view) => view.compose()));
   });
   picker.onDidTriggerItemButton(({ button, item }) =>
     close(() => (button as Action).run(controller, item.chat)),

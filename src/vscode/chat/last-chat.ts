@@ -1,23 +1,26 @@
 import type * as vscode from 'vscode';
-import type { Chat } from '../../chat/chat';
-import type { ChatStore } from '../../chat/store';
 import { reporting } from '../report';
+import type { Chats } from './chats';
+import type { OpenChat } from './open-chat';
 
 const KEY = 'lastChat';
 
-export function rememberChat({ workspaceState }: vscode.ExtensionContext, chat: Chat): void {
+export function rememberChat(
+  { workspaceState }: vscode.ExtensionContext,
+  { chat }: OpenChat,
+): void {
   void workspaceState.update(KEY, chat.id);
 }
 
-/** The chat that this window showed last, or a new one if that cannot be opened. */
+/** The chat that the sidebar showed last, or a new one if that cannot be opened. It may hold only unsent text. */
 export async function lastChat(
   { workspaceState }: vscode.ExtensionContext,
-  store: ChatStore,
-): Promise<Chat> {
-  const id = String(workspaceState.get(KEY));
-  let chat = store.open();
+  chats: Chats,
+): Promise<OpenChat> {
+  const id = workspaceState.get(KEY);
+  let open: OpenChat | undefined;
   await reporting(async () => {
-    if (store.has(id)) chat = await store.load(id);
+    if (typeof id === 'string' && /^[\w-]+$/.test(id)) open = await chats.get(id);
   });
-  return chat;
+  return open ?? chats.get();
 }

@@ -1,4 +1,5 @@
 import { Review } from '../../changes/review';
+import type { EventOf } from '../../chat/events';
 import { previewRewind, type RewindScope, rewind } from '../../session/rewind';
 import type { Session } from '../../session/session';
 
@@ -32,8 +33,8 @@ export class Rewinder {
     this.onChange();
   }
 
-  /** Returns the text of the message, if the chat has lost it, to be edited and sent again. */
-  async confirm(scope: RewindScope): Promise<string | undefined> {
+  /** Returns the message, if the chat has lost it, to be edited and sent again. */
+  async confirm(scope: RewindScope): Promise<EventOf<'user'> | undefined> {
     if (!this.preview) return undefined;
     const { seq, review } = this.preview;
     await rewind(
@@ -43,6 +44,6 @@ export class Rewinder {
       review.files.map(({ change }) => change),
     );
     const message = this.session.chat.events.find((event) => event.seq === seq);
-    return scope !== 'files' && message?.type === 'user' ? message.text : undefined;
+    return scope !== 'files' && message?.type === 'user' ? message : undefined;
   }
 }

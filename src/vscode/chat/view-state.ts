@@ -10,6 +10,7 @@ import { joinLines } from '../../util/text';
 import type { ReviewView, ViewState } from '../../webview/protocol';
 import type { Controller } from '../controller';
 import { setting } from '../host/settings';
+import type { ChatView } from './chat-view';
 
 const views = new WeakMap<FileReview, FileDiff>();
 
@@ -33,14 +34,16 @@ function runningCheck({ chat, checker }: Session): ViewState['checking'] {
 }
 
 /** All that the page shows besides the conversation. */
-export function viewState(controller: Controller): ViewState {
-  const { host, models, attachments } = controller;
-  const { session, rewinder, draftPanel, follower } = controller.shown;
+export function viewState(controller: Controller, view: ChatView): ViewState {
+  const { host, models } = controller;
+  const { shown } = view;
+  const { session, rewinder, draftPanel, unsent } = shown;
   const { chat, isRunning } = session;
-  const { approval, edit } = host.approver;
-  const mode = vscode.workspace.isTrusted ? setting('mode') : 'read-only';
+  const { approval, edit } = shown.questions;
+  const mode = vscode.workspace.isTrusted ? shown.mode : 'read-only';
   const draft = draftPanel.open?.review;
-  const drafting = setting('review') === 'draft' || session.draft.exists;
+  const drafting =
+    setting('review') === 'draft' || shown.work !== undefined || session.draft.exists;
   const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
   return {
     chatId: chat.id,
@@ -49,9 +52,12 @@ export function viewState(controller: Controller): ViewState {
     running: isRunning,
     inTurn: session.isInTurn,
     interrupted: chat.ledger.isOpen && !isRunning,
-    attachments: attachments.map(({ label }) => label),
+    attachments: unsent.attachments.map(({ label }) => label),
+    unsent: Object.fromEntries(
+      Object.entries(unsent.fields).filter(([name]) => !name.startsWith('rewrite ')),
+    ),
     queued: session.inbox.map(({ text }) => text),
-    setup: controller.guide.view,
+    setup: view === controller.view || !models.name ? controller.guide.view : undefined,
     approval: approval && {
       ...approval.request,
       unsaved: approval.request.unsaved.filter((path) => host.workspace.unsaved().includes(path)),
@@ -71,7 +77,7 @@ export function viewState(controller: Controller): ViewState {
     drafting,
     draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
     draft: draft && reviewView(draft),
-    verdict: follower.hasLooked ? session.evidence.verdict : undefined,
+    verdict: shown.hasLooked ? session.evidence.verdict : undefined,
     checks: session.evidence.checks.map(titleOf),
     checksOffer: host.workspaceChecks.offer,
     checking: runningCheck(session),

@@ -8,17 +8,15 @@ import type { ChosenChecks, Host, Settings } from '../../session/host';
 import { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
 import type { Models } from './models';
-import { Questions } from './questions';
 import { setting, userSettings } from './settings';
 import { WorkspaceChecks } from './workspace-checks';
 
 const SERVER_WAIT_MS = 4000;
 const ALLOWED_PREFIXES = 'allowedPrefixes';
 
-/** The core's surroundings in the editor. */
-export class EditorHost implements Host {
+/** The surroundings that all of a window's chats share. */
+export class EditorHost implements Omit<Host, 'approver'> {
   readonly workspace = new EditorWorkspace();
-  readonly approver = new Questions();
   readonly language = new EditorLanguage(this.workspace);
   readonly servers: McpServers;
   readonly home: string;

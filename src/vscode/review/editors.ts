@@ -12,7 +12,7 @@ export class ReviewEditors {
   readonly sideBySide = new SideBySide((id) => this.find(id)?.review);
   readonly inline = new InlineReview((id) => this.find(id)?.review);
   private readonly updates = new Serial();
-  private shown: { id?: string; files?: FileReview[]; decisions?: string } = {};
+  private shown: { review?: Review; files?: FileReview[]; decisions?: string } = {};
 
   constructor(readonly current: () => OpenReview | undefined) {}
 
@@ -31,17 +31,17 @@ export class ReviewEditors {
       const review = this.current()?.review;
       const earlier = this.shown;
       this.shown = {
-        id: review?.id,
+        review,
         files: review?.files.slice(),
         decisions: review?.decisions.join(),
       };
-      if (review?.id !== earlier.id) {
+      if (review !== earlier.review) {
         await vscode.commands.executeCommand(
           'setContext',
           'redline.reviewing',
           review !== undefined,
         );
-        await this.closeEndedTabs();
+        await this.closeTabs();
         if (review) await this.reveal(review);
       } else if (
         this.shown.decisions !== earlier.decisions ||
@@ -61,11 +61,9 @@ export class ReviewEditors {
     await this.inline.show(id, file, 0, { viewColumn, preserveFocus: true, preview: false });
   }
 
-  private async closeEndedTabs(): Promise<void> {
-    const hasEnded = (uri: vscode.Uri | undefined): boolean => {
-      const address = addressOf(uri);
-      return address !== undefined && !this.find(address.id);
-    };
+  /** All are of the review before, though another chat's may have the same id. */
+  private async closeTabs(): Promise<void> {
+    const hasEnded = (uri: vscode.Uri | undefined): boolean => addressOf(uri) !== undefined;
     // An edited proposal would otherwise ask to be saved.
     for (const document of vscode.workspace.textDocuments) {
       if (document.isDirty && hasEnded(document.uri)) await document.save();

@@ -2,12 +2,15 @@ import * as vscode from 'vscode';
 import type { Review } from '../../changes/review';
 import { toLf } from '../../text/lines';
 import { reporting } from '../report';
-import { addressOf, reviewUri, SIDES_SCHEME } from './uris';
+import { addressOf, reviewUri, SIDES_SCHEME, uriOfTab } from './uris';
 
 /** Serves both halves of a diff from memory. Typing in the right half rewrites the proposal. */
 export class SideBySide implements vscode.FileSystemProvider {
   private readonly fileChanged = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly onDidChangeFile = this.fileChanged.event;
+
+  /** For each proposal with unsaved typing, its text before that. */
+  private readonly saved = new Map<string, string>();
 
   constructor(private readonly find: (id: string) => Review | undefined) {}
 
@@ -17,7 +20,21 @@ export class SideBySide implements vscode.FileSystemProvider {
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         const address = addressOf(document.uri);
         if (address?.side !== 'proposed' || contentChanges.length === 0) return;
-        void reporting(() => this.find(address.id)?.rewrite(address.path, document.getText()));
+        const key = document.uri.toString();
+        if (!this.saved.has(key)) this.saved.set(key, this.textAt(document.uri));
+        this.rewrite(document.uri, document.getText());
+      }),
+      // Don't Save takes the typing back.
+      vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+        const open = vscode.window.tabGroups.all.flatMap(({ tabs }) =>
+          tabs.map((tab) => String(uriOfTab(tab))),
+        );
+        for (const uri of closed.flatMap((tab) => uriOfTab(tab) ?? [])) {
+          const text = this.saved.get(uri.toString());
+          if (text === undefined || open.includes(uri.toString())) continue;
+          this.saved.delete(uri.toString());
+          this.rewrite(uri, text);
+        }
       }),
     ];
   }
@@ -41,15 +58,25 @@ export class SideBySide implements vscode.FileSystemProvider {
   }
 
   readFile(uri: vscode.Uri): Uint8Array {
-    const address = addressOf(uri);
-    const file = address && this.find(address.id)?.file(address.path);
-    const lines = address?.side === 'base' ? file?.before : file?.after;
     // The mark makes the editor read UTF-8 whatever `files.encoding` says.
-    return Buffer.from(`\ufeff${toLf(lines?.join('') ?? '')}`);
+    return Buffer.from(`\ufeff${this.saved.get(uri.toString()) ?? this.textAt(uri)}`);
   }
 
-  /** Saving has nothing to do: the proposal follows the text as it is typed. */
-  writeFile(): void {}
+  /** The proposal has followed the text as it was typed. */
+  writeFile(uri: vscode.Uri): void {
+    this.saved.delete(uri.toString());
+  }
+
+  private textAt(uri: vscode.Uri): string {
+    const address = addressOf(uri);
+    const file = address && this.find(address.id)?.file(address.path);
+    return toLf((address?.side === 'base' ? file?.before : file?.after)?.join('') ?? '');
+  }
+
+  private rewrite(uri: vscode.Uri, text: string): void {
+    const address = addressOf(uri);
+    void reporting(() => address && this.find(address.id)?.rewrite(address.path, text));
+  }
 
   watch(): vscode.Disposable {
     return vscode.Disposable.from();

@@ -1,24 +1,23 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { Attachment } from '../../chat/attachment';
-import { type ChatStore, workspaceFolder } from '../../chat/store';
-import type { Host } from '../../session/host';
+import { workspaceFolder } from '../../chat/store';
 import { TaskQueue } from '../../tasks/queue';
-import { runTask, taskSession } from '../../tasks/run-task';
+import { runTask } from '../../tasks/run-task';
 import type { Runner, Task } from '../../tasks/task';
-import { newId } from '../../util/hash';
 import { oneLine } from '../../util/text';
+import type { Chats } from '../chat/chats';
+import type { OpenChat } from '../chat/open-chat';
 import type { EditorHost } from '../host/editor-host';
 import { setting } from '../host/settings';
 import { inert, reporting } from '../report';
 
-/** The workspace's background tasks. Each is a chat with a draft of its own. */
+/** The workspace's background tasks. Each is a chat with a draft of its own, and limits. */
 export class BackgroundTasks {
   readonly queue: TaskQueue;
 
   constructor(
-    private readonly editor: EditorHost,
-    private readonly store: ChatStore,
+    editor: EditorHost,
+    private readonly chats: Chats,
   ) {
     const { home, workspace } = editor;
     this.queue = new TaskQueue({
@@ -36,25 +35,23 @@ export class BackgroundTasks {
     this.queue.start();
   }
 
-  async add(request: string, attachments: Attachment[]): Promise<void> {
-    const id = newId();
-    this.store.open(id).emit({ type: 'user', text: request, attachments });
+  /** It takes the attachments and the mode of the chat in which it was typed. */
+  async add(request: string, from: OpenChat): Promise<void> {
+    const open = await this.chats.get();
+    const { id } = open.chat;
+    open.setMode(from.mode);
+    open.chat.emit({ type: 'user', text: request, attachments: from.unsent.attachments });
     await this.queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });
+    from.unsent.attach([]);
     this.queue.start();
   }
 
-  private readonly run: Runner = (task, signal, onProgress) => {
-    const { editor } = this;
-    // No MCP servers: their tools act outside the draft, and nobody is there to approve that.
-    const host: Host = {
-      workspace: editor.workspace,
-      approver: editor.approver,
-      home: editor.home,
-      settings: () => editor.settings(),
-      model: () => editor.model(),
-      checks: editor.checks,
-    };
-    return runTask(taskSession(host, this.store.open(task.id), task), task, signal, onProgress);
+  private readonly run: Runner = async (task, signal, onProgress) => {
+    const open = await this.chats.get(task.id);
+    open.work = task;
+    return runTask(open.session, task, signal, onProgress).finally(() => {
+      open.work = undefined;
+    });
   };
 
   private async announce(task: Task): Promise<void> {

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { IconButton, isPlainEnter } from '../controls';
-import { listen, post, unsent } from '../host';
+import { listen, post, takeOldText } from '../host';
 import type { Suggestion, ViewState } from '../protocol';
+import { useUnsent } from '../unsent';
 import { useSuggestions, wordToComplete } from './suggestions';
 
 function Attachments({ labels }: { labels: string[] }): JSX.Element {
@@ -50,14 +51,15 @@ function recalled(
 }
 
 export function Composer({ state, sent }: { state: ViewState; sent: string[] }): JSX.Element {
-  const [text, setText] = useState(unsent.load);
+  const [text, setText] = useUnsent('message');
   const box = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => unsent.save(text), [text]);
   useLayoutEffect(() => {
+    const old = takeOldText();
+    if (old) setText(old);
     if (document.hasFocus()) box.current?.focus();
     return listen((message) => {
       if (message.type !== 'compose') return;
-      if (message.text !== undefined) setText(message.text);
+      if (message.text) setText([message.text, box.current?.value].filter(Boolean).join('\n\n'));
       box.current?.focus();
     });
   }, []);

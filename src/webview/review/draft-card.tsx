@@ -6,28 +6,41 @@ import { plural } from '../../util/text';
 import { Button, Field, IconButton } from '../controls';
 import { post } from '../host';
 import type { ReviewView } from '../protocol';
+import { useUnsent } from '../unsent';
 import { ReviewFiles } from './review-card';
 import { VerdictDetails, VerdictLine } from './verdict';
 
-function HunkComment({ path, hunk }: { path: string; hunk: number }): JSX.Element {
-  const [comment, setComment] = useState<string>();
+function HunkComment({
+  path,
+  hunk,
+  line,
+}: {
+  path: string;
+  hunk: number;
+  line?: number;
+}): JSX.Element {
+  const [comment, setComment] = useUnsent(`comment ${path} ${line}`);
+  const [isAsked, setAsked] = useState(false);
+  const isOpen = isAsked || comment !== '';
   const send = (): void => {
-    if (comment?.trim()) post('rework', { path, hunk, comment });
+    if (!comment.trim()) return;
+    post('rework', { path, hunk, comment });
+    setComment('');
   };
   return (
     <>
       <IconButton
         icon="comment"
         label={`Comment on hunk ${hunk + 1} of ${path}`}
-        onClick={() => setComment(comment === undefined ? '' : undefined)}
+        onClick={() => setAsked(!isOpen)}
       />
-      {comment !== undefined && (
+      {isOpen && (
         <Field
           label="What should change here?"
           value={comment}
           onInput={setComment}
           onEnter={send}
-          takesFocus
+          takesFocus={isAsked}
         />
       )}
     </>
@@ -61,7 +74,10 @@ export function DraftCard({
       </div>
       <ReviewFiles
         review={draft}
-        hunkExtra={(path, hunk) => <HunkComment path={path} hunk={hunk} />}
+        hunkExtra={(path, hunk) => {
+          const line = files.find((file) => file.path === path)?.hunks[hunk]?.oldLine;
+          return <HunkComment key={line} path={path} hunk={hunk} line={line} />;
+        }}
       />
       <div class="actions">
         <Button primary label="Accept" disabled={isBusy || selected === 0} onClick={finish(true)} />

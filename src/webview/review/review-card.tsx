@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { ToolItem } from '../../chat/transcript';
 import { isDocument } from '../../workspace/file-kinds';
 import { Button, Field, LinkButton, Warning } from '../controls';
 import { post } from '../host';
 import type { ReviewView } from '../protocol';
+import { useUnsent } from '../unsent';
 import { FileDiffView } from './file-diff';
 
 export function ReviewFiles({
@@ -42,9 +42,11 @@ export function PendingEdit({
   review: ReviewView;
   checks: string[];
 }): JSX.Element {
-  const [reason, setReason] = useState('');
-  const finish = (accept: boolean): void =>
+  const [reason, setReason] = useUnsent(`reason ${review.id}`);
+  const finish = (accept: boolean): void => {
     post('finishReview', { id: review.id, accept, reason: reason.trim() || undefined });
+    setReason('');
+  };
   const hasSelection = review.decisions.flat().some((decision) => decision !== 'rejected');
   return (
     <>

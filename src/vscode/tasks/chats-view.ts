@@ -1,0 +1,117 @@
+import * as vscode from 'vscode';
+import { titleOf } from '../../chat/store';
+import type { TaskQueue } from '../../tasks/queue';
+import type { Task } from '../../tasks/task';
+import { Problem } from '../../util/errors';
+import { joinLines, oneLine, plural } from '../../util/text';
+import type { ChatStatus, OpenChat } from '../chat/open-chat';
+import type { Controller } from '../controller';
+import { command } from '../report';
+
+const LOOKS: Record<string, [icon: string, words: string]> = {
+  queued: ['clock', 'Queued'],
+  running: ['sync', 'Working'],
+  cancelled: ['circle-slash', 'Cancelled'],
+  finished: ['pass', 'Ready'],
+  stopped: ['circle-slash', 'Stopped'],
+  limit: ['debug-pause', 'At its limit'],
+  stuck: ['debug-pause', 'Stuck'],
+  failed: ['error', 'Failed'],
+};
+
+const STATUSES: Record<ChatStatus, [icon: string, words: string]> = {
+  working: ['sync', 'Working'],
+  waiting: ['bell-dot', 'Waiting for you'],
+  done: ['pass', 'Done'],
+  failed: ['error', 'Failed'],
+  paused: ['debug-pause', 'Paused'],
+};
+
+/** The state comes first, since a narrow list cuts what follows. */
+function rowOf(id: string, title: string, [icon, words]: [string, string]): vscode.TreeItem {
+  const item = new vscode.TreeItem(words);
+  item.id = id;
+  item.iconPath = new vscode.ThemeIcon(icon);
+  item.description = oneLine(title, 80);
+  item.accessibilityInformation = { label: `${words}: ${item.description}` };
+  item.command = { title: 'Open', command: 'redline.reviewTask', arguments: [{ id }] };
+  return item;
+}
+
+function chatRow({ chat, status }: OpenChat): vscode.TreeItem {
+  const title = titleOf(chat.events);
+  return { ...rowOf(chat.id, title, STATUSES[status]), tooltip: title, contextValue: 'chat' };
+}
+
+function taskRow(
+  task: Task,
+  activity: string | undefined,
+  open: OpenChat | undefined,
+): vscode.TreeItem {
+  const look = task.state === 'ended' ? (task.outcome ?? 'failed') : task.state;
+  const [icon = '', words = ''] = LOOKS[look] ?? [];
+  const isRetrying = task.state === 'queued' && task.attempts > 0;
+  // The user may have gone on with its chat, or decided its draft.
+  const isOvertaken =
+    open && (open.status === 'waiting' ? look !== 'finished' : task.state === 'ended');
+  const item = rowOf(
+    task.id,
+    task.request,
+    isOvertaken ? STATUSES[open.status] : [icon, isRetrying ? 'Will retry' : words],
+  );
+  const spent = `${plural(task.spent.steps, 'step')}, ${plural(task.spent.tokens, 'token')}`;
+  item.tooltip = joinLines(task.request, '\n', activity ?? task.message, spent);
+  item.contextValue = look;
+  return item;
+}
+
+type Row = Pick<Task, 'id'>;
+
+/** The list of this window's chats and the workspace's tasks. */
+export function registerChatsView(controller: Controller): vscode.Disposable[] {
+  const changed = new vscode.EventEmitter<void>();
+  const queue = (): TaskQueue => controller.folders.tasks.queue;
+  let rows = new Map<string, vscode.TreeItem>();
+  let shown = '[]';
+  controller.refreshed.add(() => {
+    const { all } = controller.folders.chats;
+    const begun = [...all.values()].filter(({ chat }) => chat.ledger.requests.length > 0);
+    rows = new Map([
+      ...begun.map((open) => [open.chat.id, chatRow(open)] as const),
+      ...queue().all.map(
+        (task) => [task.id, taskRow(task, queue().activityOf(task.id), all.get(task.id))] as const,
+      ),
+    ]);
+    const isNeeded =
+      queue().all.length > 0 || begun.some((open) => open !== controller.sidebar.shown);
+    const now = JSON.stringify(isNeeded ? [...rows] : []);
+    if (now === shown) return;
+    shown = now;
+    changed.fire();
+    void vscode.commands.executeCommand('setContext', 'redline.hasTasks', isNeeded);
+  });
+  return [
+    vscode.window.registerTreeDataProvider<Row>('redline.tasks', {
+      onDidChangeTreeData: changed.event,
+      // Ids sort by time.
+      getChildren: () =>
+        [...rows.keys()]
+          .sort()
+          .reverse()
+          .map((id) => ({ id })),
+      getTreeItem: ({ id }) => rows.get(id) ?? {},
+    }),
+    command('reviewTask', async ({ id }: Row) => (await controller.open(id)).compose()),
+    command('openInTab', (row?: Row) => controller.openInTab(row?.id)),
+    command('cancelTask', ({ id }: Task) => queue().cancel(id)),
+    command('retryTask', ({ id }: Task) => queue().retry(id)),
+    command('runTaskNext', ({ id }: Task) => queue().runNext(id)),
+    command('removeTask', async ({ id }: Row) => {
+      if (queue().all.some((task) => task.id === id)) await queue().remove(id);
+      if (controller.folders.chats.all.get(id)?.session.isRunning) {
+        throw new Problem('That chat is still working. Stop it first.');
+      }
+      await controller.forget(id);
+    }),
+  ];
+}

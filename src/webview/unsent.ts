@@ -1,0 +1,23 @@
+import { createContext } from 'preact';
+import { useContext, useState } from 'preact/hooks';
+import { post } from './host';
+import type { ViewState } from './protocol';
+
+type Kept = Pick<ViewState, 'chatId' | 'unsent'>;
+
+export const UnsentContext = createContext<Kept>({ chatId: '', unsent: {} });
+
+/** The text of a field, which the host keeps with the chat until it is sent. */
+export function useUnsent(field: string): [text: string, setText: (text: string) => void] {
+  const { chatId, unsent } = useContext(UnsentContext);
+  const [text, setText] = useState(unsent[field] ?? '');
+  return [
+    text,
+    (next) => {
+      setText(next);
+      // The host does not echo keys, and the field may be shown anew before its next state.
+      unsent[field] = next;
+      post('typed', { chatId, field, text: next });
+    },
+  ];
+}

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { Unsent } from '../../src/chat/unsent';
+import { submit } from '../../src/session/slash';
+import { runTask } from '../../src/tasks/run-task';
+import { NOTHING_SPENT } from '../../src/tasks/task';
+import { packageRoot } from '../../src/util/assets';
+import { useRigs } from '../support/rig';
+import { Scratch, until } from '../support/scratch';
+import { refuse, say, shell, together, write } from '../support/scripted-server';
+
+describe('a chat that goes on after a restart', () => {
+  const startRig = useRigs();
+
+  /** Leaves the chat as a window does that closes while a command waits. */
+  async function leftWaiting(rig, ...steps) {
+    const { onApprove } = rig;
+    rig.onApprove = ({ id }) => {
+      rig.chat.emit({ type: 'waiting', id });
+      rig.session.keepWaiting();
+      void rig.session.stop();
+      return { approved: false };
+    };
+    rig.server.script(together(...steps));
+    await rig.send('Go');
+    rig.reopen();
+    rig.onApprove = onApprove;
+    return rig.session.resume();
+  }
+
+  it('asks again what waited, and repeats nothing that had been done', async () => {
+    const rig = await startRig();
+    await leftWaiting(rig, write('a', 'A'), shell('node -e "console.log(42)"'), write('b', 'B'));
+    assert.deepEqual(
+      [rig.reviews.length, rig.approvals.length, rig.server.requests.length],
+      [2, 2, 2],
+    );
+    assert.deepEqual(
+      rig.events('result').map(({ status }) => status),
+      ['ok', 'ok', 'ok'],
+    );
+  });
+
+  it('does not take a call from the log where a key was redacted', async () => {
+    const apiKey = 'a-key-in-a-waiting-call';
+    const rig = await startRig({}, { apiKey });
+    await leftWaiting(rig, shell('node -e 0'), write('a', apiKey));
+    assert.deepEqual([rig.project.has('a'), rig.approvals.length], [false, 1]);
+  });
+
+  it('stays a review', async () => {
+    const project = new Scratch({ a: '1\n' }).commit();
+    project.write('a', '2\n');
+    const rig = await startRig(project);
+    rig.server.script(refuse(401, 'No'));
+    await submit(rig.session, '/review');
+    rig.reopen();
+    await rig.session.resume();
+    const tools = rig.server.requests.at(-1).tools.map((tool) => tool.function.name);
+    assert.deepEqual(
+      [tools.includes('report_finding'), tools.includes('write_file')],
+      [true, false],
+    );
+  });
+
+  it('has what was typed and attached, also from version 1 of that format', async () => {
+    const { dir } = new Scratch();
+    cpSync(join(packageRoot, 'test', 'fixtures', 'v1', 'unsent.json'), join(dir, 'unsent.json'));
+    const unsent = await new Unsent(dir).load();
+    for (const text of ['T', 'Ty', 'Typed']) unsent.type('comment a 1', text);
+    await unsent.flush();
+    const { fields, attachments } = await new Unsent(dir).load();
+    assert.deepEqual(
+      [fields, attachments],
+      [{ message: 'Half a thought', 'comment a 1': 'Typed' }, [{ label: 'a.txt', text: 'A' }]],
+    );
+  });
+
+  it('does not count the time that a task waits for the user', async () => {
+    const rig = await startRig();
+    let waited = 0;
+    rig.onApprove = async ({ id }) => {
+      rig.chat.emit({ type: 'waiting', id });
+      const since = Date.now();
+      await until(() => Date.now() - since > 500);
+      waited = Date.now() - since;
+      return { approved: false };
+    };
+    rig.server.script(shell('node -e 0'), say('Done.'));
+    const startedAt = Date.now();
+    const { spent } = await runTask(
+      rig.session,
+      { request: 'Go', limits: {}, spent: NOTHING_SPENT },
+      new AbortController().signal,
+      () => {},
+    );
+    assert.ok(spent.ms <= Date.now() - startedAt - waited + 1);
+  });
+});
