@@ -15,7 +15,7 @@ const StoredState = z.discriminatedUnion('kind', [
   }),
   z.object({ kind: z.literal('link'), target: z.string() }),
 ]);
-type StoredState = z.infer<typeof StoredState>;
+export type StoredState = z.infer<typeof StoredState>;
 
 export const StoredChange = z.object({
   path: z.string(),
@@ -65,7 +65,7 @@ export class BlobStore {
     }
   }
 
-  private async put(state: FileState): Promise<StoredState> {
+  async put(state: FileState): Promise<StoredState> {
     if (state.kind !== 'file') return state;
     const hash = sha256(state.bytes);
     const file = join(this.folder, hash);
@@ -82,7 +82,7 @@ export class BlobStore {
     return bytes && sha256(bytes) === hash ? bytes : undefined;
   }
 
-  private async get(state: StoredState, path: string): Promise<FileState> {
+  async get(state: StoredState, path: string): Promise<FileState> {
     if (state.kind !== 'file') return state;
     const bytes = await this.read(state.hash);
     if (bytes) return { kind: 'file', bytes, mode: state.mode };

@@ -128,6 +128,13 @@ export const EventBody = z.discriminatedUnion('type', [
   }),
   /** The user's decisions on a draft or a waiting edit, before it is accepted or rejected as a whole. */
   z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
+  /** What a command changed in the real files. One that is `contested` was also saved meanwhile. */
+  z.object({
+    type: z.literal('changed'),
+    id: z.string(),
+    files: z.array(StoredChange),
+    uncovered: z.array(z.string()),
+  }),
   z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
   z.object({ type: z.literal('checked'), result: CheckResult }),
   z.object({

@@ -18,6 +18,8 @@ export interface ToolItem {
   outputFile?: string;
   exitCode?: number | null;
   proposal?: Pick<EventOf<'proposal'>, 'files' | 'warnings' | 'drafted'>;
+  /** What a command did to the real files. */
+  changed?: { paths: string[]; alsoSaved: string[]; uncovered: string[] };
   /** The `seq` of its checkpoint, which reverts it. */
   checkpoint?: number;
   settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
@@ -87,6 +89,18 @@ export class Transcript {
       case 'checkpoint':
         // It stays this way only if the process dies before the write is settled.
         return this.update(event.id, { settled: { outcome: 'torn' }, checkpoint: event.seq });
+      case 'changed': {
+        const pathsOf = (isSaved: boolean): string[] =>
+          event.files
+            .filter(({ contested = false }) => contested === isSaved)
+            .map(({ path }) => path);
+        const changed = {
+          paths: pathsOf(false),
+          alsoSaved: pathsOf(true),
+          uncovered: event.uncovered,
+        };
+        return this.update(event.id, { changed, checkpoint: event.seq });
+      }
       case 'settled': {
         const { outcome, decisions, message } = event;
         return this.update(event.id, { settled: { outcome, decisions, message } });

@@ -14,6 +14,18 @@ export interface SourceFile extends Pick<Stats, 'size' | 'ctimeMs' | 'mode'> {
   stamp: string;
 }
 
+/** One folder, or repository inside it, from a moment on. */
+export interface Recording {
+  dir: string;
+  /** What its names follow in the workspace's paths. */
+  prefix: string;
+  indexFile: string | undefined;
+  /** The files whose content git's index does not have. */
+  notInGit: Map<string, SourceFile>;
+  /** What each file that later updates found changed was before. */
+  changed: Map<string, SourceFile | undefined>;
+}
+
 const MAX_WALKED_FILES = 50_000;
 const UNTRACKED = [
   ...['ls-files', '-z', '--others', '--exclude-standard'],
@@ -76,6 +88,7 @@ export class SourceFiles {
   private indexFile: string | undefined;
   private known: Survey | undefined;
   private isTooLarge = false;
+  private recording: Recording | undefined;
 
   constructor(
     private readonly dir: string,
@@ -86,6 +99,31 @@ export class SourceFiles {
   *all(prefix: string): Generator<[string, SourceFile]> {
     for (const [name, file] of this.files) yield [prefix + name, file];
     for (const [name, folder] of this.inner) yield* folder.all(`${prefix}${name}/`);
+  }
+
+  /** Call it straight after an update. It ends the recording before it. */
+  *record(prefix: string): Generator<Recording> {
+    const { dir, indexFile, known, files } = this;
+    const names = [
+      ...(known?.modified ?? []),
+      ...(known?.untracked ?? []),
+      ...(known?.overlooked ?? []),
+    ];
+    const notInGit = new Map(
+      names.flatMap((name) => {
+        const file = files.get(name);
+        return file ? [[name, file] as const] : [];
+      }),
+    );
+    this.recording = {
+      dir,
+      prefix,
+      indexFile: known?.indexStamp && indexFile,
+      notInGit,
+      changed: new Map(),
+    };
+    yield this.recording;
+    for (const [name, folder] of this.inner) yield* folder.record(`${prefix}${name}/`);
   }
 
   /** Returns whether anything has changed. */
@@ -118,7 +156,11 @@ export class SourceFiles {
       const stats = isSource ? statOf(`${this.dir}/${name}`) : undefined;
       const isOutput = outputs.some(({ dev, ino }) => ino === stats?.ino && dev === stats.dev);
       const file = isOutput ? undefined : fileOf(stats);
-      hasChanged ||= file?.stamp !== this.files.get(name)?.stamp;
+      const old = this.files.get(name);
+      if (file?.stamp !== old?.stamp) {
+        hasChanged = true;
+        if (!this.recording?.changed.has(name)) this.recording?.changed.set(name, old);
+      }
       if (file) this.files.set(name, file);
       else this.files.delete(name);
       if (!stats?.isDirectory()) hasChanged = this.inner.delete(name) || hasChanged;

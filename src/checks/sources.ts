@@ -7,7 +7,7 @@ import { isToolCache } from '../workspace/file-kinds';
 import type { Listing } from '../workspace/list-tree';
 import { diskPath, pathOf } from '../workspace/paths';
 import { contentHash, type FileState, modeOf, type Root } from '../workspace/workspace';
-import { type SourceFile, SourceFiles, sourceFileAt } from './source-files';
+import { type Recording, type SourceFile, SourceFiles, sourceFileAt } from './source-files';
 
 const SMALL = { files: 1000, bytes: 32 * 1024 * 1024 };
 // Two writes this close together can leave the same stamp.
@@ -87,6 +87,23 @@ export class Sources {
       if (isSettled) this.last = { listing, ignored };
       return listing;
     });
+  }
+
+  /** Looks at the files again, without reading any. */
+  update(): Promise<void> {
+    return this.serial.run(async () => {
+      const { last } = this;
+      this.last = undefined;
+      let hasChanged = false;
+      for (const [, folder] of this.folders) hasChanged = (await folder.update()) || hasChanged;
+      if (!hasChanged) this.last = last;
+    });
+  }
+
+  /** From now on, these note what each update finds changed. */
+  async record(): Promise<Recording[]> {
+    await this.update();
+    return this.folders.flatMap(([prefix, folder]) => [...folder.record(prefix)]);
   }
 
   private async identifyAll(files: Map<string, SourceFile>, since: number): Promise<Listing> {

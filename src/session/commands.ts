@@ -10,10 +10,12 @@ import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
 import type { Step } from '../exec/shell/steps';
 import { BROKEN_PIPE } from '../exec/shell/watch';
+import type { Boundary } from '../policy/boundary';
 import type { Commands } from '../tools/tool';
 import { traced } from '../util/trace';
 import { relativeInside } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
+import { withCheckpoint } from './command-changes';
 import type { Session } from './session';
 import { Subject } from './subject';
 
@@ -34,6 +36,7 @@ export class AgentCommands implements Commands {
     private readonly session: Session,
     private readonly place: () => Promise<Place>,
     private readonly drafting: boolean,
+    private readonly boundary: Boundary,
   ) {
     this.jobs = session.jobs;
   }
@@ -51,8 +54,12 @@ export class AgentCommands implements Commands {
     const content = await this.content();
     const watch = [...line.checks, ...line.installs];
     const isCheck = line.checks.length > 0;
-    const run = (): Promise<Finished> =>
+    const runIt = (): Promise<Finished> =>
       runCommand(place, content, { ...request, folder: '', isCheck, watch }, this.jobs);
+    const run = (): Promise<Finished> =>
+      drafting || line.onlyLooks
+        ? runIt()
+        : withCheckpoint(session, request.callId, this.boundary, runIt);
     const noted = (finished: Finished, install?: string): Finished => {
       const built = (line.builds && finished.run.exitCode === 0) || undefined;
       return {

@@ -26,7 +26,7 @@ export class Evidence {
   /** Reports and the like that checks have written among the sources. */
   readonly byproducts = new Set<string>();
   turn: TurnChanges;
-  private readonly sources: Sources;
+  readonly sources: Sources;
   private readonly serial = new Serial();
   private lastRead: Listing | undefined;
   private draftedAtStart: string[] = [];

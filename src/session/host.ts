@@ -13,6 +13,7 @@ export interface Settings extends Policy, Allowance {
   reviewMode: 'step' | 'draft';
   contextWindow?: number;
   checkpointQuotaMb: number;
+  chatQuotaMb: number;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -24,6 +25,7 @@ export const DEFAULT_SETTINGS: Settings = {
   maxSteps: 30,
   trusted: true,
   checkpointQuotaMb: 500,
+  chatQuotaMb: 2000,
 };
 
 export interface ChosenChecks {

@@ -9,6 +9,7 @@ import { sandboxedFiles } from '../exec/sandbox/sandboxed-files';
 import { findSecrets } from '../exec/sandbox/secrets';
 import type { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
+import { type Release, tryLock } from '../util/lock';
 import { realLocation } from '../workspace/disk';
 import { relativeInside } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
@@ -20,16 +21,20 @@ export type PlaceName = 'real' | 'draft' | 'checks';
 /** Chooses where a chat's commands run, by the mode at the time of each. */
 export class Places {
   private readonly kept = new Map<PlaceName, Place>();
+  private release: Release | undefined;
   private latest: { boundary: Boundary; secrets?: Promise<string[]> } | undefined;
 
   /** `scratch` holds all that commands leave behind outside the workspace. */
   constructor(
     private readonly host: Host,
     readonly scratch: string,
+    /** Held while a place remembers what is in `scratch`, so that clean-up leaves it. */
+    private readonly lockFile: string,
   ) {}
 
   async get(name: PlaceName, boundary: Boundary): Promise<Place> {
     if (this.latest?.boundary !== boundary) this.latest = { boundary };
+    this.release ??= tryLock(this.lockFile);
     if (name === 'real') return this.onRealFiles();
     const folder = name === 'draft' ? this.scratch : join(this.scratch, name);
     const place = this.kept.get(name) ?? (await this.onDraft(realLocation(folder)));
@@ -37,9 +42,11 @@ export class Places {
     return place;
   }
 
-  /** After `scratch` has been removed. */
+  /** After this, `scratch` may be removed. */
   reset(): void {
     this.kept.clear();
+    this.release?.();
+    this.release = undefined;
   }
 
   private async onRealFiles(): Promise<Place> {

@@ -59,7 +59,7 @@ export async function prepareTurn(
     inbox,
     budget: new Budget(settings()),
     files: new Files(changeset, boundary, chat),
-    commands: new AgentCommands(session, place, drafting),
+    commands: new AgentCommands(session, place, drafting, boundary),
     checks: (await evidence.named()).map(titleOf),
     beforeActing: () => evidence.noteStart(),
     sendsWorkBack: () => work.sendsBack(turn),

@@ -20,13 +20,44 @@ function outcomeOf(
   return next?.type === 'settled' && next.id === id ? next.outcome : 'torn';
 }
 
-function checkpointsOf(session: Session): EventOf<'checkpoint'>[] {
-  const all = session.chat.events.filter((event) => event.type === 'checkpoint');
-  return all.filter((checkpoint) => outcomeOf(session, checkpoint) !== 'unwritten');
+/** An edit's, or a command's. */
+type Checkpoint = EventOf<'checkpoint' | 'changed'>;
+
+function checkpointsOf(session: Session): Checkpoint[] {
+  return session.chat.events.flatMap((event): Checkpoint[] => {
+    if (event.type === 'checkpoint')
+      return outcomeOf(session, event) === 'unwritten' ? [] : [event];
+    return event.type === 'changed' ? [event] : [];
+  });
+}
+
+/** A file that was also saved while a command ran is taken back only if the user names it. */
+function narrowed(checkpoint: Checkpoint, paths?: string[]): Checkpoint {
+  const files = checkpoint.files.filter(
+    ({ path, contested }) => paths?.includes(path) ?? !contested,
+  );
+  return { ...checkpoint, files };
+}
+
+/** What a rewind to before this message cannot take back, in words. */
+export function rewindWarnings({ chat }: Session, seq: number): string[] {
+  const commands = chat.events
+    .filter((event) => event.type === 'changed')
+    .filter((event) => event.seq > seq);
+  const list = (paths: string[]): string => oneLine([...new Set(paths)].join(', '), 300);
+  const saved = commands.flatMap(({ files }) =>
+    files.filter(({ contested }) => contested).map(({ path }) => path),
+  );
+  const uncovered = commands.flatMap((event) => event.uncovered);
+  return [
+    saved.length > 0 &&
+      `You saved ${list(saved)} while a command ran, so what changed then is left. Revert on the command's card can take it back.`,
+    uncovered.length > 0 && `What commands did to ${list(uncovered)} cannot be taken back.`,
+  ].filter((text) => text !== false);
 }
 
 /** Takes the writes back, newest first, each merged into what has happened to its files since. */
-async function reverse(session: Session, checkpoints: EventOf<'checkpoint'>[]): Promise<Change[]> {
+async function reverse(session: Session, checkpoints: Checkpoint[]): Promise<Change[]> {
   const { workspace } = session.host;
   const plan = new Map<string, Change>();
   for (const checkpoint of checkpoints.toReversed()) {
@@ -47,7 +78,9 @@ async function reverse(session: Session, checkpoints: EventOf<'checkpoint'>[]): 
 export function previewRewind(session: Session, seq: number): Promise<Change[]> {
   return reverse(
     session,
-    checkpointsOf(session).filter((checkpoint) => checkpoint.seq > seq),
+    checkpointsOf(session)
+      .filter((checkpoint) => checkpoint.seq > seq)
+      .map((checkpoint) => narrowed(checkpoint)),
   );
 }
 
@@ -59,12 +92,20 @@ async function restore({ edits }: Session, changes: Change[]): Promise<string | 
   return id;
 }
 
-async function planRevert(session: Session, seq: number | undefined): Promise<Change[]> {
+async function planRevert(
+  session: Session,
+  seq: number | undefined,
+  paths?: string[],
+): Promise<Change[]> {
   const checkpoint = checkpointsOf(session).find((candidate) => candidate.seq === seq);
-  const changes = await reverse(session, checkpoint ? [checkpoint] : []);
+  const changes = await reverse(session, checkpoint ? [narrowed(checkpoint, paths)] : []);
   const contested = changes.filter((change) => change.contested).map(({ path }) => path);
   // A half-written file collides with everything, and restoring it is the point.
-  if (!checkpoint || contested.length === 0 || outcomeOf(session, checkpoint) === 'torn') {
+  if (
+    !checkpoint ||
+    contested.length === 0 ||
+    (checkpoint.type === 'checkpoint' && outcomeOf(session, checkpoint) === 'torn')
+  ) {
     return changes;
   }
   throw new Problem(
@@ -111,10 +152,10 @@ export function rewind(
   });
 }
 
-/** Takes back one edit alone, by its checkpoint, and keeps later work. */
-export function revertEdit(session: Session, seq: number): Promise<void> {
+/** Takes back one edit or command alone, by its checkpoint, and keeps later work. */
+export function revertEdit(session: Session, seq: number, paths?: string[]): Promise<void> {
   return session.occupy(async () => {
-    const changes = await planRevert(session, seq);
+    const changes = await planRevert(session, seq, paths);
     if (changes.length === 0) throw new Problem('That edit is no longer in your files.');
     const label = `Reverted an edit to ${oneLine(changes.map(({ path }) => path).join(', '), 80)}`;
     session.chat.emit({ type: 'rewind', label, checkpoint: await restore(session, changes) });

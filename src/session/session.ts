@@ -16,11 +16,13 @@ import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { trace, traced } from '../util/trace';
 import { Checker } from './checker';
+import { cleanUp, SCRATCH_LOCK } from './clean-up';
 import { assignmentIn } from './defects';
 import { Edits } from './edits';
 import { Evidence } from './evidence';
 import type { Host } from './host';
 import { Leftovers } from './leftovers';
+import { Originals } from './originals';
 import { Places } from './places';
 import { prepareTurn } from './prepare-turn';
 
@@ -37,6 +39,7 @@ export class Session {
   readonly places: Places;
   readonly evidence: Evidence;
   readonly leftovers: Leftovers;
+  readonly originals: Originals;
   readonly checker = new Checker(this);
   readonly inbox: UserMessage[] = [];
   window: ContextWindow | undefined;
@@ -55,8 +58,13 @@ export class Session {
     this.edits = new Edits(chat, this.changeset, host);
     this.jobs = new Jobs(join(chat.folder, 'output'));
     this.draft = new Draft(chat, this.changeset);
-    this.places = new Places(host, join(this.draft.folder, SCRATCH));
+    this.places = new Places(
+      host,
+      join(this.draft.folder, SCRATCH),
+      join(chat.folder, SCRATCH_LOCK),
+    );
     this.leftovers = new Leftovers(this.places.scratch);
+    this.originals = new Originals(host.home, join(this.places.scratch, 'originals'));
     this.evidence = new Evidence(host, chat, this.draft, this.edits.checkpoints);
   }
 
@@ -111,6 +119,7 @@ export class Session {
   /** Stops, and removes what commands left behind unless a draft still needs it. */
   async close(): Promise<void> {
     await this.stop();
+    this.places.reset();
     if (!existsSync(this.draft.folder)) return;
     const tidy = async (): Promise<void> => {
       await this.draft.load();
@@ -205,6 +214,7 @@ export class Session {
     // After Stop or a fault nothing more is asked, and what was typed is still part of the chat.
     const unanswered = ending.outcome === 'finished' ? [] : this.inbox.splice(0);
     for (const late of unanswered) chat.emit({ type: 'user', ...late });
+    await cleanUp(this.host, chat).catch(traced('Cleaning up'));
     chat.emit({ type: 'end', ...ending, facts });
     return ending;
   }

@@ -24,6 +24,7 @@ async function runToEnd(
 ): Promise<ToolOutput> {
   const { callId: id, chat, commands, files, permit, signal, situation } = context;
   const { run, job, cause, changes, doubts } = await commands.run({
+    callId: id,
     text: command,
     network: permit.network,
     seconds: Math.min(timeout, MAX_COMMAND_SECONDS),

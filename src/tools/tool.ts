@@ -14,7 +14,9 @@ import type { Files } from './files';
 export interface Commands {
   shell: Shell;
   jobs: Jobs;
-  run(request: Omit<RunRequest, 'folder' | 'isCheck' | 'watch'>): Promise<Finished>;
+  run(
+    request: Omit<RunRequest, 'folder' | 'isCheck' | 'watch'> & { callId: string },
+  ): Promise<Finished>;
   start(request: Pick<RunRequest, 'text' | 'network' | 'signal'>): Promise<Job>;
 }
 

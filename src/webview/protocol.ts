@@ -67,7 +67,7 @@ export const TO_HOST = {
   rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),
   cancelRewind: nothing,
   undoRewind: z.object({ seq: z.int() }),
-  revertEdit: z.object({ seq: z.int() }),
+  revertEdit: z.object({ seq: z.int(), paths: z.array(z.string()).optional() }),
   setMode: z.object({ mode: Mode }),
   carryOutPlan: nothing,
   manageTrust: nothing,

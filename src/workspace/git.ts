@@ -1,15 +1,20 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { childEnvironment } from '../util/environment';
+import { childEnvironment, type Environment } from '../util/environment';
 import { hasCode, Problem } from '../util/errors';
 import { oneLine } from '../util/text';
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const SETTINGS = ['core.fsmonitor=false', 'core.quotePath=false', 'diff.autoRefreshIndex=false'];
 
-export async function git(cwd: string, args: string[], signal?: AbortSignal): Promise<string> {
+export async function git(
+  cwd: string,
+  args: string[],
+  signal?: AbortSignal,
+  variables: Environment = {},
+): Promise<string> {
   // Without optional locks, even `git diff` leaves the user's index as it is.
-  const env = { ...childEnvironment(), GIT_OPTIONAL_LOCKS: '0' };
+  const env = { ...childEnvironment(), GIT_OPTIONAL_LOCKS: '0', ...variables };
   const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
   const options = { cwd, env, signal, maxBuffer: MAX_OUTPUT_BYTES };
   try {

@@ -43,6 +43,8 @@ export interface Workspace {
   read(path: string): Promise<FileState>;
   write(change: Change): Promise<void>;
   unsaved(): string[];
+  /** The files that the user has saved, or a chat has written, since then. Only an editor knows. */
+  savedSince?(time: number): string[];
   /** The encoding that the user's settings name for this file. */
   encoding(path: string): string | undefined;
 }

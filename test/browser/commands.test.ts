@@ -56,6 +56,26 @@ describe('commands in the chat', () => {
     await mode.selectOption('standard');
   });
 
+  it('lists what a command changed, and reverts it, less a file that the user saved meanwhile', async () => {
+    w.project.write('typed.txt', 'Mine\n');
+    await w.openFile('typed.txt');
+    const script =
+      "fs.writeFileSync('made.txt', ''); setInterval(() => fs.readFileSync('typed.txt').includes('!') && process.exit(), 50)";
+    await w.ask('Generate', shell(`node -e "${script}"`), say('Generated.'));
+    await w.button('Accept').click();
+    await until(() => w.project.has('made.txt'));
+    await w.editor('typed.txt').getByText('Mine').click();
+    await w.page.keyboard.press('End');
+    await w.page.keyboard.insertText('!');
+    await w.page.keyboard.press('ControlOrMeta+S');
+    await w.sees('You saved typed.txt while it ran');
+    await w.button('Revert…').last().click();
+    await w.screenshot('revert a command');
+    await w.button('Revert 1 file').click();
+    await until(() => !w.project.has('made.txt'));
+    assert.equal(w.project.text('typed.txt'), 'Mine!\n');
+  });
+
   it('leaves no job behind when the window goes', async function () {
     // Processes are found with `ps`.
     if (isWindows) this.skip();

@@ -92,7 +92,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     },
     cancelRewind: () => view.shown.rewinder.cancel(),
     undoRewind: ({ seq }) => undoRewind(view.shown.session, seq),
-    revertEdit: ({ seq }) => revertEdit(view.shown.session, seq),
+    revertEdit: ({ seq, paths }) => revertEdit(view.shown.session, seq, paths),
     setMode: ({ mode }) => view.shown.setMode(mode),
     async carryOutPlan() {
       view.shown.leaveReadOnly();

@@ -1,6 +1,6 @@
 import { Review } from '../../changes/review';
 import type { EventOf } from '../../chat/events';
-import { previewRewind, type RewindScope, rewind } from '../../session/rewind';
+import { previewRewind, type RewindScope, rewind, rewindWarnings } from '../../session/rewind';
 import type { Session } from '../../session/session';
 
 /** A rewind between its preview and the user's yes. */
@@ -17,7 +17,7 @@ export class Rewinder {
   async open(seq: number): Promise<void> {
     const { session } = this;
     const { changes, warnings } = await previewRewind(session, seq).then(
-      (found) => ({ changes: found, warnings: [] }),
+      (found) => ({ changes: found, warnings: rewindWarnings(session, seq) }),
       // The chat can be rewound even when the files cannot.
       (error: Error) => ({ changes: [], warnings: [error.message] }),
     );

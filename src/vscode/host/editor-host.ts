@@ -63,6 +63,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
       reviewMode: user.review,
       maxSteps: user.maxSteps,
       contextWindow: user.contextWindow ?? undefined,
+      chatQuotaMb: user.chatQuotaMb,
       checkpointQuotaMb: user.checkpointQuotaMb,
       trusted,
     };

@@ -23,6 +23,19 @@ interface EditorRoot extends Root {
 
 const { fs } = vscode.workspace;
 
+/** When each file was last saved, made, moved or deleted from this window. */
+const savedAt = new Map<string, number>();
+function noteSaved(...uris: vscode.Uri[]): void {
+  for (const uri of uris) savedAt.set(uri.toString(), Date.now());
+}
+vscode.workspace.onWillSaveTextDocument(({ document }) => noteSaved(document.uri));
+vscode.workspace.onDidSaveTextDocument(({ uri }) => noteSaved(uri));
+vscode.workspace.onDidCreateFiles(({ files }) => noteSaved(...files));
+vscode.workspace.onDidDeleteFiles(({ files }) => noteSaved(...files));
+vscode.workspace.onDidRenameFiles(({ files }) =>
+  noteSaved(...files.flatMap(({ oldUri, newUri }) => [oldUri, newUri])),
+);
+
 function realPath(file: string): string {
   try {
     return realpathSync.native(file);
@@ -112,6 +125,12 @@ export class EditorWorkspace implements Workspace {
     return dirty.flatMap(({ uri }) => this.pathOf(uri) ?? []);
   }
 
+  savedSince(time: number): string[] {
+    return [...savedAt].flatMap(
+      ([uri, at]) => (at >= time && this.pathOf(vscode.Uri.parse(uri))) || [],
+    );
+  }
+
   encoding(path: string): string | undefined {
     const document = this.documentOf(path);
     return (
@@ -147,6 +166,7 @@ export class EditorWorkspace implements Workspace {
       return next.kind === 'file' ? fs.writeFile(uri, next.bytes) : fs.delete(uri);
     }
     await writeState(uri.fsPath, next, (bytes) => fs.writeFile(uri, bytes));
+    noteSaved(uri);
     const { root } = locate(this.roots, path);
     if (next.kind === 'absent') {
       await pruneEmptyFolders(uri.fsPath, (root as EditorRoot).uri.fsPath);

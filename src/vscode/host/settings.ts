@@ -32,6 +32,7 @@ const UserSettings = ModelOptions.extend({
     ...limits,
   })),
   liftedDenials: z.array(z.string()).default([]),
+  chatQuotaMb: z.number().min(50).default(DEFAULTS.chatQuotaMb),
   checkpointQuotaMb: z.number().min(50).default(DEFAULTS.checkpointQuotaMb),
 });
 type UserSettings = z.infer<typeof UserSettings>;

@@ -52,8 +52,7 @@ function taskRow(
   const [icon = '', words = ''] = LOOKS[look] ?? [];
   const isRetrying = task.state === 'queued' && task.attempts > 0;
   // The user may have gone on with its chat, or decided its draft.
-  const isOvertaken =
-    open && (open.status === 'waiting' ? look !== 'finished' : task.state === 'ended');
+  const isOvertaken = open && (open.session.isInTurn || (look === 'finished' && !open.review));
   const item = rowOf(
     task.id,
     task.request,

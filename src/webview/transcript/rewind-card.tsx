@@ -16,8 +16,8 @@ export function RewindCard({ preview }: { preview: ReviewView }): JSX.Element {
       <div class="padded">
         <strong>Rewind to before this message?</strong>{' '}
         <span class="muted">
-          {hasFiles ? 'You can undo it.' : 'No file would change.'} Changes that commands made
-          outside draft review are not covered.
+          {hasFiles ? 'You can undo it.' : 'No file would change.'} Ignored files and background
+          jobs are not covered.
         </span>
       </div>
       {warnings.map((text) => (

@@ -8,6 +8,7 @@ import { Output } from '../output';
 import type { ReviewView } from '../protocol';
 import { PastEdit, PendingEdit } from '../review/review-card';
 import { Approval } from './approval-card';
+import { CommandChanges } from './command-changes';
 
 const STATUS: Record<ToolItem['status'] | 'waiting', [icon: string, label: string]> = {
   running: ['loading', 'Running'],
@@ -34,7 +35,7 @@ export function ToolCard({ item, isLive, review, approval, checks }: ToolCardPro
   const status = item.status === 'running' && !isLive ? 'stopped' : item.status;
   const [icon, label] = STATUS[isWaiting ? 'waiting' : status];
   const output = item.isCheck && status !== 'running' ? undefined : item.output;
-  const hasBody = isWaiting || item.proposal || output;
+  const hasBody = isWaiting || item.proposal || item.changed || output;
   const explainsItself = item.proposal || item.output || status === 'ok' || status === 'running';
   return (
     <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
@@ -63,6 +64,7 @@ export function ToolCard({ item, isLive, review, approval, checks }: ToolCardPro
           />
         </div>
       )}
+      <CommandChanges item={item} canRevert={!isLive} />
       {approval && <Approval request={approval} />}
       {review ? (
         <PendingEdit review={review} checks={checks} />

@@ -1,0 +1,124 @@
+import { existsSync } from 'node:fs';
+import { lstat, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { BlobStore } from '../changes/blobs';
+import { type Chat, LOG_NAME } from '../chat/chat';
+import { ifMissing } from '../util/errors';
+import { sum } from '../util/lists';
+import { tryLock } from '../util/lock';
+import { removeTree } from '../util/remove-tree';
+import { writeWhole } from '../util/stored';
+import { plural } from '../util/text';
+import type { Host } from './host';
+
+export const SCRATCH_LOCK = 'scratch.lock';
+
+const MB = 1024 * 1024;
+const DAY_MS = 24 * 60 * 60_000;
+const EVERY_MS = DAY_MS / 24;
+const KEEP_CHATS_MS = 30 * DAY_MS;
+
+export interface Quotas {
+  checkpoints: number;
+  /** Logs, command output and rejected drafts. */
+  chats: number;
+  /** Copies of the workspace, and what commands built in them. */
+  scratch: number;
+  /** Copies of files from before a command. */
+  originals: number;
+}
+
+interface StoredChat {
+  folder: string;
+  usedAt: number;
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  return ((await readdir(folder).catch(ifMissing)) ?? []).map((name) => join(folder, name));
+}
+
+/** What cannot be entered, as in an overlay's work folder, counts as nothing. */
+async function sizeOf(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats?.isDirectory()) return stats?.size ?? 0;
+  return sum(await Promise.all((await namesIn(path).catch(() => [])).map(sizeOf)));
+}
+
+/** Oldest first. */
+async function storedChats(home: string): Promise<StoredChat[]> {
+  const chats: StoredChat[] = [];
+  for (const workspace of await namesIn(join(home, 'workspaces'))) {
+    for (const folder of await namesIn(join(workspace, 'chats'))) {
+      const stats = await lstat(join(folder, LOG_NAME)).catch(ifMissing);
+      if (stats) chats.push({ folder, usedAt: stats.mtimeMs });
+    }
+  }
+  return chats.sort((a, b) => a.usedAt - b.usedAt);
+}
+
+/** Removes these parts of chats that no process is using, until `excess` is gone. Returns what is left of it. */
+async function free(chats: StoredChat[], parts: string[], excess: number): Promise<number> {
+  let left = excess;
+  for (const { folder } of chats) {
+    if (left <= 0) break;
+    const releases = [`${LOG_NAME}.lock`, SCRATCH_LOCK].map((name) => tryLock(join(folder, name)));
+    try {
+      for (const part of releases.every(Boolean) ? parts : []) {
+        left -= await sizeOf(join(folder, part));
+        await removeTree(join(folder, part));
+      }
+    } finally {
+      for (const release of releases) release?.();
+    }
+  }
+  return left;
+}
+
+async function excessOf(chats: StoredChat[], parts: string[], quota: number): Promise<number> {
+  let total = 0;
+  for (const { folder } of chats)
+    for (const part of parts) total += await sizeOf(join(folder, part));
+  return total - quota;
+}
+
+/** Returns how many whole chats went. An undecided draft never does, nor its chat. */
+export async function keepToQuotas(home: string, quotas: Quotas): Promise<number> {
+  await new BlobStore(join(home, 'checkpoints')).shrinkTo(quotas.checkpoints);
+  await new BlobStore(join(home, 'originals')).shrinkTo(quotas.originals);
+  const chats = await storedChats(home);
+  const scratch = [join('draft', 'scratch')];
+  await free(chats, scratch, await excessOf(chats, scratch, quotas.scratch));
+
+  const extras = ['output', 'rejected'];
+  const excess = await free(
+    chats,
+    extras,
+    await excessOf(chats, [...extras, LOG_NAME], quotas.chats),
+  );
+  const hasDraft = (folder: string): boolean =>
+    ['draft.json', 'draft.jsonl'].some((name) => existsSync(join(folder, 'draft', name)));
+  const old = chats.filter(
+    ({ folder, usedAt }) => Date.now() - usedAt > KEEP_CHATS_MS && !hasDraft(folder),
+  );
+  await free(old, [''], excess);
+  return old.filter(({ folder }) => !existsSync(folder)).length;
+}
+
+/** At most once an hour, whichever process comes first. */
+export async function cleanUp(host: Host, chat: Chat): Promise<void> {
+  const mark = join(host.home, 'cleaned-up');
+  const last = (await lstat(mark).catch(ifMissing))?.mtimeMs ?? 0;
+  if (Date.now() - last < EVERY_MS) return;
+  await writeWhole(mark, '');
+  const { checkpointQuotaMb, chatQuotaMb } = host.settings();
+  const removed = await keepToQuotas(host.home, {
+    checkpoints: checkpointQuotaMb * MB,
+    chats: chatQuotaMb * MB,
+    scratch: 5000 * MB,
+    originals: 300 * MB,
+  });
+  if (removed === 0) return;
+  chat.tellUser(
+    `Removed ${plural(removed, 'chat')} of over 30 days ago, to keep chats within ${chatQuotaMb} MB.`,
+  );
+}

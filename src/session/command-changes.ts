@@ -1,0 +1,100 @@
+import { join } from 'node:path';
+import type { Recording } from '../checks/source-files';
+import type { Boundary } from '../policy/boundary';
+import { messageOf } from '../util/errors';
+import { plural } from '../util/text';
+import { trace, traced } from '../util/trace';
+import { readState } from '../workspace/disk';
+import { ABSENT, type Change, sameState } from '../workspace/workspace';
+import type { Session } from './session';
+
+const MAX_CHANGED_FILES = 2000;
+
+interface Found {
+  changes: Change[];
+  /** Changed, but too large, hidden, or without a copy of what they held. */
+  uncovered: string[];
+}
+
+async function changesIn(
+  { originals }: Session,
+  recording: Recording,
+  boundary: Boundary,
+): Promise<Found> {
+  const { dir, prefix, changed } = recording;
+  const shown = [...changed].filter(([name]) => !boundary.isHidden(prefix + name));
+  const earlier = await originals.of(
+    recording,
+    new Map(shown.flatMap(([name, file]) => (file ? [[name, file]] : []))),
+  );
+  const found: Found = { changes: [], uncovered: [] };
+  for (const [name, file] of changed) {
+    const path = prefix + name;
+    const base = file ? earlier.get(name) : ABSENT;
+    const next = boundary.isHidden(path)
+      ? undefined
+      : await readState(join(dir, name), path).catch(traced(`Reading ${path}`));
+    if (!base || !next) found.uncovered.push(path);
+    else if (!sameState(base, next)) found.changes.push({ path, base, next });
+  }
+  return found;
+}
+
+async function logChanges(
+  session: Session,
+  id: string,
+  recordings: Recording[],
+  boundary: Boundary,
+  startedAt: number,
+): Promise<void> {
+  const { chat, host, edits, evidence } = session;
+  await evidence.sources.update();
+  const count = recordings.reduce((total, { changed }) => total + changed.size, 0);
+  if (count > MAX_CHANGED_FILES) {
+    chat.tellUser(
+      `That command changed ${plural(count, 'file')}, over the limit of ${MAX_CHANGED_FILES}, so it cannot be reverted.`,
+    );
+    return;
+  }
+  const found: Found[] = [];
+  for (const recording of recordings) found.push(await changesIn(session, recording, boundary));
+  const saved = host.workspace.savedSince?.(startedAt) ?? [];
+  const changes = found
+    .flatMap((one) => one.changes)
+    .map((change) => ({
+      ...change,
+      contested: saved.some((path) => `${change.path}/`.startsWith(`${path}/`)) || undefined,
+    }));
+  const uncovered = found.flatMap((one) => one.uncovered);
+  if (changes.length + uncovered.length === 0) return;
+  chat.emit({ type: 'changed', id, files: await edits.checkpoints.store(changes), uncovered });
+}
+
+/** Runs a command on the real files, and logs what it changed there so that it can be taken back. */
+export async function withCheckpoint<T>(
+  session: Session,
+  id: string,
+  boundary: Boundary,
+  run: () => Promise<T>,
+): Promise<T> {
+  const { chat, evidence, originals } = session;
+  const tell = (error: unknown): undefined => {
+    trace("Recording a command's changes", error);
+    const text = `What commands change here cannot be reverted. ${messageOf(error)}`;
+    if (!chat.events.some((event) => event.type === 'notice' && event.text === text))
+      chat.tellUser(text);
+    return undefined;
+  };
+  const startedAt = Date.now();
+  const begin = async (): Promise<Recording[]> => {
+    const recordings = await evidence.sources.record();
+    await originals.keep(recordings, boundary.isHidden);
+    return recordings;
+  };
+  const recordings = await begin().catch(tell);
+  try {
+    return await run();
+  } finally {
+    if (recordings) await logChanges(session, id, recordings, boundary, startedAt).catch(tell);
+  }
+}

@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ToolItem } from '../../chat/transcript';
+import { plural } from '../../util/text';
+import { Button, LinkButton, Warning } from '../controls';
+import { FileLink } from '../file-link';
+import { post } from '../host';
+
+const MAX_LISTED_FILES = 12;
+
+/** Another program may have changed a file meanwhile, so reverting asks which. */
+export function CommandChanges({
+  item,
+  canRevert,
+}: {
+  item: ToolItem;
+  canRevert: boolean;
+}): JSX.Element | null {
+  const [chosen, setChosen] = useState<string[]>();
+  const { changed, checkpoint: seq } = item;
+  if (!changed || seq === undefined) return null;
+  const { paths, alsoSaved, uncovered } = changed;
+  const all = [...alsoSaved, ...paths];
+  const toggle = (path: string) => () =>
+    setChosen(
+      chosen?.includes(path) ? chosen.filter((other) => other !== path) : [...(chosen ?? []), path],
+    );
+  const revert = (): void => {
+    post('revertEdit', { seq, paths: chosen });
+    setChosen(undefined);
+  };
+  return (
+    <section aria-label="Changed by this command">
+      {alsoSaved.length > 0 && (
+        <Warning
+          text={`You saved ${alsoSaved.join(', ')} while it ran. Redline cannot tell your changes there from its.`}
+        />
+      )}
+      {uncovered.length > 0 && (
+        <Warning text={`It also changed ${uncovered.join(', ')}, which cannot be reverted.`} />
+      )}
+      <div class="padded">
+        {all.slice(0, chosen ? undefined : MAX_LISTED_FILES).map((path) => (
+          <div key={path} class="option">
+            {chosen && (
+              <input
+                type="checkbox"
+                aria-label={`Revert ${path}`}
+                checked={chosen.includes(path)}
+                onChange={toggle(path)}
+              />
+            )}
+            <FileLink path={path}>{path}</FileLink>
+          </div>
+        ))}
+      </div>
+      {chosen ? (
+        <div class="actions">
+          <Button
+            primary
+            label={`Revert ${plural(chosen.length, 'file')}`}
+            disabled={!canRevert || chosen.length === 0}
+            onClick={revert}
+          />
+          <Button label="Cancel" onClick={() => setChosen(undefined)} />
+        </div>
+      ) : (
+        all.length > 0 && (
+          <div class="card-footer">
+            <span class="grow">{plural(all.length, 'file')} changed</span>
+            {canRevert && <LinkButton label="Revert…" onClick={() => setChosen(paths)} />}
+          </div>
+        )
+      )}
+    </section>
+  );
+}

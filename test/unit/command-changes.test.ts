@@ -1,0 +1,139 @@
+import assert from 'node:assert/strict';
+import { chmodSync, existsSync, utimesSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { keepToQuotas } from '../../src/session/clean-up';
+import { previewRewind, revertEdit, rewind, rewindWarnings } from '../../src/session/rewind';
+import { Session } from '../../src/session/session';
+import { useRigs } from '../support/rig';
+import { isWindows, Scratch } from '../support/scratch';
+import { shell, write } from '../support/scripted-server';
+
+(isWindows ? describe.skip : describe)('what a command changes in step review', () => {
+  const startRig = useRigs();
+  const sources = (project) =>
+    Object.fromEntries(
+      Object.entries(project.snapshot()).filter(([path]) => !/^(\.git$|\.git\/|build)/.test(path)),
+    );
+  const rewindAll = async ({ session, chat }) => {
+    const { seq } = chat.events.find(({ type }) => type === 'user');
+    await rewind(session, seq, 'files', await previewRewind(session, seq));
+  };
+
+  for (const hasGit of [true, false]) {
+    it(`is listed and rewound to the byte, ${hasGit ? 'with' : 'without'} git`, async () => {
+      const project = new Scratch({
+        '.gitignore': 'build\n',
+        clean: 'a\r\n',
+        dirty: 'a\n',
+        'dir/gone': 'g',
+        'run.sh': '',
+      });
+      chmodSync(project.path('dir/gone'), 0o600);
+      if (hasGit) project.commit();
+      project.write('dirty', 'mine\n');
+      project.write('untracked', 'mine\n');
+      const [rig, before] = [await startRig(project), sources(project)];
+      const index = hasGit && project.bytes('.git/index');
+      await rig.play(
+        shell(
+          'for f in clean dirty untracked; do echo x >> $f; done; rm -r dir; chmod +x run.sh; touch .gitignore new build',
+        ),
+        shell('echo again >> clean'),
+      );
+      assert.deepEqual(
+        rig
+          .events('changed')[0]
+          .files.map(({ path }) => path)
+          .sort(),
+        ['clean', 'dir/gone', 'dirty', 'new', 'run.sh', 'untracked'],
+      );
+      await rewindAll(rig);
+      assert.deepEqual([sources(project), hasGit && project.bytes('.git/index')], [before, index]);
+    });
+  }
+
+  it('is right in a folder of a repository, after the command has committed, and leaves git alone', async () => {
+    const repository = new Scratch({ 'sub/a': 'old\n' }).commit();
+    const rig = await startRig(new Scratch({}, repository.path('sub')));
+    await rig.play(
+      shell('echo new > a; git -c user.name=a -c user.email=a@example.com commit -qam x'),
+    );
+    const head = repository.git('rev-parse', 'HEAD');
+    await revertEdit(rig.session, rig.events('changed')[0].seq);
+    assert.deepEqual(
+      [repository.text('sub/a'), repository.git('rev-parse', 'HEAD')],
+      ['old\n', head],
+    );
+  });
+
+  it('leaves a file that the user saved meanwhile, unless they name it', async () => {
+    const rig = await startRig(new Scratch({ a: '1\n', b: '1\n' }).commit());
+    rig.host.workspace.savedSince = () => ['b'];
+    await rig.play(shell('echo 2 | tee a > b'));
+    assert.match(rewindWarnings(rig.session, 0).join(), /You saved b while a command ran/);
+    await rewindAll(rig);
+    assert.deepEqual([rig.project.text('a'), rig.project.text('b')], ['1\n', '2\n']);
+    await revertEdit(rig.session, rig.events('changed')[0].seq, ['b']);
+    assert.equal(rig.project.text('b'), '1\n');
+  });
+
+  it('names what it cannot take back, and copies no secret', async () => {
+    const project = new Scratch({ '.gitattributes': '*.txt text\n', 'mixed.txt': 'a\r\nb\n' });
+    utimesSync(project.path('mixed.txt'), 1, 1);
+    project.commit();
+    project.write('id.pem', 'the-secret');
+    const rig = await startRig(project);
+    await rig.play(
+      shell(
+        `node -e "for (const f of fs.readdirSync('.')) if (f[0] != '.') fs.appendFileSync(f, 'x')"`,
+      ),
+    );
+    const [{ files, uncovered }] = rig.events('changed');
+    assert.deepEqual([files, uncovered.sort()], [[], ['id.pem', 'mixed.txt']]);
+    assert.doesNotMatch(JSON.stringify(rig.home.snapshot()), /the-secret/);
+  });
+});
+
+describe('clean-up', () => {
+  const startRig = useRigs();
+  const NO_ROOM = { checkpoints: 1e9, chats: 0, scratch: 0, originals: 0 };
+
+  it('never removes an undecided draft, a recent chat, or what a session is using', async () => {
+    const rig = await startRig({}, { reviewMode: 'draft' });
+    const folders = {};
+    for (const name of ['drafted', 'old', 'recent', 'inUse']) {
+      rig.newChat();
+      await rig.play(...(name === 'drafted' ? [write('a', 'A')] : []), shell('node -e 0'));
+      folders[name] = rig.chat.folder;
+      if (name !== 'inUse') await rig.session.close();
+      if (name !== 'recent') utimesSync(join(rig.chat.folder, 'log.jsonl'), 1, 1);
+    }
+    const has = (name, part) => existsSync(join(folders[name], part));
+    assert.ok(has('drafted', 'draft/scratch') && has('recent', 'output'));
+    assert.equal(await keepToQuotas(rig.home.dir, NO_ROOM), 1);
+    assert.deepEqual(
+      [
+        has('old', ''),
+        has('drafted', 'draft/scratch'),
+        has('recent', 'output'),
+        has('recent', 'log.jsonl'),
+        has('inUse', 'draft/scratch'),
+      ],
+      [false, false, false, true, true],
+    );
+    rig.session = new Session(rig.host, rig.store.open(basename(folders.drafted)));
+    assert.match((await rig.play(shell(`node -p "fs.readFileSync('a', 'utf8')"`)))[0], /^A/);
+  });
+
+  it('removes nothing within its quotas, and copies never push out a checkpoint', async () => {
+    const rig = await startRig();
+    await rig.play(write('a', 'A'), shell(`node -e "fs.writeFileSync('b', '')"`));
+    await rig.session.close();
+    await keepToQuotas(rig.home.dir, { ...NO_ROOM, chats: 1e9 });
+    assert.deepEqual(
+      [rig.home.snapshot('originals'), existsSync(join(rig.chat.folder, 'output'))],
+      [{}, true],
+    );
+    assert.equal((await previewRewind(rig.session, 0)).length, 2);
+  });
+});
