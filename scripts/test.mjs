@@ -1,11 +1,12 @@
-import { delimiter, dirname } from 'node:path';
+import { openSync, readFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { runHostTests } from './lib/host-tests.mjs';
 import { conclude, runMocha } from './lib/mocha.mjs';
 import { program } from './lib/programs.mjs';
-import { isWindows, main, runNode, step } from './lib/system.mjs';
+import { isWindows, main, repository, runNode, step } from './lib/system.mjs';
 
 const SUITES = {
-  unit: () => runMocha('unit'),
+  unit: (stdio) => runMocha('unit', [], stdio),
   host: runHostTests,
   browser: () => runMocha('browser', ['--timeout', '120000']),
 };
@@ -30,10 +31,19 @@ await main(async () => {
   if (!isWindows && chosen.includes('unit')) await program('redis-server');
   await runNode(['scripts/package.mjs']);
 
+  // The editor's tests spend much of their time waiting, so the unit tests run beside them.
+  const isBeside = chosen.includes('unit') && chosen.length > 1;
+  const log = join(repository, 'out', 'unit.log');
+  const output = isBeside && openSync(log, 'w');
+  const beside = isBeside && SUITES.unit(['ignore', output, output]);
   const results = [];
-  for (const name of chosen) {
+  for (const name of chosen.filter((suite) => !isBeside || suite !== 'unit')) {
     step(`Running the ${name} tests`);
     results.push(await SUITES[name]());
+  }
+  if (beside) {
+    step('Running the unit tests');
+    results.push(await beside.finally(() => console.log(readFileSync(log, 'utf8'))));
   }
   conclude(results);
 });

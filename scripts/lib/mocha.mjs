@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { repository, runNode } from './system.mjs';
 
 /** Runs one folder of tests, and returns its counts. */
-export async function runMocha(folder, flags = []) {
+export async function runMocha(folder, flags = [], stdio = 'inherit') {
   const report = join(repository, 'out', `${folder}-counts.json`);
   await rm(report, { force: true });
   const env = { ...process.env, REDLINE_TEST_REPORT: report };
@@ -13,7 +13,7 @@ export async function runMocha(folder, flags = []) {
     ...flags,
     `test/${folder}/*.test.ts`,
   ];
-  const failure = await runNode(args, { env }).catch((error) => error);
+  const failure = await runNode(args, { env, stdio }).catch((error) => error);
   const counts = JSON.parse(await readFile(report, 'utf8').catch(() => Promise.reject(failure)));
   return { ...counts, failures: Math.max(counts.failures, failure ? 1 : 0) };
 }

@@ -14,13 +14,21 @@ export async function currentState(workspace: Workspace, path: string): Promise<
   return (await workspace.stat(path))?.kind === 'folder' ? ABSENT : workspace.read(path);
 }
 
+type Read = () => Promise<FileState>;
+
 /** A task's proposed changes. Reads look through it; it never writes. */
 export class Changeset {
   /** The paths that have been put since this was last emptied. */
   readonly touched = new Set<string>();
+  /** As they were put. A file may pass through any state, as in a save, without harm to these. */
+  private readonly proposed = new Map<string, Change>();
+  /** The same, made to the user's files as they were last seen. */
   private readonly changes = new Map<string, Change>();
 
-  constructor(readonly workspace: Workspace) {}
+  constructor(
+    readonly workspace: Workspace,
+    private readonly betweenWrites: (read: Read) => Promise<FileState> = (read) => read(),
+  ) {}
 
   get size(): number {
     return this.changes.size;
@@ -34,9 +42,13 @@ export class Changeset {
     return this.changes.get(path);
   }
 
+  asProposed(path: string): Change | undefined {
+    return this.proposed.get(path);
+  }
+
   async read(path: string): Promise<FileState> {
     await this.followUser(path);
-    return this.changes.get(path)?.next ?? this.workspace.read(path);
+    return this.changes.get(path)?.next ?? this.betweenWrites(() => this.workspace.read(path));
   }
 
   /** Files that differ from the disk: unsaved buffers, with the proposed changes on top. */
@@ -76,21 +88,28 @@ export class Changeset {
   }
 
   clear(): void {
+    this.proposed.clear();
     this.changes.clear();
     this.touched.clear();
   }
 
   private async followUser(path: string): Promise<void> {
     if (!this.changes.has(path)) return;
-    const current = await currentState(this.workspace, path);
-    const change = this.changes.get(path);
-    if (change) this.put(rebase(change, current, this.workspace.encoding(path)));
+    const current = await this.betweenWrites(() => currentState(this.workspace, path));
+    const [proposed, change] = [this.proposed.get(path), this.changes.get(path)];
+    if (!proposed || !change) return;
+    const from = sameState(change.base, current) ? change : proposed;
+    const moved = rebase(from, current, this.workspace.encoding(path));
+    if (sameState(moved.base, moved.next)) this.put(moved);
+    else this.changes.set(path, moved);
   }
 
   /** Replaces whatever was proposed for the path. */
   put(change: Change): void {
     this.touched.add(change.path);
-    if (sameState(change.base, change.next)) this.changes.delete(change.path);
-    else this.changes.set(change.path, change);
+    for (const map of [this.proposed, this.changes]) {
+      if (sameState(change.base, change.next)) map.delete(change.path);
+      else map.set(change.path, change);
+    }
   }
 }

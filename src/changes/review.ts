@@ -1,11 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { encode } from '../text/encoding';
 import { withEndingsOf } from '../text/endings';
+import { splitLines } from '../text/lines';
+import { mergeText } from '../text/merge';
 import { Listeners } from '../util/listeners';
 import { type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
+import type { BlobStore } from './blobs';
 import type { Decision } from './diff-view';
 import { FileReview } from './file-review';
 import { findMoves } from './moves';
+import { textOf } from './text-of';
 import { applyTick, type Tick } from './ticks';
 
 /** No path means every file; no hunk means the whole file. */
@@ -69,12 +73,36 @@ export class Review {
     this.tick(files.map((file) => file.tickOf(decision, file.twin ? undefined : hunk)));
   }
 
-  /** Takes up decisions that were made before. `bases` has the lines of the files as they were then. */
-  recall(ticks: Tick[], bases: Map<string, string[]> = new Map()): void {
+  /** Call it before `recall`. `blobs` has the files as they were, where the user has changed them since. */
+  async loadBases(ticks: Tick[], blobs: BlobStore): Promise<void> {
+    for (const { path, base, lines } of ticks) if (lines) await this.linesOf(path, base, blobs);
+  }
+
+  /** Takes up what the user had made of a proposal, when the file had this hash. */
+  async recallRewrite(path: string, base: string, text: string, blobs: BlobStore): Promise<void> {
+    const [then, now] = [await this.linesOf(path, base, blobs), this.file(path)?.before ?? []];
+    this.rewrite(path, then ? mergeText(then.join(''), now.join(''), text).text : text);
+  }
+
+  private async linesOf(
+    path: string,
+    base: string,
+    blobs: BlobStore,
+  ): Promise<string[] | undefined> {
+    if (!this.bases.has(base) && this.file(path)?.baseHash !== base) {
+      const bytes = await blobs.read(base);
+      const text = bytes && textOf({ kind: 'file', bytes }, this.workspace.encoding(path))?.text;
+      if (text !== undefined) this.bases.set(base, splitLines(text));
+    }
+    return this.bases.get(base);
+  }
+
+  /** Takes up decisions that were made before. */
+  recall(ticks: Tick[]): void {
     const byPath = new Map(this.files.map((file) => [file.path, file]));
     for (const tick of ticks) {
       const file = byPath.get(tick.path);
-      if (file) applyTick(file, tick, bases.get(tick.base));
+      if (file) applyTick(file, tick, this.bases.get(tick.base));
     }
     // A move may have come about since one half was decided.
     for (const file of this.files) {
@@ -82,7 +110,6 @@ export class Review {
         file.decisions.fill('rejected');
     }
     this.ticks = this.ticks.concat(ticks);
-    for (const [hash, lines] of bases) this.bases.set(hash, lines);
   }
 
   private tick(ticks: Tick[]): void {

@@ -73,6 +73,10 @@ export class Chat {
     return this.holders === 0 && (this.log?.isLocked ?? false);
   }
 
+  get hasBegun(): boolean {
+    return this.events.some(({ type }) => type === 'user');
+  }
+
   get nextSeq(): number {
     return (this.events.at(-1)?.seq ?? -1) + 1;
   }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing, Problem } from '../util/errors';
 import { newId, sha256 } from '../util/hash';
@@ -20,9 +20,13 @@ export interface ChatInfo {
 
 const SPOKEN_LINE = /^\{"seq":\d+,"at":\d+,"type":"(user|title|reply)"[^\n]*/gm;
 
+export function keyOfRoot({ dir, name }: Root): string {
+  return dir ?? name;
+}
+
 /** Where Redline keeps what belongs to one workspace. */
 export function workspaceFolder(home: string, roots: Root[]): string {
-  const key = sha256(roots.map(({ dir, name }) => dir ?? name).join('\n')).slice(0, 16);
+  const key = sha256(roots.map(keyOfRoot).join('\n')).slice(0, 16);
   return join(home, 'workspaces', key);
 }
 
@@ -41,6 +45,16 @@ export class ChatStore {
 
   has(id: string): boolean {
     return /^[\w-]+$/.test(id) && existsSync(join(this.folder, id, LOG_NAME));
+  }
+
+  /** Also one that has only unsent text. */
+  holds(id: string): boolean {
+    return existsSync(join(this.folder, id));
+  }
+
+  async takeFrom(other: ChatStore, id: string): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await rename(join(other.folder, id), join(this.folder, id));
   }
 
   /** A stored chat, or a new one. Nothing is stored until a chat has an event. */

@@ -5,12 +5,10 @@ import { BlobStore } from '../changes/blobs';
 import { type Changeset, currentState } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
-import { textOf } from '../changes/text-of';
 import type { Tick } from '../changes/ticks';
 import { addWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { Content } from '../exec/place';
-import { splitLines } from '../text/lines';
 import { Serial } from '../util/async';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
@@ -90,7 +88,9 @@ export class Draft {
       changeset.touched.clear();
       try {
         const removed = paths.filter((path) => !changeset.get(path));
-        const put = await this.blobs.store(paths.flatMap((path) => changeset.get(path) ?? []));
+        const put = await this.blobs.store(
+          paths.flatMap((path) => changeset.asProposed(path) ?? []),
+        );
         this.stored = await this.file.add(this.stored, { put, removed });
         if (staysCurrent) this.reviewed = this.state;
       } catch (error) {
@@ -184,27 +184,17 @@ export class Draft {
     );
   }
 
-  /** The lines of files as they were when these were decided, where the user has changed them since. */
-  private async basesOf(ticks: Tick[], review: Review): Promise<Map<string, string[]>> {
-    const bases = new Map<string, string[]>();
-    for (const { path, base, lines } of ticks) {
-      if (!lines || bases.has(base) || review.file(path)?.baseHash === base) continue;
-      const bytes = await this.blobs.read(base);
-      const text =
-        bytes && textOf({ kind: 'file', bytes }, this.changeset.workspace.encoding(path))?.text;
-      if (text !== undefined) bases.set(base, splitLines(text));
-    }
-    return bases;
-  }
-
   private async openReview(changes: Change[]): Promise<Review> {
     const review = await Review.open(`draft-${newId()}`, changes, this.changeset.workspace);
     await addWarnings(review);
     // A tick names its base, which may be a newer one than the stored draft has.
-    await this.blobs.store(changes.filter(({ path }) => this.changeset.touched.has(path)));
-    const bases = await this.basesOf(this.ticks, review);
+    for (const { path, base } of changes) {
+      const stored = this.changeset.asProposed(path)?.base ?? base;
+      if (!sameState(stored, base)) await this.blobs.put(base);
+    }
+    await review.loadBases(this.ticks, this.blobs);
     const { ticks } = this;
-    review.recall(ticks, bases);
+    review.recall(ticks);
     this.ticksShown = ticks.length;
     const draft = this.stored?.id ?? '';
     review.store = (made) => {

@@ -31,6 +31,8 @@ export interface Quotas {
 interface StoredChat {
   folder: string;
   usedAt: number;
+  /** A process that uses it holds one of these. */
+  locks: string[];
 }
 
 async function namesIn(folder: string): Promise<string[]> {
@@ -50,18 +52,29 @@ async function storedChats(home: string): Promise<StoredChat[]> {
   for (const workspace of await namesIn(join(home, 'workspaces'))) {
     for (const folder of await namesIn(join(workspace, 'chats'))) {
       const stats = await lstat(join(folder, LOG_NAME)).catch(ifMissing);
-      if (stats) chats.push({ folder, usedAt: stats.mtimeMs });
+      const locks = [`${LOG_NAME}.lock`, SCRATCH_LOCK].map((name) => join(folder, name));
+      if (stats) chats.push({ folder, usedAt: stats.mtimeMs, locks });
     }
   }
   return chats.sort((a, b) => a.usedAt - b.usedAt);
 }
 
+/** The tasks of batches that were interrupted. Their checkouts can be made again. */
+async function batchTasks(home: string): Promise<StoredChat[]> {
+  const tasks: StoredChat[] = [];
+  for (const batch of await namesIn(join(home, 'batches'))) {
+    for (const folder of await namesIn(batch))
+      tasks.push({ folder, usedAt: 0, locks: [`${batch}.lock`] });
+  }
+  return tasks;
+}
+
 /** Removes these parts of chats that no process is using, until `excess` is gone. Returns what is left of it. */
 async function free(chats: StoredChat[], parts: string[], excess: number): Promise<number> {
   let left = excess;
-  for (const { folder } of chats) {
+  for (const { folder, locks } of chats) {
     if (left <= 0) break;
-    const releases = [`${LOG_NAME}.lock`, SCRATCH_LOCK].map((name) => tryLock(join(folder, name)));
+    const releases = locks.map((lock) => tryLock(lock));
     try {
       for (const part of releases.every(Boolean) ? parts : []) {
         left -= await sizeOf(join(folder, part));
@@ -86,8 +99,9 @@ export async function keepToQuotas(home: string, quotas: Quotas): Promise<number
   await new BlobStore(join(home, 'checkpoints')).shrinkTo(quotas.checkpoints);
   await new BlobStore(join(home, 'originals')).shrinkTo(quotas.originals);
   const chats = await storedChats(home);
-  const scratch = [join('draft', 'scratch')];
-  await free(chats, scratch, await excessOf(chats, scratch, quotas.scratch));
+  const withScratch = [...(await batchTasks(home)), ...chats];
+  const scratch = ['draft/scratch', 'chat/draft/scratch', 'cloning', 'checkout'];
+  await free(withScratch, scratch, await excessOf(withScratch, scratch, quotas.scratch));
 
   const extras = ['output', 'rejected'];
   const excess = await free(

@@ -50,6 +50,15 @@ export class Edits {
     return repairFiles(this.target);
   }
 
+  /** Files are written in place, so a read that meets another chat's write would see a stump. */
+  async betweenWrites<T>(read: () => Promise<T>): Promise<T> {
+    for (;;) {
+      await this.repair();
+      const result = await read();
+      if (!this.target.journal.exists) return result;
+    }
+  }
+
   /** Shows changes as a card, and adds them to the changeset. */
   async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
     const review = await Review.open(id, changes, this.host.workspace);

@@ -54,7 +54,7 @@ export class Session {
     readonly host: Host,
     readonly chat: Chat,
   ) {
-    this.changeset = new Changeset(host.workspace);
+    this.changeset = new Changeset(host.workspace, (read) => this.edits.betweenWrites(read));
     this.edits = new Edits(chat, this.changeset, host);
     this.jobs = new Jobs(join(chat.folder, 'output'));
     this.draft = new Draft(chat, this.changeset);

@@ -3,6 +3,7 @@ import type { Finding } from '../chat/events';
 import { findSandbox, type Probe } from '../exec/sandbox/probe';
 import type { Session } from '../session/session';
 import { Listeners } from '../util/listeners';
+import { plural } from '../util/text';
 import { Attention } from './chat/attention';
 import { ChatView } from './chat/chat-view';
 import { FindingComments } from './chat/findings';
@@ -14,7 +15,7 @@ import { ChatTabs } from './chat/tabs';
 import { viewState } from './chat/view-state';
 import type { EditorHost } from './host/editor-host';
 import type { Models } from './host/models';
-import { OpenFolders } from './open-folders';
+import type { OpenFolders } from './open-folders';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
 
@@ -37,7 +38,7 @@ export class Controller {
   constructor(
     private readonly context: vscode.ExtensionContext,
     readonly models: Models,
-    public folders: OpenFolders,
+    readonly folders: OpenFolders,
     first: OpenChat,
   ) {
     this.guide = new ModelGuide(models);
@@ -58,12 +59,12 @@ export class Controller {
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.offerChecks),
       vscode.workspace.onDidSaveTextDocument(this.refresh),
-      vscode.workspace.onDidChangeWorkspaceFolders(() => reporting(() => this.reopenFolders())),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => reporting(() => this.changeFolders())),
     );
   }
 
   get host(): EditorHost {
-    return this.folders.host;
+    return this.view.shown.host;
   }
 
   /** The one that the user acted in last. Commands and review tabs are about its chat. */
@@ -85,6 +86,7 @@ export class Controller {
       view.show(open);
       rememberChat(this.context, open);
       void reporting(() => chats.askAgain(open));
+      void reporting(() => open.host.workspaceChecks.updateOffer());
     }
     this.use(view);
     return view;
@@ -113,7 +115,7 @@ export class Controller {
   }
 
   shutDown(): Promise<void> {
-    return this.folders.close();
+    return this.folders.leave(this.folders.hosts);
   }
 
   /** Undefined until the sandbox has been tried, which happens only once it matters. */
@@ -169,11 +171,9 @@ export class Controller {
     reporting(() => this.host.workspaceChecks.updateOffer());
 
   private followFolders(): void {
-    const { host, chats, tasks } = this.folders;
-    for (const source of [host.workspaceChecks, host.servers, chats, tasks.queue]) {
-      source.changed.add(this.refresh);
-    }
-    const follow = ({ chat }: OpenChat): void => {
+    const { chats, changed } = this.folders;
+    changed.add(this.refresh);
+    const follow = ({ chat, host }: OpenChat): void => {
       this.findings.follow(chat, host.workspace);
       // A turn may have given the project its first tests.
       chat.onEvent.add(({ type }) => type === 'end' && this.offerChecks());
@@ -183,11 +183,23 @@ export class Controller {
     void reporting(() => this.folders.resume());
   }
 
-  private async reopenFolders(): Promise<void> {
-    this.tabs.close();
-    await this.shutDown();
-    this.folders = new OpenFolders(this.context, this.models);
-    this.followFolders();
-    await this.open();
+  /** A chat goes on for as long as its own folders are open. */
+  private async changeFolders(): Promise<void> {
+    const { folders, sidebar } = this;
+    const gone = await folders.update();
+    const leaving = [...folders.chats.all.values()].filter(({ host }) => gone.includes(host));
+    const unfinished = leaving.filter(({ status }) => status === 'working' || status === 'waiting');
+    for (const { chat } of leaving) this.tabs.close(chat.id);
+    await folders.leave(gone);
+    const { chat } = sidebar.shown;
+    if (!chat.hasBegun) await folders.chats.remove(chat.id);
+    if (!folders.chats.all.has(chat.id)) await this.open(chat.hasBegun ? undefined : chat.id);
+    await folders.resume();
+    await this.offerChecks();
+    this.refresh();
+    if (unfinished.length === 0) return;
+    void vscode.window.showWarningMessage(
+      `Redline has put away ${plural(unfinished.length, 'unfinished chat')} in the folder that was removed. Add it again to go on.`,
+    );
   }
 }

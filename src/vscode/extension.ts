@@ -14,6 +14,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(registerOutputChannel());
   const models = new Models(context);
   const folders = new OpenFolders(context, models);
+  await folders.update();
   controller = new Controller(context, models, folders, await lastChat(context, folders.chats));
   context.subscriptions.push(
     vscode.window.registerWebviewViewProvider(ChatView.id, controller.sidebar, {

@@ -144,6 +144,8 @@ export interface ViewState {
   review: ReviewView | undefined;
   acceptsEdits: boolean;
   servers: { name: string; state: ServerState; log: string; tools: number }[];
+  /** Added to the workspace since this chat began. */
+  foldersLeftOut: string[];
   drafting: boolean;
   /** There is no overlay, so a draft's commands run in a copy. */
   draftsInCopy: boolean;

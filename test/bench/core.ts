@@ -78,9 +78,16 @@ async function measureRepository(files) {
       await rig.play(...series(15, (n) => write('note.txt', `${n}`))).then(() => gapsOf(15)),
     ),
     command: median(await commands('step')),
+    gitStatus: await medianOf(5, () =>
+      timed(() => promisify(execFile)('git', ['status', '--porcelain'], { cwd: project.dir })),
+    ),
+    recorded: await rig
+      .play(...series(9, (n) => shell(`echo x >> src/${n}/0/file${n}.js`)))
+      .then(() => gapsOf(9)),
     drafted: await commands('draft'),
     checked: await extraTimeOfCheck(project),
   };
+  assert.equal(rig.events('changed').length, 9);
   await rig.session.close();
   return figures;
 }
@@ -132,6 +139,15 @@ report('An edit with its checkpoint, 100,000 files', large.edit, 'ms', {
   atMost: 1.5 * small.edit,
   note: `10,000 files ${round(small.edit)}`,
 });
+report(
+  'Extra time of a command that rewind covers, 100,000 files',
+  median(large.recorded) - large.command,
+  'ms',
+  {
+    atMost: 3 * large.gitStatus,
+    note: `git status ${round(large.gitStatus)}; a chat's first: ${round(large.recorded[0] - large.command)}`,
+  },
+);
 for (const [name, { drafted, command, checked }] of Object.entries({
   '10,000': small,
   '100,000': large,

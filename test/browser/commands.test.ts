@@ -6,7 +6,9 @@ import { useWorkbench } from '../support/workbench';
 const SERVE = 'console.log("\\x1b[32mready\\x1b[0m"); setInterval(() => {}, 1000);';
 
 describe('commands in the chat', () => {
-  const w = useWorkbench({ files: { 'serve.js': SERVE, 'notes.txt': 'saved\n' } });
+  const w = useWorkbench({
+    files: { 'serve.js': SERVE, 'notes.txt': 'saved\n', 'typed.txt': 'Mine\n' },
+  });
   beforeEach(() => w.newChat());
 
   it('offers to save, always allows an edited prefix in the workspace, and streams colour', async () => {
@@ -24,7 +26,7 @@ describe('commands in the chat', () => {
     await w.chat.locator('.ansi-green', { hasText: 'ready' }).waitFor();
     await w.button('Stop').click();
     await w.sees('Ended early');
-    assert.deepEqual(Object.keys(w.project.snapshot()), ['notes.txt', 'serve.js']);
+    assert.deepEqual(Object.keys(w.project.snapshot()), ['notes.txt', 'serve.js', 'typed.txt']);
   });
 
   it('lets the user read and end a job, and shows the audit trail', async () => {
@@ -57,12 +59,10 @@ describe('commands in the chat', () => {
   });
 
   it('lists what a command changed, and reverts it, less a file that the user saved meanwhile', async () => {
-    w.project.write('typed.txt', 'Mine\n');
     await w.openFile('typed.txt');
     const script =
       "fs.writeFileSync('made.txt', ''); setInterval(() => fs.readFileSync('typed.txt').includes('!') && process.exit(), 50)";
     await w.ask('Generate', shell(`node -e "${script}"`), say('Generated.'));
-    await w.button('Accept').click();
     await until(() => w.project.has('made.txt'));
     await w.editor('typed.txt').getByText('Mine').click();
     await w.page.keyboard.press('End');

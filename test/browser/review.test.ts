@@ -133,7 +133,7 @@ describe('review in the editor', () => {
     await w.ask('Change both', read('rewind.js'), write('rewind.js', BOTH), say('Changed both.'));
     await w.idle();
     await w.button('Rewind or edit this message').click();
-    await w.sees('commands made outside draft review are not covered');
+    await w.sees('Ignored files and background jobs are not covered');
     await w.screenshot('rewind');
     assert.equal(w.project.text('rewind.js'), BOTH);
     await w.button('Files and chat').click();

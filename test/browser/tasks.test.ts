@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { deferred } from '../../src/util/async';
-import { until } from '../support/scratch';
+import { Scratch, until } from '../support/scratch';
 import { read, say, shell, write } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
 
@@ -96,5 +96,40 @@ describe('several chats, and background tasks', () => {
     await tab.getByRole('button', { name: 'Accept', exact: true }).click();
     await tab.getByText('It printed.').waitFor();
     assert.match(w.server.results[0], /^42/);
+  });
+
+  it('finds its chats and tasks after a folder is added, with their paths as they were', async () => {
+    await w.command('View: Close All Editors');
+    w.server.script(write('project/inner.txt', 'Inner\n'), say('Drafted.'));
+    await w.message.fill('Write an inner file');
+    await w.button('Run in background').click();
+    await row('Write an inner file').getByText('Ready').waitFor();
+
+    const added = new Scratch({ 'other.txt': '' }, new Scratch().path('added'));
+    await w.command('Workspaces: Add Folder to Workspace');
+    await w.page.locator('.quick-input-title', { hasText: 'Add Folder' }).waitFor();
+    await w.page.locator('.quick-input-list').getByText('..', { exact: true }).waitFor();
+    await w.page.locator('.quick-input-widget .quick-input-box input').fill(`${added.dir}/`);
+    await w.page.locator('.quick-input-list').getByText('project').waitFor({ state: 'detached' });
+    await w.page
+      .locator('.quick-input-widget')
+      .getByRole('button', { name: 'Add', exact: true })
+      .click();
+    await w.page.waitForURL(/workspace=/);
+    await w.loaded();
+    await w.openChat();
+
+    await act('Write an inner file', 'Review');
+    await w.sees('This chat began without added');
+    await w.screenshot('folder added');
+    await w.button('Accept').click();
+    await until(() => w.project.text('project/inner.txt') === 'Inner\n');
+    await w.command('Redline: Chat History');
+    await w.page.locator('.quick-input-list').getByText('Change two.txt').waitFor();
+    await w.page.keyboard.press('Escape');
+    await w.newChat();
+    await w.ask('Write in the other', write('added/new.txt', 'New\n'));
+    await w.button('Accept').click();
+    await until(() => added.text('new.txt') === 'New\n');
   });
 });

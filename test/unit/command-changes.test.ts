@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { keepToQuotas } from '../../src/session/clean-up';
 import { previewRewind, revertEdit, rewind, rewindWarnings } from '../../src/session/rewind';
 import { Session } from '../../src/session/session';
+import { tryLock } from '../../src/util/lock';
 import { useRigs } from '../support/rig';
 import { isWindows, Scratch } from '../support/scratch';
 import { shell, write } from '../support/scripted-server';
@@ -123,6 +124,17 @@ describe('clean-up', () => {
     );
     rig.session = new Session(rig.host, rig.store.open(basename(folders.drafted)));
     assert.match((await rig.play(shell(`node -p "fs.readFileSync('a', 'utf8')"`)))[0], /^A/);
+  });
+
+  it("removes an interrupted batch's checkout, but not its draft or a running batch's", async () => {
+    const parts = ['old/t/checkout/a', 'old/t/chat/draft/draft.jsonl', 'live/t/checkout/a'];
+    const home = new Scratch(Object.fromEntries(parts.map((part) => [`batches/${part}`, 'x'])));
+    const release = tryLock(home.path('batches/live.lock'));
+    await keepToQuotas(home.dir, NO_ROOM).finally(release);
+    assert.deepEqual(
+      parts.map((part) => home.has(`batches/${part}`)),
+      [false, true, true],
+    );
   });
 
   it('removes nothing within its quotas, and copies never push out a checkpoint', async () => {

@@ -27,6 +27,21 @@ describe('decisions on a draft', () => {
     return rig;
   };
 
+  it('are as they were once a file has been through a save that emptied it, or another branch', async () => {
+    const rig = await twoHunks();
+    untick(rig, { path: 'a', hunk: 0 });
+    for (const passing of ['', 'another branch\n']) {
+      rig.project.write('a', passing);
+      await rig.session.refresh();
+      assert.deepEqual(rig.session.draft.review.contested, ['a']);
+      await rig.play(write('b', passing));
+    }
+    rig.project.write('a', TEN);
+    await restart(rig);
+    await finish(rig.session, true);
+    assert.equal(rig.project.text('a'), TEN.replace('l8', 'eight'));
+  });
+
   it("outlast a restart, a rewind of the chat, and the user's changes above them", async () => {
     const rig = await twoHunks();
     untick(rig, { path: 'a', hunk: 0 });

@@ -1,14 +1,18 @@
 import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
+import { earlierRootSets, recordRoots } from '../../src/chat/root-sets';
+import { ChatStore, workspaceFolder } from '../../src/chat/store';
 import { Unsent } from '../../src/chat/unsent';
+import { Session } from '../../src/session/session';
 import { submit } from '../../src/session/slash';
 import { runTask } from '../../src/tasks/run-task';
 import { NOTHING_SPENT } from '../../src/tasks/task';
 import { packageRoot } from '../../src/util/assets';
+import { Questions } from '../../src/vscode/host/questions';
 import { useRigs } from '../support/rig';
 import { Scratch, until } from '../support/scratch';
-import { refuse, say, shell, together, write } from '../support/scripted-server';
+import { edit, read, refuse, say, shell, together, write } from '../support/scripted-server';
 
 describe('a chat that goes on after a restart', () => {
   const startRig = useRigs();
@@ -40,6 +44,42 @@ describe('a chat that goes on after a restart', () => {
       rig.events('result').map(({ status }) => status),
       ['ok', 'ok', 'ok'],
     );
+  });
+
+  it("has a waiting edit's ticks and rewrite, though the file has changed meanwhile", async () => {
+    const rig = await startRig({ a: '1\n2\n3\n4\n5\n' });
+    const asked = async (start) => {
+      const unsent = await new Unsent(rig.chat.folder).load();
+      const approver = new Questions(rig.chat, unsent);
+      rig.session = new Session({ ...rig.host, approver }, rig.chat);
+      const turn = start();
+      return { turn, unsent, ...(await until(() => approver.edit)) };
+    };
+    rig.server.script(read('a'), edit('a', '3\n4\n5', 'three\n4\nfive'));
+    const first = await asked(() => rig.send('Go'));
+    first.review.decide('rejected', { path: 'a', hunk: 0 });
+    first.review.rewrite('a', '1\n2\nthree\n4\nmy five\n');
+    rig.session.keepWaiting();
+    await Promise.all([rig.session.stop(), first.unsent.flush()]);
+
+    rig.project.write('a', 'typed\n1\n2\n3\n4\n5\n');
+    rig.reopen();
+    const second = await asked(() => rig.session.resume());
+    second.finish(true);
+    await second.turn;
+    assert.equal(rig.project.text('a'), 'typed\n1\n2\n3\n4\nmy five\n');
+  });
+
+  it('is found when folders are added or reordered, also by version 1 of their record', async () => {
+    const home = new Scratch();
+    const [a, b, c] = ['a', 'b', 'c'].map((name) => ({ name, dir: `/projects/${name}` }));
+    for (const roots of [[b], [a, b], [b, { name: 'gone' }]]) {
+      await new ChatStore(home.dir, roots).open().emit({ type: 'title', title: '' });
+    }
+    await recordRoots(home.dir, [b, { name: 'gone' }]);
+    const record = join(workspaceFolder(home.dir, [c, a]), 'roots.json');
+    cpSync(join(packageRoot, 'test', 'fixtures', 'v1', 'roots.json'), record);
+    assert.deepEqual(await earlierRootSets(home.dir, [a, b, c]), [[b], [a, b], [c, a]]);
   });
 
   it('does not take a call from the log where a key was redacted', async () => {

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as vscode from 'vscode';
 import * as z from 'zod';
-import type { ChatStore } from '../../chat/store';
 import { Unsent } from '../../chat/unsent';
 import { waitingCalls } from '../../chat/waiting';
 import { newId } from '../../util/hash';
@@ -15,17 +14,20 @@ const UNFINISHED = 'unfinishedChats';
 const WAIT_FOR_LOCK = { tries: 30, ms: 500 };
 const Ids = z.array(z.string()).catch([]);
 
+interface Hosts {
+  host: EditorHost;
+  hostOfChat(id: string): EditorHost;
+}
+
 /** The chats that live in this window, any number of them at work. */
 export class Chats {
   readonly changed = new Listeners();
   readonly opened = new Listeners<OpenChat>();
   readonly all = new Map<string, OpenChat>();
   private readonly loading = new Map<string, Promise<OpenChat>>();
-  private isClosed = false;
 
   constructor(
-    private readonly host: EditorHost,
-    private readonly store: ChatStore,
+    private readonly hosts: Hosts,
     private readonly state: vscode.Memento,
     /** Whether the queue will take it up. */
     private readonly isDueTask: (id: string) => boolean,
@@ -42,17 +44,18 @@ export class Chats {
   /** Opens those that were at work or waiting when the window last closed. */
   async restore(): Promise<void> {
     for (const id of new Set([...this.all.keys(), ...Ids.parse(this.state.get(UNFINISHED))])) {
-      if (!this.store.has(id)) continue;
+      if (!this.hosts.hostOfChat(id).store.has(id)) continue;
       void reporting(async () => this.askAgain(await this.get(id)));
     }
   }
 
   /** Asks what the chat was waiting for when its last process ended. */
-  async askAgain({ chat, session }: OpenChat): Promise<void> {
+  async askAgain(open: OpenChat): Promise<void> {
+    const { chat, session } = open;
     for (let tries = 0; tries < WAIT_FOR_LOCK.tries && chat.isHeldElsewhere; tries++) {
       await sleep(WAIT_FOR_LOCK.ms);
     }
-    if (this.isClosed || session.isRunning || chat.isHeldElsewhere || this.isDueTask(chat.id))
+    if (!this.has(open) || session.isRunning || chat.isHeldElsewhere || this.isDueTask(chat.id))
       return;
     chat.catchUp();
     await (waitingCalls(chat).length > 0 ? session.resume() : session.refresh());
@@ -65,36 +68,43 @@ export class Chats {
     this.changed.notify();
   }
 
-  /** Call it before anything stops a chat because the window goes. */
-  keepWaiting(): void {
-    this.isClosed = true;
-    for (const { session } of this.all.values()) session.keepWaiting();
+  /** Its first step, before anything else can stop a chat, keeps what waits for the user. */
+  async leave(host: EditorHost): Promise<void> {
+    const leaving = [...this.all.values()].filter((open) => open.host === host);
+    for (const { chat, session } of leaving) {
+      session.keepWaiting();
+      this.all.delete(chat.id);
+      this.loading.delete(chat.id);
+    }
+    await Promise.all(leaving.map((open) => open.close()));
   }
 
-  async close(): Promise<void> {
-    await Promise.all([...this.all.values()].map((open) => open.close()));
+  private has(open: OpenChat): boolean {
+    return this.all.get(open.chat.id) === open;
   }
 
   private async load(id: string): Promise<OpenChat> {
-    const chat = await this.store.load(id);
-    const open: OpenChat = new OpenChat(
-      this.host,
-      chat,
-      await new Unsent(chat.folder).load(),
-      () => {
-        this.remember(open);
-        this.changed.notify();
-      },
-    );
+    const [host, current] = [this.hosts.hostOfChat(id), this.hosts.host];
+    const chat = await host.store.load(id);
+    // One that has not begun gets all the folders.
+    if (host !== current && !chat.hasBegun) {
+      await current.store.takeFrom(host.store, id);
+      return this.load(id);
+    }
+    const open: OpenChat = new OpenChat(host, chat, await new Unsent(chat.folder).load(), () => {
+      this.remember(open);
+      this.changed.notify();
+    });
     this.all.set(id, open);
     this.opened.notify(open);
     return open;
   }
 
-  private remember({ chat, session }: OpenChat): void {
+  private remember(open: OpenChat): void {
+    const { chat, session } = open;
     const ids = Ids.parse(this.state.get(UNFINISHED));
     const isUnfinished = chat.ledger.isOpen || session.draft.exists;
-    if (this.isClosed || isUnfinished === ids.includes(chat.id)) return;
+    if (!this.has(open) || isUnfinished === ids.includes(chat.id)) return;
     void this.state.update(
       UNFINISHED,
       isUnfinished ? [...ids, chat.id] : ids.filter((id) => id !== chat.id),

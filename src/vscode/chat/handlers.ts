@@ -16,10 +16,15 @@ import { attachmentFor } from './mentions';
 import { suggest } from './suggestions';
 
 /** A line of a drafted file is a line of the draft's text. */
-async function openFile(controller: Controller, input: string, line = 1): Promise<void> {
-  const { workspace } = controller.host;
+async function openFile(
+  controller: Controller,
+  { shown }: ChatView,
+  input: string,
+  line = 1,
+): Promise<void> {
+  const { workspace } = shown.host;
   const path = (await workspace.boundary()).resolve(input, 'read');
-  const draft = controller.view.shown.draftPanel.open?.review;
+  const draft = shown.draftPanel.open?.review;
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   const selection = new vscode.Range(position, position);
   if (draft?.file(path)?.hunks.length) {
@@ -66,7 +71,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     decide: ({ id, decision, ...scope }) => editors.find(id)?.review.decide(decision, scope),
     finishReview: ({ id, accept, reason }) => editors.find(id)?.finish(accept, reason),
     openDiff: ({ id, path }) => editors.sideBySide.open(id, path),
-    openFile: ({ path, line }) => openFile(controller, path, line),
+    openFile: ({ path, line }) => openFile(controller, view, path, line),
     async setReview({ review }) {
       const { chat } = view.shown.session;
       if (chat.ledger.acceptsEdits !== (review === 'auto')) {
@@ -100,19 +105,19 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     },
     manageTrust: () => vscode.commands.executeCommand('workbench.trust.manage'),
     async saveFiles() {
-      const { workspace } = controller.host;
+      const { workspace } = view.shown.host;
       for (const path of workspace.unsaved()) await workspace.documentOf(path)?.save();
     },
     openOutput: ({ file }) => showOutput(join(view.shown.session.jobs.folder, file)),
     stopJob: ({ id }) => view.shown.session.jobs.get(id).end('stopped'),
     checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
     async suggest({ word }) {
-      const suggestions = await suggest(controller.host, word).catch(traced('Suggesting', []));
+      const suggestions = await suggest(view.shown.host, word).catch(traced('Suggesting', []));
       view.post({ type: 'suggestions', word, suggestions });
     },
     mention: async (mention) =>
       view.shown.attach(
-        await attachmentFor(controller.host, mention, view.shown.session.window?.size),
+        await attachmentFor(view.shown.host, mention, view.shown.session.window?.size),
       ),
     attachImage({ image }) {
       const attachment = Attachment.safeParse({
@@ -126,7 +131,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       controller.findings.remove(finding);
       return controller.fix(finding);
     },
-    restartServer: ({ name }) => controller.host.servers.restart(name),
+    restartServer: ({ name }) => view.shown.host.servers.restart(name),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
     openSetup: ({ atCurrentServer }) => guide.open(atCurrentServer),

@@ -15,7 +15,7 @@ interface Action extends vscode.QuickInputButton {
 }
 
 function chatOf({ folders }: Controller, id: string): Chat {
-  return folders.chats.all.get(id)?.chat ?? folders.store.open(id);
+  return folders.chats.all.get(id)?.chat ?? folders.hostOfChat(id).store.open(id);
 }
 
 export async function exportChat(chat: Chat): Promise<void> {
@@ -39,10 +39,10 @@ async function remove(controller: Controller, chat: ChatInfo): Promise<void> {
     'Delete',
   );
   if (!answer) return;
-  const { queue } = controller.folders.tasks;
-  if (queue.all.some(({ id }) => id === chat.id)) await queue.remove(chat.id);
+  const { folders } = controller;
+  await folders.tasks.queueOf(chat.id)?.remove(chat.id);
   await controller.forget(chat.id);
-  await controller.folders.store.remove(chat.id);
+  await folders.hostOfChat(chat.id).store.remove(chat.id);
 }
 
 const ACTIONS: Action[] = [
@@ -82,7 +82,7 @@ function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
 }
 
 export async function showHistory(controller: Controller): Promise<void> {
-  const chats = await controller.folders.store.list();
+  const chats = await controller.folders.storedChats();
   const picker = vscode.window.createQuickPick<ChatItem>();
   const close = (then: () => Promise<void>): void => {
     picker.dispose();

@@ -27,13 +27,13 @@ export class OpenChat {
   private views = 0;
 
   constructor(
-    private readonly editor: EditorHost,
+    readonly host: EditorHost,
     readonly chat: Chat,
     readonly unsent: Unsent,
     private readonly onChange: () => void,
   ) {
     this.questions = new Questions(chat, unsent);
-    const session = new Session(this.hostOf(editor), chat);
+    const session = new Session(this.hostOf(host), chat);
     this.session = session;
     this.rewinder = new Rewinder(session, onChange);
     this.draftPanel = new DraftPanel(session, onChange);
@@ -119,7 +119,7 @@ export class OpenChat {
   }
 
   private settings(): Settings {
-    const base = this.editor.settings();
+    const base = this.host.settings();
     const own = { ...base, mode: base.trusted ? this.mode : base.mode };
     return this.work ? taskSettings(own, this.work) : own;
   }

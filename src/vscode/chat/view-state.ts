@@ -35,9 +35,9 @@ function runningCheck({ chat, checker }: Session): ViewState['checking'] {
 
 /** All that the page shows besides the conversation. */
 export function viewState(controller: Controller, view: ChatView): ViewState {
-  const { host, models } = controller;
+  const { models, folders } = controller;
   const { shown } = view;
-  const { session, rewinder, draftPanel, unsent } = shown;
+  const { host, session, rewinder, draftPanel, unsent } = shown;
   const { chat, isRunning } = session;
   const { approval, edit } = shown.questions;
   const mode = vscode.workspace.isTrusted ? shown.mode : 'read-only';
@@ -48,6 +48,9 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
   return {
     chatId: chat.id,
     hasFolder: host.workspace.roots.length > 0,
+    foldersLeftOut: folders.host.workspace.roots
+      .filter((root) => !host.workspace.roots.some(({ uri }) => `${uri}` === `${root.uri}`))
+      .map(({ name }) => name),
     model: models.name,
     running: isRunning,
     inTurn: session.isInTurn,

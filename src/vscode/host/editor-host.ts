@@ -1,11 +1,12 @@
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { ChatStore } from '../../chat/store';
 import { type ServerEntry, serverEntries } from '../../mcp/config';
 import { McpServers } from '../../mcp/servers';
 import type { Model } from '../../model/model';
 import type { ChosenChecks, Host, Settings } from '../../session/host';
-import { EditorWorkspace } from './editor-workspace';
+import type { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
 import type { Models } from './models';
 import { setting, userSettings } from './settings';
@@ -14,10 +15,14 @@ import { WorkspaceChecks } from './workspace-checks';
 const SERVER_WAIT_MS = 4000;
 const ALLOWED_PREFIXES = 'allowedPrefixes';
 
-/** The surroundings that all of a window's chats share. */
+export function homeOf(context: vscode.ExtensionContext): string {
+  return process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
+}
+
+/** The surroundings that the chats of one set of folders share. */
 export class EditorHost implements Omit<Host, 'approver'> {
-  readonly workspace = new EditorWorkspace();
-  readonly language = new EditorLanguage(this.workspace);
+  readonly language: EditorLanguage;
+  readonly store: ChatStore;
   readonly servers: McpServers;
   readonly home: string;
   readonly workspaceChecks: WorkspaceChecks;
@@ -26,9 +31,12 @@ export class EditorHost implements Omit<Host, 'approver'> {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly models: Models,
+    readonly workspace: EditorWorkspace,
   ) {
-    this.home = process.env.REDLINE_HOME || context.globalStorageUri.fsPath;
-    const { workspace, home } = this;
+    const home = homeOf(context);
+    this.home = home;
+    this.language = new EditorLanguage(workspace);
+    this.store = new ChatStore(home, workspace.roots);
     this.workspaceChecks = new WorkspaceChecks(home, workspace.roots);
     this.checks = this.workspaceChecks.chosen;
     const origin = {

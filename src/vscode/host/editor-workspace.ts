@@ -17,7 +17,7 @@ import {
 } from '../../workspace/workspace';
 import { bufferState, editBuffer, writeUnderDocument } from './buffers';
 
-interface EditorRoot extends Root {
+export interface EditorRoot extends Root {
   uri: vscode.Uri;
 }
 

@@ -1,10 +1,13 @@
-import type { FileReview } from '../../changes/file-review';
+import { join } from 'node:path';
+import { BlobStore } from '../../changes/blobs';
 import type { Review } from '../../changes/review';
 import type { Chat } from '../../chat/chat';
 import type { Unsent } from '../../chat/unsent';
 import type { Approval, ApprovalRequest, Approver } from '../../policy/approver';
 import { deferred, onAbort } from '../../util/async';
 import { Listeners } from '../../util/listeners';
+import { removeTree } from '../../util/remove-tree';
+import { traced } from '../../util/trace';
 
 /** A review that the user can act on, in the chat or in the editor. */
 export interface OpenReview {
@@ -38,38 +41,44 @@ export class Questions implements Approver {
       review.conclude(accept);
       reason.resolve(text);
     };
-    const forget = this.keepDecisions(review);
+    const forget = await this.keepDecisions(review);
     this.edit = { review, finish };
     review.changed.add(() => this.changed.notify());
     await this.waitFor(review.id, reason.promise, signal, () => reason.resolve(undefined));
-    if (review.isDecided) forget();
+    if (review.isDecided) await forget().catch(traced('Removing a decided edit'));
     return reason.promise;
   }
 
   /** Ticks and rewrites outlast a restart, after which the same edit is proposed again. */
-  private keepDecisions(review: Review): () => void {
+  private async keepDecisions(review: Review): Promise<() => Promise<void>> {
     const { chat, unsent } = this;
     // A server may use a call's id again after a rewind.
     const draft = `${review.id} ${chat.events.findLast(({ type }) => type === 'reply')?.seq}`;
-    const fieldOf = ({ path, baseHash }: FileReview): string =>
-      `rewrite ${draft} ${baseHash} ${path}`;
-    for (const file of review.files) {
-      const text = unsent.fields[fieldOf(file)];
-      if (text !== undefined) review.rewrite(file.path, text);
+    const prefix = `rewrite ${draft} `;
+    const rewrites = (): [string, string][] =>
+      Object.entries(unsent.fields).filter(([field]) => field.startsWith(prefix));
+    // Both name a base, and the file may have changed by the next start.
+    const folder = join(chat.folder, 'waiting');
+    const bases = new BlobStore(folder);
+    for (const { change } of review.files) await bases.put(change.base);
+    for (const [field, text] of rewrites()) {
+      const [base = '', ...path] = field.slice(prefix.length).split(' ');
+      await review.recallRewrite(path.join(' '), base, text, bases);
     }
-    review.recall(
-      chat.events
-        .flatMap((event) => (event.type === 'ticked' && event.draft === draft ? event.ticks : []))
-        .filter(({ path }) => !review.file(path)?.change.contested),
-    );
-    review.store = (ticks) => chat.emit({ type: 'ticked', draft, ticks });
+    const ticks = chat.events
+      .flatMap((event) => (event.type === 'ticked' && event.draft === draft ? event.ticks : []))
+      .filter(({ path }) => !review.file(path)?.change.contested);
+    await review.loadBases(ticks, bases);
+    review.recall(ticks);
+    review.store = (made) => chat.emit({ type: 'ticked', draft, ticks: made });
     review.changed.add(() => {
       for (const file of review.files.filter(({ path }) => review.rewrites.has(path))) {
-        unsent.type(fieldOf(file), file.after.join(''));
+        unsent.type(`${prefix}${file.baseHash} ${file.path}`, file.after.join(''));
       }
     });
     return () => {
-      for (const file of review.files) unsent.type(fieldOf(file), '');
+      for (const [field] of rewrites()) unsent.type(field, '');
+      return removeTree(folder);
     };
   }
 

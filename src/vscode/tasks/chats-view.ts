@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { titleOf } from '../../chat/store';
-import type { TaskQueue } from '../../tasks/queue';
 import type { Task } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 import { joinLines, oneLine, plural } from '../../util/text';
@@ -69,7 +68,7 @@ type Row = Pick<Task, 'id'>;
 /** The list of this window's chats and the workspace's tasks. */
 export function registerChatsView(controller: Controller): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
-  const queue = (): TaskQueue => controller.folders.tasks.queue;
+  const { tasks } = controller.folders;
   let rows = new Map<string, vscode.TreeItem>();
   let shown = '[]';
   controller.refreshed.add(() => {
@@ -77,12 +76,13 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
     const begun = [...all.values()].filter(({ chat }) => chat.ledger.requests.length > 0);
     rows = new Map([
       ...begun.map((open) => [open.chat.id, chatRow(open)] as const),
-      ...queue().all.map(
-        (task) => [task.id, taskRow(task, queue().activityOf(task.id), all.get(task.id))] as const,
-      ),
+      ...tasks.all.map((task) => {
+        const activity = tasks.queueOf(task.id)?.activityOf(task.id);
+        return [task.id, taskRow(task, activity, all.get(task.id))] as const;
+      }),
     ]);
     const isNeeded =
-      queue().all.length > 0 || begun.some((open) => open !== controller.sidebar.shown);
+      tasks.all.length > 0 || begun.some((open) => open !== controller.sidebar.shown);
     const now = JSON.stringify(isNeeded ? [...rows] : []);
     if (now === shown) return;
     shown = now;
@@ -102,11 +102,11 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
     }),
     command('reviewTask', async ({ id }: Row) => (await controller.open(id)).compose()),
     command('openInTab', (row?: Row) => controller.openInTab(row?.id)),
-    command('cancelTask', ({ id }: Task) => queue().cancel(id)),
-    command('retryTask', ({ id }: Task) => queue().retry(id)),
-    command('runTaskNext', ({ id }: Task) => queue().runNext(id)),
+    command('cancelTask', ({ id }: Task) => tasks.queueOf(id)?.cancel(id)),
+    command('retryTask', ({ id }: Task) => tasks.queueOf(id)?.retry(id)),
+    command('runTaskNext', ({ id }: Task) => tasks.queueOf(id)?.runNext(id)),
     command('removeTask', async ({ id }: Row) => {
-      if (queue().all.some((task) => task.id === id)) await queue().remove(id);
+      await tasks.queueOf(id)?.remove(id);
       if (controller.folders.chats.all.get(id)?.session.isRunning) {
         throw new Problem('That chat is still working. Stop it first.');
       }

@@ -4,6 +4,7 @@ import { workspaceFolder } from '../../chat/store';
 import { TaskQueue } from '../../tasks/queue';
 import { runTask } from '../../tasks/run-task';
 import type { Runner, Task } from '../../tasks/task';
+import { Listeners } from '../../util/listeners';
 import { oneLine } from '../../util/text';
 import type { Chats } from '../chat/chats';
 import type { OpenChat } from '../chat/open-chat';
@@ -13,26 +14,31 @@ import { inert, reporting } from '../report';
 
 /** The workspace's background tasks. Each is a chat with a draft of its own, and limits. */
 export class BackgroundTasks {
-  readonly queue: TaskQueue;
+  readonly changed = new Listeners();
+  private readonly queues = new Map<EditorHost, TaskQueue>();
 
-  constructor(
-    editor: EditorHost,
-    private readonly chats: Chats,
-  ) {
-    const { home, workspace } = editor;
-    this.queue = new TaskQueue({
-      folder: join(workspaceFolder(home, workspace.roots), 'tasks'),
-      run: this.run,
-      concurrency: () => setting('backgroundConcurrency'),
-    });
-    this.queue.onEnd.add((task) => reporting(() => this.announce(task)));
+  constructor(private readonly chats: Chats) {}
+
+  get all(): Task[] {
+    return [...this.queues.values()].flatMap((queue) => queue.all);
   }
 
-  async resume(): Promise<void> {
-    for (const problem of await this.queue.load()) {
+  queueOf(id: string): TaskQueue | undefined {
+    return [...this.queues.values()].find((queue) => queue.all.some((task) => task.id === id));
+  }
+
+  async resume(host: EditorHost): Promise<void> {
+    const queue = this.queueIn(host);
+    for (const problem of await queue.load()) {
       void vscode.window.showWarningMessage(inert(problem));
     }
-    this.queue.start();
+    queue.start();
+  }
+
+  async leave(host: EditorHost): Promise<void> {
+    const queue = this.queues.get(host);
+    this.queues.delete(host);
+    await queue?.close();
   }
 
   /** It takes the attachments and the mode of the chat in which it was typed. */
@@ -41,9 +47,24 @@ export class BackgroundTasks {
     const { id } = open.chat;
     open.setMode(from.mode);
     open.chat.emit({ type: 'user', text: request, attachments: from.unsent.attachments });
-    await this.queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });
+    const queue = this.queueIn(open.host);
+    await queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });
     from.unsent.attach([]);
-    this.queue.start();
+    queue.start();
+  }
+
+  private queueIn(host: EditorHost): TaskQueue {
+    const known = this.queues.get(host);
+    if (known) return known;
+    const queue = new TaskQueue({
+      folder: join(workspaceFolder(host.home, host.workspace.roots), 'tasks'),
+      run: this.run,
+      concurrency: () => setting('backgroundConcurrency'),
+    });
+    queue.changed.add(() => this.changed.notify());
+    queue.onEnd.add((task) => reporting(() => this.announce(task)));
+    this.queues.set(host, queue);
+    return queue;
   }
 
   private readonly run: Runner = async (task, signal, onProgress) => {

@@ -84,6 +84,11 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
           <LinkButton label="Manage" onClick={() => post('manageTrust', {})} />
         </p>
       )}
+      {state.foldersLeftOut.length > 0 && (
+        <p class="tray-row">
+          This chat began without {state.foldersLeftOut.join(', ')}. A new chat has every folder.
+        </p>
+      )}
       {state.sandboxProblem && (
         <Warning
           text={`No sandbox, so only commands that a rule allows will run: ${state.sandboxProblem}`}
