@@ -126,6 +126,8 @@ export class Workbench {
         await row.click({ timeout: 3000 });
         return true;
       } catch {
+        // The palette lists its commands once, perhaps before the extensions have given theirs.
+        await this.page.keyboard.press('Escape');
         return false;
       }
     }, 60_000);
