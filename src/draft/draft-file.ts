@@ -57,6 +57,11 @@ export class DraftFile {
     return revisions.reduce(revise, { id: heading.id, revision: 0, changes: new Map() });
   }
 
+  /** Before the blobs go, so that a crash leaves no draft without them. */
+  async remove(): Promise<void> {
+    for (const file of [this.oldFile, this.file]) await rm(file, { force: true });
+  }
+
   /** Adds a revision to the draft as it was read, or starts one. */
   async add(known: StoredDraft | undefined, revision: Revision): Promise<StoredDraft> {
     const draft = known ?? { id: newId(), revision: 0, changes: new Map() };

@@ -66,6 +66,11 @@ export class Draft {
     return this.exists ? this.changeset.all().map(({ path }) => path) : [];
   }
 
+  /** Names this revision of this draft. */
+  get state(): string {
+    return `${this.stored?.id}.${this.stored?.revision}`;
+  }
+
   /** Takes up what an earlier process, or another window, has stored. */
   load(): Promise<void> {
     return this.serial.run(async () => {
@@ -147,6 +152,7 @@ export class Draft {
       this.changeset.clear();
       this.review = undefined;
       this.stored = undefined;
+      await this.file.remove();
       await removeTree(this.folder);
       this.changed.notify();
     });
@@ -171,10 +177,6 @@ export class Draft {
     if (!existsSync(folder)) throw new Problem('That draft is no longer kept.');
     await this.clear();
     await rename(folder, this.folder);
-  }
-
-  private get state(): string {
-    return `${this.stored?.id} ${this.stored?.revision}`;
   }
 
   /** A rewind of the chat keeps its draft, so these come from all of its events. */

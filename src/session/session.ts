@@ -25,6 +25,7 @@ import { Leftovers } from './leftovers';
 import { Originals } from './originals';
 import { Places } from './places';
 import { prepareTurn } from './prepare-turn';
+import { dropIfWritten } from './settle-draft';
 
 const BUSY = 'The agent is still working. Wait for it, or stop it first.';
 
@@ -103,7 +104,7 @@ export class Session {
 
   /** Brings the draft and the verdict up to date with the user's files. */
   async refresh(): Promise<void> {
-    await this.edits.repair();
+    await this.recover();
     await this.draft.refresh();
     await this.evidence.refresh();
   }
@@ -160,6 +161,12 @@ export class Session {
     return done;
   }
 
+  /** Completes what a crash has interrupted. */
+  private async recover(): Promise<void> {
+    await this.edits.repair();
+    await dropIfWritten(this).catch(traced('Ending a draft that was written'));
+  }
+
   private startTurn(message: UserMessage | undefined): Promise<Ending> {
     const moveOn = (): void => {
       this.turn = undefined;
@@ -191,7 +198,7 @@ export class Session {
       const waiting = message ? [] : waitingCalls(chat);
       if (message) chat.emit({ type: 'user', ...message });
       else if (waiting.length === 0) chat.tellModel('Continue the task.');
-      await this.edits.repair();
+      await this.recover();
       await draft.load();
       if (message) this.evidence.beginTurn();
       const turn = await prepareTurn(this, assignment, signal);

@@ -1,8 +1,11 @@
+import { currentState } from '../changes/changeset';
+import { rebase } from '../changes/rebase';
 import { MAX_COMMAND_SECONDS } from '../exec/run';
 import { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { clipMiddle } from '../util/text';
+import { sameState } from '../workspace/workspace';
 import { installsAmong } from './installs';
 import { runRequested } from './requested';
 import type { Session } from './session';
@@ -34,7 +37,7 @@ export function settleDraft(
         'Nothing was written: the draft has changed in another window. Review it again.',
       );
     }
-    const id = newId();
+    const id = `${draft.state}.${newId()}`;
     const installs = await installsAmong(chat.ledger.runs);
     const allowed = review.selection().length > 0;
     const title = allowed ? 'Apply the draft' : 'Discard the draft';
@@ -74,6 +77,26 @@ export function settleDraft(
     await session.evidence.refresh();
     return { settled, installs: allowed ? installs : [] };
   });
+}
+
+/** A crash between the write and the end of the draft would propose the same changes again. */
+export async function dropIfWritten(session: Session): Promise<void> {
+  const { chat, draft, edits, host } = session;
+  await draft.load();
+  if (!draft.exists) return;
+  const last = chat.events.findLast((event) => event.type === 'checkpoint');
+  if (!last?.id.startsWith(`${draft.state}.`)) return;
+  const release = chat.hold();
+  try {
+    for (const change of await edits.checkpoints.load(last.files)) {
+      const current = await currentState(host.workspace, change.path);
+      const { next } = rebase(change, current, host.workspace.encoding(change.path));
+      if (!sameState(current, next)) return;
+    }
+    await session.dropDraft();
+  } finally {
+    release();
+  }
 }
 
 /** Runs the draft's installs on the real files, under the rules and the sandbox of any command. */

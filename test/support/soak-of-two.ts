@@ -191,13 +191,7 @@ export class SoakOfTwo {
         pending.delete(value);
       }
       const mustStay = !isWritten && args[0] && chat.reviewMode === 'draft' && ticked.length > 0;
-      if (answer || (hunks.length === 0 && !mustStay)) pending.clear();
-      // A kill just after the write leaves a draft of what was unticked, and that stays unticked.
-      if (isWritten && pending.size > 0) {
-        await this.assertShown(chat);
-        await this.carryOut({ chat, action, args: [false] });
-        pending.clear();
-      }
+      if (isWritten || (hunks.length === 0 && !mustStay)) pending.clear();
     }
     await this.assertShown(chat);
   }

@@ -5,6 +5,7 @@ import { earlierRootSets, recordRoots } from '../../src/chat/root-sets';
 import { ChatStore, workspaceFolder } from '../../src/chat/store';
 import { Unsent } from '../../src/chat/unsent';
 import { Session } from '../../src/session/session';
+import { settleDraft } from '../../src/session/settle-draft';
 import { submit } from '../../src/session/slash';
 import { runTask } from '../../src/tasks/run-task';
 import { NOTHING_SPENT } from '../../src/tasks/task';
@@ -68,6 +69,21 @@ describe('a chat that goes on after a restart', () => {
     second.finish(true);
     await second.turn;
     assert.equal(rig.project.text('a'), 'typed\n1\n2\n3\n4\nmy five\n');
+  });
+
+  it('does not propose again a draft that was written just before a crash', async () => {
+    const rig = await startRig({ a: '1\n' }, { reviewMode: 'draft' });
+    await rig.play(read('a'), edit('a', '1', 'one'), write('unticked', ''));
+    rig.session.draft.review.decide('rejected', { path: 'unticked' });
+    rig.session.draft.review.decideRest('accepted');
+    rig.session.dropDraft = () => Promise.reject(new Error('crash'));
+    await assert.rejects(settleDraft(rig.session), /crash/);
+    for (const text of ['one\n', 'mine\n']) {
+      rig.project.write('a', text);
+      rig.reopen();
+      await rig.session.refresh();
+      assert.equal(rig.session.draft.review, undefined);
+    }
   });
 
   it('is found when folders are added or reordered, also by version 1 of their record', async () => {
