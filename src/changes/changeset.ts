@@ -1,5 +1,6 @@
 import { Problem } from '../util/errors';
-import { ancestorsOf } from '../workspace/paths';
+import { isBehindLink } from '../workspace/disk';
+import { ancestorsOf, diskPath } from '../workspace/paths';
 import {
   ABSENT,
   type Change,
@@ -9,8 +10,10 @@ import {
 } from '../workspace/workspace';
 import { rebase } from './rebase';
 
-/** The file at a path, counting a folder as none: changes may put a file where a folder was. */
+/** The file at a path, counting a folder, or what lies behind a link, as none: changes may replace those. */
 export async function currentState(workspace: Workspace, path: string): Promise<FileState> {
+  const file = diskPath(workspace.roots, path);
+  if (file && isBehindLink(file)) return ABSENT;
   return (await workspace.stat(path))?.kind === 'folder' ? ABSENT : workspace.read(path);
 }
 

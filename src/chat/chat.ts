@@ -17,7 +17,9 @@ export function activeEvents(events: ChatEvent[]): ChatEvent[] {
   for (const event of events) {
     const to = event.type === 'rewind' && !undone.has(event.seq) ? event.to : undefined;
     if (to !== undefined)
-      active = active.filter(({ seq, type }) => seq < to || type === 'grant' || type === 'mode');
+      active = active.filter(
+        ({ seq, type }) => seq < to || ['grant', 'mode', 'review-mode'].includes(type),
+      );
     active.push(event);
   }
   return active;
@@ -33,7 +35,7 @@ export class Chat {
   history = new History();
   ledger = new Ledger();
 
-  private isSealed = false;
+  isSealed = false;
   private holders = 0;
   private unlock: (() => void) | undefined;
 

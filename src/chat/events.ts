@@ -144,6 +144,7 @@ export const EventBody = z.discriminatedUnion('type', [
   }),
   /** This chat's own mode, in place of the setting. */
   z.object({ type: z.literal('mode'), mode: z.enum(['read-only', 'standard', 'restricted']) }),
+  z.object({ type: z.literal('review-mode'), mode: z.enum(['step', 'draft']) }),
   /** The call has done nothing yet, and waits for the user. */
   z.object({ type: z.literal('waiting'), id: z.string() }),
   z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),

@@ -27,6 +27,7 @@ export class Ledger {
   acceptsEdits = false;
   /** Those that were chosen for this chat, the latest last. */
   readonly modes: EventOf<'mode'>['mode'][] = [];
+  reviewMode: EventOf<'review-mode'>['mode'] | undefined;
   /** The call that waits for the user. */
   waitingFor: string | undefined;
   plan: PlanStep[] = [];
@@ -45,6 +46,9 @@ export class Ledger {
     switch (event.type) {
       case 'waiting':
         this.waitingFor = event.id;
+        break;
+      case 'review-mode':
+        this.reviewMode = event.mode;
         break;
       case 'mode':
         this.modes.push(event.mode);

@@ -4,13 +4,14 @@ import { inSlices } from '../util/async';
 import { Problem } from '../util/errors';
 import { plural } from '../util/text';
 import { traced } from '../util/trace';
+import { isBehindLink } from '../workspace/disk';
 import { isToolCache } from '../workspace/file-kinds';
 import { git } from '../workspace/git';
 import { ignoreRules, NEVER_SOURCE } from '../workspace/gitignore';
 import { type Listing, listTree, stampOf } from '../workspace/list-tree';
 import { relativeInside } from '../workspace/paths';
 
-export interface SourceFile extends Pick<Stats, 'size' | 'ctimeMs' | 'mode'> {
+export interface SourceFile extends Pick<Stats, 'ino' | 'size' | 'ctimeMs' | 'mode'> {
   stamp: string;
 }
 
@@ -70,7 +71,8 @@ function ownOutputs(): Stats[] {
 
 function fileOf(stats: Stats | undefined): SourceFile | undefined {
   if (!stats || stats.isDirectory()) return undefined;
-  return { stamp: stampOf(stats), size: stats.size, ctimeMs: stats.ctimeMs, mode: stats.mode };
+  const { ino, size, ctimeMs, mode } = stats;
+  return { stamp: stampOf(stats), ino, size, ctimeMs, mode };
 }
 
 export function sourceFileAt(file: string): SourceFile | undefined {
@@ -145,6 +147,8 @@ export class SourceFiles {
       ...untracked,
     ]);
     const others = new Set(untracked);
+    // Their folder has become a link.
+    const gone = new Set(modified.filter((name) => isBehindLink(join(this.dir, name))));
 
     const home = `${relativeInside(this.dir, this.home) ?? '..'}/`;
     const outputs = ownOutputs();
@@ -152,7 +156,7 @@ export class SourceFiles {
     let hasChanged = false;
     await inSlices(names, (name) => {
       const isListed = tracked.has(name) || (others.has(name) && !name.endsWith('.log'));
-      const isSource = isListed && !isToolCache(name) && !name.startsWith(home);
+      const isSource = isListed && !gone.has(name) && !isToolCache(name) && !name.startsWith(home);
       const stats = isSource ? statOf(`${this.dir}/${name}`) : undefined;
       const isOutput = outputs.some(({ dev, ino }) => ino === stats?.ino && dev === stats.dev);
       const file = isOutput ? undefined : fileOf(stats);

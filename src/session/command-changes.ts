@@ -1,14 +1,17 @@
+import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Recording } from '../checks/source-files';
 import type { Boundary } from '../policy/boundary';
-import { messageOf } from '../util/errors';
+import { ifMissing, messageOf } from '../util/errors';
 import { plural } from '../util/text';
 import { trace, traced } from '../util/trace';
-import { readState } from '../workspace/disk';
-import { ABSENT, type Change, sameState } from '../workspace/workspace';
+import { isBehindLink, readState } from '../workspace/disk';
+import { ABSENT, type Change, type FileState, sameState } from '../workspace/workspace';
 import type { Session } from './session';
 
 const MAX_CHANGED_FILES = 2000;
+// File times come from a coarser clock.
+const CLOCK_LAG_MS = 4;
 
 interface Found {
   changes: Change[];
@@ -16,10 +19,16 @@ interface Found {
   uncovered: string[];
 }
 
+async function stateNow(file: string, path: string): Promise<FileState | undefined> {
+  const isGone = isBehindLink(file) || (await lstat(file).catch(ifMissing))?.isDirectory();
+  return isGone ? ABSENT : readState(file, path).catch(traced(`Reading ${path}`));
+}
+
 async function changesIn(
   { originals }: Session,
   recording: Recording,
   boundary: Boundary,
+  startedAt: number,
 ): Promise<Found> {
   const { dir, prefix, changed } = recording;
   const shown = [...changed].filter(([name]) => !boundary.isHidden(prefix + name));
@@ -27,13 +36,21 @@ async function changesIn(
     recording,
     new Map(shown.flatMap(([name, file]) => (file ? [[name, file]] : []))),
   );
+  const restorable = new Set([...earlier.keys()].map((name) => changed.get(name)?.ino));
+  // An older file was ignored or hidden until now, and removing it would lose it.
+  const mayRemove = async (file: string): Promise<boolean> => {
+    const stats = await lstat(file).catch(ifMissing);
+    return (
+      !stats ||
+      restorable.has(stats.ino) ||
+      (stats.birthtimeMs || stats.mtimeMs) > startedAt - CLOCK_LAG_MS
+    );
+  };
   const found: Found = { changes: [], uncovered: [] };
-  for (const [name, file] of changed) {
-    const path = prefix + name;
-    const base = file ? earlier.get(name) : ABSENT;
-    const next = boundary.isHidden(path)
-      ? undefined
-      : await readState(join(dir, name), path).catch(traced(`Reading ${path}`));
+  for (const [name, was] of changed) {
+    const [path, file] = [prefix + name, join(dir, name)];
+    const base = was ? earlier.get(name) : (await mayRemove(file)) && ABSENT;
+    const next = !boundary.isHidden(path) && (await stateNow(file, path));
     if (!base || !next) found.uncovered.push(path);
     else if (!sameState(base, next)) found.changes.push({ path, base, next });
   }
@@ -57,7 +74,8 @@ async function logChanges(
     return;
   }
   const found: Found[] = [];
-  for (const recording of recordings) found.push(await changesIn(session, recording, boundary));
+  for (const recording of recordings)
+    found.push(await changesIn(session, recording, boundary, startedAt));
   const saved = host.workspace.savedSince?.(startedAt) ?? [];
   const changes = found
     .flatMap((one) => one.changes)

@@ -11,6 +11,15 @@ import type { FileState } from '../workspace/workspace';
 const MAX_COPIES = { files: 5000, bytes: 100 * 1024 * 1024 };
 const NAMES_PER_CALL = 200;
 
+/** Git converts line endings, and may not give back those that the file had. Its size tells which. */
+function withEitherEnding(bytes: Buffer): Buffer[] {
+  const text = bytes.toString('latin1');
+  return [
+    bytes,
+    ...['\n', '\r\n'].map((end) => Buffer.from(text.replace(/\r?\n/g, end), 'latin1')),
+  ];
+}
+
 /**
  * What the files held before a command. Git's index has most of them, and is only copied. The rest
  * are copied once for each version, apart from the checkpoints.
@@ -100,9 +109,9 @@ export class Originals {
       );
       const { size, mode = 0 } = files.get(name) ?? {};
       if (state?.kind === 'link') states.set(name, state);
-      // Git converts line endings, and may not give back those that the file had.
-      if (state?.kind === 'file' && state.bytes.length === size)
-        states.set(name, { ...state, mode: mode & 0o7777 });
+      if (state?.kind !== 'file') continue;
+      const bytes = withEitherEnding(state.bytes).find(({ length }) => length === size);
+      if (bytes) states.set(name, { kind: 'file', bytes, mode: mode & 0o7777 });
     }
     await removeTree(folder);
     return states;

@@ -40,7 +40,7 @@ function narrowed(checkpoint: Checkpoint, paths?: string[]): Checkpoint {
 }
 
 /** What a rewind to before this message cannot take back, in words. */
-export function rewindWarnings({ chat }: Session, seq: number): string[] {
+export function rewindWarnings({ chat, host }: Session, seq: number): string[] {
   const commands = chat.events
     .filter((event) => event.type === 'changed')
     .filter((event) => event.seq > seq);
@@ -49,9 +49,26 @@ export function rewindWarnings({ chat }: Session, seq: number): string[] {
     files.filter(({ contested }) => contested).map(({ path }) => path),
   );
   const uncovered = commands.flatMap((event) => event.uncovered);
+  const covered = commands.flatMap(({ files }) =>
+    files.flatMap(({ path, contested }) => (contested ? [] : path)),
+  );
+  const unsaved = covered.filter((path) => host.workspace.unsaved().includes(path));
+  const later = chat.events.filter((event) => event.seq > seq);
+  const wasCutShort = later.some(
+    (call, index) =>
+      call.type === 'call' &&
+      call.affects === 'run' &&
+      later.slice(index).some((event) => event.type === 'decision' && event.id === call.id) &&
+      !later.slice(index).some((event) => event.type === 'result' && event.id === call.id),
+  );
   return [
+    covered.length > 0 &&
+      `${list(covered)} changed while a command ran. What another program wrote there at the time is taken back too.`,
+    unsaved.length > 0 && `Save ${list(unsaved)} first, or what commands did there may stay.`,
+    wasCutShort &&
+      'A command was cut short, so what it changed in your files is not known, and stays.',
     saved.length > 0 &&
-      `You saved ${list(saved)} while a command ran, so what changed then is left. Revert on the command's card can take it back.`,
+      `You or another chat saved ${list(saved)} while a command ran, so what changed then is left. Revert on the command's card can take it back.`,
     uncovered.length > 0 && `What commands did to ${list(uncovered)} cannot be taken back.`,
   ].filter((text) => text !== false);
 }
@@ -156,7 +173,15 @@ export function rewind(
 export function revertEdit(session: Session, seq: number, paths?: string[]): Promise<void> {
   return session.occupy(async () => {
     const changes = await planRevert(session, seq, paths);
-    if (changes.length === 0) throw new Problem('That edit is no longer in your files.');
+    if (changes.length === 0) {
+      const { files = [] } = checkpointsOf(session).find((one) => one.seq === seq) ?? {};
+      const unsaved = files.find(({ path }) => session.host.workspace.unsaved().includes(path));
+      throw new Problem(
+        unsaved
+          ? `That edit is not in your unsaved ${unsaved.path}. Save or revert the file, then try again.`
+          : 'That edit is no longer in your files.',
+      );
+    }
     const label = `Reverted an edit to ${oneLine(changes.map(({ path }) => path).join(', '), 80)}`;
     session.chat.emit({ type: 'rewind', label, checkpoint: await restore(session, changes) });
     tellModel(session, 'reverted one of your edits', changes);

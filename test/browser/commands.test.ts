@@ -68,7 +68,7 @@ describe('commands in the chat', () => {
     await w.page.keyboard.press('End');
     await w.page.keyboard.insertText('!');
     await w.page.keyboard.press('ControlOrMeta+S');
-    await w.sees('You saved typed.txt while it ran');
+    await w.sees('saved typed.txt while it ran');
     await w.button('Revert…').last().click();
     await w.screenshot('revert a command');
     await w.button('Revert 1 file').click();

@@ -82,6 +82,19 @@ describe('several chats, and background tasks', () => {
     await w.idle();
   });
 
+  it('keeps its kind of review when another chat changes its own', async () => {
+    const kind = w.chat.getByRole('combobox', { name: 'Review' });
+    await w.newChat();
+    await kind.selectOption('draft');
+    await w.ask('Draft at once', write('c.txt', 'C\n'), say('Drafted it.'));
+    await w.sees('Draft of 1 file');
+    await w.button('Reject').click();
+    await row('Change two.txt').click();
+    await w.sees('Change two.txt');
+    await until(async () => (await kind.inputValue()) === 'step');
+    await kind.selectOption('step');
+  });
+
   it("lets a task's question wait, and answers it in a tab beside another chat", async () => {
     w.server.script(shell('node -e "console.log(6 * 7)"', { network: true }), say('It printed.'));
     await w.message.fill('Run a script');

@@ -46,6 +46,17 @@ describe('redline batch', () => {
     });
   const reportOf = (rig, name) => JSON.parse(rig.project.text(`redline-out/${name}.json`));
 
+  it('keeps a good result when a later run of the same task fails', async () => {
+    const rig = await startRig({ 'local/a': '', 'tasks.json': '[{"repo":"local","task":"one"}]' });
+    rig.server.fallback = writeTheTask;
+    await cli(rig, 'batch', 'tasks.json').done;
+    const good = rig.project.snapshot('redline-out');
+    rig.server.fallback = () => write('other.txt', String(rig.server.requests.length));
+    const { status, stderr } = await cli(rig, 'batch', 'tasks.json', '--max-steps', '1').done;
+    assert.deepEqual([status, rig.project.snapshot('redline-out')], [3, good]);
+    assert.match(stderr, /earlier run is kept/);
+  });
+
   it('writes a patch and a report for each repository, and goes on after being killed', async () => {
     const tasks = [
       { repo: 'local', task: 'one' },

@@ -67,11 +67,51 @@ import { shell, write } from '../support/scripted-server';
     );
   });
 
+  for (const [command, leftOver] of [
+    ['rm .gitignore', []],
+    ['git add -f data/db', []],
+    ['mv bin moved; ln -s moved bin', []],
+    ['mv a x; mkdir a; mv x a/main', []],
+    ['sort -ro a a; uniq a bin/b', []],
+    ['echo x | tee -a crlf.txt', []],
+    ['mv data shown', ['shown/db']],
+    ['mv id.pem copy', ['copy']],
+  ]) {
+    it(`loses no file in taking back: ${command}`, async () => {
+      const project = new Scratch({
+        '.gitignore': 'data\n',
+        '.gitattributes': '*.txt text\n',
+        'crlf.txt': '1\r\n2\r\n',
+        'data/db': 'mine',
+        'id.pem': 'mine',
+        'bin/b': 'b',
+        a: '1\n2\n',
+      });
+      utimesSync(project.path('crlf.txt'), 1, 1);
+      const [rig, before] = [await startRig(project.commit()), sources(project)];
+      await rig.play(shell(command));
+      await rewindAll(rig);
+      if (leftOver.length === 0) assert.deepEqual(sources(project), before);
+      for (const path of leftOver) {
+        assert.equal(project.text(path), 'mine');
+        assert.match(rewindWarnings(rig.session, 0).at(-1), new RegExp(`${path}.* cannot be`));
+      }
+    });
+  }
+
+  it('is said to be unknown after a crash in mid-command', async () => {
+    const rig = await startRig();
+    rig.chat.onEvent.add(({ type }) => type === 'decision' && rig.chat.seal());
+    await rig.play(shell('touch a'));
+    rig.reopen();
+    assert.match(rewindWarnings(rig.session, 0).join(), /cut short/);
+  });
+
   it('leaves a file that the user saved meanwhile, unless they name it', async () => {
     const rig = await startRig(new Scratch({ a: '1\n', b: '1\n' }).commit());
     rig.host.workspace.savedSince = () => ['b'];
     await rig.play(shell('echo 2 | tee a > b'));
-    assert.match(rewindWarnings(rig.session, 0).join(), /You saved b while a command ran/);
+    assert.match(rewindWarnings(rig.session, 0).join(), /saved b while a command ran/);
     await rewindAll(rig);
     assert.deepEqual([rig.project.text('a'), rig.project.text('b')], ['1\n', '2\n']);
     await revertEdit(rig.session, rig.events('changed')[0].seq, ['b']);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cpSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { earlierRootSets, recordRoots } from '../../src/chat/root-sets';
 import { ChatStore, workspaceFolder } from '../../src/chat/store';
@@ -69,6 +69,23 @@ describe('a chat that goes on after a restart', () => {
     second.finish(true);
     await second.turn;
     assert.equal(rig.project.text('a'), 'typed\n1\n2\n3\n4\nmy five\n');
+  });
+
+  it('keeps in a file, and names, a rewrite whose edit is stopped', async () => {
+    const rig = await startRig();
+    const approver = new Questions(rig.chat, new Unsent(rig.chat.folder));
+    rig.session = new Session({ ...rig.host, approver }, rig.chat);
+    rig.server.script(write('my notes.md', 'theirs\n'));
+    void rig.send('Go');
+    (await until(() => approver.edit)).review.rewrite('my notes.md', 'mine\n');
+    await rig.session.stop();
+    const { text } = await until(() =>
+      rig.events('notice').find(({ text }) => /rewrite/.test(text)),
+    );
+    assert.equal(
+      readFileSync(/my notes\.md was not written. It is kept in (.*)/.exec(text)[1], 'utf8'),
+      'mine\n',
+    );
   });
 
   it('does not propose again a draft that was written just before a crash', async () => {

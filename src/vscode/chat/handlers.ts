@@ -10,6 +10,7 @@ import { traced } from '../../util/trace';
 import type { Controller } from '../controller';
 import { saveSetting } from '../host/settings';
 import { showText } from '../reading';
+import { reporting } from '../report';
 import type { ChatView, Handlers } from './chat-view';
 import { chooseChecks, useChecks } from './choose-checks';
 import { attachmentFor } from './mentions';
@@ -77,7 +78,15 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       if (chat.ledger.acceptsEdits !== (review === 'auto')) {
         chat.emit({ type: 'grant', edits: review === 'auto' });
       }
-      await saveSetting('review', review === 'draft' ? 'draft' : 'step');
+      const mode = review === 'draft' ? 'draft' : 'step';
+      view.shown.setReviewMode(mode);
+      // New chats start as the last was set, and those that have begun stay as they are.
+      for (const other of controller.folders.chats.all.values()) {
+        const hasBegun = other.chat.ledger.requests.length > 0;
+        if (hasBegun && other.reviewMode !== mode)
+          await reporting(() => other.setReviewMode(other.reviewMode));
+      }
+      await saveSetting('review', mode);
     },
     checkNow: () =>
       checkNow(view.shown.session).catch((error) => {

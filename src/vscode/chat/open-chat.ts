@@ -51,6 +51,10 @@ export class OpenChat {
     return this.chat.ledger.modes.at(-1) ?? setting('mode');
   }
 
+  get reviewMode(): Settings['reviewMode'] {
+    return this.chat.ledger.reviewMode ?? setting('review');
+  }
+
   get review(): OpenReview | undefined {
     return this.questions.edit ?? this.draftPanel.open;
   }
@@ -81,6 +85,10 @@ export class OpenChat {
 
   setMode(mode: Mode): void {
     if (mode !== this.mode) this.chat.emit({ type: 'mode', mode });
+  }
+
+  setReviewMode(mode: Settings['reviewMode']): void {
+    if (mode !== this.chat.ledger.reviewMode) this.chat.emit({ type: 'review-mode', mode });
   }
 
   /** Returns to the mode that the chat had before it was read-only. */
@@ -120,7 +128,11 @@ export class OpenChat {
 
   private settings(): Settings {
     const base = this.host.settings();
-    const own = { ...base, mode: base.trusted ? this.mode : base.mode };
+    const own = {
+      ...base,
+      reviewMode: this.reviewMode,
+      mode: base.trusted ? this.mode : base.mode,
+    };
     return this.work ? taskSettings(own, this.work) : own;
   }
 

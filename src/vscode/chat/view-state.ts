@@ -9,7 +9,6 @@ import type { Session } from '../../session/session';
 import { joinLines } from '../../util/text';
 import type { ReviewView, ViewState } from '../../webview/protocol';
 import type { Controller } from '../controller';
-import { setting } from '../host/settings';
 import type { ChatView } from './chat-view';
 
 const views = new WeakMap<FileReview, FileDiff>();
@@ -42,8 +41,7 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
   const { approval, edit } = shown.questions;
   const mode = vscode.workspace.isTrusted ? shown.mode : 'read-only';
   const draft = draftPanel.open?.review;
-  const drafting =
-    setting('review') === 'draft' || shown.work !== undefined || session.draft.exists;
+  const drafting = shown.reviewMode === 'draft' || shown.work !== undefined || session.draft.exists;
   const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
   return {
     chatId: chat.id,

@@ -1,12 +1,14 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { BlobStore } from '../../changes/blobs';
 import type { Review } from '../../changes/review';
 import type { Chat } from '../../chat/chat';
 import type { Unsent } from '../../chat/unsent';
 import type { Approval, ApprovalRequest, Approver } from '../../policy/approver';
 import { deferred, onAbort } from '../../util/async';
+import { newId } from '../../util/hash';
 import { Listeners } from '../../util/listeners';
 import { removeTree } from '../../util/remove-tree';
+import { writeWhole } from '../../util/stored';
 import { traced } from '../../util/trace';
 
 /** A review that the user can act on, in the chat or in the editor. */
@@ -24,7 +26,11 @@ export class Questions implements Approver {
   constructor(
     private readonly chat: Chat,
     private readonly unsent: Unsent,
-  ) {}
+  ) {
+    chat.onEvent.add(({ type }) => {
+      if (type === 'end' && !chat.isSealed) this.keepRewrites().catch(traced('Keeping a rewrite'));
+    });
+  }
 
   async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
     const answer = deferred<Approval>();
@@ -80,6 +86,19 @@ export class Questions implements Approver {
       for (const [field] of rewrites()) unsent.type(field, '');
       return removeTree(folder);
     };
+  }
+
+  /** After Stop, or if the edit could not be proposed again, what the user typed is in no review. */
+  private async keepRewrites(): Promise<void> {
+    const { chat, unsent } = this;
+    for (const [field, text] of Object.entries(unsent.fields)) {
+      const path = /^rewrite .*? (?:[0-9a-f]{64}|absent) (.*)/s.exec(field)?.[1];
+      if (!path) continue;
+      const file = join(chat.folder, 'rewrites', newId(), basename(path));
+      await writeWhole(file, text);
+      chat.tellUser(`Your rewrite of ${path} was not written. It is kept in ${file}`);
+      unsent.type(field, '');
+    }
   }
 
   private async waitFor(

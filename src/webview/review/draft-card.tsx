@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { HunkView } from '../../changes/diff-view';
 import { needsVerdict } from '../../chat/turn-summary';
 import type { Verdict } from '../../checks/verdict';
 import { plural } from '../../util/text';
@@ -10,16 +11,23 @@ import { useUnsent } from '../unsent';
 import { ReviewFiles } from './review-card';
 import { VerdictDetails, VerdictLine } from './verdict';
 
+/** Names a hunk by its first line, since its numbers shift. */
+function placeOf(hunks: HunkView[], index: number): string {
+  const lines = hunks.map(({ removed, added }) => removed[0] ?? added[0]);
+  const alike = lines.slice(0, index).filter((line) => line === lines[index]);
+  return `${alike.length} ${lines[index]}`;
+}
+
 function HunkComment({
   path,
   hunk,
-  line,
+  place,
 }: {
   path: string;
   hunk: number;
-  line?: number;
+  place: string;
 }): JSX.Element {
-  const [comment, setComment] = useUnsent(`comment ${path} ${line}`);
+  const [comment, setComment] = useUnsent(`comment ${path} ${place}`);
   const [isAsked, setAsked] = useState(false);
   const isOpen = isAsked || comment !== '';
   const send = (): void => {
@@ -75,8 +83,8 @@ export function DraftCard({
       <ReviewFiles
         review={draft}
         hunkExtra={(path, hunk) => {
-          const line = files.find((file) => file.path === path)?.hunks[hunk]?.oldLine;
-          return <HunkComment key={line} path={path} hunk={hunk} line={line} />;
+          const place = placeOf(files.find((file) => file.path === path)?.hunks ?? [], hunk);
+          return <HunkComment key={place} path={path} hunk={hunk} place={place} />;
         }}
       />
       <div class="actions">

@@ -33,7 +33,7 @@ export function CommandChanges({
     <section aria-label="Changed by this command">
       {alsoSaved.length > 0 && (
         <Warning
-          text={`You saved ${alsoSaved.join(', ')} while it ran. Redline cannot tell your changes there from its.`}
+          text={`You or another chat saved ${alsoSaved.join(', ')} while it ran. Redline cannot tell whose change is whose.`}
         />
       )}
       {uncovered.length > 0 && (
