@@ -1,6 +1,8 @@
 import { messageOf, Problem } from '../util/errors';
 import { trace, traced } from '../util/trace';
-import { ancestorsOf } from '../workspace/paths';
+import { isSpeltSo } from '../workspace/disk';
+import { statAt } from '../workspace/list-tree';
+import { ancestorsOf, diskPath } from '../workspace/paths';
 import { ABSENT, type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
 import type { StoredChange } from './blobs';
 import { currentState } from './changeset';
@@ -67,6 +69,7 @@ async function writeOne(planned: Change, workspace: Workspace, started: Change[]
   for (let tries = 0; tries < MAX_TRIES_WHILE_TYPING; tries++) {
     const change = await onCurrentFile(planned, workspace);
     if (change.contested) throw conflict([describeConflict(planned, change)]);
+    if (change.base.kind === 'absent') await assertNoNamesake(workspace, change.path);
     started.push(change);
     try {
       return await workspace.write(change);
@@ -124,6 +127,13 @@ async function assertNoLinkAbove(workspace: Workspace, path: string): Promise<vo
     if ((await workspace.stat(folder))?.kind !== 'link') continue;
     throw new Problem(`Nothing was written: ${folder} has become a link. Ask for the edit again.`);
   }
+}
+
+/** Where the disk ignores case, a new file would replace one of another spelling. */
+async function assertNoNamesake(workspace: Workspace, path: string): Promise<void> {
+  const file = diskPath(workspace.roots, path);
+  if (!file || isSpeltSo(file) || statAt(file)?.isDirectory() !== false) return;
+  throw conflict([`${path} exists under another spelling of its name`]);
 }
 
 async function rollBack(started: Change[], workspace: Workspace, cause: unknown): Promise<void> {

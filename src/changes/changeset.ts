@@ -1,5 +1,5 @@
 import { Problem } from '../util/errors';
-import { isBehindLink } from '../workspace/disk';
+import { isBehindLink, isSpeltSo } from '../workspace/disk';
 import { ancestorsOf, diskPath } from '../workspace/paths';
 import {
   ABSENT,
@@ -13,7 +13,7 @@ import { rebase } from './rebase';
 /** The file at a path, counting a folder, or what lies behind a link, as none: changes may replace those. */
 export async function currentState(workspace: Workspace, path: string): Promise<FileState> {
   const file = diskPath(workspace.roots, path);
-  if (file && isBehindLink(file)) return ABSENT;
+  if (file && (isBehindLink(file) || !isSpeltSo(file))) return ABSENT;
   return (await workspace.stat(path))?.kind === 'folder' ? ABSENT : workspace.read(path);
 }
 

@@ -2,11 +2,15 @@ import { setImmediate } from 'node:timers/promises';
 import { newSyntaxError } from '../code/syntax';
 import { plural } from '../util/text';
 import { isTestFile } from '../workspace/file-kinds';
+import type { FileState } from '../workspace/workspace';
 import type { FileReview } from './file-review';
 import type { Review } from './review';
 
 const MIN_LINES_TO_SHRINK = 40;
 const COMMENTED_OUT = /^\s*(\/\/|#(?!\[))/;
+
+// ELF, Mach-O, Java and universal binaries, Windows, and WebAssembly.
+const COMPILED = /^(7f454c46|c[ef]faedfe|cafebabe|4d5a|0061736d)/;
 
 interface Signal {
   pattern: RegExp;
@@ -40,11 +44,18 @@ const SIGNALS: Signal[] = [
   },
 ];
 
+function isCompiled(state: FileState): boolean {
+  const start = state.kind === 'file' ? state.bytes.subarray(0, 64) : Buffer.alloc(0);
+  return start.includes(0) && COMPILED.test(start.toString('hex'));
+}
+
 /** What a reviewer could miss in this file's diff. */
 function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
   if (change.next.kind === 'absent') {
     return isTestFile(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
   }
+  const isNewProgram = change.base.kind === 'absent' && !twin && isCompiled(change.next);
+  if (isNewProgram) return [`${path} is a compiled program. Untick it, or add it to .gitignore.`];
   const removed = hunks.flatMap(({ oldStart, oldEnd }) => before.slice(oldStart, oldEnd));
   const added = hunks.flatMap(({ newStart, newEnd }) => after.slice(newStart, newEnd));
   const warnings = SIGNALS.flatMap(({ pattern, warnsOf, describe }) => {

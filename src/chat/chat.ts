@@ -116,6 +116,11 @@ export class Chat {
     this.emit({ type: 'notice', text });
   }
 
+  tellUserOnce(text: string): void {
+    if (!this.events.some((event) => event.type === 'notice' && event.text === text))
+      this.tellUser(text);
+  }
+
   /** Leaves the log as it is now, whatever else happens in this process. */
   seal(): void {
     this.isSealed = true;

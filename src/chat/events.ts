@@ -191,4 +191,6 @@ export type LiveEvent =
   | { type: 'delta'; channel: 'text' | 'reasoning'; delta: string }
   /** The reply that was streaming is void. */
   | { type: 'discard' }
-  | { type: 'output'; id: string; tail: string };
+  | { type: 'output'; id: string; tail: string }
+  /** Of making a command's place ready. Empty once that is done. */
+  | { type: 'progress'; id: string; text: string };

@@ -74,6 +74,8 @@ export class Transcript {
       }
       case 'output':
         return this.update(event.id, { output: event.tail });
+      case 'progress':
+        return this.update(event.id, { output: event.text });
       case 'ran': {
         const { output, outputFile, exitCode } = event.run;
         return this.update(event.id, { output, outputFile, exitCode });

@@ -52,6 +52,8 @@ export const CheckResult = z.object({
   /** As the run itself says. `unfinished` says nothing, so the content is still unchecked. */
   outcome: z.enum(['passed', 'failed', 'empty', 'unfinished']),
   doubts: z.array(z.string()),
+  /** Why a failure may be the doing of the place where it ran. */
+  obstacle: z.string().optional(),
   exitCode: z.number().nullable(),
   ms: z.number(),
   counts: Counts.optional(),

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Exit } from '../exec/process/job';
 import { plainOutput } from '../exec/process/output';
-import { clipMiddle, plural } from '../util/text';
+import { clipMiddle } from '../util/text';
 import { isCache, isCode } from '../workspace/file-kinds';
 import type { CheckResult } from './check';
 import type { Definition } from './definition';
@@ -47,8 +47,16 @@ export function outcomeOf(
   return { ...known, outcome: 'passed' };
 }
 
-export function someOf([first, ...others]: string[]): string {
-  return others.length > 0 ? `${first} and ${plural(others.length, 'other file')}` : (first ?? '');
+/** Why the place may have caused a failure. One failing test that it does not explain is enough to fail. */
+export function obstacleTo(
+  { outcome, failures, tail = '' }: RunOutcome,
+  obstacleIn: (text: string) => string | undefined,
+): string | undefined {
+  if (outcome !== 'failed') return undefined;
+  const reasons = (failures.length > 0 ? failures.map(({ message }) => message) : [tail]).map(
+    obstacleIn,
+  );
+  return reasons.every(Boolean) ? reasons[0] : undefined;
 }
 
 /** A report or a cache that a check writes says nothing about the code. */

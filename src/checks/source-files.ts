@@ -1,14 +1,14 @@
-import { fstatSync, lstatSync, type Stats } from 'node:fs';
+import { fstatSync, type Stats } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { inSlices } from '../util/async';
 import { Problem } from '../util/errors';
 import { plural } from '../util/text';
-import { traced } from '../util/trace';
 import { isBehindLink } from '../workspace/disk';
 import { isToolCache } from '../workspace/file-kinds';
 import { git } from '../workspace/git';
-import { ignoreRules, NEVER_SOURCE } from '../workspace/gitignore';
-import { type Listing, listTree, stampOf } from '../workspace/list-tree';
+import { GitRules } from '../workspace/git-rules';
+import { NEVER_SOURCE } from '../workspace/gitignore';
+import { type Listing, listTree, stampOf, statAt } from '../workspace/list-tree';
 import { relativeInside } from '../workspace/paths';
 
 export interface SourceFile extends Pick<Stats, 'ino' | 'size' | 'ctimeMs' | 'mode'> {
@@ -49,14 +49,6 @@ interface Survey {
   untracked: string[];
 }
 
-function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false });
-  } catch (error) {
-    return traced(`Looking at ${file}`)(error);
-  }
-}
-
 /** As in `redline run > result.json`. */
 function ownOutputs(): Stats[] {
   return [1, 2].flatMap((descriptor) => {
@@ -76,7 +68,7 @@ function fileOf(stats: Stats | undefined): SourceFile | undefined {
 }
 
 export function sourceFileAt(file: string): SourceFile | undefined {
-  return fileOf(statOf(file));
+  return fileOf(statAt(file));
 }
 
 /**
@@ -157,7 +149,7 @@ export class SourceFiles {
     await inSlices(names, (name) => {
       const isListed = tracked.has(name) || (others.has(name) && !name.endsWith('.log'));
       const isSource = isListed && !gone.has(name) && !isToolCache(name) && !name.startsWith(home);
-      const stats = isSource ? statOf(`${this.dir}/${name}`) : undefined;
+      const stats = isSource ? statAt(`${this.dir}/${name}`) : undefined;
       const isOutput = outputs.some(({ dev, ino }) => ino === stats?.ino && dev === stats.dev);
       const file = isOutput ? undefined : fileOf(stats);
       const old = this.files.get(name);
@@ -185,7 +177,7 @@ export class SourceFiles {
   }
 
   private async walk(): Promise<string[]> {
-    const rules = ignoreRules(this.dir);
+    const rules = new GitRules(this.dir);
     const listing: Listing = new Map();
     const ignores = async (path: string, isFolder: boolean): Promise<boolean> => {
       if (listing.size > MAX_WALKED_FILES) this.isTooLarge = true;

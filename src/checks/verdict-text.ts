@@ -1,7 +1,7 @@
 import { sum } from '../util/lists';
 import { joinLines, oneLine, plural } from '../util/text';
 import { type Counts, type FailingTest, titleOf } from './check';
-import { isSameTest, type Standing, type Status, type Verdict } from './verdict';
+import { isSameTest, type Standing, type Status, showsFailure, type Verdict } from './verdict';
 
 const MAX_TOLD_FAILURES = 10;
 
@@ -81,8 +81,8 @@ function failureText(test: FailingTest, check: Standing): string {
 
 /** What explains one check's status. New failures come first. */
 function standingDetails(check: Standing): string {
-  const { status, reason, result } = check;
-  if (status !== 'failed' || !result) return reason ?? '';
+  const { reason, result } = check;
+  if (!showsFailure(check) || !result) return reason ?? '';
   const failures = result.failures.toSorted(
     (a, b) => Number(wasFailing(a, check)) - Number(wasFailing(b, check)),
   );

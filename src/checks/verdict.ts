@@ -25,6 +25,11 @@ export function isSameTest(a: FailingTest, b: FailingTest): boolean {
   return a.name === b.name && a.path === b.path;
 }
 
+/** The run failed, whether or not that counts against the content. */
+export function showsFailure({ status, result }: Standing): boolean {
+  return status !== 'stale' && result?.outcome === 'failed';
+}
+
 function beforeOf(result: CheckResult, ofCheck: CheckResult[]): Standing['before'] {
   const base = ofCheck.findLast(({ content }) => content === result.base);
   if (!base || base.outcome === 'unfinished') return undefined;
@@ -52,14 +57,15 @@ function standingOf(
     before: result?.outcome === 'failed' ? beforeOf(result, ofCheck) : undefined,
   });
 
-  // Doubt never hides a failure, and neither does a later run that says nothing.
+  // A later run that says nothing hides no failure, and a doubt only does if it explains it.
   const telling = current.findLast(isTelling);
+  if (telling?.obstacle) return stand('unverified', telling, telling.obstacle);
   if (telling?.outcome === 'failed') return stand('failed', telling, telling.doubts[0]);
   if (telling) {
     return stand(telling.doubts[0] ? 'unverified' : 'passed', telling, telling.doubts[0]);
   }
   const last = onChanges.findLast(isTelling);
-  if (last?.outcome === 'failed' && last.source === 'model') {
+  if (last?.outcome === 'failed' && !last.obstacle && last.source === 'model') {
     return stand('failed', last, 'The files have changed since, and it has not passed.');
   }
   const mute = current.at(-1);
@@ -83,7 +89,7 @@ function overheard(results: CheckResult[], content: string): Standing[] {
   const isOutdone = (check: Standing): boolean =>
     passes.some((pass) => isTests(pass) || !isTests(check));
   return all.filter(
-    (check) => check.status === 'failed' || check.status === 'passed' || !isOutdone(check),
+    (check) => showsFailure(check) || check.status === 'passed' || !isOutdone(check),
   );
 }
 

@@ -63,6 +63,7 @@ function lastLineOfRun(id: string, text: string, chat: Chat): string {
 export function printChat(chat: Chat, { printsDiffs }: { printsDiffs: boolean }): void {
   chat.onLive.add((event) => {
     if (event.type === 'delta' && event.channel === 'text') stdout.write(event.delta);
+    if (event.type === 'progress' && event.text) stderr.line(`  ${event.text}`, 'dim');
   });
   chat.onEvent.add((event) => printEvent(event, chat, printsDiffs));
 }

@@ -17,6 +17,7 @@ import { removeTree } from '../util/remove-tree';
 import { traced } from '../util/trace';
 import { type Change, sameState } from '../workspace/workspace';
 import { DraftFile, type StoredDraft } from './draft-file';
+import { halfMoves } from './half-moves';
 
 /** Below the draft's folder: all that commands leave behind. */
 export const SCRATCH = 'scratch';
@@ -189,6 +190,7 @@ export class Draft {
   private async openReview(changes: Change[]): Promise<Review> {
     const review = await Review.open(`draft-${newId()}`, changes, this.changeset.workspace);
     await addWarnings(review);
+    review.warnings.push(...(await halfMoves(review, this.changeset.workspace)));
     // A tick names its base, which may be a newer one than the stored draft has.
     for (const { path, base } of changes) {
       const stored = this.changeset.asProposed(path)?.base ?? base;

@@ -1,81 +1,128 @@
 import { existsSync, type Stats } from 'node:fs';
 import { lstat, lutimes } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname } from 'node:path';
 import { ifMissing, messageOf } from '../util/errors';
-import { readState } from '../workspace/disk';
-import { ancestorsOf, isInGitFolder, locate, pathOf } from '../workspace/paths';
+import { isBehindLink, isSpeltSo, readState } from '../workspace/disk';
+import { stampAt } from '../workspace/list-tree';
+import { diskPath, fromDiskPath, isInGitFolder, relativeInside } from '../workspace/paths';
 import {
   ABSENT,
   type Change,
   type FileState,
-  type Root,
-  rootDir,
+  fingerprint,
   sameState,
 } from '../workspace/workspace';
-import type { Content, Effects, Hidden } from './place';
+import type { Checkout } from './checkout';
+import type { Content, Effects } from './place';
 
 const MAX_CHANGED_FILES = 2000;
 
 /** What a command left at each path that it touched. An error is a file that cannot be reviewed. */
 export type Touched = Map<string, FileState | Error>;
 
-type Existed = (relative: string) => boolean | Promise<boolean>;
+/** Whether the command found a real file at a path that has none now. */
+type Existed = (file: string) => Promise<boolean>;
 
-/** The content of the first root, as the overlay and the copy lay it over the disk for one command. */
+export function misnamed(path: string): Error {
+  return new Error(`the name of ${path} is not UTF-8.`);
+}
+
+/** Makes a drafted file newer than what was built so far, so that build tools notice it. */
+export async function stampAsNew(file: string, real: string): Promise<void> {
+  let seconds = Date.now() / 1000;
+  // Python trusts what it compiled from a file of the same size and the same whole second.
+  const stats = real.endsWith('.py') && (await lstat(real).catch(ifMissing));
+  if (stats && Math.floor(stats.mtimeMs / 1000) === Math.floor(seconds)) {
+    seconds = Math.floor(seconds) + 1;
+  }
+  await lutimes(file, seconds, seconds).catch(ifMissing);
+}
+
+/** What the overlay and the copy lay over the disk for one command, by paths on disk. */
 export class Layer {
-  /** By path below the root. */
-  readonly files: Content = new Map();
   private readonly startedAt = Date.now();
-  private readonly root: Root;
-  private readonly dir: string;
 
-  constructor(
-    private readonly roots: Root[],
-    private readonly content: Content,
-  ) {
-    this.root = locate(roots, '').root;
-    this.dir = rootDir({ roots });
+  private constructor(
+    private readonly checkout: Checkout,
+    private readonly files: Map<string, FileState>,
+    /** Commands find nothing at these paths. */
+    readonly hidden: Set<string>,
+  ) {}
+
+  static of(checkout: Checkout, content: Content, hidden: string[]): Layer {
+    const layer = new Layer(checkout, new Map(), new Set(hidden));
     for (const [path, state] of content) {
-      const { root, relative } = locate(roots, path);
-      if (root === this.root) this.files.set(relative, state);
+      const file = diskPath(checkout.roots, path);
+      // A hidden file may have unsaved changes.
+      if (file && !layer.hides(file)) layer.files.set(file, state);
     }
+    return layer;
   }
 
-  /** Makes a drafted file newer than what was built so far, so that build tools notice it. */
-  async stampAsNew(relative: string, file: string): Promise<void> {
-    let seconds = Date.now() / 1000;
-    // Python trusts what it compiled from a file of the same size and the same whole second.
-    const real =
-      relative.endsWith('.py') && (await lstat(join(this.dir, relative)).catch(ifMissing));
-    if (real && Math.floor(real.mtimeMs / 1000) === Math.floor(seconds)) {
-      seconds = Math.floor(seconds) + 1;
-    }
-    await lutimes(file, seconds, seconds).catch(ifMissing);
+  with(more: Iterable<[file: string, FileState]>): Layer {
+    return new Layer(this.checkout, new Map([...this.files, ...more]), this.hidden);
   }
 
-  /** `existed` says whether the command found a real file at a path that has none now. */
-  async effectsOf(touched: Touched, hidden: Hidden, existed: Existed): Promise<Effects> {
-    const { roots, root } = this;
+  /** Changes when the files do. */
+  get identity(): string {
+    return [...this.files].map(([file, state]) => `${file} ${fingerprint(state)}`).join();
+  }
+
+  /** Changes when what a command would see at that path does. */
+  identityOf(file: string): string | undefined {
+    const state = this.files.get(file);
+    return state ? fingerprint(state) : stampAt(file);
+  }
+
+  /** By their paths below it. */
+  filesIn(tree: string): Content {
+    const files: Content = new Map();
+    for (const [file, state] of this.files) {
+      const path = relativeInside(tree, file);
+      if (path) files.set(path, state);
+    }
+    return files;
+  }
+
+  hides(file: string): boolean {
+    return (
+      this.hidden.has(file) ||
+      (!this.checkout.trees.includes(file) && dirname(file) !== file && this.hides(dirname(file)))
+    );
+  }
+
+  async stateOf(file: string): Promise<FileState> {
+    const layered = this.files.get(file);
+    if (layered) return layered;
+    const stats = await lstat(file).catch(ifMissing);
+    const isFile = stats && !stats.isDirectory() && !isBehindLink(file) && isSpeltSo(file);
+    return isFile ? readState(file, this.checkout.nameOf(file)) : ABSENT;
+  }
+
+  async effectsOf(
+    touched: Touched,
+    isHidden: (path: string) => boolean,
+    existed: Existed,
+  ): Promise<Pick<Effects, 'changes' | 'doubts'>> {
     const changes: Change[] = [];
     const doubts: string[] = [];
-    if (this.files.size < this.content.size) {
-      doubts.push(`It saw the draft in ${root.name} only, not in the other roots.`);
-    }
     if (touched.size > MAX_CHANGED_FILES) {
       doubts.push(
         `It changed ${touched.size} files, over the limit of ${MAX_CHANGED_FILES}, so none joins the draft. Add generated files to .gitignore.`,
       );
       return { changes, doubts };
     }
-    for (const [relative, next] of touched) {
-      const path = pathOf(roots, { root, relative });
-      if (isInGitFolder(path)) continue;
+    for (const [file, next] of touched) {
+      const [path, name] = [fromDiskPath(this.checkout.roots, file), this.checkout.nameOf(file)];
+      if (isInGitFolder(name)) continue;
       try {
         if (next instanceof Error) throw next;
-        const change = { path, next, ...(await this.baseOf(relative, path, existed)) };
-        if (sameState(change.base, next)) continue;
-        if (hidden.has(path)) throw new Error(`${path} is hidden from the agent.`);
-        changes.push(change);
+        const base = await this.stateOf(file);
+        if (sameState(base, next)) continue;
+        if (!path) throw new Error(`${name} is outside the workspace.`);
+        if (isHidden(path)) throw new Error(`${path} is hidden from the agent.`);
+        const contested = !this.files.has(file) && (await this.wasSavedMeanwhile(file, existed));
+        changes.push({ path, base, next, contested });
       } catch (error) {
         doubts.push(`Left out of the draft: ${messageOf(error)}`);
       }
@@ -83,29 +130,17 @@ export class Layer {
     return { changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)), doubts };
   }
 
-  private async baseOf(
-    relative: string,
-    path: string,
-    existed: Existed,
-  ): Promise<Pick<Change, 'base' | 'contested'>> {
-    const layered = this.files.get(relative);
-    if (layered) return { base: layered };
-    const file = join(this.dir, relative);
+  /** Then what the command started from is gone, so nothing can be merged. */
+  private async wasSavedMeanwhile(file: string, existed: Existed): Promise<boolean> {
     const stats = await lstat(file).catch(ifMissing);
-    const base = stats?.isDirectory() ? ABSENT : await readState(file, path);
-    // Saved while the command ran: what the command started from is gone, so nothing can be merged.
-    if (base.kind !== 'absent') return { base, contested: this.isRecent(stats) };
+    if (stats) return !stats.isDirectory() && !isBehindLink(file) && this.isRecent(stats);
     // A deletion changes the time of the nearest folder that is left.
-    const above = ancestorsOf(relative).map((folder) => join(this.dir, folder));
-    const folder = [this.dir, ...above]
-      .filter(existsSync)
-      .sort((a, b) => a.length - b.length)
-      .at(-1);
-    const isRecent = !stats && this.isRecent(await lstat(folder ?? this.dir).catch(ifMissing));
-    return { base, contested: isRecent && (await existed(relative)) };
+    let folder = dirname(file);
+    while (!existsSync(folder) && dirname(folder) !== folder) folder = dirname(folder);
+    return this.isRecent(await lstat(folder)) && existed(file);
   }
 
-  private isRecent(stats: Stats | undefined): boolean {
-    return (stats?.ctimeMs ?? 0) > this.startedAt + 1;
+  private isRecent({ ctimeMs }: Stats): boolean {
+    return ctimeMs > this.startedAt + 1;
   }
 }

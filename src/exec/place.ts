@@ -5,7 +5,8 @@ import type { Launch } from './process/process-tree';
 /** The files that a command is to see in place of the disk, by workspace path. */
 export type Content = Map<string, FileState>;
 
-export type Isolation = 'none' | 'sandbox' | 'copy' | 'overlay';
+/** `contained` can change only the draft. `copy` is on a draft too, but has no sandbox. */
+export type Isolation = 'none' | 'sandbox' | 'copy' | 'contained';
 
 export interface Command {
   text: string;
@@ -16,6 +17,9 @@ export interface Command {
   background: boolean;
   /** Its result will be evidence, so it is worth a rebuild and a search for doubts. */
   isCheck: boolean;
+  /** These two are for the time that it takes to make a place ready. */
+  signal: AbortSignal;
+  onProgress(text: string): void;
 }
 
 export interface Effects {
@@ -23,10 +27,16 @@ export interface Effects {
   changes: Change[];
   /** Why the real checkout, with the content written to it, might give another result. */
   doubts: string[];
+  /** What the model and the user should both be told. */
+  notices: string[];
+  /** Why a failure that printed this may be the place's doing. */
+  obstacleIn(output: string): string | undefined;
 }
 
 export interface Prepared {
   launch: Launch;
+  /** For a job, who can reach its ports, if not everyone can. */
+  reach?: string;
   /** Call it once the command has ended. */
   finish(): Promise<Effects>;
 }
@@ -40,16 +50,22 @@ export interface Place {
   readonly dir: string;
   prepare(content: Content, command: Command): Promise<Prepared>;
   /** What commands have left here that is neither on disk nor proposed: ignored files, mostly. */
-  leftovers(): Promise<Listing>;
-  /** Of these paths or, by default, all. */
+  leftovers(folderOnDisk?: string): Promise<Listing>;
+  /** Of these paths or, by default, all. Both name them from the first root. */
   discardLeftovers(paths?: string[]): Promise<void>;
+  /** Lets other chats use what can be shared, until the next command. */
+  rest(leftovers: Keeping): Promise<void>;
 }
 
-/** The files that the agent may not see. */
-export interface Hidden {
-  has(path: string): boolean;
-  /** What a sandbox must cover, in the workspace and beyond it. */
-  onDisk(): Promise<string[]>;
-}
+/** `needed` is for an install or a pending draft. `removed` frees the disk too. */
+export type Keeping = 'needed' | 'spare' | 'removed';
 
-export const NO_EFFECTS: Effects = { changes: [], doubts: [] };
+/** The files and folders on disk that the agent may not see, in the checkout and beyond it. */
+export type FindHidden = (age: 'this turn' | 'now') => Promise<string[]>;
+
+export const NO_EFFECTS: Effects = {
+  changes: [],
+  doubts: [],
+  notices: [],
+  obstacleIn: () => undefined,
+};

@@ -14,5 +14,6 @@ export function realFiles(dir: string, caveat = 'It runs on your real files.'): 
     }),
     leftovers: async () => new Map(),
     async discardLeftovers() {},
+    async rest() {},
   };
 }

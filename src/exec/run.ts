@@ -1,7 +1,8 @@
 import { rm } from 'node:fs/promises';
-import { basename, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { onAbort } from '../util/async';
+import { newId } from '../util/hash';
 import { traced } from '../util/trace';
 import type { Command, Content, Effects, Place, Prepared } from './place';
 import type { ExitCause, Job } from './process/job';
@@ -47,7 +48,6 @@ export interface RunRequest extends Omit<Command, 'argv' | 'background'> {
   watch?: Step[];
   seconds: number;
   maxOutputBytes: number;
-  signal: AbortSignal;
   onTail(tail: string): void;
 }
 
@@ -59,10 +59,34 @@ export interface Finished extends Effects {
   watched: Map<Step, Watched>;
 }
 
-async function prepare(place: Place, content: Content, command: Command): Promise<Prepared> {
-  const { launch, finish } = await place.prepare(content, command);
-  // Python trusts its cache for a file of the same size from the same second.
-  return { finish, launch: { ...launch, env: { ...launch.env, PYTHONDONTWRITEBYTECODE: '1' } } };
+/** Makes the place ready, and starts the command there. */
+async function start(
+  place: Place,
+  content: Content,
+  command: Omit<Command, 'argv'>,
+  { script = command.text, jobs }: { script?: string; jobs: Jobs },
+): Promise<Omit<Prepared, 'launch'> & { job: Job }> {
+  const file = join(jobs.folder, `${newId()}.script`);
+  const forget = (): Promise<void> => rm(file, { force: true }).catch(traced('Removing a script'));
+  let prepared: Prepared | undefined;
+  try {
+    const argv = await detectShell().argv(script, file);
+    prepared = await place.prepare(content, { ...command, argv });
+    command.signal.throwIfAborted();
+    const { launch } = prepared;
+    // Python trusts its cache for a file of the same size from the same second.
+    const env = { ...launch.env, PYTHONDONTWRITEBYTECODE: '1' };
+    const job = await jobs.start(command.text, {
+      ...launch,
+      env,
+      keepsRecord: script !== command.text,
+    });
+    job.done.then(forget, forget);
+    return { ...prepared, job };
+  } catch (error) {
+    await Promise.allSettled([forget(), prepared?.finish()]);
+    throw error;
+  }
 }
 
 export function wholeOutput({ output }: Job): Promise<string> {
@@ -79,11 +103,14 @@ export async function runCommand(
   const { text, signal, watch = [] } = request;
   const shell = detectShell();
   const isRecorded = watch.length > 0 && shell.name === 'bash' && canWatch(text);
-  const argv = shell.argv(isRecorded ? withWatch(text, watch) : text);
-  const { launch, finish } = await prepare(place, content, { ...request, argv, background: false });
-  signal.throwIfAborted();
+  const script = isRecorded ? withWatch(text, watch) : text;
+  const { job, finish } = await start(
+    place,
+    content,
+    { ...request, background: false },
+    { script, jobs },
+  );
   const startedAt = Date.now();
-  const job = await jobs.start(text, { ...launch, keepsRecord: isRecorded });
 
   const timer = setTimeout(() => job.end('timeout'), request.seconds * 1000);
   job.onTail.add(request.onTail);
@@ -112,15 +139,13 @@ export async function runCommand(
 export async function startJob(
   place: Place,
   content: Content,
-  { text, network, signal }: Pick<RunRequest, 'text' | 'network' | 'signal'>,
+  request: Pick<Command, 'text' | 'network' | 'signal' | 'onProgress'>,
   jobs: Jobs,
-): Promise<Job> {
-  const argv = detectShell().argv(text);
-  const command = { text, argv, folder: '', network, background: true, isCheck: false };
-  const { launch, finish } = await prepare(place, content, command);
-  const job = await jobs.start(text, launch);
+): Promise<{ job: Job; reach?: string }> {
+  const command = { ...request, folder: '', background: true, isCheck: false };
+  const { job, finish, reach } = await start(place, content, command, { jobs });
   job.isBackground = true;
-  job.done.then(finish).catch(traced('Ending a job'));
-  if (signal.aborted) await job.end('stopped');
-  return job;
+  job.done.then(finish, finish).catch(traced('Ending a job'));
+  if (request.signal.aborted) await job.end('stopped');
+  return { job, reach };
 }

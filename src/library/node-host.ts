@@ -12,7 +12,13 @@ import { connect } from '../model/connect';
 import { providerAt } from '../model/providers';
 import { proxyFromEnvironment } from '../model/proxy';
 import type { Approver } from '../policy/approver';
-import { type ChosenChecks, DEFAULT_SETTINGS, type Host, type Settings } from '../session/host';
+import {
+  type ChosenChecks,
+  DEFAULT_SETTINGS,
+  type Host,
+  isolationFromEnvironment,
+  type Settings,
+} from '../session/host';
 import { decode, isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
@@ -75,7 +81,12 @@ export function nodeHost(options: NodeOptions): Host {
   const model = connect(modelConfigOf(options));
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const answers = options.approver ? 'person' : 'nobody';
-  const settings: Settings = { ...DEFAULT_SETTINGS, answers, ...Object.fromEntries(stated) };
+  const settings: Settings = {
+    ...DEFAULT_SETTINGS,
+    answers,
+    isolation: isolationFromEnvironment(),
+    ...Object.fromEntries(stated),
+  };
   if (options.encoding && !isKnownEncoding(options.encoding)) {
     throw new Problem(
       `"${options.encoding}" is not an encoding. Use a name such as gbk or windows-1251.`,

@@ -1,7 +1,8 @@
 import nodePath from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { Denied } from '../util/errors';
+import { Denied, Problem } from '../util/errors';
 import { realLocation } from '../workspace/disk';
+import { statAt } from '../workspace/list-tree';
 import { fromDiskPath, isInGitFolder, locate, pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Root, Workspace } from '../workspace/workspace';
@@ -24,6 +25,11 @@ const SECRET_PATTERNS = [
   'id_ecdsa',
   'id_ed25519',
 ];
+
+const USUAL_SECRETS = ignore({ allowRelativePaths: true }).add(SECRET_PATTERNS);
+
+// Devices, streams, and endings that Windows drops.
+const NO_WINDOWS_FILE = /(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.[^/]*)?(\/|$)|[<>:"|?*]|[. ](\/|$)/i;
 
 const GRANTS_POWER =
   /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|\.mcp\.json|\.redlineignore|[^/]*\.code-workspace)$/i;
@@ -70,6 +76,13 @@ export class Boundary {
     return relative !== '' && this.matchers.get(root)?.ignores(relative) === true;
   };
 
+  /** Beyond the roots, as in the rest of a monorepo, only the usual secrets are hidden. */
+  readonly hidesOnDisk = (file: string, isFolder: boolean): boolean => {
+    const [path, end] = [fromDiskPath(this.roots, file), isFolder ? '/' : ''];
+    if (path === undefined) return USUAL_SECRETS.ignores(nodePath.basename(file) + end);
+    return locate(this.roots, path).relative !== '' && this.isHidden(path + end);
+  };
+
   /** Whether a word in a command looks like the path of a hidden file. */
   readonly namesHidden = (word: string): boolean => {
     const path = nodePath.posix
@@ -98,6 +111,9 @@ export class Boundary {
     if (intent !== 'read' && isInGitFolder(path)) {
       throw new Denied('git-folder', `${input} is inside .git, which Redline never changes.`);
     }
+    if (intent !== 'read' && process.platform === 'win32' && NO_WINDOWS_FILE.test(path)) {
+      throw new Problem(`${input} cannot be the name of a file on Windows. Choose another.`);
+    }
     if (this.isHidden(path)) {
       throw new Denied(
         'hidden-file',
@@ -113,7 +129,8 @@ export class Boundary {
       return /^\.\.(\/|$)|\\/.test(relative) ? undefined : pathOf(this.roots, { root, relative });
     }
     const file = nodePath.resolve(root.dir ?? '', relative);
-    if (intent !== 'remove') return fromDiskPath(this.roots, realLocation(file));
+    if (intent !== 'remove' || !statAt(file)?.isSymbolicLink())
+      return fromDiskPath(this.roots, realLocation(file));
     const parent = realLocation(nodePath.dirname(file));
     return fromDiskPath(this.roots, nodePath.join(parent, nodePath.basename(file)));
   }

@@ -49,9 +49,11 @@ export class Finder {
   }
 
   private async gather<T>(
-    scope: Scope,
+    given: Scope,
     ask: (engine: SearchEngine, query: Query) => Promise<T[]>,
   ): Promise<{ inMemory: Map<string, FileState>; onDisk: T[][] }> {
+    const glob = process.platform === 'win32' ? given.glob?.replaceAll('\\', '/') : given.glob;
+    const scope = { ...given, glob };
     const { workspace } = this.changeset;
     const overDisk = await this.changeset.overDisk();
     const coversRoots = scope.path === '' && workspace.roots.length > 1;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CheckResult, keyOf, type NamedCheck, titleOf } from '../checks/check';
 import { Line } from '../checks/line';
-import { outcomeOf, unfinished } from '../checks/outcome';
+import { obstacleTo, outcomeOf, unfinished } from '../checks/outcome';
 import type { Place } from '../exec/place';
 import { wholeOutput } from '../exec/run';
 import type { Boundary } from '../policy/boundary';
@@ -156,19 +156,22 @@ export class Checker {
     }
     const { checks: watch } = await Line.read(command);
     const { definition, doubts: altered } = await subject.definitionOf(check);
-    const { run, cause, job, ms, watched, changes, doubts } = await runRequested(this.session, {
-      text: command,
-      title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
-      content: await subject.withoutOldOutput(),
-      isCheck: true,
-      folder,
-      seconds,
-      approved,
-      watch,
-      place,
-      boundary,
-      signal,
-    });
+    const { run, cause, job, ms, watched, changes, doubts, obstacleIn } = await runRequested(
+      this.session,
+      {
+        text: command,
+        title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
+        content: await subject.withoutOldOutput(),
+        isCheck: true,
+        folder,
+        seconds,
+        approved,
+        watch,
+        place,
+        boundary,
+        signal,
+      },
+    );
     const steps = [...watched.values()];
     const exitCode = run.exitCode || steps.find((step) => step.exitCode)?.exitCode || run.exitCode;
     const outputs = [steps.map(({ piped }) => piped).join(''), await wholeOutput(job)];
@@ -176,6 +179,7 @@ export class Checker {
     const outcome = outcomeOf({ cause, exitCode }, outputs, origin, definition);
     return {
       ...outcome,
+      obstacle: obstacleTo(outcome, obstacleIn),
       doubts: [...outcome.doubts, ...altered, ...doubts, ...subject.doubtsAboutChanges(changes)],
       exitCode,
       ms,

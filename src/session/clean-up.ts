@@ -3,6 +3,8 @@ import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BlobStore } from '../changes/blobs';
 import { type Chat, LOG_NAME } from '../chat/chat';
+import { shrinkPool } from '../exec/copy/pool';
+import { MAX_COPY_BYTES } from '../exec/copy/workload';
 import { ifMissing } from '../util/errors';
 import { sum } from '../util/lists';
 import { tryLock } from '../util/lock';
@@ -22,8 +24,10 @@ export interface Quotas {
   checkpoints: number;
   /** Logs, command output and rejected drafts. */
   chats: number;
-  /** Copies of the workspace, and what commands built in them. */
+  /** What commands built on overlays, and the checkouts of batches. */
   scratch: number;
+  /** Copies of projects, in which commands run. */
+  copies: number;
   /** Copies of files from before a command. */
   originals: number;
 }
@@ -98,6 +102,7 @@ async function excessOf(chats: StoredChat[], parts: string[], quota: number): Pr
 export async function keepToQuotas(home: string, quotas: Quotas): Promise<number> {
   await new BlobStore(join(home, 'checkpoints')).shrinkTo(quotas.checkpoints);
   await new BlobStore(join(home, 'originals')).shrinkTo(quotas.originals);
+  await shrinkPool(home, quotas.copies);
   const chats = await storedChats(home);
   const withScratch = [...(await batchTasks(home)), ...chats];
   const scratch = ['draft/scratch', 'chat/draft/scratch', 'cloning', 'checkout'];
@@ -129,6 +134,7 @@ export async function cleanUp(host: Host, chat: Chat): Promise<void> {
     checkpoints: checkpointQuotaMb * MB,
     chats: chatQuotaMb * MB,
     scratch: 5000 * MB,
+    copies: 2 * MAX_COPY_BYTES,
     originals: 300 * MB,
   });
   if (removed === 0) return;

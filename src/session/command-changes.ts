@@ -1,9 +1,10 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Recording } from '../checks/source-files';
+import type { Finished } from '../exec/run';
 import type { Boundary } from '../policy/boundary';
 import { ifMissing, messageOf } from '../util/errors';
-import { plural } from '../util/text';
+import { oneLine, plural } from '../util/text';
 import { trace, traced } from '../util/trace';
 import { isBehindLink, readState } from '../workspace/disk';
 import { ABSENT, type Change, type FileState, sameState } from '../workspace/workspace';
@@ -98,9 +99,7 @@ export async function withCheckpoint<T>(
   const { chat, evidence, originals } = session;
   const tell = (error: unknown): undefined => {
     trace("Recording a command's changes", error);
-    const text = `What commands change here cannot be reverted. ${messageOf(error)}`;
-    if (!chat.events.some((event) => event.type === 'notice' && event.text === text))
-      chat.tellUser(text);
+    chat.tellUserOnce(`What commands change here cannot be reverted. ${messageOf(error)}`);
     return undefined;
   };
   const startedAt = Date.now();
@@ -115,4 +114,23 @@ export async function withCheckpoint<T>(
   } finally {
     if (recordings) await logChanges(session, id, recordings, boundary, startedAt).catch(tell);
   }
+}
+
+/** Without a sandbox, an absolute path leads from a draft's copy to the real files. */
+export async function namingRealChanges(
+  { chat, evidence, host }: Session,
+  run: () => Promise<Finished>,
+): Promise<Finished> {
+  const startedAt = Date.now();
+  const recordings = await evidence.sources.record().catch(traced('Watching the real files', []));
+  const finished = await run();
+  await evidence.sources.update().catch(traced('Watching the real files'));
+  const saved = host.workspace.savedSince?.(startedAt) ?? [];
+  const paths = recordings
+    .flatMap(({ prefix, changed }) => [...changed.keys()].map((name) => prefix + name))
+    .filter((path) => !saved.includes(path));
+  if (paths.length === 0) return finished;
+  const text = `Real files changed while the command ran, outside the draft: ${oneLine(paths.join(', '), 500)}. Without a sandbox, an absolute path reaches them.`;
+  chat.tellUser(text);
+  return { ...finished, doubts: [...finished.doubts, text] };
 }

@@ -1,10 +1,9 @@
 import { type CheckResult, keyOf } from '../checks/check';
 import { Line } from '../checks/line';
-import { outcomeOf } from '../checks/outcome';
+import { obstacleTo, outcomeOf } from '../checks/outcome';
 import { CHANGES_AFTER, checksElsewhere, doubtsAbout, neverStarted } from '../checks/overheard';
 import { isCheck, spellingOf } from '../checks/roles';
 import type { Content, Place } from '../exec/place';
-import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
 import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
@@ -13,9 +12,9 @@ import { BROKEN_PIPE } from '../exec/shell/watch';
 import type { Boundary } from '../policy/boundary';
 import type { Commands } from '../tools/tool';
 import { traced } from '../util/trace';
-import { relativeInside } from '../workspace/paths';
+import { diskPath, relativeInside } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
-import { withCheckpoint } from './command-changes';
+import { namingRealChanges, withCheckpoint } from './command-changes';
 import type { Session } from './session';
 import { Subject } from './subject';
 
@@ -41,7 +40,7 @@ export class AgentCommands implements Commands {
     this.jobs = session.jobs;
   }
 
-  async start(request: Parameters<Commands['start']>[0]): Promise<Job> {
+  async start(request: Parameters<Commands['start']>[0]): ReturnType<Commands['start']> {
     const place = await this.place();
     await this.noteStart(place);
     return startJob(place, await this.content(), request, this.jobs);
@@ -56,10 +55,11 @@ export class AgentCommands implements Commands {
     const isCheck = line.checks.length > 0;
     const runIt = (): Promise<Finished> =>
       runCommand(place, content, { ...request, folder: '', isCheck, watch }, this.jobs);
-    const run = (): Promise<Finished> =>
-      drafting || line.onlyLooks
-        ? runIt()
-        : withCheckpoint(session, request.callId, this.boundary, runIt);
+    const run = (): Promise<Finished> => {
+      if (line.onlyLooks) return runIt();
+      if (!drafting) return withCheckpoint(session, request.callId, this.boundary, runIt);
+      return place.isolation === 'copy' ? namingRealChanges(session, runIt) : runIt();
+    };
     const noted = (finished: Finished, install?: string): Finished => {
       const built = (line.builds && finished.run.exitCode === 0) || undefined;
       return {
@@ -97,6 +97,15 @@ export class AgentCommands implements Commands {
       }
     }
     return noted(finished, line.installPart(installs));
+  }
+
+  async noteOn(path: string): Promise<string | undefined> {
+    const { places, host, changeset } = this.session;
+    const file =
+      this.drafting && path && !changeset.get(path) && diskPath(host.workspace.roots, path);
+    const left = file ? await places.ofAgent?.leftovers(file) : undefined;
+    if (!left?.size) return undefined;
+    return `[Your commands changed ignored files here, such as ${[...left.keys()][0]}. Only commands see that; this tool shows the user's real files.]`;
   }
 
   private async content(): Promise<Content> {
@@ -146,6 +155,7 @@ export class AgentCommands implements Commands {
     const isPass = outcome.outcome === 'passed';
     return {
       ...outcome,
+      obstacle: obstacleTo(outcome, finished.obstacleIn),
       ...(onlyMoves
         ? { command: step.text, folder }
         : { command: [...leadUp, step].map(({ text }) => text).join(' && '), folder: '' }),

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Allowance } from '../agent/budget';
 import type { NamedCheck } from '../checks/check';
 import type { LanguageService } from '../code/language';
@@ -7,10 +8,15 @@ import type { Model } from '../model/model';
 import type { Approver } from '../policy/approver';
 import type { Policy } from '../policy/policy';
 import type { Tool } from '../tools/tool';
+import { Problem } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
+
+export const IsolationChoice = z.enum(['auto', 'copy']);
 
 export interface Settings extends Policy, Allowance {
   reviewMode: 'step' | 'draft';
+  /** `copy` runs a draft's commands in a copy, even where there is an overlay. */
+  isolation: z.infer<typeof IsolationChoice>;
   contextWindow?: number;
   checkpointQuotaMb: number;
   chatQuotaMb: number;
@@ -22,11 +28,19 @@ export const DEFAULT_SETTINGS: Settings = {
   lifted: [],
   answers: 'person',
   reviewMode: 'step',
+  isolation: 'auto',
   maxSteps: 30,
   trusted: true,
   checkpointQuotaMb: 500,
   chatQuotaMb: 2000,
 };
+
+export function isolationFromEnvironment(): Settings['isolation'] {
+  const value = process.env.REDLINE_ISOLATION || DEFAULT_SETTINGS.isolation;
+  const choice = IsolationChoice.safeParse(value).data;
+  if (choice) return choice;
+  throw new Problem(`REDLINE_ISOLATION is "${value}". Set it to auto or copy.`);
+}
 
 export interface ChosenChecks {
   checks: NamedCheck[];

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { someOf } from '../checks/outcome';
 import { readStored, writeWhole } from '../util/stored';
+import { someOf } from '../util/text';
 import { traced } from '../util/trace';
 import { isCache, isDependency } from '../workspace/file-kinds';
 import { differing, type Listing } from '../workspace/list-tree';

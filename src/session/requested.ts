@@ -25,7 +25,8 @@ export function gateFor(
   });
 }
 
-export interface Requested extends Omit<RunRequest, 'network' | 'maxOutputBytes' | 'onTail'> {
+export interface Requested
+  extends Omit<RunRequest, 'network' | 'maxOutputBytes' | 'onTail' | 'onProgress'> {
   title: string;
   /** Asking for it was the approval to run it. */
   approved: boolean;
@@ -53,7 +54,8 @@ export async function runRequested(session: Session, request: Requested): Promis
       signal,
     );
     const onTail = (tail: string): void => chat.onLive.notify({ type: 'output', id, tail });
-    const full = { ...request, network, maxOutputBytes: MAX_OUTPUT_BYTES, onTail };
+    const onProgress = (text: string): void => chat.onLive.notify({ type: 'progress', id, text });
+    const full = { ...request, network, maxOutputBytes: MAX_OUTPUT_BYTES, onTail, onProgress };
     const finished = await runCommand(place, content, full, jobs);
     const { run, cause, doubts } = finished;
     const { exitCode } = run;

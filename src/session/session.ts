@@ -10,6 +10,7 @@ import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
 import { waitingCalls } from '../chat/waiting';
 import { Draft, SCRATCH } from '../draft/draft';
+import type { Keeping } from '../exec/place';
 import { Jobs } from '../exec/process/jobs';
 import { ModelError } from '../model/errors';
 import { messageOf, Problem } from '../util/errors';
@@ -120,7 +121,7 @@ export class Session {
   /** Stops, and removes what commands left behind unless a draft still needs it. */
   async close(): Promise<void> {
     await this.stop();
-    this.places.reset();
+    await this.places.reset(this.keeping);
     if (!existsSync(this.draft.folder)) return;
     const tidy = async (): Promise<void> => {
       await this.draft.load();
@@ -137,8 +138,8 @@ export class Session {
 
   async dropDraft(): Promise<void> {
     await this.jobs.stopAll();
+    await this.places.reset('spare');
     await this.draft.clear();
-    this.places.reset();
   }
 
   /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
@@ -151,7 +152,8 @@ export class Session {
     // The work starts a moment later, so that Stop reaches it even from its first event.
     const done = Promise.resolve(abort.signal)
       .then(work)
-      .finally(() => {
+      .finally(async () => {
+        await this.places.rest(this.keeping);
         release();
         this.running = undefined;
         this.changed.notify();
@@ -159,6 +161,11 @@ export class Session {
     this.running = { abort, done };
     this.changed.notify();
     return done;
+  }
+
+  private get keeping(): Keeping {
+    const hasInstalls = this.chat.ledger.runs.some(({ drafted, install }) => drafted && install);
+    return this.draft.exists || hasInstalls ? 'needed' : 'spare';
   }
 
   /** Completes what a crash has interrupted. */
@@ -228,9 +235,6 @@ export class Session {
 
   private async tellOfChecks(): Promise<void> {
     const { chat, host } = this;
-    for (const text of (await host.checks?.())?.notices ?? []) {
-      const isTold = chat.events.some((event) => event.type === 'notice' && event.text === text);
-      if (!isTold) chat.tellUser(text);
-    }
+    for (const text of (await host.checks?.())?.notices ?? []) chat.tellUserOnce(text);
   }
 }

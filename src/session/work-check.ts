@@ -1,7 +1,7 @@
 import type { Turn } from '../agent/turn';
 import { type NamedCheck, titleOf } from '../checks/check';
 import { findChecks } from '../checks/find/find';
-import { type Verdict, verdictOf } from '../checks/verdict';
+import { showsFailure, type Verdict, verdictOf } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
 import { joinLines } from '../util/text';
 import { isDocument } from '../workspace/file-kinds';
@@ -52,9 +52,9 @@ export class WorkCheck {
     const { status, checks } = verdictOf(chat.ledger.checkResults, named, hash);
     // A model that has heard of this very failure, and finishes all the same, has had its say.
     const isNews = !this.sentBack.has(hash) && this.sentBack.size < MAX_ROUNDS;
-    if (status !== 'failed' || !isNews || turn.budget.limitReached) return false;
+    const failed = checks.filter(showsFailure);
+    if (failed.length === 0 || !isNews || turn.budget.limitReached) return false;
     this.sentBack.add(hash);
-    const failed = checks.filter((check) => check.status === 'failed');
     const report = verdictText({ status, checks: failed });
     const wasCleaned = turn.drafting && (await installsAmong(chat.ledger.runs)).length > 0;
     const heading = `Redline ran the checks on your changes.${wasCleaned ? CLEANED : ''}`;
@@ -97,8 +97,8 @@ async function wantedChecks(
   // A linter's pass says little of a project that has tests.
   const unrun = found.filter(({ command }) => !status || /\b(py)?test\b|make check/.test(command));
   // The agent has seen a failure on this content for itself.
-  const isOpen = ({ status: own, result }: Verdict['checks'][number]): boolean =>
-    own === 'failed' ? result?.content !== hash : own !== 'passed';
+  const isOpen = (check: Verdict['checks'][number]): boolean =>
+    showsFailure(check) ? check.result?.content !== hash : check.status !== 'passed';
   const open = checks.filter(isOpen).map((check) => `${titleOf(check)}: ${check.reason}`);
   return [...unrun.map(titleOf), ...open];
 }

@@ -21,7 +21,7 @@ async function update({ path, hunks, movesTo }: Update, files: Files): Promise<T
   if (!movesTo || files.resolve(movesTo, 'change') === file.path) return files.propose(file, text);
 
   const { state: base } = await files.openToRemove(path);
-  const target = await files.vacancy(movesTo);
+  const target = await files.vacancy(movesTo, file.path);
   const next = text === file.text ? base : (files.propose(file, text).changes?.[0]?.next ?? base);
   return {
     text: '',

@@ -10,11 +10,18 @@ const START_UP_MS = 700;
 
 async function startJob(
   command: string,
-  { commands, permit, signal, situation }: ToolContext,
+  { callId: id, chat, commands, permit, signal, situation }: ToolContext,
 ): Promise<ToolOutput> {
-  const job = await commands.start({ text: command, network: permit.network, signal });
+  const { job, reach } = await commands.start({
+    text: command,
+    network: permit.network,
+    signal,
+    onProgress: (text) => chat.onLive.notify({ type: 'progress', id, text }),
+  });
   await within(START_UP_MS, job.done);
-  return { text: await reportJob(job, situation) };
+  const isRunning = !job.result;
+  if (reach && isRunning) chat.tellUserOnce(reach);
+  return { text: joinLines(await reportJob(job, situation), isRunning && reach) };
 }
 
 async function runToEnd(
@@ -23,7 +30,7 @@ async function runToEnd(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { callId: id, chat, commands, files, permit, signal, situation } = context;
-  const { run, job, cause, changes, doubts } = await commands.run({
+  const { run, job, cause, changes, doubts, notices, obstacleIn } = await commands.run({
     callId: id,
     text: command,
     network: permit.network,
@@ -31,8 +38,11 @@ async function runToEnd(
     maxOutputBytes: maxOutputBytes(situation),
     signal,
     onTail: (tail) => chat.onLive.notify({ type: 'output', id, tail }),
+    onProgress: (text) => chat.onLive.notify({ type: 'progress', id, text }),
   });
   const failed = run.exitCode !== 0;
+  const obstacle = failed && obstacleIn(plainOutput(run.output));
+  for (const notice of notices) chat.tellUserOnce(notice);
   const isCut = (await job.output.size()) > maxOutputBytes(situation);
   const unsaved = situation.drafting ? [] : files.changeset.workspace.unsaved();
   const hasJobs = !situation.compact;
@@ -43,7 +53,7 @@ async function runToEnd(
     cause === 'timeout' && hasJobs && 'Run a server or a watcher with background: true.',
     unsaved.length > 0 && `It did not see the unsaved changes in ${unsaved.join(', ')}.`,
     failed && commands.shell.hint?.(command),
-    ...doubts,
+    ...new Set([...doubts, obstacle, ...notices]),
   );
   return { text, failed, changes, run };
 }

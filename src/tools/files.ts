@@ -1,3 +1,4 @@
+import { basename, posix } from 'node:path';
 import type { Changeset } from '../changes/changeset';
 import { refuseDamage } from '../changes/damage';
 import { textOf } from '../changes/text-of';
@@ -8,6 +9,7 @@ import { encode, type TextFormat, UTF8 } from '../text/encoding';
 import { inStyleOf } from '../text/endings';
 import { Problem } from '../util/errors';
 import { traced } from '../util/trace';
+import { isSameName } from '../workspace/disk';
 import { ancestorsOf } from '../workspace/paths';
 import {
   assertSize,
@@ -118,8 +120,13 @@ export class Files {
   }
 
   /** The path for a moved file, where there must be none yet. */
-  async vacancy(input: string): Promise<string> {
+  async vacancy(input: string, from: string): Promise<string> {
     const path = this.resolve(input, 'remove');
+    // A disk that ignores case finds the file itself under its new name.
+    const [name, newName] = [posix.basename(from), basename(input)];
+    if (path === from && name !== newName && isSameName(name, newName)) {
+      return from.slice(0, -name.length) + newName;
+    }
     if ((await this.changeset.read(path)).kind === 'absent') return path;
     throw new Problem(`${input} exists already. Choose another name, or delete it first.`);
   }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { joinLines } from '../util/text';
+import { notingLeftovers } from './leftover-note';
 import { defineTool } from './tool';
 
 const MAX_FILES = 200;
@@ -13,7 +14,7 @@ export const listFiles = defineTool({
   icon: 'list-tree',
   title: ({ pattern, path }) =>
     `List ${pattern === '**/*' ? 'files' : pattern}${path === '.' ? '' : ` in ${path}`}`,
-  async run({ pattern, path }, { files, signal }) {
+  run: notingLeftovers(async ({ pattern, path }, { files, signal }) => {
     const folder = files.resolveScope(path);
     const found = await files.finder.list({
       path: folder,
@@ -26,5 +27,5 @@ export const listFiles = defineTool({
     }
     const more = `[The newest ${MAX_FILES} files. Narrow the pattern or the path to see others.]`;
     return { text: joinLines(...found.slice(0, MAX_FILES), found.length > MAX_FILES && more) };
-  },
+  }),
 });

@@ -12,7 +12,7 @@ export const moveFile = defineTool({
   isOffered: ({ compact }) => !compact,
   async run({ from, to }, { files, chat }) {
     const { path, state } = await files.openToRemove(from);
-    const target = await files.vacancy(to);
+    const target = await files.vacancy(to, path);
     const hash = contentHash(state);
     return {
       text: '',

@@ -4,6 +4,7 @@ import { bareLines, numbered } from '../text/lines';
 import { Problem } from '../util/errors';
 import { clipEnd, joinLines, plural } from '../util/text';
 import { contentHash } from '../workspace/workspace';
+import { notingLeftovers } from './leftover-note';
 import { defineTool, maxResultChars } from './tool';
 
 const MAX_LINE_CHARS = 2000;
@@ -37,7 +38,7 @@ export const readFile = defineTool({
   affects: 'read',
   icon: 'file',
   title: ({ path, offset }) => `Read ${path}${offset > 0 ? ` from line ${offset + 1}` : ''}`,
-  async run({ path, offset, limit }, { files, situation }) {
+  run: notingLeftovers(async ({ path, offset, limit }, { files, situation }) => {
     const file = await files.openExisting(path, 'read');
     const seen = { [file.path]: contentHash(file.state) };
     const lines = bareLines(file.text);
@@ -60,5 +61,5 @@ export const readFile = defineTool({
       pageOf(lines, 0, FIRST_PAGE_LINES, maxChars / 3),
     );
     return { text, seen };
-  },
+  }),
 });

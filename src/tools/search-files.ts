@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { joinLines } from '../util/text';
+import { notingLeftovers } from './leftover-note';
 import { defineTool } from './tool';
 
 const MAX_RESULTS = 1000;
@@ -17,7 +18,7 @@ export const searchFiles = defineTool({
   affects: 'read',
   icon: 'search',
   title: ({ pattern }) => `Search for ${pattern}`,
-  async run({ pattern, path, glob, max_results }, { files, signal }) {
+  run: notingLeftovers(async ({ pattern, path, glob, max_results }, { files, signal }) => {
     const limit = Math.min(max_results, MAX_RESULTS);
     const scope = { path: files.resolveScope(path), glob, limit: limit + 1, signal };
     const matches = await files.finder.search(pattern, scope);
@@ -31,5 +32,5 @@ export const searchFiles = defineTool({
       .map((match) => `${match.path}:${match.line}:${match.text}`);
     const more = `[Stopped at ${limit} matches. Narrow the pattern, path or glob.]`;
     return { text: joinLines(...lines, matches.length > limit && more) };
-  },
+  }),
 });

@@ -17,7 +17,11 @@ export interface Commands {
   run(
     request: Omit<RunRequest, 'folder' | 'isCheck' | 'watch'> & { callId: string },
   ): Promise<Finished>;
-  start(request: Pick<RunRequest, 'text' | 'network' | 'signal'>): Promise<Job>;
+  start(
+    request: Pick<RunRequest, 'text' | 'network' | 'signal' | 'onProgress'>,
+  ): Promise<{ job: Job; reach?: string }>;
+  /** A note for the model, if commands on the draft have left other files there than the real ones. */
+  noteOn(path: string): Promise<string | undefined>;
 }
 
 export interface ToolContext {

@@ -29,7 +29,24 @@ const ON_WINDOWS =
 const FOR_THE_NETWORK =
   /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
 
-/** For a sandbox or an MCP server: only what tools need to find themselves. */
+const SECRET_NAME =
+  /TOKEN(?!IZER)|SECRET|PASS(WOR|PHRA|WD)|CREDENTIAL|PRIVATE_?KEY|(API|ACCESS)_?KEY|WEBHOOK|AUTHORIZATION|_(PWD|AUTH_?CONFIG)$|(^|_)(KEYS?|PASS|PW|PAT|AUTH|COOKIE|DSN|JWT|BEARER|SESSION|SALT)$|^OP_SESSION|^AWS_.*_ID$|_AUTH_SOCK$/i;
+const SECRET_VALUE =
+  /:\/\/[^/\s@]*:[^/\s@]+@|-----BEGIN |\b(password|pwd|accountkey)=|\b(gh[opsur]_|github_pat_|glpat-|sk[-_]|xox[a-z]-|AKIA|AIza|hf_|eyJ)[\w-]{12}/i;
+
+/** For a draft: the user's environment, less what looks like a secret by its name or its value. */
+export function lessSecrets(network: boolean, env = process.env): Environment {
+  const isKept = ([name, value = '']: [string, string | undefined]): boolean =>
+    FOR_THE_NETWORK.test(name) && network
+      ? true
+      : !SECRET_NAME.test(name) && !SECRET_VALUE.test(value);
+  const kept = Object.fromEntries(Object.entries(env).filter(isKept));
+  // Git stops at a numbered setting that is not whole.
+  const isTorn = Object.keys(env).some((name) => name.startsWith('GIT_CONFIG_') && !(name in kept));
+  return childEnvironment(isTorn ? { ...kept, GIT_CONFIG_COUNT: undefined } : kept);
+}
+
+/** For restricted mode or an MCP server: only what tools need to find themselves. */
 export function scrubbedEnvironment(network: boolean, env = process.env): Environment {
   const isKept = (name: string): boolean =>
     ORDINARY.test(name) ||

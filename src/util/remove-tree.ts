@@ -1,5 +1,6 @@
+import { isUtf8 } from 'node:buffer';
 import { chmod, readdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 
 async function unlock(folder: string): Promise<void> {
   await chmod(folder, 0o700);
@@ -12,4 +13,12 @@ async function unlock(folder: string): Promise<void> {
 export async function removeTree(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
   await remove().catch(() => unlock(folder).then(remove));
+}
+
+/** Removes what no string can name. */
+export async function removeMisnamed(folder: string): Promise<void> {
+  for (const name of await readdir(folder, { encoding: 'buffer' })) {
+    if (isUtf8(name)) continue;
+    await rm(Buffer.concat([Buffer.from(folder + sep), name]), { recursive: true, force: true });
+  }
 }

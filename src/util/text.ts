@@ -49,3 +49,7 @@ export function parseJson(text: string): unknown {
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
+
+export function someOf([first, ...others]: string[]): string {
+  return others.length > 0 ? `${first} and ${plural(others.length, 'other file')}` : (first ?? '');
+}

@@ -1,6 +1,7 @@
 import {
   type Dirent,
   lstatSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
@@ -78,4 +79,18 @@ export function realLocation(file: string): string {
 /** True if a folder on the way to the file is a link, which may lead anywhere. */
 export function isBehindLink(file: string): boolean {
   return realLocation(dirname(file)) !== dirname(file);
+}
+
+/** Windows and macOS also find a file by another case or Unicode form of its path. */
+export function isSpeltSo(file: string): boolean {
+  if (process.platform === 'linux') return true;
+  const [folder, name] = [dirname(file), basename(file)];
+  const real = realLocation(folder);
+  if (real !== folder && isSameName(real, folder)) return false;
+  return unlessMissing(() => readdirSync(folder).includes(name)) ?? false;
+}
+
+/** As a disk that ignores case and Unicode form has it. */
+export function isSameName(a: string, b: string): boolean {
+  return a.normalize().toLowerCase() === b.normalize().toLowerCase();
 }

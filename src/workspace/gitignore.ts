@@ -1,14 +1,10 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { decode } from '../text/encoding';
-import { traced } from '../util/trace';
 import { ancestorsOf, below, joinPath } from './paths';
 
 /** Skipped whether or not a .gitignore names them. */
 export const NEVER_SOURCE = ['.git', 'node_modules', '__pycache__'];
 
-/** Answers as git would, reading each folder's .gitignore when it is first needed. */
+/** For a workspace that may not be on a disk. Reads each .gitignore when it is first needed. */
 export class GitIgnore {
   private readonly rules = new Map<string, Promise<Ignore>>();
 
@@ -34,15 +30,4 @@ export class GitIgnore {
     this.rules.set(folder, rules);
     return rules;
   }
-}
-
-/** Reads each .gitignore from the first of the folders that has it. */
-export function ignoreRules(...folders: string[]): GitIgnore {
-  return new GitIgnore(async (path) => {
-    for (const folder of folders) {
-      const bytes = await readFile(join(folder, path)).catch(traced(`Reading ${path}`));
-      if (bytes) return decode(bytes)?.text;
-    }
-    return undefined;
-  });
 }

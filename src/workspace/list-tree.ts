@@ -1,4 +1,4 @@
-import type { Stats } from 'node:fs';
+import { lstatSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../util/errors';
@@ -13,6 +13,20 @@ export const EMPTY_FOLDER = 'empty folder';
 
 export function stampOf({ ino, size, ctimeMs, mode }: Stats): string {
   return `${ino} ${size} ${ctimeMs} ${mode}`;
+}
+
+/** Undefined if nothing is there, or it cannot be reached. */
+export function statAt(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    return traced(`Looking at ${file}`)(error);
+  }
+}
+
+export function stampAt(file: string): string | undefined {
+  const stats = statAt(file);
+  return stats && stampOf(stats);
 }
 
 export function differing(a: Listing, b: Listing): string[] {

@@ -37,6 +37,25 @@ export function relativeInside(dir: string, target: string, paths = nodePath): s
   return segments[0] === '..' || paths.isAbsolute(relative) ? undefined : segments.join('/');
 }
 
+export function isWithin(dir: string, target: string): boolean {
+  return relativeInside(dir, target) !== undefined;
+}
+
+/** Of paths on disk, those that lie in none of the others. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  const isInside = (path: string): boolean => {
+    const above = nodePath.dirname(path);
+    return above !== path && (all.has(above) || isInside(above));
+  };
+  return [...all].filter((path) => !isInside(path));
+}
+
+/** Those of the paths on disk that lie in `dir`, by their paths below it. */
+export function allInside(dir: string, paths: Iterable<string>): string[] {
+  return [...paths].flatMap((path) => relativeInside(dir, path) ?? []);
+}
+
 export function fromDiskPath(roots: Root[], target: string): string | undefined {
   for (const root of roots) {
     const relative = root.dir === undefined ? undefined : relativeInside(root.dir, target);

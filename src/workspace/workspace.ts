@@ -1,7 +1,7 @@
 import { Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
 
-const MAX_FILE_BYTES = 10 * 1024 * 1024;
+export const MAX_FILE_BYTES = 10 * 1024 * 1024;
 
 export type FileState =
   | { kind: 'absent' }

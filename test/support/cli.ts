@@ -14,8 +14,9 @@ export function cleanEnvironment(extra = {}) {
 }
 
 /** Starts the built CLI as a process of its own. */
-export function startCli(args, { env = {}, input = '', cwd = undefined } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: cleanEnvironment(env), cwd });
+export function startCli(args, { env = {}, input = '', cwd = undefined, within = [] } = {}) {
+  const [program, ...rest] = [...within, process.execPath, CLI, ...args];
+  const child = spawn(program, rest, { env: cleanEnvironment(env), cwd });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => {

@@ -1,14 +1,15 @@
 import assert from 'node:assert/strict';
 import { findSandbox } from '../../src/exec/sandbox/probe';
-import { Scratch } from './scratch';
+import { useRigs } from './rig';
+import { isWindows, Scratch } from './scratch';
 
 /** Call inside `describe`. Its tests are required in CI on Linux, and unavailable without a sandbox. */
-export function needsSandbox({ overlay = false } = {}) {
+export function needsSandbox({ overlay = false, mounts = false } = {}) {
   before(async function () {
     const { sandbox, problem = 'bubblewrap is older than 0.11' } = await findSandbox(
       new Scratch().dir,
     );
-    if (sandbox && (sandbox.hasOverlay || !overlay)) return;
+    if (sandbox && (sandbox.hasOverlay || !overlay) && (sandbox.canMount || !mounts)) return;
     assert.ok(
       !(process.env.CI && process.platform === 'linux'),
       `CI needs the sandbox: ${problem}`,
@@ -16,6 +17,26 @@ export function needsSandbox({ overlay = false } = {}) {
     console.log(`    Unavailable on this machine: ${problem}`);
     this.skip();
   });
+}
+
+const ROUTES = {
+  'an overlay': {},
+  'a mounted copy': { isolation: 'copy' },
+  'a plain copy': { host: { sandbox: async () => ({ problem: 'There is none.' }) } },
+};
+
+/** Declares the same tests for each way that commands can run on a draft. */
+export function onEveryRoute(title, declare) {
+  for (const [route, options] of Object.entries(ROUTES)) {
+    const isPlain = route === 'a plain copy';
+    (isWindows ? describe.skip : describe)(`${title} on ${route}`, () => {
+      if (!isPlain) needsSandbox({ overlay: route === 'an overlay', mounts: true });
+      const rigs = useRigs();
+      const startRig = (files, more = {}) =>
+        rigs(files, { reviewMode: 'draft', ...options, ...more });
+      declare({ startRig, isPlain, isOverlay: route === 'an overlay' });
+    });
+  }
 }
 
 /** Call inside `describe`: sets variables for each of its tests. */

@@ -137,7 +137,7 @@ import { shell, write } from '../support/scripted-server';
 
 describe('clean-up', () => {
   const startRig = useRigs();
-  const NO_ROOM = { checkpoints: 1e9, chats: 0, scratch: 0, originals: 0 };
+  const NO_ROOM = { checkpoints: 1e9, chats: 0, scratch: 0, copies: 0, originals: 0 };
 
   it('never removes an undecided draft, a recent chat, or what a session is using', async () => {
     const rig = await startRig({}, { reviewMode: 'draft' });

@@ -152,11 +152,11 @@ const KEY = 'sk-test-fedcba9876543210';
 });
 
 describe('the Windows paths', () => {
-  it('passes the command to PowerShell encoded, asking for UTF-8', () => {
-    const script = Buffer.from(powerShell('pwsh.exe').argv('echo "é"').at(-1), 'base64').toString(
-      'utf16le',
-    );
-    assert.match(script, /UTF8Encoding[\s\S]*\necho "é"\n.*LASTEXITCODE/);
+  it('gives PowerShell a command of any length in a file, whatever its execution policy', async () => {
+    const [folder, command] = [new Scratch(), `echo "é${'x'.repeat(40_000)}"`];
+    const argv = await powerShell('pwsh.exe').argv(command, folder.path("it's"));
+    assert.ok(folder.text("it's").startsWith(command));
+    assert.match(argv.join(' '), /-ExecutionPolicy Bypass -Command [^"]*it''s[^"]*$/);
   });
 
   it('names PowerShell 5.1, and explains && there only', () => {

@@ -7,12 +7,11 @@ import { settleDraft } from '../../src/session/settle-draft';
 import { startRun } from '../support/cli';
 import { DRAFT_PROJECTS, fixInTwoTries } from '../support/draft-projects';
 import { useRigs } from '../support/rig';
-import { needsSandbox } from '../support/sandbox';
+import { onEveryRoute } from '../support/sandbox';
 import { isWindows, Scratch, until } from '../support/scratch';
 import { call, edit, read, shell, write } from '../support/scripted-server';
 
 const TEN = 'l1\nl2\nl3\nl4\nl5\nl6\nl7\nl8\nl9\nl10\n';
-const NO_SANDBOX = { host: { sandbox: async () => ({ problem: 'There is none.' }) } };
 const statusOf = (rig) => rig.session.evidence.verdict.status;
 const drafted = (rig) =>
   rig.session.changeset.all().map(({ path, next }) => `${path} ${next.kind}`);
@@ -21,236 +20,226 @@ const accept = (rig) => {
   return settleDraft(rig.session);
 };
 
-for (const [backEnd, options] of Object.entries({ 'an overlay': {}, 'a copy': NO_SANDBOX })) {
-  (isWindows ? describe.skip : describe)(`draft review on ${backEnd}`, () => {
-    if (backEnd === 'an overlay') needsSandbox({ overlay: true });
-    const rigs = useRigs();
-    const startRig = (files, more = {}) =>
-      rigs(files, { reviewMode: 'draft', ...options, ...more });
-
-    for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
-      it(`tests ${name} before review, and the evidence follows the selection`, async () => {
-        const rig = await startRig(task.files);
-        task.prepare?.(rig.project);
-        const before = rig.project.snapshot();
-        await rig.play(...fixInTwoTries(task));
-        assert.deepEqual(
-          rig.events('ran').map(({ run }) => run.exitCode),
-          [1, 0],
-        );
-        assert.equal(rig.approvals.length, backEnd === 'a copy' ? 2 : 0);
-        assert.equal(statusOf(rig), 'passed');
-
-        const { review } = rig.session.draft;
-        review.decide('rejected', { path: task.path, hunk: 0 });
-        await until(() => statusOf(rig) === 'stale');
-        await checkNow(rig.session);
-        assert.equal(statusOf(rig), 'failed');
-        review.decide('pending');
-        await until(() => statusOf(rig) === 'passed');
-        assert.deepEqual(rig.project.snapshot(), before);
-
-        await accept(rig);
-        execSync(task.check, { cwd: rig.project.dir, stdio: 'pipe' });
-        assert.equal(rig.events('checkpoint').length, 1);
-      });
-    }
-
-    it('shows the draft to read, list, search and commands, over the workspace as it is now', async () => {
-      const rig = await startRig({ a: TEN, 'old/gone': 'needle' });
-      await rig.play(
-        read('a'),
-        edit('a', 'l1\n', 'one\n'),
-        write('new/b', 'needle\n'),
-        call('delete_file', { path: 'old/gone' }),
-        shell('true'),
-      );
-      rig.project.write('a', TEN.replace('l9', 'mine'));
-      rig.project.write('later', '');
-      const results = await rig.play(
-        call('list_files'),
-        call('search_files', { pattern: 'needle' }),
-        shell('grep -v l a; ls'),
-      );
-      assert.deepEqual(
-        [results[0].split('\n').sort(), results[1]],
-        [['a', 'later', 'new/b'], 'new/b:1:needle'],
-      );
-      assert.equal(results[2], 'one\nmine\na\nlater\nnew\nExit code: 0');
-    });
-
-    it('takes up what a command changes, and never its ignored output', async () => {
-      const files = {
-        '.gitignore': 'build/\n',
-        a: 'x\n',
-        'run.sh': '',
-        gone: '',
-        'dir/one': '',
-        'dir/deep/two': '',
-        'again/old': '',
-        'again/kept': 'k',
-        same: 's',
-        swap: 'f',
-      };
-      const rig = await startRig(files);
+onEveryRoute('draft review', ({ startRig, isPlain }) => {
+  for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
+    it(`tests ${name} before review, and the evidence follows the selection`, async () => {
+      const rig = await startRig(task.files);
+      task.prepare?.(rig.project);
       const before = rig.project.snapshot();
-      const [, seen] = await rig.play(
-        shell(
-          'echo y > a; chmod +x run.sh; rm gone; rm -r dir again; mkdir again build; printf k > again/kept; touch same; ln -s a link; printf "\\0" > bin; echo built > build/out; rm swap; mkdir swap; touch swap/in',
-        ),
-        shell('cat build/out a; ls again swap; test -x run.sh -a ! -e dir'),
+      await rig.play(...fixInTwoTries(task));
+      assert.deepEqual(
+        rig.events('ran').map(({ run }) => run.exitCode),
+        [1, 0],
       );
-      assert.equal(seen, 'built\ny\nagain:\nkept\n\nswap:\nin\nExit code: 0');
-      assert.deepEqual(drafted(rig), [
-        'a file',
-        'again/old absent',
-        'bin file',
-        'dir/deep/two absent',
-        'dir/one absent',
-        'gone absent',
-        'link link',
-        'run.sh file',
-        'swap absent',
-        'swap/in file',
-      ]);
+      assert.equal(rig.approvals.length, isPlain ? 2 : 0);
+      assert.equal(statusOf(rig), 'passed');
+
+      const { review } = rig.session.draft;
+      review.decide('rejected', { path: task.path, hunk: 0 });
+      await until(() => statusOf(rig) === 'stale');
+      await checkNow(rig.session);
+      assert.equal(statusOf(rig), 'failed');
+      review.decide('pending');
+      await until(() => statusOf(rig) === 'passed');
       assert.deepEqual(rig.project.snapshot(), before);
 
-      assert.equal((await accept(rig)).settled, true);
-      assert.deepEqual(Object.keys(rig.project.snapshot()), [
-        '.gitignore',
-        'a',
-        'again',
-        'again/kept',
-        'bin',
-        'link',
-        'run.sh',
-        'same',
-        'swap',
-        'swap/in',
-      ]);
-      assert.deepEqual(
-        [rig.project.mode('run.sh') & 0o100, readlinkSync(rig.project.path('link'))],
-        [0o100, 'a'],
-      );
-      assert.equal((await previewRewind(rig.session, 0)).length, 10);
-    });
-
-    it('makes a file that was saved while a command changed it a conflict', async () => {
-      const rig = await startRig({ a: TEN });
-      rig.chat.onLive.add(
-        ({ tail }) => tail?.includes('changed') && rig.project.write('a', `${TEN}mine\n`),
-      );
-      await rig.play(shell('echo theirs >> a; echo changed; sleep 1'));
-      const { review } = rig.session.draft;
-      assert.deepEqual([review.files[0].change.contested, review.selection()], [true, []]);
-    });
-
-    it('does the same for a file that was deleted meanwhile, and not for a new one', async () => {
-      const rig = await startRig(new Scratch({ a: TEN }).commit());
-      rig.chat.onLive.add(
-        ({ tail }) => tail?.includes('changed') && rmSync(rig.project.path('a'), { force: true }),
-      );
-      await rig.play(shell('echo theirs >> a; echo new > b; echo changed; sleep 1'));
-      assert.deepEqual(
-        rig.session.draft.review.selection().map(({ path }) => path),
-        ['b'],
-      );
-    });
-
-    it('keeps unsaved buffers below the draft, and out of it', async () => {
-      const rig = await startRig({ a: 'saved\n' });
-      const { workspace } = rig.host;
-      const readDisk = workspace.read.bind(workspace);
-      workspace.unsaved = () => ['a'];
-      workspace.read = async (path) =>
-        path === 'a' ? { kind: 'file', bytes: Buffer.from('typed\n') } : readDisk(path);
-      assert.deepEqual(await rig.play(shell('cat a')), ['typed\nExit code: 0']);
-      assert.deepEqual(drafted(rig), []);
-    });
-
-    it('turns evidence stale when the files under the draft change', async () => {
-      const rig = await startRig({ 'src/other': '' }, { checks: ['test -e a'] });
-      await rig.play(write('a', ''));
-      assert.equal(statusOf(rig), 'passed');
-      rig.project.write('src/other', 'changed');
-      await rig.session.refresh();
-      assert.equal(statusOf(rig), 'stale');
-    });
-
-    it('says that the draft installed dependencies', async () => {
-      const rig = await startRig({
-        'package.json': '{}',
-        'dep/package.json': '{"name":"dep","version":"1.0.0"}',
-      });
-      const [, used] = await rig.play(
-        shell('npm install --offline --no-audit ./dep && echo done'),
-        shell('ls node_modules'),
-      );
-      assert.match(used, /^dep/);
-      assert.deepEqual((await accept(rig)).installs, ['npm install --offline --no-audit ./dep']);
-      assert.deepEqual(
-        [rig.project.has('package-lock.json'), rig.project.has('node_modules')],
-        [true, false],
-      );
-    });
-
-    it('runs a job on the draft, and leaves no trace when discarded', async () => {
-      const rig = await startRig();
-      const results = await rig.play(
-        write('a', 'drafted\n'),
-        shell('cat a; echo x > b', { background: true }),
-        call('job', { id: 1, wait: 20, offset: 0 }),
-        shell('ls'),
-      );
-      assert.deepEqual([results[2].split('\n')[0], results[3]], ['drafted', 'a\nExit code: 0']);
-      rig.session.draft.review.decide('rejected');
-      await settleDraft(rig.session);
-      assert.deepEqual([rig.project.snapshot(), existsSync(rig.session.draft.folder)], [{}, false]);
-    });
-
-    it(
-      backEnd === 'a copy'
-        ? 'marks evidence that may rest on the real files'
-        : 'resolves absolute paths to the draft, and asks for the network',
-      async () => {
-        const rig = await startRig();
-        rig.onApprove = () => ({ approved: backEnd === 'a copy' });
-        rig.project.write('Makefile', 'test:\n\ttest -e $(FILE)\n');
-        await rig.play(
-          write('a', ''),
-          shell('true', { network: true }),
-          shell(`make test FILE=${rig.project.path('a')}`),
-        );
-        const [{ status, reason }] = rig.session.evidence.verdict.checks;
-        assert.deepEqual(
-          [status, reason],
-          backEnd === 'a copy'
-            ? [
-                'failed',
-                'It may have used the real files, through the absolute path in the command.',
-              ]
-            : ['passed', undefined],
-        );
-        assert.match(
-          rig.approvals[0].reason,
-          backEnd === 'a copy' ? /does not stop it/ : /access to the network/,
-        );
-      },
-    );
-
-    it('never writes through a link that a command made', async () => {
-      const [rig, outside] = [await startRig({ 'dir/a': 'x' }), new Scratch({ a: 'theirs' })];
-      const results = await rig.play(
-        shell(`rm -r dir; ln -s ${outside.dir} dir`),
-        write('dir/b', 'x'),
-        shell('true'),
-      );
-      assert.match(results[1], /is a file or a link/);
       await accept(rig);
-      assert.deepEqual(Object.keys(outside.snapshot()), ['a']);
+      execSync(task.check, { cwd: rig.project.dir, stdio: 'pipe' });
+      assert.equal(rig.events('checkpoint').length, 1);
     });
+  }
+
+  it('shows the draft to read, list, search and commands, over the workspace as it is now', async () => {
+    const rig = await startRig({ a: TEN, 'old/gone': 'needle' });
+    await rig.play(
+      read('a'),
+      edit('a', 'l1\n', 'one\n'),
+      write('new/b', 'needle\n'),
+      call('delete_file', { path: 'old/gone' }),
+      shell('true'),
+    );
+    rig.project.write('a', TEN.replace('l9', 'mine'));
+    rig.project.write('later', '');
+    const results = await rig.play(
+      call('list_files'),
+      call('search_files', { pattern: 'needle' }),
+      shell('grep -v l a; ls'),
+    );
+    assert.deepEqual(
+      [results[0].split('\n').sort(), results[1]],
+      [['a', 'later', 'new/b'], 'new/b:1:needle'],
+    );
+    assert.equal(results[2], 'one\nmine\na\nlater\nnew\nExit code: 0');
   });
-}
+
+  it('takes up what a command changes, and never its ignored output', async () => {
+    const files = {
+      '.gitignore': 'build/\n',
+      a: 'x\n',
+      'run.sh': '',
+      gone: '',
+      'dir/one': '',
+      'dir/deep/two': '',
+      'again/old': '',
+      'again/kept': 'k',
+      same: 's',
+      swap: 'f',
+    };
+    const rig = await startRig(files);
+    const before = rig.project.snapshot();
+    const [, seen] = await rig.play(
+      shell(
+        'echo y > a; chmod +x run.sh; rm gone; rm -r dir again; mkdir again build; printf k > again/kept; touch same; ln -s a link; printf "\\0" > bin; echo built > build/out; rm swap; mkdir swap; touch swap/in',
+      ),
+      shell('cat build/out a; ls again swap; test -x run.sh -a ! -e dir'),
+    );
+    assert.equal(seen, 'built\ny\nagain:\nkept\n\nswap:\nin\nExit code: 0');
+    assert.deepEqual(drafted(rig), [
+      'a file',
+      'again/old absent',
+      'bin file',
+      'dir/deep/two absent',
+      'dir/one absent',
+      'gone absent',
+      'link link',
+      'run.sh file',
+      'swap absent',
+      'swap/in file',
+    ]);
+    assert.deepEqual(rig.project.snapshot(), before);
+
+    assert.equal((await accept(rig)).settled, true);
+    assert.deepEqual(Object.keys(rig.project.snapshot()), [
+      '.gitignore',
+      'a',
+      'again',
+      'again/kept',
+      'bin',
+      'link',
+      'run.sh',
+      'same',
+      'swap',
+      'swap/in',
+    ]);
+    assert.deepEqual(
+      [rig.project.mode('run.sh') & 0o100, readlinkSync(rig.project.path('link'))],
+      [0o100, 'a'],
+    );
+    assert.equal((await previewRewind(rig.session, 0)).length, 10);
+  });
+
+  it('makes a file that was saved while a command changed it a conflict', async () => {
+    const rig = await startRig({ a: TEN });
+    rig.chat.onLive.add(
+      ({ tail }) => tail?.includes('changed') && rig.project.write('a', `${TEN}mine\n`),
+    );
+    await rig.play(shell('echo theirs >> a; echo changed; sleep 1'));
+    const { review } = rig.session.draft;
+    assert.deepEqual([review.files[0].change.contested, review.selection()], [true, []]);
+  });
+
+  it('does the same for a file that was deleted meanwhile, and not for a new one', async () => {
+    const rig = await startRig(new Scratch({ a: TEN }).commit());
+    rig.chat.onLive.add(
+      ({ tail }) => tail?.includes('changed') && rmSync(rig.project.path('a'), { force: true }),
+    );
+    await rig.play(shell('echo theirs >> a; echo new > b; echo changed; sleep 1'));
+    assert.deepEqual(
+      rig.session.draft.review.selection().map(({ path }) => path),
+      ['b'],
+    );
+  });
+
+  it('keeps unsaved buffers below the draft, and out of it', async () => {
+    const rig = await startRig({ a: 'saved\n' });
+    const { workspace } = rig.host;
+    const readDisk = workspace.read.bind(workspace);
+    workspace.unsaved = () => ['a'];
+    workspace.read = async (path) =>
+      path === 'a' ? { kind: 'file', bytes: Buffer.from('typed\n') } : readDisk(path);
+    assert.deepEqual(await rig.play(shell('cat a')), ['typed\nExit code: 0']);
+    assert.deepEqual(drafted(rig), []);
+  });
+
+  it('turns evidence stale when the files under the draft change', async () => {
+    const rig = await startRig({ 'src/other': '' }, { checks: ['test -e a'] });
+    await rig.play(write('a', ''));
+    assert.equal(statusOf(rig), 'passed');
+    rig.project.write('src/other', 'changed');
+    await rig.session.refresh();
+    assert.equal(statusOf(rig), 'stale');
+  });
+
+  it('says that the draft installed dependencies', async () => {
+    const rig = await startRig({
+      'package.json': '{}',
+      'dep/package.json': '{"name":"dep","version":"1.0.0"}',
+    });
+    const [, used] = await rig.play(
+      shell('npm install --offline --no-audit ./dep && echo done'),
+      shell('ls node_modules'),
+    );
+    assert.match(used, /^dep/);
+    assert.deepEqual((await accept(rig)).installs, ['npm install --offline --no-audit ./dep']);
+    assert.deepEqual(
+      [rig.project.has('package-lock.json'), rig.project.has('node_modules')],
+      [true, false],
+    );
+  });
+
+  it('runs a job on the draft, and leaves no trace when discarded', async () => {
+    const rig = await startRig();
+    const results = await rig.play(
+      write('a', 'drafted\n'),
+      shell('cat a; echo x > b', { background: true }),
+      call('job', { id: 1, wait: 20, offset: 0 }),
+      shell('ls'),
+    );
+    assert.deepEqual([results[2].split('\n')[0], results[3]], ['drafted', 'a\nExit code: 0']);
+    rig.session.draft.review.decide('rejected');
+    await settleDraft(rig.session);
+    assert.deepEqual([rig.project.snapshot(), existsSync(rig.session.draft.folder)], [{}, false]);
+  });
+
+  it(
+    isPlain
+      ? 'marks evidence that may rest on the real files'
+      : 'resolves absolute paths to the draft, and asks for the network',
+    async () => {
+      const rig = await startRig();
+      rig.onApprove = () => ({ approved: isPlain });
+      rig.project.write('Makefile', 'test:\n\ttest -e $(FILE)\n');
+      await rig.play(
+        write('a', ''),
+        shell('true', { network: true }),
+        shell(`make test FILE=${rig.project.path('a')}`),
+      );
+      const [{ status, reason }] = rig.session.evidence.verdict.checks;
+      assert.deepEqual(
+        [status, reason],
+        isPlain
+          ? [
+              'unverified',
+              'It may have used the real files, through the absolute path in the command.',
+            ]
+          : ['passed', undefined],
+      );
+      assert.match(rig.approvals[0].reason, isPlain ? /does not stop it/ : /access to the network/);
+    },
+  );
+
+  it('never writes through a link that a command made', async () => {
+    const [rig, outside] = [await startRig({ 'dir/a': 'x' }), new Scratch({ a: 'theirs' })];
+    const results = await rig.play(
+      shell(`rm -r dir; ln -s ${outside.dir} dir`),
+      write('dir/b', 'x'),
+      shell('true'),
+    );
+    assert.match(results[1], /is a file or a link/);
+    await accept(rig);
+    assert.deepEqual(Object.keys(outside.snapshot()), ['a']);
+  });
+});
 
 describe('a draft', () => {
   const rigs = useRigs();

@@ -209,7 +209,7 @@ const OTHERWISE = [
     { allow: ['npm test'], deny: ['python x.py', '$X', 'ls > a'] },
   ],
   [
-    { isolation: 'overlay' },
+    { isolation: 'contained' },
     {
       allow: ['python x.py > a', 'rm -r build', 'PATH=. x'],
       ask: ['npm install', 'git push'],

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { seatbelt } from '../../src/exec/sandbox/seatbelt';
 import { findProgram } from '../../src/exec/shell/shell';
 
@@ -18,7 +18,7 @@ const CONNECT =
 const exitCodes = (rig) => rig.events('ran').map(({ run }) => run.exitCode);
 
 describe('the real sandbox', () => {
-  needsSandbox();
+  needsSandbox({ mounts: true });
   const startRig = useRigs();
   // Not under /tmp, which the sandbox replaces as a whole.
 
@@ -57,6 +57,25 @@ describe('the real sandbox', () => {
       [rig.project.text('.git/config'), rig.project.has('.git/commondir')],
       [config, false],
     );
+  });
+
+  it('commits in a linked worktree and in a package, under the same limits', async () => {
+    const main = new Scratch({ 'pkg/a': '' }).commit();
+    const [tree, other] = [new Scratch(), new Scratch()];
+    for (const { dir } of [tree, other]) main.git('worktree', 'add', dir);
+    const shared = main.path('.git');
+    for (const dir of [tree.dir, main.path('pkg')]) {
+      const rig = await startRig(new Scratch({}, dir), RESTRICTED);
+      await rig.play(
+        shell('touch new; git add new; git -c user.name=T -c user.email=t@example.com commit -m x'),
+        shell(`echo x > ${shared}/hooks/pre-commit`),
+        shell(`echo x >> ${shared}/config`),
+        shell(`echo x > ${shared}/worktrees/${basename(other.dir)}/commondir`),
+        shell(`echo x > ${shared}/worktrees/${basename(tree.dir)}/commondir`),
+        shell(`touch ${main.path('outside')}`),
+      );
+      assert.deepEqual([exitCodes(rig).slice(0, 5), main.has('outside')], [[0, 1, 1, 1, 1], false]);
+    }
   });
 
   it("reaches neither the test's loopback server nor its socket, which standard mode does", async () => {
@@ -128,21 +147,41 @@ describe('the real sandbox', () => {
 );
 
 describe('the macOS profile', () => {
-  it('denies by default, and takes paths as parameters', () => {
-    const odd = '/w/") (allow default';
-    const { argv } = seatbelt.wrap(['ls'], {
-      cwd: odd,
-      writable: [odd],
-      readOnly: [],
-      hidden: ['/h/.ssh'],
-      temp: '/t',
-      network: false,
-    });
-    assert.match(
-      argv[2],
-      /deny default[\s\S]*allow file-read-data file-write\*.*P0[\s\S]*deny file-read-data.*P2/,
+  const odd = '/w/") (allow default';
+  /** Each rule, with its path in place of the parameter. */
+  function rulesFor(more) {
+    const access = { cwd: odd, writable: [odd], readOnly: [], visible: [], hidden: [], env: {} };
+    const { argv } = seatbelt.wrap(['ls'], { ...access, temp: '/t', network: false, ...more });
+    assert.doesNotMatch(argv[2], /allow default/);
+    assert.deepEqual(argv.slice(-2), ['--', 'ls']);
+    const pathOf = (_, name) =>
+      argv.find((arg) => arg.startsWith(`-D${name}=`)).replace(/^.*?=/, '');
+    return argv[2].replace(/\(subpath \(param "(\w+)"\)\)/g, pathOf).split('\n');
+  }
+
+  it('denies by default, and the last word is on secrets', () => {
+    const rules = rulesFor({ hidden: ['/h/.ssh', '/w'], visible: ['/private/tmp/real'] });
+    const order = [
+      '(deny default)',
+      '(allow file-write* /private/tmp)',
+      '(deny file-write* /private/tmp/real)',
+      '(deny file-read-data file-write* /w)',
+      `(allow file-read-data file-write* ${odd})`,
+      '(deny file-read-data file-write* /h/.ssh)',
+    ];
+    assert.deepEqual(
+      rules.filter((rule) => order.includes(rule)),
+      order,
     );
-    assert.doesNotMatch(argv[2], /allow default|network/);
-    assert.deepEqual(argv.slice(3), [`-DP0=${odd}`, '-DP1=/t', '-DP2=/h/.ssh', '--', 'ls']);
+  });
+
+  it("allows a test's own ports and sockets, and other hosts only with the network", () => {
+    const outbound = (more) => rulesFor(more).filter((rule) => rule.includes('network-outbound'));
+    assert.deepEqual(outbound({}), [
+      '(allow network-outbound (remote ip "localhost:*"))',
+      `(allow network-outbound (remote unix-socket ${odd}))`,
+      '(allow network-outbound (remote unix-socket /t))',
+    ]);
+    assert.match(outbound({ network: true }).join(), /\(remote ip\)/);
   });
 });

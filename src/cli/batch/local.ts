@@ -58,8 +58,9 @@ async function runQueue(
       onProgress,
     });
     if (!taskSignal.aborted || result.outcome === 'finished') {
-      await writeResult(batch, entry.name, result);
+      const report = await writeResult(batch, entry.name, result);
       if (!result.isTransient) await removeTree(join(folder, id));
+      if (report.outcome === result.outcome) return { ...result, message: report.message };
     }
     return result;
   };

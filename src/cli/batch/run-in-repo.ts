@@ -115,9 +115,10 @@ export async function runInRepo(
     const host = nodeHost({ ...options, root });
     const work = { request, limits: task, spent };
     const session = taskSession(host, Chat.open(join(folder, 'chat')), work);
-    const attempt = await runTask(session, work, signal, setting.onProgress).finally(() =>
-      host.servers?.close(),
-    );
+    const attempt = await runTask(session, work, signal, setting.onProgress).finally(async () => {
+      await Promise.all([session.jobs.stopAll(), host.servers?.close()]);
+      await session.places.reset('removed');
+    });
     return { ...attempt, ...(await resultAfter(task, session, attempt)) };
   } catch (error) {
     const message = shown(messageOf(error));

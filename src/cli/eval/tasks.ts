@@ -62,6 +62,7 @@ export async function grade(
     maxOutputBytes: 1500,
     signal,
     onTail() {},
+    onProgress() {},
   };
   const { run } = await runCommand(place, new Map(), request, new Jobs(outputFolder));
   return { passed: run.exitCode === 0, output: run.output };

@@ -1,80 +1,213 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { childEnvironment } from '../../util/environment';
-import type { Listing } from '../../workspace/list-tree';
-import { type Root, rootDir } from '../../workspace/workspace';
-import { Layer } from '../layer';
-import type { Command, Content, Effects, Hidden, Isolation, Place, Prepared } from '../place';
+import { dirname, join, relative } from 'node:path';
+import * as z from 'zod';
+import { Serial } from '../../util/async';
+import { readStored, writeWhole } from '../../util/stored';
+import { someOf } from '../../util/text';
+import { traced } from '../../util/trace';
+import { isWithin, relativeInside } from '../../workspace/paths';
+import { DraftPlace, type Shown, type Start, type Surroundings, type Tree } from '../draft-place';
+import type { Layer } from '../layer';
+import { absent } from '../obstacles';
+import type { Command, Isolation, Keeping } from '../place';
 import type { Launch } from '../process/process-tree';
 import type { Probe } from '../sandbox/probe';
 import { emptyTemp } from '../sandbox/sandbox';
-import { Redirect } from './redirect';
-import { TreeCopy } from './tree-copy';
+import { Elsewhere } from './elsewhere';
+import { Entries, StoredFolders } from './entries';
+import { type Claim, claimCopy, removeCopy } from './pool';
+import { type Plan, TreeCopy } from './tree-copy';
+import { Workload } from './workload';
 
 const NOT_COVERED =
   'It runs on a copy of the workspace with the draft. The copy does not stop it from using the network, or from changing files elsewhere, the real ones included.';
 
-/** For systems without an overlay: commands run in a scratch copy of the workspace. */
-export class Copy implements Place {
-  readonly dir: string;
-  private readonly temp: string;
-  private readonly redirect: Redirect;
-  private readonly tree: TreeCopy;
+/** Any entry may be out of date, since each is compared with the copy's file before it is trusted. */
+const Contents = z.object({ version: z.literal(1), trees: z.array(StoredFolders) });
+
+interface Opened {
+  folder: string;
+  copies: TreeCopy[];
+  /** Unless a sandbox mounts the copy at the checkout's own path. */
+  elsewhere: Elsewhere | undefined;
+  bytes: number | undefined;
+  isStored: boolean;
+}
+
+/** The trees keep their names, and their places beside each other. */
+function pathsInCopy(trees: string[]): string[] {
+  let shared = dirname(trees[0] ?? '');
+  const holdsAll = (): boolean => trees.every((tree) => isWithin(shared, tree));
+  while (!holdsAll() && dirname(shared) !== shared) shared = dirname(shared);
+  return trees.map((tree) => (holdsAll() ? relative(shared, tree) : tree.replace(':', '')));
+}
+
+/** For systems without an overlay: commands run in a copy of the checkout. */
+export class Copy extends DraftPlace {
+  readonly isolation: Isolation;
+  readonly caveat: string;
+  private readonly serial = new Serial();
+  private claim: Claim | undefined;
+  private opened: Opened | undefined;
 
   constructor(
-    private readonly roots: Root[],
-    scratch: string,
-    private readonly hidden: Hidden,
-    /** Undefined while the mode asks for no sandbox. */
-    private readonly probe: () => Probe | undefined,
+    surroundings: Surroundings,
+    { sandbox, problem }: Probe,
+    private readonly pool: string,
   ) {
-    const root = rootDir({ roots });
-    this.dir = join(scratch, 'copy');
-    this.temp = join(scratch, 'temp');
-    this.redirect = new Redirect(root, this.dir);
-    this.tree = new TreeCopy(root, this.dir, this.redirect);
-  }
-
-  get isolation(): Isolation {
-    return this.probe()?.sandbox ? 'sandbox' : 'copy';
-  }
-
-  get caveat(): string {
-    return this.probe()?.sandbox
+    super(surroundings, sandbox);
+    this.isolation = sandbox?.canMount ? 'contained' : sandbox ? 'sandbox' : 'copy';
+    this.caveat = sandbox
       ? 'It runs in the sandbox, on a copy of the workspace with the draft.'
-      : `${NOT_COVERED} ${this.probe()?.problem ?? ''}`.trim();
+      : `${NOT_COVERED} ${problem}`;
   }
 
-  async prepare(content: Content, command: Command): Promise<Prepared> {
-    const layer = new Layer(this.roots, content);
-    await this.tree.sync(layer);
-    const leak = await this.redirect.findLeak(command);
-    const finish = async (): Promise<Effects> => {
-      const touched = command.background ? new Map() : await this.tree.touched();
-      const effects = await layer.effectsOf(touched, this.hidden, (path) => this.tree.had(path));
-      if (leak) effects.doubts.unshift(`It may have used the real files, through ${leak}.`);
-      return effects;
+  get dir(): string {
+    return this.opened?.elsewhere?.redirect.inCopy(this.checkout.dir) ?? this.checkout.dir;
+  }
+
+  override async discardLeftovers(paths?: string[]): Promise<void> {
+    await super.discardLeftovers(paths);
+    await emptyTemp(join((await this.open()).folder, 'temp'));
+  }
+
+  rest(leftovers: Keeping): Promise<void> {
+    return this.serial.run(async () => {
+      const { opened, claim } = this;
+      if (!opened || this.jobs.size > 0) return;
+      this.claim = undefined;
+      if (leftovers === 'removed') {
+        claim?.unlock();
+        return removeCopy(opened.folder);
+      }
+      if (!claim) return;
+      const { folder, copies, bytes, isStored } = opened;
+      if (!isStored) {
+        const contents = { version: 1, trees: copies.map(({ entries }) => entries) };
+        await writeWhole(join(folder, 'contents.json'), JSON.stringify(contents)).catch(
+          traced('Storing a copy'),
+        );
+        opened.isStored = true;
+      }
+      await claim.label({ bytes, isNeeded: leftovers === 'needed' }).finally(claim.unlock);
+    });
+  }
+
+  protected async trees(): Promise<Tree[]> {
+    return (await this.open()).copies;
+  }
+
+  protected findHidden(): Promise<string[]> {
+    return this.surroundings.findHidden('now');
+  }
+
+  protected override async existed(file: string): Promise<boolean> {
+    return (await this.open()).copies.some(({ real, entries }) =>
+      entries.file(relativeInside(real, file) ?? ''),
+    );
+  }
+
+  protected async show(layer: Layer, command: Command): Promise<Shown> {
+    const { checkout } = this;
+    const opened = await this.open();
+    const workload = new Workload(checkout.workTrees.join(' and '), command.onProgress);
+    const walk = { signal: command.signal, onFile: workload.count };
+    const plans: Plan[] = [];
+    for (const copy of opened.copies) plans.push(await copy.plan(layer, walk, this.jobs.size > 0));
+    await workload.admit(
+      plans.flatMap(({ news }) => news),
+      opened.folder,
+    );
+    opened.bytes = workload.bytes;
+    // A few files are copied again sooner than all are listed.
+    if (plans.some(({ news }) => news.length > 100)) opened.isStored = false;
+    const leftOut = [];
+    for (const plan of plans) leftOut.push(await plan.carryOut(workload.advance));
+    workload.end();
+    await mkdir(join(opened.folder, 'temp'), { recursive: true });
+
+    const sources = leftOut.flatMap((files) => files.sources).map((file) => checkout.nameOf(file));
+    const lacks =
+      sources.length > 0 && command.isCheck
+        ? [`The copy lacks ${someOf(sources)}, which could not be copied.`]
+        : [];
+    const elsewhere = await opened.elsewhere?.show(command);
+    const uncopied = leftOut.flatMap((files) => [...files.sources, ...files.ignored]);
+    return {
+      doubts: () => [...(elsewhere?.doubts() ?? []), ...lacks],
+      obstacles: [
+        absent(uncopied, checkout, 'could not be copied'),
+        ...(elsewhere?.obstacles ?? []),
+      ],
     };
-    const launch = await this.launchOf(command);
-    return { launch: { ...launch, env: this.redirect.environment(launch.env) }, finish };
   }
 
-  leftovers(): Promise<Listing> {
-    return this.tree.leftovers();
+  protected launchOf({ argv, background: _, ...start }: Start): Launch {
+    const { folder = '', copies = [], elsewhere } = this.opened ?? {};
+    const access = { ...start, readOnly: [], temp: join(folder, 'temp') };
+    if (!elsewhere && this.sandbox) {
+      const mounts = copies.map(({ real, dir }) => ({ dir: real, args: ['--bind', dir, real] }));
+      return this.sandbox.wrap(argv, { ...access, mounts, writable: [] });
+    }
+    const [cwd = '', env = {}] = [
+      elsewhere?.redirect.inCopy(start.cwd),
+      elsewhere?.environment(start.env),
+    ];
+    const visible = [...start.visible, ...this.checkout.trees];
+    return (
+      this.sandbox?.wrap(argv, {
+        ...access,
+        cwd,
+        env,
+        visible,
+        writable: elsewhere?.writable ?? [],
+      }) ?? { argv, cwd, env }
+    );
   }
 
-  async discardLeftovers(paths?: string[]): Promise<void> {
-    await Promise.all([this.tree.discardLeftovers(paths), emptyTemp(this.temp)]);
+  private takeCopy(): Promise<Claim> {
+    const ownerFile = join(this.surroundings.scratch, 'copy-owner');
+    return claimCopy(
+      this.pool,
+      this.checkout.trees,
+      String(this.isolation === 'contained'),
+      ownerFile,
+    );
   }
 
-  private async launchOf({ argv, folder }: Command): Promise<Launch> {
-    const { dir, temp } = this;
-    const cwd = join(dir, folder);
-    const sandbox = this.probe()?.sandbox;
-    if (!sandbox) return { argv, cwd, env: childEnvironment() };
-    await mkdir(temp, { recursive: true });
-    const hidden = (await this.hidden.onDisk()).flatMap((path) => [path, this.redirect.text(path)]);
-    const readOnly = [join(dir, '.git')];
-    return sandbox.wrap(argv, { cwd, writable: [dir], readOnly, hidden, temp, network: false });
+  private open(): Promise<Opened> {
+    return this.serial.run(async () => {
+      if (this.claim && this.opened) return this.opened;
+      this.claim ??= await this.takeCopy();
+      const { folder, isOwn } = this.claim;
+      if (isOwn && this.opened?.folder === folder) return this.opened;
+      this.opened = undefined;
+      const opened = await this.read(folder);
+      if (!isOwn) {
+        for (const copy of opened.copies) await copy.discard(['']);
+        await emptyTemp(join(folder, 'temp'));
+      }
+      this.opened = opened;
+      return opened;
+    });
+  }
+
+  private async read(folder: string): Promise<Opened> {
+    const { checkout } = this;
+    const stored = await readStored(join(folder, 'contents.json'), Contents).catch(
+      traced('Reading a copy'),
+    );
+    const paths = pathsInCopy(checkout.trees);
+    const pairs = checkout.trees.map((real, index): [string, string] => [
+      real,
+      join(folder, 'c', paths[index] ?? ''),
+    ]);
+    const elsewhere =
+      this.isolation === 'contained' ? undefined : new Elsewhere(checkout, pairs, folder);
+    const copies = pairs.map(
+      ([real, dir], index) =>
+        new TreeCopy(real, dir, new Entries(stored?.trees[index]), checkout, elsewhere?.redirect),
+    );
+    return { folder, copies, elsewhere, bytes: undefined, isStored: stored !== undefined };
   }
 }

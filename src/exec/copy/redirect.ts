@@ -1,19 +1,27 @@
-import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { readdir, readFile, readlink } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { findRipgrep, NOT_SOURCE_GLOBS, runRipgrep } from '../../search/ripgrep';
-import { childEnvironment, type Environment } from '../../util/environment';
-import { escapeRegExp } from '../../util/text';
-import { traced } from '../../util/trace';
+import type { Environment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
-import { relativeInside } from '../../workspace/paths';
-import type { Command } from '../place';
+import { isInGitFolder, isWithin, relativeInside } from '../../workspace/paths';
+import { pointedAt } from '../../workspace/repository';
+import type { FileState } from '../../workspace/workspace';
+import type { Checkout } from '../checkout';
+import { isPythonEnvironment } from '../venvs';
+import { patternOf, Respelling } from './spelling';
 
-// Editable installs and a virtual environment's scripts spell out the project's path.
-const NAMES_THE_PROJECT =
-  /(\.pth|\.egg-link|__editable__[^/]*\.py|pyvenv\.cfg)$|(^|\/)(\.?venv|env|node_modules)\/(\.?bin|Scripts)\/[^/]+$/;
+const GIT_POINTER = /^(\.git|gitdir|commondir)$/;
+const GIT_SETTINGS = /^(config|config\.worktree|alternates)$/;
+// Installs and builds spell out the project's path in these.
+const INSTALLED =
+  /\.(pth|egg-link)$|^_+editable.*\.py$|^(pyvenv\.cfg|\.modules\.yaml|\.pnpm-workspace-state.*)$/;
+const BUILT =
+  /\.(make|cmake|ninja|d|rsp|la|pc|nuget\.\w+\.\w+)$|^(Makefile2?|CMakeCache\.txt|link\.txt|TargetDirectories\.txt|DartConfiguration\.tcl|compile_commands\.json|config\.status|project\.assets\.json)$/;
+const PROGRAMS = /^(\.bin|bin|Scripts)$/;
+// Its launcher finds the interpreter in a line before the archive at its end.
+const LAUNCHER_LINE = /#!"?([^\r\n"\0#]+?\.exe)"?(?=[^\r\n]*[\r\n]+PK)/;
+
 const IN_SOURCES = [
   '--no-require-git',
   '--no-ignore-parent',
@@ -24,8 +32,6 @@ const IN_SOURCES = [
 ];
 // Ignored though they are, these tell a build where its sources lie.
 const IN_BUILD_FILES = ['--no-ignore', '--glob={CMakeCache.txt,build.ninja,Makefile}'];
-const PRINT_SITE_FOLDERS =
-  'import site; print("\\n".join(site.getsitepackages() + [site.getusersitepackages()]))';
 
 /** A loop of links leads nowhere. */
 function whereItLeads(path: string): string {
@@ -36,94 +42,138 @@ function whereItLeads(path: string): string {
   }
 }
 
-/** Points what would lead from a copy back to the real files at the copy instead. */
+/** For a copy at another path: points what would lead back to the real files at the copy instead. */
 export class Redirect {
-  /** Ways back that cannot be redirected. */
-  private readonly leaks = new Set<string>();
-  private readonly mention: RegExp;
+  readonly forth: Respelling;
+  private readonly backwards: Respelling;
 
   constructor(
-    private readonly root: string,
-    private readonly copy: string,
+    private readonly checkout: Checkout,
+    readonly pairs: [real: string, copy: string][],
   ) {
-    this.mention = new RegExp(`${escapeRegExp(root)}(?![\\w.-])`, 'g');
+    this.forth = new Respelling(pairs);
+    this.backwards = new Respelling(pairs.map(([real, copy]) => [copy, real]));
   }
 
-  /** A way that the command could take back to the real files. */
-  async findLeak({ text, isCheck }: Command): Promise<string | undefined> {
-    if (this.mentionsRoot(text)) return 'the absolute path in the command';
-    const [known] = this.leaks;
-    if (known || !isCheck) return known;
-    const file = (await this.findMention(IN_SOURCES)) ?? (await this.findMention(IN_BUILD_FILES));
-    return file && `the absolute path in ${file}`;
+  /** Undefined for what is not copied. */
+  inCopy(file: string): string | undefined {
+    const [real, copy] = this.pairs.find(([tree]) => isWithin(tree, file)) ?? [];
+    return real && copy && join(copy, relativeInside(real, file) ?? '');
   }
 
-  private async findMention(filters: string[]): Promise<string | undefined> {
-    const ripgrep = findRipgrep();
-    const pattern = `--regexp=${escapeRegExp(this.root)}([^\\w.-]|$)`;
-    const args = [
-      '--files-with-matches',
-      '--hidden',
-      ...filters,
-      ...NOT_SOURCE_GLOBS,
-      pattern,
-      '.',
-    ];
-    let found: string | undefined;
-    if (!ripgrep) return undefined;
-    await runRipgrep(ripgrep, args, { cwd: this.copy }, (line) => {
-      found = line.slice('./'.length);
-      return false;
-    });
-    return found;
-  }
-
-  private mentionsRoot(text: string): boolean {
-    return text.search(this.mention) !== -1;
-  }
-
-  text(text: string): string {
-    return text.replace(this.mention, () => this.copy);
+  /** What a command wrote, as it would have in the real checkout. */
+  back(state: FileState): FileState {
+    if (state.kind === 'link') return { ...state, target: this.backwards.apply(state.target) };
+    const text = state.kind === 'file' && isText(state.bytes) ? state.bytes.toString() : '';
+    if (state.kind !== 'file' || !this.backwards.finds(text)) return state;
+    return { ...state, bytes: Buffer.from(this.backwards.apply(text)) };
   }
 
   environment(env: Environment): Environment {
-    return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, this.text(value)]));
+    return Object.fromEntries(
+      Object.entries(env).map(([name, value]) => [name, this.forth.apply(value)]),
+    );
+  }
+
+  /** A quick look at the path alone. */
+  mayChange(source: string): boolean {
+    const name = basename(source);
+    const byName = [GIT_POINTER, GIT_SETTINGS, INSTALLED, BUILT].some((kind) => kind.test(name));
+    return byName || PROGRAMS.test(basename(dirname(source)));
   }
 
   /** The file's content for the copy, if it must differ. */
-  async content(path: string): Promise<string | undefined> {
-    if (!NAMES_THE_PROJECT.test(path)) return undefined;
-    const text = await readFile(join(this.root, path), 'utf8');
-    return !text.includes('\0') && this.mentionsRoot(text) ? this.text(text) : undefined;
-  }
-
-  async linkTarget(path: string): Promise<string> {
-    const link = join(this.root, path);
-    const target = await readlink(link);
-    const written = resolve(dirname(link), target);
-    if (!isAbsolute(target) && relativeInside(this.root, written) !== undefined) return target;
-    const real = whereItLeads(written);
-    if (relativeInside(this.root, real) !== undefined) {
-      return join(this.copy, relative(this.root, real));
+  async file(
+    source: string,
+    isTracked: () => Promise<boolean>,
+  ): Promise<Buffer | 'left out' | undefined> {
+    const [name, folder] = [basename(source), dirname(source)];
+    const isGits = this.isGitData(source);
+    if (isGits && GIT_POINTER.test(name) && !/[\\/]refs[\\/]/.test(source)) {
+      // Git must not find its way to a repository or a worktree that is not copied.
+      const target = this.inCopy(pointedAt(source))?.replaceAll('\\', '/');
+      return target ? Buffer.from(`${name === '.git' ? 'gitdir: ' : ''}${target}\n`) : 'left out';
     }
-    if (relativeInside(real, this.root) !== undefined) this.leaks.add(`the link ${path}`);
-    return written;
+    const isProgram =
+      basename(folder) === '.bin' ||
+      (PROGRAMS.test(basename(folder)) && isPythonEnvironment(dirname(folder)));
+    const isBuilt = BUILT.test(name) && !/[\\/](node_modules|site-packages)[\\/]/.test(source);
+    if (!(isGits ? GIT_SETTINGS.test(name) : isProgram || isBuilt || INSTALLED.test(name)))
+      return undefined;
+    const bytes = await readFile(source);
+    const changed = isText(bytes)
+      ? this.inText(bytes)
+      : isProgram
+        ? this.inLauncher(bytes)
+        : undefined;
+    return changed && (isGits || !(await isTracked())) ? changed : undefined;
   }
 
-  /** An editable install in an environment outside the project is not ours to rewrite. */
-  async findOutsideInstalls(): Promise<void> {
-    if (!['pyproject.toml', 'setup.py'].some((name) => existsSync(join(this.root, name)))) return;
-    const python = process.platform === 'win32' ? 'python' : 'python3';
-    const options = { env: childEnvironment(), cwd: dirname(this.copy), timeout: 5000 };
-    const printed = await promisify(execFile)(python, ['-c', PRINT_SITE_FOLDERS], options).catch(
-      traced('Asking Python for its packages'),
+  /** Undefined for a link that would lead to the real files, or to their repository. */
+  linkTarget(link: string, target: string): string | undefined {
+    const written = resolve(dirname(link), target);
+    const tree = this.checkout.trees.find((dir) => isWithin(dir, link)) ?? link;
+    const climbs = resolve(dirname(link), /^(\.\.([\\/]|$))*/.exec(target)?.[0] ?? '');
+    if (!isAbsolute(target) && isWithin(tree, written) && isWithin(tree, climbs)) return target;
+    const real = whereItLeads(written);
+    const leadsBack =
+      this.isGitData(link) || this.checkout.trees.some((dir) => isWithin(real, dir));
+    return this.inCopy(written) ?? this.inCopy(real) ?? (leadsBack ? undefined : written);
+  }
+
+  /** A file in the copy that still names the real files. */
+  async findMention(): Promise<string | undefined> {
+    const ripgrep = findRipgrep();
+    const trees = this.checkout.workTrees;
+    const flags = process.platform === 'win32' ? ['--ignore-case'] : [];
+    const patterns = trees.map(
+      (tree) => `--regexp=(^|[^\\w.-]|-[A-Za-z])${patternOf(tree)}([^\\w.-]|$)`,
     );
-    for (const folder of printed?.stdout.trim().split(/\r?\n/) ?? []) {
-      if (relativeInside(this.root, folder) !== undefined) continue;
-      for (const name of await readdir(folder).catch(traced(`Listing ${folder}`, []))) {
-        const text = NAMES_THE_PROJECT.test(name) ? await readFile(join(folder, name), 'utf8') : '';
-        if (this.mentionsRoot(text)) this.leaks.add(`the editable install ${name}`);
+    let found: string | undefined;
+    for (const tree of trees) {
+      for (const filters of [IN_SOURCES, IN_BUILD_FILES]) {
+        if (found || !ripgrep) return found;
+        const args = [
+          '--files-with-matches',
+          '--hidden',
+          ...flags,
+          ...filters,
+          ...NOT_SOURCE_GLOBS,
+          ...patterns,
+          '.',
+        ];
+        await runRipgrep(ripgrep, args, { cwd: this.inCopy(tree) ?? '' }, (line) => {
+          found = this.checkout.nameOf(join(tree, line));
+          return false;
+        });
       }
     }
+    return found;
   }
+
+  private isGitData(file: string): boolean {
+    return this.checkout.isGitData(file) || isInGitFolder(this.checkout.nameOf(file));
+  }
+
+  private inText(bytes: Buffer): Buffer | undefined {
+    const text = bytes.toString();
+    return this.forth.finds(text) ? Buffer.from(this.forth.apply(text)) : undefined;
+  }
+
+  /** As pip writes for each script on Windows. */
+  private inLauncher(bytes: Buffer): Buffer | undefined {
+    const match = LAUNCHER_LINE.exec(bytes.toString('latin1'));
+    const interpreter = Buffer.from(match?.[1] ?? '', 'latin1').toString();
+    if (!match || !this.forth.finds(interpreter)) return undefined;
+    const line = Buffer.from(`#!"${this.forth.apply(interpreter)}"`);
+    return Buffer.concat([
+      bytes.subarray(0, match.index),
+      line,
+      bytes.subarray(match.index + match[0].length),
+    ]);
+  }
+}
+
+function isText(bytes: Buffer): boolean {
+  return !bytes.includes(0) && isUtf8(bytes);
 }

@@ -1,153 +1,224 @@
-import { constants } from 'node:fs';
-import * as fs from 'node:fs/promises';
+import { mkdirSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifMissing } from '../../util/errors';
-import { removeTree } from '../../util/remove-tree';
-import { isBehindLink, pruneEmptyFolders, readState, writeState } from '../../workspace/disk';
-import { ignoreRules } from '../../workspace/gitignore';
-import {
-  differing,
-  EMPTY_FOLDER,
-  type Listing,
-  listTree,
-  stampOf,
-} from '../../workspace/list-tree';
-import { ABSENT, fingerprint } from '../../workspace/workspace';
-import type { Layer, Touched } from '../layer';
+import { inSlices } from '../../util/async';
+import { removeMisnamed } from '../../util/remove-tree';
+import { traced } from '../../util/trace';
+import { isBehindLink, readState } from '../../workspace/disk';
+import { GitRules } from '../../workspace/git-rules';
+import { EMPTY_FOLDER, type Listing, stampAt, stampOf } from '../../workspace/list-tree';
+import { allInside, ancestorsOf } from '../../workspace/paths';
+import { ABSENT } from '../../workspace/workspace';
+import type { Checkout } from '../checkout';
+import type { Tree } from '../draft-place';
+import { type Layer, misnamed, type Touched } from '../layer';
+import type { Content } from '../place';
+import type { Comparison, Difference, Entries, Walk } from './entries';
+import { isDrafted, originOf, Placer } from './placer';
 import type { Redirect } from './redirect';
 
-const PARALLEL_COPIES = 32;
+/** What a copy lacks to be the real tree with a layer on top. */
+export interface Plan {
+  /** From the real tree. */
+  news: Difference[];
+  /** Returns the real files that had to be left out, of those that are ignored and the rest. */
+  carryOut(onFile: () => void): Promise<{ ignored: string[]; sources: string[] }>;
+}
 
 /** A copy of a folder that follows it, file by changed file. */
-export class TreeCopy {
-  /** What each path in the copy was made from: a real file, or a file of the layer. */
-  private origins: Listing | undefined;
-  /** The whole copy, and the part of it that is not ignored, as we left them. */
-  private made: Listing = new Map();
-  private unignored: Listing = new Map();
-  /** Whatever may have been built from an earlier version of these must count as old. */
-  private readonly everUnignored = new Set<string>();
+export class TreeCopy implements Tree {
+  /** What the last command changed, less ignored files. Undefined if something may have run since. */
+  private changed: Comparison | undefined;
+  /** Until a command runs, nothing here has been built. */
+  private isUnused = false;
+  private usedUntil = Date.now();
+  /** Output may have been built from another version of these. */
+  private readonly disturbed = new Set<string>();
 
   constructor(
-    private readonly root: string,
-    private readonly dir: string,
-    private readonly redirect: Redirect,
+    readonly real: string,
+    readonly dir: string,
+    readonly entries: Entries,
+    private readonly checkout: Checkout,
+    private readonly redirect: Redirect | undefined,
   ) {}
 
-  async sync(layer: Layer): Promise<void> {
-    const earlier = this.origins ?? new Map();
-    if (!this.origins) await this.startAfresh();
-    this.origins = undefined;
-    const origins = await listTree(this.root);
-    // A worktree's .git file names the real repository.
-    origins.delete('.git');
-    for (const [path, state] of layer.files) {
-      if (state.kind === 'absent') origins.delete(path);
-      else origins.set(path, fingerprint(state));
-    }
-
-    const outdated = [...new Set([...differing(earlier, origins), ...(await this.touchedPaths())])];
-    if (earlier.size > 0) for (const path of outdated) await this.remove(path, earlier.get(path));
-    const wanted = outdated.filter((path) => origins.has(path));
-    // New build output may have come with the real files.
-    const hasRealNews = wanted.some((path) => !layer.files.has(path) && !path.startsWith('.git/'));
-    const renewed = (hasRealNews ? [...layer.files.keys()] : wanted).filter(
-      (path) => layer.files.has(path) && origins.has(path),
+  async plan(layer: Layer, walk: Pick<Walk, 'signal' | 'onFile'>, hasJobs: boolean): Promise<Plan> {
+    const { real, entries } = this;
+    const files = layer.filesIn(real);
+    const rules = new GitRules(real, [this.dir, real], files.keys());
+    const placer = this.placer();
+    await this.takeBack(
+      (hasJobs ? undefined : this.changed) ?? (await this.findChanged(layer)),
+      placer,
     );
-    await this.inBatches(wanted, (path) => this.place(path, layer));
-    await this.inBatches(renewed, (path) => layer.stampAsNew(path, join(this.dir, path)));
-    this.origins = origins;
-    this.unignored = await listTree(this.dir, ignoreRules(this.dir));
-    for (const path of this.unignored.keys()) this.everUnignored.add(path);
+    this.changed = { differences: [], misnamed: [] };
+    const hidden = new Set(allInside(real, layer.hidden));
+    for (const path of hidden) if (entries.get(path)) await placer.remove(path);
+
+    const skips = (path: string): boolean => hidden.has(path);
+    const found = await entries.compare({ ...walk, dir: real, side: 'origin', skips });
+    const news = found.differences.filter(this.showsThrough(files));
+    const carryOut: Plan['carryOut'] = async (onFile) => {
+      const leftOut = [...found.misnamed];
+      await inSlices(news, (difference) => {
+        walk.signal?.throwIfAborted();
+        if (difference.stats && !difference.isFolder) onFile();
+        return this.follow(difference, placer, rules, leftOut);
+      });
+      await this.lay(files, news, placer);
+      const sorted = { ignored: [] as string[], sources: [] as string[] };
+      for (const path of leftOut) {
+        sorted[(await rules.ignores(path, false)) ? 'ignored' : 'sources'].push(join(real, path));
+      }
+      [this.changed, this.isUnused] = [undefined, false];
+      return sorted;
+    };
+    return { news, carryOut };
   }
 
-  /** What has changed in the copy since the last sync, less ignored files. */
-  async touched(): Promise<Touched> {
-    const touched: Touched = new Map();
-    for (const path of await this.touchedPaths()) {
-      const file = join(this.dir, path);
-      const isGone = isBehindLink(file) || (await fs.lstat(file).catch(ifMissing))?.isDirectory();
-      touched.set(path, isGone ? ABSENT : await readState(file, path).catch((error) => error));
+  async touched(layer: Layer): Promise<Touched> {
+    this.usedUntil = Date.now();
+    this.changed = await this.findChanged(layer);
+    const touched: Touched = new Map(this.changed.misnamed.map((path) => [path, misnamed(path)]));
+    for (const { path, stats, isFolder } of this.changed.differences) {
+      if (isFolder || (stats && !stats.isFile() && !stats.isSymbolicLink())) continue;
+      const state = stats
+        ? await readState(join(this.dir, path), path).catch((error) => error)
+        : ABSENT;
+      touched.set(path, state instanceof Error ? state : (this.redirect?.back(state) ?? state));
     }
     return touched;
   }
 
-  /** Whether the last sync put a file there. */
-  had(path: string): boolean {
-    return this.unignored.has(path);
-  }
-
-  async leftovers(): Promise<Listing> {
-    if (!this.origins) return new Map();
-    const [all, proposed] = [await listTree(this.dir), new Set(await this.touchedPaths())];
-    // An empty folder that has gained a file is not gone.
-    const isNews = (path: string): boolean => all.has(path) || this.made.get(path) !== EMPTY_FOLDER;
-    const paths = differing(this.made, all).filter((path) => !proposed.has(path) && isNews(path));
-    return new Map(paths.map((path) => [path, all.get(path) ?? 'deleted']));
+  async leftovers(below: string): Promise<Listing> {
+    if (this.isUnused || isBehindLink(join(this.dir, below))) return new Map();
+    const { differences } = await this.entries.compare({ dir: this.dir, side: 'made', below });
+    const proposed = new Set(
+      this.changed?.differences.flatMap(({ path, isFolder }) => (isFolder ? [] : path)),
+    );
+    const filled = new Set(differences.map(({ path }) => dirname(path)));
+    const listing: Listing = new Map();
+    for (const { path, stats, isFolder } of differences) {
+      if (proposed.has(path) || (isFolder && filled.has(path))) continue;
+      listing.set(path, !stats ? 'deleted' : isFolder ? EMPTY_FOLDER : stampOf(stats));
+    }
+    return listing;
   }
 
   /** The next sync brings back the real files that were changed or deleted. */
-  async discardLeftovers(paths?: string[]): Promise<void> {
-    if (!this.origins) return;
-    for (const path of paths ?? differing(this.made, await listTree(this.dir))) {
-      await this.remove(path, undefined);
-      this.origins.delete(path);
+  async discard(paths: string[]): Promise<void> {
+    if (this.isUnused) return;
+    const placer = this.placer();
+    for (const below of paths.filter((path) => !isBehindLink(join(this.dir, path)))) {
+      const found = await this.entries.compare({ dir: this.dir, side: 'made', below });
+      await this.takeBack(found, placer);
+      for (const { path, isFolder } of found.differences) if (isFolder) await placer.remove(path);
+      for (const folder of ancestorsOf(below).reverse()) {
+        if (!this.entries.get(folder)) this.removeIfEmpty(folder);
+      }
+    }
+    if (!paths.includes('')) return;
+    [this.changed, this.isUnused] = [{ differences: [], misnamed: [] }, true];
+  }
+
+  private placer(): Placer {
+    mkdirSync(this.dir, { recursive: true });
+    return new Placer(this.real, this.dir, this.entries, this.redirect);
+  }
+
+  private async findChanged(layer: Layer): Promise<Comparison> {
+    if (this.checkout.isGitData(this.real)) return { differences: [], misnamed: [] };
+    const rules = new GitRules(this.real, [this.dir], layer.filesIn(this.real).keys());
+    const skips = (path: string, isFolder: boolean): Promise<boolean> =>
+      rules.ignores(path, isFolder);
+    return this.entries.compare({ dir: this.dir, side: 'made', skips });
+  }
+
+  /** A folder that a command made stays, since it may hold ignored output. */
+  private async takeBack({ differences, misnamed }: Comparison, placer: Placer): Promise<void> {
+    for (const { path, stats, isFolder } of differences) {
+      if (!isFolder && this.entries.get(path)) this.disturbed.add(path);
+      if (!stats) this.entries.delete(path);
+      else if (!isFolder) await placer.remove(path);
+    }
+    for (const folder of new Set(misnamed.map((path) => dirname(join(this.dir, path))))) {
+      await removeMisnamed(folder).catch(traced(`Tidying ${folder}`));
     }
   }
 
-  private async startAfresh(): Promise<void> {
-    await removeTree(this.dir);
-    await fs.mkdir(this.dir, { recursive: true });
-    await this.redirect.findOutsideInstalls();
-    this.made = new Map();
-    this.unignored = new Map();
+  /** Whether a difference from the real tree is one that the layer does not account for. */
+  private showsThrough(files: Content): (difference: Difference) => boolean {
+    const present = [...files].flatMap(([path, { kind }]) => (kind === 'absent' ? [] : path));
+    const [covering, holding] = [new Set(present), new Set(present.flatMap(ancestorsOf))];
+    return ({ path, isFolder }) =>
+      !holding.has(path) &&
+      !(isFolder ? covering.has(path) : files.has(path)) &&
+      !(covering.size > 0 && ancestorsOf(path).some((folder) => covering.has(folder)));
   }
 
-  private async touchedPaths(): Promise<string[]> {
-    return differing(this.unignored, await listTree(this.dir, ignoreRules(this.dir)));
-  }
+  /** Returns no promise where none is needed, which for most files is so. */
+  private follow(
+    { path, stats, isFolder }: Difference,
+    placer: Placer,
+    rules: GitRules,
+    leftOut: string[],
+  ): Promise<unknown> | undefined {
+    if (isFolder) {
+      if (stats) return placer.folder(path, stats.mode);
+      this.entries.delete(path);
+      return void this.removeIfEmpty(path);
+    }
+    const known = this.entries.file(path);
+    if (known && isDrafted(known)) this.disturbed.add(path);
+    if (!stats) return placer.remove(path);
+    // What the draft's git has written stays whole.
+    const isOwnGitData =
+      known &&
+      this.checkout.isGitData(join(this.real, path)) &&
+      known.made !== stampAt(join(this.dir, path));
+    if (isOwnGitData) return undefined;
 
-  /** Does the work for each path, and notes what it made. */
-  private async inBatches(paths: string[], work: (path: string) => Promise<void>): Promise<void> {
-    const make = async (path: string): Promise<void> => {
-      const file = join(this.dir, path);
-      if (isBehindLink(file)) return;
-      await work(path);
-      const stats = await fs.lstat(file);
-      this.made.set(path, stats.isDirectory() ? EMPTY_FOLDER : stampOf(stats));
+    const mayBeOlderThanOutput =
+      this.disturbed.has(path) || (!this.isUnused && stats.mtimeMs <= this.usedUntil);
+    const place = async (): Promise<void> => {
+      const isNew = mayBeOlderThanOutput && !(await rules.ignores(path, false));
+      if (!(await placer.copy(path, stats, { isNew, rules }))) leftOut.push(path);
     };
-    for (let start = 0; start < paths.length; start += PARALLEL_COPIES) {
-      const batch = paths.slice(start, start + PARALLEL_COPIES);
-      await Promise.all(batch.map((path) => make(path).catch(ifMissing)));
+    return place();
+  }
+
+  private async lay(files: Content, news: Difference[], placer: Placer): Promise<void> {
+    const { entries } = this;
+    const madeNow = new Set(news.flatMap(({ path, isFolder }) => (isFolder ? path : [])));
+    for (const [path, { kind }] of files) {
+      if (kind !== 'absent') continue;
+      const isThere = entries.file(path) !== undefined;
+      this.disturbed.add(path);
+      if (!(entries.get(path) instanceof Map)) await placer.removeFile(path);
+      // Accepting the draft removes the folders that it leaves empty.
+      for (const folder of ancestorsOf(path).reverse()) {
+        if (isThere || madeNow.has(folder)) this.removeIfEmpty(folder);
+      }
+    }
+    // New build output may have come with the real files.
+    const renewsAll = news.some(
+      ({ path, isFolder }) => !isFolder && !this.checkout.isGitData(join(this.real, path)),
+    );
+    const writer = this.placer();
+    for (const [path, state] of files) {
+      if (state.kind === 'absent') continue;
+      const isCurrent = entries.file(path)?.origin === originOf(state);
+      if (!isCurrent || renewsAll) await writer.write(path, state);
     }
   }
 
-  private async remove(path: string, origin: string | undefined): Promise<void> {
-    const file = join(this.dir, path);
-    this.made.delete(path);
-    if (isBehindLink(file)) return;
-    // A folder that was empty may hold a command's output by now.
-    if (origin === EMPTY_FOLDER) return pruneEmptyFolders(join(file, '_'), this.dir);
-    await removeTree(file).catch(ifMissing);
-    await pruneEmptyFolders(file, this.dir);
-  }
-
-  private async place(path: string, layer: Layer): Promise<void> {
-    const [source, file] = [join(this.root, path), join(this.dir, path)];
-    const layered = layer.files.get(path);
-    if (layered) return writeState(file, layered);
-    const stats = await fs.lstat(source);
-    await fs.mkdir(stats.isDirectory() ? file : dirname(file), { recursive: true });
-    if (stats.isSymbolicLink()) {
-      const isFolder = (await fs.stat(source).catch(() => undefined))?.isDirectory();
-      return fs.symlink(await this.redirect.linkTarget(path), file, isFolder ? 'junction' : 'file');
-    }
-    if (!stats.isFile()) return;
-    const content = await this.redirect.content(path);
-    if (content === undefined) await fs.copyFile(source, file, constants.COPYFILE_FICLONE);
-    else await fs.writeFile(file, content, { mode: stats.mode });
-    if (!this.everUnignored.has(path)) {
-      await fs.utimes(file, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+  private removeIfEmpty(folder: string): void {
+    try {
+      if (isBehindLink(join(this.dir, folder))) return;
+      rmdirSync(join(this.dir, folder));
+      this.entries.delete(folder);
+    } catch {
+      // It holds something.
     }
   }
 }

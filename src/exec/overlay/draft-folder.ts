@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdir, readdir } from 'node:fs/promises';
+import { link, mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../../util/environment';
@@ -7,13 +7,11 @@ import { removeTree } from '../../util/remove-tree';
 import { traced } from '../../util/trace';
 import { isBehindLink, readState, writeState } from '../../workspace/disk';
 import { listTree } from '../../workspace/list-tree';
-import { ancestorsOf, joinPath } from '../../workspace/paths';
+import { allInside, ancestorsOf, joinPath } from '../../workspace/paths';
 import { fingerprint } from '../../workspace/workspace';
-import type { Layer } from '../layer';
+import { type Layer, stampAsNew } from '../layer';
 import type { Content } from '../place';
 
-const MARK_DELETED = 'for file; do mknod "$file" c 0 0 || exit; done';
-const FILES_PER_CALL = 500;
 const WHITEOUT = 'whiteout';
 
 /** For each path, its file's fingerprint or `WHITEOUT`. */
@@ -26,11 +24,23 @@ function canGrowInto(written: Entries, wanted: Entries): boolean {
   );
 }
 
-/** An overlay reads a device of number 0 as a deletion, and Node cannot make one. */
+/** An overlay reads a device of number 0 as a deletion. Node cannot make one, but can link to one. */
 async function markDeleted(files: string[]): Promise<void> {
-  for (let start = 0; start < files.length; start += FILES_PER_CALL) {
-    const args = ['-c', MARK_DELETED, 'redline', ...files.slice(start, start + FILES_PER_CALL)];
-    await promisify(execFile)('/bin/sh', args, { env: scrubbedEnvironment(false) });
+  const make = (file: string): Promise<unknown> =>
+    promisify(execFile)('/bin/sh', ['-c', 'mknod "$0" c 0 0', file], {
+      env: scrubbedEnvironment(false),
+    });
+  let made: string | undefined;
+  for (const file of files) {
+    const isLinked =
+      made !== undefined &&
+      (await link(made, file).then(
+        () => true,
+        () => false,
+      ));
+    if (isLinked) continue;
+    await make(file);
+    made = file;
   }
 }
 
@@ -47,8 +57,8 @@ export class DraftFolder {
 
   /** Unless all are renewed, unchanged files keep their times, and so cause no rebuild. */
   async sync(layer: Layer, { renewsAll }: { renewsAll: boolean }): Promise<void> {
-    const files = await this.withWithdrawn(layer.files);
-    const wanted = await this.entriesFor(files);
+    const files = await this.withWithdrawn(layer);
+    const wanted = await this.entriesFor(files, allInside(this.root, layer.hidden));
     const kept = this.written && canGrowInto(this.written, wanted) ? this.written : undefined;
     // Should this fail halfway, the next sync starts afresh.
     this.written = undefined;
@@ -65,7 +75,7 @@ export class DraftFolder {
         continue;
       }
       if (isNew) await removeTree(file).then(() => writeState(file, state));
-      if (isNew || renewsAll) await layer.stampAsNew(path, file);
+      if (isNew || renewsAll) await stampAsNew(file, join(this.root, path));
     }
     await markDeleted(whiteouts);
     this.written = wanted;
@@ -77,13 +87,14 @@ export class DraftFolder {
   }
 
   /** A file that has left the draft is written anew, since the real one is older than the output. */
-  private async withWithdrawn(files: Content): Promise<Content> {
+  private async withWithdrawn(layer: Layer): Promise<Content> {
+    const files = layer.filesIn(this.root);
     this.everDrafted ??= new Set((await listTree(this.folder)).keys());
     const all = new Map(files);
     for (const path of files.keys()) this.everDrafted.add(path);
     for (const path of this.everDrafted) {
       const file = join(this.root, path);
-      if (files.has(path) || isBehindLink(file)) continue;
+      if (files.has(path) || layer.hides(file) || isBehindLink(file)) continue;
       const state = await readState(file, path).catch(traced(`Reading ${path}`));
       if (state?.kind === 'file') all.set(path, state);
     }
@@ -91,9 +102,9 @@ export class DraftFolder {
   }
 
   /** Nothing is written below a deleted folder, or below a file that replaces a folder. */
-  private async entriesFor(files: Content): Promise<Entries> {
+  private async entriesFor(files: Content, hidden: string[]): Promise<Entries> {
     const all: Entries = new Map();
-    for (const path of await this.deletedPaths(files)) all.set(path, WHITEOUT);
+    for (const path of [...hidden, ...(await this.deletedPaths(files))]) all.set(path, WHITEOUT);
     for (const [path, state] of files) {
       if (state.kind !== 'absent') all.set(path, fingerprint(state));
     }

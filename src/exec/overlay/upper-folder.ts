@@ -1,11 +1,13 @@
-import { lstat, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { chmod, lstat, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { newId } from '../../util/hash';
+import { removeMisnamed } from '../../util/remove-tree';
 import { kindOf, readState } from '../../workspace/disk';
-import type { GitIgnore } from '../../workspace/gitignore';
+import type { GitRules } from '../../workspace/git-rules';
+import { statAt } from '../../workspace/list-tree';
 import { below, joinPath } from '../../workspace/paths';
 import { ABSENT, type EntryKind } from '../../workspace/workspace';
-import type { Touched } from '../layer';
+import { misnamed, type Touched } from '../layer';
 import type { Content } from '../place';
 
 export interface OverlayParts {
@@ -13,7 +15,8 @@ export interface OverlayParts {
   upper: string;
   /** The layer's files. */
   files: Content;
-  ignore: GitIgnore;
+  hidden: Set<string>;
+  rules: GitRules;
   /** Which of these paths cannot be seen through the mounted overlay. */
   findInvisible(paths: string[]): Promise<string[]>;
 }
@@ -37,6 +40,8 @@ export class UpperFolder {
 
   private async visit(folder: string): Promise<void> {
     const { upper } = this.parts;
+    // A command may have left it read-only.
+    await chmod(join(upper, folder), (await lstat(join(upper, folder))).mode | 0o700);
     const entries = await readdir(join(upper, folder), { withFileTypes: true });
     if (entries.length === 0 && folder === '') return;
     const lower = await this.lowerEntries(folder);
@@ -48,7 +53,13 @@ export class UpperFolder {
       const path = joinPath(folder, entry.name);
       const wasFolder = lower.get(entry.name) === 'folder';
       const isWhiteout = entry.isCharacterDevice();
-      if (await this.isIgnored(path, entry.isDirectory() || (isWhiteout && wasFolder))) continue;
+      if (await this.parts.rules.ignores(path, entry.isDirectory() || (isWhiteout && wasFolder)))
+        continue;
+      if (entry.name.includes('\ufffd') && !statAt(join(upper, path))) {
+        this.touched.set(path, misnamed(path));
+        await removeMisnamed(join(upper, folder));
+        continue;
+      }
       if (lower.has(entry.name) && !(wasFolder && entry.isDirectory())) {
         await this.markDeleted(path, wasFolder);
       }
@@ -68,8 +79,12 @@ export class UpperFolder {
   private async lowerEntries(folder: string): Promise<Map<string, EntryKind>> {
     const dir = join(this.parts.root, folder);
     const isFolder = (await lstat(dir).catch(() => undefined))?.isDirectory();
-    const real = isFolder ? await readdir(dir, { withFileTypes: true }) : [];
-    const entries = new Map(real.map((entry) => [entry.name, kindOf(entry)]));
+    const real = isFolder ? await readdir(dir, { withFileTypes: true }).catch(() => []) : [];
+    // A name that is not UTF-8 cannot be looked for, and would be taken for deleted.
+    const shown = real.filter(
+      ({ name }) => !this.parts.hidden.has(joinPath(folder, name)) && !name.includes('\ufffd'),
+    );
+    const entries = new Map(shown.map((entry) => [entry.name, kindOf(entry)]));
     const layered = [...this.parts.files].sort(
       ([, a], [, b]) => Number(b.kind === 'absent') - Number(a.kind === 'absent'),
     );
@@ -81,13 +96,8 @@ export class UpperFolder {
     return entries;
   }
 
-  private async isIgnored(path: string, isFolder: boolean): Promise<boolean> {
-    const { files, ignore } = this.parts;
-    return !files.has(path) && (await ignore.ignores(path, isFolder));
-  }
-
   private async markDeleted(path: string, isFolder: boolean): Promise<void> {
-    if (await this.isIgnored(path, isFolder)) return;
+    if (await this.parts.rules.ignores(path, isFolder)) return;
     if (!isFolder) this.touched.set(path, ABSENT);
     for (const [name, kind] of isFolder ? await this.lowerEntries(path) : []) {
       await this.markDeleted(joinPath(path, name), kind === 'folder');

@@ -63,7 +63,8 @@ export class Job {
   ) {
     this.output = new OutputFile(outputFile);
     this.record = new OutputFile(`${outputFile}.record`);
-    const open = ({ file }: OutputFile): number => openSync(file, 'a', 0o600);
+    // Git Bash's programs cannot write to a file that is open only for appending.
+    const open = ({ file }: OutputFile): number => openSync(file, 'w', 0o600);
     const descriptors: [number, ...number[]] = [open(this.output)];
     try {
       if (launch.keepsRecord) descriptors.push(open(this.record));

@@ -1,7 +1,14 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { delimiter, dirname } from 'node:path';
-import { relativeInside } from '../../workspace/paths';
-import { type Access, type Sandbox, sandboxEnvironment } from './sandbox';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, realpathSync, statSync, unlinkSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { scrubbedEnvironment } from '../../util/environment';
+import { traced } from '../../util/trace';
+import { statAt } from '../../workspace/list-tree';
+import { allInside, ancestorsOf, isWithin, outermost } from '../../workspace/paths';
+import { findProgram } from '../shell/shell';
+import { type Access, type Sandbox, type SharedNetwork, sandboxEnvironment } from './sandbox';
 
 export const ISOLATE = [
   ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'],
@@ -12,10 +19,6 @@ export const ISOLATE = [
 
 // Where the host keeps its sockets and other programs' temporary files.
 const REPLACED = ['/tmp', '/var/tmp', '/run'];
-
-function isWithin(dir: string, path: string): boolean {
-  return relativeInside(dir, path) !== undefined;
-}
 
 function real(path: string): string | undefined {
   try {
@@ -47,45 +50,87 @@ function cover(path: string): string[] {
   return stats.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
 }
 
-function mounts(access: Access): string[] {
-  const { writable, overlay, readOnly, hidden, temp, network } = access;
-  const shown = overlay ? [overlay.dir] : writable;
+/** Mount points below /tmp are made in a folder that commands control, and a link would lead them out. */
+function clearLinks(temp: string, targets: string[]): void {
+  for (const target of allInside('/tmp', targets)) {
+    const link = [...ancestorsOf(target), target].find((path) =>
+      statAt(join(temp, path))?.isSymbolicLink(),
+    );
+    if (link) unlinkSync(join(temp, link));
+  }
+}
+
+function mountsFor(access: Access): string[] {
+  const { writable, mounts = [], readOnly, hidden, temp, network } = access;
+  const replaced = mounts.map(({ dir }) => dir);
+  const shown = [...replaced, ...writable, ...access.visible];
   const holdsWorkspace = (path: string): boolean => shown.some((dir) => isWithin(path, dir));
   const isVisible = (path: string): boolean =>
-    !REPLACED.some((dir) => isWithin(dir, path)) || shown.some((dir) => isWithin(dir, path));
-  const existing = new Set([...hidden, ...hostSockets()].flatMap((path) => real(path) ?? []));
-  const visible = [...existing].filter(isVisible);
-  // What lies in a covered folder needs no cover, unless the workspace is mounted on that one.
-  const covering = visible.filter((path) => !holdsWorkspace(path));
-  const secrets = visible.filter(
-    (path) => !covering.some((other) => other !== path && isWithin(other, path)),
-  );
+    !replaced.some((dir) => isWithin(dir, path)) &&
+    (!REPLACED.some((dir) => isWithin(dir, path)) || shown.some((dir) => isWithin(dir, path)));
+  const secrets = [...hidden, ...hostSockets()]
+    .flatMap((path) => real(path) ?? [])
+    .filter(isVisible);
   const resolver = network ? real('/etc/resolv.conf') : undefined;
   const readOnlyBind = (path: string): string[] => ['--ro-bind-try', path, path];
+  const tools = [...toolFolders(), ...(resolver ? [resolver] : [])];
+  clearLinks(temp, [...shown, ...tools]);
   // Later mounts lie on top of earlier ones.
   return [
     REPLACED.filter(existsSync).flatMap((dir) =>
       dir === '/tmp' ? ['--bind', temp, dir] : ['--tmpfs', dir],
     ),
-    [...toolFolders(), ...(resolver ? [resolver] : [])].flatMap(readOnlyBind),
-    secrets.filter(holdsWorkspace).flatMap(cover),
-    overlay?.mounts ?? [],
+    tools.flatMap(readOnlyBind),
+    outermost(secrets.filter(holdsWorkspace)).flatMap(cover),
+    access.visible.flatMap(readOnlyBind),
+    mounts.flatMap(({ args }) => args),
     writable.flatMap((dir) => ['--bind', dir, dir]),
     readOnly.flatMap(readOnlyBind),
-    secrets.filter((path) => !holdsWorkspace(path)).flatMap(cover),
+    outermost(secrets.filter((path) => !holdsWorkspace(path))).flatMap(cover),
   ].flat();
+}
+
+/** bubblewrap cannot join a network, so an idle process holds one and nsenter joins it. */
+async function openNetwork(program: string): Promise<SharedNetwork | undefined> {
+  const env = scrubbedEnvironment(false);
+  const idle = ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/'];
+  // It ends when its input does, and so with us.
+  const holder = spawn(program, [...idle, '/bin/sh', '-c', 'echo $$; read -r _'], {
+    env,
+    stdio: ['pipe', 'pipe', 'ignore'],
+    detached: true,
+  });
+  const close = (): void => void holder.stdin.destroy();
+  try {
+    const [pid] = await Promise.race([once(holder.stdout, 'data'), once(holder, 'close')]);
+    const nsenter = findProgram('nsenter') ?? 'nsenter';
+    const joins = ['--preserve-credentials', '--user', '--net', `--target=${Number(String(pid))}`];
+    const trial = [...joins, program, ...ISOLATE, '--share-net', '/bin/sh', '-c', ':'];
+    await promisify(execFile)(nsenter, trial, { env });
+    return { enter: [nsenter, ...joins], close };
+  } catch (error) {
+    close();
+    return traced('Sharing a network')(error);
+  }
 }
 
 export function bubblewrap(program: string, hasOverlay: boolean): Sandbox {
   return {
+    canMount: true,
     hasOverlay,
+    openNetwork: () => openNetwork(program),
     wrap(argv, access) {
-      const { cwd, network } = access;
-      const options = [...ISOLATE, ...(network ? ['--share-net'] : []), ...mounts(access)];
+      const { cwd, network, shared, env } = access;
+      const options = [
+        ...ISOLATE,
+        ...(network || shared ? ['--share-net'] : []),
+        ...mountsFor(access),
+      ];
       return {
-        argv: [program, ...options, '--chdir', cwd, '--', ...argv],
-        cwd,
-        env: sandboxEnvironment('/tmp', network),
+        argv: [...(shared?.enter ?? []), program, ...options, '--chdir', cwd, '--', ...argv],
+        // The folder may exist only inside a mount.
+        cwd: '/',
+        env: sandboxEnvironment('/tmp', env),
       };
     },
   };

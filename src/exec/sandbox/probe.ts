@@ -3,12 +3,15 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../../util/environment';
+import { uniqueBy } from '../../util/lists';
 import { removeTree } from '../../util/remove-tree';
 import { oneLine } from '../../util/text';
+import { traced } from '../../util/trace';
+import { realLocation } from '../../workspace/disk';
 import { findProgram } from '../shell/shell';
 import { bubblewrap, ISOLATE } from './bubblewrap';
 import type { Sandbox } from './sandbox';
-import { SANDBOX_EXEC, seatbelt } from './seatbelt';
+import { seatbelt } from './seatbelt';
 
 export type Probe =
   { sandbox: Sandbox; problem?: undefined } | { sandbox?: undefined; problem: string };
@@ -43,13 +46,31 @@ async function canOverlay(program: string, home: string): Promise<boolean> {
   return failure === undefined;
 }
 
-async function probeLinux(home: string): Promise<Probe> {
+/** The newest first: before 0.12, a link that a command made could lead a mount astray. */
+async function bubblewraps(): Promise<string[]> {
   const folders = (process.env.PATH ?? '').split(delimiter);
+  const programs = uniqueBy(
+    folders.flatMap((folder) => findProgram('bwrap', folder) ?? []),
+    realLocation,
+  );
+  if (programs.length < 2) return programs;
+  const versions = new Map<string, string>();
+  for (const program of programs) {
+    const printed = promisify(execFile)(program, ['--version'], {
+      env: scrubbedEnvironment(false),
+    });
+    versions.set(program, (await printed.catch(traced('Asking bubblewrap')))?.stdout ?? '');
+  }
+  const versionOf = (program: string): string => versions.get(program) ?? '';
+  return programs.sort((a, b) => versionOf(b).localeCompare(versionOf(a), 'en', { numeric: true }));
+}
+
+async function probeLinux(home: string): Promise<Probe> {
   let best: Probe = {
     problem:
       'bubblewrap is not installed. Install it, for example with: sudo apt install bubblewrap',
   };
-  for (const program of new Set(folders.flatMap((folder) => findProgram('bwrap', folder) ?? []))) {
+  for (const program of await bubblewraps()) {
     if (await canOverlay(program, home)) return { sandbox: bubblewrap(program, true) };
     const failure = await attempt(program, ISOLATE);
     if (!failure) {
@@ -68,7 +89,10 @@ async function probe(home: string): Promise<Probe> {
   if (process.platform !== 'darwin') {
     return { problem: 'This system has no sandbox that Redline can use. WSL has one.' };
   }
-  const failure = await attempt(SANDBOX_EXEC, ['-p', '(version 1)(allow default)']);
+  // With the whole profile, so that one which this macOS cannot read counts as no sandbox.
+  const access = { writable: [], readOnly: [], visible: [], hidden: [], env: {}, network: true };
+  const [program = '', ...args] = seatbelt.wrap([], { ...access, cwd: '/', temp: home }).argv;
+  const failure = await attempt(program, args);
   return failure ? { problem: `sandbox-exec does not start (${failure}).` } : { sandbox: seatbelt };
 }
 

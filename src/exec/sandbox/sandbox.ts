@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Environment, scrubbedEnvironment } from '../../util/environment';
+import type { Environment } from '../../util/environment';
 import { ifMissing } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
 import type { Launch } from '../process/process-tree';
@@ -10,19 +10,34 @@ import type { Launch } from '../process/process-tree';
 export interface Access {
   cwd: string;
   writable: string[];
-  /** Mounts that take the place of a folder. Only a sandbox with `hasOverlay` takes them. */
-  overlay?: { dir: string; mounts: string[] };
+  /** Folders that are replaced, and how. Only a sandbox that `canMount` takes them. */
+  mounts?: { dir: string; args: string[] }[];
   /** Exceptions inside what is writable. */
   readOnly: string[];
+  /** Folders that it can read even if they lie among other programs' temporary files. */
+  visible: string[];
   hidden: string[];
   /** A folder of its own for temporary files. */
   temp: string;
+  env: Environment;
   network: boolean;
+  /** Without the machine's network, the one to join in place of a new one. */
+  shared?: SharedNetwork;
+}
+
+/** A loopback network that several sandboxes can join. */
+export interface SharedNetwork {
+  /** The start of a command line that runs in it. */
+  enter: string[];
+  close(): void;
 }
 
 export interface Sandbox {
+  canMount: boolean;
   hasOverlay: boolean;
   wrap(argv: string[], access: Access): Launch;
+  /** Only where each sandbox has a network of its own. */
+  openNetwork?(): Promise<SharedNetwork | undefined>;
 }
 
 const CREDENTIALS = [
@@ -47,11 +62,12 @@ export async function emptyTemp(temp: string): Promise<void> {
 }
 
 /** The home folder is read-only, so caches move to the private temporary one. */
-export function sandboxEnvironment(temp: string, network: boolean): Environment {
+export function sandboxEnvironment(temp: string, env: Environment): Environment {
   return {
-    ...scrubbedEnvironment(network),
+    ...env,
     TMPDIR: temp,
     XDG_CACHE_HOME: join(temp, CACHE),
+    GOCACHE: join(temp, CACHE, 'go-build'),
     npm_config_cache: join(temp, CACHE, 'npm'),
     npm_config_update_notifier: 'false',
   };

@@ -1,55 +1,91 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Hidden, NO_EFFECTS, type Place } from '../place';
+import { scrubbedEnvironment } from '../../util/environment';
+import { realLocation } from '../../workspace/disk';
+import { statAt } from '../../workspace/list-tree';
+import { repositoryOf } from '../../workspace/repository';
+import type { Checkout } from '../checkout';
+import { type FindHidden, NO_EFFECTS, type Place } from '../place';
 import { realFiles } from '../real';
+import { pythonEnvironments } from '../venvs';
+import type { JobNetwork } from './job-network';
 import type { Sandbox } from './sandbox';
 
 // Each of these would let a command run code later, outside the sandbox.
-const GRANT_POWER = [
-  '.git/hooks',
-  '.git/config',
-  '.git/config.worktree',
-  '.git/modules',
-  '.git/worktrees',
-  '.vscode',
-  '.mcp.json',
-  '.redlineignore',
-];
+const IN_A_ROOT = ['.vscode', '.mcp.json', '.redlineignore'];
+const IN_GIT_DATA = ['hooks', 'config', 'config.worktree', 'commondir', 'gitdir', 'modules'];
+// A new one would point git at another configuration, and only what exists can be made read-only.
+const NEVER_NEW = ['commondir', 'config.worktree'];
+
+/** Other worktrees keep their own configuration in the shared data. */
+function otherWorktrees({ repositories }: Checkout): string[] {
+  const own = repositories.map(({ gitDir }) => gitDir);
+  return repositories.flatMap(({ commonDir }) => {
+    const folder = join(commonDir, 'worktrees');
+    const all = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+    return all.some((dir) => own.includes(dir))
+      ? all.filter((dir) => !own.includes(dir))
+      : [folder];
+  });
+}
 
 /** The real files, inside a sandbox. */
 export function sandboxedFiles(
-  dirs: [string, ...string[]],
+  checkout: Checkout,
   temp: string,
-  secrets: Hidden,
+  findHidden: FindHidden,
   sandbox: Sandbox,
+  jobs: JobNetwork,
 ): Place {
+  const roots = checkout.roots.flatMap((root) => root.dir ?? []);
+  // A submodule's superproject is not the agent's to commit to.
+  const own = roots.map((dir) => repositoryOf(dir)?.top);
+  const repositories = checkout.repositories.filter(({ top }) => own.includes(top));
+  const gitData = [
+    ...new Set(repositories.flatMap(({ commonDir, gitDir }) => [commonDir, gitDir])),
+  ];
+  const inGitData = (names: string[]): string[] =>
+    gitData.flatMap((dir) => names.map((name) => join(dir, name)));
   return {
-    ...realFiles(dirs[0]),
+    ...realFiles(checkout.dir),
     isolation: 'sandbox',
     caveat: 'It runs in the sandbox, where it can change files in the workspace.',
-    async prepare(_, { argv, folder }) {
-      const [cwd, hidden] = [join(dirs[0], folder), await secrets.onDisk()];
-      const gitPaths = dirs.map((dir) => join(dir, '.git')).filter(existsSync);
-      const gitFolders = gitPaths.filter((path) => statSync(path).isDirectory());
-      // Only what exists can be made read-only.
-      for (const dir of [temp, ...gitFolders.map((git) => join(git, 'hooks'))]) {
-        await mkdir(dir, { recursive: true });
+    async prepare(_, { argv, text, folder, background }) {
+      const hidden = await findHidden('this turn');
+      for (const dir of [temp, ...repositories.map(({ commonDir }) => join(commonDir, 'hooks'))]) {
+        if (!statAt(dir)) await mkdir(dir, { recursive: true });
       }
-      // A new `commondir` file would point git at another configuration.
-      const redirects = gitFolders
-        .map((git) => join(git, 'commondir'))
-        .filter((file) => !existsSync(file));
-      const readOnly = [
-        ...gitPaths.filter((path) => !gitFolders.includes(path)),
-        ...dirs.flatMap((dir) => GRANT_POWER.map((path) => join(dir, path))).filter(existsSync),
+      const missing = inGitData(NEVER_NEW).filter((file) => !existsSync(file));
+      const guarded = [
+        ...roots.map((dir) => join(dir, '.git')).filter((path) => statAt(path)?.isFile()),
+        ...roots.flatMap((dir) => IN_A_ROOT.map((name) => join(dir, name))),
+        ...inGitData(IN_GIT_DATA),
+        ...otherWorktrees(checkout),
       ];
-      // As a mount of its own, .git cannot be renamed and replaced.
-      const writable = [...dirs, ...gitFolders];
+      const { shared, reach, leave } = await jobs.join({ background, network: false });
+      const launch = sandbox.wrap(argv, {
+        cwd: join(checkout.dir, folder),
+        // As a mount of its own, git's data cannot be renamed and replaced.
+        writable: [...roots, ...gitData],
+        // A command may have made a link, and nothing is mounted through one.
+        readOnly: guarded
+          .filter(existsSync)
+          .map(realLocation)
+          .filter((path) => checkout.has(path)),
+        visible: [...checkout.trees, ...pythonEnvironments(checkout, text)],
+        hidden: hidden.filter((path) => !(checkout.has(path) && statAt(path)?.isSymbolicLink())),
+        env: scrubbedEnvironment(false),
+        temp,
+        network: false,
+        shared,
+      });
       return {
-        launch: sandbox.wrap(argv, { cwd, writable, readOnly, hidden, temp, network: false }),
+        launch,
+        reach,
         async finish() {
-          await Promise.all(redirects.map((file) => rm(file, { force: true })));
+          leave();
+          await Promise.all(missing.map((file) => rm(file, { force: true })));
           return NO_EFFECTS;
         },
       };

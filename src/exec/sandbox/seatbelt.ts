@@ -1,47 +1,92 @@
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { realLocation } from '../../workspace/disk';
 import { type Access, type Sandbox, sandboxEnvironment } from './sandbox';
 
-export const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
+const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
 
+const SERVICES = [
+  'com.apple.system.opendirectoryd.libinfo',
+  'com.apple.system.opendirectoryd.membership',
+  // Apple's own git and compilers ask it for the temp folder.
+  'com.apple.bsd.dirhelper',
+  'com.apple.system.notification_center',
+  'com.apple.system.logger',
+  'com.apple.logd',
+  'com.apple.FSEvents',
+  'com.apple.PowerManagement.control',
+];
+
+// Tests start servers, and macOS has no loopback but the machine's own.
 const BASE = `(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read file-read* ipc-posix-sem ipc-posix-shm)
+(allow process-exec process-fork sysctl-read file-read* ipc-posix* pseudo-tty user-preference-read)
 (allow signal process-info* (target same-sandbox))
-(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))`;
+(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup ${SERVICES.map((name) => `(global-name "${name}")`).join(' ')})
+(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))`;
 
 const NETWORK = `(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow network-bind network-inbound (local ip))
 (allow system-socket)
-(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))`;
+(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SecurityServer") (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))`;
+
+/** A bare `mktemp` and Apple's compilers use the user's temp and cache folders, whatever TMPDIR says. */
+function systemTemp(): string[] {
+  const temp = realLocation(tmpdir());
+  const own = temp.startsWith('/private/var/folders/') ? [temp, join(dirname(temp), 'C')] : [];
+  return ['/private/tmp', ...own];
+}
 
 /** Paths go in as parameters, so that no file name can become part of the profile. */
-function seatbeltArguments({ writable, readOnly, hidden, temp, network }: Access): string[] {
+function seatbeltArguments({
+  writable,
+  readOnly,
+  visible,
+  hidden,
+  temp,
+  network,
+}: Access): string[] {
   const parameters: string[] = [];
-  const rule = (verb: string, path: string): string => {
+  const under = (path: string): string => {
     const name = `P${parameters.length}`;
     parameters.push(`-D${name}=${path}`);
-    return `(${verb} (subpath (param "${name}")))`;
+    return `(subpath (param "${name}"))`;
   };
-  const holdsWritable = (path: string): boolean =>
-    [...writable, temp].some((dir) => dir.startsWith(`${path}/`));
+  const rules = (verb: string, paths: string[]): string[] =>
+    paths.map((path) => `(${verb} ${under(path)})`);
+  const own = [...writable, temp];
+  const holdsOwn = (path: string): boolean => own.some((dir) => dir.startsWith(`${path}/`));
   // The last rule that matches wins.
   const profile = [
     BASE,
     ...(network ? [NETWORK] : []),
-    ...hidden.filter(holdsWritable).map((path) => rule('deny file-read-data', path)),
-    ...[...writable, temp].map((path) => rule('allow file-read-data file-write*', path)),
-    ...readOnly.map((path) => rule('deny file-write*', path)),
-    ...hidden
-      .filter((path) => !holdsWritable(path))
-      .map((path) => rule('deny file-read-data file-write*', path)),
+    ...rules('allow file-write*', systemTemp()),
+    ...rules('deny file-write*', visible),
+    ...rules('deny file-read-data file-write*', hidden.filter(holdsOwn)),
+    ...rules('allow file-read-data file-write*', own),
+    ...own.flatMap((path) => [
+      `(allow network-bind network-inbound (local unix-socket ${under(path)}))`,
+      `(allow network-outbound (remote unix-socket ${under(path)}))`,
+    ]),
+    ...rules('deny file-write*', readOnly),
+    ...rules(
+      'deny file-read-data file-write*',
+      hidden.filter((path) => !holdsOwn(path)),
+    ),
   ];
   return ['-p', profile.join('\n'), ...parameters];
 }
 
 export const seatbelt: Sandbox = {
+  canMount: false,
   hasOverlay: false,
   wrap: (argv, access) => ({
     argv: [SANDBOX_EXEC, ...seatbeltArguments(access), '--', ...argv],
     cwd: access.cwd,
-    env: sandboxEnvironment(access.temp, access.network),
+    env: sandboxEnvironment(access.temp, access.env),
   }),
 };

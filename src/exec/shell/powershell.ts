@@ -7,27 +7,33 @@ import {
 } from '../../code/tree-sitter';
 import type { Script, Word } from './script';
 
-function wordOf({ text }: SyntaxNode): Word {
+// The grammar fails on a bare `--` and on `--name=value`, which PowerShell passes on as words.
+const UNREADABLE_FLAG = /(?<=[ \t])(--(?=\s|$)|--?[A-Za-z][\w-]*=)/g;
+
+function wordOf(text: string): Word {
   if (/^'[^']*'$/.test(text)) return { text: text.slice(1, -1), computed: false };
   const computed = /[$`({]|^@/.test(text);
   return { text: computed ? text : text.replace(/["']/g, ''), computed };
 }
 
-function wordsOf(command: SyntaxNode): Word[] {
+function wordsOf(command: SyntaxNode): SyntaxNode[] {
   const elements = fieldsOf(command, 'command_elements').flatMap(childrenOf);
   const words = elements.filter(
     ({ type }) => type !== 'command_argument_sep' && type !== 'redirection',
   );
-  return [...fieldsOf(command, 'command_name'), ...words].map(wordOf);
+  return [...fieldsOf(command, 'command_name'), ...words];
 }
 
 export function parsePowerShell(text: string): Promise<Script> {
-  return withSyntaxTree('powershell', text, (root) => ({
+  const readable = text.replace(UNREADABLE_FLAG, (flag) => 'x'.repeat(flag.length));
+  const written = ({ startIndex, endIndex }: SyntaxNode): string =>
+    text.slice(startIndex, endIndex);
+  return withSyntaxTree('powershell', readable, (root) => ({
     commands: descendantsOf(root, 'command')
-      .map(wordsOf)
+      .map((command) => wordsOf(command).map(written).map(wordOf))
       .filter((words) => words.length > 0),
     writes: descendantsOf(root, 'redirected_file_name').map((node) => ({
-      text: node.text.trim(),
+      text: written(node).trim(),
       computed: false,
     })),
     reads: [],

@@ -1,43 +1,49 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { writeWhole } from '../../util/stored';
+import { statAt } from '../../workspace/list-tree';
 
 export interface Shell {
   /** As the prompt names it. */
   name: string;
   dialect: 'posix' | 'powershell';
-  argv(command: string): string[];
+  /** It may put the command in `file`, which the caller removes afterwards. */
+  argv(command: string, file: string): Promise<string[]>;
   /** Advice on a mistake that this shell reports obscurely. */
   hint?(command: string): string | undefined;
 }
 
 export function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {
   const folders = path.split(delimiter).filter(Boolean);
-  return folders.map((folder) => join(folder, name)).find((file) => existsSync(file));
+  // A program from the Windows Store is a link that cannot be followed, and runs all the same.
+  const isThere = process.platform === 'win32' ? statAt : existsSync;
+  return folders.map((folder) => join(folder, name)).find((file) => isThere(file));
 }
+
+// On 5.1, a program that only writes to a redirected stderr counts as failed.
+const NOTE_STATUS = `$global:redlineStatus = if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } elseif ($Error[0].FullyQualifiedErrorId -like 'NativeCommandError*') { 0 } else { 1 }`;
 
 export function powerShell(program: string): Shell {
   const isLegacy = !/pwsh(\.exe)?$/i.test(program);
   return {
     name: isLegacy ? 'Windows PowerShell 5.1 (no && or ||; use ;)' : 'PowerShell 7',
     dialect: 'powershell',
-    argv(command) {
-      const script = [
+    // A file spares the command Windows' quoting rules, and its limit on a line's length.
+    async argv(command, file) {
+      await writeWhole(file, `${command}\n\n${NOTE_STATUS}`);
+      const path = file.replace(/['\u2018-\u201b]/g, '$&$&');
+      const line = [
         '[Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new($false)',
         "$ProgressPreference = 'SilentlyContinue'",
-        command,
-        'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }',
-      ].join('\n');
-      // Encoding the script spares it Windows' quoting rules.
-      const encoded = Buffer.from(script, 'utf16le').toString('base64');
-      return [
-        program,
-        '-NoProfile',
-        '-NonInteractive',
-        '-OutputFormat',
-        'Text',
-        '-EncodedCommand',
-        encoded,
-      ];
+        '$redlineStatus = 0',
+        `$redlineScript = try { [scriptblock]::Create([IO.File]::ReadAllText('${path}')) } catch { [Console]::Error.WriteLine($_.Exception.GetBaseException().Message); exit 1 }`,
+        // A table is printed only once its pipeline has ended, so that must come before the exit.
+        'try { . $redlineScript | Out-Default } catch { $_ | Out-Default; exit 1 }',
+        'exit $redlineStatus',
+      ].join('; ');
+      // The default policy blocks npm.ps1.
+      const flags = ['-NoProfile', '-NonInteractive', '-ExecutionPolicy', 'Bypass'];
+      return [program, ...flags, '-Command', line];
     },
     hint: (command) =>
       isLegacy && /&&|\|\|/.test(command)
@@ -53,6 +59,6 @@ export function detectShell(): Shell {
   return {
     name: bash ? 'bash' : 'sh',
     dialect: 'posix',
-    argv: (command) => [bash ?? '/bin/sh', '-c', command],
+    argv: async (command) => [bash ?? '/bin/sh', '-c', command],
   };
 }

@@ -64,7 +64,7 @@ class Judge {
     private readonly prefixes: Word[][],
   ) {
     this.denials = DENIALS.filter(({ name }) => !facts.policy.lifted.includes(name));
-    this.isContained = facts.isolation === 'overlay';
+    this.isContained = facts.isolation === 'contained';
   }
 
   *rulings({ parts, writes, reads, assigns, unclear }: Survey): Generator<Ruling> {
@@ -169,11 +169,11 @@ export async function judgeCommand(
   const { policy, isolation } = facts;
   const judge = new Judge(facts, await Promise.all(policy.allow.map(prefixWords)));
   const rulings = [...judge.rulings(await survey(command.text, facts.dialect))];
-  if (command.network && isolation === 'overlay') {
+  if (command.network && isolation === 'contained') {
     rulings.unshift(judge.network('network', 'It asks for the network.'));
   }
   const byDefault: Ruling =
-    isolation === 'overlay'
+    isolation === 'contained'
       ? { action: 'allow', rule: 'draft', reason: 'It can change only the draft.' }
       : { action: 'ask', rule: 'unlisted', reason: facts.caveat };
   const ruling = strictest(rulings[0] ?? byDefault, ...rulings);

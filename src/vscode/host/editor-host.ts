@@ -69,6 +69,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
       lifted: user.liftedDenials,
       answers: 'person',
       reviewMode: user.review,
+      isolation: process.env.REDLINE_ISOLATION === 'copy' ? 'copy' : user.isolation,
       maxSteps: user.maxSteps,
       contextWindow: user.contextWindow ?? undefined,
       chatQuotaMb: user.chatQuotaMb,

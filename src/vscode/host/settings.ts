@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { ModelOptions } from '../../model/config';
 import { Mode } from '../../policy/policy';
-import { DEFAULT_SETTINGS as DEFAULTS } from '../../session/host';
+import { DEFAULT_SETTINGS as DEFAULTS, IsolationChoice } from '../../session/host';
 import { Limits } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 
@@ -32,6 +32,7 @@ const UserSettings = ModelOptions.extend({
     ...limits,
   })),
   liftedDenials: z.array(z.string()).default([]),
+  isolation: IsolationChoice.default(DEFAULTS.isolation),
   chatQuotaMb: z.number().min(50).default(DEFAULTS.chatQuotaMb),
   checkpointQuotaMb: z.number().min(50).default(DEFAULTS.checkpointQuotaMb),
 });

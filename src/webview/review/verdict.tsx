@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { FailingTest } from '../../checks/check';
 import type { Standing, Status, Verdict } from '../../checks/verdict';
+import { showsFailure } from '../../checks/verdict';
 import { beforeText, STATUS_WORDS, verdictParts, wasFailing } from '../../checks/verdict-text';
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
@@ -65,7 +66,7 @@ function Failure({ test, isOld }: { test: FailingTest; isOld: boolean }): JSX.El
 
 function Why({ check }: { check: Standing }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
-  const result = check.status === 'failed' ? check.result : undefined;
+  const result = showsFailure(check) ? check.result : undefined;
   const failures = (result?.failures ?? [])
     .map((test) => ({ test, isOld: wasFailing(test, check) }))
     .sort((a, b) => Number(a.isOld) - Number(b.isOld));

@@ -1,0 +1,103 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import { realLocation } from '../workspace/disk';
+import { git } from '../workspace/git';
+import { isWithin, outermost } from '../workspace/paths';
+import { type Repository, repositoryOf } from '../workspace/repository';
+import { type Root, rootDir } from '../workspace/workspace';
+
+const LISTS_PACKAGES: [file: string, pattern: RegExp][] = [
+  ['package.json', /"workspaces"\s*:/],
+  ['pnpm-workspace.yaml', /^packages:/m],
+  ['Cargo.toml', /^\[workspace[\].]/m],
+  ['pyproject.toml', /^\[tool\.uv\.workspace\]/m],
+  ['go.work', /^use\b/m],
+];
+
+/** A repository of dotfiles, or a stray manifest, does not make a project of all below it. */
+function isTooHigh(dir: string): boolean {
+  const holds = (folder: string): boolean => isWithin(dir, realLocation(folder));
+  return dirname(dir) === dir || holds(homedir()) || holds(tmpdir());
+}
+
+async function ownRepository(dir: string): Promise<Repository | undefined> {
+  const repository = repositoryOf(dir);
+  if (!repository || repository.top === dir) return repository;
+  if (isTooHigh(repository.top)) return undefined;
+  const ignored = await git(repository.top, ['check-ignore', '--', dir]).catch(() => '');
+  return ignored ? undefined : repository;
+}
+
+/** A submodule, and the repositories that it is part of. */
+function withSuperprojects(repository: Repository): Repository[] {
+  const outer = repositoryOf(dirname(repository.top));
+  const isPart = outer && isWithin(join(outer.gitDir, 'modules'), repository.gitDir);
+  return isPart && !isTooHigh(outer.top) ? [repository, ...withSuperprojects(outer)] : [repository];
+}
+
+function listsPackages(dir: string): boolean {
+  return LISTS_PACKAGES.some(
+    ([name, pattern]) =>
+      existsSync(join(dir, name)) && pattern.test(readFileSync(join(dir, name), 'utf8')),
+  );
+}
+
+function nearestAbove(dir: string, isWanted: (above: string) => boolean): string | undefined {
+  const above = dirname(dir);
+  if (isTooHigh(above)) return undefined;
+  return isWanted(above) ? above : nearestAbove(above, isWanted);
+}
+
+/** All on disk that commands take to be the project: the roots, their monorepos, and git's data. */
+export class Checkout {
+  /** The first root. */
+  readonly dir: string;
+
+  private constructor(
+    readonly roots: Root[],
+    readonly repositories: Repository[],
+    /** Folders, none inside another, that hold all of it. */
+    readonly trees: string[],
+  ) {
+    this.dir = rootDir({ roots });
+  }
+
+  static async of(roots: Root[]): Promise<Checkout> {
+    const [repositories, folders]: [Repository[], string[]] = [[], []];
+    for (const dir of roots.flatMap((root) => root.dir ?? [])) {
+      const own = await ownRepository(dir);
+      const all = own ? withSuperprojects(own) : [];
+      const top = all.at(-1)?.top ?? dir;
+      const hasModules = (above: string): boolean =>
+        !own && ['package.json', 'node_modules'].every((name) => existsSync(join(above, name)));
+      repositories.push(...all);
+      folders.push(nearestAbove(top, (above) => listsPackages(above) || hasModules(above)) ?? top);
+    }
+    const gitFolders = repositories.map(({ commonDir }) => commonDir);
+    return new Checkout(roots, repositories, outermost([...folders, ...gitFolders]));
+  }
+
+  get gitFolders(): string[] {
+    return outermost(this.repositories.map(({ commonDir }) => commonDir));
+  }
+
+  /** The trees that are not all git's. */
+  get workTrees(): string[] {
+    return this.trees.filter((tree) => !this.isGitData(tree));
+  }
+
+  has(file: string): boolean {
+    return this.trees.some((tree) => isWithin(tree, file));
+  }
+
+  isGitData(file: string): boolean {
+    return this.repositories.some(({ commonDir }) => isWithin(commonDir, file));
+  }
+
+  /** From the first root, with `/`. */
+  nameOf(file: string): string {
+    const name = relative(this.dir, file);
+    return process.platform === 'win32' ? name.replaceAll('\\', '/') : name;
+  }
+}

@@ -1,0 +1,242 @@
+import { execFile } from 'node:child_process';
+import { join, resolve } from 'node:path';
+import { type Environment, lessSecrets, scrubbedEnvironment } from '../util/environment';
+import { someOf } from '../util/text';
+import { trace } from '../util/trace';
+import { GitRules } from '../workspace/git-rules';
+import type { Listing } from '../workspace/list-tree';
+import { allInside, isInGitFolder, relativeInside } from '../workspace/paths';
+import type { Checkout } from './checkout';
+import { COMMITS_STAY, DraftGit } from './git/draft-git';
+import { Stash } from './git/stash';
+import { Layer, type Touched } from './layer';
+import { absent, CANNOT_WRITE, NO_NETWORK, type Obstacle, ownTemp, withheld } from './obstacles';
+import type {
+  Command,
+  Content,
+  Effects,
+  FindHidden,
+  Isolation,
+  Keeping,
+  Place,
+  Prepared,
+} from './place';
+import type { Launch } from './process/process-tree';
+import { JobNetwork } from './sandbox/job-network';
+import type { Access, Sandbox } from './sandbox/sandbox';
+import { pythonEnvironments } from './venvs';
+
+const MAX_GIT_OUTPUT_BYTES = 64 * 1024 * 1024;
+const STALE_JOB = 'A background job was running that had started on earlier content.';
+const OWN_COMMITS = "It saw the draft's own commits or stash, which Accept will not write.";
+
+export interface Surroundings {
+  checkout: Checkout;
+  /** This place's own folder. */
+  scratch: string;
+  findHidden: FindHidden;
+  /** By workspace path, whether or not the file exists. */
+  isHidden(path: string): boolean;
+  isRestricted(): boolean;
+}
+
+/** One of a checkout's trees, as commands see it. Its paths are below that tree. */
+export interface Tree {
+  readonly real: string;
+  /** What the last command changed, less ignored files. */
+  touched(layer: Layer): Promise<Touched>;
+  leftovers(below: string): Promise<Listing>;
+  /** Whatever commands left at or below these paths. */
+  discard(paths: string[]): Promise<void>;
+}
+
+/** How to start a program. `cwd` is the real folder. */
+export interface Start extends Pick<Access, 'cwd' | 'network' | 'shared' | 'hidden' | 'visible'> {
+  argv: string[];
+  env: Environment;
+  background: boolean;
+}
+
+/** What a back end knows of one command. */
+export interface Shown {
+  /** Asked once the command has ended. These also explain any failure. */
+  doubts(): string[];
+  obstacles: Obstacle[];
+}
+
+/** What the overlay and the copy have in common: git, secrets, jobs, and how changes join the draft. */
+export abstract class DraftPlace implements Place {
+  abstract readonly isolation: Isolation;
+  abstract readonly caveat: string;
+  abstract readonly dir: string;
+  protected readonly checkout: Checkout;
+  /** What each running job started on. */
+  protected readonly jobs = new Set<Layer>();
+  private readonly git: DraftGit;
+  private readonly stash = new Stash();
+  private readonly network: JobNetwork;
+
+  constructor(
+    protected readonly surroundings: Surroundings,
+    protected readonly sandbox: Sandbox | undefined,
+  ) {
+    this.checkout = surroundings.checkout;
+    this.network = new JobNetwork(sandbox);
+    const file = join(surroundings.scratch, 'git.json');
+    this.git = new DraftGit(this.checkout, file, (dir, args, input) =>
+      this.ask(dir, ['git', '-c', 'core.fsmonitor=false', ...args], input),
+    );
+  }
+
+  protected abstract trees(): Promise<Tree[]>;
+  protected abstract findHidden(): Promise<string[]>;
+  /** Makes the trees show the layer. */
+  protected abstract show(layer: Layer, command: Command): Promise<Shown>;
+  protected abstract launchOf(start: Start): Launch;
+  abstract rest(leftovers: Keeping): Promise<void>;
+
+  async prepare(content: Content, command: Command): Promise<Prepared> {
+    const { checkout, git, surroundings } = this;
+    const { argv, text, background } = command;
+    const hidden = await this.findHidden();
+    const inside = hidden.filter((file) => checkout.has(file));
+    const notices = await git.followReal(() => this.discard(checkout.gitFolders));
+    if (notices.length > 0) this.stash.clear();
+    const drafted = Layer.of(checkout, content, inside);
+    const layer = this.stash.over(drafted);
+    const shown = await this.show(layer, command);
+    await git.overlook(inside, async (file) => (await this.listLeftovers(file)).size > 0);
+    const doubts = command.isCheck ? this.doubtsAboutCheck(layer, text) : [];
+    const wasStashed = this.stashDoubt();
+
+    const network =
+      command.network || (this.isolation !== 'contained' && !surroundings.isRestricted());
+    const { shared, reach, leave } = await this.network.join({ background, network });
+    const env = (surroundings.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
+    const launch = this.launchOf({
+      argv,
+      env,
+      background,
+      network,
+      shared,
+      cwd: join(checkout.dir, command.folder),
+      hidden: hidden.filter((file) => !checkout.has(file)),
+      visible: pythonEnvironments(checkout, text),
+    });
+    const obstacles = [
+      ...shown.obstacles,
+      ...(this.sandbox ? [CANNOT_WRITE, ownTemp(checkout), ...(network ? [] : [NO_NETWORK])] : []),
+      absent(inside, checkout, 'is hidden from the agent'),
+      (output: string) => withheld(launch.env)(`${text}\n${output}`),
+    ];
+    if (background) this.jobs.add(layer);
+
+    const finish = async (): Promise<Effects> => {
+      this.jobs.delete(layer);
+      leave();
+      const effects = await this.collect(command, layer, drafted);
+      const stashed = this.stashDoubt() ?? (command.isCheck ? wasStashed : undefined);
+      const differences = [...shown.doubts(), ...(stashed ? [stashed] : [])];
+      return {
+        changes: effects.changes,
+        doubts: [...differences, ...doubts, ...effects.doubts],
+        notices: [...notices, ...effects.notices],
+        obstacleIn: (output) =>
+          differences[0] ?? (obstacles.map((find) => find(output)).find(Boolean) || undefined),
+      };
+    };
+    return { launch, reach, finish };
+  }
+
+  async leftovers(folder?: string): Promise<Listing> {
+    const { checkout } = this;
+    const all = [...(await this.listLeftovers(folder))];
+    const named = all.flatMap(([file, stamp]): [string, string][] =>
+      checkout.isGitData(file) ? [] : [[checkout.nameOf(file), stamp]],
+    );
+    return new Map(named.filter(([name]) => !isInGitFolder(name)));
+  }
+
+  async discardLeftovers(paths?: string[]): Promise<void> {
+    const { dir, trees } = this.checkout;
+    this.stash.clear();
+    await this.discard(paths?.map((path) => resolve(dir, path)) ?? trees);
+  }
+
+  /** Runs a program of Redline's own where commands run. Its output is empty if it fails. */
+  protected ask(cwd: string, argv: string[], input = ''): Promise<string> {
+    const env = lessSecrets(false);
+    const start = { argv, cwd, env, background: false, network: false, hidden: [], visible: [] };
+    const launch = this.launchOf(start);
+    const options = { ...launch, maxBuffer: MAX_GIT_OUTPUT_BYTES, windowsHide: true };
+    return new Promise((done) => {
+      const child = execFile(launch.argv[0] ?? '', launch.argv.slice(1), options, (error, output) =>
+        done(error ? '' : output),
+      );
+      child.stdin
+        ?.on('error', (error) => trace(`Starting ${argv[0]}`, error))
+        .end(input || undefined);
+    });
+  }
+
+  private async collect(
+    { background, text }: Command,
+    layer: Layer,
+    drafted: Layer,
+  ): Promise<Omit<Effects, 'obstacleIn'>> {
+    if (background) return { changes: [], doubts: [], notices: [] };
+    let touched: Touched = new Map();
+    for (const tree of await this.trees()) {
+      if (this.checkout.isGitData(tree.real)) continue;
+      for (const [path, state] of await tree.touched(layer))
+        touched.set(join(tree.real, path), state);
+    }
+    const notices: string[] = [];
+    const files = [...touched.keys(), ...this.stash.files];
+    if (files.length > 0 || /\bgit\b/.test(text)) {
+      const { stashed, hasCommits } = await this.git.look(files);
+      touched = await this.stash.sift(touched, stashed, drafted);
+      if (hasCommits) notices.push(COMMITS_STAY);
+    }
+    const { isHidden } = this.surroundings;
+    return {
+      ...(await drafted.effectsOf(touched, isHidden, (file) => this.existed(file))),
+      notices,
+    };
+  }
+
+  /** Whether a command found a real file there. */
+  protected async existed(file: string): Promise<boolean> {
+    const tree = this.checkout.trees.find((dir) => relativeInside(dir, file)) ?? '';
+    return new GitRules(tree).tracks(relativeInside(tree, file) ?? '');
+  }
+
+  private doubtsAboutCheck({ identity }: Layer, text: string): string[] {
+    return [
+      ...([...this.jobs].some((job) => job.identity !== identity) ? [STALE_JOB] : []),
+      ...(this.git.hasOwnWork && /\bgit\b/.test(text) ? [OWN_COMMITS] : []),
+    ];
+  }
+
+  private stashDoubt(): string | undefined {
+    const names = this.stash.files.map((file) => this.checkout.nameOf(file));
+    if (names.length === 0) return undefined;
+    return `Until git stash pop, commands see ${someOf(names)} as the stash left them. The draft and the file tools keep them as they were.`;
+  }
+
+  /** By their paths on disk. */
+  private async listLeftovers(folder: string | undefined): Promise<Listing> {
+    const listing: Listing = new Map();
+    for (const tree of await this.trees()) {
+      const below = relativeInside(tree.real, folder ?? tree.real);
+      if (below === undefined) continue;
+      for (const [path, stamp] of await tree.leftovers(below))
+        listing.set(join(tree.real, path), stamp);
+    }
+    return listing;
+  }
+
+  private async discard(files: string[]): Promise<void> {
+    for (const tree of await this.trees()) await tree.discard(allInside(tree.real, files));
+  }
+}

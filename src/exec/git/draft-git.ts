@@ -1,0 +1,136 @@
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { uniqueBy } from '../../util/lists';
+import { readStored, writeWhole } from '../../util/stored';
+import { traced } from '../../util/trace';
+import { git } from '../../workspace/git';
+import { stampAt } from '../../workspace/list-tree';
+import { allInside } from '../../workspace/paths';
+import { type Repository, repositoryOf } from '../../workspace/repository';
+import type { Checkout } from '../checkout';
+import type { Stashed } from './stash';
+
+/** Runs git where commands do. Its output is empty if it fails. */
+export type GitInPlace = (dir: string, args: string[], input?: string) => Promise<string>;
+
+const Seen = z.object({ head: z.string(), index: z.string(), hasOwnWork: z.boolean() });
+type Seen = z.infer<typeof Seen>;
+
+const NAMES_PER_CALL = 200;
+const STASHES = ['stash', 'list', '--format=%H'];
+const TIPS = ['rev-parse', 'HEAD', '--branches', '--tags'];
+const NAMES = ['--name-only', '-z'];
+
+export const COMMITS_STAY =
+  'Commits, branches and tags that are made on a draft stay there. Accept writes only the files.';
+export const WORK_DROPPED =
+  "The real repository has moved on, so the draft's own commits and stash were dropped. Its files are kept.";
+
+function namesIn(output: string): string[] {
+  return output.split('\0').filter(Boolean);
+}
+
+/** Git's data in a draft's place: it starts as the real one, and commands may change it. */
+export class DraftGit {
+  private seen: Seen | undefined;
+  private readonly stashed = new Map<string, string[]>();
+  private readonly overlooked = new Map<string, { key: string; names: string[] }>();
+
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly file: string,
+    private readonly inPlace: GitInPlace,
+  ) {}
+
+  get hasOwnWork(): boolean {
+    return this.seen?.hasOwnWork ?? false;
+  }
+
+  /** A mix of the real data and the draft's would be neither, so the draft's goes. Returns notices. */
+  async followReal(discard: () => Promise<void>): Promise<string[]> {
+    const stamps = (...names: string[]): string =>
+      this.checkout.repositories
+        .flatMap(({ gitDir }) => names.map((name) => stampAt(join(gitDir, name))))
+        .join();
+    const now = { head: stamps('HEAD', 'logs/HEAD', 'reftable'), index: stamps('index') };
+    this.seen ??= await readStored(this.file, Seen).catch(traced("Reading git's state"));
+    const { seen } = this;
+    // Even `git status` rewrites the index, which is no reason to lose a commit.
+    if (seen?.head === now.head && (seen.hasOwnWork || seen.index === now.index)) return [];
+    if (seen) await discard();
+    await this.remember({ ...now, hasOwnWork: false });
+    return seen?.hasOwnWork ? [WORK_DROPPED] : [];
+  }
+
+  /** Git would take a tracked file that is hidden for deleted, and print it in a diff. */
+  async overlook(hidden: string[], isOwn: (file: string) => Promise<boolean>): Promise<void> {
+    for (const { top, gitDir } of this.repositoriesOf(hidden)) {
+      const [index, paths] = [join(gitDir, 'index'), allInside(top, hidden)];
+      const key = [stampAt(index), ...paths].join('\0');
+      const known = this.overlooked.get(top);
+      const names = known?.key === key ? known.names : await this.trackedAmong(top, paths);
+      this.overlooked.set(top, { key, names });
+      if (names.length === 0 || (names === known?.names && (await isOwn(index)))) continue;
+      const args = ['update-index', '--skip-worktree', '-z', '--stdin'];
+      await this.inPlace(top, args, names.join('\0'));
+    }
+  }
+
+  /** What commands have done to the repositories of the roots, and of these files. */
+  async look(files: string[]): Promise<{ stashed: Stashed; hasCommits: boolean }> {
+    const found = { stashed: new Map<string, string>(), hasCommits: false };
+    const all = [...this.checkout.repositories, ...this.repositoriesOf(files)];
+    for (const { top } of uniqueBy(all, (repository) => repository.top)) {
+      const news = async (args: string[]): Promise<string[]> => {
+        const [own, real] = await Promise.all([
+          this.inPlace(top, args),
+          git(top, args).catch(() => ''),
+        ]);
+        return own.split('\n').filter((hash) => /^[0-9a-f]+$/.test(hash) && !real.includes(hash));
+      };
+      for (const hash of (await news(STASHES)).reverse()) {
+        for (const name of await this.filesOfStash(top, hash))
+          found.stashed.set(join(top, name), hash);
+      }
+      found.hasCommits ||= (await news(TIPS)).length > 0;
+    }
+    const hasOwnWork = found.hasCommits || found.stashed.size > 0;
+    if (this.seen && hasOwnWork !== this.hasOwnWork)
+      await this.remember({ ...this.seen, hasOwnWork });
+    return found;
+  }
+
+  private async filesOfStash(top: string, hash: string): Promise<string[]> {
+    const known = this.stashed.get(hash);
+    if (known) return known;
+    // Its parents are the commit, the index and the untracked files.
+    const outputs = [
+      await this.inPlace(top, ['diff-tree', '-r', ...NAMES, `${hash}^1`, hash]),
+      await this.inPlace(top, ['diff-tree', '-r', ...NAMES, `${hash}^1`, `${hash}^2`]),
+      await this.inPlace(top, ['ls-tree', '-r', ...NAMES, `${hash}^3`]),
+    ];
+    const names = outputs.flatMap(namesIn);
+    this.stashed.set(hash, names);
+    return names;
+  }
+
+  private async trackedAmong(top: string, paths: string[]): Promise<string[]> {
+    const names: string[] = [];
+    for (let start = 0; start < paths.length; start += NAMES_PER_CALL) {
+      const some = paths.slice(start, start + NAMES_PER_CALL);
+      const args = ['--literal-pathspecs', 'ls-files', '-z', '--', ...some];
+      names.push(...namesIn(await git(top, args).catch(traced('Asking git for its files', ''))));
+    }
+    return names;
+  }
+
+  private repositoriesOf(files: string[]): Repository[] {
+    const found = [...new Set(files.map(dirname))].flatMap((dir) => repositoryOf(dir) ?? []);
+    return uniqueBy(found, ({ top }) => top).filter(({ top }) => this.checkout.has(top));
+  }
+
+  private async remember(seen: Seen): Promise<void> {
+    this.seen = seen;
+    await writeWhole(this.file, JSON.stringify(seen));
+  }
+}

@@ -1,0 +1,60 @@
+import { type FileState, sameState } from '../../workspace/workspace';
+import type { Layer, Touched } from '../layer';
+
+/** The files in the stashes that commands have made, each with the newest stash that has it. */
+export type Stashed = Map<string, string>;
+
+interface Held {
+  state: FileState;
+  /** What it stands in for. Once that changes, commands see the newer file. */
+  instead: string | undefined;
+  /** A command changed it after the stash. */
+  isEdited: boolean;
+}
+
+/**
+ * What `git stash` does to files stays out of the draft, or the user's uncommitted work would be
+ * proposed for removal. Commands go on seeing the files so, until the stash is popped.
+ */
+export class Stash {
+  private readonly held = new Map<string, Held>();
+  private stashed: Stashed = new Map();
+
+  get files(): string[] {
+    return [...this.held.keys()];
+  }
+
+  /** The layer as commands see it. */
+  over(layer: Layer): Layer {
+    for (const [file, { instead }] of this.held) {
+      if (layer.identityOf(file) !== instead) this.held.delete(file);
+    }
+    return layer.with([...this.held].map(([file, { state }]) => [file, state]));
+  }
+
+  /** Of what a command touched, that which joins the draft. */
+  async sift(touched: Touched, stashed: Stashed, layer: Layer): Promise<Touched> {
+    const joining: Touched = new Map();
+    for (const [file, { state, isEdited }] of this.held) {
+      if (stashed.has(file) || touched.has(file)) continue;
+      this.held.delete(file);
+      if (isEdited) joining.set(file, state);
+    }
+    for (const [file, state] of touched) {
+      const wasHeld = this.held.delete(file);
+      // After `git stash apply` the stash is still there, but its files are ordinary again.
+      const isNew = stashed.get(file) !== this.stashed.get(file);
+      if (state instanceof Error || !stashed.has(file) || !(wasHeld || isNew)) {
+        joining.set(file, state);
+      } else if (!sameState(state, await layer.stateOf(file).catch(() => state))) {
+        this.held.set(file, { state, instead: layer.identityOf(file), isEdited: wasHeld });
+      }
+    }
+    this.stashed = stashed;
+    return joining;
+  }
+
+  clear(): void {
+    this.held.clear();
+  }
+}

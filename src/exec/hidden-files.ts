@@ -1,0 +1,100 @@
+import { type Dirent, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { inSlices } from '../util/async';
+import { readStored, writeWhole } from '../util/stored';
+import { escapeRegExp } from '../util/text';
+import { traced } from '../util/trace';
+import { NEVER_SOURCE } from '../workspace/gitignore';
+import { stampOf, statAt } from '../workspace/list-tree';
+import { isPythonEnvironment } from './venvs';
+
+// Python keeps the public certificate authorities in a .pem file among its packages.
+const NOT_ENTERED = [...NEVER_SOURCE, 'site-packages'];
+// Two changes this close together can leave the same stamp.
+const TICK_MS = 2000;
+
+/** A folder's stamp, its subfolders, and the names in it that a pattern might hide. */
+const Folder = z.tuple([z.string(), z.array(z.string()), z.array(z.string())]);
+type Folder = z.infer<typeof Folder>;
+const Stored = z.object({
+  version: z.literal(1),
+  sieve: z.string(),
+  folders: z.array(z.tuple([z.string(), Folder])),
+});
+
+/** Passes every name that one of these gitignore patterns could match, and few others. */
+function sieveFor(patterns: string[]): RegExp {
+  const parts = patterns
+    .filter((pattern) => !pattern.startsWith('!'))
+    .map((pattern) => pattern.trim().replace(/\/$/, '').split('/').at(-1) ?? '')
+    .map((name) =>
+      /[[\\]/.test(name) ? '' : name.split(/[*?]/).sort((a, b) => b.length - a.length)[0],
+    );
+  return new RegExp(parts.map((part) => escapeRegExp(part ?? '')).join('|'), 'i');
+}
+
+function entriesOf(dir: string): Dirent[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true });
+  } catch (error) {
+    return traced('Looking for hidden files', [])(error);
+  }
+}
+
+/** Finds the hidden files on disk. A new name changes its folder's stamp, so only such are read. */
+export class HiddenFiles {
+  private known: { sieve: string; folders: Map<string, Folder> } | undefined;
+
+  /** `cache` can be deleted at any time. */
+  constructor(private readonly cache: string) {}
+
+  async find(
+    trees: string[],
+    patterns: string[],
+    isHidden: (file: string, isFolder: boolean) => boolean,
+  ): Promise<string[]> {
+    const sieve = sieveFor(patterns);
+    const known = await this.foldersFor(sieve.source);
+    const folders = new Map<string, Folder>();
+    const [queue, found] = [[...trees], [] as string[]];
+    let hasNews = false;
+    await inSlices(queue, (dir) => {
+      const stats = statAt(dir);
+      if (!stats?.isDirectory()) return;
+      let folder = known.get(dir);
+      if (folder?.[0] !== stampOf(stats)) {
+        const isSettled = Date.now() - stats.ctimeMs > TICK_MS;
+        folder = [isSettled ? stampOf(stats) : '', [], []];
+        hasNews ||= isSettled;
+        for (const entry of entriesOf(dir)) {
+          if (entry.isDirectory()) folder[1].push(entry.name);
+          else if (sieve.test(entry.name)) folder[2].push(entry.name);
+        }
+      }
+      folders.set(dir, folder);
+      const [, inner, files] = folder;
+      for (const path of inner.map((name) => join(dir, name))) {
+        const name = basename(path);
+        const isMatch = sieve.test(name) && isHidden(path, true);
+        // `.env` is also a usual name for a venv.
+        if (isMatch && !isPythonEnvironment(path)) found.push(path);
+        else if (!isMatch && !NOT_ENTERED.includes(name)) queue.push(path);
+      }
+      for (const path of files.map((name) => join(dir, name))) {
+        if (isHidden(path, false) && !isPythonEnvironment(path)) found.push(path);
+      }
+    });
+    this.known = { sieve: sieve.source, folders };
+    const stored = { version: 1, sieve: sieve.source, folders: [...folders] };
+    if (hasNews)
+      await writeWhole(this.cache, JSON.stringify(stored)).catch(traced('Storing a cache'));
+    return found;
+  }
+
+  private async foldersFor(sieve: string): Promise<Map<string, Folder>> {
+    if (this.known?.sieve === sieve) return this.known.folders;
+    const stored = await readStored(this.cache, Stored).catch(traced('Reading a cache'));
+    return new Map(stored?.sieve === sieve ? stored.folders : []);
+  }
+}

@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { childEnvironment, type Environment } from '../util/environment';
+import { escapeRegExp } from '../util/text';
+import type { Checkout } from './checkout';
+
+/** Looks at a failure's text, and says how the place may have caused it. */
+export type Obstacle = (text: string) => string | false | undefined;
+
+function names(text: string, word: string): boolean {
+  return (
+    text.includes(word) &&
+    new RegExp(`(?<![\\w.-])${escapeRegExp(word)}(?![\\w-]|\\.\\w)`).test(text)
+  );
+}
+
+export function whenPrinted(pattern: RegExp, reason: string): Obstacle {
+  return (text) => pattern.test(text) && reason;
+}
+
+/** For files on disk that commands cannot see. */
+export function absent(files: Iterable<string>, checkout: Checkout, why: string): Obstacle {
+  return (text) => {
+    const file = [...files].find((candidate) => names(text, basename(candidate)));
+    return file && `It may need ${checkout.nameOf(file)}, which ${why}.`;
+  };
+}
+
+export function withheld(given: Environment): Obstacle {
+  return (text) => {
+    const name = Object.keys(childEnvironment()).find(
+      (candidate) => !(candidate in given) && /\w{3}/.test(candidate) && names(text, candidate),
+    );
+    return name && `It may need ${name}, which is left out of a draft's environment.`;
+  };
+}
+
+export const CANNOT_RENAME: Obstacle = whenPrinted(
+  /\bEXDEV\b|cross-device link/i,
+  'The overlay cannot rename a folder that is on disk. With REDLINE_ISOLATION=copy, or the setting redline.isolation, drafts run in a copy, which can.',
+);
+
+export const CANNOT_WRITE: Obstacle = whenPrinted(
+  process.platform === 'darwin'
+    ? /\bEPERM\b|operation not permitted/i
+    : /\bEROFS\b|read-only file system/i,
+  'In the sandbox it can write only to the project and its own temp folder.',
+);
+
+export const NO_NETWORK: Obstacle = whenPrinted(
+  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED)\b|could(n't| not) (resolve|connect)|failure in name resolution|network is unreachable|connection refused|unknownhost/i,
+  "In the sandbox it had no network, and could not reach the user's own servers.",
+);
+
+export function ownTemp(checkout: Checkout): Obstacle {
+  return (text) => {
+    const paths = /no such file|ENOENT|not found|cannot find/i.test(text)
+      ? text.match(/\/tmp\/[^\s'"`:,)]+/g)
+      : [];
+    const path = paths?.find((file) => !checkout.has(file) && existsSync(file));
+    return path && `The sandbox has a /tmp of its own, without ${path}.`;
+  };
+}

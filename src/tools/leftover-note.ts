@@ -1,0 +1,17 @@
+import { messageOf, Problem } from '../util/errors';
+import { joinLines } from '../util/text';
+import type { ToolContext, ToolOutput } from './tool';
+
+/** For a tool that looks at `path`: on a draft, a build's output is not where that tool looks. */
+export function notingLeftovers<Args extends { path: string }>(
+  run: (args: Args, context: ToolContext) => Promise<ToolOutput>,
+): (args: Args, context: ToolContext) => Promise<ToolOutput> {
+  return async (args, context) => {
+    const note = await context.commands.noteOn(context.files.resolve(args.path, 'read'));
+    if (!note) return run(args, context);
+    const output = await run(args, context).catch((error) => {
+      throw new Problem(joinLines(messageOf(error), note));
+    });
+    return { ...output, text: joinLines(output.text, note) };
+  };
+}

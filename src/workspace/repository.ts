@@ -1,0 +1,37 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { traced } from '../util/trace';
+import { realLocation } from './disk';
+
+/** Where git keeps one checkout. */
+export interface Repository {
+  top: string;
+  /** Its own HEAD and index. */
+  gitDir: string;
+  /** What it shares with its linked worktrees: objects, refs, hooks and configuration. */
+  commonDir: string;
+}
+
+/** Where one of git's one-line files, such as `commondir`, points. */
+export function pointedAt(file: string): string {
+  const written = readFileSync(file, 'utf8').replace(/^gitdir: |\r?\n$/g, '');
+  return realLocation(resolve(dirname(file), written));
+}
+
+export function repositoryAt(top: string): Repository | undefined {
+  const dotGit = join(top, '.git');
+  if (!existsSync(dotGit)) return undefined;
+  try {
+    const gitDir = statSync(dotGit).isFile() ? pointedAt(dotGit) : realLocation(dotGit);
+    if (!existsSync(join(gitDir, 'HEAD'))) return undefined;
+    const shared = join(gitDir, 'commondir');
+    return { top, gitDir, commonDir: existsSync(shared) ? pointedAt(shared) : gitDir };
+  } catch (error) {
+    return traced(`Reading ${dotGit}`)(error);
+  }
+}
+
+/** The nearest one at or above a folder. */
+export function repositoryOf(dir: string): Repository | undefined {
+  return repositoryAt(dir) ?? (dirname(dir) === dir ? undefined : repositoryOf(dirname(dir)));
+}
