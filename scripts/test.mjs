@@ -5,14 +5,24 @@ import { conclude, runMocha } from './lib/mocha.mjs';
 import { program } from './lib/programs.mjs';
 import { isWindows, main, repository, runNode, step } from './lib/system.mjs';
 
+/** Root may read and write anything, so there the tests of drafts run once more without that right. */
+async function runAsOrdinaryUser() {
+  const asUser = ['--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'];
+  const within = [await program('bwrap'), '--dev-bind', '/', '/', ...asUser];
+  return runMocha('unit', [], { files: '{draft,draft-*,copies,sandbox}', within });
+}
+
 const SUITES = {
-  unit: (stdio) => runMocha('unit', [], stdio),
+  unit: (stdio) => runMocha('unit', [], { stdio }),
+  ordinary: runAsOrdinaryUser,
   host: runHostTests,
   browser: () => runMocha('browser', ['--timeout', '120000']),
 };
 
 await main(async () => {
-  const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+  const isRoot = process.platform === 'linux' && process.getuid() === 0;
+  const all = Object.keys(SUITES).filter((name) => name !== 'ordinary' || isRoot);
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : all;
   const unknown = chosen.find((name) => !SUITES[name]);
   if (unknown) {
     throw new Error(

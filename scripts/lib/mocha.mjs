@@ -1,20 +1,27 @@
+import { randomUUID } from 'node:crypto';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { repository, runNode } from './system.mjs';
+import { repository, run } from './system.mjs';
 
 /** Runs one folder of tests, and returns its counts. */
-export async function runMocha(folder, flags = [], stdio = 'inherit') {
-  const report = join(repository, 'out', `${folder}-counts.json`);
-  await rm(report, { force: true });
+export async function runMocha(
+  folder,
+  flags = [],
+  { stdio = 'inherit', files = '*', within = [] } = {},
+) {
+  const report = join(repository, 'out', `${folder}-counts-${randomUUID()}.json`);
   const env = { ...process.env, REDLINE_TEST_REPORT: report };
-  const args = [
+  const [program, ...args] = [
+    ...within,
+    process.execPath,
     'node_modules/mocha/bin/mocha.js',
     '--forbid-only',
     ...flags,
-    `test/${folder}/*.test.ts`,
+    `test/${folder}/${files}.test.ts`,
   ];
-  const failure = await runNode(args, { env, stdio }).catch((error) => error);
+  const failure = await run(program, args, { env, stdio }).catch((error) => error);
   const counts = JSON.parse(await readFile(report, 'utf8').catch(() => Promise.reject(failure)));
+  await rm(report);
   return { ...counts, failures: Math.max(counts.failures, failure ? 1 : 0) };
 }
 

@@ -57,6 +57,11 @@ const PROGRAMS = {
     prefers: (file) => execFileSync(file, ['--help']).includes('--overlay'),
     byHand: 'sudo apt-get install bubblewrap',
   },
+  wine: { apt: 'wine wine64', byHand: 'sudo apt-get install wine wine64' },
+  'x86_64-w64-mingw32-ld': {
+    apt: 'binutils-mingw-w64-x86-64',
+    byHand: 'sudo apt-get install binutils-mingw-w64-x86-64',
+  },
   chromium: {
     otherNames: ['chromium-browser', 'google-chrome'],
     places: [
@@ -106,7 +111,7 @@ async function fromApt({ apt }) {
   if (!apt || process.getuid?.() !== 0 || !which('apt-get')) return;
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
   await run('apt-get', ['update', '-qq'], { env });
-  await run('apt-get', ['install', '-y', '-qq', apt], { env });
+  await run('apt-get', ['install', '-y', '-qq', ...apt.split(' ')], { env });
 }
 
 async function fromMaker({ release, ownInstaller }, folder) {

@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { type Environment, lessSecrets, scrubbedEnvironment } from '../util/environment';
 import { someOf } from '../util/text';
-import { trace } from '../util/trace';
+import { traced } from '../util/trace';
 import { GitRules } from '../workspace/git-rules';
 import type { Listing } from '../workspace/list-tree';
 import { allInside, isInGitFolder, relativeInside } from '../workspace/paths';
@@ -84,7 +85,7 @@ export abstract class DraftPlace implements Place {
     this.network = new JobNetwork(sandbox);
     const file = join(surroundings.scratch, 'git.json');
     this.git = new DraftGit(this.checkout, file, (dir, args, input) =>
-      this.ask(dir, ['git', '-c', 'core.fsmonitor=false', ...args], input),
+      this.ask(dir, ['git', '-c', 'core.fsmonitor=false', ...args], input).catch(() => ''),
     );
   }
 
@@ -163,20 +164,15 @@ export abstract class DraftPlace implements Place {
     await this.discard(paths?.map((path) => resolve(dir, path)) ?? trees);
   }
 
-  /** Runs a program of Redline's own where commands run. Its output is empty if it fails. */
-  protected ask(cwd: string, argv: string[], input = ''): Promise<string> {
+  /** Runs a program of Redline's own where commands run. */
+  protected async ask(cwd: string, argv: string[], input = ''): Promise<string> {
     const env = lessSecrets(false);
     const start = { argv, cwd, env, background: false, network: false, hidden: [], visible: [] };
     const launch = this.launchOf(start);
     const options = { ...launch, maxBuffer: MAX_GIT_OUTPUT_BYTES, windowsHide: true };
-    return new Promise((done) => {
-      const child = execFile(launch.argv[0] ?? '', launch.argv.slice(1), options, (error, output) =>
-        done(error ? '' : output),
-      );
-      child.stdin
-        ?.on('error', (error) => trace(`Starting ${argv[0]}`, error))
-        .end(input || undefined);
-    });
+    const running = promisify(execFile)(launch.argv[0] ?? '', launch.argv.slice(1), options);
+    running.child.stdin?.on('error', traced(`Starting ${argv[0]}`)).end(input || undefined);
+    return (await running).stdout;
   }
 
   private async collect(

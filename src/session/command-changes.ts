@@ -1,6 +1,7 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Recording } from '../checks/source-files';
+import type { Place } from '../exec/place';
 import type { Finished } from '../exec/run';
 import type { Boundary } from '../policy/boundary';
 import { ifMissing, messageOf } from '../util/errors';
@@ -119,8 +120,10 @@ export async function withCheckpoint<T>(
 /** Without a sandbox, an absolute path leads from a draft's copy to the real files. */
 export async function namingRealChanges(
   { chat, evidence, host }: Session,
+  { isolation }: Place,
   run: () => Promise<Finished>,
 ): Promise<Finished> {
+  if (isolation !== 'copy') return run();
   const startedAt = Date.now();
   const recordings = await evidence.sources.record().catch(traced('Watching the real files', []));
   const finished = await run();

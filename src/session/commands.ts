@@ -12,6 +12,7 @@ import { BROKEN_PIPE } from '../exec/shell/watch';
 import type { Boundary } from '../policy/boundary';
 import type { Commands } from '../tools/tool';
 import { traced } from '../util/trace';
+import { isToolCache } from '../workspace/file-kinds';
 import { diskPath, relativeInside } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
 import { namingRealChanges, withCheckpoint } from './command-changes';
@@ -58,7 +59,7 @@ export class AgentCommands implements Commands {
     const run = (): Promise<Finished> => {
       if (line.onlyLooks) return runIt();
       if (!drafting) return withCheckpoint(session, request.callId, this.boundary, runIt);
-      return place.isolation === 'copy' ? namingRealChanges(session, runIt) : runIt();
+      return namingRealChanges(session, place, runIt);
     };
     const noted = (finished: Finished, install?: string): Finished => {
       const built = (line.builds && finished.run.exitCode === 0) || undefined;
@@ -104,8 +105,9 @@ export class AgentCommands implements Commands {
     const file =
       this.drafting && path && !changeset.get(path) && diskPath(host.workspace.roots, path);
     const left = file ? await places.ofAgent?.leftovers(file) : undefined;
-    if (!left?.size) return undefined;
-    return `[Your commands changed ignored files here, such as ${[...left.keys()][0]}. Only commands see that; this tool shows the user's real files.]`;
+    const example = [...(left?.keys() ?? [])].find((name) => !isToolCache(name));
+    if (!example) return undefined;
+    return `[Your commands changed ignored files here, such as ${example}. Only commands see that; this tool shows the user's real files.]`;
   }
 
   private async content(): Promise<Content> {

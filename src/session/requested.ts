@@ -8,6 +8,7 @@ import { describeExit } from '../tools/job-report';
 import { Denied, messageOf } from '../util/errors';
 import { newId } from '../util/hash';
 import { joinLines } from '../util/text';
+import { namingRealChanges } from './command-changes';
 import type { Session } from './session';
 
 export function gateFor(
@@ -56,7 +57,9 @@ export async function runRequested(session: Session, request: Requested): Promis
     const onTail = (tail: string): void => chat.onLive.notify({ type: 'output', id, tail });
     const onProgress = (text: string): void => chat.onLive.notify({ type: 'progress', id, text });
     const full = { ...request, network, maxOutputBytes: MAX_OUTPUT_BYTES, onTail, onProgress };
-    const finished = await runCommand(place, content, full, jobs);
+    const finished = await namingRealChanges(session, place, () =>
+      runCommand(place, content, full, jobs),
+    );
     const { run, cause, doubts } = finished;
     const { exitCode } = run;
     chat.emit({ type: 'ran', id, run });

@@ -18,7 +18,9 @@ async function update({ path, hunks, movesTo }: Update, files: Files): Promise<T
   const file = await files.openExisting(path, 'change');
   if (hunks.length > 0) files.requireRead(file);
   const text = patchText(file.text, hunks);
-  if (!movesTo || files.resolve(movesTo, 'change') === file.path) return files.propose(file, text);
+  const stays = (to: string): boolean =>
+    files.resolve(to, 'change') === file.path && !files.respelt(to, file.path);
+  if (!movesTo || stays(movesTo)) return files.propose(file, text);
 
   const { state: base } = await files.openToRemove(path);
   const target = await files.vacancy(movesTo, file.path);

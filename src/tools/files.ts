@@ -119,14 +119,19 @@ export class Files {
     return state.kind === 'absent' || this.chat.ledger.hasSeen(path, contentHash(state));
   }
 
+  /** The new path, if only the case or Unicode form of the name changes and the disk ignores that. */
+  respelt(input: string, from: string): string | undefined {
+    const [name, newName] = [posix.basename(from), basename(input)];
+    const isSameFile =
+      name !== newName && isSameName(name, newName) && this.resolve(input, 'remove') === from;
+    return isSameFile ? from.slice(0, -name.length) + newName : undefined;
+  }
+
   /** The path for a moved file, where there must be none yet. */
   async vacancy(input: string, from: string): Promise<string> {
     const path = this.resolve(input, 'remove');
-    // A disk that ignores case finds the file itself under its new name.
-    const [name, newName] = [posix.basename(from), basename(input)];
-    if (path === from && name !== newName && isSameName(name, newName)) {
-      return from.slice(0, -name.length) + newName;
-    }
+    const respelt = this.respelt(input, from);
+    if (respelt) return respelt;
     if ((await this.changeset.read(path)).kind === 'absent') return path;
     throw new Problem(`${input} exists already. Choose another name, or delete it first.`);
   }

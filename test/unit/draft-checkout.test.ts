@@ -35,6 +35,7 @@ function makeVenv(venv, project) {
 
 onEveryRoute('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay }) => {
   useEnvironment(() => ({
+    XDG_CACHE_HOME: new Scratch().dir,
     APP_MODE: 'test',
     APP_TOKEN: 'private',
     APP_DB: 'db://me:private@host',

@@ -185,7 +185,7 @@ const OTHERWISE = [
   [
     { dialect: 'powershell' },
     {
-      allow: ['git status; ls'],
+      allow: ['git status; ls', 'git status --porcelain=v2 -- src'],
       ask: ['Get-Date', 'ls > out.txt'],
       'ask-person': ['& $x', 'iex $y', '[IO.File]::Delete("x")'],
       deny: [
@@ -193,6 +193,8 @@ const OTHERWISE = [
         'ls | % { rm -r -fo x }',
         'cmd /c rd /s /q x',
         'git.exe push --force',
+        'git push --repo=origin --force',
+        'ls --color=$(git push --force)',
       ],
     },
   ],

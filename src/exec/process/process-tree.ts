@@ -101,6 +101,8 @@ function startWindows(
     process.off('exit', kill);
     if (child.pid && child.exitCode === null) {
       spawnSync('taskkill', taskkillArgs(child.pid), { env, windowsHide: true });
+      // Should taskkill be missing or forbidden, Stop must not wait for ever.
+      child.kill();
     }
   };
   process.on('exit', kill);
