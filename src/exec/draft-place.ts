@@ -7,6 +7,7 @@ import { traced } from '../util/trace';
 import { GitRules } from '../workspace/git-rules';
 import type { Listing } from '../workspace/list-tree';
 import { allInside, isInGitFolder, relativeInside } from '../workspace/paths';
+import { sharesCargoOutput } from './cargo';
 import type { Checkout } from './checkout';
 import { COMMITS_STAY, DraftGit } from './git/draft-git';
 import { Stash } from './git/stash';
@@ -29,6 +30,8 @@ import { pythonEnvironments } from './venvs';
 
 const MAX_GIT_OUTPUT_BYTES = 64 * 1024 * 1024;
 const STALE_JOB = 'A background job was running that had started on earlier content.';
+const STASH_OVERTAKEN =
+  'A stashed file was edited, so commands see the whole draft again. Leave the stash: the draft has all that is in it.';
 const OWN_COMMITS = "It saw the draft's own commits or stash, which Accept will not write.";
 
 export interface Surroundings {
@@ -63,6 +66,8 @@ export interface Shown {
   /** Asked once the command has ended. These also explain any failure. */
   doubts(): string[];
   obstacles: Obstacle[];
+  /** Also called then. Returns notices. */
+  tidy?(): Promise<string[]>;
 }
 
 /** What the overlay and the copy have in common: git, secrets, jobs, and how changes join the draft. */
@@ -89,6 +94,8 @@ export abstract class DraftPlace implements Place {
     );
   }
 
+  /** As commands see it. */
+  protected abstract get tempFolder(): string;
   protected abstract trees(): Promise<Tree[]>;
   protected abstract findHidden(): Promise<string[]>;
   /** Makes the trees show the layer. */
@@ -104,6 +111,7 @@ export abstract class DraftPlace implements Place {
     const notices = await git.followReal(() => this.discard(checkout.gitFolders));
     if (notices.length > 0) this.stash.clear();
     const drafted = Layer.of(checkout, content, inside);
+    if (this.stash.isOvertaken(drafted)) notices.push(STASH_OVERTAKEN);
     const layer = this.stash.over(drafted);
     const shown = await this.show(layer, command);
     await git.overlook(inside, async (file) => (await this.listLeftovers(file)).size > 0);
@@ -114,6 +122,7 @@ export abstract class DraftPlace implements Place {
       command.network || (this.isolation !== 'contained' && !surroundings.isRestricted());
     const { shared, reach, leave } = await this.network.join({ background, network });
     const env = (surroundings.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
+    if (sharesCargoOutput(checkout)) env.CARGO_TARGET_DIR = join(this.tempFolder, 'target');
     const launch = this.launchOf({
       argv,
       env,
@@ -141,7 +150,7 @@ export abstract class DraftPlace implements Place {
       return {
         changes: effects.changes,
         doubts: [...differences, ...doubts, ...effects.doubts],
-        notices: [...notices, ...effects.notices],
+        notices: [...notices, ...effects.notices, ...((await shown.tidy?.()) ?? [])],
         obstacleIn: (output) =>
           differences[0] ?? (obstacles.map((find) => find(output)).find(Boolean) || undefined),
       };
@@ -217,7 +226,7 @@ export abstract class DraftPlace implements Place {
   private stashDoubt(): string | undefined {
     const names = this.stash.files.map((file) => this.checkout.nameOf(file));
     if (names.length === 0) return undefined;
-    return `Until git stash pop, commands see ${someOf(names)} as the stash left them. The draft and the file tools keep them as they were.`;
+    return `Until git stash pop, or a return to the branch that has them, commands see ${someOf(names)} as git left them. The draft and the file tools keep them as they were.`;
   }
 
   /** By their paths on disk. */

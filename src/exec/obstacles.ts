@@ -48,7 +48,7 @@ export const CANNOT_WRITE: Obstacle = whenPrinted(
 );
 
 export const NO_NETWORK: Obstacle = whenPrinted(
-  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED)\b|could(n't| not) (resolve|connect)|failure in name resolution|network is unreachable|connection refused|unknownhost/i,
+  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED)\b|could(n't| not) (resolve|connect)|failure in name resolution|network is unreachable|connection refused|failed to connect|unknownhost/i,
   "In the sandbox it had no network, and could not reach the user's own servers.",
 );
 

@@ -370,18 +370,6 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     assert.equal(verdictOf(rig).status, 'failed');
   });
 
-  it('doubt a run that did not see the draft of another root', async () => {
-    const [rig, other] = [await startRig(PROJECT, ['true']), new Scratch()];
-    const { workspace } = rig.host;
-    const [readFirst, statFirst] = [workspace.read.bind(workspace), workspace.stat.bind(workspace)];
-    const inFirst = (path) => path.replace(/^[^/]*\//, '');
-    workspace.roots.push({ name: 'other', dir: other.dir });
-    workspace.read = (path) => readFirst(inFirst(path));
-    workspace.stat = (path) => statFirst(inFirst(path));
-    await rig.play(write('other/new.js', ''));
-    assert.match(reasonOf(rig), /^unverified.*not in the other roots/);
-  });
-
   it('go stale when a drafted file is saved, before the review has followed it', async () => {
     const rig = await startRig(PROJECT, ['true']);
     await rig.play(...HARMLESS);

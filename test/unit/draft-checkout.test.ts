@@ -109,6 +109,47 @@ onEveryRoute('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay 
     });
   }
 
+  it('never passes through a way back to the real files', async () => {
+    const outer = new Scratch({
+      'p/.gitignore': 'build\nlocal.json\nnode_modules\n',
+      'p/src/m.py': 'X = 1\n',
+      'p/n.py': '',
+      'p/a': 'old\n',
+      'plug/node_modules/x': '',
+    });
+    const [project, venv] = [new Scratch({}, outer.path('p')), new Scratch()];
+    makeVenv(venv, project);
+    symlinkSync('p', outer.path('link'));
+    symlinkSync(project.dir, outer.path('plug/node_modules/core'));
+    project.write('build/Makefile', `all:\n\tgrep old ${outer.path('link/a')}\n`);
+    project.write('node_modules/x', '');
+    symlinkSync('../../plug', project.path('node_modules/plug'));
+    project.write(
+      't.py',
+      'import subprocess, sys\nsubprocess.run([sys.executable, "-c", "import m; assert m.X == 1"], env={}, check=True)',
+    );
+    const checks = [
+      'make -C build',
+      'grep old node_modules/plug/node_modules/core/a',
+      `${venv.path('bin/python')} t.py`,
+    ];
+    const rig = await startRig(project, { checks });
+    await rig.play(
+      read('a'),
+      read('src/m.py'),
+      edit('a', 'old', 'new'),
+      edit('src/m.py', '1', '2'),
+    );
+    const passed = () =>
+      rig.session.evidence.verdict.checks.filter(({ status }) => status === 'passed');
+    assert.deepEqual(passed(), []);
+
+    project.write('local.json', project.path('a'));
+    const other = await startRig(project, { checks: ['grep old $(cat local.json)'] });
+    await other.play(read('a'), edit('a', 'old', 'new'));
+    assert.match(standing(other), isPlain ? /^unverified.*local\.json/ : /^failed/);
+  });
+
   it('builds what is out of date and no more, in a build folder that names the real one', async () => {
     const project = new Scratch({ '.gitignore': 'build\n', a: 'old\n', b: 'b\n' });
     project.write(

@@ -88,6 +88,19 @@ onEveryRoute('git in a draft', ({ startRig }) => {
     assert.deepEqual(drafted(rig), ['a new\nmore\nlast\n', 'b B\n']);
   });
 
+  it("keeps the user's work that was committed to a branch and left there", async () => {
+    const rig = await startRig(new Scratch({ a: 'old\n' }).commit());
+    rig.project.write('a', 'mine\n');
+    rig.project.write('untracked', 'mine\n');
+    const results = await rig.play(
+      shell('git checkout -qb wip; git add -A; git commit -qm wip'),
+      shell('git checkout -q main'),
+      shell('cat a; ls'),
+    );
+    assert.match(results[2], /^old\na\nExit/);
+    assert.deepEqual(drafted(rig), []);
+  });
+
   it('checks the draft, and not what a stash has left of it', async () => {
     const checks = ['grep -q old a'];
     const rig = await startRig(new Scratch({ a: 'old\n' }).commit(), { checks });
@@ -98,6 +111,8 @@ onEveryRoute('git in a draft', ({ startRig }) => {
   it('follows the real repository when the user commits', async () => {
     const rig = await startRig(new Scratch({ a: 'old\n' }).commit());
     await rig.play(...CHANGE_A, shell('git commit -qam mine'));
+    rig.project.git('gc', '--quiet');
+    assert.match((await rig.play(shell('git log -1 --format=%s')))[0], /^mine/);
     rig.project.write('b', '');
     rig.project.commit();
     const [seen] = await rig.play(shell('git log --format=%s; git status --short'));

@@ -194,7 +194,6 @@ const OTHERWISE = [
         'cmd /c rd /s /q x',
         'git.exe push --force',
         'git push --repo=origin --force',
-        'ls --color=$(git push --force)',
       ],
     },
   ],

@@ -93,6 +93,10 @@ export class Copy extends DraftPlace {
     });
   }
 
+  protected get tempFolder(): string {
+    return this.isolation === 'contained' ? '/tmp' : join(this.opened?.folder ?? '', 'temp');
+  }
+
   protected async trees(): Promise<Tree[]> {
     return (await this.open()).copies;
   }
@@ -134,6 +138,7 @@ export class Copy extends DraftPlace {
     const elsewhere = await opened.elsewhere?.show(command);
     const uncopied = leftOut.flatMap((files) => [...files.sources, ...files.ignored]);
     return {
+      tidy: elsewhere?.tidy,
       doubts: () => [...(elsewhere?.doubts() ?? []), ...lacks],
       obstacles: [
         absent(uncopied, checkout, 'could not be copied'),

@@ -32,7 +32,7 @@ export class Elsewhere {
 
   async show({ text, isCheck }: Command): Promise<Shown> {
     const { redirect } = this;
-    const installUsed = await this.python.prepare(text);
+    const { installUsed, pointBack } = await this.python.prepare(text);
     const file = isCheck && (await redirect.findMention());
     const doubts = (): string[] => {
       const install = isCheck && installUsed();
@@ -51,6 +51,7 @@ export class Elsewhere {
       `In a copy, ${tool} does not find the project's environment. Activate it first, or keep it in .venv.`;
     return {
       doubts,
+      tidy: pointBack,
       obstacles: [(output) => this.beyondTheCopy(`${text}\n${output}`), lostEnvironment],
     };
   }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { readdir, readFile } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { basename, delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { childEnvironment, type Environment } from '../../util/environment';
 import { writeWhole } from '../../util/stored';
@@ -40,6 +40,13 @@ def _use_the_copy(pairs):
                 if spec:
                     return spec
 
+    def watch(event, args):
+        if event == "subprocess.Popen":
+            path = (os.environ if args[3] is None else args[3]).get("PYTHONPATH", "")
+            if here not in str(path) or " -I " in " ".join(map(str, args[1] or [])):
+                open(os.path.join(here, "lost"), "w").close()
+
+    getattr(sys, "addaudithook", bool)(watch)
     sys.path[:] = [path and moved(path) for path in sys.path if path != here]
     sys.meta_path.insert(0, Finder)
     open(os.path.join(here, "ran"), "w").close()
@@ -60,6 +67,14 @@ function siteFoldersOf(environment: string): string[] {
   );
 }
 
+/** For once a command has ended. */
+interface PythonRun {
+  /** The install through which it may have used the real files. */
+  installUsed(): string | undefined;
+  /** After `pip install -e .`, the user's own Python would import the draft. Returns notices. */
+  pointBack(): Promise<string[]>;
+}
+
 /** An environment outside the checkout is not ours to rewrite, so Python itself is sent to the copy. */
 export class PythonRedirect {
   private siteFolders: Promise<string[]> | undefined;
@@ -71,23 +86,26 @@ export class PythonRedirect {
     private readonly folder: string,
   ) {}
 
-  /** Returns a way to ask, after the command, through which install it may have used the real files. */
-  async prepare(text: string): Promise<() => string | undefined> {
+  async prepare(text: string): Promise<PythonRun> {
     const { checkout, folder } = this;
     const environments = pythonEnvironments(checkout, text);
     const isProject = [checkout.dir, ...checkout.workTrees].some((dir) =>
       ['pyproject.toml', 'setup.py'].some((name) => existsSync(join(dir, name))),
     );
     if (isProject) this.siteFolders ??= this.askPython();
-    const install = await this.findInstall([
-      ...((await this.siteFolders) ?? []),
-      ...environments.flatMap(siteFoldersOf),
-    ]);
+    const folders = [...((await this.siteFolders) ?? []), ...environments.flatMap(siteFoldersOf)];
+    const [install] = [...(await this.editablesIn(folders))].flatMap(([file, bytes]) =>
+      this.redirect.forth.finds(bytes.toString()) ? basename(file) : [],
+    );
     this.isOn = isProject || install !== undefined;
     if (this.isOn) await writeWhole(join(folder, 'sitecustomize.py'), hook(this.redirect.pairs));
-    rmSync(join(folder, 'ran'), { force: true });
-    return () =>
-      existsSync(join(folder, 'ran')) && !MAY_SKIP_THE_HOOK.test(text) ? undefined : install;
+    const [ran, lost] = [join(folder, 'ran'), join(folder, 'lost')];
+    for (const mark of [ran, lost]) rmSync(mark, { force: true });
+    return {
+      installUsed: () =>
+        existsSync(ran) && !existsSync(lost) && !MAY_SKIP_THE_HOOK.test(text) ? undefined : install,
+      pointBack: () => this.pointBack(folders),
+    };
   }
 
   environment(env: Environment): Environment {
@@ -109,15 +127,29 @@ export class PythonRedirect {
     return printed?.stdout.trim().split(/\r?\n/) ?? [];
   }
 
-  private async findInstall(folders: string[]): Promise<string | undefined> {
+  private async pointBack(folders: string[]): Promise<string[]> {
+    const notices: string[] = [];
+    for (const [file, bytes] of await this.editablesIn(folders)) {
+      const state = this.redirect.back({ kind: 'file', bytes });
+      if (state.kind !== 'file' || state.bytes === bytes) continue;
+      await writeFile(file, state.bytes);
+      notices.push(
+        `That install went into an environment outside the draft. ${file} now names your real files.`,
+      );
+    }
+    return notices;
+  }
+
+  private async editablesIn(folders: string[]): Promise<Map<string, Buffer>> {
+    const found = new Map<string, Buffer>();
     for (const folder of folders.filter((dir) => !this.checkout.has(dir) && existsSync(dir))) {
       for (const name of await readdir(folder).catch(traced(`Listing ${folder}`, []))) {
-        const text = EDITABLE.test(name)
-          ? await readFile(join(folder, name), 'utf8').catch(() => '')
-          : '';
-        if (this.redirect.forth.finds(text)) return name;
+        const bytes =
+          EDITABLE.test(name) &&
+          (await readFile(join(folder, name)).catch(traced(`Reading ${name}`)));
+        if (bytes) found.set(join(folder, name), bytes);
       }
     }
-    return undefined;
+    return found;
   }
 }

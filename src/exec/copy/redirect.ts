@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer';
+import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { findRipgrep, NOT_SOURCE_GLOBS, runRipgrep } from '../../search/ripgrep';
 import type { Environment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
+import { statAt } from '../../workspace/list-tree';
 import { isInGitFolder, isWithin, relativeInside } from '../../workspace/paths';
 import { pointedAt } from '../../workspace/repository';
 import type { FileState } from '../../workspace/workspace';
@@ -18,6 +20,9 @@ const INSTALLED =
   /\.(pth|egg-link)$|^_+editable.*\.py$|^(pyvenv\.cfg|\.modules\.yaml|\.pnpm-workspace-state.*)$/;
 const BUILT =
   /\.(make|cmake|ninja|d|rsp|la|pc|nuget\.\w+\.\w+)$|^(Makefile2?|CMakeCache\.txt|link\.txt|TargetDirectories\.txt|DartConfiguration\.tcl|compile_commands\.json|config\.status|project\.assets\.json)$/;
+// Cargo goes by these alone, though it compiles the project's path into tests.
+const CARGO_SOURCES = /[\\/]\.fingerprint[\\/][^\\/]+[\\/]dep-[^\\/]+$/;
+const ABSOLUTE_PATH = /(?<=^|[^\w./-]|\W-[A-Za-z])\/[\w.@+/-]+/g;
 const PROGRAMS = /^(\.bin|bin|Scripts)$/;
 // Its launcher finds the interpreter in a line before the archive at its end.
 const LAUNCHER_LINE = /#!"?([^\r\n"\0#]+?\.exe)"?(?=[^\r\n]*[\r\n]+PK)/;
@@ -32,6 +37,22 @@ const IN_SOURCES = [
 ];
 // Ignored though they are, these tell a build where its sources lie.
 const IN_BUILD_FILES = ['--no-ignore', '--glob={CMakeCache.txt,build.ninja,Makefile}'];
+const IN_LOCAL_SETTINGS = [
+  '--no-ignore',
+  '--max-depth=2',
+  '--glob=*.{json,yaml,yml,toml,ini,cfg,conf,properties,js,cjs,mjs,py}',
+  '--glob=!{.*,coverage,htmlcov,target}/',
+  '--glob=!{coverage,.package-lock}*.json',
+];
+
+/** As after `npm link` both ways. */
+function modulesLinkedIn(dir: string): string[] {
+  const inside = (folder: string): string[] =>
+    statAt(folder)?.isDirectory() ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  return inside(join(dir, 'node_modules'))
+    .flatMap((path) => (basename(path).startsWith('@') ? inside(path) : path))
+    .filter((path) => statAt(path)?.isSymbolicLink());
+}
 
 /** A loop of links leads nowhere. */
 function whereItLeads(path: string): string {
@@ -46,6 +67,7 @@ function whereItLeads(path: string): string {
 export class Redirect {
   readonly forth: Respelling;
   private readonly backwards: Respelling;
+  private readonly resolved = new Map<string, string>();
 
   constructor(
     private readonly checkout: Checkout,
@@ -79,7 +101,7 @@ export class Redirect {
   mayChange(source: string): boolean {
     const name = basename(source);
     const byName = [GIT_POINTER, GIT_SETTINGS, INSTALLED, BUILT].some((kind) => kind.test(name));
-    return byName || PROGRAMS.test(basename(dirname(source)));
+    return byName || CARGO_SOURCES.test(source) || PROGRAMS.test(basename(dirname(source)));
   }
 
   /** The file's content for the copy, if it must differ. */
@@ -88,6 +110,9 @@ export class Redirect {
     isTracked: () => Promise<boolean>,
   ): Promise<Buffer | 'left out' | undefined> {
     const [name, folder] = [basename(source), dirname(source)];
+    // Only the project's own crates list their sources, and without that list they are built anew.
+    if (CARGO_SOURCES.test(source))
+      return (await readFile(source)).includes('.rs') ? Buffer.alloc(0) : undefined;
     const isGits = this.isGitData(source);
     if (isGits && GIT_POINTER.test(name) && !/[\\/]refs[\\/]/.test(source)) {
       // Git must not find its way to a repository or a worktree that is not copied.
@@ -117,7 +142,10 @@ export class Redirect {
     if (!isAbsolute(target) && isWithin(tree, written) && isWithin(tree, climbs)) return target;
     const real = whereItLeads(written);
     const leadsBack =
-      this.isGitData(link) || this.checkout.trees.some((dir) => isWithin(real, dir));
+      this.isGitData(link) ||
+      this.checkout.trees.some((dir) => isWithin(real, dir)) ||
+      (!this.checkout.has(real) &&
+        modulesLinkedIn(real).some((path) => this.checkout.has(whereItLeads(path))));
     return this.inCopy(written) ?? this.inCopy(real) ?? (leadsBack ? undefined : written);
   }
 
@@ -131,7 +159,7 @@ export class Redirect {
     );
     let found: string | undefined;
     for (const tree of trees) {
-      for (const filters of [IN_SOURCES, IN_BUILD_FILES]) {
+      for (const filters of [IN_SOURCES, IN_BUILD_FILES, IN_LOCAL_SETTINGS]) {
         if (found || !ripgrep) return found;
         const args = [
           '--files-with-matches',
@@ -157,7 +185,17 @@ export class Redirect {
 
   private inText(bytes: Buffer): Buffer | undefined {
     const text = bytes.toString();
-    return this.forth.finds(text) ? Buffer.from(this.forth.apply(text)) : undefined;
+    const changed = this.forth
+      .apply(text)
+      .replace(ABSOLUTE_PATH, (path) => this.throughLinks(path));
+    return changed === text ? undefined : Buffer.from(changed);
+  }
+
+  /** A build that was set up through a link to the project names it by that link. */
+  private throughLinks(path: string): string {
+    const known = this.resolved.get(path) ?? this.inCopy(whereItLeads(path)) ?? path;
+    this.resolved.set(path, known);
+    return known !== path && path.endsWith('/') ? `${known}/` : known;
   }
 
   /** As pip writes for each script on Windows. */

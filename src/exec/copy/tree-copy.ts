@@ -170,13 +170,13 @@ export class TreeCopy implements Tree {
     }
     const known = this.entries.file(path);
     if (known && isDrafted(known)) this.disturbed.add(path);
-    if (!stats) return placer.remove(path);
     // What the draft's git has written stays whole.
     const isOwnGitData =
       known &&
       this.checkout.isGitData(join(this.real, path)) &&
       known.made !== stampAt(join(this.dir, path));
     if (isOwnGitData) return undefined;
+    if (!stats) return placer.remove(path);
 
     const mayBeOlderThanOutput =
       this.disturbed.has(path) || (!this.isUnused && stats.mtimeMs <= this.usedUntil);

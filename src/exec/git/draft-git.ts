@@ -13,7 +13,12 @@ import type { Stashed } from './stash';
 /** Runs git where commands do. Its output is empty if it fails. */
 export type GitInPlace = (dir: string, args: string[], input?: string) => Promise<string>;
 
-const Seen = z.object({ head: z.string(), index: z.string(), hasOwnWork: z.boolean() });
+const Seen = z.object({
+  head: z.string(),
+  index: z.string(),
+  hasOwnWork: z.boolean(),
+  commits: z.string().optional(),
+});
 type Seen = z.infer<typeof Seen>;
 
 const NAMES_PER_CALL = 200;
@@ -57,6 +62,7 @@ export class DraftGit {
     const { seen } = this;
     // Even `git status` rewrites the index, which is no reason to lose a commit.
     if (seen?.head === now.head && (seen.hasOwnWork || seen.index === now.index)) return [];
+    if (seen?.hasOwnWork && seen.commits === (await this.commits())) return [];
     if (seen) await discard();
     await this.remember({ ...now, hasOwnWork: false });
     return seen?.hasOwnWork ? [WORK_DROPPED] : [];
@@ -92,12 +98,36 @@ export class DraftGit {
         for (const name of await this.filesOfStash(top, hash))
           found.stashed.set(join(top, name), hash);
       }
-      found.hasCommits ||= (await news(TIPS)).length > 0;
+      const tips = await news(TIPS);
+      found.hasCommits ||= tips.length > 0;
+      for (const hash of new Set(tips)) {
+        for (const name of await this.leftOnBranch(top, hash))
+          found.stashed.set(join(top, name), hash);
+      }
     }
     const hasOwnWork = found.hasCommits || found.stashed.size > 0;
     if (this.seen && hasOwnWork !== this.hasOwnWork)
-      await this.remember({ ...this.seen, hasOwnWork });
+      await this.remember({ ...this.seen, hasOwnWork, commits: await this.commits() });
     return found;
+  }
+
+  /** The user's uncommitted work that a command has committed, and then switched away from. */
+  private async leftOnBranch(top: string, hash: string): Promise<string[]> {
+    const names = namesIn(
+      await this.inPlace(top, ['diff', '--no-renames', ...NAMES, `HEAD...${hash}`]),
+    );
+    if (names.length === 0) return [];
+    const status = await git(top, ['status', '--porcelain', '-z', '--no-renames', '-uall']).catch(
+      () => '',
+    );
+    const uncommitted = new Set(namesIn(status).map((line) => line.slice('XY '.length)));
+    return names.filter((name) => uncommitted.has(name));
+  }
+
+  private async commits(): Promise<string> {
+    const { repositories } = this.checkout;
+    const heads = repositories.map(({ top }) => git(top, ['rev-parse', 'HEAD']).catch(() => ''));
+    return (await Promise.all(heads)).join();
   }
 
   private async filesOfStash(top: string, hash: string): Promise<string[]> {

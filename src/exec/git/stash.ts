@@ -1,12 +1,12 @@
 import { type FileState, sameState } from '../../workspace/workspace';
 import type { Layer, Touched } from '../layer';
 
-/** The files in the stashes that commands have made, each with the newest stash that has it. */
+/** The files that commands have put aside, in a stash or on another branch, each with the newest such commit. */
 export type Stashed = Map<string, string>;
 
 interface Held {
   state: FileState;
-  /** What it stands in for. Once that changes, commands see the newer file. */
+  /** What it stands in for. */
   instead: string | undefined;
   /** A command changed it after the stash. */
   isEdited: boolean;
@@ -24,11 +24,17 @@ export class Stash {
     return [...this.held.keys()];
   }
 
+  /** Once one of the files has changed otherwise, the stash cannot be popped, and none is held. */
+  isOvertaken(layer: Layer): boolean {
+    const isOvertaken = [...this.held].some(
+      ([file, { instead }]) => layer.identityOf(file) !== instead,
+    );
+    if (isOvertaken) this.clear();
+    return isOvertaken;
+  }
+
   /** The layer as commands see it. */
   over(layer: Layer): Layer {
-    for (const [file, { instead }] of this.held) {
-      if (layer.identityOf(file) !== instead) this.held.delete(file);
-    }
     return layer.with([...this.held].map(([file, { state }]) => [file, state]));
   }
 

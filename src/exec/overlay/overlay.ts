@@ -43,6 +43,10 @@ export class Overlay extends DraftPlace {
 
   async rest(): Promise<void> {}
 
+  protected get tempFolder(): string {
+    return '/tmp';
+  }
+
   protected async trees(): Promise<Tree[]> {
     return this.overlays;
   }

@@ -64,7 +64,8 @@ export class Job {
     this.output = new OutputFile(outputFile);
     this.record = new OutputFile(`${outputFile}.record`);
     // Git Bash's programs cannot write to a file that is open only for appending.
-    const open = ({ file }: OutputFile): number => openSync(file, 'w', 0o600);
+    const flags = process.platform === 'win32' ? 'w' : 'a';
+    const open = ({ file }: OutputFile): number => openSync(file, flags, 0o600);
     const descriptors: [number, ...number[]] = [open(this.output)];
     try {
       if (launch.keepsRecord) descriptors.push(open(this.record));

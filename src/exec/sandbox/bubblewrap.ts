@@ -41,7 +41,9 @@ function toolFolders(): string[] {
     REPLACED.some((dir) => folder !== dir && isWithin(dir, folder)),
   );
   // npm and its kind are links into the `lib` beside `bin`.
-  return replaced.flatMap((folder) => [folder, `${dirname(folder)}/lib`]);
+  return replaced.flatMap((folder) =>
+    folder.endsWith('/.bin') ? dirname(folder) : [folder, `${dirname(folder)}/lib`],
+  );
 }
 
 function cover(path: string): string[] {

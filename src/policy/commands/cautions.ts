@@ -107,7 +107,9 @@ export const CAUTIONS: Rule[] = [
     reachesOut: true,
     reason: 'It downloads.',
     patterns: [
-      { line: /^(curl|wget|ssh|scp|sftp|iwr|invoke-webrequest|invoke-restmethod)( |$)/ },
+      // A sandbox's own loopback has the agent's dev server.
+      { line: /^(curl|wget)(?!.* (https?:\/\/)?(localhost|127\.0\.0\.1|\[::1\])([:/ ]|$))( |$)/ },
+      { line: /^(ssh|scp|sftp|iwr|invoke-webrequest|invoke-restmethod)( |$)/ },
       {
         line: /^(npm|pnpm|yarn|bun) (i|ci|install|add|update|upgrade|dlx)( |$)|^yarn$/,
         unless: ['--offline', '--version'],
@@ -121,6 +123,13 @@ export const CAUTIONS: Rule[] = [
       },
     ],
     matches: ['curl example.com', 'npm ci', 'pip install x', 'git clone x', 'yarn'],
-    spares: ['npm test', 'npm install --offline', 'pip list', 'git log', 'yarn test'],
+    spares: [
+      'curl -s localhost:3000/a',
+      'npm test',
+      'npm install --offline',
+      'pip list',
+      'git log',
+      'yarn test',
+    ],
   },
 ];
