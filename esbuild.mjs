@@ -22,6 +22,7 @@ const commonJs = {
     cli: 'src/cli/main.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',
+    'lazy/powershell': 'src/exec/shell/powershell-reader.ts',
     'lazy/prices': 'src/util/lazy/prices.ts',
     'lazy/proxy': 'src/util/lazy/proxy.ts',
     'lazy/yaml': 'src/util/lazy/yaml.ts',
@@ -87,17 +88,7 @@ const results = await Promise.all(
 );
 await chmod('dist/cli.js', 0o755);
 
-const grammars = [
-  'bash',
-  'powershell',
-  'typescript',
-  'tsx',
-  'javascript',
-  'python',
-  'go',
-  'rust',
-  'java',
-];
+const grammars = ['powershell', 'typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java'];
 for (const name of ['tree-sitter', ...grammars.map((grammar) => `tree-sitter-${grammar}`)]) {
   await cp(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/wasm/${name}.wasm`);
 }

@@ -1,5 +1,6 @@
 import type { BodyOf } from '../chat/events';
-import type { Reply, ToolCall } from '../model/model';
+import { inFolder } from '../exec/shell/script';
+import { argumentsIn, type Reply, type ToolCall } from '../model/model';
 import { signatureOf } from '../model/signature';
 import { Refused } from '../policy/gate';
 import { applyPatch, asPatchCall } from '../tools/apply-patch';
@@ -33,6 +34,8 @@ export async function runCalls(
     started = [];
   };
 
+  /** The calls since the last that may have changed something, with that one. */
+  const sinceChange = new Map<string, Promise<CallResult>>();
   for (const [index, given] of calls.entries()) {
     const call = toolNamed(turn, applyPatch.name) === applyPatch ? asPatchCall(given) : given;
     const tool = toolNamed(turn, call.name);
@@ -40,7 +43,13 @@ export async function runCalls(
     // Some servers close the JSON of a call that the output limit cut short.
     const isCutOff = cut && index === calls.length - 1;
     if (!onlyReads) await finishStarted();
-    const result = runCall(turn, call, tool, isCutOff).catch((error) => failure(turn, call, error));
+    const key = `${call.name} ${JSON.stringify(Object.entries(argumentsIn(call.arguments) ?? { index }).sort(([a], [b]) => (a < b ? -1 : 1)))}`;
+    const twin = sinceChange.get(key);
+    const result = twin
+      ? repeated(turn, call, twin)
+      : runCall(turn, call, tool, isCutOff).catch((error) => failure(turn, call, error));
+    if (!twin && !onlyReads) sinceChange.clear();
+    sinceChange.set(key, twin ?? result);
     started.push({ call, result });
     if (!onlyReads) await finishStarted();
   }
@@ -58,6 +67,19 @@ function announce({ chat }: Turn, call: ToolCall, tool: Tool | undefined, title:
     icon,
     affects,
   });
+}
+
+async function repeated(
+  turn: Turn,
+  call: ToolCall,
+  twin: Promise<CallResult>,
+): Promise<CallResult> {
+  announce(turn, call, undefined, `${call.name}, repeated`);
+  const { status } = await twin;
+  return {
+    status,
+    text: 'This is the same call as one before it in your reply, so it ran only once. See that result.',
+  };
 }
 
 function understand(
@@ -88,15 +110,19 @@ async function runCall(
   named: Tool | undefined,
   isCutOff: boolean,
 ): Promise<CallResult> {
-  const { chat, files, commands, signal } = turn;
+  const { chat, commands, scratchpad, signal } = turn;
   const { id } = call;
   signal.throwIfAborted();
-  const { tool, args } = understand(turn, call, named, isCutOff);
-  announce(turn, call, tool, tool.title(args));
+  const { tool, args: given } = understand(turn, call, named, isCutOff);
+  announce(turn, call, tool, tool.title(given));
+  const inScratchpad = tool.inScratchpad?.(given, scratchpad);
+  const [args, files] = inScratchpad
+    ? [inScratchpad, await scratchpad.files()]
+    : [given, turn.files];
 
-  const command = tool.command?.(args);
+  const command = await tool.command?.(args, { files, scratchpad });
   const subject =
-    command?.text ??
+    (command && inFolder(command.folder, command.text)) ??
     (tool.affects === 'external' ? `${tool.name} ${JSON.stringify(args, null, 2)}` : tool.name);
   const permit = await turn.gate.admit(
     { id, tool: tool.name, affects: tool.affects, subject, command },
@@ -109,6 +135,7 @@ async function runCall(
     permit,
     chat,
     files,
+    scratchpad,
     commands,
     language: turn.language,
     delegate: (question) => turn.delegate(id, question),
@@ -117,6 +144,12 @@ async function runCall(
   // A command is awaited even after Stop, so that its processes are gone when the turn ends.
   const output = await (command ? work : untilAborted(work, signal));
 
+  if (inScratchpad) {
+    return {
+      status: 'ok',
+      text: joinLines(output.text, await scratchpad.write(output.changes ?? [])),
+    };
+  }
   const settlement = output.changes?.length ? await turn.propose(id, output.changes) : undefined;
   if (output.run) chat.emit({ type: 'ran', id, run: output.run });
   const isUnwritten = settlement?.outcome === 'rejected' || settlement?.outcome === 'unwritten';

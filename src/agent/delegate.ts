@@ -2,6 +2,7 @@ import { answerIn } from '../chat/answer';
 import { Chat } from '../chat/chat';
 import { INSPECTION_TOOLS } from '../tools/all';
 import { Files } from '../tools/files';
+import { knowledgeIn } from '../tools/knowledge';
 import type { ToolOutput } from '../tools/tool';
 import { runLoop } from './loop';
 import type { Turn } from './turn';
@@ -25,7 +26,7 @@ export async function delegate(parent: Turn, id: string, question: string): Prom
     ...parent,
     chat,
     gate: parent.gate.loggingTo(chat),
-    files: new Files(parent.files.changeset, parent.files.boundary, chat),
+    files: new Files(parent.files.changeset, parent.files.boundary, knowledgeIn(chat)),
     tools: () => INSPECTION_TOOLS,
     inbox: [],
     sendsWorkBack: async () => false,

@@ -1,5 +1,5 @@
 import type { Boundary } from '../policy/boundary';
-import { rootFolders, rulesIn } from '../project/handbook';
+import { type OnSkipped, rootFolders, rulesIn } from '../project/handbook';
 import { describeSkills, findSkills } from '../project/skills';
 import type { Workspace } from '../workspace/workspace';
 import type { Turn } from './turn';
@@ -13,12 +13,13 @@ export async function loadHandbook(
   workspace: Workspace,
   boundary: Boundary,
   window: number,
+  onSkipped: OnSkipped,
 ): Promise<string> {
   const sections = await Promise.all([
     ...rootFolders(workspace).map((folder) =>
-      rulesIn(workspace, boundary, folder, maxRuleChars(window)),
+      rulesIn(workspace, boundary, folder, maxRuleChars(window), onSkipped),
     ),
-    findSkills(workspace, boundary).then(describeSkills),
+    findSkills(workspace, boundary, onSkipped).then(describeSkills),
   ]);
   return sections.filter(Boolean).join('\n\n');
 }
@@ -37,7 +38,13 @@ export async function noteNestedRules({
   for (const folder of folders) {
     if (folder === '' || roots.includes(folder) || chat.ledger.rules.has(folder)) continue;
     if ((await workspace.stat(folder))?.kind !== 'folder') continue;
-    const text = await rulesIn(workspace, files.boundary, folder, maxRuleChars(window.size) / 2);
+    const text = await rulesIn(
+      workspace,
+      files.boundary,
+      folder,
+      maxRuleChars(window.size) / 2,
+      (notice) => chat.tellUserOnce(notice),
+    );
     if (text) chat.emit({ type: 'note', text, source: folder });
   }
 }

@@ -8,6 +8,7 @@ import type { Policy } from '../policy/policy';
 import { applyPatch } from '../tools/apply-patch';
 import { editFile } from '../tools/edit-file';
 import type { Files } from '../tools/files';
+import type { Scratchpad } from '../tools/scratchpad';
 import { specOf } from '../tools/spec';
 import type { Commands, Situation, Tool, ToolOutput } from '../tools/tool';
 import { sum } from '../util/lists';
@@ -46,6 +47,7 @@ export interface Turn {
   budget: Budget;
   gate: Gate;
   files: Files;
+  scratchpad: Scratchpad;
   commands: Commands;
   /** A server's tools join as soon as it is up. */
   tools(): Tool[];

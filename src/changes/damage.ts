@@ -43,6 +43,19 @@ function isNotebook(text: string): boolean {
   return Array.isArray(cells) && cells.every(isCell);
 }
 
+const NOTICES =
+  /\[(Lines \d+-\d+ of \d+\. For more|The file is empty\.\]|\d+ (characters|bytes) left out|Cut here\. |Line cut: \d+|Not UTF-8: shown as |Stopped at \d+ matches|Your commands changed ignored)/g;
+
+/** Tools mark what they leave out, and a model that writes back what it read would keep the mark. */
+export function refuseNotices(before: string, after: string): void {
+  const known = new Set(before.match(NOTICES));
+  const notice = after.match(NOTICES)?.find((found) => !known.has(found));
+  if (!notice) return;
+  throw new Problem(
+    `The content has "${notice}…", which is a tool's notice and no part of the file. Edit only the part that changes.`,
+  );
+}
+
 /** Refuses text that would plainly damage the file. */
 export function refuseDamage(path: string, before: string, after: string): void {
   if (after.includes('\0')) {

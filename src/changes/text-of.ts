@@ -28,7 +28,11 @@ export function sharedText(
     }
     const file = textOf(state, format?.encoding ?? encoding);
     if (!file || (format && !sameFormat(format, file.format))) return undefined;
-    format = file.format;
+    const spellings: Map<string, Buffer> = new Map([
+      ...(file.format.spellings ?? []),
+      ...(format?.spellings ?? []),
+    ]);
+    format = { ...(format ?? file.format), ...(spellings.size > 0 && { spellings }) };
     texts.push(file.text);
   }
   return { texts, format: format ?? UTF8 };

@@ -4,6 +4,7 @@ import { verdictOf } from '../checks/verdict';
 import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
 import type { ChatEvent, EventOf, PlanStep, TurnFacts } from './events';
+import { Seen } from './seen';
 import type { TurnSummary } from './turn-summary';
 
 const ENDS_A_WAIT = new Set<ChatEvent['type']>(['user', 'reply', 'decision', 'result', 'end']);
@@ -36,7 +37,7 @@ export class Ledger {
   context: EventOf<'reply'>['context'];
   /** A turn has begun and not ended. With no process at work on it, it was interrupted. */
   isOpen = false;
-  private readonly seen = new Map<string, Set<string>>();
+  readonly seen = new Seen();
   private isDrafted = false;
   private checkpoint: EventOf<'checkpoint'> | undefined;
   private facts: TurnFacts | undefined;
@@ -57,7 +58,7 @@ export class Ledger {
         if (!this.isOpen) this.beginTurn();
         this.isOpen = true;
         this.requests.push(event.expanded ?? event.text);
-        for (const { seen } of event.attachments) this.see(seen);
+        for (const { seen } of event.attachments) this.seen.add(seen);
         break;
       case 'note':
         if (event.source) this.rules.set(event.source, event.text);
@@ -76,7 +77,7 @@ export class Ledger {
         this.usage = addUsage(this.usage, event.usage);
         break;
       case 'result':
-        this.see(event.seen);
+        this.seen.add(event.seen);
         break;
       case 'proposal':
         this.isDrafted = event.drafted;
@@ -110,12 +111,6 @@ export class Ledger {
     }
   }
 
-  /** Whether the model has read the file at all or, given a hash, in just this version. */
-  hasSeen(path: string, hash?: string): boolean {
-    const versions = this.seen.get(path);
-    return versions !== undefined && (hash === undefined || versions.has(hash));
-  }
-
   /** Of the turn that ended last. Version 1 logged no facts, and nothing that counts as a pass. */
   get turn(): TurnSummary {
     const { checks = [], content = '', ...changes } = this.facts ?? {};
@@ -144,12 +139,6 @@ export class Ledger {
     // What failed on a draft that is gone is nobody's failure.
     this.checkResults = this.checkResults.filter(({ drafted }) => !drafted);
     this.resultsBeforeSetUp = Math.min(this.resultsBeforeSetUp, this.checkResults.length);
-  }
-
-  private see(seen: Record<string, string> = {}): void {
-    for (const [path, hash] of Object.entries(seen)) {
-      this.seen.set(path, (this.seen.get(path) ?? new Set<string>()).add(hash));
-    }
   }
 
   private change(paths: string[]): void {

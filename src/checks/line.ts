@@ -17,7 +17,7 @@ export class Line {
 
   /** A line that cannot be followed has no steps, and so is no check. */
   static async read(text: string): Promise<Line> {
-    return new Line(text, (await stepsOf(text)) ?? []);
+    return new Line(text, stepsOf(text) ?? []);
   }
 
   get checks(): Step[] {

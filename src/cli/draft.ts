@@ -8,8 +8,9 @@ import type { Session } from '../session/session';
 import { settleDraft } from '../session/settle-draft';
 import { plural } from '../util/text';
 import { rootDir } from '../workspace/workspace';
+import { Prompter } from './prompter';
 import { stderr } from './terminal';
-import { printVerdict } from './verdict';
+import { printVerdict, printVerdictLine } from './verdict';
 
 function printWarnings({ draft }: Session): void {
   for (const warning of draft.review?.warnings ?? []) stderr.line(`Warning: ${warning}`, 'yellow');
@@ -57,7 +58,11 @@ export async function reviewDraft(
   const isYolo = session.host.settings().answers === 'yolo';
   const shown = isYolo ? known : await judgeAgain(session, known);
   printWarnings(session);
-  const reason = isYolo ? undefined : await session.host.approver.review(review, signal);
+  const { approver } = session.host;
+  if (approver instanceof Prompter && shown && needsVerdict(shown, session.draft.paths)) {
+    approver.beforeDeciding = () => printVerdictLine(shown);
+  }
+  const reason = isYolo ? undefined : await approver.review(review, signal);
   // An interrupted review decides nothing: the draft waits in the chat.
   if (signal.aborted || !(isYolo || review.isDecided)) {
     stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');

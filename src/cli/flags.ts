@@ -5,6 +5,7 @@ import { Mode } from '../policy/policy';
 
 export interface AgentFlags extends NodeOptions {
   yolo?: boolean;
+  askToLook?: boolean;
   check?: string[];
 }
 
@@ -74,6 +75,7 @@ export function withAgentFlags(command: Command): Command {
       'run commands that start with these words without asking; repeatable',
       collect,
     )
+    .option('--ask-to-look', 'ask even about commands that only look, such as ls and git diff')
     .option(
       '--check <command>',
       'run this on the changed files at the end, or "auto" for the checks found in the project; repeatable',
@@ -89,6 +91,6 @@ export function withRootFlag(command: Command): Command {
   return command.option('--root <dir>', 'the workspace (default: the current folder)');
 }
 
-export function optionsOf({ yolo, check, ...flags }: AgentFlags): NodeOptions {
-  return { ...flags, checks: check, answers: yolo ? 'yolo' : undefined };
+export function optionsOf({ yolo, check, askToLook, ...flags }: AgentFlags): NodeOptions {
+  return { ...flags, checks: check, allowsLooking: !askToLook, answers: yolo ? 'yolo' : undefined };
 }

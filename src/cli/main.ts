@@ -1,4 +1,6 @@
 import { CommanderError } from 'commander';
+import { skipOptimising } from '../code/own-process';
+import { beforeFirstGrammar } from '../code/tree-sitter';
 import { messageOf } from '../util/errors';
 import { defaultHome } from '../util/home';
 import { cacheLibrariesIn } from '../util/lazy/load';
@@ -7,6 +9,7 @@ import { createProgram } from './program';
 import { stderr } from './terminal';
 
 cacheLibrariesIn(defaultHome());
+beforeFirstGrammar(skipOptimising);
 
 function exitOnceWritten(status: number): void {
   process.stderr.write('', () => process.stdout.write('', () => process.exit(status)));

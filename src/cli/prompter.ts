@@ -1,62 +1,53 @@
-import { createInterface, type Interface } from 'node:readline';
 import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
 import type { Approval, ApprovalRequest, Approver } from '../policy/approver';
+import { isWholeLine } from '../policy/ruling';
+import { oneLine } from '../util/text';
+import type { Keyboard } from './keyboard';
 import { stderr } from './terminal';
 
 export const hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
 /** Asks the person at the terminal. */
 export class Prompter implements Approver {
-  private readonly readline: Interface;
-  isClosed = false;
+  /** Printed after a review's first diff, so that it is in sight of the question. */
+  beforeDeciding: (() => void) | undefined;
 
-  constructor(onInterrupt: () => void) {
-    this.readline = createInterface({ input: process.stdin, output: process.stderr });
-    this.readline.on('SIGINT', onInterrupt).on('close', () => {
-      this.isClosed = true;
-    });
+  constructor(readonly keyboard: Keyboard) {}
+
+  private get isClosed(): boolean {
+    return this.keyboard.isClosed;
   }
 
-  /** Undefined after Ctrl+D, or when the signal fires. */
-  ask(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
-    if (this.isClosed || signal?.aborted) return Promise.resolve(undefined);
+  private ask(prompt: string, signal: AbortSignal): Promise<string | undefined> {
     stderr.endLine();
-    // Keys typed before the question was shown must not answer it.
-    this.clearLine();
-    return new Promise((resolve) => {
-      const finish = (answer?: string): void => {
-        this.readline.off('close', giveUp);
-        signal?.removeEventListener('abort', giveUp);
-        resolve(answer?.trim());
-      };
-      const giveUp = (): void => finish();
-      this.readline.once('close', giveUp).question(prompt, { signal }, finish);
-      signal?.addEventListener('abort', giveUp);
-    });
-  }
-
-  private clearLine(): void {
-    if (this.readline.line === '') return;
-    this.readline.write(null, { ctrl: true, name: 'e' });
-    this.readline.write(null, { ctrl: true, name: 'u' });
-  }
-
-  close(): void {
-    this.readline.close();
+    return this.keyboard.read(prompt, { signal });
   }
 
   async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
-    const { subject, reason, prefix } = request;
+    const { subject, reason, objections = [], allowRules: rules, scripts = [] } = request;
+    for (const { name, text } of scripts) {
+      stderr.line(name, 'bold');
+      stderr.line(text.trimEnd());
+    }
     stderr.line(subject, 'cyan');
-    stderr.line(reason, 'dim');
-    if (prefix) stderr.line(`"a" allows commands that start with: ${prefix}`, 'dim');
-    const question = prefix
-      ? 'Run it? [y]es, [n]o, [a]lways in this chat: '
-      : 'Run it? [y]es, [n]o: ';
-    const choice = await this.choose(question, prefix ? 'yna' : 'yn', signal);
-    if (choice === 'a' && prefix) return { approved: true, always: { prefix, scope: 'chat' } };
+    for (const { part, why } of objections) {
+      stderr.line(
+        part === subject.trim() ? `  ${why}` : `  ${oneLine(part, 120)}: ${why}`,
+        'yellow',
+      );
+    }
+    if (reason) stderr.line(reason, 'dim');
+    if (rules) {
+      const what = isWholeLine(rules)
+        ? 'exactly this command'
+        : `commands that start with: ${rules.join(', ')}`;
+      stderr.line(`"a" allows ${what}`, 'dim');
+    }
+    const question = `Run it? [y]es, [n]o${rules ? ', [a]lways in this chat' : ''}: `;
+    const choice = await this.choose(question, rules ? 'yna' : 'yn', signal);
+    if (choice === 'a' && rules) return { approved: true, always: { rules, scope: 'chat' } };
     if (choice === 'y') return { approved: true };
     return { approved: false, reason: await this.askReason(signal) };
   }
@@ -78,6 +69,8 @@ export class Prompter implements Approver {
       if (file.decisions[hunk] !== 'pending') continue;
       const view = diff.hunks[hunk];
       if (view) stderr.diff(hunkText(view));
+      this.beforeDeciding?.();
+      this.beforeDeciding = undefined;
       const position = `${hunk + 1}/${file.decisions.length}`;
       const choice = await this.choose(
         `Accept ${position}? [y]es, [n]o, [a]ll the rest, [r]eject the rest: `,
@@ -93,11 +86,7 @@ export class Prompter implements Approver {
     }
   }
 
-  private async choose(
-    prompt: string,
-    keys: string,
-    signal: AbortSignal,
-  ): Promise<string | undefined> {
+  async choose(prompt: string, keys: string, signal: AbortSignal): Promise<string | undefined> {
     for (;;) {
       const answer = (await this.ask(prompt, signal))?.toLowerCase();
       if (answer === undefined) return undefined;

@@ -8,6 +8,7 @@ import { decode } from '../text/encoding';
 import { exportDraft, reviewDraft } from './draft';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
 import { type AgentFlags, optionsOf } from './flags';
+import { Keyboard } from './keyboard';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
 import { withSession } from './session';
@@ -36,10 +37,18 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
   }
   if (patch) await asUsage(() => access(dirname(resolve(patch)), constants.W_OK));
   const signal = interruption();
-  const approver = hasTerminal && !yolo ? new Prompter(() => process.emit('SIGINT')) : undefined;
+  const approver =
+    hasTerminal && !yolo
+      ? new Prompter(new Keyboard({ onInterrupt: () => process.emit('SIGINT') }))
+      : undefined;
 
   return withSession(
-    { ...optionsOf(flags), reviewMode: draft || patch ? 'draft' : 'step', approver },
+    {
+      ...optionsOf(flags),
+      reviewMode: draft || patch ? 'draft' : 'step',
+      reviewsDrafts: Boolean(patch || !yolo),
+      approver,
+    },
     async (session) => {
       if (json) printJson(session.chat);
       else printChat(session.chat, { printsDiffs: !approver });
@@ -61,5 +70,5 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
       }
       return EXIT_STATUS[verdict.status === 'passed' ? 'finished' : 'checks'];
     },
-  ).finally(() => approver?.close());
+  ).finally(() => approver?.keyboard.close());
 }

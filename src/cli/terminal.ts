@@ -14,6 +14,18 @@ function harmless(text: string): string {
   );
 }
 
+let held: (() => void)[] | undefined;
+
+/** While the user types a line, nothing is printed through it. Returns the way to go on. */
+export function holdOutput(): () => void {
+  const own: (() => void)[] = [];
+  held = own;
+  return () => {
+    held = undefined;
+    for (const write of own) write();
+  };
+}
+
 /** The only way out to a terminal, so that no text from a model or a file reaches it raw. */
 class Terminal {
   private atLineStart = true;
@@ -28,9 +40,10 @@ class Terminal {
   write(text: string, style?: Style): void {
     if (text === '') return;
     const safe = harmless(text.replaceAll('\r\n', '\n'));
-    this.stream.write(
-      style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe,
-    );
+    const styled =
+      style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe;
+    if (held) held.push(() => this.stream.write(styled));
+    else this.stream.write(styled);
     this.atLineStart = text.endsWith('\n');
   }
 

@@ -1,10 +1,16 @@
 import type { Verdict } from '../checks/verdict';
-import { verdictText } from '../checks/verdict-text';
+import { verdictLine, verdictText } from '../checks/verdict-text';
 import { stderr } from './terminal';
 
-export function printVerdict(verdict: Verdict): void {
-  const [line = '', ...details] = verdictText(verdict).split('\n');
+export function printVerdictLine(verdict: Verdict): void {
   const { status } = verdict;
-  stderr.line(line, status === 'passed' ? 'green' : status === 'failed' ? 'red' : 'yellow');
-  for (const detail of details) stderr.line(`  ${detail}`);
+  stderr.line(
+    verdictLine(verdict),
+    status === 'passed' ? 'green' : status === 'failed' ? 'red' : 'yellow',
+  );
+}
+
+export function printVerdict(verdict: Verdict): void {
+  printVerdictLine(verdict);
+  for (const detail of verdictText(verdict).split('\n').slice(1)) stderr.line(`  ${detail}`);
 }

@@ -10,9 +10,16 @@ const SLICE_MS = 15;
 const parsers = new Map<string, TreeSitter.Parser>();
 // A parser works on one text at a time.
 const parsing = new Serial();
+let prepare: (() => Promise<void>) | undefined;
 let runtime: Promise<typeof TreeSitter> | undefined;
 
+/** Changing V8's flags any sooner would void its code cache. */
+export function beforeFirstGrammar(work: () => Promise<void>): void {
+  prepare = work;
+}
+
 async function loadRuntime(): Promise<typeof TreeSitter> {
+  await prepare?.();
   const module = requireAsset<typeof TreeSitter>('wasm', 'tree-sitter.cjs');
   await module.Parser.init();
   return module;
@@ -21,16 +28,9 @@ async function loadRuntime(): Promise<typeof TreeSitter> {
 async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   runtime ??= loadRuntime();
   const { Parser, Language } = await runtime;
-  const { setFlagsFromString } = await import('node:v8');
-  // Optimising a grammar's huge lexer takes V8 seconds and 100 MB, and holds up the process's exit.
-  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
-  try {
-    return new Parser().setLanguage(
-      await Language.load(assetPath('wasm', `tree-sitter-${grammar}.wasm`)),
-    );
-  } finally {
-    setFlagsFromString('--wasm-dynamic-tiering --wasm-tier-up');
-  }
+  return new Parser().setLanguage(
+    await Language.load(assetPath('wasm', `tree-sitter-${grammar}.wasm`)),
+  );
 }
 
 /** A parse that was interrupted goes on where it stopped, so a large file blocks nothing. */

@@ -55,7 +55,8 @@ export interface Tree {
 }
 
 /** How to start a program. `cwd` is the real folder. */
-export interface Start extends Pick<Access, 'cwd' | 'network' | 'shared' | 'hidden' | 'visible'> {
+export interface Start
+  extends Pick<Access, 'cwd' | 'network' | 'shared' | 'hidden' | 'visible' | 'writable'> {
   argv: string[];
   env: Environment;
   background: boolean;
@@ -132,6 +133,7 @@ export abstract class DraftPlace implements Place {
       cwd: join(checkout.dir, command.folder),
       hidden: hidden.filter((file) => !checkout.has(file)),
       visible: pythonEnvironments(checkout, text),
+      writable: command.scratchpad ? [command.scratchpad] : [],
     });
     const obstacles = [
       ...shown.obstacles,
@@ -176,7 +178,16 @@ export abstract class DraftPlace implements Place {
   /** Runs a program of Redline's own where commands run. */
   protected async ask(cwd: string, argv: string[], input = ''): Promise<string> {
     const env = lessSecrets(false);
-    const start = { argv, cwd, env, background: false, network: false, hidden: [], visible: [] };
+    const start = {
+      argv,
+      cwd,
+      env,
+      background: false,
+      network: false,
+      hidden: [],
+      visible: [],
+      writable: [],
+    };
     const launch = this.launchOf(start);
     const options = { ...launch, maxBuffer: MAX_GIT_OUTPUT_BYTES, windowsHide: true };
     const running = promisify(execFile)(launch.argv[0] ?? '', launch.argv.slice(1), options);

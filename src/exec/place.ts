@@ -17,6 +17,8 @@ export interface Command {
   background: boolean;
   /** Its result will be evidence, so it is worth a rebuild and a search for doubts. */
   isCheck: boolean;
+  /** A folder that it may write to, as `$SCRATCH`. Only the agent's own commands have one. */
+  scratchpad?: string;
   /** These two are for the time that it takes to make a place ready. */
   signal: AbortSignal;
   onProgress(text: string): void;

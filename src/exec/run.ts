@@ -75,7 +75,11 @@ async function start(
     command.signal.throwIfAborted();
     const { launch } = prepared;
     // Python trusts its cache for a file of the same size from the same second.
-    const env = { ...launch.env, PYTHONDONTWRITEBYTECODE: '1' };
+    const env = {
+      ...launch.env,
+      PYTHONDONTWRITEBYTECODE: '1',
+      ...(command.scratchpad && { SCRATCH: command.scratchpad }),
+    };
     const job = await jobs.start(command.text, {
       ...launch,
       env,
@@ -139,10 +143,10 @@ export async function runCommand(
 export async function startJob(
   place: Place,
   content: Content,
-  request: Pick<Command, 'text' | 'network' | 'signal' | 'onProgress'>,
+  request: Omit<Command, 'argv' | 'background' | 'isCheck'>,
   jobs: Jobs,
 ): Promise<{ job: Job; reach?: string }> {
-  const command = { ...request, folder: '', background: true, isCheck: false };
+  const command = { ...request, background: true, isCheck: false };
   const { job, finish, reach } = await start(place, content, command, { jobs });
   job.isBackground = true;
   job.done.then(finish, finish).catch(traced('Ending a job'));

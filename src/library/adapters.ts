@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { diffText } from '../changes/diff-text';
 import type { Approver } from '../policy/approver';
+import { reasonText } from '../policy/ruling';
 import type { Tool } from '../tools/tool';
 import { untilAborted } from '../util/async';
 import type { ApprovalRequest, CustomTool } from './types';
@@ -11,7 +12,8 @@ export function callbackApprover(
   const ask = async (request: ApprovalRequest, signal: AbortSignal): Promise<boolean> =>
     (await untilAborted(Promise.resolve(approve(request)), signal)) === true;
   return {
-    async approve({ kind, subject, reason }, signal) {
+    async approve({ kind, subject, ...ruling }, signal) {
+      const reason = reasonText(ruling);
       const request =
         kind === 'command'
           ? { type: kind, command: subject, reason }

@@ -64,6 +64,8 @@ export class CodingAgent {
       ...rest,
       answers: approve === true ? 'yolo' : undefined,
       approver: typeof approve === 'function' ? callbackApprover(approve) : undefined,
+      // A callback is asked about every command.
+      allowsLooking: typeof approve !== 'function',
       tools: tools.map(customTool),
     };
     nodeHost(this.#options);

@@ -1,4 +1,5 @@
 import type { Review } from '../changes/review';
+import type { Objection } from './ruling';
 
 export interface ApprovalRequest {
   /** The call that waits for the answer. */
@@ -7,8 +8,11 @@ export interface ApprovalRequest {
   /** The exact command, or the tool with its arguments. */
   subject: string;
   reason: string;
-  /** A prefix to offer for "always allow", where a rule could allow this. */
-  prefix?: string;
+  objections?: Objection[];
+  /** What "always allow" would add, where rules could allow this. */
+  allowRules?: string[];
+  /** The files in the scratchpad that it names. Nobody has reviewed them. */
+  scripts?: { name: string; text: string }[];
   /** Files whose unsaved changes the command would not see. */
   unsaved: string[];
 }
@@ -16,7 +20,7 @@ export interface ApprovalRequest {
 export interface Approval {
   approved: boolean;
   reason?: string;
-  always?: { prefix: string; scope: 'chat' | 'workspace' };
+  always?: { rules: string[]; scope: 'chat' | 'workspace' };
 }
 
 /** Whoever answers for the user: the chat, a terminal, or a program's callback. */

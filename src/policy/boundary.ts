@@ -13,9 +13,9 @@ export type Intent = 'read' | 'change' | 'remove';
 const SECRET_PATTERNS = [
   '.env',
   '.env.*',
-  '!.env.example',
-  '!.env.sample',
-  '!.env.template',
+  '!.env*.example',
+  '!.env*.sample',
+  '!.env*.template',
   '*.pem',
   '*.key',
   '*.p12',
@@ -100,12 +100,12 @@ export class Boundary {
       .replace(/^\.$/, '');
     if (normal === '' && intent === 'read') return '';
 
-    const isForeign = normal.includes('\0') || /^~(\/|$)/.test(normal);
+    const isForeign = normal.includes('\0') || /^(~|\$SCRATCH)(\/|$)/.test(normal);
     const path = isForeign ? undefined : this.follow(normal, intent);
     if (path === undefined) {
       throw new Denied(
         'outside-workspace',
-        `${input} is outside the workspace. Call again with a relative path, such as ${nodePath.basename(normal)}.`,
+        `${input} is outside the workspace. Give a project's file by its relative path, and a throwaway one, in a call of its own, as $SCRATCH/${nodePath.basename(normal)}.`,
       );
     }
     if (intent !== 'read' && isInGitFolder(path)) {
@@ -128,7 +128,13 @@ export class Boundary {
     if (root.dir === undefined && !nodePath.isAbsolute(path)) {
       return /^\.\.(\/|$)|\\/.test(relative) ? undefined : pathOf(this.roots, { root, relative });
     }
-    const file = nodePath.resolve(root.dir ?? '', relative);
+    // A model cannot tell a composed accent in a name from a decomposed one.
+    const written = nodePath.resolve(root.dir ?? '', relative);
+    const forms = /\P{ASCII}/u.test(relative)
+      ? [relative, relative.normalize('NFC'), relative.normalize('NFD')]
+      : [];
+    const file =
+      forms.map((form) => nodePath.resolve(root.dir ?? '', form)).find(statAt) ?? written;
     if (intent !== 'remove' || !statAt(file)?.isSymbolicLink())
       return fromDiskPath(this.roots, realLocation(file));
     const parent = realLocation(nodePath.dirname(file));

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Chat } from '../chat/chat';
 import type { Affects } from '../chat/events';
 import type { Place } from '../exec/place';
@@ -5,12 +6,15 @@ import type { Shell } from '../exec/shell/shell';
 import { Denied } from '../util/errors';
 import type { ApprovalRequest, Approver } from './approver';
 import { grantsPower } from './boundary';
+import type { Disk } from './commands/ground';
 import type { Policy } from './policy';
-import { allowedBy, type Ruling } from './ruling';
+import { allowedBy, type Ruling, reasonText } from './ruling';
 
 export interface CommandAction {
   text: string;
   network: boolean;
+  /** From the first root. */
+  folder: string;
 }
 
 export interface Action {
@@ -36,6 +40,8 @@ export interface GateContext {
   shell: Shell;
   place(): Promise<Place>;
   isSecret(path: string): boolean;
+  disk: Disk;
+  scriptsIn(command: string): Promise<ApprovalRequest['scripts']>;
   unsaved(): string[];
   allowInWorkspace?(prefix: string): Promise<void>;
 }
@@ -99,7 +105,7 @@ export class Gate {
     if (affects === 'change') {
       return { action: 'allow', rule: 'propose', reason: 'It is reviewed before it is written.' };
     }
-    const { chat, shell, isSecret } = this.context;
+    const { chat, shell, isSecret, disk } = this.context;
     const allow = [...policy.allow, ...chat.ledger.allowedPrefixes];
     if (command) {
       const [{ judgeCommand }, { isolation, caveat }] = await Promise.all([
@@ -112,12 +118,14 @@ export class Gate {
         isolation,
         caveat,
         isSecret,
+        disk,
+        cwd: resolve(disk.roots[0] ?? '', command.folder),
       });
     }
     if (allow.includes(tool)) return allowedBy(tool);
     return {
       action: 'ask',
-      prefix: tool,
+      allowRules: [tool],
       rule: 'external-tool',
       reason: 'This tool acts directly: what it changes is not shown as a diff, drafted or undone.',
     };
@@ -134,7 +142,8 @@ export class Gate {
     signal: AbortSignal,
   ): Promise<void> {
     const { chat, approver } = this.context;
-    const { action, rule, reason, prefix } = ruling;
+    const { action, rule, objections, allowRules } = ruling;
+    const reason = reasonText(ruling);
     const { answers } = this.context.policy();
     signal.throwIfAborted();
     const record = (allowed: boolean, by: 'policy' | 'user' | 'yolo', why: string): void => {
@@ -155,13 +164,24 @@ export class Gate {
     }
 
     const unsaved = kind === 'command' ? this.context.unsaved() : [];
-    const answer = await approver.approve({ id, kind, subject, reason, prefix, unsaved }, signal);
+    const scripts = kind === 'command' ? await this.context.scriptsIn(subject) : undefined;
+    const request = {
+      id,
+      kind,
+      subject,
+      reason: ruling.reason,
+      objections,
+      allowRules,
+      scripts,
+      unsaved,
+    };
+    const answer = await approver.approve(request, signal);
     signal.throwIfAborted();
     const because = answer.reason ? ` Their reason: ${answer.reason}` : '';
     record(answer.approved, 'user', answer.approved ? reason : `The user rejected this.${because}`);
-    if (answer.always?.scope === 'chat') chat.emit({ type: 'grant', prefix: answer.always.prefix });
-    if (answer.always?.scope === 'workspace') {
-      await this.context.allowInWorkspace?.(answer.always.prefix);
+    for (const prefix of answer.always?.rules ?? []) {
+      if (answer.always?.scope === 'chat') chat.emit({ type: 'grant', prefix });
+      else await this.context.allowInWorkspace?.(prefix);
     }
   }
 }

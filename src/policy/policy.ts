@@ -6,8 +6,12 @@ export type Mode = z.infer<typeof Mode>;
 /** The user's standing decisions. Nothing in a repository can set them. */
 export interface Policy {
   mode: Mode;
-  /** Word prefixes of commands that run without asking. */
+  /** Word prefixes of commands, and whole command lines, that run without asking. */
   allow: string[];
+  /** Commands that only look at the workspace run without asking. */
+  allowsLooking: boolean;
+  /** False where a draft is applied with nobody to read it first. */
+  reviewsDrafts: boolean;
   /** Names of default denials that the user has lifted. */
   lifted: string[];
   /** An untrusted workspace is read-only, and its configuration is not loaded. */

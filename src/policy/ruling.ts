@@ -1,23 +1,37 @@
+import { oneLine } from '../util/text';
+
+/** One part of a command line that is not simply allowed. */
+export interface Objection {
+  part: string;
+  why: string;
+}
+
 export interface Ruling {
   /** `ask-person` needs a human: `--yolo` refuses it. */
   action: 'allow' | 'ask' | 'ask-person' | 'deny';
   rule: string;
   reason: string;
-  /** A prefix that would allow the command from now on. */
-  prefix?: string;
+  objections?: Objection[];
+  /** Rules that together would allow this from now on: word prefixes, or one whole line. */
+  allowRules?: string[];
   /** Saying yes opens the sandbox's network for this command. */
   network?: boolean;
 }
 
-const BY_STRICTNESS: Ruling['action'][] = ['allow', 'ask', 'ask-person', 'deny'];
-
-export function strictest(first: Ruling, ...rest: Ruling[]): Ruling {
-  // A question that no prefix could answer is the one worth showing.
-  const rank = ({ action, prefix }: Ruling): number =>
-    BY_STRICTNESS.indexOf(action) * 2 + (prefix ? 0 : 1);
-  return rest.reduce((worst, ruling) => (rank(ruling) > rank(worst) ? ruling : worst), first);
-}
-
 export function allowedBy(prefix: string): Ruling {
   return { action: 'allow', rule: `allow: ${prefix}`, reason: 'A rule allows it.' };
+}
+
+/** For those who get only text: the model, the log, and a program's callback. */
+export function reasonText({
+  objections = [],
+  reason,
+}: Pick<Ruling, 'objections' | 'reason'>): string {
+  const parts = objections.map(({ part, why }) => `\`${oneLine(part, 200)}\`: ${why}`);
+  return [...parts, reason].filter(Boolean).join(' ');
+}
+
+/** Such a rule allows only that very line, and nothing that starts with it. */
+export function isWholeLine(rules: string[]): boolean {
+  return rules.some((rule) => /[\n|&;<>]|^\w+=/.test(rule.replace(/'[^']*'|"[^"]*"/g, '')));
 }

@@ -7,6 +7,8 @@ import type { Workspace } from '../workspace/workspace';
 
 const NAMES = ['AGENTS.md', 'CLAUDE.md'];
 
+export type OnSkipped = (notice: string) => void;
+
 export function rootFolders({ roots }: Workspace): string[] {
   return roots.map((root) => pathOf(roots, { root, relative: '' }));
 }
@@ -16,6 +18,7 @@ export async function readForModel(
   workspace: Workspace,
   boundary: Boundary,
   path: string,
+  onSkipped: OnSkipped,
 ): Promise<string | undefined> {
   if (!(await workspace.stat(path))) return undefined;
   let real: string;
@@ -25,7 +28,10 @@ export async function readForModel(
     trace('Reading project rules', error);
     return undefined;
   }
-  return readOptionalText(workspace, real);
+  const text = await readOptionalText(workspace, real);
+  if (text === undefined)
+    onSkipped(`${path} was not loaded: it is not text. Remove its NUL bytes, or save it as UTF-8.`);
+  return text;
 }
 
 /** The rules that a folder sets for the agent, with a heading that says where they hold. */
@@ -34,10 +40,11 @@ export async function rulesIn(
   boundary: Boundary,
   folder: string,
   maxChars: number,
+  onSkipped: OnSkipped,
 ): Promise<string | undefined> {
   for (const name of NAMES) {
     const path = joinPath(folder, name);
-    const text = (await readForModel(workspace, boundary, path))?.trim();
+    const text = (await readForModel(workspace, boundary, path, onSkipped))?.trim();
     if (!text) continue;
     const rest = text.length > maxChars ? `\n[Cut here. Read ${path} for the rest.]` : '';
     return `Project rules${folder && ` for ${folder}/`}, from ${path}:\n${clipEnd(text, maxChars)}${rest}`;

@@ -6,7 +6,7 @@ import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import { joinPath } from '../workspace/paths';
 import type { Workspace } from '../workspace/workspace';
-import { readForModel, rootFolders } from './handbook';
+import { type OnSkipped, readForModel, rootFolders } from './handbook';
 
 export interface Skill {
   name: string;
@@ -30,7 +30,11 @@ function parseSkill(name: string, path: string, text: string): Skill {
   return { name, path, body, description: oneLine(stated ?? body, 240) };
 }
 
-export async function findSkills(workspace: Workspace, boundary: Boundary): Promise<Skill[]> {
+export async function findSkills(
+  workspace: Workspace,
+  boundary: Boundary,
+  onSkipped: OnSkipped = () => {},
+): Promise<Skill[]> {
   const skills: Skill[] = [];
   for (const folder of rootFolders(workspace).map((root) => joinPath(root, '.agents/skills'))) {
     if (!(await workspace.stat(folder))) continue;
@@ -39,7 +43,7 @@ export async function findSkills(workspace: Workspace, boundary: Boundary): Prom
     );
     for (const name of names.sort().slice(0, MAX_SKILLS)) {
       const path = `${folder}/${name}/SKILL.md`;
-      const text = await readForModel(workspace, boundary, path);
+      const text = await readForModel(workspace, boundary, path, onSkipped);
       if (text) skills.push(parseSkill(name, path, toLf(text)));
     }
   }

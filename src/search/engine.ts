@@ -1,7 +1,11 @@
+import { clipEnd } from '../util/text';
+
 export interface Match {
   path: string;
   line: number;
   text: string;
+  /** It only lies near a match. */
+  isContext?: boolean;
 }
 
 export interface Query {
@@ -10,13 +14,42 @@ export interface Query {
   /** A glob for file names that every wanted file matches. It only saves work. */
   nameGlob: string | undefined;
   wants(path: string): boolean;
+  /** The path is ignored itself, and was asked for by name. */
+  coversIgnored: boolean;
+  /** Of matches, less their context. */
   limit: number;
+  context: number;
   signal: AbortSignal;
+  onUnreadable(cause: string): void;
 }
 
-export const MAX_MATCH_CHARS = 300;
+const MAX_MATCH_CHARS = 300;
 
-/** Both methods skip hidden folders, dependencies, and what .gitignore covers. */
+/** Of a long line, the part around a match. */
+export function excerpt(line: string, matchAt: number): string {
+  const start =
+    line.length > MAX_MATCH_CHARS && matchAt > MAX_MATCH_CHARS / 2
+      ? matchAt - MAX_MATCH_CHARS / 3
+      : 0;
+  return (
+    (start > 0 ? '…' : '') +
+    clipEnd(
+      line
+        .slice(start)
+        .replace(/^[\udc00-\udfff]/, '')
+        .trimEnd(),
+      MAX_MATCH_CHARS,
+    )
+  );
+}
+
+/** The first matches, with their context. */
+export function firstMatches(all: Match[], limit: number): Match[] {
+  let count = 0;
+  return all.filter(({ isContext }) => (isContext ? count <= limit : ++count <= limit));
+}
+
+/** Both methods skip git's data, dependencies, and what .gitignore covers. */
 export interface SearchEngine {
   /** Newest first. */
   list(query: Query): Promise<string[]>;

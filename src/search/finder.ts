@@ -1,12 +1,14 @@
-import picomatch from 'picomatch';
 import type { Changeset } from '../changes/changeset';
-import { hasCode } from '../util/errors';
-import { NEVER_SOURCE } from '../workspace/gitignore';
+import { globMatcher } from '../text/glob';
+import { hasCode, Problem } from '../util/errors';
+import { trace } from '../util/trace';
+import { GitIgnore, NEVER_SOURCE } from '../workspace/gitignore';
 import { below, locate } from '../workspace/paths';
+import { readOptionalText } from '../workspace/read-text';
 import { doesNotExist, type FileState } from '../workspace/workspace';
-import type { Match, Query, SearchEngine } from './engine';
+import { firstMatches, type Match, type Query, type SearchEngine } from './engine';
 import { lineMatcher } from './match-lines';
-import { findRipgrep, Ripgrep } from './ripgrep';
+import { findRipgrep, Ripgrep, RipgrepFailed } from './ripgrep';
 import { newestFirst, Walk } from './walk';
 
 export interface Scope {
@@ -15,7 +17,12 @@ export interface Scope {
   glob: string | undefined;
   limit: number;
   signal: AbortSignal;
+  /** Lines to give before and after each match. */
+  context?: number;
+  onUnreadable?(cause: string): void;
 }
+
+const TIME_LIMIT_MS = 60_000;
 
 /** Lists and searches the workspace as the agent sees it: with unsaved buffers and its own draft. */
 export class Finder {
@@ -38,27 +45,25 @@ export class Finder {
     const { inMemory, onDisk } = await this.gather(scope, (engine, query) =>
       engine.search(pattern, query),
     );
-    const matchLines = inMemory.size > 0 ? lineMatcher(pattern) : () => [];
+    const matchLines = inMemory.size > 0 ? lineMatcher(pattern, scope.context ?? 0) : () => [];
     const { workspace } = this.changeset;
     const matches = [...inMemory].flatMap(([path, state]) =>
       matchLines(path, state, workspace.encoding(path)),
     );
-    return [...matches, ...onDisk.flat()]
-      .slice(0, scope.limit)
-      .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
+    return firstMatches([...matches, ...onDisk.flat()], scope.limit).sort(
+      (a, b) => a.path.localeCompare(b.path) || a.line - b.line,
+    );
   }
 
   private async gather<T>(
-    given: Scope,
+    scope: Scope,
     ask: (engine: SearchEngine, query: Query) => Promise<T[]>,
   ): Promise<{ inMemory: Map<string, FileState>; onDisk: T[][] }> {
-    const glob = process.platform === 'win32' ? given.glob?.replaceAll('\\', '/') : given.glob;
-    const scope = { ...given, glob };
     const { workspace } = this.changeset;
     const overDisk = await this.changeset.overDisk();
     const coversRoots = scope.path === '' && workspace.roots.length > 1;
     const starts = coversRoots ? workspace.roots.map(({ name }) => name) : [scope.path];
-    const matchesGlob = globMatcher(scope, starts);
+    const matchesGlob = matcherOf(scope, starts);
     const isWanted = (path: string): boolean => matchesGlob(path) && !this.isHidden(path);
     const inMemory = new Map(
       [...overDisk].filter(
@@ -70,8 +75,25 @@ export class Finder {
     for (const path of starts) {
       if (!(await workspace.stat(path))) continue;
       const wants = (file: string): boolean => !overDisk.has(file) && isWanted(file);
-      const query = { ...scope, path, wants, nameGlob: nameGlobOf(scope.glob) };
-      onDisk.push(await this.withEngine(path, (engine) => ask(engine, query)));
+      const timeLimit = AbortSignal.timeout(TIME_LIMIT_MS);
+      const query: Query = {
+        context: 0,
+        onUnreadable() {},
+        ...scope,
+        path,
+        wants,
+        nameGlob: nameGlobOf(scope.glob),
+        coversIgnored: await new GitIgnore((file) =>
+          readOptionalText(workspace, file),
+        ).ignoresAlong(path),
+        signal: AbortSignal.any([scope.signal, timeLimit]),
+      };
+      const found = await this.withEngine(path, (engine) => ask(engine, query)).catch((error) => {
+        throw timeLimit.aborted
+          ? new Problem('That took over a minute. Narrow the pattern or the path.')
+          : error;
+      });
+      onDisk.push(found);
     }
     if (onDisk.length === 0 && inMemory.size === 0) throw doesNotExist(scope.path);
     return { inMemory, onDisk };
@@ -86,24 +108,21 @@ export class Finder {
     try {
       if (program) return await work(new Ripgrep(program, workspace.roots));
     } catch (error) {
-      if (!hasCode(error, 'ENOENT', 'EACCES', 'ENOEXEC')) throw error;
+      if (!(error instanceof RipgrepFailed) && !hasCode(error, 'ENOENT', 'EACCES', 'ENOEXEC'))
+        throw error;
+      trace('Searching without ripgrep', error);
     }
     return work(new Walk(workspace));
   }
 }
 
-/** A glob without a slash matches names at any depth, as in .gitignore. */
-function globMatcher({ glob, path: folder }: Scope, starts: string[]): (path: string) => boolean {
+function matcherOf({ glob, path: folder }: Scope, starts: string[]): (path: string) => boolean {
   if (!glob || glob === '**/*') return () => true;
-  const matches = picomatch(glob.replace(/^\.\//, ''), {
-    dot: true,
-    basename: !glob.includes('/'),
-  });
+  const matches = globMatcher(glob.replace(/^!?(\.\/)?/, ''));
   return (path) => {
+    if (glob.startsWith('/')) return matches(below(folder, path) ?? '');
     const spellings = [path, ...[folder, ...starts].map((start) => below(start, path) ?? path)];
-    return glob.startsWith('!')
-      ? spellings.every((name) => matches(name))
-      : spellings.some((name) => matches(name));
+    return spellings.some(matches) !== glob.startsWith('!');
   };
 }
 
@@ -116,6 +135,6 @@ function nameGlobOf(glob: string | undefined): string | undefined {
 function isListed(starts: string[], path: string): boolean {
   return starts.some((start) => {
     const folders = start === path ? [] : below(start, path)?.split('/').slice(0, -1);
-    return folders?.every((name) => !name.startsWith('.') && !NEVER_SOURCE.includes(name));
+    return folders?.every((name) => !NEVER_SOURCE.includes(name));
   });
 }

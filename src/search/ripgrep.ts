@@ -1,18 +1,37 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
+import * as z from 'zod';
+import { decode } from '../text/encoding';
 import { assetPath, packageRoot } from '../util/assets';
 import { childEnvironment } from '../util/environment';
 import { Problem } from '../util/errors';
-import { clipEnd } from '../util/text';
-import { NEVER_SOURCE } from '../workspace/gitignore';
-import { locate, pathOf } from '../workspace/paths';
+import { clipEnd, parseJson } from '../util/text';
+import { GitIgnore, NEVER_SOURCE } from '../workspace/gitignore';
+import { locate, pathOf, relativeInside } from '../workspace/paths';
+import { repositoryOf } from '../workspace/repository';
 import type { Root } from '../workspace/workspace';
-import { MAX_MATCH_CHARS, type Match, type Query, type SearchEngine } from './engine';
+import { excerpt, type Match, type Query, type SearchEngine } from './engine';
 
 export const NOT_SOURCE_GLOBS = NEVER_SOURCE.map((name) => `--glob=!${name}`);
-const EXCLUSIONS = ['--hidden', '--no-require-git', '--glob=!.*/', ...NOT_SOURCE_GLOBS];
+// As in `rg: ./x: Permission denied (os error 13)`.
+const ABOUT_ONE_FILE = /^(rg: )?\.[\\/].*(os error \d+|line \d+: )/;
+
+const Text = z.object({ text: z.string().optional(), bytes: z.string().optional() });
+const Line = z.object({
+  type: z.enum(['match', 'context']),
+  data: z.object({
+    path: Text,
+    lines: Text,
+    line_number: z.number(),
+    submatches: z.array(z.object({ start: z.number() })),
+  }),
+});
+
+/** It did not finish, so what it found may not be all. */
+export class RipgrepFailed extends Error {}
 
 /** Our own copy: the VSIX carries it, and npm installs it. The editor's copy moves about. */
 export function findRipgrep(): string | undefined {
@@ -32,10 +51,10 @@ export function findRipgrep(): string | undefined {
 export function runRipgrep(
   program: string,
   args: string[],
-  options: { cwd: string; signal?: AbortSignal },
+  { onUnreadable, ...options }: { cwd: string } & Partial<Pick<Query, 'signal' | 'onUnreadable'>>,
   onLine: (line: string) => boolean,
 ): Promise<void> {
-  const child = spawn(program, ['--no-config', '--no-messages', '--path-separator=/', ...args], {
+  const child = spawn(program, ['--no-config', '--path-separator=/', ...args], {
     ...options,
     env: childEnvironment(),
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -53,15 +72,46 @@ export function runRipgrep(
     if (!lines.every(onLine)) child.kill();
   });
   return new Promise((resolve, reject) => {
-    child.on('error', reject).on('close', () => {
-      const isBadPattern = /regex|PCRE2|not allowed/.test(errors);
-      if (isBadPattern) {
-        reject(new Problem(`The pattern is not a valid regex: ${clipEnd(errors, 400)}`));
+    child.on('error', reject).on('close', (status) => {
+      const lines = errors.split(/\r?\n/).filter(Boolean);
+      const others = lines.filter(
+        (line) => !ABOUT_ONE_FILE.test(line) && !/No files were searched|--debug/.test(line),
+      );
+      const hasEnded =
+        child.killed || status === 0 || status === 1 || (lines.length > 0 && others.length === 0);
+      if (/regex|PCRE2|not allowed/.test(others.join())) {
+        reject(
+          new Problem(
+            `The pattern is not a valid regex, or takes too long: ${clipEnd(errors, 400)}`,
+          ),
+        );
+      } else if (!hasEnded) {
+        reject(new RipgrepFailed(`ripgrep ended with ${status}: ${clipEnd(errors, 400)}`));
       } else {
+        for (const line of lines.filter(
+          (own) => ABOUT_ONE_FILE.test(own) && own.includes('os error'),
+        ))
+          onUnreadable?.(line.replace(/^(rg: )?\../, ''));
         resolve();
       }
     });
   });
+}
+
+function bytesOf({ text, bytes = '' }: z.infer<typeof Text>): Buffer {
+  return text === undefined ? Buffer.from(bytes, 'base64') : Buffer.from(text);
+}
+
+/** Rules from above count only inside a repository that the root is part of. */
+async function ignoreFlags(dir: string, { coversIgnored }: Query): Promise<string[]> {
+  if (coversIgnored) return ['--no-ignore', '--glob=!.git'];
+  const top = repositoryOf(dir)?.top;
+  const rules = new GitIgnore((path) =>
+    readFile(join(top ?? dir, path), 'utf8').catch(() => undefined),
+  );
+  if (top && !(await rules.ignoresAlong(relativeInside(top, dir) ?? ''))) return NOT_SOURCE_GLOBS;
+  const own = existsSync(join(dir, '.gitignore')) ? ['--ignore-file=.gitignore'] : [];
+  return ['--no-require-git', '--no-ignore-parent', ...own, ...NOT_SOURCE_GLOBS];
 }
 
 export class Ripgrep implements SearchEngine {
@@ -70,53 +120,70 @@ export class Ripgrep implements SearchEngine {
     private readonly roots: Root[],
   ) {}
 
-  list(query: Query): Promise<string[]> {
-    return this.collect(['--files', '--sortr=modified'], query, (path) => path);
+  async list(query: Query): Promise<string[]> {
+    const found: string[] = [];
+    await this.run(['--files', '--sortr=modified'], query, (line, wanted) => {
+      found.push(...wanted(line));
+      return found.length < query.limit;
+    });
+    return found;
   }
 
-  search(pattern: string, query: Query): Promise<Match[]> {
-    const format = [
-      '--null',
-      '--line-number',
-      '--with-filename',
-      '--no-heading',
-      '--max-columns=2000',
-      '--max-columns-preview',
+  async search(pattern: string, query: Query): Promise<Match[]> {
+    const found: Match[] = [];
+    let count = 0;
+    const args = [
+      '--json',
+      '--crlf',
+      '--engine=auto',
+      `--context=${query.context}`,
+      `--regexp=${pattern}`,
     ];
-    return this.collect(
-      [...format, '--crlf', '--engine=auto', `--regexp=${pattern}`],
-      query,
-      (path, rest) => {
-        const colon = rest.indexOf(':');
-        const line = Number(rest.slice(0, colon));
-        const text = clipEnd(rest.slice(colon + 1).trimEnd(), MAX_MATCH_CHARS);
-        return line > 0 ? { path, line, text } : undefined;
-      },
-    );
+    await this.run(args, query, (line, wanted) => {
+      const { type, data } = Line.safeParse(parseJson(line)).data ?? {};
+      const [path] = data ? wanted(bytesOf(data.path).toString()) : [];
+      if (!data || !path) return true;
+      const [bytes, start] = [bytesOf(data.lines), data.submatches[0]?.start ?? 0];
+      const text = excerpt(
+        data.lines.text ?? decode(bytes)?.text ?? '',
+        bytes.subarray(0, start).toString().length,
+      );
+      found.push({
+        path,
+        line: data.line_number,
+        text,
+        ...(type === 'context' && { isContext: true }),
+      });
+      return type === 'context' || ++count < query.limit;
+    });
+    return found;
   }
 
-  private async collect<T>(
+  private async run(
     args: string[],
     query: Query,
-    parse: (path: string, rest: string) => T | undefined,
-  ): Promise<T[]> {
+    onLine: (line: string, wanted: (file: string) => string[]) => boolean,
+  ): Promise<void> {
     const { root, relative } = locate(this.roots, query.path);
+    const { signal, onUnreadable } = query;
+    const cwd = root.dir ?? '';
     // A --glob would override .gitignore; a file type does not.
     const names = query.nameGlob ? [`--type-add=wanted:${query.nameGlob}`, '--type=wanted'] : [];
-    const allArgs = [...EXCLUSIONS, ...names, ...args, '--', `./${relative}`];
-    const found: T[] = [];
-    await runRipgrep(
-      this.program,
-      allArgs,
-      { cwd: root.dir ?? '', signal: query.signal },
-      (line) => {
-        const [file = '', rest = ''] = line.split('\0');
-        const path = pathOf(this.roots, { root, relative: file.slice('./'.length) });
-        const value = file.startsWith('./') && query.wants(path) ? parse(path, rest) : undefined;
-        if (value !== undefined) found.push(value);
-        return found.length < query.limit;
-      },
+    const all = [
+      '--hidden',
+      ...(await ignoreFlags(cwd, query)),
+      ...names,
+      ...args,
+      '--',
+      `./${relative}`,
+    ];
+    const wanted = (file: string): string[] => {
+      const name = sep === '/' ? file : file.replaceAll(sep, '/');
+      const path = pathOf(this.roots, { root, relative: name.slice('./'.length) });
+      return name.startsWith('./') && query.wants(path) ? [path] : [];
+    };
+    await runRipgrep(this.program, all, { cwd, signal, onUnreadable }, (line) =>
+      onLine(line, wanted),
     );
-    return found;
   }
 }

@@ -1,4 +1,4 @@
-import { traced } from '../util/trace';
+import { messageOf } from '../util/errors';
 import { GitIgnore } from '../workspace/gitignore';
 import { joinPath } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
@@ -17,14 +17,17 @@ export class Walk implements SearchEngine {
   }
 
   async search(pattern: string, query: Query): Promise<Match[]> {
-    const matchLines = lineMatcher(pattern);
+    const matchLines = lineMatcher(pattern, query.context);
     let matches: Match[] = [];
     for await (const path of this.files(query)) {
-      const state = await this.workspace.read(path).catch(traced(`Searching ${path}`, ABSENT));
+      const state = await this.workspace.read(path).catch((error) => {
+        query.onUnreadable(`${path}: ${messageOf(error)}`);
+        return ABSENT;
+      });
       matches = matches.concat(matchLines(path, state, this.workspace.encoding(path)));
-      if (matches.length >= query.limit) break;
+      if (matches.filter(({ isContext }) => !isContext).length >= query.limit) break;
     }
-    return matches.slice(0, query.limit);
+    return matches;
   }
 
   private async *files(query: Query): AsyncGenerator<string> {
@@ -35,12 +38,16 @@ export class Walk implements SearchEngine {
     const folders = start?.kind === 'folder' ? [query.path] : [];
     for (const folder of folders) {
       query.signal.throwIfAborted();
-      for (const [name, kind] of await workspace
-        .list(folder)
-        .catch(traced(`Listing ${folder}`, []))) {
+      for (const [name, kind] of await workspace.list(folder).catch((error) => {
+        query.onUnreadable(`${folder}: ${messageOf(error)}`);
+        return [];
+      })) {
         const path = joinPath(folder, name);
-        if (await gitIgnore.ignores(path, kind === 'folder')) continue;
-        if (kind === 'folder' && !name.startsWith('.')) folders.push(path);
+        if (
+          query.coversIgnored ? name === '.git' : await gitIgnore.ignores(path, kind === 'folder')
+        )
+          continue;
+        if (kind === 'folder') folders.push(path);
         if (kind === 'file' && query.wants(path)) yield path;
       }
     }

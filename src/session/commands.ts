@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { type CheckResult, keyOf } from '../checks/check';
 import { Line } from '../checks/line';
 import { obstacleTo, outcomeOf } from '../checks/outcome';
@@ -6,6 +7,7 @@ import { isCheck, spellingOf } from '../checks/roles';
 import type { Content, Place } from '../exec/place';
 import type { Jobs } from '../exec/process/jobs';
 import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
+import { inFolder } from '../exec/shell/script';
 import { detectShell } from '../exec/shell/shell';
 import type { Step } from '../exec/shell/steps';
 import { BROKEN_PIPE } from '../exec/shell/watch';
@@ -44,7 +46,12 @@ export class AgentCommands implements Commands {
   async start(request: Parameters<Commands['start']>[0]): ReturnType<Commands['start']> {
     const place = await this.place();
     await this.noteStart(place);
-    return startJob(place, await this.content(), request, this.jobs);
+    return startJob(
+      place,
+      await this.content(),
+      { ...request, scratchpad: this.session.scratchpad.open() },
+      this.jobs,
+    );
   }
 
   async run(request: Parameters<Commands['run']>[0]): Promise<Finished> {
@@ -55,7 +62,12 @@ export class AgentCommands implements Commands {
     const watch = [...line.checks, ...line.installs];
     const isCheck = line.checks.length > 0;
     const runIt = (): Promise<Finished> =>
-      runCommand(place, content, { ...request, folder: '', isCheck, watch }, this.jobs);
+      runCommand(
+        place,
+        content,
+        { ...request, scratchpad: session.scratchpad.open(), isCheck, watch },
+        this.jobs,
+      );
     const run = (): Promise<Finished> => {
       if (line.onlyLooks) return runIt();
       if (!drafting) return withCheckpoint(session, request.callId, this.boundary, runIt);
@@ -93,11 +105,16 @@ export class AgentCommands implements Commands {
       });
       subject.doubts.push(...doubts);
       for (const step of line.checks) {
-        const result = await this.resultOf(step, { line, place, finished, subject });
+        const result = await this.resultOf(
+          step,
+          { line, place, finished, subject },
+          request.folder,
+        );
         if (result) session.chat.emit({ type: 'checked', result });
       }
     }
-    return noted(finished, line.installPart(installs));
+    const install = line.installPart(installs);
+    return noted(finished, install && inFolder(request.folder, install));
   }
 
   async noteOn(path: string): Promise<string | undefined> {
@@ -130,12 +147,15 @@ export class AgentCommands implements Commands {
   private async resultOf(
     step: Step,
     { line, place, finished, subject }: Overheard,
+    startedIn: string,
   ): Promise<CheckResult | undefined> {
     const { cause } = finished;
     // A check that was cut short has left no record.
     const isCut =
       cause !== 'exited' && step === line.checks.find((one) => !finished.watched.has(one));
-    const watched = isCut ? { exitCode: 1, cwd: place.dir, piped: '' } : finished.watched.get(step);
+    const watched = isCut
+      ? { exitCode: 1, cwd: join(place.dir, startedIn), piped: '' }
+      : finished.watched.get(step);
     const dirs = [place.dir, rootDir(this.session.host.workspace)];
     const [folder] = dirs.flatMap((dir) => (watched && relativeInside(dir, watched.cwd)) ?? []);
     const kind = line.roleOf(step);
@@ -160,7 +180,7 @@ export class AgentCommands implements Commands {
       obstacle: obstacleTo(outcome, finished.obstacleIn),
       ...(onlyMoves
         ? { command: step.text, folder }
-        : { command: [...leadUp, step].map(({ text }) => text).join(' && '), folder: '' }),
+        : { command: [...leadUp, step].map(({ text }) => text).join(' && '), folder: startedIn }),
       key: keyOf({ command: spellingOf(step), folder }),
       kind,
       source: 'model',
@@ -170,6 +190,9 @@ export class AgentCommands implements Commands {
         ...outcome.doubts,
         ...(isPass ? doubtsAbout(step, line, outcome, definition) : []),
         ...(!isPass && line.changesAfter(step) ? [CHANGES_AFTER] : []),
+        ...(step.text.includes('SCRATCH')
+          ? ['It used the scratchpad, which Accept will not write.']
+          : []),
         ...doubts,
         ...subject.doubts,
       ],

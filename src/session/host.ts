@@ -25,6 +25,8 @@ export interface Settings extends Policy, Allowance {
 export const DEFAULT_SETTINGS: Settings = {
   mode: 'standard',
   allow: [],
+  allowsLooking: true,
+  reviewsDrafts: true,
   lifted: [],
   answers: 'person',
   reviewMode: 'step',

@@ -127,7 +127,7 @@ export class Places {
     return this.host.sandbox?.() ?? findSandbox(this.host.home);
   }
 
-  private readonly findHidden: FindHidden = async (age) => {
+  readonly findHidden: FindHidden = async (age) => {
     const { latest, host } = this;
     const { workTrees } = await this.checkout();
     if (latest && (age === 'now' || !latest.hidden)) {

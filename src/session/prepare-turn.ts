@@ -10,6 +10,7 @@ import { topEntries } from '../project/top-entries';
 import { builtInsBeside } from '../tools/all';
 import { applyPatch } from '../tools/apply-patch';
 import { Files } from '../tools/files';
+import { knowledgeIn } from '../tools/knowledge';
 import { AgentCommands } from './commands';
 import { reportDrafted } from './edit-report';
 import type { Settings } from './host';
@@ -58,13 +59,18 @@ export async function prepareTurn(
     patches: expectsPatches(model.name) && builtIns.includes(applyPatch),
     inbox,
     budget: new Budget(settings()),
-    files: new Files(changeset, boundary, chat),
+    files: new Files(changeset, boundary, knowledgeIn(chat)),
+    scratchpad: session.scratchpad,
     commands: new AgentCommands(session, place, drafting, boundary),
     checks: (await evidence.named()).map(titleOf),
     beforeActing: () => evidence.noteStart(),
     sendsWorkBack: () => work.sendsBack(turn),
     entries: session.entries,
-    handbook: settings().trusted ? await loadHandbook(host.workspace, boundary, window.size) : '',
+    handbook: settings().trusted
+      ? await loadHandbook(host.workspace, boundary, window.size, (notice) =>
+          chat.tellUserOnce(notice),
+        )
+      : '',
     tools: () => [
       ...builtIns,
       ...(assignment?.tools ?? []),

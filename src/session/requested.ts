@@ -12,7 +12,7 @@ import { namingRealChanges } from './command-changes';
 import type { Session } from './session';
 
 export function gateFor(
-  { host, chat }: Session,
+  { host, chat, places, scratchpad }: Session,
   boundary: Boundary,
   context: Pick<GateContext, 'place' | 'policy' | 'unsaved'>,
 ): Gate {
@@ -22,6 +22,13 @@ export function gateFor(
     approver: host.approver,
     shell: detectShell(),
     isSecret: boundary.namesHidden,
+    disk: {
+      roots: host.workspace.roots.flatMap((root) => root.dir ?? []),
+      scratchpad: scratchpad.dir,
+      hides: boundary.hidesOnDisk,
+      findHidden: () => places.findHidden('now'),
+    },
+    scriptsIn: (command) => scratchpad.filesNamedIn(command),
     allowInWorkspace: host.allowInWorkspace,
   });
 }
@@ -49,7 +56,7 @@ export async function runRequested(session: Session, request: Requested): Promis
       policy: () => host.settings(),
       unsaved: () => [],
     });
-    const command = { text, network: false };
+    const command = { text, network: false, folder: request.folder };
     const { network } = await gate.admit(
       { id, tool, affects: 'run', subject: text, command, approved },
       signal,

@@ -10,9 +10,11 @@ import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
 import { waitingCalls } from '../chat/waiting';
 import { Draft, SCRATCH } from '../draft/draft';
+import { scratchpadFolder } from '../exec/copy/pool';
 import type { Keeping } from '../exec/place';
 import { Jobs } from '../exec/process/jobs';
 import { ModelError } from '../model/errors';
+import { Scratchpad } from '../tools/scratchpad';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { trace, traced } from '../util/trace';
@@ -42,6 +44,7 @@ export class Session {
   readonly evidence: Evidence;
   readonly leftovers: Leftovers;
   readonly originals: Originals;
+  readonly scratchpad: Scratchpad;
   readonly checker = new Checker(this);
   readonly inbox: UserMessage[] = [];
   window: ContextWindow | undefined;
@@ -65,6 +68,7 @@ export class Session {
       join(this.draft.folder, SCRATCH),
       join(chat.folder, SCRATCH_LOCK),
     );
+    this.scratchpad = new Scratchpad(scratchpadFolder(host.home, chat.folder));
     this.leftovers = new Leftovers(this.places.scratch);
     this.originals = new Originals(host.home, join(this.places.scratch, 'originals'));
     this.evidence = new Evidence(host, chat, this.draft, this.edits.checkpoints);
@@ -122,6 +126,7 @@ export class Session {
   async close(): Promise<void> {
     await this.stop();
     await this.places.reset(this.keeping);
+    this.scratchpad.removeIfEmpty();
     if (!existsSync(this.draft.folder)) return;
     const tidy = async (): Promise<void> => {
       await this.draft.load();

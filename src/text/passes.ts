@@ -1,6 +1,6 @@
 import { escapeRegExp } from '../util/text';
 import { bareLines } from './lines';
-import { foldLookAlikes, keepOwnCharacters, restyleLines } from './restyle';
+import { foldLookAlikes, keepOwnCharacters, restyleLines, unclearDepth } from './restyle';
 
 const MAX_PATTERN_CHARS = 10_000;
 
@@ -22,13 +22,23 @@ function occurrences(text: string, part: string): number[] {
   return starts;
 }
 
+/** One line, quoted with too little indentation, does not say how deep the lines after it lie. */
+function assertDepthIsClear(text: string, start: number, oldText: string, newText: string): void {
+  const before = text.slice(text.lastIndexOf('\n', start - 1) + 1, start);
+  const isShort = start > 0 && /^[ \t]+$/.test(before) && /^[ \t]+\S[^\n]*\n?$/.test(oldText);
+  if (isShort && /\n.*\S/.test(newText)) throw unclearDepth();
+}
+
 const exactly: MatchPass = {
   exact: true,
   find: (text, oldText, newText) =>
     occurrences(text, oldText).map((start) => ({
       start,
       end: start + oldText.length,
-      replacement: () => newText,
+      replacement() {
+        assertDepthIsClear(text, start, oldText, newText);
+        return newText;
+      },
     })),
 };
 

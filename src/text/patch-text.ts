@@ -6,7 +6,7 @@ import { anchoredBlocks, type Block } from './patch-anchors';
 import type { PatchHunk } from './patch-format';
 import { splice } from './replace';
 
-function sideOf({ lines }: PatchHunk, without: string): string {
+export function sideOf({ lines }: PatchHunk, without: string): string {
   return lines.flatMap(({ mark, text }) => (mark === without ? [] : `${text}\n`)).join('');
 }
 

@@ -1,4 +1,5 @@
 import { diffWordsWithSpace } from 'diff';
+import { Problem } from '../util/errors';
 import { findHunks } from './hunks';
 
 // One character for one, so that offsets in the folded text hold in the original.
@@ -86,17 +87,58 @@ function indentTranslator(
   };
 }
 
-/** Rewrites the model's new lines in the style of the file's `own` lines, which `oldLines` matched. */
-export function restyleLines(
-  file: string[],
+export function unclearDepth(): Problem {
+  return new Problem(
+    "The text is in the file with other indentation, so the block that the new lines belong to is unclear. Copy its whole lines exactly, with the file's indentation.",
+  );
+}
+
+/** Where only the first line differs in its indentation, the model's text starts in mid-line. */
+function fromLineStart(
   own: string[],
   oldLines: string[],
   newLines: string[],
+): [string[], string[]] {
+  const [first = '', ...rest] = oldLines;
+  const missing = indentOf(own[0] ?? '').slice(indentOf(first).length);
+  const isRestExact = rest.every(
+    (line, index) => !line.trim() || indentOf(line) === indentOf(own[index + 1] ?? ''),
+  );
+  if (!missing || !isRestExact || !rest.some((line) => line.trim())) return [oldLines, newLines];
+  const completed = (lines: string[]): string[] =>
+    lines.map((line, index) => (index === 0 && line.trim() ? missing + line : line));
+  return [completed(oldLines), completed(newLines)];
+}
+
+/** Rewrites the model's new lines in the style of the file's `own` lines, which `givenOld` matched. */
+export function restyleLines(
+  file: string[],
+  own: string[],
+  givenOld: string[],
+  givenNew: string[],
 ): string[] {
+  const [oldLines, newLines] = fromLineStart(own, givenOld, givenNew);
+  const depths = new Map(
+    oldLines.flatMap((line, index) =>
+      line.trim() ? [[`${indentOf(line)}|${indentOf(own[index] ?? '')}`, index] as const] : [],
+    ),
+  );
+  // A line must lie deeper than, level with or outside each matched line, as the model wrote it.
+  const keepsItsBlock = (line: string, indent: string): boolean =>
+    [...depths.values()].every(
+      (index) =>
+        Math.sign(widthOf(indentOf(line)) - widthOf(indentOf(oldLines[index] ?? ''))) ===
+        Math.sign(widthOf(indent) - widthOf(indentOf(own[index] ?? ''))),
+    );
   const translateIndent = indentTranslator(file, own, oldLines, newLines);
   const restyle = (line: string, partner: number | undefined, near: number): string => {
     if (line.trim() === '') return line;
     const indent = translateIndent(indentOf(line), partner ?? near);
+    const staysInPlace =
+      partner !== undefined &&
+      indentOf(line) === indentOf(oldLines[partner] ?? '') &&
+      oldLines[partner]?.trim();
+    if (!staysInPlace && !keepsItsBlock(line, indent)) throw unclearDepth();
     if (partner === undefined) return indent + line.trimStart();
     const [ownLine = '', oldLine = ''] = [own[partner], oldLines[partner]];
     const trail = trailOf(line) === trailOf(oldLine) ? trailOf(ownLine) : trailOf(line);

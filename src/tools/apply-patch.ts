@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { argumentsIn, type ToolCall } from '../model/model';
 import { type FilePatch, parsePatch } from '../text/patch-format';
-import { patchText } from '../text/patch-text';
+import { patchText, sideOf } from '../text/patch-text';
 import { Problem } from '../util/errors';
-import { ABSENT, contentHash } from '../workspace/workspace';
+import { ABSENT } from '../workspace/workspace';
 import type { Files } from './files';
 import { defineTool, type ToolOutput } from './tool';
 
@@ -16,7 +16,11 @@ type Update = Extract<FilePatch, { action: 'Update' }>;
 
 async function update({ path, hunks, movesTo }: Update, files: Files): Promise<ToolOutput> {
   const file = await files.openExisting(path, 'change');
-  if (hunks.length > 0) files.requireRead(file);
+  if (hunks.length > 0)
+    files.knowledge.requireRead(
+      file,
+      hunks.map((hunk) => sideOf(hunk, '+')),
+    );
   const text = patchText(file.text, hunks);
   const stays = (to: string): boolean =>
     files.resolve(to, 'change') === file.path && !files.respelt(to, file.path);
@@ -31,7 +35,7 @@ async function update({ path, hunks, movesTo }: Update, files: Files): Promise<T
       { path: file.path, base, next: ABSENT },
       { path: target, base: ABSENT, next },
     ],
-    seen: files.isKnown(file) ? { [target]: contentHash(next) } : undefined,
+    seen: files.knowledge.after(file, { path: target, state: next, text }),
   };
 }
 
@@ -71,6 +75,13 @@ export const applyPatch = defineTool({
     ' context\n-old\n+new\n*** Add File: path\n+line\n*** Delete File: path\n*** End Patch',
   schema: z.object({ input: z.string() }),
   mend: ({ patch, ...args }) => ({ input: patch, ...args }),
+  inScratchpad({ input }, scratchpad) {
+    const paths = [...input.matchAll(PATHS)].map(([, path]) => scratchpad.pathOf(path?.trim()));
+    if (paths.length === 0 || paths.includes(undefined)) return undefined;
+    return {
+      input: input.replace(PATHS, (line, path) => line.replace(path, () => paths.shift() ?? '')),
+    };
+  },
   affects: 'change',
   icon: 'edit',
   title: ({ input }) =>

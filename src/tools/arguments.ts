@@ -27,6 +27,20 @@ function mended(
   return result;
 }
 
+/** The arguments that a schema has passed over. A null says nothing, so nothing is lost with it. */
+function droppedFrom(given: unknown, parsed: unknown): string[] {
+  if (!given || !parsed || typeof given !== 'object' || typeof parsed !== 'object') return [];
+  return Object.entries(given).flatMap(([name, value]) =>
+    name in parsed
+      ? droppedFrom(value, (parsed as Record<string, unknown>)[name]).map(
+          (inner) => `${name}.${inner}`,
+        )
+      : value === null
+        ? []
+        : name,
+  );
+}
+
 /** Broken JSON is never repaired: half of a file's content would parse too. */
 export function parseArguments<Args>(
   { schema, mend }: Pick<Tool<Args>, 'schema' | 'mend'>,
@@ -38,12 +52,14 @@ export function parseArguments<Args>(
   const args = mend?.(given) ?? given;
   const first = schema.safeParse(args);
   const parsed = first.success ? first : schema.safeParse(mended(args, first.error.issues));
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path, message }) =>
+  const unknown = parsed.success ? droppedFrom(args, parsed.data) : [];
+  if (parsed.success && unknown.length === 0) return parsed.data;
+  const faults = (parsed.error?.issues ?? []).map(({ path, message }) =>
     message.endsWith('received undefined')
       ? `${path.join('.')} is missing`
       : `${path.join('.')}: ${message}`,
   );
+  faults.push(...unknown.map((name) => `there is no argument ${name}`));
   throw new InvalidCall(
     `Bad arguments, so nothing was done: ${faults.join('; ')}. Call it again as ${usage()}.`,
   );

@@ -1,9 +1,11 @@
+import { extname } from 'node:path';
 import * as z from 'zod';
 import type { SourcePosition } from '../code/language';
-import { outlineText } from '../code/outline';
+import { grammarOf, outlineText } from '../code/outline';
 import { bareLines, numbered } from '../text/lines';
 import { Problem } from '../util/errors';
 import { clipEnd, joinLines } from '../util/text';
+import { isCode } from '../workspace/file-kinds';
 import {
   type Definition,
   definitionsOf,
@@ -48,6 +50,15 @@ async function definitionAt(
   };
 }
 
+function unsupported(paths: string[]): string | undefined {
+  const ending = paths.filter((path) => isCode(path) && !grammarOf(path, '')).map(extname)[0];
+  const language = ending && (/^\.[ch]$/.test(ending) ? `C (${ending})` : ending);
+  return (
+    language &&
+    `${language} is not supported, only TypeScript, JavaScript, Python, Go, Rust and Java. `
+  );
+}
+
 async function definition(query: SymbolQuery, context: ToolContext): Promise<ToolOutput> {
   const places = await askEditor('definition', query, context);
   const found =
@@ -55,7 +66,10 @@ async function definition(query: SymbolQuery, context: ToolContext): Promise<Too
       ? await Promise.all(places.map((place) => definitionAt(place, context)))
       : await definitionsOf(query.symbol, context);
   if (found.length === 0) {
-    throw new Problem(`No definition of ${query.symbol} was found. Try search_files.`);
+    const paths = (await mentionsOf(query.symbol, context)).map(({ path }) => path);
+    throw new Problem(
+      `No definition of ${query.symbol} was found. ${unsupported(paths) ?? ''}Try search_files.`,
+    );
   }
   const sources = found.slice(0, MAX_DEFINITIONS).map(({ file, line, endLine, kind }) => {
     const source = bareLines(file.text).slice(line - 1, Math.min(endLine, line + MAX_SOURCE_LINES));
@@ -99,7 +113,7 @@ async function references(query: SymbolQuery, context: ToolContext): Promise<Too
 async function outline(path: string, context: ToolContext): Promise<ToolOutput> {
   const symbols = await symbolsOf(await context.files.openExisting(path, 'read'), context);
   const text = outlineText(symbols, maxResultChars(context.situation) / 2);
-  return { text: text || 'No symbols found. Use read_file.' };
+  return { text: text || `No symbols found. ${unsupported([path]) ?? ''}Use read_file.` };
 }
 
 export const code = defineTool({

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { replaceText } from '../text/replace';
 import { Problem } from '../util/errors';
-import { defineTool } from './tool';
+import { byPath, defineTool } from './tool';
 
 export const editFile = defineTool({
   name: 'edit_file',
   description:
-    'Change part of a file that you have read: replaces old_string, which must occur exactly once unless replace_all. ' +
+    'Change part of a file that you have seen: replaces old_string, which must occur exactly once unless replace_all. ' +
     'Copy it without line numbers. An empty old_string creates a new file.',
   schema: z.object({
     path: z.string(),
@@ -14,6 +14,7 @@ export const editFile = defineTool({
     new_string: z.string(),
     replace_all: z.boolean().default(false),
   }),
+  inScratchpad: byPath,
   affects: 'change',
   icon: 'edit',
   title: ({ path, old_string }) => `${old_string === '' ? 'Create' : 'Edit'} ${path}`,
@@ -26,7 +27,7 @@ export const editFile = defineTool({
       );
     }
     if (old_string !== '' && file.state.kind === 'absent') throw await files.missing(path);
-    files.requireRead(file);
+    files.knowledge.requireRead(file, [old_string]);
     const text =
       old_string === '' ? new_string : replaceText(file.text, old_string, new_string, replace_all);
     return files.propose(file, text);

@@ -1,19 +1,47 @@
+import { relative, sep } from 'node:path';
 import * as z from 'zod';
 import { plainOutput } from '../exec/process/output';
 import { MAX_COMMAND_SECONDS } from '../exec/run';
+import { inFolder } from '../exec/shell/script';
 import { within } from '../util/async';
+import { Problem } from '../util/errors';
 import { joinLines } from '../util/text';
+import { below, diskPath } from '../workspace/paths';
+import { rootDir } from '../workspace/workspace';
 import { describeExit, maxOutputBytes, reportJob } from './job-report';
 import { defineTool, type ToolContext, type ToolOutput } from './tool';
 
 const START_UP_MS = 700;
 
+/** From the first root. */
+async function folderOf(
+  cwd: string | undefined,
+  { files, scratchpad }: Pick<ToolContext, 'files' | 'scratchpad'>,
+): Promise<string> {
+  if (!cwd) return '';
+  if (scratchpad.pathOf(cwd))
+    throw new Problem('cwd must lie in the workspace. Start the command with: cd $SCRATCH &&');
+  const { workspace } = files.changeset;
+  const path = files.resolveScope(cwd);
+  const isDrafted = files.changeset
+    .all()
+    .some((change) => change.next.kind !== 'absent' && below(path, change.path));
+  if (!isDrafted && (await workspace.stat(path))?.kind !== 'folder') {
+    throw new Problem(
+      `${cwd} is not a folder, so nothing was run. For one that a command made, use cd.`,
+    );
+  }
+  return relative(rootDir(workspace), diskPath(workspace.roots, path) ?? '').replaceAll(sep, '/');
+}
+
 async function startJob(
   command: string,
+  folder: string,
   { callId: id, chat, commands, permit, signal, situation }: ToolContext,
 ): Promise<ToolOutput> {
   const { job, reach } = await commands.start({
     text: command,
+    folder,
     network: permit.network,
     signal,
     onProgress: (text) => chat.onLive.notify({ type: 'progress', id, text }),
@@ -26,6 +54,7 @@ async function startJob(
 
 async function runToEnd(
   command: string,
+  folder: string,
   timeout: number,
   context: ToolContext,
 ): Promise<ToolOutput> {
@@ -33,6 +62,7 @@ async function runToEnd(
   const { run, job, cause, changes, doubts, notices, obstacleIn } = await commands.run({
     callId: id,
     text: command,
+    folder,
     network: permit.network,
     seconds: Math.min(timeout, MAX_COMMAND_SECONDS),
     maxOutputBytes: maxOutputBytes(situation),
@@ -61,9 +91,10 @@ async function runToEnd(
 export const executeCommand = defineTool({
   name: 'execute_command',
   description:
-    'Run a shell command in the workspace root, without input. Use for tests, builds and git. timeout is in seconds (default 120, at most 600).',
+    'Run a shell command, without input, in cwd (default: the root). Use for tests, builds and git. Keep throwaway files in $SCRATCH, which file tools reach too. timeout is in seconds (default 120, at most 600).',
   schema: z.object({
     command: z.string().min(1),
+    cwd: z.string().optional(),
     timeout: z.number().positive().default(120),
     background: z
       .boolean()
@@ -73,13 +104,21 @@ export const executeCommand = defineTool({
   }),
   affects: 'run',
   icon: 'terminal',
-  title: ({ command }) => command,
-  command: ({ command, network }) => ({ text: command, network }),
+  title: ({ command, cwd = '' }) => inFolder(cwd === '.' ? '' : cwd, command),
+  command: async ({ command, cwd, network }, context) => ({
+    text: command,
+    network,
+    folder: await folderOf(cwd, context),
+  }),
   isOffered: ({ hasShell }) => hasShell,
   omits: ({ compact, drafting }) => [
     ...(compact ? ['background'] : []),
     ...(drafting ? [] : ['network']),
   ],
-  run: ({ command, timeout, background }, context) =>
-    background ? startJob(command, context) : runToEnd(command, timeout, context),
+  async run({ command, cwd, timeout, background }, context) {
+    const folder = await folderOf(cwd, context);
+    return background
+      ? startJob(command, folder, context)
+      : runToEnd(command, folder, timeout, context);
+  },
 });

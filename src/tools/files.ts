@@ -1,23 +1,17 @@
 import { basename, posix } from 'node:path';
 import type { Changeset } from '../changes/changeset';
-import { refuseDamage } from '../changes/damage';
+import { refuseDamage, refuseNotices } from '../changes/damage';
 import { textOf } from '../changes/text-of';
-import type { Chat } from '../chat/chat';
 import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
-import { encode, type TextFormat, UTF8 } from '../text/encoding';
+import { encode, HOW_TO_NAME, refuseGuessedText, type TextFormat, UTF8 } from '../text/encoding';
 import { inStyleOf } from '../text/endings';
 import { Problem } from '../util/errors';
 import { traced } from '../util/trace';
 import { isSameName } from '../workspace/disk';
 import { ancestorsOf } from '../workspace/paths';
-import {
-  assertSize,
-  contentHash,
-  doesNotExist,
-  type FileState,
-  modeOf,
-} from '../workspace/workspace';
+import { assertSize, doesNotExist, type FileState, modeOf } from '../workspace/workspace';
+import type { Knowledge } from './knowledge';
 import type { ToolOutput } from './tool';
 
 export interface OpenFile {
@@ -40,7 +34,7 @@ export class Files {
   constructor(
     readonly changeset: Changeset,
     readonly boundary: Boundary,
-    private readonly chat: Chat,
+    readonly knowledge: Knowledge,
   ) {
     this.finder = new Finder(changeset, boundary.isHidden);
   }
@@ -76,7 +70,9 @@ export class Files {
     }
     const file = textOf(state, this.changeset.workspace.encoding(path));
     if (!file) {
-      throw new Problem(`${path} is a binary file, which cannot be read or edited as text.`);
+      throw new Problem(
+        `${path} is a binary file, or UTF-16 without a byte order mark, so it cannot be read or edited as text. ${HOW_TO_NAME}`,
+      );
     }
     return { path, state, ...file };
   }
@@ -107,18 +103,6 @@ export class Files {
     return doesNotExist(input);
   }
 
-  requireRead({ path, state }: OpenFile): void {
-    if (state.kind === 'absent' || this.chat.ledger.hasSeen(path)) return;
-    throw new Problem(
-      `${path} exists, and you have not read it. Call read_file on it, then work out the edit from what it holds.`,
-    );
-  }
-
-  /** Whether the model knows the file's present content, and not just an older one. */
-  isKnown({ path, state }: OpenFile): boolean {
-    return state.kind === 'absent' || this.chat.ledger.hasSeen(path, contentHash(state));
-  }
-
   /** The new path, if only the case or Unicode form of the name changes and the disk ignores that. */
   respelt(input: string, from: string): string | undefined {
     const [name, newName] = [posix.basename(from), basename(input)];
@@ -138,12 +122,8 @@ export class Files {
 
   /** Proposes all of a file's content, in the file's own style if it exists. */
   proposeWhole(file: OpenFile, content: string): ToolOutput {
-    this.requireRead(file);
-    if (!this.isKnown(file)) {
-      throw new Problem(
-        `${file.path} has changed since you read it. Read it again, so that those changes are kept.`,
-      );
-    }
+    refuseNotices(file.text, content);
+    this.knowledge.requireWhole(file, content);
     // The file's own mark is written back; a second one from the model would double it.
     const text = file.format.bom.length > 0 ? content.replace(/^\ufeff/, '') : content;
     const output = this.propose(file, inStyleOf(file.text, text));
@@ -160,9 +140,10 @@ export class Files {
       );
     }
     refuseDamage(path, file.text, text);
+    refuseGuessedText(file, text);
     const next = { kind: 'file' as const, bytes: encode(text, file.format), mode: modeOf(base) };
     assertSize(path, next.bytes.length);
-    const seen = this.isKnown(file) ? { [path]: contentHash(next) } : undefined;
+    const seen = this.knowledge.after(file, { path, state: next, text });
     return { text: '', changes: [{ path, base, next }], seen };
   }
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ABSENT, contentHash } from '../workspace/workspace';
+import { ABSENT } from '../workspace/workspace';
 import { defineTool } from './tool';
 
 export const moveFile = defineTool({
@@ -10,17 +10,16 @@ export const moveFile = defineTool({
   icon: 'arrow-right',
   title: ({ from, to }) => `Move ${from} to ${to}`,
   isOffered: ({ compact }) => !compact,
-  async run({ from, to }, { files, chat }) {
+  async run({ from, to }, { files }) {
     const { path, state } = await files.openToRemove(from);
     const target = await files.vacancy(to, path);
-    const hash = contentHash(state);
     return {
       text: '',
       changes: [
         { path, base: state, next: ABSENT },
         { path: target, base: ABSENT, next: state },
       ],
-      seen: chat.ledger.hasSeen(path, hash) ? { [target]: hash } : undefined,
+      seen: files.knowledge.after({ path, state }, { path: target, state }),
     };
   },
 });

@@ -1,36 +1,51 @@
 import * as z from 'zod';
+import { firstMatches } from '../search/engine';
 import { joinLines } from '../util/text';
 import { notingLeftovers } from './leftover-note';
-import { defineTool } from './tool';
+import { SKIPPED, scopeOf } from './scope';
+import { byPath, defineTool } from './tool';
 
 const MAX_RESULTS = 1000;
 
 export const searchFiles = defineTool({
   name: 'search_files',
   description:
-    'Search file contents with a regex; returns path:line:text. Use to find where something is defined or used. glob limits the files.',
+    'Search file contents with a regex; returns path:line:text. Use to find where something is defined or used. glob limits the files; context adds lines around each match.',
   schema: z.object({
     pattern: z.string().min(1),
     path: z.string().default('.'),
     glob: z.string().optional(),
+    context: z.int().min(0).max(50).default(0),
     max_results: z.int().min(1).default(100),
   }),
+  inScratchpad: byPath,
   affects: 'read',
   icon: 'search',
   title: ({ pattern }) => `Search for ${pattern}`,
-  run: notingLeftovers(async ({ pattern, path, glob, max_results }, { files, signal }) => {
+  run: notingLeftovers(async ({ pattern, path, glob, context: around, max_results }, context) => {
     const limit = Math.min(max_results, MAX_RESULTS);
-    const scope = { path: files.resolveScope(path), glob, limit: limit + 1, signal };
-    const matches = await files.finder.search(pattern, scope);
-    if (matches.length === 0) {
+    const scope = await scopeOf(path, glob, context);
+    const found = await context.files.finder.search(pattern, {
+      ...scope,
+      context: around,
+      limit: limit + 1,
+    });
+    if (found.length === 0) {
+      const none = scope.note()
+        ? 'Nothing was found in the files that could be read.'
+        : 'No matches in the contents of files.';
       return {
-        text: 'No matches in the contents of files. To find a file by its name, use list_files.',
+        text: joinLines(
+          `${none} ${SKIPPED} To find a file by its name, use list_files.`,
+          scope.note(),
+        ),
       };
     }
-    const lines = matches
-      .slice(0, limit)
-      .map((match) => `${match.path}:${match.line}:${match.text}`);
+    const shown = firstMatches(found, limit);
+    const lines = shown.map(({ path: file, line, text, isContext }) =>
+      [file, line, text].join(isContext ? '-' : ':'),
+    );
     const more = `[Stopped at ${limit} matches. Narrow the pattern, path or glob.]`;
-    return { text: joinLines(...lines, matches.length > limit && more) };
+    return { text: joinLines(...lines, found.length > shown.length && more, scope.note()) };
   }),
 });

@@ -9,16 +9,15 @@ import type { Shell } from '../exec/shell/shell';
 import type { CommandAction, Permit } from '../policy/gate';
 import type { Change } from '../workspace/workspace';
 import type { Files } from './files';
+import type { Scratchpad } from './scratchpad';
 
 /** The agent's commands, in whichever place the turn uses. */
 export interface Commands {
   shell: Shell;
   jobs: Jobs;
-  run(
-    request: Omit<RunRequest, 'folder' | 'isCheck' | 'watch'> & { callId: string },
-  ): Promise<Finished>;
+  run(request: Omit<RunRequest, 'isCheck' | 'watch'> & { callId: string }): Promise<Finished>;
   start(
-    request: Pick<RunRequest, 'text' | 'network' | 'signal' | 'onProgress'>,
+    request: Pick<RunRequest, 'text' | 'folder' | 'network' | 'signal' | 'onProgress'>,
   ): Promise<{ job: Job; reach?: string }>;
   /** A note for the model, if commands on the draft have left other files there than the real ones. */
   noteOn(path: string): Promise<string | undefined>;
@@ -30,6 +29,7 @@ export interface ToolContext {
   permit: Permit;
   chat: Chat;
   files: Files;
+  scratchpad: Scratchpad;
   commands: Commands;
   language: LanguageService | undefined;
   /** Hands a question to a read-only sub-agent. */
@@ -57,7 +57,7 @@ export interface ToolOutput {
   /** Tools only propose. These go to the changeset, and from there to review. */
   changes?: Change[];
   run?: Run;
-  /** The content hash of each file, as the model now knows it. */
+  /** A mark for each file, of what the model now knows of it. */
   seen?: Record<string, string>;
 }
 
@@ -74,7 +74,9 @@ export interface Tool<Args = unknown> {
   icon: string;
   title(args: Args): string;
   /** The shell command that the gate must judge. */
-  command?(args: Args): CommandAction;
+  command?(args: Args, context: Pick<ToolContext, 'files' | 'scratchpad'>): Promise<CommandAction>;
+  /** The arguments as they read from the scratchpad, if that is where they point. */
+  inScratchpad?(args: Args, scratchpad: Scratchpad): Args | undefined;
   /** By default a tool is always offered, with all of its arguments. */
   isOffered?(situation: Situation): boolean;
   omits?(situation: Situation): string[];
@@ -84,6 +86,15 @@ export interface Tool<Args = unknown> {
 /** Infers the type of the arguments from the schema. */
 export function defineTool<Args>(tool: Tool<Args>): Tool<Args> {
   return tool;
+}
+
+/** For a tool with one `path`. */
+export function byPath<Args extends { path: string }>(
+  args: Args,
+  scratchpad: Scratchpad,
+): Args | undefined {
+  const path = scratchpad.pathOf(args.path);
+  return path === undefined ? undefined : { ...args, path };
 }
 
 /** One result may take about a quarter of the window. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { defineTool } from './tool';
+import { byPath, defineTool } from './tool';
 
 export const writeFile = defineTool({
   name: 'write_file',
@@ -11,6 +11,7 @@ export const writeFile = defineTool({
       /\.json$/i.test(String(args.path)) && args.content && typeof args.content === 'object';
     return isJson ? { ...args, content: `${JSON.stringify(args.content, null, 2)}\n` } : args;
   },
+  inScratchpad: byPath,
   affects: 'change',
   icon: 'new-file',
   title: ({ path }) => `Write ${path}`,

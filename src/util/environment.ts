@@ -11,8 +11,9 @@ const NON_INTERACTIVE: Environment = {
   GIT_PAGER: 'cat',
   EDITOR: 'false',
   VISUAL: 'false',
-  GIT_EDITOR: 'false',
-  GIT_SEQUENCE_EDITOR: 'false',
+  // Git then takes the message or the list that it would have offered.
+  GIT_EDITOR: 'true',
+  GIT_SEQUENCE_EDITOR: 'true',
   GIT_ASKPASS: '',
   GIT_TERMINAL_PROMPT: '0',
   GCM_INTERACTIVE: 'never',

@@ -44,7 +44,7 @@ export const TO_HOST = {
     approved: z.boolean(),
     reason: z.string().optional(),
     always: z
-      .object({ prefix: z.string().trim().min(1), scope: z.enum(['chat', 'workspace']) })
+      .object({ rules: z.array(z.string().trim().min(1)), scope: z.enum(['chat', 'workspace']) })
       .optional(),
   }),
   decide: z.object({

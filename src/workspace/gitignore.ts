@@ -21,6 +21,14 @@ export class GitIgnore {
     return false;
   }
 
+  /** Judges a folder, and each one on the way to it. */
+  async ignoresAlong(folder: string): Promise<boolean> {
+    for (const path of folder ? [...ancestorsOf(folder), folder] : []) {
+      if (await this.ignores(path, true)) return true;
+    }
+    return false;
+  }
+
   private rulesOf(folder: string): Promise<Ignore> {
     const rules =
       this.rules.get(folder) ??

@@ -15,13 +15,14 @@ describe('commands in the chat', () => {
     await w.openFile('notes.txt');
     await w.editor('notes.txt').click();
     await w.page.keyboard.type('typed');
-    await w.ask('Serve', shell('node serve.js --port 1'));
+    await w.ask('Serve', shell('ls > /dev/null && mkdir -p . && node serve.js --port 1 | cat'));
     await w.sees('unsaved changes in notes.txt');
     await w.chat.getByText('Always allow…').click();
     await w.screenshot('approval');
     await w.button('Save files').click();
     await until(() => w.project.text('notes.txt').includes('typed'));
-    await w.chat.getByLabel('Prefix').fill('node');
+    await w.chat.getByLabel('Prefix 2').fill('node');
+    await w.screenshot('always allow');
     await w.button('In this workspace').click();
     await w.chat.locator('.ansi-green', { hasText: 'ready' }).waitFor();
     await w.button('Stop').click();

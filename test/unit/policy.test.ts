@@ -5,11 +5,11 @@ import { parseBash } from '../../src/exec/shell/bash';
 import { Boundary } from '../../src/policy/boundary';
 import { CAUTIONS } from '../../src/policy/commands/cautions';
 import { DENIALS } from '../../src/policy/commands/denials';
-import { judgeCommand } from '../../src/policy/commands/judge';
 import { matchesRule, shapeOf } from '../../src/policy/commands/rule';
 import { DiskWorkspace } from '../../src/workspace/disk-workspace';
 import { relativeInside } from '../../src/workspace/paths';
 import { useRigs } from '../support/rig';
+import { judgeIn } from '../support/rules';
 import { isWindows, Scratch } from '../support/scratch';
 import { call, edit, read, say, shell, write } from '../support/scripted-server';
 
@@ -71,7 +71,7 @@ const STANDARD = {
     ./pytest
     git difftool
     git commit -m "$(echo hi)"
-    git -C other diff
+    git -C other commit
     ls && python x.py
     ls⏎python x.py
     ls & python x.py
@@ -103,31 +103,30 @@ const STANDARD = {
     npx prisma migrate deploy
     npx vercel
     git push origin main`),
-  'ask-person': lines(String.raw`
+  'ask-person': lines(`
     $CMD
     "$(echo rm)" x
-    a=r; $a"m" x
-    $'\x72m' x
     /bin/r? x
-    {rm,-rf,x}
     eval "$X"
     sh -c "$X"
     echo x | sh
-    bash <<< 'ls'
     bash <(echo ls)
     env $X
     ls | xargs env
     rm $FLAGS x
-    rm -{r,f} x
     git $SUB
     git push $FLAG
     git -c alias.x='!id' x
     alias ls=x
     echo "unclosed
-    ls &&`).concat('cat <<EOF\n`id`\nEOF', ['echo $', '{a:-`id`}'].join('')),
+    ls &&`),
   deny: lines(String.raw`
     rm -rf x
     rm -fr x
+    a=r; $a"m" -rf x
+    $'\x72m' -rf x
+    {rm,-rf,x}
+    rm -{r,f} x
     rm -r -f x
     rm x -Rf
     rm --force --recursive x
@@ -178,15 +177,27 @@ const STANDARD = {
     apt install x
     echo x > /etc/hosts
     echo x >> ~/.bashrc
-    echo x | tee -a /etc/hosts`).concat('echo `rm -rf x`'),
+    echo x | tee -a /etc/hosts`).concat('echo `rm -rf x`', ['echo $', '{a:-`sudo id`}'].join('')),
 };
 
 const OTHERWISE = [
   [
     { dialect: 'powershell' },
     {
-      allow: ['git status; ls', 'git status --porcelain=v2 -- src'],
-      ask: ['Get-Date', 'ls > out.txt'],
+      allow: [
+        'git status; ls',
+        'git status --porcelain=v2 -- src',
+        'Get-Content src/a.ts -Tail 5 | Select-String x',
+      ],
+      ask: [
+        'Get-Date',
+        'ls > out.txt',
+        'gci env:',
+        'gc .e*',
+        'gci -Force | sls x',
+        'gc ../x',
+        'echo $env:X > a',
+      ],
       'ask-person': ['& $x', 'iex $y', '[IO.File]::Delete("x")'],
       deny: [
         'Remove-Item -Recurse -Force x',
@@ -212,9 +223,9 @@ const OTHERWISE = [
   [
     { isolation: 'contained' },
     {
-      allow: ['python x.py > a', 'rm -r build', 'PATH=. x'],
+      allow: ['python x.py > a', 'rm -rf build', 'PATH=. x'],
       ask: ['npm install', 'git push'],
-      deny: ['rm -rf x', 'sudo ls'],
+      deny: ['sudo ls'],
     },
   ],
   [
@@ -233,24 +244,10 @@ const boundary = Boundary.load(new DiskWorkspace(project.dir), true);
 
 describe('command rules', () => {
   for (const [facts, table] of [[{}, STANDARD], ...OTHERWISE]) {
-    const {
-      mode = 'standard',
-      allow = ALLOW,
-      lifted = [],
-      dialect = 'posix',
-      isolation = 'none',
-    } = facts;
     for (const [action, commands] of Object.entries(table)) {
       for (const text of commands) {
         it(`${action} ${JSON.stringify(text)} ${Object.values(facts).join(' ')}`, async () => {
-          const circumstances = {
-            policy: { mode, allow, lifted },
-            dialect,
-            isolation,
-            caveat: '',
-            isSecret: (await boundary).namesHidden,
-          };
-          const verdict = await judgeCommand({ text, network: false }, circumstances);
+          const verdict = await judgeIn(project, text, { allow: ALLOW, ...facts });
           assert.equal(verdict.action, action, verdict.rule);
         });
       }
@@ -261,7 +258,7 @@ describe('command rules', () => {
     it(`${rule.name} matches its examples, and spares the others`, async () => {
       const matched = [];
       for (const text of [...rule.matches, ...rule.spares]) {
-        if (matchesRule(rule, shapeOf((await parseBash(text)).commands[0]))) matched.push(text);
+        if (matchesRule(rule, shapeOf(parseBash(text).commands[0].words))) matched.push(text);
       }
       assert.deepEqual(matched, rule.matches);
     });
@@ -358,7 +355,7 @@ describe('the gate', () => {
 
   it('lifts no denial for --yolo, which also refuses a computed name', async () => {
     const rig = await startRig({ 'keep/a': '' }, { answers: 'yolo' });
-    await rig.play(shell('rm -r -f keep'), shell('$X keep'), shell('echo fine'));
+    await rig.play(shell('rm -r -f keep'), shell('$X keep'), shell('mkdir fine'));
     assert.deepEqual(
       rig.events('decision').map(({ allowed, by }) => [allowed, by]),
       [
@@ -372,13 +369,16 @@ describe('the gate', () => {
 
   it('remembers "always allow" for the chat, across a restart', async () => {
     const rig = await startRig();
-    rig.onApprove = ({ prefix }) => ({ approved: true, always: { prefix, scope: 'chat' } });
-    await rig.play(shell('git status'));
+    rig.onApprove = ({ allowRules: rules }) => ({
+      approved: true,
+      always: { rules, scope: 'chat' },
+    });
+    await rig.play(shell('git init'));
     rig.reopen();
-    await rig.play(shell('git status --short'), shell('git log'));
+    await rig.play(shell('git init -q'), shell('git add .'));
     assert.deepEqual(
-      rig.approvals.map(({ prefix }) => prefix),
-      ['git status', 'git log'],
+      rig.approvals.map(({ allowRules }) => allowRules),
+      [['git init'], ['git add']],
     );
   });
 

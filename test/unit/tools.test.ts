@@ -139,12 +139,13 @@ for (const [engine, ripgrep] of Object.entries({
       signal: new AbortController().signal,
     });
 
-    it('skips hidden folders, dependencies and ignored files, newest first', async () => {
+    it('skips dependencies and ignored files, newest first', async () => {
       assert.ok(findRipgrep());
       const listed = await finder.list(scope('**/*'));
       assert.equal(listed[0], 'src/deep/b.js');
       assert.deepEqual(listed.sort(), [
         '.gitignore',
+        '.hidden/a.js',
         'data.bin',
         'keep.log',
         'src/.gitignore',
@@ -156,6 +157,7 @@ for (const [engine, ripgrep] of Object.entries({
 
     it('applies globs and folders, which do not bring ignored files back', async () => {
       assert.deepEqual((await finder.list(scope('*.js'))).sort(), [
+        '.hidden/a.js',
         'src/a.js',
         'src/deep/b.js',
         'ü ber.js',
@@ -169,7 +171,9 @@ for (const [engine, ripgrep] of Object.entries({
       const matches = await finder.search('(?i)^NEED.e$', scope(undefined));
       assert.deepEqual(
         matches.map(({ path, line, text }) => `${path}:${line}:${text}`),
-        ['keep.log', 'src/a.js', 'src/deep/b.js', 'ü ber.js'].map((path) => `${path}:2:needle`),
+        ['.hidden/a.js', 'keep.log', 'src/a.js', 'src/deep/b.js', 'ü ber.js'].map(
+          (path) => `${path}:2:needle`,
+        ),
       );
       assert.equal((await finder.search('needle', scope(undefined, 'src/a.js'))).length, 1);
     });

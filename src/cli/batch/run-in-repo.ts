@@ -118,6 +118,7 @@ export async function runInRepo(
     const attempt = await runTask(session, work, signal, setting.onProgress).finally(async () => {
       await Promise.all([session.jobs.stopAll(), host.servers?.close()]);
       await session.places.reset('removed');
+      await removeTree(session.scratchpad.dir);
     });
     return { ...attempt, ...(await resultAfter(task, session, attempt)) };
   } catch (error) {

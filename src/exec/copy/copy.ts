@@ -152,7 +152,7 @@ export class Copy extends DraftPlace {
     const access = { ...start, readOnly: [], temp: join(folder, 'temp') };
     if (!elsewhere && this.sandbox) {
       const mounts = copies.map(({ real, dir }) => ({ dir: real, args: ['--bind', dir, real] }));
-      return this.sandbox.wrap(argv, { ...access, mounts, writable: [] });
+      return this.sandbox.wrap(argv, { ...access, mounts });
     }
     const [cwd = '', env = {}] = [
       elsewhere?.redirect.inCopy(start.cwd),
@@ -165,7 +165,7 @@ export class Copy extends DraftPlace {
         cwd,
         env,
         visible,
-        writable: elsewhere?.writable ?? [],
+        writable: [...start.writable, ...(elsewhere?.writable ?? [])],
       }) ?? { argv, cwd, env }
     );
   }

@@ -16,6 +16,7 @@ import { statAt } from '../../workspace/list-tree';
 const KEEP_UNUSED_MS = 7 * 24 * 60 * 60_000;
 // Windows allows 260 characters for a whole path.
 const MAX_WINDOWS_CHARS = 64;
+const SCRATCHPADS = 'scratchpads';
 const LABEL = 'label.json';
 
 const Label = z.object({
@@ -54,6 +55,11 @@ export function poolFolders(home: string): string[] {
     ...all.filter(isPlain),
     ...all.filter((folder) => !isPlain(folder)).sort((a, b) => a.length - b.length),
   ];
+}
+
+/** Beside the copies, since a command's `$SCRATCH/x` would break at a space too. */
+export function scratchpadFolder(home: string, chatFolder: string): string {
+  return join(poolFolders(home)[0] ?? home, SCRATCHPADS, sha256(chatFolder).slice(0, 12));
 }
 
 function labelOf(folder: string): Promise<Label | undefined> {
@@ -141,6 +147,10 @@ export async function removeCopy(folder: string): Promise<void> {
 export async function shrinkPool(home: string, quota: number): Promise<void> {
   const copies: { folder: string; usedAt: number; label?: Label }[] = [];
   for (const pool of poolFolders(home).filter(isOurs)) {
+    for (const name of (await readdir(join(pool, SCRATCHPADS)).catch(ifMissing)) ?? []) {
+      const folder = join(pool, SCRATCHPADS, name);
+      if (Date.now() - (statAt(folder)?.mtimeMs ?? 0) > KEEP_UNUSED_MS) await removeTree(folder);
+    }
     for (const folder of await copiesIn(pool)) {
       const usedAt = (await lstat(join(folder, LABEL)).catch(ifMissing))?.mtimeMs ?? 0;
       copies.push({ folder, usedAt, label: await labelOf(folder) });

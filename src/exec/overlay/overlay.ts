@@ -72,7 +72,6 @@ export class Overlay extends DraftPlace {
     return this.sandbox.wrap(argv, {
       ...access,
       mounts,
-      writable: [],
       readOnly: [],
       temp: this.temp,
     });

@@ -51,7 +51,7 @@ export function sandboxedFiles(
     ...realFiles(checkout.dir),
     isolation: 'sandbox',
     caveat: 'It runs in the sandbox, where it can change files in the workspace.',
-    async prepare(_, { argv, text, folder, background }) {
+    async prepare(_, { argv, text, folder, background, scratchpad }) {
       const hidden = await findHidden('this turn');
       for (const dir of [temp, ...repositories.map(({ commonDir }) => join(commonDir, 'hooks'))]) {
         if (!statAt(dir)) await mkdir(dir, { recursive: true });
@@ -67,7 +67,7 @@ export function sandboxedFiles(
       const launch = sandbox.wrap(argv, {
         cwd: join(checkout.dir, folder),
         // As a mount of its own, git's data cannot be renamed and replaced.
-        writable: [...roots, ...gitData],
+        writable: [...roots, ...gitData, ...(scratchpad ? [scratchpad] : [])],
         // A command may have made a link, and nothing is mounted through one.
         readOnly: guarded
           .filter(existsSync)

@@ -1,117 +1,224 @@
 import {
-  childrenOf,
-  descendantsOf,
-  fieldsOf,
+  type Script as BashScript,
+  type Command,
+  forEachChild,
+  parse,
   type SyntaxNode,
-  withSyntaxTree,
-} from '../../code/tree-sitter';
-import type { Script, Word } from './script';
+} from 'unbash';
+import { descendants, expand, originOfOutput, type Variables } from './bash-words';
+import { type Invocation, literal, type Origin, type Script, type Word } from './script';
 
-const BRACE_EXPANSION = /(?<![\\$])\{[^{}]*(,|\.\.)[^{}]*\}/;
-const SUBSTITUTION = /(?<!\\)(\\\\)*(`|\$\()/;
+const DECLARES = /^(export|declare|typeset|local|readonly)$/;
+const READS_INTO = /^(read|mapfile|readarray|getopts)$/;
+// After these, any variable may hold anything.
+const SETS_ANYTHING = /^(eval|source|\.|let|unset|declare|typeset|trap)$/;
+const ARITHMETIC_TEST = /^-(eq|ne|lt|le|gt|ge|v)$/;
+const MAX_READINGS = 50;
 
-function literalOf(node: SyntaxNode): string | undefined {
-  switch (node.type) {
-    case 'word':
-    case 'number':
-      return node.namedChildCount > 0 ? undefined : node.text.replace(/\\(.)/gs, '$1');
-    case 'raw_string':
-      return node.text.slice(1, -1);
-    case 'string': {
-      const isPlain = childrenOf(node).every(({ type }) => type === 'string_content');
-      return isPlain ? node.text.slice(1, -1).replace(/\\([$`"\\])/g, '$1') : undefined;
+/** What a node is part of. */
+interface Context {
+  source: string;
+  variables: Variables;
+  piped?: Origin;
+  isCertain: boolean;
+}
+
+export function wordsOf({ name, args }: Command, variables: Variables = new Map()): Word[] {
+  return [...(name ? [name] : []), ...args].flatMap((arg): Word[] =>
+    arg.type === 'Word'
+      ? expand(arg, variables)
+      : [{ text: arg.text, computed: /[$`]/.test(arg.text) && 'output' }],
+  );
+}
+
+/** The names that a builtin such as `read` or `export` sets, other than by a plain assignment. */
+function namesSetBy({ name, args }: Command): string[] {
+  const words = args.flatMap((arg) => (arg.type === 'Word' ? arg.value : []));
+  if (name?.value === 'printf')
+    return words.includes('-v') ? [words[words.indexOf('-v') + 1] ?? ''] : [];
+  if (!DECLARES.test(name?.value ?? '') && !READS_INTO.test(name?.value ?? '')) return [];
+  return words
+    .filter((word) => word && !word.startsWith('-'))
+    .map((word) => word.replace(/=.*/s, ''));
+}
+
+/** What each `read` in a script is given. */
+function inputsOfRead(nodes: SyntaxNode[]): Map<SyntaxNode, Origin> {
+  const inputs = new Map<SyntaxNode, Origin>();
+  for (const node of nodes) {
+    const stages = node.type === 'Pipeline' ? node.commands : [];
+    for (const [index, stage] of stages.entries()) {
+      if (index === 0) continue;
+      for (const inner of descendants(stage))
+        inputs.set(inner, originOfOutput(stages.slice(0, index)));
     }
-    case 'command_name':
-    case 'concatenation': {
-      const unquoted = node.text.replace(/'[^']*'|"[^"]*"/g, '');
-      const parts = node.children.map((child) => (child ? literalOf(child) : undefined));
-      return BRACE_EXPANSION.test(unquoted) || parts.includes(undefined)
-        ? undefined
-        : parts.join('');
+  }
+  return inputs;
+}
+
+/** Every value that the script may give each variable, wherever it does so. */
+function variablesOf(root: BashScript, known: Variables, assigns: string[]): Variables {
+  const variables: Variables = new Map(known);
+  const add = (name: string, values: Word[]): void => {
+    assigns.push(name);
+    variables.set(name, [...(variables.get(name) ?? []), ...values]);
+  };
+  const computed = (origin: Origin): Word[] => [{ text: '', computed: origin }];
+  const nodes = descendants(root);
+  const inputs = inputsOfRead(nodes);
+  const inFront = new Set<SyntaxNode>(
+    nodes.flatMap((node) => (node.type === 'Command' && node.name ? node.prefix : [])),
+  );
+  for (const node of nodes) {
+    if (node.type === 'Assignment') {
+      const isPlain = node.value.type === 'Word' && !node.append && !node.index;
+      const values =
+        isPlain && node.value.type === 'Word'
+          ? expand(node.value, variables)
+          : computed('environment');
+      // `A=1 echo $A` shows the old value.
+      add(node.name, inFront.has(node) ? computed('environment') : values);
+    } else if (node.type === 'For' || node.type === 'Select') {
+      add(
+        node.name.value,
+        node.wordlist?.flatMap((word) => expand(word, variables)) ?? computed('environment'),
+      );
+    } else if (node.type === 'Command') {
+      for (const name of namesSetBy(node)) add(name, computed(inputs.get(node) ?? 'output'));
+    } else if (node.type === 'ParameterExpansion' && /^:?=$/.test(node.operation?.operator ?? '')) {
+      add(node.parameter, computed('environment'));
+    }
+  }
+  const isOpen = nodes.some(
+    (node) => node.type === 'Command' && SETS_ANYTHING.test(node.name?.value ?? ''),
+  );
+  if (!isOpen) return variables;
+  return new Map([...variables].map(([name, values]) => [name, [...values, ...computed('names')]]));
+}
+
+function evaluates(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case 'ArithmeticWord':
+      return !/^\d+$/.test(node.value);
+    case 'ArithmeticCommandExpansion':
+      return true;
+    case 'TestBinary':
+    case 'TestUnary':
+      return ARITHMETIC_TEST.test(node.operator);
+    case 'ParameterExpansion': {
+      const isAtRunTime = /^(Slice|Transform|Unknown)$/.test(node.operation?.type ?? '');
+      return node.prefix === '!' || isAtRunTime || !/^[\d@*]*$/.test(node.index?.text ?? '');
     }
     default:
-      return undefined;
+      return node.type === 'Assignment' && node.index !== undefined;
   }
 }
 
-function wordOf(node: SyntaxNode): Word {
-  const text = literalOf(node);
-  return { text: text ?? node.text, computed: text === undefined };
-}
-
-/** The grammar takes the words after a redirect for part of it, as in `rm >log -rf x`. */
-function strayArguments(command: SyntaxNode): SyntaxNode[] {
-  let statement = command;
-  while (
-    statement.parent &&
-    statement.parent.type !== 'redirected_statement' &&
-    statement.parent.endIndex === command.endIndex
-  ) {
-    statement = statement.parent;
+/** One reading for each value of the variables that a node uses, if all of those are known. */
+function readingsOf(text: string, variables: Variables): Variables[] {
+  let readings = [variables];
+  for (const [name, values] of variables) {
+    const isUsed = text.includes(`$${name}`) || text.includes(`\${${name}`);
+    const isKnown = values.every(({ computed }) => !computed);
+    if (!isUsed || !isKnown || values.length < 2 || readings.length * values.length > MAX_READINGS)
+      continue;
+    readings = readings.flatMap((reading) =>
+      values.map((value) => new Map([...reading, [name, [value]]])),
+    );
   }
-  const owners = [command, statement.parent?.type === 'redirected_statement' && statement.parent];
-  const redirects = owners.flatMap((owner) => (owner ? fieldsOf(owner, 'redirect') : []));
-  return [...redirects, ...redirects.flatMap((redirect) => fieldsOf(redirect, 'redirect'))].flatMap(
-    (redirect) => [
-      ...fieldsOf(redirect, 'destination').slice(1),
-      ...fieldsOf(redirect, 'argument'),
-    ],
-  );
+  return readings;
 }
 
-export function wordsOf(command: SyntaxNode): Word[] {
-  return [
-    ...fieldsOf(command, 'name'),
-    ...fieldsOf(command, 'argument'),
-    ...strayArguments(command),
-  ].map(wordOf);
+function inputOf({ redirects }: Command, variables: Variables): Word | undefined {
+  const last = redirects.findLast(({ operator }) => operator.startsWith('<'));
+  if (last?.type === 'HereString') return last.target && expand(last.target, variables)[0];
+  if (last?.type !== 'HereDoc') return undefined;
+  const { text, parts } = last.body;
+  const isAsWritten =
+    last.delimiter?.quoted ||
+    (!parts?.some(({ type }) => type !== 'Literal') && !text.includes('\\'));
+  return isAsWritten ? literal(text) : { text, computed: 'environment' };
 }
 
-/** The grammar misses substitutions inside here-documents and some expansions. */
-function hidesSubstitution(root: SyntaxNode): boolean {
-  const inWords = descendantsOf(root, 'word', 'regex', 'extglob_pattern').some(({ text }) =>
-    SUBSTITUTION.test(text),
-  );
-  const inDocuments = descendantsOf(root, 'heredoc_redirect').some((redirect) => {
-    const [start] = descendantsOf(redirect, 'heredoc_start');
-    const [body] = descendantsOf(redirect, 'heredoc_body');
-    if (!start || !body || /['"\\]/.test(start.text)) return false;
-    const parsed = descendantsOf(body, 'command_substitution');
-    return SUBSTITUTION.test(parsed.reduce((rest, { text }) => rest.replace(text, ''), body.text));
-  });
-  return inWords || inDocuments;
-}
-
-function readTree(root: SyntaxNode): Script {
-  const redirected = (operator: RegExp): Word[] =>
-    descendantsOf(root, 'file_redirect')
-      .filter(({ text }) => operator.test(text) && !/^\d*[<>]&\s*(\d+|-)(\s|$)/.test(text))
-      .flatMap((redirect) => fieldsOf(redirect, 'destination').slice(0, 1).map(wordOf));
-  const assigned = [
-    ...descendantsOf(root, 'variable_assignment').flatMap((node) => fieldsOf(node, 'name')),
-    ...descendantsOf(root, 'for_statement').flatMap((node) => fieldsOf(node, 'variable')),
-    // `export "PATH=x"` holds no assignment as far as the grammar can see.
-    ...descendantsOf(root, 'declaration_command')
-      .flatMap(childrenOf)
-      .filter(({ type }) => !/^(variable_|word)/.test(type)),
-  ];
-  return {
-    commands: descendantsOf(root, 'command').map(wordsOf),
-    writes: redirected(/^[\d&<]*>/),
-    reads: redirected(/^\d*</),
-    assigns: assigned.map(({ text }) => text),
-    unclear: root.hasError || hidesSubstitution(root),
+class Reader {
+  readonly script: Script = {
+    commands: [],
+    writes: [],
+    reads: [],
+    assigns: [],
+    evaluates: false,
+    unclear: false,
   };
+
+  visit(node: SyntaxNode, outer: Context): void {
+    const { script } = this;
+    const context =
+      node.type === 'Script' ? { ...outer, source: node.source ?? outer.source } : outer;
+    const unsure = { ...context, isCertain: false };
+    script.evaluates ||= evaluates(node);
+    if (node.type === 'Script' && node.errors?.length) script.unclear = true;
+    if (
+      /^(CommandExpansion|ProcessSubstitution)$/.test(node.type) &&
+      !('script' in node && node.script)
+    )
+      script.unclear = true;
+    if (node.type === 'Redirect') this.addRedirect(node, context);
+
+    if (node.type === 'Pipeline' && node.commands.length > 1) {
+      for (const [index, stage] of node.commands.entries()) {
+        const piped = index > 0 ? originOfOutput(node.commands.slice(0, index)) : context.piped;
+        this.visit(stage, { ...unsure, piped });
+      }
+    } else if (node.type === 'AndOr') {
+      const isWholeLine =
+        context.source.slice(node.end).trim() === '' && !node.operators.includes('||');
+      for (const [index, step] of node.commands.entries())
+        this.visit(step, index === 0 || isWholeLine ? context : unsure);
+    } else {
+      const staysCertain =
+        node.type === 'Script' || (node.type === 'Statement' && !node.background);
+      forEachChild(node, (child) => this.visit(child, staysCertain ? context : unsure));
+    }
+    if (node.type === 'Command' && node.name) this.addCommand(node, context);
+  }
+
+  private addCommand(node: Command, { source, variables, piped, isCertain }: Context): void {
+    const end = Math.max(node.name?.end ?? 0, node.args.at(-1)?.end ?? 0);
+    const text = source.slice(node.pos, end);
+    const readings = readingsOf(text, variables);
+    for (const reading of readings) {
+      const words = wordsOf(node, reading);
+      const invocation: Invocation = {
+        words,
+        text,
+        piped,
+        input: inputOf(node, reading),
+        isCertain: isCertain && readings.length === 1,
+      };
+      // Such a builtin only sets variables, which are judged as that.
+      const onlySets =
+        DECLARES.test(node.name?.value ?? '') &&
+        node.args.length > 0 &&
+        !words.some((word) => word.text.startsWith('-'));
+      if (!onlySets) this.script.commands.push(invocation);
+    }
+  }
+
+  private addRedirect(
+    { operator, target }: Extract<SyntaxNode, { type: 'Redirect' }>,
+    { variables }: Context,
+  ): void {
+    if (!target || (operator.endsWith('&') && /^(\d+-?|-)$/.test(target.text))) return;
+    const words = readingsOf(target.text, variables).flatMap((reading) => expand(target, reading));
+    if (operator.includes('>')) this.script.writes.push(...words);
+    if (operator.includes('<')) this.script.reads.push(...words);
+  }
 }
 
-export async function parseBash(text: string): Promise<Script> {
-  const script = await withSyntaxTree('bash', text, readTree);
-  // Bash joins a word across an escaped line break and the grammar does not, so both readings count.
-  if (!/\S\\\n/.test(text)) return script;
-  const joined = await withSyntaxTree('bash', text.replaceAll('\\\n', ''), readTree);
-  return {
-    ...script,
-    commands: [...script.commands, ...joined.commands],
-    unclear: script.unclear || joined.unclear,
-  };
+/** `known` holds the variables that Redline sets. */
+export function parseBash(text: string, known: Variables = new Map()): Script {
+  const [root, reader] = [parse(text), new Reader()];
+  const variables = variablesOf(root, known, reader.script.assigns);
+  reader.visit(root, { source: text, variables, isCertain: true });
+  return reader.script;
 }

@@ -1,46 +1,19 @@
-import {
-  childrenOf,
-  descendantsOf,
-  fieldsOf,
-  type SyntaxNode,
-  withSyntaxTree,
-} from '../../code/tree-sitter';
-import type { Script, Word } from './script';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { assetPath } from '../../util/assets';
+import { scrubbedEnvironment } from '../../util/environment';
+import { traced } from '../../util/trace';
+import type { Script } from './script';
 
-// The grammar fails on a bare `--` and on `--name=value`, which PowerShell passes on as words.
-const UNREADABLE_FLAG = /(?<=[ \t])(--(?=\s|$)|--?[A-Za-z][\w-]*=)/g;
-
-function wordOf(text: string): Word {
-  if (/^'[^']*'$/.test(text)) return { text: text.slice(1, -1), computed: false };
-  const computed = /[$`({]|^@/.test(text);
-  return { text: computed ? text : text.replace(/["']/g, ''), computed };
-}
-
-function wordsOf(command: SyntaxNode): SyntaxNode[] {
-  const elements = fieldsOf(command, 'command_elements').flatMap(childrenOf);
-  const words = elements.filter(
-    ({ type }) => type !== 'command_argument_sep' && type !== 'redirection',
+/** In a process of its own, since V8 would spend minutes on optimising this grammar. */
+export async function parsePowerShell(text: string): Promise<Script> {
+  const env = { ...scrubbedEnvironment(false), ELECTRON_RUN_AS_NODE: '1' };
+  const options = { env, windowsHide: true, maxBuffer: 64 * 1024 * 1024 };
+  const reading = promisify(execFile)(
+    process.execPath,
+    [assetPath('lazy', 'powershell.cjs')],
+    options,
   );
-  return [...fieldsOf(command, 'command_name'), ...words];
-}
-
-export function parsePowerShell(text: string): Promise<Script> {
-  const readable = text.replace(UNREADABLE_FLAG, (flag) => 'x'.repeat(flag.length));
-  const written = ({ startIndex, endIndex }: SyntaxNode): string =>
-    text.slice(startIndex, endIndex);
-  return withSyntaxTree('powershell', readable, (root) => ({
-    commands: descendantsOf(root, 'command')
-      .map((command) => wordsOf(command).map(written).map(wordOf))
-      .filter((words) => words.length > 0),
-    writes: descendantsOf(root, 'redirected_file_name').map((node) => ({
-      text: written(node).trim(),
-      computed: false,
-    })),
-    reads: [],
-    assigns: descendantsOf(root, 'left_assignment_expression').map((node) =>
-      node.text.replace(/^\$env:(.*)/i, (_, name) => name.toUpperCase()).replace('$', ''),
-    ),
-    // A method call can do anything that .NET can.
-    unclear: root.hasError || descendantsOf(root, 'invokation_expression').length > 0,
-  }));
+  reading.child.stdin?.on('error', traced('Reading a command')).end(text);
+  return JSON.parse((await reading).stdout);
 }

@@ -1,12 +1,7 @@
-import {
-  childrenOf,
-  descendantsOf,
-  fieldsOf,
-  type SyntaxNode,
-  withSyntaxTree,
-} from '../../code/tree-sitter';
+import { type Command, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
 import { wordsOf } from './bash';
-import type { Word } from './script';
+import { descendants } from './bash-words';
+import { literal, type Word } from './script';
 
 /** One program in a command line, with its place in the line. */
 export interface Step {
@@ -22,75 +17,78 @@ export interface Step {
   decides: boolean;
 }
 
-interface Context extends Pick<Step, 'output' | 'decides'> {
-  /** The grammar hangs a pipe on a whole list, though only the list's last step writes to it. */
-  ofGroup: Step['output'];
+type Context = Pick<Step, 'output' | 'decides'>;
+
+const FAILS = /^(exit( +([1-9]\d?|\$\?))?|false)$/;
+const SETS_VARIABLES = /^(export|declare|typeset|local|readonly)$/;
+const GROUPS = ['Script', 'CompoundList', 'Subshell', 'BraceGroup'];
+
+function redirectsOutput(redirects: readonly Redirection[]): boolean {
+  return redirects.some(
+    ({ operator, descriptor }) =>
+      /^&?>[>|]?$/.test(operator) &&
+      (!descriptor || ('value' in descriptor && descriptor.value === 1)),
+  );
 }
 
-const REDIRECTS_OUTPUT = /^(1|&)?>(?!&)/;
-const FAILS = /^(exit( +([1-9]\d?|\$\?))?|false)$/;
-const SETS_VARIABLES = ['declaration_command', 'variable_assignment', 'variable_assignments'];
-
-function stepOf(node: SyntaxNode, { output, decides }: Context): Step {
-  const [name, ...args] = [...fieldsOf(node, 'name'), ...fieldsOf(node, 'argument')];
-  // At the very start, `time` is a keyword, and must stay there.
-  const isTimed = name?.text === 'time' && name.startIndex === node.startIndex;
-  const program = isTimed ? args.find(({ text }) => !/^(-p$|\w+=)/.test(text)) : name;
-  const isRedirected = fieldsOf(node, 'redirect').some(({ text }) => REDIRECTS_OUTPUT.test(text));
-  const assignments = childrenOf(node).filter(({ type }) => type === 'variable_assignment');
+function stepOf(node: Command, line: string, { output, decides }: Context): Step {
+  const variables = node.prefix.flatMap((part) => (part.type === 'Assignment' ? part.text : []));
+  const onlySets = !node.name || SETS_VARIABLES.test(node.name.value);
+  const end = (node.args.at(-1) ?? node.name ?? node).end;
   return {
-    words: wordsOf(node),
-    variables: assignments.map(({ text }) => text),
-    text: node.text,
-    start: (program ?? node).startIndex,
-    output: isRedirected ? 'redirected' : output,
+    words: onlySets && (node.name || variables.length > 0) ? [literal('export')] : wordsOf(node),
+    variables,
+    text: line.slice(node.pos, end),
+    start: (node.name ?? node).pos,
+    output: redirectsOutput(node.redirects) ? 'redirected' : output,
     decides,
   };
 }
 
-function* stepsIn(node: SyntaxNode, context: Context): Generator<Step> {
-  const parts = childrenOf(node).filter(({ type }) => type !== 'comment');
+function* stepsIn(node: SyntaxNode, line: string, context: Context): Generator<Step> {
+  const parts: SyntaxNode[] = [];
+  forEachChild(node, (child) => void parts.push(child));
   const unsure: Context = { ...context, decides: false };
-  const visit = function* (contextOf: (part: SyntaxNode, isLast: boolean) => Context) {
-    for (const part of parts) yield* stepsIn(part, contextOf(part, part === parts.at(-1)));
+  const visit = function* (contextOf: (isLast: boolean, part: SyntaxNode) => Context) {
+    for (const part of parts) yield* stepsIn(part, line, contextOf(part === parts.at(-1), part));
   };
 
-  if (node.type === 'command' || SETS_VARIABLES.includes(node.type)) {
+  if (node.type === 'Command') {
     // What it substitutes runs first, and is not shown.
-    for (const inner of descendantsOf(node, 'command').filter(({ id }) => id !== node.id)) {
-      yield stepOf(inner, { ...unsure, output: 'piped' });
-    }
-    const words = [{ text: 'export', computed: false }];
-    yield node.type === 'command' ? stepOf(node, context) : { ...stepOf(node, context), words };
-  } else if (['program', 'subshell', 'compound_statement'].includes(node.type)) {
-    yield* visit((part, isLast) => ({
-      output: context.output,
-      ofGroup: context.output,
-      decides: context.decides && isLast && part.nextSibling?.type !== '&',
-    }));
-  } else if (node.type === 'list') {
-    const isOr =
-      node.children.some((child) => child?.type === '||') && !FAILS.test(parts.at(-1)?.text ?? '');
-    yield* visit((_, isLast) =>
-      isLast ? context : { ...(isOr ? unsure : context), output: context.ofGroup },
-    );
-  } else if (node.type === 'pipeline') {
-    yield* visit((_, isLast) => (isLast ? context : { ...context, output: 'piped' }));
-  } else if (node.type === 'redirected_statement') {
-    const isRedirected = fieldsOf(node, 'redirect').some(({ text }) => REDIRECTS_OUTPUT.test(text));
-    // Whatever follows a here-document's mark on its line hangs below the redirect.
-    const goesOn = parts.slice(1).some((part) => descendantsOf(part, 'command').length > 0);
-    const body = { ...(goesOn ? unsure : context), ...(isRedirected && { output: 'redirected' }) };
-    yield* visit((part) => (part === parts[0] ? (body as Context) : unsure));
+    yield* visit(() => ({ decides: false, output: 'piped' }));
+    yield stepOf(node, line, context);
+  } else if (GROUPS.includes(node.type)) {
+    yield* visit((isLast) => (isLast ? context : unsure));
+  } else if (node.type === 'Statement') {
+    yield* visit(() => (node.background ? unsure : context));
+  } else if (node.type === 'AndOr') {
+    const isExcused = (part: SyntaxNode): boolean =>
+      node.commands.some(
+        (later, index) =>
+          later.pos > part.pos &&
+          node.operators[index - 1] === '||' &&
+          !FAILS.test(line.slice(later.pos, later.end)),
+      );
+    yield* visit((_, part) => (isExcused(part) ? unsure : context));
+  } else if (node.type === 'Pipeline') {
+    const own = node.prefixes.some(({ type }) => type === 'Negation') ? unsure : context;
+    yield* visit((isLast) => (isLast ? own : { ...own, output: 'piped' }));
+  } else if (node.type === 'Redirected') {
+    const body: Context = redirectsOutput(node.redirects)
+      ? { ...context, output: 'redirected' }
+      : context;
+    yield* visit((_, part) => (part === node.command ? body : unsure));
   } else {
-    yield* visit(() => ({ ...unsure, ofGroup: context.output }));
+    yield* visit(() => unsure);
   }
 }
 
 /** The steps of a bash line, in the order that they run. Undefined if the line cannot be followed. */
-export function stepsOf(line: string): Promise<Step[] | undefined> {
-  return withSyntaxTree('bash', line, (root) => {
-    if (root.hasError || descendantsOf(root, 'function_definition').length > 0) return undefined;
-    return [...stepsIn(root, { output: 'shown', ofGroup: 'shown', decides: true })];
-  });
+export function stepsOf(line: string): Step[] | undefined {
+  const root = parse(line);
+  const isBeyond = (node: SyntaxNode): boolean =>
+    node.type === 'Function' ||
+    (node.type === 'Script' && Boolean(node.errors?.length || node.source));
+  if (descendants(root).some(isBeyond)) return undefined;
+  return [...stepsIn(root, line, { output: 'shown', decides: true })];
 }

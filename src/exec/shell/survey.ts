@@ -1,18 +1,21 @@
 import { parseBash } from './bash';
+import type { Variables } from './bash-words';
 import { parsePowerShell } from './powershell';
-import type { Script, Word } from './script';
+import type { Invocation, Script } from './script';
 import { unwrap } from './wrappers';
 
 export type Dialect = 'posix' | 'powershell';
 
-export interface Part {
-  words: Word[];
+export interface Part extends Invocation {
+  dialect: Dialect;
   /** False where allowing the command around or inside it is enough. Denials apply regardless. */
   needsAllowing: boolean;
 }
 
 export interface Survey extends Omit<Script, 'commands'> {
   parts: Part[];
+  /** The commands whose script cannot be read. */
+  unreadable: string[];
 }
 
 const MAX_NESTING = 8;
@@ -21,40 +24,43 @@ const MAX_COMMAND_CHARS = 100_000;
 const INSTALLED_PROGRAM = /^(\/(usr\/)?bin\/)?[^\\/]+$/;
 
 /** Finds every command in a command line: in chains, pipes, substitutions and wrappers. */
-export async function survey(text: string, dialect: Dialect): Promise<Survey> {
+export async function survey(text: string, dialect: Dialect, known?: Variables): Promise<Survey> {
   const found: Survey = {
     parts: [],
     writes: [],
     reads: [],
     assigns: [],
+    unreadable: [],
+    evaluates: false,
     unclear: text.length > MAX_COMMAND_CHARS,
   };
 
   const addScript = async (source: string, language: Dialect, depth: number): Promise<void> => {
-    const script = await (language === 'posix' ? parseBash(source) : parsePowerShell(source));
+    const script = language === 'posix' ? parseBash(source, known) : await parsePowerShell(source);
     found.writes.push(...script.writes);
     found.reads.push(...script.reads);
     found.assigns.push(...script.assigns);
     found.unclear ||= script.unclear;
-    for (const words of script.commands) await addCommand(words, true, depth);
+    found.evaluates ||= script.evaluates;
+    for (const command of script.commands) {
+      const isCertain = command.isCertain && depth === 0;
+      await addPart({ ...command, isCertain, dialect: language, needsAllowing: true }, depth);
+    }
   };
 
-  const addCommand = async (
-    words: Word[],
-    needsAllowing: boolean,
-    depth: number,
-  ): Promise<void> => {
+  const addPart = async (part: Part, depth: number): Promise<void> => {
     found.unclear ||= depth > MAX_NESTING;
-    const wrapped = depth > MAX_NESTING ? undefined : unwrap(words);
-    const isTransparent = wrapped?.transparent && INSTALLED_PROGRAM.test(words[0]?.text ?? '');
-    found.parts.push({ words, needsAllowing: needsAllowing && !isTransparent });
+    const wrapped = depth > MAX_NESTING ? undefined : unwrap(part);
+    const isTransparent = wrapped?.transparent && INSTALLED_PROGRAM.test(part.words[0]?.text ?? '');
+    found.parts.push({ ...part, needsAllowing: part.needsAllowing && !isTransparent });
     if (!wrapped) return;
     found.assigns.push(...(wrapped.assigns ?? []));
-    for (const inner of wrapped.commands ?? []) {
-      await addCommand(inner, needsAllowing && !wrapped.vouches, depth + 1);
+    const needsAllowing = part.needsAllowing && !wrapped.vouches;
+    for (const words of wrapped.commands ?? []) {
+      await addPart({ ...part, words, needsAllowing, isCertain: false }, depth + 1);
     }
     if (wrapped.script?.word.computed) {
-      found.unclear = true;
+      found.unreadable.push(part.text);
     } else if (wrapped.script) {
       await addScript(wrapped.script.word.text, wrapped.script.dialect, depth + 1);
     }

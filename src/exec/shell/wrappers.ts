@@ -1,4 +1,4 @@
-import { programName, type Word } from './script';
+import { type Invocation, type Origin, programName, type Word } from './script';
 
 /** What a command that runs other commands will run. */
 export interface Wrapped {
@@ -18,8 +18,6 @@ interface Prefix {
   operands?: number;
   transparent: boolean;
 }
-
-const FROM_INPUT: Word = { text: '<input>', computed: true };
 
 const PREFIXES: Record<string, Prefix> = {
   env: { valued: /^(-[uC]|--unset|--chdir)$/, transparent: true },
@@ -74,11 +72,14 @@ function asScript(words: Word[], dialect: 'posix' | 'powershell' = 'posix'): Wra
   const text = words.map((word) => word.text).join(' ');
   return {
     dialect,
-    word: { text, computed: words.length === 0 || words.some((word) => word.computed) },
+    word: {
+      text,
+      computed: (words.length === 0 || words.some((word) => word.computed)) && 'environment',
+    },
   };
 }
 
-function unwrapShell(args: Word[]): Wrapped | undefined {
+function unwrapShell(args: Word[], input: Word | undefined): Wrapped | undefined {
   const [operand] = afterPrefix(args, { valued: /^[-+]\w*[oO]$/ }).commands?.[0] ?? [];
   const flagAt = args.findIndex(({ text }) => /^-[a-z]*c[a-z]*$/.test(text));
   const hasScript =
@@ -91,8 +92,28 @@ function unwrapShell(args: Word[]): Wrapped | undefined {
   const readsInput =
     !operand || operand.computed || /^\/(dev|proc)\//.test(operand.text) || args[0]?.text === '-s';
   return readsInput && args[0]?.text !== '--version'
-    ? { transparent: false, script: asScript([]) }
+    ? { transparent: args.length === 0, script: asScript(input && !operand ? [input] : []) }
     : undefined;
+}
+
+/** A word with the mark in it is known only at run time. A script stays readable, as a name is no code. */
+function withInput(words: Word[], mark: string, origin: Origin): Word[] {
+  const isScript = (index: number): boolean =>
+    origin === 'names' && /^-[a-z]*c$/.test(words[index - 1]?.text ?? '');
+  return words.map((word, index) => {
+    if (!word.text.includes(mark)) return word;
+    return isScript(index)
+      ? { ...word, text: word.text.replaceAll(mark, '$(find)') }
+      : { ...word, computed: origin };
+  });
+}
+
+function unwrapXargs(args: Word[], words: Word[], origin: Origin): Word[] {
+  const own = args.slice(0, args.length - words.length).map(({ text }) => text);
+  const at = own.findIndex((text) => /^(-I|-i|--replace)/.test(text));
+  if (at === -1) return [...words, { text: '<input>', computed: origin }];
+  const mark = own[at] === '-I' ? own[at + 1] : own[at]?.replace(/^(-I|-i|--replace=?)/, '');
+  return withInput(words, mark || '{}', origin);
 }
 
 function unwrapFind(args: Word[]): Wrapped {
@@ -100,12 +121,17 @@ function unwrapFind(args: Word[]): Wrapped {
     if (!/^-(exec|ok)(dir)?$/.test(text)) return [];
     const rest = args.slice(index + 1);
     const end = rest.findIndex((word) => word.text === ';' || word.text === '+');
-    return [end === -1 ? rest : rest.slice(0, end)];
+    return [withInput(end === -1 ? rest : rest.slice(0, end), '{}', 'names')];
   });
   return { transparent: false, commands };
 }
 
-function unwrapPrefix(name: string, args: Word[], prefix: Prefix): Wrapped | undefined {
+function unwrapPrefix(
+  name: string,
+  args: Word[],
+  prefix: Prefix,
+  piped: Origin,
+): Wrapped | undefined {
   const scriptAt = args.findIndex(({ text }) =>
     (name === 'env' ? /^(-\w*S|--split-string)/ : /^-c$/).test(text),
   );
@@ -121,21 +147,30 @@ function unwrapPrefix(name: string, args: Word[], prefix: Prefix): Wrapped | und
     return undefined;
   }
   const commands =
-    name === 'xargs' ? inner.commands.map((words) => [...words, FROM_INPUT]) : inner.commands;
+    name === 'xargs'
+      ? inner.commands.map((words) => unwrapXargs(args, words, piped))
+      : inner.commands;
+  const own = args.slice(0, args.length - (inner.commands[0]?.length ?? 0));
+  const movesOrReads =
+    /^(env|xargs)$/.test(name) && own.some(({ text }) => /^(-\w*[Ca]|--ch|--arg-f)/.test(text));
   const writesFile = name === 'time' && args.some(({ text }) => /^(-o|--output)/.test(text));
   return {
     ...inner,
     commands,
-    transparent: prefix.transparent && !writesFile,
+    transparent: prefix.transparent && !writesFile && !movesOrReads,
     vouches: !prefix.transparent,
   };
 }
 
-export function unwrap([program, ...args]: Word[]): Wrapped | undefined {
+export function unwrap({
+  words: [program, ...args],
+  input,
+  piped = 'output',
+}: Omit<Invocation, 'text'>): Wrapped | undefined {
   const name = programName(program);
   const prefix = Object.hasOwn(PREFIXES, name) ? PREFIXES[name] : undefined;
-  if (prefix) return unwrapPrefix(name, args, prefix);
-  if (SHELLS.test(name)) return unwrapShell(args);
+  if (prefix) return unwrapPrefix(name, args, prefix, piped);
+  if (SHELLS.test(name)) return unwrapShell(args, input);
   if (RUNNERS.test(`${name} ${args[0]?.text}`)) {
     return { transparent: false, vouches: true, ...afterPrefix(args.slice(1), {}) };
   }

@@ -1,5 +1,13 @@
 import type { Rule } from './rule';
 
+/** A package's script, or a build tool's goal, with this name. */
+function task(name: string): RegExp {
+  const script = '(npm|pnpm|yarn|bun) (workspace \\S+ )?(run |run-script )?';
+  return new RegExp(
+    `^(${script}|(make|just|mvnw?|gradlew?) (\\S+ )*)${name}([:-]\\S+|[A-Z]\\w*)?( |$)`,
+  );
+}
+
 /** Commands that a broad prefix, such as `npm` or `git`, does not cover. */
 export const CAUTIONS: Rule[] = [
   {
@@ -9,12 +17,15 @@ export const CAUTIONS: Rule[] = [
     reason: 'It publishes something.',
     patterns: [
       {
-        line: /^(npm|pnpm|yarn|bun|cargo|poetry|uv|flit|vsce|ovsx|lerna|dotnet|gradlew?) (\S+ ){0,3}(un)?publish(\b|[A-Z])/,
+        line: /^(cargo|poetry|uv|flit|vsce|ovsx|lerna|dotnet|yarn npm) publish( |$)|^gradlew? (\S+ )*\S*\bpublish/,
+      },
+      {
+        line: task('(un)?publish'),
       },
       {
         line: /^(git|docker|podman|gem|nuget|helm) push( |$)|^twine upload|^gh (release|pr|repo) (create|merge|delete)/,
       },
-      { line: /^(npm|pnpm|yarn|bun|make|just) (\S+ ){0,3}release(:\S+)?( |$)/ },
+      { line: task('release') },
     ],
     matches: [
       'npm publish',
@@ -34,10 +45,13 @@ export const CAUTIONS: Rule[] = [
     reason: 'It deploys, or changes infrastructure.',
     patterns: [
       {
-        line: /^(npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|firebase|fly(ctl)?|netlify|wrangler|serverless|cdk|sam|gcloud|aws|az) (\S+ ){0,3}deploy\b/,
+        line: task('deploy'),
       },
       {
-        line: /^(terraform|tofu|pulumi) (apply|destroy|up)|^(kubectl|helm) (\S+ ){0,2}(apply|delete|scale|rollout|install|upgrade|uninstall)( |$)/,
+        line: /^(firebase|fly(ctl)?|netlify|wrangler|serverless|cdk|sam|gcloud|aws|az) (\S+ ){0,3}deploy( |$)/,
+      },
+      {
+        line: /^(terraform|tofu|pulumi) (apply|destroy|up)|^(kubectl|helm) (apply|delete|scale|rollout|install|upgrade|uninstall)( |$)/,
       },
       { line: /^(vercel|ansible-playbook|((ba)?sh (\S*\/)?)?deploy(\.\w+)?)( |$)/ },
     ],
@@ -58,10 +72,13 @@ export const CAUTIONS: Rule[] = [
     reason: 'It changes a database.',
     patterns: [
       {
-        line: /^(npm|pnpm|yarn|bun|make|just|prisma|knex|sequelize|typeorm|drizzle-kit|rails|rake|mix|flyway|sqlx|diesel|django-admin) (\S+ ){0,3}((db|ecto)[:.])?(migrate|migration:run)\b/,
+        line: task('(db:)?(migrate|migration:run)'),
       },
       {
-        line: /(manage\.py|artisan) (migrate|flush)|^alembic (up|down)grade|^(prisma db|drizzle-kit) push|^(rails|rake) db:(drop|reset)|^dropdb( |$)/,
+        line: /^(prisma|knex|sequelize|typeorm|drizzle-kit|rails|rake|mix|flyway|sqlx|diesel|django-admin) (?!test )(\S+ ){0,3}((db|ecto)[:.])?(migrate|migration:run)(:\S+)?( |$)/,
+      },
+      {
+        line: /^((python[\d.]*|php) \S*)?(manage\.py|artisan) (migrate|flush)|^alembic (up|down)grade|^(prisma db|drizzle-kit) push|^(rails|rake) db:(drop|reset)|^dropdb( |$)/,
       },
     ],
     matches: [
@@ -83,7 +100,7 @@ export const CAUTIONS: Rule[] = [
         line: /^(npm|pnpm|bun) (i|install|add|uninstall|remove|update)( |$)/,
         flags: [['-g', '--global']],
       },
-      { line: /^git config \S+ \S/, flags: [['--global']] },
+      { line: /^git config (?!get )\S+ \S/, flags: [['--global']] },
       { line: /^pip3? install( |$)/, flags: [['--user', '--break-system-packages']] },
       { line: /^(yarn global|npm (link|config set)|(brew|pipx|cargo|go|gem) (un)?install)( |$)/ },
     ],

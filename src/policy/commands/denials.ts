@@ -11,6 +11,7 @@ export const DENIALS: Rule[] = [
   {
     name: 'force-delete',
     level: 'deny',
+    staysInCheckout: true,
     reason: 'Recursive forced deletion is denied. Delete the files by name.',
     patterns: [
       { line: /^rm\b(?!-)/, flags: [['-r', '-R', '--recursive'], FORCE] },
@@ -62,14 +63,15 @@ export const DENIALS: Rule[] = [
   {
     name: 'discard-git-work',
     level: 'deny',
+    staysInCheckout: true,
     reason:
       "Discarding git work is denied: it may be the user's. Undo your own edits by editing again.",
     patterns: [
       { line: /^git reset( |$)/, flags: [['--hard', '--merge']] },
       { line: /^git clean( |$)/, unless: ['-n', '--dry-run'] },
       { line: /^git (checkout|switch)( |$)/, flags: [[...FORCE, '--discard-changes', '-B', '-C']] },
-      { line: /^git checkout (\S+ )?(-- |\.\/?( |$)|\S*\*|\S+\.[a-z]{1,4}$)/ },
-      { line: /^git checkout \S+ \S/, unless: ['-b', '--track', '--orphan'] },
+      { line: /^git checkout (\S+ )?(-- |\.\/?( |$)|\S*\*)/ },
+      { line: /^git checkout \S+ (?!--$)\S/, unless: ['-b', '-t', '--track', '--orphan'] },
       { line: /^git restore( |$)/, unless: ['--staged', '-S'] },
       { line: /^git restore( |$)/, flags: [['--worktree', '-W']] },
       { line: /^git branch( |$)/, flags: [['-D', ...FORCE]] },
@@ -82,7 +84,6 @@ export const DENIALS: Rule[] = [
       'git checkout .',
       'git checkout -- a',
       'git checkout HEAD src',
-      'git checkout a.ts',
       'git restore a',
       'git restore -SW a',
       'git branch -D x',
@@ -96,6 +97,7 @@ export const DENIALS: Rule[] = [
       'git restore --staged a',
       'git branch -d x',
       'git stash',
+      'git stash -m drop',
       'git commit -m "reset --hard"',
     ],
   },
@@ -117,7 +119,7 @@ export const DENIALS: Rule[] = [
     reason: "Changing the system's configuration is denied. Ask the user to do it.",
     patterns: [
       {
-        line: /^(shutdown|reboot|halt|poweroff|mkfs\S*|fdisk|parted|wipefs|u?mount|swapo(n|ff)|modprobe|insmod|rmmod)( |$)/,
+        line: /^(shutdown|reboot|halt|poweroff|mkfs\S*|fdisk|parted|wipefs|swapo(n|ff)|modprobe|insmod|rmmod)( |$)|^u?mount ./,
       },
       {
         line: /^(user(add|del|mod)|group(add|del|mod)|adduser|passwd|chsh|visudo|iptables|nft|ufw|update-alternatives)( |$)/,
@@ -130,15 +132,18 @@ export const DENIALS: Rule[] = [
         line: /^(apt|apt-get|dnf|yum|zypper|apk|snap|winget|choco) (install|add|remove|del|purge|(dist-|full-)?upgrade|autoremove)/,
       },
       {
-        line: /^(dpkg|pacman|rpm)( |$)/,
-        flags: [['-i', '-r', '-S', '-R', '-U', '--install', '--purge']],
+        line: /^(dpkg|rpm)( |$)/,
+        flags: [['-i', '-r', '-P', '-e', '-U', '--install', '--remove', '--purge']],
+        unless: ['-q'],
       },
+      { line: /^pacman( |$)/, flags: [['-S', '-R', '-U']] },
+      { line: /^u?mount$/, flags: [['-a']] },
       { line: /^crontab( |$)/, unless: ['-l'] },
       { line: /^sysctl .*=/ },
       { line: /^dd .*of=\/(etc|boot|dev\/(?!null))/ },
       { line: new RegExp(`^(tee|rm|mv|chmod|chown|truncate|touch)( .*)? ${SYSTEM_OPERAND}`) },
       { line: new RegExp(`^(cp|ln|install) .* ${SYSTEM_OPERAND}\\S*$`) },
-      { line: new RegExp(`^sed .* ${SYSTEM_OPERAND}`), flags: [['-i', '--in-place']] },
+      { line: new RegExp(`^sed \\S+( .*)? ${SYSTEM_OPERAND}`), flags: [['-i', '--in-place']] },
       { line: /^git config( |$)/, flags: [['--system']], unless: ['--get', '--list', '-l'] },
     ],
     matches: [

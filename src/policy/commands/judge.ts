@@ -1,135 +1,189 @@
 import type { Isolation } from '../../exec/place';
-import { parseBash } from '../../exec/shell/bash';
-import { programName, type Word } from '../../exec/shell/script';
+import { literal, programName, type Word } from '../../exec/shell/script';
 import { type Dialect, type Part, type Survey, survey } from '../../exec/shell/survey';
+import { uniqueBy } from '../../util/lists';
 import type { Policy } from '../policy';
-import { allowedBy, type Ruling, strictest } from '../ruling';
+import { allowedBy, type Objection, type Ruling } from '../ruling';
+import { prefixWords, startsWith, suggestPrefix } from './allow-rules';
 import { CAUTIONS } from './cautions';
 import { DENIALS, SYSTEM_PATH } from './denials';
-import { dependsOnFlags, matchesRule, type Rule, shapeOf } from './rule';
+import { type Disk, Ground } from './ground';
+import { whyNotALook } from './looking';
+import { meaningOf, removesOnlyScratch, sparesSources } from './meaning';
+import { dependsOnFlags, matchesRule, type Rule, type Shape, shapeOf } from './rule';
+import { beyond, NO_RULE } from './sight';
 
 export interface Circumstances {
-  policy: Pick<Policy, 'mode' | 'allow' | 'lifted'>;
+  policy: Pick<Policy, 'mode' | 'allow' | 'lifted' | 'allowsLooking' | 'reviewsDrafts'>;
   dialect: Dialect;
   isolation: Isolation;
   /** What the user should know about where the command runs. */
   caveat: string;
   isSecret(path: string): boolean;
+  disk: Disk;
+  /** Where it starts. */
+  cwd: string;
 }
 
+/** What one part of a line calls for. */
+interface Finding extends Objection, Pick<Ruling, 'action' | 'rule' | 'network'> {
+  prefix?: string;
+}
+
+const BY_STRICTNESS: Ruling['action'][] = ['allow', 'ask', 'ask-person', 'deny'];
 const HARMLESS_VARIABLE =
   /^(CI|DEBUG|LANG|LC_\w+|TZ|NO_COLOR|FORCE_COLOR|NODE_ENV|RUST_(LOG|BACKTRACE)|(?!npm_|\w*proxy)[a-z_]\w*)$/;
 const NOWHERE = /^(\/dev\/(null|stdout|stderr)|\$null)$/;
 const GIT_RUNS_CONFIG =
-  /^(alias\.|core\.(pager|editor|sshcommand|fsmonitor|hookspath)|diff\.external|include)/i;
-// For these the first word says too little to be worth allowing.
-const HAS_SUBCOMMANDS =
-  /^(git|npm|npx|pnpm|yarn|bun|cargo|go|docker|kubectl|make|uv|poetry|pip3?|python[\d.]*|node|dotnet|gh|(ba)?sh)$/;
+  /^(alias\.|core\.(pager|editor|sshcommand|fsmonitor|hookspath)|diff\.external|include(if)?\.)(?!=(cat|true|false|:|\/dev\/null)?$)/i;
+const UNCLEAR = 'What it runs cannot be told from its text.';
 
-const UNCLEAR: Ruling = {
-  action: 'ask-person',
-  rule: 'unclear',
-  reason: 'What it runs cannot be told from its text.',
-};
-
-function suggestPrefix(words: Word[]): string {
-  const isTwoLevel = /^(run|exec|-m)$/.test(words[1]?.text ?? '');
-  const length = HAS_SUBCOMMANDS.test(programName(words[0])) ? (isTwoLevel ? 3 : 2) : 1;
-  const quote = ({ text }: Word): string =>
-    /^[\w./:=@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-  return words.slice(0, length).map(quote).join(' ');
-}
-
-async function prefixWords(prefix: string): Promise<Word[]> {
-  if (/['"]/.test(prefix)) return (await parseBash(prefix)).commands[0] ?? [];
-  const words = prefix.trim().split(/\s+/);
-  return words.map((text) => ({ text, computed: false }));
-}
-
-function startsWith(words: Word[], prefix: Word[]): boolean {
-  return (
-    prefix.length > 0 &&
-    prefix.every(({ text }, index) => words[index]?.text === text && !words[index].computed)
-  );
+/** A setting that makes git run a program, given for this call or for good. */
+function configuresGit([program, ...args]: Word[], { line }: Shape): boolean {
+  if (programName(program) !== 'git') return false;
+  const command = args.findIndex(({ text }) => text === line.split(' ')[1]);
+  const settings = /^git config (set )?\S+ \S/.test(line)
+    ? args
+    : args.slice(0, command === -1 ? undefined : command);
+  return settings.some(({ text }) => GIT_RUNS_CONFIG.test(text.replace(/^--config-env=/, '')));
 }
 
 /** Judges the parts of one command line. */
 class Judge {
+  readonly findings: Finding[] = [];
   private readonly denials: Rule[];
+  private readonly prefixes: Word[][];
   /** Nothing that the command does can outlast a rejected draft. */
   private readonly isContained: boolean;
 
   constructor(
     private readonly facts: Circumstances,
-    private readonly prefixes: Word[][],
+    private readonly line: Survey,
+    private readonly text: string,
   ) {
     this.denials = DENIALS.filter(({ name }) => !facts.policy.lifted.includes(name));
+    this.prefixes = facts.policy.allow.map(prefixWords);
     this.isContained = facts.isolation === 'contained';
   }
 
-  *rulings({ parts, writes, reads, assigns, unclear }: Survey): Generator<Ruling> {
-    if (unclear) yield UNCLEAR;
-    for (const part of parts) yield* this.part(part, parts);
+  async judge(): Promise<void> {
+    const { parts, writes, assigns, unclear, unreadable } = this.line;
+    for (const part of unclear ? [this.text] : unreadable) this.cannotRead(part);
+    const start = new Ground(this.facts.disk, [this.facts.cwd]);
+    const grounds = [start];
+    for (const part of parts) {
+      const ground = grounds.at(-1) ?? start;
+      await this.judgePart(part, ground);
+      grounds.push(ground.after(part));
+    }
     const systemRule = this.denials.find(({ name }) => name === 'system-config');
-    if (systemRule && writes.some(({ text }) => SYSTEM_PATH.test(text))) {
-      yield this.deny(systemRule);
+    for (const word of writes.filter(
+      (file) => !NOWHERE.test(file.text) && !start.namesScratch(file),
+    )) {
+      const isSystems =
+        SYSTEM_PATH.test(word.text) && !start.filesOf(word)?.every((file) => start.isOwn(file));
+      if (systemRule && isSystems)
+        this.add('deny', systemRule.name, `> ${word.text}`, systemRule.reason);
+      else if (!this.isContained)
+        this.add('ask', 'redirect', `> ${word.text}`, `It writes to ${word.text}.`);
     }
     if (this.isContained) return;
-
-    const written = writes.find(({ text }) => !NOWHERE.test(text));
-    if (written) yield this.ask('redirect', `It writes to ${written.text}.`);
-    const variable = assigns.find((name) => !HARMLESS_VARIABLE.test(name));
-    if (variable) {
-      yield this.ask('variable', `It sets ${variable}, which can change what a command does.`);
-    }
-    const secret = [...reads, ...parts.flatMap(({ words }) => words)].find(({ text }) =>
-      this.facts.isSecret(text),
+    // In front of `read`, it says only how a line is split.
+    const variables = assigns.filter(
+      (name) =>
+        !HARMLESS_VARIABLE.test(name) && !(name === 'IFS' && /\bIFS= read\b/.test(this.text)),
     );
-    if (secret) {
-      yield this.ask('secret-file', `It names ${secret.text}, which is hidden from the agent.`);
+    for (const name of variables) {
+      this.add(
+        'ask',
+        'variable',
+        `${name}=`,
+        `It sets ${name}, which can change what a command does.`,
+      );
+    }
+    const reliesOnLooks = this.findings.some(({ rule }) => rule === 'look');
+    for (const word of this.line.reads) {
+      const why =
+        this.secretAmong([word]) ??
+        (reliesOnLooks ? grounds.map((ground) => beyond([word], ground)).find(Boolean) : undefined);
+      if (why) this.add('ask', 'secret-file', `< ${word.text}`, why);
     }
   }
 
-  network(rule: string, reason: string): Ruling {
+  needsNetwork(rule: string, part: string, why: string): void {
     if (this.facts.policy.mode === 'restricted') {
-      return {
-        action: 'deny',
-        rule,
-        reason: `${reason} Restricted mode allows nothing beyond the workspace.`,
-      };
+      this.add('deny', rule, part, `${why} Restricted mode allows nothing beyond the workspace.`);
+    } else {
+      this.add('ask', rule, part, `${why} It would run on the draft, with access to the network.`, {
+        network: true,
+      });
     }
-    return {
-      action: 'ask',
-      rule,
-      reason: `${reason} It would run on the draft, with access to the network.`,
-      network: true,
-    };
   }
 
-  private *part({ words, needsAllowing }: Part, all: Part[]): Generator<Ruling> {
-    const shape = shapeOf(words);
-    for (const rule of this.denials) {
-      if (matchesRule(rule, shape)) yield this.deny(rule);
+  private async judgePart(part: Part, ground: Ground): Promise<void> {
+    const { words, text, needsAllowing } = part;
+    const shape = await meaningOf(words, ground);
+    const isScratch = removesOnlyScratch(words, ground);
+    for (const rule of this.denials.filter((denial) => matchesRule(denial, shape))) {
+      const isDraftsOwn =
+        this.isContained &&
+        (this.facts.policy.reviewsDrafts || (await sparesSources(words, shape, ground)));
+      if (!(rule.staysInCheckout && (isScratch || isDraftsOwn)))
+        this.add('deny', rule.name, text, rule.reason);
     }
-    if (this.isComputed(words)) yield UNCLEAR;
+    if (this.isComputed(words, shape)) this.cannotRead(text);
 
+    const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
     for (const rule of CAUTIONS.filter((caution) => matchesRule(caution, shape))) {
-      const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
-      if (rule.reachesOut && isSandboxed) {
-        yield this.network(rule.name, rule.reason);
-      } else if (rule.level === 'careful' && !this.isContained && !this.isNamed(rule, words, all)) {
-        yield this.ask(rule.name, rule.reason);
+      if (rule.reachesOut && isSandboxed) this.needsNetwork(rule.name, text, rule.reason);
+      else if (
+        rule.level === 'careful' &&
+        !this.isContained &&
+        !isScratch &&
+        !this.isNamed(rule, words)
+      ) {
+        this.add('ask', rule.name, text, rule.reason);
       }
     }
-    if (!needsAllowing || this.isContained) return;
+    if (this.isContained) return;
+    const more = await this.whyNotALook(part, ground);
+    // A look has been judged by what its words mean, and a pattern may well be `.env`.
+    const secret = more && this.secretAmong(words);
+    if (secret) this.add('ask', 'secret-file', text, secret);
+    if (!needsAllowing) return;
     const prefix = this.prefixes.find((candidate) => startsWith(words, candidate));
-    if (prefix) yield allowedBy(prefix.map(({ text }) => text).join(' '));
-    else yield { ...this.ask('unlisted', ''), prefix: suggestPrefix(words) };
+    if (prefix)
+      this.add(
+        'allow',
+        allowedBy(prefix.map((word) => word.text).join(' ')).rule,
+        text,
+        'A rule allows it.',
+      );
+    else if (!more) this.add('allow', 'look', text, 'It only looks.');
+    // A look that could go too far is no reason to allow that program for good.
+    else
+      this.add('ask', 'unlisted', text, more, {
+        prefix: more === NO_RULE ? suggestPrefix(words) : undefined,
+      });
+  }
+
+  private async whyNotALook(part: Part, ground: Ground): Promise<string | undefined> {
+    if (!this.facts.policy.allowsLooking) return NO_RULE;
+    const why = await whyNotALook(part, this.line.parts, ground);
+    return (
+      why ??
+      (this.line.evaluates ? 'The line evaluates text that is known only when it runs.' : undefined)
+    );
+  }
+
+  private secretAmong(words: Word[]): string | undefined {
+    const secret = words.find(({ text }) => this.facts.isSecret(text));
+    return secret && `It names ${secret.text}, which is hidden from the agent.`;
   }
 
   /** Whether a prefix spells the risky part out, as `npm publish` does and `npm` does not. */
-  private isNamed(rule: Rule, words: Word[], all: Part[]): boolean {
-    const enclosing = all.filter((part) => words[0] && part.words.includes(words[0]));
+  private isNamed(rule: Rule, words: Word[]): boolean {
+    const enclosing = this.line.parts.filter((part) => words[0] && part.words.includes(words[0]));
     return enclosing.some((outer) => {
       const offset = outer.words.indexOf(words[0] as Word);
       return this.prefixes.some(
@@ -140,49 +194,104 @@ class Judge {
   }
 
   /** The program is chosen at run time, or so are arguments that could make it a denied one. */
-  private isComputed(words: Word[]): boolean {
+  private isComputed(words: Word[], shape: Shape): boolean {
     const [program, ...args] = words;
-    if (!program || program.computed || /[*?]|\[.*\]|\{\}/.test(program.text)) return true;
-    const shape = shapeOf(words);
-    const isGit = programName(program) === 'git';
-    if (isGit && args.some(({ text }) => GIT_RUNS_CONFIG.test(text))) return true;
-    return args.some(({ computed, text }) => {
-      const isSubcommand = isGit && shape.line.startsWith(`git ${text}`);
-      return computed && (isSubcommand || this.denials.some((rule) => dependsOnFlags(rule, shape)));
+    if (!program || program.isGlob || configuresGit(words, shape)) return true;
+    // Wherever it lies, it is the program that its last part names.
+    if (program.computed && !/\/[\w.-]+"?$/.test(program.text)) return true;
+    const operands = args.filter(({ text }) => !text.startsWith('-'));
+    const end = args.findIndex(({ text }) => text === '--');
+    return args.slice(0, end === -1 ? undefined : end).some((word) => {
+      const { computed, text, isOneWord } = word;
+      if (!computed) return false;
+      if (programName(program) === 'git' && shape.line.startsWith(`git ${text}`)) return true;
+      const isPath =
+        isOneWord &&
+        (/^"[\w.]|\//.test(text) ||
+          (programName(program) === 'rm' && operands.length === 1 && end === -1));
+      const isValue =
+        !shape.line.includes(text.replace(/\s/g, '_')) && !shape.flags.includes(text) && isOneWord;
+      return (
+        computed !== 'names' &&
+        !isPath &&
+        !isValue &&
+        this.denials.some((rule) => dependsOnFlags(rule, shape))
+      );
     });
   }
 
-  private ask(rule: string, reason: string): Ruling {
-    return { action: 'ask', rule, reason: `${reason} ${this.facts.caveat}`.trim() };
+  private cannotRead(part: string): void {
+    const harmsOnlyTheDraft = this.isContained && this.facts.policy.reviewsDrafts;
+    this.add(harmsOnlyTheDraft ? 'allow' : 'ask-person', 'unclear', part, UNCLEAR);
   }
 
-  private deny({ name, reason }: Rule): Ruling {
-    return { action: 'deny', rule: name, reason };
+  private add(
+    action: Ruling['action'],
+    rule: string,
+    part: string,
+    why: string,
+    more?: Partial<Finding>,
+  ): void {
+    this.findings.push({ action, rule, part, why, ...more });
   }
 }
 
-/** The strictest ruling on any part of a command is the ruling on all of it. */
+/** The rules that would settle all of these questions. Some are asked every time. */
+function allowRulesFor(questions: Finding[], text: string): string[] | undefined {
+  if (questions.some(({ network, rule }) => network || rule === 'secret-file')) return undefined;
+  const prefixes = questions.flatMap(({ prefix }) => prefix ?? []);
+  return prefixes.length === questions.length ? [...new Set(prefixes)] : [text.trim()];
+}
+
+/** The strictest finding on any part of a command is the ruling on all of it. */
 export async function judgeCommand(
-  command: { text: string; network: boolean },
+  { text, network }: { text: string; network: boolean },
   facts: Circumstances,
 ): Promise<Ruling> {
-  const { policy, isolation } = facts;
-  const judge = new Judge(facts, await Promise.all(policy.allow.map(prefixWords)));
-  const rulings = [...judge.rulings(await survey(command.text, facts.dialect))];
-  if (command.network && isolation === 'contained') {
-    rulings.unshift(judge.network('network', 'It asks for the network.'));
+  const { policy, isolation, caveat, disk } = facts;
+  const known = new Map(disk.scratchpad ? [['SCRATCH', [literal(disk.scratchpad)]]] : []);
+  const judge = new Judge(facts, await survey(text, facts.dialect, known), text);
+  await judge.judge();
+  if (network && isolation === 'contained')
+    judge.needsNetwork('network', text, 'It asks for the network.');
+  const usesNetwork = judge.findings.some((finding) => finding.network);
+  // With the network, what cannot be read can harm more than the draft.
+  const findings = judge.findings.map(
+    (finding): Finding =>
+      finding.rule === 'unclear' && usesNetwork ? { ...finding, action: 'ask-person' } : finding,
+  );
+  const action = BY_STRICTNESS.findLast((own) =>
+    findings.some((finding) => finding.action === own),
+  );
+  if (isolation === 'contained' && (action ?? 'allow') === 'allow') {
+    return { action: 'allow', rule: 'draft', reason: 'It can change only the draft.' };
   }
-  const byDefault: Ruling =
-    isolation === 'contained'
-      ? { action: 'allow', rule: 'draft', reason: 'It can change only the draft.' }
-      : { action: 'ask', rule: 'unlisted', reason: facts.caveat };
-  const ruling = strictest(rulings[0] ?? byDefault, ...rulings);
+  const decisive = findings.filter((finding) => finding.action === action);
+  const first = decisive.find(({ rule }) => rule !== 'unlisted' && rule !== 'look') ?? decisive[0];
+  if (first && action === 'allow') return { action, rule: first.rule, reason: first.why };
 
-  const lacksSandbox =
-    policy.mode === 'restricted' && (isolation === 'none' || isolation === 'copy');
-  if (lacksSandbox && ruling.action.startsWith('ask')) {
-    const reason = `Without a sandbox, restricted mode runs only commands that a rule allows. ${facts.caveat}`;
-    return { action: 'deny', rule: 'no-sandbox', reason };
+  const allowRules = action === 'ask' ? allowRulesFor(decisive, text) : undefined;
+  if (allowRules && policy.allow.includes(text.trim())) return allowedBy(text.trim());
+  const explained = decisive.filter(
+    (one) =>
+      one.why !== NO_RULE ||
+      !decisive.some((other) => other.part === one.part && other.why !== NO_RULE),
+  );
+  const objections = uniqueBy(explained, ({ part, why }) => `${part} ${why}`).map(
+    ({ part, why }) => ({ part, why }),
+  );
+  if (first && action === 'deny') return { action, rule: first.rule, reason: '', objections };
+  if (policy.mode === 'restricted' && (isolation === 'none' || isolation === 'copy')) {
+    const reason = `Without a sandbox, restricted mode runs only commands that a rule allows. ${caveat}`;
+    return { action: 'deny', rule: 'no-sandbox', reason, objections };
   }
-  return ruling;
+  const reason = usesNetwork ? '' : caveat;
+  return {
+    action: action ?? 'ask',
+    rule: first?.rule ?? 'unlisted',
+    reason,
+    objections,
+    allowRules,
+    network: usesNetwork || undefined,
+  };
 }

@@ -14,6 +14,8 @@ export interface Rule {
   level: 'deny' | 'careful' | 'online';
   /** It reaches beyond the workspace, so a sandbox blocks it. */
   reachesOut?: boolean;
+  /** It can harm only the checkout, which in a sandboxed draft is not the real one. */
+  staysInCheckout?: boolean;
   reason: string;
   patterns: Pattern[];
   matches: string[];
@@ -35,16 +37,38 @@ export interface Shape {
   flags: string[];
 }
 
+// Their values are names and messages, which say nothing of what the command does.
+const VALUED: [program: RegExp, flag: RegExp][] = [
+  [/^git$/, /^(--(message|author|date|push-option|exclude)|-o)$/],
+  [
+    /^(npm|pnpm|yarn|bun|lerna)$/,
+    /^(--(workspace|prefix|filter|cwd|dir|scope|registry|tag|loglevel)|-[CF])$/,
+  ],
+  [/^npm$/, /^-w$/],
+  [
+    /^(make|just|cargo|mvnw?|gradlew?)$/,
+    /^(-[Cfpx]|-pl|--(directory|file|package|manifest-path|tests))$/,
+  ],
+  [/^(kubectl|helm)$/, /^(-n|--(namespace|context|kubeconfig|kube-context))$/],
+  [/^(touch|chmod|truncate)$/, /^(-r|--reference)$/],
+];
+
 export function shapeOf([program, ...rest]: Word[]): Shape {
   const name = programName(program);
-  const args = (name === 'git' ? withoutGitOptions(rest) : rest).map(({ text }) => text);
+  const all = (name === 'git' ? withoutGitOptions(rest) : rest).map(({ text }) => text);
+  const takesMessage = name === 'git' && /^(stash|commit|tag|merge)$/.test(all[0] ?? '');
+  const isValued = (flag = ''): boolean =>
+    (takesMessage && /^-[a-z]*m$/.test(flag)) ||
+    VALUED.some(([programs, flags]) => programs.test(name) && flags.test(flag));
+  const args = all.filter((_, index) => !isValued(all[index - 1]));
   const end = args.includes('--') ? args.indexOf('--') : args.length;
   const isFlag = (arg: string, index: number): boolean =>
     index < end && /^(-.|\/[a-z]$)/i.test(arg);
-  return {
-    line: [name, ...args.filter((arg, index) => !isFlag(arg, index))].join(' '),
-    flags: args.filter(isFlag),
-  };
+  // One operand stays one word of the line.
+  const operands = args
+    .filter((arg, index) => !isFlag(arg, index))
+    .map((arg) => arg.replace(/\s/g, '_'));
+  return { line: [name, ...operands].join(' '), flags: args.filter(isFlag) };
 }
 
 /** Short flags may be clustered, and long ones abbreviated: with two dashes, or PowerShell's one. */

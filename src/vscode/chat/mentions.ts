@@ -1,32 +1,20 @@
 import * as vscode from 'vscode';
-import { Changeset } from '../../changes/changeset';
 import type { Attachment } from '../../chat/attachment';
-import { Chat } from '../../chat/chat';
-import { gitDiff } from '../../project/git-diff';
-import { bareLines } from '../../text/lines';
-import { Files } from '../../tools/files';
+import {
+  diffAttachment,
+  fileAttachment,
+  fitted,
+  folderAttachment,
+  mentionableFiles,
+} from '../../session/mentions';
+import type { Files } from '../../tools/files';
 import { Problem } from '../../util/errors';
-import { clipEnd } from '../../util/text';
 import type { Mention } from '../../webview/protocol';
-import { contentHash } from '../../workspace/workspace';
 import { problemsIn, problemText } from '../host/diagnostics';
 import type { EditorHost } from '../host/editor-host';
 
-const MAX_ATTACHED_CHARS = 40_000;
-const MAX_LISTED_FILES = 300;
-
-/** Through the same boundary as the agent's tools, so that a hidden file cannot be mentioned. */
 export async function filesOf({ workspace }: EditorHost): Promise<Files> {
-  return new Files(new Changeset(workspace), await workspace.boundary(), Chat.inMemory());
-}
-
-export function listFiles(files: Files, path: string, glob: string | undefined): Promise<string[]> {
-  return files.finder.list({
-    path,
-    glob,
-    limit: MAX_LISTED_FILES,
-    signal: AbortSignal.timeout(10_000),
-  });
+  return mentionableFiles(workspace, await workspace.boundary());
 }
 
 async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Promise<Attachment> {
@@ -46,22 +34,9 @@ async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Prom
     if (!vscode.workspace.isTrusted) {
       throw new Problem('The diff needs git, which needs a trusted workspace.');
     }
-    return {
-      label: 'Uncommitted changes',
-      text: (await gitDiff(host.workspace, boundary)) || 'There are none.',
-    };
+    return diffAttachment(files);
   }
-  if (kind === 'folder') {
-    const paths = await listFiles(files, files.resolve(path, 'read'), undefined);
-    return { label: `${path}/`, text: paths.sort().join('\n') };
-  }
-  const file = await files.openExisting(path, 'read');
-  if (!lines) {
-    return { label: path, text: file.text, seen: { [file.path]: contentHash(file.state) } };
-  }
-  const [first, last] = lines;
-  const part = bareLines(file.text).slice(first - 1, last);
-  return { label: `${path}:${first}-${last}`, text: part.join('\n') };
+  return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
 }
 
 export async function attachmentFor(
@@ -69,9 +44,5 @@ export async function attachmentFor(
   mention: Mention,
   window: number | undefined,
 ): Promise<Attachment> {
-  const { label, text = '', seen } = await contentOf(host, mention);
-  const maxChars = Math.min(MAX_ATTACHED_CHARS, window ?? MAX_ATTACHED_CHARS);
-  return text.length <= maxChars
-    ? { label, text, seen }
-    : { label, text: `${clipEnd(text, maxChars)}\n[Cut here. Use the tools for the rest.]` };
+  return fitted(await contentOf(host, mention), window);
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { listFiles } from '../../session/mentions';
 import { slashCommands } from '../../session/slash';
 import type { Files } from '../../tools/files';
 import { within } from '../../util/async';
@@ -6,7 +7,7 @@ import { traced } from '../../util/trace';
 import type { Mention, Suggestion } from '../../webview/protocol';
 import { ancestorsOf } from '../../workspace/paths';
 import type { EditorHost } from '../host/editor-host';
-import { filesOf, listFiles } from './mentions';
+import { filesOf } from './mentions';
 
 const SYMBOL_WAIT_MS = 400;
 

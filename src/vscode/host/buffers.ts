@@ -19,7 +19,10 @@ export function bufferState(
 ): FileState {
   const onDisk = textOf(saved, document.encoding);
   const encoding = isKnownEncoding(document.encoding) ? document.encoding : UTF8.encoding;
-  const format: TextFormat = { encoding, bom: onDisk?.format.bom ?? UTF8.bom };
+  const format: TextFormat =
+    onDisk?.format.encoding === encoding
+      ? onDisk.format
+      : { encoding, bom: onDisk?.format.bom ?? UTF8.bom };
   const text = onDisk?.text ? withEndingsOf(onDisk.text, document.getText()) : document.getText();
   const bytes = encode(text, format);
   assertSize(path, bytes.length);

@@ -70,6 +70,8 @@ export class EditorHost implements Omit<Host, 'approver'> {
       answers: 'person',
       reviewMode: user.review,
       isolation: process.env.REDLINE_ISOLATION === 'copy' ? 'copy' : user.isolation,
+      allowsLooking: !user.askToLook,
+      reviewsDrafts: true,
       maxSteps: user.maxSteps,
       contextWindow: user.contextWindow ?? undefined,
       chatQuotaMb: user.chatQuotaMb,

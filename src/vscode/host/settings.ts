@@ -32,6 +32,7 @@ const UserSettings = ModelOptions.extend({
     ...limits,
   })),
   liftedDenials: z.array(z.string()).default([]),
+  askToLook: z.boolean().default(!DEFAULTS.allowsLooking),
   isolation: IsolationChoice.default(DEFAULTS.isolation),
   chatQuotaMb: z.number().min(50).default(DEFAULTS.chatQuotaMb),
   checkpointQuotaMb: z.number().min(50).default(DEFAULTS.checkpointQuotaMb),

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalRequest } from '../../policy/approver';
+import { isWholeLine } from '../../policy/ruling';
+import { oneLine } from '../../util/text';
 import { Button, Field, LinkButton, Warning } from '../controls';
 import { post } from '../host';
 import { visible } from '../review/hunk';
@@ -11,25 +13,37 @@ const QUESTIONS = {
   server: 'Start this MCP server?',
 };
 
-function Always({ id, suggested }: { id: string; suggested: string }): JSX.Element {
-  const [prefix, setPrefix] = useState(suggested);
+function Always({ id, suggested }: { id: string; suggested: string[] }): JSX.Element {
+  const [rules, setRules] = useState(suggested);
   const allow = (scope: 'chat' | 'workspace') => () =>
-    post('answer', { id, approved: true, always: { prefix, scope } });
+    post('answer', { id, approved: true, always: { rules, scope } });
+  const isExact = isWholeLine(suggested);
+  const isBlank = rules.some((rule) => !rule.trim());
   return (
     <details class="always">
       <summary>Always allow…</summary>
       <div class="row">
-        <span class="muted">Whatever starts with:</span>
-        <Field label="Prefix" value={prefix} onInput={setPrefix} />
-        <Button label="In this chat" disabled={!prefix.trim()} onClick={allow('chat')} />
-        <Button label="In this workspace" disabled={!prefix.trim()} onClick={allow('workspace')} />
+        <span class="muted">{isExact ? 'Exactly this command.' : 'Whatever starts with:'}</span>
+        {!isExact &&
+          rules.map((rule, index) => (
+            <Field
+              key={suggested[index]}
+              label={rules.length > 1 ? `Prefix ${index + 1}` : 'Prefix'}
+              value={rule}
+              onInput={(text) => setRules(rules.with(index, text))}
+            />
+          ))}
+      </div>
+      <div class="row">
+        <Button label="In this chat" disabled={isBlank} onClick={allow('chat')} />
+        <Button label="In this workspace" disabled={isBlank} onClick={allow('workspace')} />
       </div>
     </details>
   );
 }
 
 export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
-  const { id, kind, subject, prefix, unsaved } = request;
+  const { id, kind, subject, objections = [], allowRules, scripts = [], unsaved } = request;
   const [reason, setReason] = useState('');
   return (
     <>
@@ -37,6 +51,17 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
         <strong>{QUESTIONS[kind]}</strong> <span class="muted">{request.reason}</span>
       </div>
       <pre class="output subject">{visible(subject)}</pre>
+      {objections.map(({ part, why }) => (
+        <p key={part + why} class="padded objection">
+          {part !== subject.trim() && <code>{visible(oneLine(part, 200))}</code>} {why}
+        </p>
+      ))}
+      {scripts.map(({ name, text }) => (
+        <div key={name}>
+          <div class="padded muted">{name}</div>
+          <pre class="output">{visible(text)}</pre>
+        </div>
+      ))}
       {unsaved.length > 0 && (
         <div>
           <Warning text={`It will not see the unsaved changes in ${unsaved.join(', ')}.`} />
@@ -55,7 +80,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
         />
         <Field label="Reason (optional)" value={reason} onInput={setReason} />
       </div>
-      {prefix && <Always id={id} suggested={prefix} />}
+      {allowRules && <Always id={id} suggested={allowRules} />}
     </>
   );
 }

@@ -1,0 +1,139 @@
+import { writeFile } from 'node:fs/promises';
+import { diffText } from '../changes/diff-text';
+import { Review } from '../changes/review';
+import { auditText } from '../chat/audit';
+import { activeEvents } from '../chat/chat';
+import { chatMarkdown } from '../chat/markdown';
+import { ChatStore } from '../chat/store';
+import { Mode } from '../policy/policy';
+import { checkNow } from '../session/check-now';
+import { previewRewind, rewind, rewindWarnings, undoRewind } from '../session/rewind';
+import type { Session } from '../session/session';
+import { slashCommands } from '../session/slash';
+import { hasCode, Problem } from '../util/errors';
+import { oneLine } from '../util/text';
+import type { Prompter } from './prompter';
+import { stderr } from './terminal';
+import { printVerdict } from './verdict';
+
+export interface Terminal {
+  session: Session;
+  prompter: Prompter;
+  signal: AbortSignal;
+  /** Ends this chat, and goes on with another: a new one, the last, or the one named. */
+  switchTo(chat: string | boolean): void;
+}
+
+interface ChatCommand {
+  usage: string;
+  description: string;
+  run(terminal: Terminal, argument: string): unknown;
+}
+
+const KEYS = [
+  'Enter sends. Alt+Enter, or \\ before Enter, breaks the line. Up recalls, and Tab completes.',
+  '@path attaches a file or a folder, @path:10-20 some lines, and @diff your uncommitted changes.',
+  'Type during a turn to steer it. Ctrl+C stops a turn, and Ctrl+D leaves.',
+];
+
+async function help({ session }: Terminal): Promise<void> {
+  const shared = (await slashCommands(session.host)).map(({ name, description }) => ({
+    usage: `/${name}`,
+    description,
+  }));
+  for (const { usage, description } of [...CHAT_COMMANDS, ...shared])
+    stderr.line(`${usage.padEnd(16)} ${description}`);
+  for (const line of KEYS) stderr.line(line, 'dim');
+}
+
+async function history({ session: { host } }: Terminal): Promise<void> {
+  const chats = await new ChatStore(host.home, host.workspace.roots).list();
+  for (const { id, title } of chats.slice(0, 20)) stderr.line(`${id}  ${title}`);
+  if (chats.length === 0) stderr.line('This workspace has no chat yet.');
+}
+
+async function rewindTo({ session, prompter, signal }: Terminal, count: string): Promise<void> {
+  const messages = activeEvents(session.chat.events).filter((event) => event.type === 'user');
+  const message = /^[1-9]?\d*$/.test(count) ? messages.at(-Number(count || 1)) : undefined;
+  if (!message)
+    throw new Problem(
+      `This chat has ${messages.length} of your messages. Give how many to take back.`,
+    );
+  const changes = await previewRewind(session, message.seq);
+  const review = await Review.open('rewind', changes, session.host.workspace);
+  for (const file of review.files) stderr.diff(diffText(file.view()));
+  const contested = review.contested.map((path) => `This also replaces later changes to ${path}.`);
+  for (const warning of [...rewindWarnings(session, message.seq), ...contested])
+    stderr.line(warning, 'yellow');
+  stderr.line(`Before: ${oneLine(message.text, 100)}`, 'bold');
+  if ((await prompter.choose('Rewind the files and the chat? [y]es, [n]o: ', 'yn', signal)) !== 'y')
+    return;
+  await rewind(session, message.seq, 'both', changes);
+  stderr.line('Rewound. /undo brings it back.', 'dim');
+}
+
+async function undo({ session }: Terminal): Promise<void> {
+  const last = session.chat.events.findLast(({ type }) => type === 'rewind' || type === 'undo');
+  if (last?.type !== 'rewind') throw new Problem('There is no rewind or rejected draft to undo.');
+  await undoRewind(session, last.seq);
+  stderr.line('Undone.', 'dim');
+}
+
+async function exportTo({ session }: Terminal, file: string): Promise<void> {
+  if (!file) throw new Problem('Name a file: /export chat.md');
+  await writeFile(file, chatMarkdown(session.chat.events), { flag: 'wx' }).catch((error) => {
+    throw hasCode(error, 'EEXIST') ? new Problem(`${file} exists. Name a new file.`) : error;
+  });
+  stderr.line(`Wrote ${file}.`, 'dim');
+}
+
+function setMode({ session }: Terminal, name: string): void {
+  const mode = Mode.safeParse(name).data;
+  if (name && !mode) throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
+  if (mode) session.host.settings().mode = mode;
+  stderr.line(`The mode is ${session.host.settings().mode}.`, 'dim');
+}
+
+/** What the editor has buttons and menus for. */
+export const CHAT_COMMANDS: ChatCommand[] = [
+  { usage: '/help', description: 'Show this', run: help },
+  { usage: '/new', description: 'Start a new chat', run: ({ switchTo }) => switchTo(false) },
+  { usage: '/history', description: "List this workspace's chats", run: history },
+  {
+    usage: '/resume ID',
+    description: 'Go on with one of those',
+    run({ session: { host }, switchTo }, id) {
+      if (!id || !new ChatStore(host.home, host.workspace.roots).has(id))
+        throw new Problem('Give one of the ids that /history lists.');
+      switchTo(id);
+    },
+  },
+  {
+    usage: '/continue',
+    description: 'Go on after a pause or a fault',
+    run: ({ session }) => session.resume(),
+  },
+  {
+    usage: '/rewind [N]',
+    description: 'Take back your last message, or the last N, and their edits',
+    run: rewindTo,
+  },
+  { usage: '/undo', description: 'Undo a rewind, or the rejection of a draft', run: undo },
+  {
+    usage: '/check',
+    description: 'Run the checks now',
+    run: ({ session }) => checkNow(session).then(() => printVerdict(session.evidence.verdict)),
+  },
+  { usage: '/mode [MODE]', description: Mode.options.join(', '), run: setMode },
+  { usage: '/export FILE', description: 'Write this chat as Markdown', run: exportTo },
+  {
+    usage: '/audit',
+    description: 'Show every call and decision',
+    run: ({ session }) => stderr.line(auditText(session.chat.events)),
+  },
+  { usage: '/exit', description: 'Leave', run: ({ prompter }) => prompter.keyboard.close() },
+];
+
+export function nameOf({ usage }: ChatCommand): string {
+  return usage.split(' ')[0] ?? '';
+}

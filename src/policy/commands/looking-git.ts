@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { literal, type Word } from '../../exec/shell/script';
+import { git } from '../../workspace/git';
+import { statAt } from '../../workspace/list-tree';
+import { repositoryOf } from '../../workspace/repository';
+import type { Ground } from './ground';
+import { beyond, couldShow, doesMore, NO_RULE } from './sight';
+
+const PROBE_MS = 3000;
+const SHOWS_NO_CONTENT =
+  /^(status|ls-files|ls-tree|rev-parse|rev-list|merge-base|describe|shortlog|check-ignore|name-rev|show-ref|for-each-ref|count-objects)$/;
+const LISTS =
+  /^(branch( (-a|-r|-v|-vv|--all|--remotes|--show-current|--(no-)?merged|--(sort|format)=\S+))*( (--list|-l|--contains|--merged)( [^-]\S*)?)?|tag( (-n\d*|--sort=\S+))*( (-l|--list|--contains|--points-at)( [^-]\S*)?)?( --sort=\S+)?|remote( -v)?|stash list|worktree list|reflog( -\d+| -n \d+)?|submodule status|config( --get)? user\.(name|email))$/;
+// Git takes any unique start of a long flag.
+const DOES_MORE = [
+  ...'output ext-diff textconv no-index open-files-in-pager untracked no-exclude-standard'.split(
+    ' ',
+  ),
+  ...'contents show-signature verbose exclude-from ignore-revs-file stdin recurse-submodules submodule help'.split(
+    ' ',
+  ),
+];
+const IS_OWN_FLAG = /^--(text|exclude|no-ext-diff)(=|$)/;
+const SHORT_DOES_MORE: Record<string, RegExp> = {
+  status: /^-\w*v/,
+  grep: /^-\w*[Of]/,
+  blame: /^-S/,
+  'ls-files': /^-\w*X/,
+};
+const SUMMARY =
+  /^(--(stat|numstat|shortstat|name-only|name-status|summary|no-patch|quiet)(=|$)|-s$)/;
+const PATCH =
+  /^(--(pa|un|word-diff|color-words|cc|dd|binary|check|diff-merges|remerge)|-[a-zA-Z]*[puUcm])/;
+
+/** A repository that was committed as plain files has a configuration that can run programs. */
+function liesInBareRepository(dir: string): boolean {
+  if (existsSync(join(dir, '.git')) || dirname(dir) === dir) return false;
+  return existsSync(join(dir, 'HEAD')) || liesInBareRepository(dirname(dir));
+}
+
+/** Asks git which files the same command would show. */
+async function hiddenInOutput(args: string[], ground: Ground): Promise<string | undefined> {
+  for (const dir of ground.existingFolders) {
+    const top = repositoryOf(dir)?.top;
+    if (!top) continue;
+    const output = await git(dir, args, AbortSignal.timeout(PROBE_MS)).catch((error) =>
+      args[0] === 'grep' && /Command failed/.test(error.message) ? '' : undefined,
+    );
+    if (output === undefined) return 'Which files it would show cannot be told.';
+    const names = new Set(
+      output
+        .split(/[\0\n]/)
+        .map((name) => name.replace(/^[^:]*:/, ''))
+        .filter(Boolean),
+    );
+    const hidden = [...names].find((name) =>
+      [top, dir].some((from) => ground.disk.hides(join(from, name), false)),
+    );
+    if (hidden) return couldShow(hidden);
+  }
+  return undefined;
+}
+
+/** Why a call of git is more than a look. */
+export async function gitDoesMore(
+  [first, ...args]: Word[],
+  ground: Ground,
+): Promise<string | undefined> {
+  const command = first?.text ?? '';
+  if (command === '--no-pager') return gitDoesMore(args, ground);
+  if (command === '-C' && args[0]) {
+    return beyond([args[0]], ground) ?? gitDoesMore(args.slice(1), ground.at(args[0]));
+  }
+  const texts = args.map(({ text }) => text);
+  if (ground.existingFolders.some(liesInBareRepository))
+    return 'It would run in a repository that is part of the project.';
+  if (LISTS.test([command, ...texts].join(' '))) return undefined;
+  if (!SHOWS_NO_CONTENT.test(command) && !/^(diff|log|show|blame|grep)$/.test(command))
+    return NO_RULE;
+
+  const flags = texts
+    .slice(0, texts.includes('--') ? texts.indexOf('--') : undefined)
+    .filter((text) => text.startsWith('-'));
+  const unsafe = flags.find((flag) => {
+    const name = /^--([^=]{2,})/.exec(flag)?.[1];
+    if (!name) return (SHORT_DOES_MORE[command] ?? /^-O/).test(flag);
+    return !IS_OWN_FLAG.test(flag) && DOES_MORE.some((other) => other.startsWith(name));
+  });
+  if (unsafe) return doesMore(unsafe);
+  // Given a path outside its repository, `git diff` compares any two files.
+  const operands = args.filter(({ text }) => !flags.includes(text) && text !== '--');
+  const paths = operands.filter((word) => ground.filesOf(word)?.some(statAt) ?? true);
+  const inHistory = [
+    ...operands.map(({ text }) => text),
+    ...flags.filter((flag) => flag.startsWith('-L')),
+  ]
+    .filter((text) => text.includes(':') || command === 'blame')
+    .map((text) => literal(text.replace(/^.*:/, '')));
+  const isPath = ({ text }: Word): boolean => /^[\w.@][^\s,]*$/.test(text);
+  const outside = beyond([...paths, ...inHistory.filter(isPath)], ground);
+  if (outside || SHOWS_NO_CONTENT.test(command) || command === 'blame') return outside;
+  if (
+    command === 'diff' &&
+    ground.existingFolders.some((dir) => !repositoryOf(dir)) &&
+    paths.length > 0
+  )
+    return doesMore('no repository');
+
+  const hasPatch = flags.some((flag) => PATCH.test(flag));
+  if (command === 'grep') return hiddenInOutput(['grep', '-l', '-z', ...texts], ground);
+  if (!hasPatch && (command === 'log' || flags.some((flag) => SUMMARY.test(flag))))
+    return undefined;
+  const rest = texts.filter((text) => !SUMMARY.test(text) && text !== '--check');
+  const quiet = command === 'diff' ? [] : ['--format='];
+  return hiddenInOutput(
+    [command, '--name-only', '--no-renames', '--no-ext-diff', '-z', ...quiet, ...rest],
+    ground,
+  );
+}

@@ -1,0 +1,180 @@
+import { basename, dirname } from 'node:path';
+import { literal, type Word } from '../../exec/shell/script';
+import type { Part } from '../../exec/shell/survey';
+import { globMatcher } from '../../text/glob';
+import { GitRules } from '../../workspace/git-rules';
+import { statAt } from '../../workspace/list-tree';
+import { relativeInside } from '../../workspace/paths';
+import { repositoryOf } from '../../workspace/repository';
+import { type Arguments, readArguments } from './arguments';
+import type { Ground } from './ground';
+import { type Looker, POSIX_LOOKERS, POWERSHELL_LOOKERS } from './lookers';
+import { gitDoesMore } from './looking-git';
+import { AT_RUN_TIME, beyond, couldShow, doesMore, NO_RULE } from './sight';
+
+const FIND_TESTS =
+  /^(-(i?name|i?path|i?wholename|i?regex|regextype|x?type|m(in|ax)depth|size|[acm](time|min)|newer|perm|user|printf))$/;
+const FIND_WORDS =
+  /^(-(o|or|a|and|not|print0?|prune|empty|ls|depth|executable|true|false|quit)|[()!])$/;
+const VERSION =
+  /^(node|npm|pnpm|yarn|python3?|pip3?|cargo|rustc|java|ruby|make|cmake|gcc|git) (--version)$|^(node|npm) -v$|^go version$/;
+
+function findDoesMore(args: Word[], ground: Ground): string | undefined {
+  const end = args.findIndex(({ text }) => /^[-(!]/.test(text));
+  const [starts, tests] = end === -1 ? [args, []] : [args.slice(0, end), args.slice(end)];
+  for (let word = tests.shift(); word; word = tests.shift()) {
+    if (FIND_TESTS.test(word.text)) tests.shift();
+    // What it runs is judged by itself.
+    else if (word.text === '-exec')
+      tests.splice(0, tests.findIndex(({ text }) => /^[;+]$/.test(text)) + 1);
+    else if (!FIND_WORDS.test(word.text)) return doesMore(word.text);
+  }
+  return beyond(starts.length > 0 ? starts : [literal('.')], ground);
+}
+
+/** Whether a search through a folder would read this hidden file, which lies `below` that. */
+async function wouldRead(
+  name: string,
+  { flags }: Arguments,
+  file: string,
+  below: string,
+): Promise<boolean> {
+  const values = (flag: RegExp): string[] =>
+    flags.flatMap(([own, value]) => (flag.test(own) ? (value?.text ?? '') : []));
+  const isFolder = statAt(file)?.isDirectory() ?? false;
+  const matches = (glob: string): boolean =>
+    isFolder || globMatcher(glob)(below) || globMatcher(glob)(basename(file));
+  if (name !== 'rg') {
+    const [included, excluded] = [values(/^include$/), values(/^exclude$/)];
+    // With both, their order decides.
+    if (included.length > 0) return excluded.length > 0 || included.some(matches);
+    return isFolder || !excluded.some((glob) => !/[{(]/.test(glob) && matches(glob));
+  }
+  if (values(/^(g|glob)$/).some((glob) => !glob.startsWith('!') && matches(glob))) return true;
+  if (values(/^(u|no-ignore)$/).length > 0 || process.env.RIPGREP_CONFIG_PATH) return true;
+  if (/(^|\/)\./.test(below) && values(/^(\.|hidden|t|type)$/).length === 0) return false;
+  const top = repositoryOf(dirname(file))?.top;
+  return !top || !(await new GitRules(top).ignores(relativeInside(top, file) ?? '', isFolder));
+}
+
+async function contentDoesMore(
+  name: string,
+  given: Arguments,
+  files: Word[],
+  ground: Ground,
+): Promise<string | undefined> {
+  const has = (flag: RegExp): boolean => given.flags.some(([own]) => flag.test(own));
+  const isDeep =
+    name === 'rg'
+      ? !has(/^files$/)
+      : name === 'diff' || (name.endsWith('grep') && has(/^(r|recursive)$/));
+  if (!isDeep) return undefined;
+  for (const dir of files.flatMap((word) => ground.filesOf(word) ?? [])) {
+    if (!statAt(dir)?.isDirectory()) continue;
+    // It follows the links in a folder.
+    if (name === 'diff') return doesMore('a folder');
+    for (const file of await ground.disk.findHidden()) {
+      const below = relativeInside(dir, file);
+      if (below && (await wouldRead(name, given, file, below))) return couldShow(below);
+    }
+  }
+  return undefined;
+}
+
+function textDoesMore(name: string, args: Word[]): string | undefined {
+  const shown = args.find(({ computed }) => computed === 'environment');
+  if (shown) return `It shows ${shown.text}, which may hold a secret.`;
+  // These set a variable, and bash evaluates the index in its name.
+  const names = name === 'read' ? args : name === 'printf' ? args.slice(0, 1) : [];
+  const sets = names.find(
+    ({ text, computed }) => computed || (name === 'read' ? /[[$]/ : /^-v|%n/).test(text),
+  );
+  return sets && doesMore(sets.text);
+}
+
+function lookerOf({ words: [program], dialect }: Part): [name: string, Looker | undefined] {
+  const name =
+    dialect === 'posix'
+      ? (program?.text.replace(/^\/(usr\/)?bin\//, '') ?? '')
+      : (program?.text.toLowerCase() ?? '');
+  const table = dialect === 'posix' ? POSIX_LOOKERS : POWERSHELL_LOOKERS;
+  return [name, Object.hasOwn(table, name) ? table[name] : undefined];
+}
+
+/** Why a part of a command is more than a look at the workspace. Undefined if it is not. */
+export async function whyNotALook(
+  part: Part,
+  all: Part[],
+  ground: Ground,
+): Promise<string | undefined> {
+  const [name, looker] = lookerOf(part);
+  const { dialect, piped, words } = part;
+  const line = words.map(({ text }) => text).join(' ');
+  const args = words.slice(1).flatMap((word) => {
+    // What it runs is judged by itself.
+    if (word.computed && /^<\(.*\)$/s.test(word.text) && looker) return literal('/dev/null');
+    const isList = dialect === 'powershell' && looker && looker.uses !== 'text';
+    return isList
+      ? word.text
+          .split(',')
+          .filter(Boolean)
+          .map((text) => ({ ...word, text }))
+      : word;
+  });
+  if (part.input?.computed && /\$/.test(part.input.text))
+    return 'Its input shows variables, which may hold a secret.';
+  if (looker?.uses === 'text') return textDoesMore(name, args);
+  const isKnown = looker || /^(git|find|test|\[)$/.test(name);
+  if (
+    !isKnown &&
+    /^(set( [-+][eux]*o? ?(pipefail)?)+|date( -u)?( \+.*)?|command -v [\w. -]+)$/.test(line)
+  )
+    return textDoesMore(name, args);
+  if (!isKnown && !VERSION.test(line)) return NO_RULE;
+  if (VERSION.test(line)) return undefined;
+  if (dialect === 'posix' && /^(test|\[)$/.test(name)) {
+    const unsafe = args.find(
+      ({ text, computed, isOneWord }) =>
+        text === '-v' || (computed && computed !== 'names' && !isOneWord),
+    );
+    return unsafe ? doesMore(unsafe.text) : textDoesMore(name, args);
+  }
+  if (args.some(({ computed }) => computed)) return AT_RUN_TIME;
+  if (!ground.folders?.every((dir) => ground.isOwn(dir)))
+    return 'It may run outside the workspace.';
+  if (name === 'git') return gitDoesMore(args, ground);
+  if (!looker) return dialect === 'posix' ? findDoesMore(args, ground) : NO_RULE;
+
+  const given = readArguments(args, looker, dialect);
+  if (typeof given === 'string') return doesMore(given);
+  const { script, maxOperands = Number.POSITIVE_INFINITY, uses } = looker;
+  const flagged = given.flags.filter(([flag]) => script?.flag?.test(flag));
+  const scripts =
+    flagged.length > 0
+      ? flagged.flatMap(([, value]) => value ?? [])
+      : given.operands.slice(0, script ? 1 : 0);
+  const operands = given.operands.filter((word) => !scripts.includes(word) && word.text !== '-');
+  if (scripts.some(({ text }) => script?.isHarmless?.(text) === false))
+    return 'Its script may read, write or run something.';
+  // An unquoted pattern may become several files, and the others are then read.
+  const globs = args.filter((word) => word.isGlob && !word.text.startsWith('-'));
+  if (given.operands.length > maxOperands || (maxOperands === 1 && globs.length > 0))
+    return doesMore('a second file');
+  if (name === 'cd' && (operands.length === 0 || !ground.after(part).folders))
+    return 'It may leave the workspace.';
+  if (dialect === 'powershell') {
+    if (operands.some(({ text }) => /^\w{2,}:|::/.test(text))) return 'It looks beyond the files.';
+    const listsFiles = all.some((other) =>
+      /^(get-(child)?item|gci|ls|dir|resolve-path)$/.test(lookerOf(other)[0]),
+    );
+    const takesFiles = uses === 'content' && operands.length === 0 && (listsFiles || !script);
+    if (takesFiles) return AT_RUN_TIME;
+  }
+  const readsHere =
+    operands.length === 0 && (uses === 'names' || name !== 'rg' || !(piped || part.input));
+  const files = [...(readsHere ? [literal('.')] : operands), ...globs];
+  return (
+    beyond(files, ground) ??
+    (uses === 'content' ? contentDoesMore(name, given, files, ground) : undefined)
+  );
+}

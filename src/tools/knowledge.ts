@@ -1,0 +1,101 @@
+import type { Chat } from '../chat/chat';
+import { type Lines, markOf, overlap, rangesOf } from '../chat/seen';
+import { findHunks } from '../text/hunks';
+import { bareLines, toLf } from '../text/lines';
+import { Problem } from '../util/errors';
+import { contentHash, type FileState } from '../workspace/workspace';
+import type { OpenFile } from './files';
+
+type Version = Pick<OpenFile, 'path' | 'state'>;
+
+/** What the model knows of files, and what it may therefore change. */
+export interface Knowledge {
+  /** `replaced` are the texts that an edit would take out. */
+  requireRead(file: OpenFile, replaced?: string[]): void;
+  requireWhole(file: OpenFile, text: string): void;
+  /** For the log: what it knows of the file once that has changed or moved. */
+  after(
+    file: Version & { text?: string },
+    next: Version & { text?: string },
+  ): Record<string, string> | undefined;
+}
+
+/** Lines that were unseen stay so, wherever the change has moved them. */
+function unseenAfter(unseen: Lines[], before: string[], after: string[]): Lines[] {
+  const numbers: number[] = [];
+  let [old, shift] = [0, 0];
+  const keepUntil = (end: number): void => {
+    for (const [from, to] of overlap([[old, end]], unseen)) {
+      for (let line = from; line < to; line++) numbers.push(line + shift);
+    }
+  };
+  for (const { oldStart, oldEnd, newEnd } of findHunks(before, after)) {
+    keepUntil(oldStart);
+    [old, shift] = [oldEnd, newEnd - oldEnd];
+  }
+  keepUntil(before.length);
+  return rangesOf(numbers);
+}
+
+export function knowledgeIn(chat: Chat): Knowledge {
+  const unseenIn = (path: string, state: FileState): Lines[] | undefined =>
+    state.kind === 'absent' ? [] : chat.ledger.seen.unseen(path, contentHash(state));
+  const wasShown = (text: string): boolean => {
+    const lines = bareLines(text)
+      .map((line) => line.trim())
+      .filter(Boolean);
+    return chat.events.some(
+      (event) =>
+        event.type === 'result' &&
+        event.status !== 'invalid' &&
+        lines.some((line) => event.text.includes(line)) &&
+        !event.text.startsWith('Error:'),
+    );
+  };
+  const requireRead: Knowledge['requireRead'] = ({ path, state, text }, replaced = []) => {
+    if (state.kind === 'absent' || chat.ledger.seen.hasAnyOf(path)) return;
+    // A command or a search may have shown the text, and then an exact match leaves no doubt.
+    const isKnown = (part: string): boolean =>
+      part !== '' &&
+      toLf(text).split(toLf(part)).length === 2 &&
+      (chat.ledger.changedFiles.has(path) || wasShown(part));
+    if (replaced.length > 0 && replaced.every(isKnown)) return;
+    throw new Problem(
+      `${path} exists, and you have not read it. Call read_file on it, then work out the edit from what it holds.`,
+    );
+  };
+  return {
+    requireRead,
+    requireWhole(file, text) {
+      requireRead(file);
+      const unseen = unseenIn(file.path, file.state);
+      if (!unseen) {
+        throw new Problem(
+          `${file.path} has changed since you read it. Read it again, so that those changes are kept.`,
+        );
+      }
+      const hunks = unseen.length > 0 ? findHunks(bareLines(file.text), bareLines(text)) : [];
+      const [lost] = overlap(
+        hunks
+          .map(({ oldStart, oldEnd }): Lines => [oldStart, oldEnd])
+          .filter(([start, end]) => start < end),
+        unseen,
+      );
+      if (!lost) return;
+      throw new Problem(
+        `That would replace lines ${lost[0] + 1}-${lost[1]} of ${file.path}, which you have not seen in full. Edit only the part that changes, or read the rest first.`,
+      );
+    },
+    after(file, next) {
+      const unseen = unseenIn(file.path, file.state);
+      const isEdited = unseen?.length && file.text !== undefined && next.text !== undefined;
+      const moved = isEdited
+        ? unseenAfter(unseen, bareLines(file.text ?? ''), bareLines(next.text ?? ''))
+        : unseen;
+      return moved && { [next.path]: markOf(contentHash(next.state), moved) };
+    },
+  };
+}
+
+/** For files that are the model's own. */
+export const KNOWS_ALL: Knowledge = { requireRead() {}, requireWhole() {}, after: () => undefined };
