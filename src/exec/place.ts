@@ -17,7 +17,7 @@ export interface Command {
   background: boolean;
   /** Its result will be evidence, so it is worth a rebuild and a search for doubts. */
   isCheck: boolean;
-  /** A folder that it may write to, as `$SCRATCH`. Only the agent's own commands have one. */
+  /** A folder that it may write to, as `$SCRATCH`. */
   scratchpad?: string;
   /** These two are for the time that it takes to make a place ready. */
   signal: AbortSignal;

@@ -5,9 +5,12 @@ import { detectShell } from '../exec/shell/shell';
 import type { Boundary } from '../policy/boundary';
 import { Gate, type GateContext } from '../policy/gate';
 import { describeExit } from '../tools/job-report';
+import { Scratchpad } from '../tools/scratchpad';
 import { Denied, messageOf } from '../util/errors';
 import { newId } from '../util/hash';
+import { removeTree } from '../util/remove-tree';
 import { joinLines } from '../util/text';
+import { traced } from '../util/trace';
 import { namingRealChanges } from './command-changes';
 import type { Session } from './session';
 
@@ -48,6 +51,8 @@ export async function runRequested(session: Session, request: Requested): Promis
   const { chat, host, jobs } = session;
   const { text, title, approved, place, content, isCheck, signal } = request;
   const id = newId();
+  // A check that the agent ran may name $SCRATCH, which must then be neither unset nor the agent's.
+  const own = new Scratchpad(`${session.scratchpad.dir}-${id}`);
   const [tool, icon] = isCheck ? [CHECK_TOOL, 'beaker'] : ['execute_command', 'terminal'];
   chat.emit({ type: 'call', id, tool, title, icon, affects: 'run' });
   try {
@@ -63,7 +68,14 @@ export async function runRequested(session: Session, request: Requested): Promis
     );
     const onTail = (tail: string): void => chat.onLive.notify({ type: 'output', id, tail });
     const onProgress = (text: string): void => chat.onLive.notify({ type: 'progress', id, text });
-    const full = { ...request, network, maxOutputBytes: MAX_OUTPUT_BYTES, onTail, onProgress };
+    const full = {
+      ...request,
+      network,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+      onTail,
+      onProgress,
+      scratchpad: own.open(),
+    };
     const finished = await namingRealChanges(session, place, () =>
       runCommand(place, content, full, jobs),
     );
@@ -81,5 +93,7 @@ export async function runRequested(session: Session, request: Requested): Promis
     const status = signal.aborted ? 'stopped' : error instanceof Denied ? 'refused' : 'failed';
     chat.emit({ type: 'result', id, status, text: signal.aborted ? 'Stopped.' : messageOf(error) });
     throw error;
+  } finally {
+    await removeTree(own.dir).catch(traced('Removing a scratchpad'));
   }
 }

@@ -55,7 +55,8 @@ export class Scratchpad {
     const found = [];
     for (const path of new Set(paths.filter((own) => !own.includes('..')))) {
       const text = await readFile(join(this.dir, path), 'utf8').catch(() => '');
-      if (text) found.push({ name: `$SCRATCH/${path}`, text: clipMiddle(text, MAX_SHOWN_CHARS) });
+      if (text && !text.includes('\0'))
+        found.push({ name: `$SCRATCH/${path}`, text: clipMiddle(text, MAX_SHOWN_CHARS) });
     }
     return found;
   }

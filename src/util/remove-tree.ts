@@ -1,18 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { chmod, readdir, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { ifMissing } from './errors';
 
 async function unlock(folder: string): Promise<void> {
   await chmod(folder, 0o700);
   for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+    if (entry.isDirectory()) await unlock(join(folder, entry.name)).catch(ifMissing);
   }
 }
 
 /** For Redline's own folders. Overlays and some build tools leave parts that their owner cannot enter. */
 export async function removeTree(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(() => unlock(folder).then(remove));
+  // A removal that has failed in one folder still goes on in the others.
+  await remove().catch(() => unlock(folder).catch(ifMissing).then(remove));
 }
 
 /** Removes what no string can name. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { existsSync, readdirSync, truncateSync } from 'node:fs';
+import { readdirSync, truncateSync } from 'node:fs';
 import fc from 'fast-check';
 import { Checkout } from '../../src/exec/checkout';
 import { shrinkPool } from '../../src/exec/copy/pool';
@@ -19,7 +19,7 @@ const PLAIN = {
   host: { sandbox: async () => ({ problem: 'There is none.' }) },
 };
 const copiesOf = (rig) =>
-  readdirSync(rig.home.path('copies')).filter((name) => !name.endsWith('.lock'));
+  readdirSync(rig.home.path('copies')).filter((name) => /^[0-9a-f]+$/.test(name));
 
 (isWindows ? describe.skip : describe)('copies of a project', () => {
   const startRig = useRigs();
@@ -116,10 +116,7 @@ describe('the choice of a route', () => {
       await startRig({ 'node_modules/m': 'own' }),
       new Scratch({ m: 'mounted' }),
     ];
-    assert.deepEqual(
-      [await run(rig, []), existsSync(rig.home.path('copies'))],
-      ['own\nExit code: 0', false],
-    );
+    assert.deepEqual([await run(rig, []), copiesOf(rig).length > 0], ['own\nExit code: 0', false]);
     assert.deepEqual(
       [await run(rig, [], { REDLINE_ISOLATION: 'copy' }), copiesOf(rig).length],
       ['own\nExit code: 0', 1],

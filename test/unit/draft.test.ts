@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { existsSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { reasonText } from '../../src/policy/ruling';
 import { checkNow } from '../../src/session/check-now';
 import { previewRewind } from '../../src/session/rewind';
 import { settleDraft } from '../../src/session/settle-draft';
@@ -224,7 +225,10 @@ onEveryRoute('draft review', ({ startRig, isPlain }) => {
             ]
           : ['passed', undefined],
       );
-      assert.match(rig.approvals[0].reason, isPlain ? /does not stop it/ : /access to the network/);
+      assert.match(
+        reasonText(rig.approvals[0]),
+        isPlain ? /does not stop it/ : /access to the network/,
+      );
     },
   );
 

@@ -170,7 +170,10 @@ describe('the scratchpad in a sandbox', () => {
     { mode: 'restricted' },
   ]) {
     it(`is shared by tools and commands, and not by checks, with ${JSON.stringify(options)}`, async () => {
-      const rig = await startRig({}, { ...options, checks: ['test -z "$SCRATCH"'] });
+      const rig = await startRig(
+        {},
+        { ...options, checks: ['test -d "$SCRATCH" -a ! -e "$SCRATCH/a"'] },
+      );
       const results = await rig.play(
         write('$SCRATCH/a', 'one\n'),
         edit('$SCRATCH/a', 'one', 'two'),

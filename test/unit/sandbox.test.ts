@@ -139,7 +139,7 @@ describe('the real sandbox', () => {
 
     it('runs only what a rule allows, and says why', async () => {
       const rig = await startRig({}, { ...RESTRICTED, allow: ['echo'] });
-      const results = await rig.play(shell('echo allowed'), shell('pwd'));
+      const results = await rig.play(shell('echo allowed'), shell('id'));
       assert.equal(results[0], 'allowed\nExit code: 0');
       assert.match(results[1], /only commands that a rule allows.*uid map.*AppArmor/);
     });
