@@ -64,5 +64,7 @@ export async function completeMention(typed: string, session: Session): Promise<
     .map(([name, kind]) => `${start}${name}${kind === 'folder' ? '/' : ''}`)
     .filter((path) => path.startsWith(typed) && path !== '.git/' && !files.boundary.isHidden(path));
   const found = next.length > 0 || start ? next : await listFiles(files, '', `*${typed}*`);
-  return found.map((path) => (/\s/.test(path) ? `@"${path}"` : `@${path}`)).sort();
+  return found
+    .map((path) => (/\s/.test(path) ? `@"${path}${path.endsWith('/') ? '' : '"'}` : `@${path}`))
+    .sort();
 }

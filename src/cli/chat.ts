@@ -48,8 +48,9 @@ async function commandNames({ host }: Session): Promise<string[]> {
 }
 
 async function complete(line: string, session: Session): Promise<[string[], string]> {
-  const word = /[^\s␤]*$/.exec(line)?.[0] ?? '';
-  if (word.startsWith('@')) return [await completeMention(word.slice(1), session), word];
+  const word = /@"[^"]*"?$|[^\s␤]*$/.exec(line)?.[0] ?? '';
+  if (word.startsWith('@'))
+    return [await completeMention(word.slice(1).replaceAll('"', ''), session), word];
   const names = word === line && line.startsWith('/') ? await commandNames(session) : [];
   return [names.filter((name) => name.startsWith(word)), word];
 }

@@ -93,6 +93,7 @@ export class Prompter implements Approver {
       if (/^(y|yes|n|no|a|all|always|r)$/.test(answer) && keys.includes(answer.charAt(0))) {
         return answer.charAt(0);
       }
+      stderr.line('Answer with one of those letters. After n, you can give a reason.', 'dim');
     }
   }
 

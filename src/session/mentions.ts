@@ -5,6 +5,7 @@ import { gitDiff } from '../project/git-diff';
 import { bareLines } from '../text/lines';
 import { Files } from '../tools/files';
 import { KNOWS_ALL } from '../tools/knowledge';
+import { Problem } from '../util/errors';
 import { clipEnd } from '../util/text';
 import { contentHash, type Workspace } from '../workspace/workspace';
 
@@ -47,6 +48,7 @@ export async function fileAttachment(
     return { label: path, text: file.text, seen: { [file.path]: contentHash(file.state) } };
   const [first, last] = lines;
   const part = bareLines(file.text).slice(first - 1, last);
+  if (part.length === 0) throw new Problem(`${path} has no line ${first}.`);
   return { label: `${path}:${first}-${last}`, text: part.join('\n') };
 }
 

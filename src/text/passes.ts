@@ -22,24 +22,41 @@ function occurrences(text: string, part: string): number[] {
   return starts;
 }
 
-/** One line, quoted with too little indentation, does not say how deep the lines after it lie. */
-function assertDepthIsClear(text: string, start: number, oldText: string, newText: string): void {
-  const before = text.slice(text.lastIndexOf('\n', start - 1) + 1, start);
-  const isShort = start > 0 && /^[ \t]+$/.test(before) && /^[ \t]+\S[^\n]*\n?$/.test(oldText);
-  if (isShort && /\n.*\S/.test(newText)) throw unclearDepth();
+/** A first line that is quoted with too little indentation does not say how deep new lines lie. */
+function assertDepthIsClear(oldText: string, newText: string): void {
+  const [lead = ''] = /^[ \t]+(?=\S)/.exec(oldText) ?? [];
+  const [oldLines, added] = [
+    bareLines(oldText),
+    bareLines(newText)
+      .slice(1)
+      .filter((line) => line.trim()),
+  ];
+  const isLevel = (line: string): boolean =>
+    line.startsWith(lead) && /^\S/.test(line.slice(lead.length));
+  const isUnclear = (line: string): boolean =>
+    oldLines.length === 1 || (isLevel(line) && !oldLines.slice(1).includes(line));
+  if (lead && added.some(isUnclear)) throw unclearDepth();
 }
 
 const exactly: MatchPass = {
   exact: true,
   find: (text, oldText, newText) =>
-    occurrences(text, oldText).map((start) => ({
-      start,
-      end: start + oldText.length,
-      replacement() {
-        assertDepthIsClear(text, start, oldText, newText);
-        return newText;
-      },
-    })),
+    occurrences(text, oldText).map((start) => {
+      let lineStart = start;
+      while (text[lineStart - 1] === ' ' || text[lineStart - 1] === '\t') lineStart--;
+      const isInIndent = lineStart < start && (lineStart === 0 || text[lineStart - 1] === '\n');
+      // Or the indentation that is left would join that of the next line.
+      const removesLines =
+        isInIndent && newText === '' && /^.*\S.*\n/.test(oldText) && oldText.endsWith('\n');
+      return {
+        start: removesLines ? lineStart : start,
+        end: start + oldText.length,
+        replacement() {
+          if (isInIndent) assertDepthIsClear(oldText, newText);
+          return newText;
+        },
+      };
+    }),
 };
 
 const despiteLookAlikes: MatchPass = {

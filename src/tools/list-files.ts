@@ -17,7 +17,9 @@ export const listFiles = defineTool({
   title: ({ pattern, path }) =>
     `List ${pattern === '**/*' ? 'files' : pattern}${path === '.' ? '' : ` in ${path}`}`,
   run: notingLeftovers(async ({ pattern, path }, context) => {
-    const scope = await scopeOf(path, pattern, context);
+    const asFolder =
+      /^[^*?{|!]*[^*?{|!/]$/.test(pattern) && (await scopeOf(path, `${pattern}/`, context));
+    const scope = asFolder && !asFolder.glob ? asFolder : await scopeOf(path, pattern, context);
     const found = await context.files.finder.list({ ...scope, limit: MAX_FILES + 1 });
     if (found.length === 0)
       return { text: joinLines(`No files match ${pattern}. ${SKIPPED}`, scope.note()) };

@@ -5,7 +5,8 @@ import type { ToolContext } from './tool';
 // Up to the first folder that has a wildcard. Brackets and parentheses are tried as names.
 const PLAIN_START = /^(?!!)((?:[^*?{|/]*\/)+)(.*)$/s;
 
-export const SKIPPED = 'Ignored files and linked folders are skipped, unless path names them.';
+export const SKIPPED =
+  'Ignored files, linked folders and, in a search, binary files are skipped, unless path names them.';
 
 export interface ToolScope extends Omit<Scope, 'limit'> {
   /** Asked afterwards. */

@@ -37,6 +37,8 @@ export const searchFiles = defineTool({
       return {
         text: joinLines(
           `${none} ${SKIPPED} To find a file by its name, use list_files.`,
+          /\\[n|]|\n/.test(pattern) &&
+            'A match lies within one line, and alternatives are written a|b.',
           scope.note(),
         ),
       };

@@ -231,6 +231,10 @@ describe('a loose match', () => {
     );
   });
 
+  it('that removes a line leaves the next one in its block', () => {
+    assert.equal(replaceText('if a:\n    b\n    c\nd\n', '  c\n', '', false), 'if a:\n    b\nd\n');
+  });
+
   it('is refused where the block of a new line is unclear', () => {
     assert.throws(
       () => replaceText(METHOD, '    return x', '    log(x)\n    return x', false),

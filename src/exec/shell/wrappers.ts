@@ -87,7 +87,10 @@ function unwrapShell(args: Word[], input: Word | undefined): Wrapped | undefined
     (!operand || flagAt < args.indexOf(operand) || /^\w+=/.test(args[flagAt + 1]?.text ?? ''));
   if (hasScript) {
     const script = args.slice(flagAt + 1).find(({ text }) => !text.startsWith('-'));
-    return { transparent: flagAt === 0, script: asScript(script ? [script] : []) };
+    return {
+      transparent: flagAt === 0 && !/[xv]/.test(args[0]?.text ?? ''),
+      script: asScript(script ? [script] : []),
+    };
   }
   const readsInput =
     !operand || operand.computed || /^\/(dev|proc)\//.test(operand.text) || args[0]?.text === '-s';
@@ -179,6 +182,15 @@ export function unwrap({
   switch (name) {
     case 'find':
       return unwrapFind(args);
+    case 'git': {
+      const runs = args[0]?.text === 'submodule' && args.some(({ text }) => text === 'foreach');
+      return runs
+        ? {
+            transparent: false,
+            script: asScript(afterPrefix(after(/^foreach$/), {}).commands?.[0] ?? []),
+          }
+        : undefined;
+    }
     case 'eval':
       return { transparent: true, script: asScript(args) };
     case 'trap':

@@ -68,6 +68,8 @@ export const DENIALS: Rule[] = [
       "Discarding git work is denied: it may be the user's. Undo your own edits by editing again.",
     patterns: [
       { line: /^git reset( |$)/, flags: [['--hard', '--merge']] },
+      { line: /^git checkout-index( |$)/, flags: [FORCE] },
+      { line: /^git read-tree( |$)/, flags: [['-u'], ['--reset']] },
       { line: /^git clean( |$)/, unless: ['-n', '--dry-run'] },
       { line: /^git (checkout|switch)( |$)/, flags: [[...FORCE, '--discard-changes', '-B', '-C']] },
       { line: /^git checkout (\S+ )?(-- |\.\/?( |$)|\S*\*)/ },

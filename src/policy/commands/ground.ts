@@ -82,8 +82,11 @@ export class Ground {
     const files = this.filesOf(word);
     return (
       files !== undefined &&
-      isAbsolute(word.text) &&
-      (files.length > 0 ? files : [resolve(word.text)]).every((file) => this.isScratch(file))
+      !word.text.startsWith('-') &&
+      (files.length > 0
+        ? files
+        : (this.folders ?? ['']).map((dir) => resolve(dir, word.text))
+      ).every((file) => this.isScratch(file))
     );
   }
 
@@ -107,7 +110,7 @@ export class Ground {
     const succeeds =
       isCertain &&
       found.length === this.folders.length &&
-      found.every((dir) => statAt(dir)?.isDirectory());
+      found.every((dir) => dir === this.disk.scratchpad || statAt(dir)?.isDirectory());
     const folders = [...new Set([...found, ...(succeeds ? [] : this.folders)])];
     return new Ground(this.disk, folders.length <= MAX_FOLDERS ? folders : undefined);
   }

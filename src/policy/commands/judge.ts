@@ -36,6 +36,8 @@ const HARMLESS_VARIABLE =
 const NOWHERE = /^(\/dev\/(null|stdout|stderr)|\$null)$/;
 const GIT_RUNS_CONFIG =
   /^(alias\.|core\.(pager|editor|sshcommand|fsmonitor|hookspath)|diff\.external|include(if)?\.)(?!=(cat|true|false|:|\/dev\/null)?$)/i;
+const GIVES_A_REVISION =
+  /^"?\$\(git (merge-base|rev-parse(?! --show)|rev-list|describe|branch|tag|symbolic-ref)\b[^;&)]*\)"?$/;
 const UNCLEAR = 'What it runs cannot be told from its text.';
 
 /** A setting that makes git run a program, given for this call or for good. */
@@ -205,6 +207,9 @@ class Judge {
       const { computed, text, isOneWord } = word;
       if (!computed) return false;
       if (programName(program) === 'git' && shape.line.startsWith(`git ${text}`)) return true;
+      // It may be a file, whose changes would be discarded.
+      if (shape.line === `git checkout ${text.replace(/\s/g, '_')}` && !shape.flags.includes('-b'))
+        return !GIVES_A_REVISION.test(text);
       const isPath =
         isOneWord &&
         (/^"[\w.]|\//.test(text) ||

@@ -11,7 +11,7 @@ const PROBE_MS = 3000;
 const SHOWS_NO_CONTENT =
   /^(status|ls-files|ls-tree|rev-parse|rev-list|merge-base|describe|shortlog|check-ignore|name-rev|show-ref|for-each-ref|count-objects)$/;
 const LISTS =
-  /^(branch( (-a|-r|-v|-vv|--all|--remotes|--show-current|--(no-)?merged|--(sort|format)=\S+))*( (--list|-l|--contains|--merged)( [^-]\S*)?)?|tag( (-n\d*|--sort=\S+))*( (-l|--list|--contains|--points-at)( [^-]\S*)?)?( --sort=\S+)?|remote( -v)?|stash list|worktree list|reflog( -\d+| -n \d+)?|submodule status|config( --get)? user\.(name|email))$/;
+  /^(branch( (-a|-r|-v|-vv|--all|--remotes|--show-current|--(no-)?merged|--(sort|format)=\S+))*( (--list|-l|--contains|--merged)( [^-]\S*)?)?|tag( (-n\d*|--sort=\S+))*( (-l|--list|--contains|--points-at)( [^-]\S*)?)?( --sort=\S+)?|remote( -v)?|stash (list|show)|worktree list|reflog( -\d+| -n \d+)?|submodule status|config( --get)? user\.(name|email))$/;
 // Git takes any unique start of a long flag.
 const DOES_MORE = [
   ...'output ext-diff textconv no-index open-files-in-pager untracked no-exclude-standard'.split(
@@ -28,6 +28,8 @@ const SHORT_DOES_MORE: Record<string, RegExp> = {
   blame: /^-S/,
   'ls-files': /^-\w*X/,
 };
+// These would put something else in front of a name.
+const DECORATES = /^--(gra|col|line-p|heading|break)/;
 const SUMMARY =
   /^(--(stat|numstat|shortstat|name-only|name-status|summary|no-patch|quiet)(=|$)|-s$)/;
 const PATCH =
@@ -107,11 +109,13 @@ export async function gitDoesMore(
   )
     return doesMore('no repository');
 
+  const plain = texts.filter((text) => !DECORATES.test(text));
   const hasPatch = flags.some((flag) => PATCH.test(flag));
-  if (command === 'grep') return hiddenInOutput(['grep', '-l', '-z', ...texts], ground);
+  if (command === 'grep')
+    return hiddenInOutput(['grep', '-l', '-z', '--no-color', ...plain], ground);
   if (!hasPatch && (command === 'log' || flags.some((flag) => SUMMARY.test(flag))))
     return undefined;
-  const rest = texts.filter((text) => !SUMMARY.test(text) && text !== '--check');
+  const rest = plain.filter((text) => !SUMMARY.test(text) && text !== '--check');
   const quiet = command === 'diff' ? [] : ['--format='];
   return hiddenInOutput(
     [command, '--name-only', '--no-renames', '--no-ext-diff', '-z', ...quiet, ...rest],

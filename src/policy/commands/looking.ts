@@ -17,7 +17,7 @@ const FIND_TESTS =
 const FIND_WORDS =
   /^(-(o|or|a|and|not|print0?|prune|empty|ls|depth|executable|true|false|quit)|[()!])$/;
 const VERSION =
-  /^(node|npm|pnpm|yarn|python3?|pip3?|cargo|rustc|java|ruby|make|cmake|gcc|git) (--version)$|^(node|npm) -v$|^go version$/;
+  /^(node|npm|pnpm|yarn|python3?|pip3?|cargo|rustc|java|ruby|make|cmake|gcc|clang|git) --version$|^(node|npm) -v$|^python3? -V$|^go version$/;
 
 function findDoesMore(args: Word[], ground: Ground): string | undefined {
   const end = args.findIndex(({ text }) => /^[-(!]/.test(text));
@@ -45,12 +45,15 @@ async function wouldRead(
   const matches = (glob: string): boolean =>
     isFolder || globMatcher(glob)(below) || globMatcher(glob)(basename(file));
   if (name !== 'rg') {
-    const [included, excluded] = [values(/^include$/), values(/^exclude$/)];
-    // With both, their order decides.
-    if (included.length > 0) return excluded.length > 0 || included.some(matches);
-    return isFolder || !excluded.some((glob) => !/[{(]/.test(glob) && matches(glob));
+    // A file that matches neither is read, unless the first of them is an inclusion.
+    if (flags.find(([own]) => /^(in|ex)clude$/.test(own))?.[0] === 'include')
+      return values(/^include$/).some(matches);
+    const excludes = (glob: string): boolean => !/[{(/[]/.test(glob) && matches(glob);
+    return isFolder || values(/^include$/).length > 0 || !values(/^exclude$/).some(excludes);
   }
-  if (values(/^(g|glob)$/).some((glob) => !glob.startsWith('!') && matches(glob))) return true;
+  const wanted = values(/^(g|glob)$/).filter((glob) => !glob.startsWith('!'));
+  if (wanted.length > 0)
+    return wanted.some((glob) => /\{.*\/.*\}/.test(glob) || matches(basename(glob)));
   if (values(/^(u|no-ignore)$/).length > 0 || process.env.RIPGREP_CONFIG_PATH) return true;
   if (/(^|\/)\./.test(below) && values(/^(\.|hidden|t|type)$/).length === 0) return false;
   const top = repositoryOf(dirname(file))?.top;
@@ -123,11 +126,22 @@ export async function whyNotALook(
   });
   if (part.input?.computed && /\$/.test(part.input.text))
     return 'Its input shows variables, which may hold a secret.';
-  if (looker?.uses === 'text') return textDoesMore(name, args);
+  if (looker?.uses === 'text') {
+    return (
+      textDoesMore(name, args) ??
+      beyond(
+        args.filter(({ isGlob }) => isGlob),
+        ground,
+      )
+    );
+  }
+  const made = args.filter(({ text }) => text !== '-p');
+  if (/^(mkdir|touch)$/.test(name) && made.every((word) => ground.namesScratch(word)))
+    return undefined;
   const isKnown = looker || /^(git|find|test|\[)$/.test(name);
   if (
     !isKnown &&
-    /^(set( [-+][eux]*o? ?(pipefail)?)+|date( -u)?( \+.*)?|command -v [\w. -]+)$/.test(line)
+    /^(set( [-+][eu]*o? ?(pipefail)?)+|date( -u)?( \+.*)?|command -v [\w. -]+)$/.test(line)
   )
     return textDoesMore(name, args);
   if (!isKnown && !VERSION.test(line)) return NO_RULE;
