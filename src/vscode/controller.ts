@@ -61,6 +61,10 @@ export class Controller {
       vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeWorkspaceFolders(() => reporting(() => this.changeFolders())),
     );
+    // A workspace's folders may have arrived during activation.
+    const open = vscode.workspace.workspaceFolders ?? [];
+    if (open.length !== this.folders.host.workspace.roots.length)
+      void reporting(() => this.changeFolders());
   }
 
   get host(): EditorHost {

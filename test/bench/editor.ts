@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { vsix } from '../../scripts/lib/editor.mjs';
 import { ChatStore } from '../../src/chat/store';
 import { until } from '../support/scratch';
-import { call, chunk, edit, say, write } from '../support/scripted-server';
+import { chunk, edit, read, readInPages, say, write } from '../support/scripted-server';
 import { Workbench } from '../support/workbench';
 import { fillChat, percentile, report, round, timed } from './measure';
 
@@ -72,8 +72,8 @@ async function tokenDelays() {
   return w.chat.locator('.items').evaluate(() => [...window.delays.values()]);
 }
 
-async function acceptEdit(path, step) {
-  await w.ask(`Edit ${path}`, call('read_file', { path, limit: 1 }), step, say('Edited.'));
+async function acceptEdit(path, ...steps) {
+  await w.ask(`Edit ${path}`, ...steps, say('Edited.'));
   await w.editor(path, 'redline-review').locator('.codelens-decoration').first().waitFor();
   await w.button('Accept').click();
   await w.idle();
@@ -104,10 +104,14 @@ try {
   });
   await w.newChat();
   await reportLongestBlock('an ordinary edit', () =>
-    acceptEdit('small.txt', edit('small.txt', 'one', 'two')),
+    acceptEdit('small.txt', read('small.txt'), edit('small.txt', 'one', 'two')),
   );
   await reportLongestBlock('reversing 20,000 lines', () =>
-    acceptEdit('big.txt', write('big.txt', BIG.toReversed().join(''))),
+    acceptEdit(
+      'big.txt',
+      readInPages('big.txt', BIG.length),
+      write('big.txt', BIG.toReversed().join('')),
+    ),
   );
 } finally {
   await w.stop();

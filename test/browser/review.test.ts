@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { deferred } from '../../src/util/async';
 import { until } from '../support/scratch';
-import { edit, read, say, write } from '../support/scripted-server';
+import { edit, read, readInPages, say, write } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
 
 const CODE = 'const first = 1;\n\nfunction middle() {\n  return first;\n}\n\nconst last = 2;\n';
@@ -12,6 +12,7 @@ describe('review in the editor', () => {
   const names = ['hunks.js', 'keys.js', 'rewrite.js', 'typing.js', 'undo.js', 'rewind.js'];
   const w = useWorkbench({
     files: { ...Object.fromEntries(names.map((name) => [name, CODE])), 'big.txt': BIG.join('') },
+    settings: { 'redline.contextWindow': 1_000_000 },
   });
   const inline = (name) => w.editor(name, 'redline-review');
   const lens = (name, title) =>
@@ -147,7 +148,11 @@ describe('review in the editor', () => {
   });
 
   it('reviews a reversal of 20,000 lines', async () => {
-    await w.ask('Reverse it', read('big.txt'), write('big.txt', BIG.toReversed().join('')));
+    await w.ask(
+      'Reverse it',
+      readInPages('big.txt', BIG.length),
+      write('big.txt', BIG.toReversed().join('')),
+    );
     w.server.fallback = say('Reversed.');
     await lens('big.txt', 'Accept').first().waitFor();
     await w.sees('not shown here');

@@ -119,16 +119,12 @@ describe('several chats, and background tasks', () => {
     await row('Write an inner file').getByText('Ready').waitFor();
 
     const added = new Scratch({ 'other.txt': '' }, new Scratch().path('added'));
-    await w.command('Workspaces: Add Folder to Workspace');
-    await w.page.locator('.quick-input-title', { hasText: 'Add Folder' }).waitFor();
-    await w.page.locator('.quick-input-list').getByText('..', { exact: true }).waitFor();
-    await w.page.locator('.quick-input-widget .quick-input-box input').fill(`${added.dir}/`);
-    await w.page.locator('.quick-input-list').getByText('project').waitFor({ state: 'detached' });
-    await w.page
-      .locator('.quick-input-widget')
-      .getByRole('button', { name: 'Add', exact: true })
-      .click();
-    await w.page.waitForURL(/workspace=/);
+    // The dialog's untitled workspace is sometimes empty after its reload, so this one is a file.
+    const folders = [w.project, added].map(({ dir }) => ({ path: dir }));
+    const saved = new Scratch({ 'both.code-workspace': JSON.stringify({ folders }) });
+    await w.page.goto(
+      `${new URL(w.page.url()).origin}/?workspace=${saved.path('both.code-workspace')}`,
+    );
     await w.loaded();
     await w.openChat();
 

@@ -9,6 +9,14 @@ import { sse } from './providers/wire';
 
 export const say = (text) => ({ text });
 export const call = (name, args = {}) => ({ calls: [{ name, args }] });
+/** All of a long file, which is what a whole write needs first. */
+export const readInPages = (path, lines) =>
+  together(
+    ...Array.from({ length: lines / 5000 }, (_, page) =>
+      call('read_file', { path, offset: page * 5000, limit: 5000 }),
+    ),
+  );
+
 export const together = (...steps) => ({
   text: steps.map((step) => step.text ?? '').join(''),
   calls: steps.flatMap((step) => step.calls ?? []),

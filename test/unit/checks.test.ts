@@ -606,7 +606,7 @@ describe('installing for real', () => {
   it("need a worker's own rule if only its submitter named them", async () => {
     const options = {
       ...PLACES['a copy'],
-      requestedChecks: ['true', 'echo allowed'],
+      requestedChecks: ['id', 'echo allowed'],
       answers: 'nobody',
       allow: ['echo'],
     };

@@ -38,7 +38,7 @@ function openTerminal(rig, args = [], env = {}) {
     rig.server.script(
       read('a'),
       write('a', 'one\n2\nthree\n'),
-      shell('node -v'),
+      shell('node -p 1'),
       say('Half done.'),
       raw(chunk({ content: 'Thinking' }), 'hang'),
     );

@@ -10,7 +10,7 @@ import { say, shell, write } from '../support/scripted-server';
 
 const [UP, PASTE, PASTED] = ['\x1b[A', '\x1b[200~', '\x1b[201~'];
 
-(process.platform === 'linux' ? describe : describe.skip)('the chat in a terminal', () => {
+(process.platform === 'linux' ? describe : describe.skip)('typing in the terminal chat', () => {
   const startRig = useRigs();
   const children = [];
   afterEach(() => {

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { Decision, FileDiff } from '../../changes/diff-view';
 import { plural } from '../../util/text';
 import { IconButton, Warning } from '../controls';
@@ -17,6 +18,7 @@ interface FileDiffProps {
   hunkExtra?(hunk: number): ComponentChildren;
 }
 
+const ANSWER_MS = 2000;
 const KIND_LABELS = { create: 'new file', delete: 'deleted', modify: undefined };
 
 function Include({
@@ -29,14 +31,24 @@ function Include({
   onChange(decision: Decision): void;
 }): JSX.Element {
   const included = decisions.filter((decision) => decision !== 'rejected').length;
+  // Until the host has answered, other news must not take the click back.
+  const [clicked, setClicked] = useState<boolean>();
+  useEffect(() => setClicked(undefined), [included]);
+  useEffect(() => {
+    const timer = setTimeout(() => setClicked(undefined), ANSWER_MS);
+    return () => clearTimeout(timer);
+  }, [clicked]);
   return (
     <input
       type="checkbox"
       aria-label={label}
       title={label}
-      checked={included > 0}
+      checked={clicked ?? included > 0}
       indeterminate={included > 0 && included < decisions.length}
-      onChange={(event) => onChange(event.currentTarget.checked ? 'pending' : 'rejected')}
+      onChange={({ currentTarget: { checked } }) => {
+        setClicked(checked);
+        onChange(checked ? 'pending' : 'rejected');
+      }}
     />
   );
 }
