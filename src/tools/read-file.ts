@@ -71,7 +71,7 @@ export const readFile = defineTool({
     const isTooLarge =
       file.text.length > maxChars ||
       (situation.compact && lines.length > MAX_LINES_IN_SMALL_WINDOW);
-    if (!isTooLarge || offset > 0 || limit < DEFAULT_LIMIT) {
+    if (!isTooLarge || offset > 0 || limit !== DEFAULT_LIMIT) {
       return pageOf(file, lines, offset, limit, maxChars);
     }
 

@@ -61,7 +61,7 @@ async function measureRepository(files) {
   const commands = async (review) => {
     Object.assign(rig.settings, { reviewMode: review });
     await rig.play(
-      write(`${review}.txt`, 'x'),
+      write(`${review}.txt`, `${rig.chat.events.length}`),
       ...series(15, (n) => shell(`test -e ${review}.txt # ${n}`)),
     );
     assert.ok(rig.events('ran').every(({ run }) => run.exitCode === 0));
@@ -85,6 +85,7 @@ async function measureRepository(files) {
       .play(...series(9, (n) => shell(`echo x >> src/${n}/0/file${n}.js`)))
       .then(() => gapsOf(9)),
     drafted: await commands('draft'),
+    draftedAgain: await commands('draft'),
     checked: await extraTimeOfCheck(project),
   };
   assert.equal(rig.events('changed').length, 9);
@@ -148,13 +149,13 @@ report(
     note: `git status ${round(large.gitStatus)}; a chat's first: ${round(large.recorded[0] - large.command)}`,
   },
 );
-for (const [name, { drafted, command, checked }] of Object.entries({
+for (const [name, { drafted, draftedAgain, command, checked }] of Object.entries({
   '10,000': small,
   '100,000': large,
 })) {
   report(`Extra time of a command on the overlay, ${name} files`, median(drafted) - command, 'ms', {
     atMost: 50,
-    note: `a turn's first: ${round(drafted[0] - command)}`,
+    note: `a turn's first: ${round(draftedAgain[0] - command)}; a workspace's first: ${round(drafted[0] - command)}`,
   });
   report(`Extra time of a check on the overlay, ${name} files`, median(checked), 'ms', {
     atMost: 200,

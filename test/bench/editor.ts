@@ -17,7 +17,7 @@ cpSync(join(import.meta.dirname, 'probe'), w.profile.path('extensions/test.block
 
 await w.start({
   files: { 'big.txt': BIG.join(''), 'small.txt': 'one\n' },
-  settings: { 'redline.contextWindow': 2_000_000 },
+  settings: { 'redline.model': 'wide' },
 });
 
 async function reportLongestBlock(what, work) {

@@ -12,7 +12,7 @@ describe('review in the editor', () => {
   const names = ['hunks.js', 'keys.js', 'rewrite.js', 'typing.js', 'undo.js', 'rewind.js'];
   const w = useWorkbench({
     files: { ...Object.fromEntries(names.map((name) => [name, CODE])), 'big.txt': BIG.join('') },
-    settings: { 'redline.contextWindow': 1_000_000 },
+    settings: { 'redline.model': 'wide' },
   });
   const inline = (name) => w.editor(name, 'redline-review');
   const lens = (name, title) =>

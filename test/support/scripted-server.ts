@@ -65,6 +65,7 @@ export class ScriptedServer {
       data: [
         { id: 'scripted', context_length: 128_000 },
         { id: 'other', context_length: 128_000 },
+        { id: 'wide', context_length: 2_000_000 },
       ],
     },
   };
