@@ -1,5 +1,18 @@
+/** Importing `process` reads its title, which ends Node on Windows in a console that has none. */
+const globalProcess = {
+  name: 'global-process',
+  setup(build) {
+    const namespace = 'global-process';
+    build.onResolve({ filter: /^(node:)?process$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'process', namespace } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace }, () => ({ contents: 'export default process;' }));
+  },
+};
+
 /** What esbuild needs to bundle Redline's source for Node. */
 export const FOR_NODE = {
+  plugins: [globalProcess],
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -20,8 +33,8 @@ const oneVscode = {
 };
 
 export const AS_COMMON_JS = {
-  plugins: [oneVscode],
   ...FOR_NODE,
+  plugins: [globalProcess, oneVscode],
   format: 'cjs',
   define: { 'import.meta.dirname': '__dirname' },
   // A script that starts from a code cache cannot import.

@@ -1,4 +1,3 @@
-import type { BodyOf } from '../chat/events';
 import { inFolder } from '../exec/shell/script';
 import { argumentsIn, type Reply, type ToolCall } from '../model/model';
 import { signatureOf } from '../model/signature';
@@ -6,52 +5,81 @@ import { Refused } from '../policy/gate';
 import { applyPatch, asPatchCall } from '../tools/apply-patch';
 import { CUT_OFF, InvalidCall, parseArguments } from '../tools/arguments';
 import { specOf } from '../tools/spec';
-import { maxResultChars, type Tool } from '../tools/tool';
+import { maxResultChars, type Tool, type ToolOutput } from '../tools/tool';
 import { untilAborted } from '../util/async';
 import { Denied, messageOf, Problem } from '../util/errors';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
 import { trace } from '../util/trace';
-import { offeredTools, situationOf, type Turn, toolNamed } from './turn';
-
-export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
+import {
+  type CallResult,
+  offeredTools,
+  type Settlement,
+  situationOf,
+  type Turn,
+  toolNamed,
+} from './turn';
 
 const MAX_TITLE_CHARS = 2000;
 
-/** Runs a reply's calls: neighbouring reads side by side, and everything else in order. */
+/** A call that has run. If its changes are held, its result depends on their review. */
+interface Ran {
+  isHeld?: boolean;
+  seen?: ToolOutput['seen'];
+  result(settlements: Map<string, Settlement>): CallResult;
+}
+
+const ended = (result: CallResult): Ran => ({ seen: result.seen, result: () => result });
+
+/**
+ * Runs a reply's calls: neighbouring reads side by side, and everything else in order. Edits are
+ * reviewed together, at the end or before a call that needs them written.
+ */
 export async function runCalls(
   turn: Turn,
   { calls, cut }: Pick<Reply, 'calls' | 'cut'>,
 ): Promise<CallResult[]> {
   const results: CallResult[] = [];
-  let started: { call: ToolCall; result: Promise<CallResult> }[] = [];
+  const started: { call: ToolCall; ran: Promise<Ran> }[] = [];
+  const allStarted = (): Promise<Ran[]> => Promise.all(started.map(({ ran }) => ran));
+  const settlements = new Map<string, Settlement>();
+  let holdsEdits = false;
   const finishStarted = async (): Promise<void> => {
-    for (const { call, result: pending } of started) {
-      const result = await pending;
+    if (holdsEdits) {
+      await allStarted();
+      for (const [id, settlement] of await turn.reviewHeld()) settlements.set(id, settlement);
+    }
+    holdsEdits = false;
+    turn.files.knowledge.expect([]);
+    for (const { call, ran } of started.splice(0)) {
+      const result = (await ran).result(settlements);
       const text = clipMiddle(result.text, maxResultChars(situationOf(turn))) || '[No output.]';
       turn.chat.emit({ type: 'result', id: call.id, ...result, text });
       results.push(result);
     }
-    started = [];
   };
 
   /** The calls since the last that may have changed something, with that one. */
-  const sinceChange = new Map<string, Promise<CallResult>>();
+  const sinceChange = new Map<string, Promise<Ran>>();
   for (const [index, given] of calls.entries()) {
     const call = toolNamed(turn, applyPatch.name) === applyPatch ? asPatchCall(given) : given;
     const tool = toolNamed(turn, call.name);
-    const onlyReads = tool?.affects === 'read';
+    const runsAlone = tool !== undefined && (tool.affects !== 'read' || tool.waitsForUser);
+    const joinsHeld = (): boolean => holdsEdits && tool?.affects === 'change';
     // Some servers close the JSON of a call that the output limit cut short.
     const isCutOff = cut && index === calls.length - 1;
-    if (!onlyReads) await finishStarted();
+    if (joinsHeld()) turn.files.knowledge.expect((await allStarted()).map(({ seen }) => seen));
+    else if (runsAlone) await finishStarted();
     const key = `${call.name} ${JSON.stringify(Object.entries(argumentsIn(call.arguments) ?? { index }).sort(([a], [b]) => (a < b ? -1 : 1)))}`;
     const twin = sinceChange.get(key);
-    const result = twin
+    const ran = twin
       ? repeated(turn, call, twin)
-      : runCall(turn, call, tool, isCutOff).catch((error) => failure(turn, call, error));
-    if (!twin && !onlyReads) sinceChange.clear();
-    sinceChange.set(key, twin ?? result);
-    started.push({ call, result });
-    if (!onlyReads) await finishStarted();
+      : runCall(turn, call, tool, isCutOff).catch((error) => ended(failure(turn, call, error)));
+    if (!twin && runsAlone) sinceChange.clear();
+    sinceChange.set(key, twin ?? ran);
+    started.push({ call, ran });
+    if (!runsAlone) continue;
+    holdsEdits = Boolean((await ran).isHeld) || holdsEdits;
+    if (!joinsHeld()) await finishStarted();
   }
   await finishStarted();
   return results;
@@ -69,16 +97,14 @@ function announce({ chat }: Turn, call: ToolCall, tool: Tool | undefined, title:
   });
 }
 
-async function repeated(
-  turn: Turn,
-  call: ToolCall,
-  twin: Promise<CallResult>,
-): Promise<CallResult> {
+async function repeated(turn: Turn, call: ToolCall, twin: Promise<Ran>): Promise<Ran> {
   announce(turn, call, undefined, `${call.name}, repeated`);
-  const { status } = await twin;
+  const first = await twin;
   return {
-    status,
-    text: 'This is the same call as one before it in your reply, so it ran only once. See that result.',
+    result: (settlements) => ({
+      status: first.result(settlements).status,
+      text: 'This is the same call as one before it in your reply, so it ran only once. See that result.',
+    }),
   };
 }
 
@@ -109,7 +135,7 @@ async function runCall(
   call: ToolCall,
   named: Tool | undefined,
   isCutOff: boolean,
-): Promise<CallResult> {
+): Promise<Ran> {
   const { chat, commands, scratchpad, signal } = turn;
   const { id } = call;
   signal.throwIfAborted();
@@ -139,19 +165,30 @@ async function runCall(
     commands,
     language: turn.language,
     delegate: (question) => turn.delegate(id, question),
+    ask: turn.ask,
     situation: situationOf(turn),
   });
   // A command is awaited even after Stop, so that its processes are gone when the turn ends.
   const output = await (command ? work : untilAborted(work, signal));
 
-  if (inScratchpad) {
-    return {
-      status: 'ok',
-      text: joinLines(output.text, await scratchpad.write(output.changes ?? [])),
-    };
-  }
-  const settlement = output.changes?.length ? await turn.propose(id, output.changes) : undefined;
+  const { changes = [], seen } = output;
+  if (inScratchpad)
+    return ended({ status: 'ok', text: joinLines(output.text, await scratchpad.write(changes)) });
+  const settlement = changes.length > 0 ? await turn.propose(id, changes) : undefined;
   if (output.run) chat.emit({ type: 'ran', id, run: output.run });
+  if (settlement || changes.length === 0) return ended(resultOf(output, settlement, signal));
+  return {
+    isHeld: true,
+    seen,
+    result: (settlements) => resultOf(output, settlements.get(id), signal),
+  };
+}
+
+function resultOf(
+  output: ToolOutput,
+  settlement: Settlement | undefined,
+  signal: AbortSignal,
+): CallResult {
   const isUnwritten = settlement?.outcome === 'rejected' || settlement?.outcome === 'unwritten';
   if (signal.aborted && (isUnwritten || output.failed)) {
     return { status: 'stopped', text: output.text || 'Stopped by the user. Nothing was written.' };

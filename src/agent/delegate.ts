@@ -29,6 +29,7 @@ export async function delegate(parent: Turn, id: string, question: string): Prom
     files: new Files(parent.files.changeset, parent.files.boundary, knowledgeIn(chat)),
     tools: () => INSPECTION_TOOLS,
     inbox: [],
+    isDone: () => false,
     sendsWorkBack: async () => false,
     policy: () => ({ ...parent.policy(), mode: 'read-only' }),
   });

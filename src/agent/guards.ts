@@ -2,10 +2,9 @@ import { planText } from '../chat/plan-text';
 import { argumentsIn, type Reply, type ToolCall } from '../model/model';
 import { sha256 } from '../util/hash';
 import { clipMiddle, joinLines } from '../util/text';
-import type { CallResult } from './calls';
 import { OBJECTIONS } from './objections';
 import { raiseAfterReasoning } from './output-limit';
-import { type Turn, toolNamed } from './turn';
+import { type CallResult, type Turn, toolNamed } from './turn';
 
 const NUDGE_AT_REPEATS = 3;
 const PAUSE_AT_REPEATS = 5;

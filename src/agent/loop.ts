@@ -24,6 +24,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
       const results = await runCalls(turn, reply);
       signal.throwIfAborted();
       await noteNestedRules(turn);
+      if (inbox.length === 0 && turn.isDone(results)) return { outcome: 'finished' };
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (reply.cut || reply.hasStrayCall) {

@@ -10,7 +10,7 @@ import { editFile } from '../tools/edit-file';
 import type { Files } from '../tools/files';
 import type { Scratchpad } from '../tools/scratchpad';
 import { specOf } from '../tools/spec';
-import type { Commands, Situation, Tool, ToolOutput } from '../tools/tool';
+import type { Commands, Situation, Tool, ToolContext, ToolOutput } from '../tools/tool';
 import { sum } from '../util/lists';
 import type { Change, Workspace } from '../workspace/workspace';
 import type { Budget } from './budget';
@@ -19,12 +19,16 @@ import { systemPrompt } from './prompt';
 
 export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
 
+export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
+
 /** Special work for a turn, such as a code review. */
 export interface Assignment {
   readOnly: boolean;
   tools: Tool[];
   /** Material that follows the request, cut to fit the model's window. */
-  brief(turn: Turn): string;
+  brief?(turn: Turn): string;
+  /** Whether these results end the work, with no answer from the model. */
+  isDone?(results: CallResult[], chat: Chat): boolean;
 }
 
 /** What became of a tool's changes. */
@@ -65,7 +69,12 @@ export interface Turn {
   /** Checks the work. True if the model has been given a reason to go on. */
   sendsWorkBack(): Promise<boolean>;
   delegate(callId: string, question: string): Promise<ToolOutput>;
-  propose(callId: string, changes: Change[]): Promise<Settlement>;
+  ask: ToolContext['ask'];
+  isDone(results: CallResult[]): boolean;
+  /** Undefined if the changes are held, to be reviewed with the rest of the reply's. */
+  propose(callId: string, changes: Change[]): Promise<Settlement | undefined>;
+  /** Returns what became of each call's changes, by its id. */
+  reviewHeld(): Promise<Map<string, Settlement>>;
 }
 
 const MAX_COMPACT_WINDOW = 16_384;

@@ -31,7 +31,7 @@ export class BlobStore {
 
   async store(changes: Change[]): Promise<StoredChange[]> {
     const stored: StoredChange[] = [];
-    for (const change of changes) {
+    for (const { contestedLines: _, ...change } of changes) {
       stored.push({
         ...change,
         base: await this.put(change.base),

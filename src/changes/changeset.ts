@@ -75,7 +75,8 @@ export class Changeset {
         this.put(change);
         continue;
       }
-      const onTop = rebase(change, earlier.next, this.workspace.encoding(change.path));
+      const encoding = this.workspace.encoding(change.path);
+      const { contestedLines: _ofOtherBase, ...onTop } = rebase(change, earlier.next, encoding);
       this.put({ ...onTop, base: earlier.base, contested: earlier.contested || onTop.contested });
     }
   }

@@ -19,6 +19,8 @@ export const FileDiff = z.object({
   path: z.string(),
   kind: z.enum(['create', 'modify', 'delete']),
   notes: z.array(z.string()),
+  /** The other path of a move. */
+  twin: z.string().optional(),
   added: z.number(),
   removed: z.number(),
   hunks: z.array(HunkView),

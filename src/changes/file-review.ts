@@ -4,6 +4,7 @@ import { findHunksAside } from '../text/hunks-aside';
 import { splitLines, toLf, withoutEnding } from '../text/lines';
 import { sha256 } from '../util/hash';
 import { clipEnd } from '../util/text';
+import { isGenerated } from '../workspace/file-kinds';
 import { type Change, contentHash, type FileState, modeOf } from '../workspace/workspace';
 import type { Decision, FileDiff, HunkView } from './diff-view';
 import type { Twin } from './moves';
@@ -11,6 +12,7 @@ import { sharedText } from './text-of';
 import type { Tick } from './ticks';
 
 const CONTEXT_LINES = 2;
+const HEAD_LINES = 5;
 const MAX_SHOWN_LINES = 300;
 const MAX_SHOWN_LINE_CHARS = 2000;
 
@@ -18,8 +20,11 @@ type Sides = Pick<FileReview, 'format' | 'before' | 'after'>;
 
 const NO_TEXT: Sides = { format: undefined, before: [], after: [] };
 
-function sidesOf({ base, next }: Change, encoding: string | undefined): Sides {
-  const shared = sharedText([base, next], encoding);
+/** A moved file is compared with what it was, so only its new path has lines to show. */
+function sidesOf({ base, next }: Change, encoding: string | undefined, twin?: Twin): Sides {
+  if (twin && (twin.isSame || next.kind === 'absent')) return NO_TEXT;
+  const shared =
+    (twin && sharedText([twin.origin, next], encoding)) ?? sharedText([base, next], encoding);
   if (!shared) return NO_TEXT;
   const [before = [], after = []] = shared.texts.map(splitLines);
   return { format: shared.format, before, after };
@@ -34,6 +39,9 @@ export class FileReview {
   /** Undefined unless both sides are text in one encoding. */
   readonly format: TextFormat | undefined;
 
+  /** About the hunks that are not rejected. */
+  warnings: string[] = [];
+
   private readonly hashes: { base?: string; next?: string } = {};
 
   private constructor(
@@ -45,8 +53,9 @@ export class FileReview {
     this.format = sides.format;
     this.before = sides.before;
     this.after = sides.after;
-    const initial: Decision = change.contested ? 'rejected' : 'pending';
-    this.decisions = Array(Math.max(1, hunks.length)).fill(initial);
+    this.decisions = Array.from({ length: Math.max(1, hunks.length) }, (_, index) =>
+      this.isInConflict(index) ? 'rejected' : 'pending',
+    );
   }
 
   static async open(
@@ -54,23 +63,40 @@ export class FileReview {
     encoding: string | undefined,
     twin?: Twin,
   ): Promise<FileReview> {
-    const sides = twin?.isSame ? NO_TEXT : sidesOf(change, encoding);
+    const sides = sidesOf(change, encoding, twin);
     return new FileReview(change, sides, await findHunksAside(sides.before, sides.after), twin);
   }
 
   /** For the user's typing, which must be in the review before their next click. */
   static openAtOnce(change: Change, encoding: string | undefined, twin?: Twin): FileReview {
-    const sides = sidesOf(change, encoding);
-    return new FileReview(
-      change,
-      sides,
-      findHunks(sides.before, sides.after),
-      twin && { ...twin, isSame: false },
-    );
+    const changedTwin = twin && { ...twin, isSame: false };
+    const sides = sidesOf(change, encoding, changedTwin);
+    return new FileReview(change, sides, findHunks(sides.before, sides.after), changedTwin);
   }
 
   get path(): string {
     return this.change.path;
+  }
+
+  /** The old path of a move, which is shown and decided with the new one. */
+  get isMovedAway(): boolean {
+    return this.twin !== undefined && this.change.next.kind === 'absent';
+  }
+
+  get isGenerated(): boolean {
+    const lines = this.after.length > 0 ? this.after : this.before;
+    return isGenerated(
+      this.path,
+      lines.slice(0, HEAD_LINES).join('').slice(0, MAX_SHOWN_LINE_CHARS),
+    );
+  }
+
+  /** Whether the hunk would undo what the user has changed meanwhile. */
+  isInConflict(index: number): boolean {
+    const { contested = false, contestedLines } = this.change;
+    const hunk = this.hunks[index];
+    if (!contested || !contestedLines || !hunk) return contested;
+    return contestedLines.some(([start, end]) => hunk.oldStart <= end && start <= hunk.oldEnd);
   }
 
   /** The file with every hunk that is not rejected. */
@@ -133,7 +159,8 @@ export class FileReview {
     });
     const kind = base.kind === 'absent' ? 'create' : next.kind === 'absent' ? 'delete' : 'modify';
     const hiddenLines = totals.added + totals.removed - shown;
-    return { path: this.path, kind, notes: this.notes(), ...totals, hunks, hiddenLines };
+    const twin = this.twin && { twin: this.twin.path };
+    return { path: this.path, kind, notes: this.notes(), ...twin, ...totals, hunks, hiddenLines };
   }
 
   /** Close hunks would otherwise show each other's lines as context. */

@@ -6,6 +6,8 @@ export interface Twin {
   path: string;
   /** It was only moved, so there are no lines to show. */
   isSame: boolean;
+  /** The file where it was. */
+  origin: FileState;
 }
 
 const MIN_SHARED_LINES = 0.5;
@@ -23,16 +25,16 @@ function likeness(a: Set<string>, b: Set<string>): number {
 /** Pairs deletions with creations: of the same content, else of similar content or the same name. */
 export function findMoves(changes: Change[]): Map<string, Twin> {
   const twins = new Map<string, Twin>();
-  const pair = (from: string, to: string, isSame: boolean): void => {
-    twins.set(from, { path: to, isSame }).set(to, { path: from, isSame });
+  const pair = ({ path: from, base: origin }: Change, to: string, isSame: boolean): void => {
+    twins.set(from, { path: to, isSame, origin }).set(to, { path: from, isSame, origin });
   };
   const unpaired = (side: 'base' | 'next'): Change[] =>
     changes.filter((change) => change[side].kind === 'absent' && !twins.has(change.path));
 
-  const byContent = new Map(unpaired('next').map(({ path, base }) => [contentHash(base), path]));
+  const byContent = new Map(unpaired('next').map((change) => [contentHash(change.base), change]));
   for (const { path, next } of byContent.size > 0 ? unpaired('base') : []) {
     const from = byContent.get(contentHash(next));
-    if (from && !twins.has(from)) pair(from, path, true);
+    if (from && !twins.has(from.path)) pair(from, path, true);
   }
 
   const deleted = unpaired('next');
@@ -41,15 +43,15 @@ export function findMoves(changes: Change[]): Map<string, Twin> {
       ? unpaired('base').map(({ path, next }) => ({ path, lines: linesOf(next) }))
       : [];
   const mayCompare = deleted.length * created.length <= MAX_COMPARISONS;
-  for (const { path: from, base } of created.length > 0 ? deleted : []) {
-    const lines = linesOf(base);
+  for (const from of created.length > 0 ? deleted : []) {
+    const lines = linesOf(from.base);
     const [best] = created
       .filter(({ path }) => !twins.has(path))
       .map(({ path, lines: other }) => ({
         path,
         score:
           (mayCompare ? likeness(lines, other) : 0) +
-          (basename(path) === basename(from) ? MIN_SHARED_LINES : 0),
+          (basename(path) === basename(from.path) ? MIN_SHARED_LINES : 0),
       }))
       .sort((a, b) => b.score - a.score);
     if (best && best.score >= MIN_SHARED_LINES) pair(from, best.path, false);

@@ -14,7 +14,7 @@ export function rebase(change: Change, current: FileState, encoding: string | un
   const { base, next } = change;
   if (sameState(current, base)) return { ...change, base: current };
 
-  const moved = { ...change, base: current };
+  const { contestedLines: _ofOldBase, ...moved } = { ...change, base: current };
   const keepsMode = modeOf(next) === undefined || modeOf(next) === modeOf(base);
   const mode = keepsMode ? modeOf(current) : modeOf(next);
   const withMode = (state: FileState): FileState =>
@@ -35,5 +35,6 @@ export function rebase(change: Change, current: FileState, encoding: string | un
     ...moved,
     next: { kind: 'file', bytes: encode(merged.text, shared.format), mode },
     contested: change.contested || merged.collided,
+    ...(merged.collided && !change.contested && { contestedLines: merged.lost }),
   };
 }

@@ -1,8 +1,9 @@
-import { setImmediate } from 'node:timers/promises';
 import { encode } from '../text/encoding';
 import { withEndingsOf } from '../text/endings';
 import { splitLines } from '../text/lines';
 import { mergeText } from '../text/merge';
+import { inSlices } from '../util/async';
+import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
 import type { BlobStore } from './blobs';
@@ -21,12 +22,16 @@ export interface ReviewScope {
 /** Changes under review. The chat card, the editor and the terminal all act on this one value. */
 export class Review {
   readonly changed = new Listeners();
-  readonly warnings: string[] = [];
+  /** Those that are about no one file. */
+  otherWarnings: string[] = [];
+  /** Names it for as long as it lasts. A draft's `id` changes with its content. */
+  key: string;
   /** For each file that the user rewrote, what the agent had proposed. */
   readonly rewrites = new Map<string, Change>();
 
   /** Where decisions are kept, if they outlast the review. */
   store: (ticks: Tick[]) => void = () => {};
+  private readonly indexes: Map<string, number>;
   private ticks: Tick[] = [];
   private readonly bases = new Map<string, string[]>();
 
@@ -34,22 +39,27 @@ export class Review {
     readonly id: string,
     readonly files: FileReview[],
     private readonly workspace: Workspace,
-  ) {}
+  ) {
+    this.key = newId();
+    this.indexes = new Map(files.map(({ path }, index) => [path, index]));
+  }
 
   static async open(id: string, changes: Change[], workspace: Workspace): Promise<Review> {
     const twins = findMoves(changes);
     const files: FileReview[] = [];
-    for (const change of changes) {
+    await inSlices(changes, async (change) => {
       const { path } = change;
-      // Each file gets a turn of the event loop.
-      await setImmediate();
       files.push(await FileReview.open(change, workspace.encoding(path), twins.get(path)));
-    }
+    });
     return new Review(id, files, workspace);
   }
 
   file(path: string): FileReview | undefined {
-    return this.files.find((file) => file.path === path);
+    return this.files[this.indexes.get(path) ?? -1];
+  }
+
+  get warnings(): string[] {
+    return [...this.files.flatMap((file) => file.warnings), ...this.otherWarnings];
   }
 
   get decisions(): Decision[][] {
@@ -71,6 +81,11 @@ export class Review {
       (file) => path === undefined || path === file.path || path === file.twin?.path,
     );
     this.tick(files.map((file) => file.tickOf(decision, file.twin ? undefined : hunk)));
+  }
+
+  /** With nobody to judge the rest of such a file, none of it is taken. */
+  leaveOutContested(): void {
+    for (const path of this.contested) this.decide('rejected', { path });
   }
 
   /** Call it before `recall`. `blobs` has the files as they were, where the user has changed them since. */
@@ -99,14 +114,14 @@ export class Review {
 
   /** Takes up decisions that were made before. */
   recall(ticks: Tick[]): void {
-    const byPath = new Map(this.files.map((file) => [file.path, file]));
     for (const tick of ticks) {
-      const file = byPath.get(tick.path);
+      const file = this.file(tick.path);
       if (file) applyTick(file, tick, this.bases.get(tick.base));
     }
     // A move may have come about since one half was decided.
     for (const file of this.files) {
-      if (byPath.get(file.twin?.path ?? '')?.decisions.includes('rejected'))
+      const other = file.twin && this.file(file.twin.path);
+      if (other && [...file.decisions, ...other.decisions].includes('rejected'))
         file.decisions.fill('rejected');
     }
     this.ticks = this.ticks.concat(ticks);
@@ -163,12 +178,14 @@ export class Review {
       applyTick(file, tick, this.bases.get(tick.base));
     }
     this.files[this.files.indexOf(old)] = file;
+    file.warnings = old.warnings;
     // What the user has just typed is wanted, even where the agent's version was not.
     const known = new Set(old.hunks.map((_, index) => old.hashOf(index)));
     const typed = [...file.hunks.keys()].filter(
       (index) => file.decisions[index] === 'rejected' && !known.has(file.hashOf(index)),
     );
-    if (typed.length > 0) this.tick(typed.map((index) => file.tickOf('pending', index)));
+    if (file.twin && file.decisions.includes('rejected')) this.decide('pending', { path });
+    else if (typed.length > 0) this.tick(typed.map((index) => file.tickOf('pending', index)));
     else this.changed.notify();
   }
 

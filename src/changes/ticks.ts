@@ -38,8 +38,6 @@ function movedTo([start, end]: Range, earlier: string[], now: string[]): Range {
 export function applyTick(file: FileReview, tick: Tick, earlierBase: string[] | undefined): void {
   const { decision, lines } = tick;
   const isSameBase = tick.base === file.baseHash;
-  // A conflict that arose since has to be decided anew.
-  if (decision !== 'rejected' && file.change.contested && !isSameBase) return;
   const known = isSameBase
     ? lines
     : lines && earlierBase && movedTo(lines, earlierBase, file.before);
@@ -58,6 +56,8 @@ export function applyTick(file: FileReview, tick: Tick, earlierBase: string[] | 
   const alike = (): number[] =>
     [...file.hunks.keys()].filter((index) => file.hashOf(index) === tick.proposed);
   for (const index of atPlace.length === 0 && decision === 'rejected' ? alike() : atPlace) {
+    // A conflict that arose since has to be decided anew.
+    if (decision !== 'rejected' && !isSameBase && file.isInConflict(index)) continue;
     const wasSeen = file.hashOf(lines ? index : undefined) === tick.proposed;
     file.decisions[index] = decision === 'accepted' && !wasSeen ? 'pending' : decision;
   }

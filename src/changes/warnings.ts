@@ -1,6 +1,8 @@
-import { setImmediate } from 'node:timers/promises';
 import { newSyntaxError } from '../code/syntax';
+import { applyHunks, type Hunk } from '../text/hunks';
+import { inSlices, Serial } from '../util/async';
 import { plural } from '../util/text';
+import { traced } from '../util/trace';
 import { isTestFile } from '../workspace/file-kinds';
 import type { FileState } from '../workspace/workspace';
 import type { FileReview } from './file-review';
@@ -50,7 +52,7 @@ function isCompiled(state: FileState): boolean {
 }
 
 /** What a reviewer could miss in this file's diff. */
-function warningsAbout({ path, before, after, hunks, change, twin }: FileReview): string[] {
+function signalsIn({ path, before, after, change, twin }: FileReview, hunks: Hunk[]): string[] {
   if (change.next.kind === 'absent') {
     return isTestFile(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
   }
@@ -67,17 +69,48 @@ function warningsAbout({ path, before, after, hunks, change, twin }: FileReview)
     const excess = warnsOf === 'more' ? growth : -growth;
     return excess > 0 ? `${path} ${describe(excess)}.` : [];
   });
-  const shrinks = before.length >= MIN_LINES_TO_SHRINK && after.length < before.length / 2;
+  const length = before.length + added.length - removed.length;
+  const shrinks = before.length >= MIN_LINES_TO_SHRINK && length < before.length / 2;
   return shrinks
-    ? [...warnings, `${path} shrinks from ${before.length} lines to ${after.length}.`]
+    ? [...warnings, `${path} shrinks from ${before.length} lines to ${length}.`]
     : warnings;
 }
 
-export async function addWarnings({ files, warnings }: Review): Promise<void> {
-  for (const file of files) {
-    await setImmediate();
-    const line = await newSyntaxError(file.path, file.before.join(''), file.after.join(''));
-    if (line) warnings.push(`${file.path} gets a syntax error near line ${line}.`);
-    warnings.push(...warningsAbout(file));
-  }
+async function warningsAbout(file: FileReview): Promise<string[]> {
+  const { path, before, after, decisions } = file;
+  if (decisions.every((decision) => decision === 'rejected')) return [];
+  const hunks = file.hunks.filter((_, index) => decisions[index] !== 'rejected');
+  const line = await newSyntaxError(path, before.join(''), applyHunks(before, after, hunks));
+  const syntax = line ? [`${path} gets a syntax error near line ${line}.`] : [];
+  return [...syntax, ...signalsIn(file, hunks)];
+}
+
+/** For each file, the rejected hunks that its warnings were found without. */
+const foundWithout = new WeakMap<FileReview, string>();
+
+/** Makes the review's warnings those of the hunks that are not rejected. */
+export function findWarnings({ files }: Review): Promise<void> {
+  return inSlices(files, async (file) => {
+    const rejected = file.decisions.map((decision) => decision === 'rejected').join();
+    if (foundWithout.get(file) === rejected) return;
+    file.warnings = await warningsAbout(file);
+    foundWithout.set(file, rejected);
+  });
+}
+
+/** Finds the warnings now, and again after each decision. */
+export async function followWarnings(
+  review: Review,
+  others: () => Promise<string[]> = async () => [],
+): Promise<void> {
+  const serial = new Serial();
+  const update = (): Promise<void> =>
+    serial.run(async () => {
+      const known = review.warnings.join();
+      await findWarnings(review);
+      review.otherWarnings = await others();
+      if (review.warnings.join() !== known) review.changed.notify();
+    });
+  await update();
+  review.changed.add(() => update().catch(traced('Finding warnings')));
 }

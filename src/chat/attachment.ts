@@ -2,6 +2,13 @@ import * as z from 'zod';
 
 const MAX_IMAGE_CHARS = 7_000_000;
 
+export const Mention = z.object({
+  kind: z.enum(['file', 'folder', 'symbol', 'problems', 'diff']),
+  path: z.string(),
+  lines: z.tuple([z.int(), z.int()]).optional(),
+});
+export type Mention = z.infer<typeof Mention>;
+
 export const Attachment = z.object({
   label: z.string(),
   text: z.string().optional(),
@@ -12,5 +19,7 @@ export const Attachment = z.object({
     .optional(),
   /** Set when `text` is a whole file, which then counts as read. */
   seen: z.record(z.string(), z.string()).optional(),
+  /** What it stands for, which is read again when it is sent. */
+  mention: Mention.optional(),
 });
 export type Attachment = z.infer<typeof Attachment>;

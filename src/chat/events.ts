@@ -27,6 +27,9 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+export const FindingEnd = z.enum(['sent', 'dismissed']);
+export type FindingEnd = z.infer<typeof FindingEnd>;
+
 /** What a turn left behind, as Redline found it at the end. */
 export const TurnFacts = z.object({
   /** Those whose edits still make a difference. */
@@ -116,6 +119,8 @@ export const EventBody = z.discriminatedUnion('type', [
     files: z.array(FileDiff),
     warnings: z.array(z.string()),
     drafted: z.boolean(),
+    /** Set where it joins the proposals of these calls in one review. `id` is the first of them. */
+    calls: z.array(z.string()).optional(),
   }),
   z.object({ type: z.literal('checkpoint'), id: z.string(), files: z.array(StoredChange) }),
   z.object({
@@ -125,6 +130,19 @@ export const EventBody = z.discriminatedUnion('type', [
     written: z.array(z.string()),
     decisions: z.array(z.array(Decision)).optional(),
     message: z.string().optional(),
+    /** In a joint review, what was written for each call. */
+    calls: z.array(z.object({ id: z.string(), paths: z.array(z.string()) })).optional(),
+    /** The checkpoints, by `seq`, that this write takes back. */
+    takesBack: z.array(z.number()).optional(),
+  }),
+  /** The user has had this revision of the draft before them, and has gone on. */
+  z.object({ type: z.literal('looked'), draft: z.string(), revision: z.number() }),
+  /** A file of a review was viewed, with this hash of what is proposed. Without one, the mark is taken off. */
+  z.object({
+    type: z.literal('viewed'),
+    review: z.string(),
+    path: z.string(),
+    proposed: z.string().optional(),
   }),
   /** The user's decisions on a draft or a waiting edit, before it is accepted or rejected as a whole. */
   z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
@@ -148,7 +166,9 @@ export const EventBody = z.discriminatedUnion('type', [
   /** The call has done nothing yet, and waits for the user. */
   z.object({ type: z.literal('waiting'), id: z.string() }),
   z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),
-  z.object({ type: z.literal('finding'), finding: Finding }),
+  /** `quote` is its line, by which it is found once the file has changed. */
+  z.object({ type: z.literal('finding'), finding: Finding, quote: z.string().optional() }),
+  z.object({ type: z.literal('finding-closed'), finding: z.number(), as: FindingEnd }),
   /** Messages logged before `before` are cut to `maxChars`, or replaced by `summary`. */
   z.object({
     type: z.literal('compaction'),

@@ -38,6 +38,8 @@ export class Ledger {
   /** A turn has begun and not ended. With no process at work on it, it was interrupted. */
   isOpen = false;
   readonly seen = new Seen();
+  /** For each review, by its key, the hash of what the user has viewed of each file. */
+  readonly viewed = new Map<string, Map<string, string | undefined>>();
   private isDrafted = false;
   private checkpoint: EventOf<'checkpoint'> | undefined;
   private facts: TurnFacts | undefined;
@@ -47,6 +49,12 @@ export class Ledger {
     switch (event.type) {
       case 'waiting':
         this.waitingFor = event.id;
+        break;
+      case 'viewed':
+        this.viewed.set(
+          event.review,
+          (this.viewed.get(event.review) ?? new Map()).set(event.path, event.proposed),
+        );
         break;
       case 'review-mode':
         this.reviewMode = event.mode;

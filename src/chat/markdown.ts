@@ -14,6 +14,7 @@ function sectionOf(item: Item): string {
     case 'reply':
       return item.text;
     case 'tool':
+      if (item.isJoined) return '';
       return joinLines(
         `- ${oneLine(item.title, 200)} (${item.settled?.outcome ?? item.status})`,
         item.output && `\n${fenced(plainOutput(item.output).trimEnd())}`,

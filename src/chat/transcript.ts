@@ -1,5 +1,13 @@
 import { clipMiddle } from '../util/text';
-import { CHECK_TOOL, type ChatEvent, type EventOf, type Finding, type LiveEvent } from './events';
+import {
+  CHECK_TOOL,
+  type ChatEvent,
+  type EventOf,
+  type Finding,
+  type FindingEnd,
+  type LiveEvent,
+} from './events';
+import { type Fate, fatesOf } from './fates';
 import { Ledger } from './ledger';
 import type { TurnSummary } from './turn-summary';
 
@@ -11,6 +19,12 @@ export interface ToolItem {
   status: 'running' | EventOf<'result'>['status'];
   /** Redline runs it, and the verdict tells of its output. */
   isCheck?: boolean;
+  /** It only reads, and may fold into one line with its neighbours. */
+  onlyLooks?: boolean;
+  /** Its result is the user's answer. */
+  isQuestion?: boolean;
+  /** Its edit is shown on the card of the reply's first. */
+  isJoined?: boolean;
   /** What the card shows when it is unfolded. */
   detail: string;
   /** A command's output, which is always shown. */
@@ -23,6 +37,8 @@ export interface ToolItem {
   /** The `seq` of its checkpoint, which reverts it. */
   checkpoint?: number;
   settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
+  /** Of the files that it has proposed or changed, in their order. */
+  fates?: (Fate | undefined)[];
 }
 
 export type Item =
@@ -30,7 +46,7 @@ export type Item =
   | { kind: 'reply'; text: string; reasoning: string }
   | ToolItem
   | ({ kind: 'notice' } & Pick<EventOf<'notice'>, 'text' | 'offer'>)
-  | { kind: 'finding'; finding: Finding }
+  | { kind: 'finding'; seq: number; finding: Finding; closed?: FindingEnd }
   | { kind: 'rewind'; seq: number; label: string; undone: boolean }
   | ({ kind: 'end'; summary: TurnSummary } & Pick<
       EventOf<'end'>,
@@ -39,19 +55,36 @@ export type Item =
 
 const MAX_DETAIL_CHARS = 4000;
 
-/** The chat as a person reads it. `apply` returns the index of the item that it changed. */
+/** The chat as a person reads it. `apply` returns the indexes of the items that it changed. */
 export class Transcript {
   readonly items: Item[] = [];
   private readonly ledger = new Ledger();
   private readonly cards = new Map<string, number>();
   private streaming: number | undefined;
 
-  constructor(events: ChatEvent[] = []) {
+  /** The cards of the edits in the draft, and in the one that was rejected last. */
+  private drafted: number[] = [];
+  private rejected: number[] = [];
+  /** Those cards again, by the event that can bring their draft back. */
+  private readonly rejections = new Map<number, number[]>();
+  private readonly changed = new Set<number>();
+
+  /** `takenBack` has the files of each checkpoint that have been reverted since. */
+  constructor(
+    events: ChatEvent[] = [],
+    private readonly takenBack = new Map<number, string[]>(),
+  ) {
     for (const event of events) this.apply(event);
   }
 
-  apply(event: ChatEvent | LiveEvent): number | undefined {
+  apply(event: ChatEvent | LiveEvent): number[] {
     if ('seq' in event) this.ledger.apply(event);
+    this.changed.clear();
+    const index = this.fold(event);
+    return [...(index === undefined ? this.changed : this.changed.add(index))];
+  }
+
+  private fold(event: ChatEvent | LiveEvent): number | undefined {
     switch (event.type) {
       case 'user': {
         const attachments = event.attachments.map(({ label }) => label);
@@ -70,8 +103,17 @@ export class Transcript {
         if (known?.kind === 'tool' && known.status === 'running') return this.cards.get(id);
         this.cards.set(id, this.items.length);
         const card: ToolItem = { kind: 'tool', id, title, icon, status: 'running', detail: '' };
-        return this.add(event.tool === CHECK_TOOL ? { ...card, isCheck: true } : card);
+        if (event.tool === CHECK_TOOL) return this.add({ ...card, isCheck: true });
+        return this.add(event.affects === 'read' ? { ...card, onlyLooks: true } : card);
       }
+      case 'waiting': {
+        const card = this.items[this.cards.get(event.id) ?? -1];
+        // A call that only reads can wait for nothing but an answer.
+        const asks = card?.kind === 'tool' && card.onlyLooks;
+        return asks ? this.update(event.id, { onlyLooks: false, isQuestion: true }) : undefined;
+      }
+      case 'decision':
+        return event.rule === 'look' ? this.update(event.id, { onlyLooks: true }) : undefined;
       case 'output':
         return this.update(event.id, { output: event.tail });
       case 'progress':
@@ -85,8 +127,11 @@ export class Transcript {
           ? this.update(event.id, { output: event.event.title })
           : undefined;
       case 'proposal': {
-        const { files, warnings, drafted } = event;
-        return this.update(event.id, { proposal: { files, warnings, drafted } });
+        const { id, files, warnings, drafted, calls } = event;
+        for (const other of calls?.slice(1) ?? []) this.update(other, { isJoined: true });
+        if (calls) this.update(id, { title: `${calls.length} edits`, icon: 'diff-multiple' });
+        if (drafted) this.drafted.push(this.cards.get(id) ?? -1);
+        return this.update(id, { proposal: { files, warnings, drafted }, onlyLooks: false });
       }
       case 'checkpoint':
         // It stays this way only if the process dies before the write is settled.
@@ -101,12 +146,14 @@ export class Transcript {
           alsoSaved: pathsOf(true),
           uncovered: event.uncovered,
         };
-        return this.update(event.id, { changed, checkpoint: event.seq });
+        const reverted = this.takenBack.get(event.seq) ?? [];
+        const fates = [...changed.alsoSaved, ...changed.paths].map((path) =>
+          reverted.includes(path) ? 'reverted' : undefined,
+        );
+        return this.update(event.id, { changed, fates, checkpoint: event.seq, onlyLooks: false });
       }
-      case 'settled': {
-        const { outcome, decisions, message } = event;
-        return this.update(event.id, { settled: { outcome, decisions, message } });
-      }
+      case 'settled':
+        return this.settle(event);
       case 'result':
         return this.update(event.id, {
           status: event.status,
@@ -120,8 +167,15 @@ export class Transcript {
         return this.add({ kind: 'notice', text: `Context compacted: ${what}.` });
       }
       case 'finding':
-        return this.add({ kind: 'finding', finding: event.finding });
+        return this.add({ kind: 'finding', seq: event.seq, finding: event.finding });
+      case 'finding-closed': {
+        const index = this.items.findIndex(
+          (item) => item.kind === 'finding' && item.seq === event.finding,
+        );
+        return this.updateAt(index, { closed: event.as });
+      }
       case 'rewind':
+        if (event.draft) this.rejections.set(event.seq, this.rejected);
         return this.add({ kind: 'rewind', seq: event.seq, label: event.label, undone: false });
       case 'undo':
         return this.markUndone(event.rewind);
@@ -146,10 +200,35 @@ export class Transcript {
   }
 
   private update(id: string, change: Partial<ToolItem>): number | undefined {
-    const index = this.cards.get(id);
-    const item = this.items[index ?? -1];
-    if (item) Object.assign(item, change);
+    return this.updateAt(this.cards.get(id) ?? -1, change);
+  }
+
+  private updateAt(index: number, change: Partial<Item>): number | undefined {
+    const item = this.items[index];
+    if (!item) return undefined;
+    Object.assign(item, change);
+    this.changed.add(index);
     return index;
+  }
+
+  /** While there is a draft, it alone can be settled, and so decides the edits that went into it. */
+  private settle(event: EventOf<'settled'>): number | undefined {
+    const { id, outcome, decisions, message } = event;
+    const own = this.cards.get(id) ?? -1;
+    const card = this.items[own];
+    if (card?.kind !== 'tool') return undefined;
+    const fates = fatesOf(
+      card.proposal?.files ?? [],
+      event,
+      this.takenBack.get(card.checkpoint ?? -1),
+    );
+    if (fates.size > 0) this.rejected = this.drafted.splice(0);
+    for (const index of fates.size > 0 ? [own, ...this.rejected] : []) {
+      const item = this.items[index];
+      const files = (item?.kind === 'tool' && item.proposal?.files) || [];
+      this.updateAt(index, { fates: files.map(({ path }) => fates.get(path)) });
+    }
+    return this.update(id, { settled: { outcome, decisions, message } });
   }
 
   private stream(channel: 'text' | 'reasoning', delta: string): number {
@@ -171,6 +250,9 @@ export class Transcript {
     const item = this.items[index];
     if (item?.kind !== 'rewind') return undefined;
     item.undone = true;
+    const back = this.rejections.get(seq);
+    this.drafted = back ? [...back] : this.drafted;
+    for (const card of back ?? []) this.updateAt(card, { fates: undefined });
     return index;
   }
 }

@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { diffText } from '../changes/diff-text';
 import { Review } from '../changes/review';
 import { auditText } from '../chat/audit';
@@ -7,9 +7,11 @@ import { chatMarkdown } from '../chat/markdown';
 import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
 import { checkNow } from '../session/check-now';
+import { carryOut, planFile } from '../session/plan';
 import { previewRewind, rewind, rewindWarnings, undoRewind } from '../session/rewind';
 import type { Session } from '../session/session';
 import { slashCommands } from '../session/slash';
+import { decode } from '../text/encoding';
 import { hasCode, Problem } from '../util/errors';
 import { oneLine } from '../util/text';
 import type { Prompter } from './prompter';
@@ -87,6 +89,10 @@ async function exportTo({ session }: Terminal, file: string): Promise<void> {
   stderr.line(`Wrote ${file}.`, 'dim');
 }
 
+async function build({ session }: Terminal): Promise<void> {
+  await carryOut(session, decode(await readFile(await planFile(session.chat)))?.text ?? '');
+}
+
 function setMode({ session }: Terminal, name: string): void {
   const mode = Mode.safeParse(name).data;
   if (name && !mode) throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
@@ -118,6 +124,7 @@ export const CHAT_COMMANDS: ChatCommand[] = [
     description: 'Take back your last message, or the last N, and their edits',
     run: rewindTo,
   },
+  { usage: '/build', description: 'Carry out the plan, as you have edited it', run: build },
   { usage: '/undo', description: 'Undo a rewind, or the rejection of a draft', run: undo },
   {
     usage: '/check',

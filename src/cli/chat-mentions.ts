@@ -1,48 +1,33 @@
 import type { Attachment } from '../chat/attachment';
 import { Boundary } from '../policy/boundary';
 import {
-  diffAttachment,
-  fileAttachment,
+  attachmentOf,
   fitted,
-  folderAttachment,
   listFiles,
   mentionableFiles,
+  mentionNamed,
+  typedNames,
 } from '../session/mentions';
 import type { Session } from '../session/session';
 import type { Files } from '../tools/files';
 import { messageOf } from '../util/errors';
 import { stderr } from './terminal';
 
-const MENTION = /(?<!\S)@(?:"([^"\n]+)"|(\S+?)(?=[,.;:!?)]*(?:\s|$)))/g;
-
 async function filesOf({ host }: Session): Promise<Files> {
   return mentionableFiles(host.workspace, await Boundary.load(host.workspace, true));
 }
 
-/** Undefined for a word that names nothing here, such as a decorator. */
-async function attachmentOf(files: Files, name: string): Promise<Attachment | undefined> {
-  const [, path = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
-  const stat = await files.changeset.workspace.stat(files.resolve(path, 'read'));
-  if (!stat) return name === 'diff' ? diffAttachment(files) : undefined;
-  if (stat.kind === 'folder') return folderAttachment(files, path);
-  return fileAttachment(files, path, first ? [Number(first), Number(last)] : undefined);
-}
-
 /** What a message's `@` words attach. The user is told of each. */
 export async function attachmentsIn(text: string, session: Session): Promise<Attachment[]> {
-  const names = new Set(
-    [...text.matchAll(MENTION)].map(([, quoted, plain]) => quoted ?? plain ?? ''),
-  );
   const attachments: Attachment[] = [];
-  for (const name of names) {
+  for (const name of typedNames(text)) {
     try {
-      const whole = await attachmentOf(await filesOf(session), name);
-      const attachment = whole && fitted(whole, session.window?.size);
-      const cut = attachment?.text === whole?.text ? '' : ', cut to fit';
+      const files = await filesOf(session);
+      const mention = await mentionNamed(files, name);
+      const attachment =
+        mention && fitted(await attachmentOf(files, mention), session.window?.size);
       stderr.line(
-        attachment
-          ? `Attached ${attachment.label}${cut}.`
-          : `@${name} is no file here, and stays text.`,
+        attachment ? `Attached ${attachment.label}.` : `@${name} is no file here, and stays text.`,
         'dim',
       );
       if (attachment) attachments.push(attachment);

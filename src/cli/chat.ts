@@ -1,4 +1,5 @@
 import { ChatStore, titleOf } from '../chat/store';
+import { planFile } from '../session/plan';
 import type { Session } from '../session/session';
 import { slashCommands, submit } from '../session/slash';
 import { messageOf, Problem } from '../util/errors';
@@ -90,7 +91,13 @@ export async function chat(flags: ChatFlags): Promise<number> {
       const lastEnd = session.chat.events.findLast(({ type }) => type === 'end');
       try {
         await work(signal);
-        const hasEnded = lastEnd !== session.chat.events.findLast(({ type }) => type === 'end');
+        const end = session.chat.events.findLast((event) => event.type === 'end');
+        const hasEnded = lastEnd !== end;
+        if (hasEnded && end?.offersPlan)
+          stderr.line(
+            `Edit the plan in ${await planFile(session.chat)}, and start it with /build.`,
+            'dim',
+          );
         const known =
           hasEnded && session.chat.ledger.turn.files.length > 0
             ? session.chat.ledger.turn.verdict

@@ -34,6 +34,7 @@ async function judgeAgain({ evidence, draft }: Session, known?: Verdict): Promis
 /** Writes the draft as a patch, and returns the verdict on that. */
 export async function exportDraft(session: Session, file: string): Promise<Verdict> {
   const { review } = session.draft;
+  review?.leaveOutContested();
   const changes = review?.selection() ?? [];
   const verdict = await judgeAgain(session, session.chat.ledger.turn.verdict);
   await writeFile(file, gitPatch(changes, rootDir(session.host.workspace)));
@@ -72,6 +73,7 @@ export async function reviewDraft(
   for (const path of isYolo ? review.contested : []) {
     session.chat.tellUser(`Conflict: ${path} changed meanwhile, and is left out.`);
   }
+  if (isYolo) review.leaveOutContested();
   review.decideRest('accepted');
   const verdict = await judgeAgain(session, shown);
   const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');

@@ -17,6 +17,7 @@ function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
       stderr.line(`● ${oneLine(event.title, 200)}`, 'bold');
       break;
     case 'proposal':
+      if (event.calls) break;
       if (printsDiffs || event.drafted) stderr.diff(event.files.map(diffText).join('\n'));
       for (const warning of event.warnings) stderr.line(`Warning: ${warning}`, 'yellow');
       break;

@@ -1,7 +1,7 @@
 import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
-import type { Approval, ApprovalRequest, Approver } from '../policy/approver';
+import type { Approval, ApprovalRequest, Approver, Question } from '../policy/approver';
 import { isWholeLine } from '../policy/ruling';
 import { oneLine } from '../util/text';
 import type { Keyboard } from './keyboard';
@@ -20,7 +20,7 @@ export class Prompter implements Approver {
     return this.keyboard.isClosed;
   }
 
-  private ask(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+  private read(prompt: string, signal: AbortSignal): Promise<string | undefined> {
     stderr.endLine();
     return this.keyboard.read(prompt, { signal });
   }
@@ -52,9 +52,18 @@ export class Prompter implements Approver {
     return { approved: false, reason: await this.askReason(signal) };
   }
 
+  async ask({ question, choices }: Question, signal: AbortSignal): Promise<string | undefined> {
+    stderr.line(question, 'cyan');
+    for (const [index, choice] of choices.entries()) stderr.line(`  ${index + 1}. ${choice}`);
+    const prompt = choices.length > 0 ? 'A number, or your own answer: ' : 'Your answer: ';
+    const answer = await this.read(prompt, signal);
+    return (/^\d+$/.test(answer ?? '') && choices[Number(answer) - 1]) || answer || undefined;
+  }
+
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
     for (const file of review.files) {
-      if (!this.isClosed && !signal.aborted) await this.reviewFile(review, file, signal);
+      if (!this.isClosed && !signal.aborted && !file.isMovedAway)
+        await this.reviewFile(review, file, signal);
     }
     return review.decisions.flat().includes('rejected') ? this.askReason(signal) : undefined;
   }
@@ -63,7 +72,7 @@ export class Prompter implements Approver {
     const diff = file.view(Number.POSITIVE_INFINITY);
     stderr.line(diffHeading(diff), 'bold');
     if (file.change.contested) {
-      stderr.line('Left out: you changed the same lines meanwhile.', 'yellow');
+      stderr.line('Left out: the hunks where you changed the same lines meanwhile.', 'yellow');
     }
     for (const hunk of file.decisions.keys()) {
       if (file.decisions[hunk] !== 'pending') continue;
@@ -71,7 +80,8 @@ export class Prompter implements Approver {
       if (view) stderr.diff(hunkText(view));
       this.beforeDeciding?.();
       this.beforeDeciding = undefined;
-      const position = `${hunk + 1}/${file.decisions.length}`;
+      if (file.twin) for (const other of diff.hunks.slice(1)) stderr.diff(hunkText(other));
+      const position = file.twin ? 'the move' : `${hunk + 1}/${file.decisions.length}`;
       const choice = await this.choose(
         `Accept ${position}? [y]es, [n]o, [a]ll the rest, [r]eject the rest: `,
         'ynar',
@@ -88,7 +98,7 @@ export class Prompter implements Approver {
 
   async choose(prompt: string, keys: string, signal: AbortSignal): Promise<string | undefined> {
     for (;;) {
-      const answer = (await this.ask(prompt, signal))?.toLowerCase();
+      const answer = (await this.read(prompt, signal))?.toLowerCase();
       if (answer === undefined) return undefined;
       if (/^(y|yes|n|no|a|all|always|r)$/.test(answer) && keys.includes(answer.charAt(0))) {
         return answer.charAt(0);
@@ -98,6 +108,6 @@ export class Prompter implements Approver {
   }
 
   private async askReason(signal: AbortSignal): Promise<string | undefined> {
-    return (await this.ask('Reason for the agent (optional): ', signal)) || undefined;
+    return (await this.read('Reason for the agent (optional): ', signal)) || undefined;
   }
 }

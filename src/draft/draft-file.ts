@@ -36,7 +36,8 @@ export class DraftFile {
     this.oldFile = join(folder, 'draft.json');
   }
 
-  async read(): Promise<StoredDraft | undefined> {
+  /** As it is, or as it was at an earlier revision. */
+  async read(revision?: number): Promise<StoredDraft | undefined> {
     const text = await readFile(this.file, 'utf8').catch(ifMissing);
     if (text === undefined) {
       const old = await readStored(this.oldFile, Version1);
@@ -54,7 +55,9 @@ export class DraftFile {
     }
     // A line that a crash cut short was never reported as drafted.
     const revisions = lines.flatMap((line) => Revision.safeParse(parseJson(line)).data ?? []);
-    return revisions.reduce(revise, { id: heading.id, revision: 0, changes: new Map() });
+    return revisions
+      .slice(0, revision)
+      .reduce(revise, { id: heading.id, revision: 0, changes: new Map() });
   }
 
   /** Before the blobs go, so that a crash leaves no draft without them. */

@@ -6,7 +6,7 @@ import { type Changeset, currentState } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
 import type { Tick } from '../changes/ticks';
-import { addWarnings } from '../changes/warnings';
+import { followWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { Content } from '../exec/place';
 import { Serial } from '../util/async';
@@ -18,6 +18,7 @@ import { traced } from '../util/trace';
 import { type Change, sameState } from '../workspace/workspace';
 import { DraftFile, type StoredDraft } from './draft-file';
 import { halfMoves } from './half-moves';
+import { type SinceLastLook, sinceLastLook } from './last-look';
 
 /** Below the draft's folder: all that commands leave behind. */
 export const SCRATCH = 'scratch';
@@ -41,6 +42,8 @@ export class Draft {
   readonly changed = new Listeners();
   readonly folder: string;
   review: Review | undefined;
+  /** Of that review, from its second round on. */
+  sinceLastLook: SinceLastLook | undefined;
   private readonly blobs: BlobStore;
   private readonly file: DraftFile;
   private readonly serial = new Serial();
@@ -49,6 +52,7 @@ export class Draft {
   /** What the review was made from. */
   private reviewed = '';
   private ticksShown = 0;
+  private lookShown: number | undefined;
 
   constructor(
     private readonly chat: Chat,
@@ -106,6 +110,12 @@ export class Draft {
     });
   }
 
+  /** Call it when the user sends a message, which starts another round. */
+  noteLook(): void {
+    if (!this.stored || !this.exists) return;
+    this.chat.emit({ type: 'looked', draft: this.stored.id, revision: this.stored.revision });
+  }
+
   /** Whether the review shows the draft and its decisions as they are stored. Call `load` first. */
   get isReviewCurrent(): boolean {
     return this.reviewed === this.state && this.ticks.length === this.ticksShown;
@@ -120,7 +130,7 @@ export class Draft {
       const changes = this.exists ? this.changeset.all() : [];
       const { state } = this;
       const hasNewTicks = this.ticks.length !== this.ticksShown;
-      if (hasNewTicks || !isShownBy(this.review, changes)) {
+      if (hasNewTicks || this.lookShown !== this.lastLook || !isShownBy(this.review, changes)) {
         this.review = changes.length > 0 ? await this.openReview(changes) : undefined;
       }
       this.reviewed = state;
@@ -180,6 +190,12 @@ export class Draft {
     await rename(folder, this.folder);
   }
 
+  /** The revision that the user had before them when they last sent a message. */
+  private get lastLook(): number | undefined {
+    const look = this.chat.events.findLast((event) => event.type === 'looked');
+    return look && look.draft === this.stored?.id ? look.revision : undefined;
+  }
+
   /** A rewind of the chat keeps its draft, so these come from all of its events. */
   private get ticks(): Tick[] {
     return this.chat.events.flatMap((event) =>
@@ -188,25 +204,45 @@ export class Draft {
   }
 
   private async openReview(changes: Change[]): Promise<Review> {
-    const review = await Review.open(`draft-${newId()}`, changes, this.changeset.workspace);
-    await addWarnings(review);
-    review.warnings.push(...(await halfMoves(review, this.changeset.workspace)));
+    const { workspace } = this.changeset;
+    const draft = this.stored?.id ?? '';
+    const review = await Review.open(`draft-${newId()}`, changes, workspace);
+    review.key = `${this.chat.id}.${draft}`;
     // A tick names its base, which may be a newer one than the stored draft has.
     for (const { path, base } of changes) {
       const stored = this.changeset.asProposed(path)?.base ?? base;
       if (!sameState(stored, base)) await this.blobs.put(base);
     }
-    await review.loadBases(this.ticks, this.blobs);
-    const { ticks } = this;
-    review.recall(ticks);
-    this.ticksShown = ticks.length;
-    const draft = this.stored?.id ?? '';
+    const since = await this.compareWithLastLook(review);
+    // The review before this one is still on screen, and may be given more ticks meanwhile.
+    let shown = 0;
+    const catchUp = async (): Promise<void> => {
+      for (let news = this.ticks.slice(shown); news.length > 0; news = this.ticks.slice(shown)) {
+        await review.loadBases(news, this.blobs);
+        review.recall(news);
+        shown += news.length;
+      }
+    };
+    await catchUp();
+    await followWarnings(review, () => halfMoves(review, workspace));
+    await catchUp();
+    review.changed.notify();
+    this.ticksShown = shown;
+    this.sinceLastLook = since;
     review.store = (made) => {
       this.chat.emit({ type: 'ticked', draft, ticks: made });
       if (review === this.review) this.ticksShown += made.length;
     };
     review.changed.add(() => this.follow(review).catch(traced('Following the review')));
     return review;
+  }
+
+  private async compareWithLastLook(review: Review): Promise<SinceLastLook | undefined> {
+    const { lastLook } = this;
+    this.lookShown = lastLook;
+    if (lastLook === undefined) return undefined;
+    const stored = (await this.file.read(lastLook))?.changes.values() ?? [];
+    return sinceLastLook(review, await this.blobs.load([...stored]), this.changeset.workspace);
   }
 
   /** What the user rewrites in the review becomes the draft. */

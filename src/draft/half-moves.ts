@@ -41,7 +41,8 @@ async function stuckIn(
 }
 
 /** A draft holds no large, hidden or ignored file, so one in a folder that it moves or deletes stays. */
-export async function halfMoves({ files }: Review, workspace: Workspace): Promise<string[]> {
+export async function halfMoves(review: Review, workspace: Workspace): Promise<string[]> {
+  const files = review.files.filter(({ decisions }) => decisions.some((one) => one !== 'rejected'));
   const gone = new Set(
     files.flatMap(({ path, change }) => (change.next.kind === 'absent' ? path : [])),
   );

@@ -12,6 +12,7 @@ export function callbackApprover(
   const ask = async (request: ApprovalRequest, signal: AbortSignal): Promise<boolean> =>
     (await untilAborted(Promise.resolve(approve(request)), signal)) === true;
   return {
+    reviewsEachCall: true,
     async approve({ kind, subject, ...ruling }, signal) {
       const reason = reasonText(ruling);
       const request =

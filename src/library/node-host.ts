@@ -97,8 +97,13 @@ export function nodeHost(options: NodeOptions): Host {
   traceTo(errorFileIn(home));
   const own = options.mcpConfig ? readServers(options.mcpConfig, workspace.dir) : [];
   let checks: Promise<ChosenChecks> | undefined;
+  let workingMode: Settings['mode'] = 'standard';
   return {
     workspace,
+    setPlanning(isPlanning) {
+      if (settings.mode !== 'read-only') workingMode = settings.mode;
+      settings.mode = isPlanning ? 'read-only' : workingMode;
+    },
     // Found once, before the agent has changed anything.
     checks() {
       checks ??= resolveChecks(workspace.dir, options.checks ?? [], options.requestedChecks ?? []);

@@ -24,11 +24,13 @@ function toPublic(event: ChatEvent, chat: Chat): AgentEvent[] {
         { type: 'decision', id: event.id, allowed: event.allowed, by: event.by, rule: event.rule },
       ];
     case 'proposal':
+      if (event.calls) return [];
       return [{ type: 'diff', id: event.id, diff: event.files.map(diffText).join('\n') }];
     case 'settled':
-      return event.written.length > 0
-        ? [{ type: 'applied', id: event.id, files: event.written }]
-        : [];
+      return (event.calls ?? [{ id: event.id, paths: event.written }]).flatMap(({ id, paths }) => {
+        const files = paths.filter((path) => event.written.includes(path));
+        return files.length > 0 ? [{ type: 'applied' as const, id, files }] : [];
+      });
     case 'result':
       return [{ type: 'tool_result', id: event.id, status: event.status, text: event.text }];
     case 'finding':

@@ -10,7 +10,6 @@ import { newId, sha256 } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { uniqueBy } from '../util/lists';
 import { writeWhole } from '../util/stored';
-import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import { pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
@@ -78,10 +77,15 @@ export class McpServers {
     this.reportFailures(occasion.chat);
   }
 
-  /** The server starts afresh with the next message. */
+  /** One that was refused is asked about again with the next message. */
   async restart(name: string): Promise<void> {
-    for (const [key, server] of this.servers) {
-      if (server.entry.name === name) await this.forget(key);
+    for (const [key, old] of this.servers) {
+      if (old.entry.name !== name) continue;
+      const server = new McpServer(old.entry, () => this.changed.notify());
+      this.servers.set(key, server);
+      await old.close();
+      if (old.started && server.state === 'unapproved') server.start();
+      this.changed.notify();
     }
   }
 
@@ -141,9 +145,7 @@ export class McpServers {
     for (const server of this.all) {
       if (server.state !== 'failed' || this.reported.has(server)) continue;
       this.reported.add(server);
-      const { entry, problem, stderr } = server;
-      const why = oneLine(`${problem} ${stderr.slice(-300)}`, 500);
-      chat.tellUser(`The MCP server ${entry.name} is not available: ${why}`);
+      chat.tellUser(`The MCP server ${server.entry.name} is not available: ${server.cause}`);
     }
   }
 }

@@ -23,9 +23,20 @@ export interface Approval {
   always?: { rules: string[]; scope: 'chat' | 'workspace' };
 }
 
+export interface Question {
+  /** The call that waits for the answer. */
+  id: string;
+  question: string;
+  choices: string[];
+}
+
 /** Whoever answers for the user: the chat, a terminal, or a program's callback. */
 export interface Approver {
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
   /** Decides the review's hunks, and gives the reason, if any. Undecided hunks count as rejected. */
   review(review: Review, signal: AbortSignal): Promise<string | undefined>;
+  /** It is asked about each call's edit by itself, and not about a reply's together. */
+  reviewsEachCall?: boolean;
+  /** Undefined if the user gives no answer. Only a person has this. */
+  ask?(question: Question, signal: AbortSignal): Promise<string | undefined>;
 }

@@ -1,5 +1,4 @@
 import type { Assignment } from '../agent/turn';
-import { activeEvents, type Chat } from '../chat/chat';
 import { Boundary } from '../policy/boundary';
 import { DEFAULT_BASE, gitDiff } from '../project/git-diff';
 import { reportFinding } from '../tools/report-finding';
@@ -46,20 +45,10 @@ export async function findDefects(host: Host, base: string): Promise<Assignment>
   return reviewOf(diff);
 }
 
-function reviewOf(diff: string): Assignment {
+export function reviewOf(diff: string): Assignment {
   return {
     readOnly: true,
     tools: [reportFinding],
     brief: ({ window }) => cutToFit(diff, Math.min(MAX_DIFF_CHARS, window.size * 1.2)),
   };
-}
-
-/** A review that goes on after a restart stays one. Its brief is in the chat already. */
-export function assignmentIn(chat: Chat): Assignment | undefined {
-  let [isReview, isOpen] = [false, false];
-  for (const event of activeEvents(chat.events)) {
-    if (event.type === 'user' && !isOpen) isReview = event.expanded === FIND_DEFECTS;
-    if (event.type === 'user' || event.type === 'end') isOpen = event.type === 'user';
-  }
-  return isReview ? reviewOf('') : undefined;
 }

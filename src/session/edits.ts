@@ -2,26 +2,21 @@ import { join } from 'node:path';
 import type { Settlement } from '../agent/turn';
 import { applyChanges, PartlyWritten, repairFiles } from '../changes/apply';
 import { BlobStore } from '../changes/blobs';
-import { type Changeset, currentState } from '../changes/changeset';
+import type { Changeset } from '../changes/changeset';
 import { Journal } from '../changes/journal';
-import { rebase } from '../changes/rebase';
 import type { RepairTarget } from '../changes/repair';
 import { Review } from '../changes/review';
-import { addWarnings } from '../changes/warnings';
+import { followWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
 import { workspaceFolder } from '../chat/store';
-import type { Gate } from '../policy/gate';
 import { messageOf } from '../util/errors';
-import { joinLines } from '../util/text';
 import { traced } from '../util/trace';
 import type { Change } from '../workspace/workspace';
 import { reportSettlement } from './edit-report';
 import type { Host } from './host';
 
 const CLEAN_UP_EVERY_MS = 5 * 60_000;
-const NOBODY_TO_ASK =
-  'Refused: an edit needs approval, and nobody is there to ask. Nothing was written.';
 
 /** Takes changes from proposal, through review, to the user's files. */
 export class Edits {
@@ -62,72 +57,36 @@ export class Edits {
   /** Shows changes as a card, and adds them to the changeset. */
   async propose(id: string, changes: Change[], drafted: boolean): Promise<Review> {
     const review = await Review.open(id, changes, this.host.workspace);
-    await addWarnings(review);
+    await followWarnings(review);
     const files = review.files.map((file) => file.view());
     this.changeset.stage(changes);
     this.chat.emit({ type: 'proposal', id, files, warnings: review.warnings, drafted });
     return review;
   }
 
-  /** Step review: the changeset holds one proposal, and is settled before the agent goes on. */
-  async reviewNow(proposed: Review, gate: Gate, signal: AbortSignal): Promise<Settlement> {
-    let review = proposed;
-    try {
-      const { id } = review;
-      const automatic = gate.editsRuling(review.files.map(({ path }) => path));
-      let reason: string | undefined;
-      if (automatic?.accepted) review.decideRest('accepted');
-      for (let next = automatic ? undefined : review; next; next = await this.inConflict(review)) {
-        review = next;
-        reason = await this.host.approver.review(review, signal);
-      }
-      // Stop is no answer, and must not be logged as the user's no.
-      if (!review.isDecided) signal.throwIfAborted();
-      review.decideRest('rejected');
-
-      if (review.rewrites.size > 0) {
-        const files = review.files.map((file) => file.view());
-        this.chat.emit({ type: 'proposal', id, files, warnings: review.warnings, drafted: false });
-      }
-      const allowed = review.selection().length > 0;
-      const { by = 'user' as const, rule = 'review' } = automatic ?? {};
-      this.chat.emit({ type: 'decision', id, allowed, by, rule, reason });
-      const newErrors = this.host.language?.watchErrors();
-      const { outcome, report, written = [] } = await this.settle(id, review, reason);
-      if (automatic?.accepted === false) return { outcome, report: NOBODY_TO_ASK };
-      if (written.length === 0) return { outcome, report };
-      // The edit has landed, whatever happens to this.
-      const errors = await newErrors?.(written, signal).catch(traced('Looking for new errors'));
-      return {
-        outcome,
-        report: joinLines(report, ...review.warnings.map((text) => `Warning: ${text}`), errors),
-      };
-    } finally {
-      this.changeset.clear();
-    }
-  }
-
-  /** The model can make its own edit again, but what the user has rewritten stays open to them. */
-  private async inConflict(review: Review): Promise<Review | undefined> {
-    const { workspace } = this.host;
-    const onCurrent = async ({ path, base, next }: Change): Promise<Change> =>
-      rebase({ path, base, next }, await currentState(workspace, path), workspace.encoding(path));
-    if (review.rewrites.size === 0 || !review.isDecided) return undefined;
-    const selected = await Promise.all(review.selection().map(onCurrent));
-    if (!selected.some(({ contested }) => contested)) return undefined;
-    const reopened = await Review.open(review.id, selected, workspace);
-    for (const [path, original] of review.rewrites) reopened.rewrites.set(path, original);
-    return reopened;
-  }
-
   /** Writes what a decided review has selected. */
-  async settle(id: string, review: Review, reason?: string): Promise<Settlement> {
+  async settle(
+    id: string,
+    review: Review,
+    reason?: string,
+    calls?: BodyOf<'settled'>['calls'],
+  ): Promise<Settlement> {
     const decisions = structuredClone(review.decisions);
     const selection = review.selection();
     const isWhole = !decisions.flat().includes('rejected');
-    const outcome = selection.length === 0 ? 'rejected' : isWhole ? 'accepted' : 'partial';
+    const outcome =
+      selection.length === 0 && review.files.length > 0
+        ? 'rejected'
+        : isWhole
+          ? 'accepted'
+          : 'partial';
     try {
-      const written = await this.write(id, selection, { outcome, decisions, message: reason });
+      const written = await this.write(id, selection, {
+        outcome,
+        decisions,
+        message: reason,
+        calls,
+      });
       const report = await reportSettlement(review, written, this.host.workspace, reason);
       return { outcome, written, report };
     } catch (error) {

@@ -61,6 +61,8 @@ export interface Host {
   settings(): Settings;
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
+  /** Makes the chat read-only, or gives it back the mode that it had. */
+  setPlanning?(isPlanning: boolean): void;
   /** The checks that Redline runs itself. By default there are none. */
   checks?(): Promise<ChosenChecks>;
   servers?: McpServers;

@@ -1,5 +1,5 @@
 import { Changeset } from '../changes/changeset';
-import type { Attachment } from '../chat/attachment';
+import type { Attachment, Mention } from '../chat/attachment';
 import type { Boundary } from '../policy/boundary';
 import { gitDiff } from '../project/git-diff';
 import { bareLines } from '../text/lines';
@@ -11,6 +11,7 @@ import { contentHash, type Workspace } from '../workspace/workspace';
 
 const MAX_ATTACHED_CHARS = 40_000;
 const MAX_LISTED_FILES = 300;
+const TYPED = /(?<!\S)@(?:"([^"\n]+)"|(\S+?)(?=[,.;:!?)]*(?:\s|$)))/g;
 
 /** Through the same boundary as the agent's tools, so that a hidden file cannot be mentioned. */
 export function mentionableFiles(workspace: Workspace, boundary: Boundary): Files {
@@ -26,19 +27,20 @@ export function listFiles(files: Files, path: string, glob: string | undefined):
   });
 }
 
-export async function diffAttachment({ changeset, boundary }: Files): Promise<Attachment> {
+async function diffAttachment({ changeset, boundary }: Files): Promise<Attachment> {
   return {
     label: 'Uncommitted changes',
     text: (await gitDiff(changeset.workspace, boundary)) || 'There are none.',
   };
 }
 
-export async function folderAttachment(files: Files, path: string): Promise<Attachment> {
+async function folderAttachment(files: Files, path: string): Promise<Attachment> {
   const paths = await listFiles(files, files.resolve(path, 'read'), undefined);
-  return { label: `${path.replace(/\/$/, '')}/`, text: paths.sort().join('\n') };
+  const cut = paths.length === MAX_LISTED_FILES ? ` (newest ${MAX_LISTED_FILES})` : '';
+  return { label: `${path.replace(/\/$/, '')}/${cut}`, text: paths.sort().join('\n') };
 }
 
-export async function fileAttachment(
+async function fileAttachment(
   files: Files,
   path: string,
   lines?: [number, number],
@@ -49,15 +51,36 @@ export async function fileAttachment(
   const [first, last] = lines;
   const part = bareLines(file.text).slice(first - 1, last);
   if (part.length === 0) throw new Problem(`${path} has no line ${first}.`);
-  return { label: `${path}:${first}-${last}`, text: part.join('\n') };
+  return { label: `${path}:${last > first ? `${first}-${last}` : first}`, text: part.join('\n') };
 }
 
-export function fitted(
-  { label, text = '', seen }: Attachment,
-  window: number | undefined,
-): Attachment {
+/** The editor's problems are not the core's to read. */
+export function attachmentOf(files: Files, { kind, path, lines }: Mention): Promise<Attachment> {
+  if (kind === 'diff') return diffAttachment(files);
+  return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
+}
+
+/** The names that follow `@` in a message. */
+export function typedNames(text: string): string[] {
+  return [...new Set([...text.matchAll(TYPED)].map(([, quoted, plain]) => quoted ?? plain ?? ''))];
+}
+
+/** Undefined for a word that names nothing here, such as a decorator. */
+export async function mentionNamed(files: Files, name: string): Promise<Mention | undefined> {
+  const [, path = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
+  const stat = await files.changeset.workspace.stat(files.resolve(path, 'read'));
+  if (!stat) return name === 'diff' ? { kind: 'diff', path: '' } : undefined;
+  if (stat.kind === 'folder') return { kind: 'folder', path };
+  return { kind: 'file', path, lines: first ? [Number(first), Number(last)] : undefined };
+}
+
+/** One that is too long for the window is cut, and its label says so. */
+export function fitted(attachment: Attachment, window: number | undefined): Attachment {
+  const { label, text = '' } = attachment;
   const maxChars = Math.min(MAX_ATTACHED_CHARS, window ?? MAX_ATTACHED_CHARS);
-  return text.length <= maxChars
-    ? { label, text, seen }
-    : { label, text: `${clipEnd(text, maxChars)}\n[Cut here. Use the tools for the rest.]` };
+  if (text.length <= maxChars) return attachment;
+  return {
+    label: `${label} (cut to ${Math.ceil((100 * maxChars) / text.length)}%)`,
+    text: `${clipEnd(text, maxChars)}\n[Cut here. Use the tools for the rest.]`,
+  };
 }

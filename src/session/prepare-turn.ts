@@ -13,11 +13,17 @@ import { Files } from '../tools/files';
 import { knowledgeIn } from '../tools/knowledge';
 import { AgentCommands } from './commands';
 import { reportDrafted } from './edit-report';
-import type { Settings } from './host';
+import type { Host, Settings } from './host';
 import { gateFor } from './requested';
 import type { Session } from './session';
+import { StepReview } from './step-review';
 import { windowFor } from './window';
 import { WorkCheck } from './work-check';
+
+function askerOf({ approver, settings }: Host, signal: AbortSignal): Turn['ask'] {
+  const ask = settings().answers === 'person' ? approver.ask?.bind(approver) : undefined;
+  return ask && ((question) => ask(question, signal));
+}
 
 /** Gathers what the loop needs. The review mode holds for the turn; other settings apply at once. */
 export async function prepareTurn(
@@ -42,6 +48,7 @@ export async function prepareTurn(
     // A draft's commands see unsaved buffers.
     unsaved: () => (drafting ? [] : host.workspace.unsaved()),
   });
+  const steps = new StepReview(session, gate, signal);
   const work = new WorkCheck(session);
   const builtIns = builtInsBeside(host.tools ?? []);
 
@@ -78,9 +85,12 @@ export async function prepareTurn(
       ...(host.servers?.tools ?? []),
     ],
     delegate: (id, question) => delegate(turn, id, question),
+    ask: askerOf(host, signal),
+    isDone: (results) => assignment?.isDone?.(results, chat) ?? false,
+    reviewHeld: () => steps.reviewHeld(),
     async propose(id, changes) {
-      const review = await edits.propose(id, changes, drafting);
-      if (!drafting) return edits.reviewNow(review, gate, signal);
+      if (!drafting) return steps.propose(id, changes);
+      const review = await edits.propose(id, changes, true);
       await draft.save();
       return { outcome: 'drafted', report: reportDrafted(review) };
     },

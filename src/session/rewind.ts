@@ -102,10 +102,14 @@ export function previewRewind(session: Session, seq: number): Promise<Change[]> 
 }
 
 /** Returns the id of the checkpoint that can undo this. */
-async function restore({ edits }: Session, changes: Change[]): Promise<string | undefined> {
+async function restore(
+  { edits }: Session,
+  changes: Change[],
+  takesBack: number[],
+): Promise<string | undefined> {
   if (changes.length === 0) return undefined;
   const id = newId();
-  await edits.write(id, changes, { outcome: 'accepted' });
+  await edits.write(id, changes, { outcome: 'accepted', takesBack });
   return id;
 }
 
@@ -149,7 +153,8 @@ export function rewind(
     if (message?.type !== 'user') throw new Problem('That message is not in this chat.');
     const changes = scope === 'chat' ? [] : previewed;
     await session.draft.load();
-    const checkpoint = await restore(session, changes);
+    const later = checkpointsOf(session).flatMap((one) => (one.seq > seq ? one.seq : []));
+    const checkpoint = await restore(session, changes, later);
     const parts = [
       scope !== 'files' && 'the chat',
       scope !== 'chat' && plural(changes.length, 'file'),
@@ -183,7 +188,11 @@ export function revertEdit(session: Session, seq: number, paths?: string[]): Pro
       );
     }
     const label = `Reverted an edit to ${oneLine(changes.map(({ path }) => path).join(', '), 80)}`;
-    session.chat.emit({ type: 'rewind', label, checkpoint: await restore(session, changes) });
+    session.chat.emit({
+      type: 'rewind',
+      label,
+      checkpoint: await restore(session, changes, [seq]),
+    });
     tellModel(session, 'reverted one of your edits', changes);
   });
 }
@@ -196,7 +205,7 @@ export function undoRewind(session: Session, seq: number): Promise<void> {
     // This id is our own, and unique.
     const checkpoint = checkpointsOf(session).find(({ id }) => id === event.checkpoint);
     const changes = await planRevert(session, checkpoint?.seq);
-    await restore(session, changes);
+    await restore(session, changes, checkpoint ? [checkpoint.seq] : []);
     session.chat.emit({ type: 'undo', rewind: seq });
     tellModel(session, 'undid a rewind, so your edits are back', changes);
     if (!event.draft) return;

@@ -18,9 +18,9 @@ import { Scratchpad } from '../tools/scratchpad';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { trace, traced } from '../util/trace';
+import { assignmentIn } from './assignment';
 import { Checker } from './checker';
 import { cleanUp, SCRATCH_LOCK } from './clean-up';
-import { assignmentIn } from './defects';
 import { Edits } from './edits';
 import { Evidence } from './evidence';
 import type { Host } from './host';
@@ -83,6 +83,10 @@ export class Session {
     return this.turn !== undefined;
   }
 
+  assertIdle(): void {
+    if (this.running) throw new Problem(BUSY);
+  }
+
   /** Starts a turn, or steers the running one at its next step. */
   send(message: UserMessage): Promise<Ending> {
     if (!this.turn) return this.assign(message, undefined);
@@ -92,7 +96,7 @@ export class Session {
   }
 
   async assign(message: UserMessage, assignment: Assignment | undefined): Promise<Ending> {
-    if (this.running) throw new Problem(BUSY);
+    this.assertIdle();
     this.assignment = assignment;
     return this.startTurn(message);
   }
@@ -149,7 +153,7 @@ export class Session {
 
   /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
   async occupy<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.running) throw new Problem(BUSY);
+    this.assertIdle();
     const release = this.chat.hold();
     const abort = new AbortController();
     // Each of a reply's parallel calls listens.
@@ -212,11 +216,14 @@ export class Session {
       else if (waiting.length === 0) chat.tellModel('Continue the task.');
       await this.recover();
       await draft.load();
-      if (message) this.evidence.beginTurn();
+      if (message) {
+        this.evidence.beginTurn();
+        draft.noteLook();
+      }
       const turn = await prepareTurn(this, assignment, signal);
       drafting = turn.drafting;
       await this.tellOfChecks();
-      if (message && assignment) chat.tellModel(assignment.brief(turn));
+      if (message && assignment?.brief) chat.tellModel(assignment.brief(turn));
       if (turn.policy().mode !== 'read-only') await this.host.servers?.prepare(turn);
       await runCalls(turn, { calls: waiting, cut: false });
       ending = await runLoop(turn);

@@ -66,9 +66,9 @@ export function settleDraft(
       await session.refresh();
       return { settled, installs: [] };
     }
-    chat.tellModel(
-      `The user reviewed the draft, which is now empty.\n${clipMiddle(report, MAX_NOTE_CHARS)}`,
-    );
+    // The reason ends the report, and is not to be cut.
+    const room = MAX_NOTE_CHARS + 2 * (reason?.length ?? 0);
+    chat.tellModel(`The user reviewed the draft, which is now empty.\n${clipMiddle(report, room)}`);
     if (!allowed) {
       await session.jobs.stopAll();
       chat.emit({ type: 'rewind', label: 'Rejected the draft', draft: await draft.setAside() });

@@ -1,14 +1,19 @@
 import type { Ending } from '../agent/loop';
+import type { UserMessage } from '../agent/turn';
 import type { Attachment } from '../chat/attachment';
 import { Boundary } from '../policy/boundary';
 import { findSkills } from '../project/skills';
+import { Problem } from '../util/errors';
 import { FIND_DEFECTS, findDefects } from './defects';
 import type { Host } from './host';
+import { MAKE_PLAN } from './plan';
 import type { Session } from './session';
 
 export interface SlashCommand {
   name: string;
   description: string;
+  /** What it stands for, if it is only a message. */
+  prompt?: string;
   run(session: Session, argument: string, attachments: Attachment[]): Promise<Ending | undefined>;
 }
 
@@ -20,21 +25,40 @@ function spoken(name: string, argument: string): string {
   return `/${name} ${argument}`.trim();
 }
 
-function prompt(name: string, description: string, text: string): SlashCommand {
+function messageFor(
+  { name, prompt }: Pick<SlashCommand, 'name' | 'prompt'>,
+  argument: string,
+): Omit<UserMessage, 'attachments'> {
+  return { text: spoken(name, argument), expanded: `${prompt}\n\n${argument}`.trim() };
+}
+
+function promptCommand(name: string, description: string, prompt: string): SlashCommand {
   return {
     name,
     description,
+    prompt,
     run: (session, argument, attachments) =>
-      session.send({
-        text: spoken(name, argument),
-        expanded: `${text}\n\n${argument}`.trim(),
-        attachments,
-      }),
+      session.send({ ...messageFor({ name, prompt }, argument), attachments }),
   };
 }
 
+const PLAN: SlashCommand = {
+  name: 'plan',
+  description: 'Only look, and end with a plan that you can edit',
+  async run(session, argument, attachments) {
+    session.assertIdle();
+    if (!argument && !session.chat.hasBegun)
+      throw new Problem('Say what to plan, as in: /plan add a dark theme');
+    session.host.setPlanning?.(true);
+    return session.send({
+      ...messageFor({ name: 'plan', prompt: MAKE_PLAN }, argument),
+      attachments,
+    });
+  },
+};
+
 const BUILT_IN: SlashCommand[] = [
-  prompt('init', 'Write an AGENTS.md for this project', INIT),
+  promptCommand('init', 'Write an AGENTS.md for this project', INIT),
   {
     name: 'review',
     description: 'Review uncommitted changes; or add "branch", or the name of a base',
@@ -61,21 +85,42 @@ export async function slashCommands(
   return [
     ...BUILT_IN,
     ...skills.map(({ name, description, path, body }) =>
-      prompt(name, description, `Follow this skill, from ${path}:\n\n${body}`),
+      promptCommand(name, description, `Follow this skill, from ${path}:\n\n${body}`),
     ),
+    // A project's own /plan came first.
+    ...(skills.some(({ name }) => name === PLAN.name) ? [] : [PLAN]),
   ];
 }
 
-/** Sends what the user typed. Text that only looks like a command, such as a path, goes as it is. */
+/** Text that only looks like a command, such as a path, has none. */
+async function commandIn(
+  text: string,
+  host: Pick<Host, 'workspace' | 'settings'>,
+): Promise<[command: SlashCommand | undefined, argument: string]> {
+  const [, name, argument = ''] = /^\/([\w.-]+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
+  const commands = name ? await slashCommands(host) : [];
+  return [commands.find((candidate) => candidate.name === name), argument.trim()];
+}
+
+/** Sends what the user typed. */
 export async function submit(
   session: Session,
   text: string,
   attachments: Attachment[] = [],
 ): Promise<Ending | undefined> {
-  const [, name, argument = ''] = /^\/([\w.-]+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
-  const command =
-    name && (await slashCommands(session.host)).find((candidate) => candidate.name === name);
+  const [command, argument] = await commandIn(text, session.host);
   return command
-    ? command.run(session, argument.trim(), attachments)
+    ? command.run(session, argument, attachments)
     : session.send({ text, attachments });
+}
+
+/** What the user typed, as the request of a task. */
+export async function taskMessage(
+  text: string,
+  host: Host,
+): Promise<Omit<UserMessage, 'attachments'>> {
+  const [command, argument] = await commandIn(text, host);
+  if (!command) return { text };
+  if (command.prompt) return messageFor(command, argument);
+  throw new Problem(`/${command.name} cannot run in the background. Send it in a chat.`);
 }

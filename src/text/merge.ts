@@ -5,12 +5,16 @@ interface Replacement {
   start: number;
   end: number;
   text: string;
+  /** Where its lines are in the changed text. */
+  lines: [start: number, end: number];
 }
 
 export interface Merged {
   /** Where the two sides collide, this holds the proposal's lines. */
   text: string;
   collided: boolean;
+  /** The lines of `current` that lost. Undefined if the collision has no one place. */
+  lost: Replacement['lines'][] | undefined;
 }
 
 function replacements(base: string[], text: string): Replacement[] {
@@ -19,6 +23,7 @@ function replacements(base: string[], text: string): Replacement[] {
     start: hunk.oldStart,
     end: hunk.oldEnd,
     text: lines.slice(hunk.newStart, hunk.newEnd).join(''),
+    lines: [hunk.newStart, hunk.newEnd],
   }));
 }
 
@@ -31,24 +36,29 @@ function overlap(a: Replacement, b: Replacement): boolean {
 export function mergeText(base: string, current: string, proposed: string): Merged {
   const lines = splitLines(base);
   const ours = replacements(lines, proposed);
-  let collided = false;
+  const lost: Replacement['lines'][] = [];
   const theirs = replacements(lines, current).filter((change) => {
     const rival = ours.find((other) => overlap(change, other));
     if (!rival) return true;
-    collided ||=
-      rival.start !== change.start || rival.end !== change.end || rival.text !== change.text;
+    if (rival.start !== change.start || rival.end !== change.end || rival.text !== change.text)
+      lost.push(change.lines);
     return false;
   });
 
   let text = '';
   let position = 0;
   let endsOpen = false;
+  let isRunOn = false;
   for (const change of [...ours, ...theirs].sort((a, b) => a.start - b.start || a.end - b.end)) {
     // One side dropped the final newline and the other added lines after it.
-    collided ||= endsOpen;
+    isRunOn ||= endsOpen;
     text += lines.slice(position, change.start).join('') + change.text;
     endsOpen = /[^\r\n]/.test(change.text.slice(-1));
     position = change.end;
   }
-  return { text: text + lines.slice(position).join(''), collided };
+  return {
+    text: text + lines.slice(position).join(''),
+    collided: isRunOn || lost.length > 0,
+    lost: isRunOn ? undefined : lost,
+  };
 }

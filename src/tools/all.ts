@@ -1,4 +1,5 @@
 import { applyPatch } from './apply-patch';
+import { askUser } from './ask-user';
 import { code } from './code';
 import { deleteFile } from './delete-file';
 import { editFile } from './edit-file';
@@ -31,7 +32,7 @@ export const FIRST_TOOLS: Tool[] = [
   explore,
 ];
 
-export const BUILT_IN_TOOLS: Tool[] = [...FIRST_TOOLS, applyPatch];
+export const BUILT_IN_TOOLS: Tool[] = [...FIRST_TOOLS, applyPatch, askUser];
 
 export function builtInsBeside(own: Tool[]): Tool[] {
   return BUILT_IN_TOOLS.filter(({ name }) => !own.some((tool) => tool.name === name));

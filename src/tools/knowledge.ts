@@ -1,5 +1,5 @@
 import type { Chat } from '../chat/chat';
-import { type Lines, markOf, overlap, rangesOf } from '../chat/seen';
+import { type Lines, markOf, overlap, rangesOf, Seen } from '../chat/seen';
 import { findHunks } from '../text/hunks';
 import { bareLines, toLf } from '../text/lines';
 import { Problem } from '../util/errors';
@@ -13,6 +13,8 @@ export interface Knowledge {
   /** `replaced` are the texts that an edit would take out. */
   requireRead(file: OpenFile, replaced?: string[]): void;
   requireWhole(file: OpenFile, text: string): void;
+  /** What the results that wait for a review will show. It replaces what was expected before. */
+  expect(marks: (Record<string, string> | undefined)[]): void;
   /** For the log: what it knows of the file once that has changed or moved. */
   after(
     file: Version & { text?: string },
@@ -38,8 +40,12 @@ function unseenAfter(unseen: Lines[], before: string[], after: string[]): Lines[
 }
 
 export function knowledgeIn(chat: Chat): Knowledge {
-  const unseenIn = (path: string, state: FileState): Lines[] | undefined =>
-    state.kind === 'absent' ? [] : chat.ledger.seen.unseen(path, contentHash(state));
+  let expected = new Seen();
+  const unseenIn = (path: string, state: FileState): Lines[] | undefined => {
+    if (state.kind === 'absent') return [];
+    const hash = contentHash(state);
+    return expected.unseen(path, hash) ?? chat.ledger.seen.unseen(path, hash);
+  };
   const wasShown = (text: string): boolean => {
     const lines = bareLines(text)
       .map((line) => line.trim())
@@ -53,7 +59,8 @@ export function knowledgeIn(chat: Chat): Knowledge {
     );
   };
   const requireRead: Knowledge['requireRead'] = ({ path, state, text }, replaced = []) => {
-    if (state.kind === 'absent' || chat.ledger.seen.hasAnyOf(path)) return;
+    if (state.kind === 'absent' || chat.ledger.seen.hasAnyOf(path) || expected.hasAnyOf(path))
+      return;
     // A command or a search may have shown the text, and then an exact match leaves no doubt.
     const isKnown = (part: string): boolean =>
       part !== '' &&
@@ -65,6 +72,10 @@ export function knowledgeIn(chat: Chat): Knowledge {
     );
   };
   return {
+    expect(marks) {
+      expected = new Seen();
+      for (const mark of marks) expected.add(mark);
+    },
     requireRead,
     requireWhole(file, text) {
       requireRead(file);
@@ -98,4 +109,9 @@ export function knowledgeIn(chat: Chat): Knowledge {
 }
 
 /** For files that are the model's own. */
-export const KNOWS_ALL: Knowledge = { requireRead() {}, requireWhole() {}, after: () => undefined };
+export const KNOWS_ALL: Knowledge = {
+  expect() {},
+  requireRead() {},
+  requireWhole() {},
+  after: () => undefined,
+};

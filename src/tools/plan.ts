@@ -3,7 +3,7 @@ import { PlanStep } from '../chat/events';
 import { Problem } from '../util/errors';
 import { defineTool } from './tool';
 
-const MAX_STEPS = 20;
+export const MAX_PLAN_STEPS = 20;
 const MAX_NOTES_CHARS = 4000;
 
 export const plan = defineTool({
@@ -17,9 +17,9 @@ export const plan = defineTool({
   isOffered: ({ compact }) => !compact,
   async run(args, { chat }) {
     const { steps = chat.ledger.plan, notes = chat.ledger.notes } = args;
-    if (steps.length > MAX_STEPS || notes.length > MAX_NOTES_CHARS) {
+    if (steps.length > MAX_PLAN_STEPS || notes.length > MAX_NOTES_CHARS) {
       throw new Problem(
-        `Keep it short: at most ${MAX_STEPS} steps, and ${MAX_NOTES_CHARS} characters of notes.`,
+        `Keep it short: at most ${MAX_PLAN_STEPS} steps, and ${MAX_NOTES_CHARS} characters of notes.`,
       );
     }
     chat.emit({ type: 'plan', steps, notes });

@@ -14,11 +14,12 @@ export const reportFinding = defineTool({
   title: ({ path, line }) => `Comment on ${path}:${line}`,
   async run(finding, { files, chat }) {
     const { path, text } = await files.openExisting(finding.path, 'read');
-    const count = bareLines(text).length;
+    const lines = bareLines(text);
+    const count = lines.length;
     if (!Number.isInteger(finding.line) || finding.line < 1 || finding.line > Math.max(1, count)) {
       throw new Problem(`${path} has lines 1 to ${count}. Give the line as it is now.`);
     }
-    chat.emit({ type: 'finding', finding: { ...finding, path } });
+    chat.emit({ type: 'finding', finding: { ...finding, path }, quote: lines[finding.line - 1] });
     return { text: 'Recorded.' };
   },
 });

@@ -6,6 +6,7 @@ import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
 import type { Finished, Run, RunRequest } from '../exec/run';
 import type { Shell } from '../exec/shell/shell';
+import type { Question } from '../policy/approver';
 import type { CommandAction, Permit } from '../policy/gate';
 import type { Change } from '../workspace/workspace';
 import type { Files } from './files';
@@ -34,6 +35,8 @@ export interface ToolContext {
   language: LanguageService | undefined;
   /** Hands a question to a read-only sub-agent. */
   delegate(question: string): Promise<ToolOutput>;
+  /** Undefined where nobody can answer. */
+  ask: ((question: Question) => Promise<string | undefined>) | undefined;
   situation: Situation;
 }
 
@@ -70,6 +73,8 @@ export interface Tool<Args = unknown> {
   /** Puts right what models often send in another form. */
   mend?(args: Record<string, unknown>): Record<string, unknown>;
   affects: Affects;
+  /** Nothing runs beside it. */
+  waitsForUser?: boolean;
   /** A codicon for its card. */
   icon: string;
   title(args: Args): string;

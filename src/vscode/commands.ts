@@ -3,13 +3,16 @@ import { auditText } from '../chat/audit';
 import { describeDiagnosis, diagnose } from '../model/diagnose';
 import { traced } from '../util/trace';
 import { chooseChecks } from './chat/choose-checks';
+import { attachUris } from './chat/dropped';
 import { exportChat, showHistory } from './chat/history';
+import { registerPlans } from './chat/plans';
 import { registerFixes } from './chat/quick-fix';
 import { selectionAttachment } from './chat/selection';
 import type { Controller } from './controller';
 import type { EditorHost } from './host/editor-host';
 import { showText } from './reading';
 import { command } from './report';
+import { registerChangesView } from './review/changes-view';
 import { reviewCommands } from './review/commands';
 import { registerChatsView } from './tasks/chats-view';
 
@@ -52,14 +55,27 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
   const { guide } = controller;
   return [
     command('ask', async () => {
-      controller.view.shown.attach(await selectionAttachment(controller.host));
+      controller.view.shown.attach(await selectionAttachment(controller.view.shown));
       await controller.view.compose();
     }),
     command('newChat', async () => {
       await controller.open();
       await controller.view.compose();
     }),
+    command('attach', async (clicked?: vscode.Uri, selected?: vscode.Uri[]) => {
+      const uris = Array.isArray(selected)
+        ? selected
+        : [clicked ?? vscode.window.activeTextEditor?.document.uri];
+      await attachUris(
+        controller.view.shown,
+        uris.filter((uri) => uri !== undefined),
+      );
+      await controller.view.compose();
+    }),
     ...reviewCommands(controller.editors),
+    ...registerChangesView(controller),
+    ...controller.inPlace.register(),
+    ...registerPlans(controller),
     command('showAudit', () =>
       showText('Redline audit.log', auditText(controller.session.chat.events)),
     ),
@@ -84,7 +100,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
       await controller.view.shown.send(choice.text);
     }),
 
-    command('stop', () => controller.session.stop()),
+    command('stop', () => (controller.inPlace.chat ?? controller.view.shown).session.stop()),
     command('setUp', async () => {
       await guide.open(false);
       await controller.view.compose();

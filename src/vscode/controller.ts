@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import type { Finding } from '../chat/events';
 import { findSandbox, type Probe } from '../exec/sandbox/probe';
 import type { Session } from '../session/session';
 import { Listeners } from '../util/listeners';
@@ -11,6 +10,7 @@ import { chatHandlers } from './chat/handlers';
 import { rememberChat } from './chat/last-chat';
 import { ModelGuide } from './chat/model-guide';
 import type { OpenChat } from './chat/open-chat';
+import { revealPlan } from './chat/plans';
 import { ChatTabs } from './chat/tabs';
 import { viewState } from './chat/view-state';
 import type { EditorHost } from './host/editor-host';
@@ -18,12 +18,17 @@ import type { Models } from './host/models';
 import type { OpenFolders } from './open-folders';
 import { reporting } from './report';
 import { ReviewEditors } from './review/editors';
+import { InPlace } from './review/in-place';
 
 /** One window: the wiring between its folders, their chats, the views of those and the editor. */
 export class Controller {
   readonly guide: ModelGuide;
   readonly sidebar: ChatView;
-  readonly editors = new ReviewEditors(() => this.view.shown.review);
+  readonly inPlace: InPlace = new InPlace(this);
+  readonly editors: ReviewEditors = new ReviewEditors(() => {
+    const [{ shown }, { chat }] = [this.view, this.inPlace];
+    return { ofChat: shown.review, inPlace: chat === shown ? undefined : chat?.review };
+  });
   readonly findings = new FindingComments();
   readonly refreshed = new Listeners();
   private readonly tabs = new ChatTabs(
@@ -59,6 +64,12 @@ export class Controller {
       vscode.workspace.onDidGrantWorkspaceTrust(this.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(this.offerChecks),
       vscode.workspace.onDidSaveTextDocument(this.refresh),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        for (const { shown } of this.views.filter(
+          (view) => view.shown.unsent.attachments.length > 0,
+        ))
+          void shown.followChips(shown.host.workspace.pathOf(document.uri));
+      }),
       vscode.workspace.onDidChangeWorkspaceFolders(() => reporting(() => this.changeFolders())),
     );
     // A workspace's folders may have arrived during activation.
@@ -74,6 +85,11 @@ export class Controller {
   /** The one that the user acted in last. Commands and review tabs are about its chat. */
   get view(): ChatView {
     return this.views.find((view) => view === this.lastUsed) ?? this.sidebar;
+  }
+
+  /** All but the one behind Edit Here. */
+  get listedChats(): OpenChat[] {
+    return [...this.folders.chats.all.values()].filter((open) => open !== this.inPlace.chat);
   }
 
   get session(): Session {
@@ -112,12 +128,6 @@ export class Controller {
     await this.folders.chats.remove(id);
   }
 
-  async fix({ path, line, message }: Omit<Finding, 'severity'>): Promise<void> {
-    const text = `Fix this problem at ${path}:${line}: ${message}`;
-    await this.view.compose();
-    await this.session.send({ text, attachments: [] });
-  }
-
   shutDown(): Promise<void> {
     return this.folders.leave(this.folders.hosts);
   }
@@ -140,7 +150,7 @@ export class Controller {
     setImmediate(() => {
       this.isRefreshDue = false;
       for (const view of this.views) view.post({ type: 'state', state: viewState(this, view) });
-      this.attention.update([...this.folders.chats.all.values()], this.views, this.view.shown);
+      this.attention.update(this.listedChats, this.views, this.view.shown);
       this.tabs.updateTitles();
       this.refreshed.notify();
       void reporting(() => this.editors.update());
@@ -177,10 +187,14 @@ export class Controller {
   private followFolders(): void {
     const { chats, changed } = this.folders;
     changed.add(this.refresh);
-    const follow = ({ chat, host }: OpenChat): void => {
-      this.findings.follow(chat, host.workspace);
-      // A turn may have given the project its first tests.
-      chat.onEvent.add(({ type }) => type === 'end' && this.offerChecks());
+    const follow = (open: OpenChat): void => {
+      this.findings.follow(open);
+      open.chat.onEvent.add((event) => {
+        if (event.type !== 'end') return;
+        // A turn may have given the project its first tests.
+        void this.offerChecks();
+        if (event.offersPlan && open === this.view.shown) void reporting(() => revealPlan(open));
+      });
     };
     chats.all.forEach(follow);
     chats.opened.add(follow);

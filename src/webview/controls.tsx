@@ -14,13 +14,16 @@ interface ButtonProps {
   disabled?: boolean;
 }
 
+/** The second click of a double click lands on whatever has taken the button's place. */
+const firstClick = (act: () => void) => (event: MouseEvent) => event.detail < 2 && act();
+
 export function Button({ label, onClick, primary, disabled }: ButtonProps): JSX.Element {
   return (
     <button
       type="button"
       class={primary ? 'button primary' : 'button'}
       disabled={disabled}
-      onClick={onClick}
+      onClick={firstClick(onClick)}
     >
       {label}
     </button>
@@ -29,7 +32,7 @@ export function Button({ label, onClick, primary, disabled }: ButtonProps): JSX.
 
 export function LinkButton({ label, onClick }: ButtonProps): JSX.Element {
   return (
-    <button type="button" class="link" onClick={onClick}>
+    <button type="button" class="link" onClick={firstClick(onClick)}>
       {label}
     </button>
   );
@@ -48,7 +51,7 @@ export function IconButton({
       aria-label={label}
       title={label}
       disabled={disabled}
-      onClick={onClick}
+      onClick={firstClick(onClick)}
     >
       <Icon name={icon} />
     </button>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { post } from './host';
+import { useOpens } from './links';
 
 interface FileReference {
   path: string;
@@ -18,11 +19,24 @@ export function parseFileReference(text: string): FileReference | undefined {
   return { path, line: line ? Number(line) : undefined };
 }
 
+/** The target of a Markdown link, which need not look like a file. */
+export function parseTarget(href: string): FileReference {
+  const [, written = '', line] =
+    /^(?:file:\/\/)?(.*?)(?:(?::|#L)(\d+)[-:L\d]*|#.*)?$/s.exec(href) ?? [];
+  const path = written.replace(
+    /(%[\da-f]{2})+/gi,
+    (code) => new URLSearchParams(`x=${code}`).get('x') ?? code,
+  );
+  return { path, line: line ? Number(line) : undefined };
+}
+
+/** It is plain text unless the host has a file for it. */
 export function FileLink({
   path,
   line,
   children,
 }: FileReference & { children: ComponentChildren }): JSX.Element {
+  if (!useOpens(path)) return <span>{children}</span>;
   return (
     <button type="button" class="link file-link" onClick={() => post('openFile', { path, line })}>
       {children}

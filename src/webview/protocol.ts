@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import type { Comment } from '../changes/comments';
 import { Decision, type FileDiff } from '../changes/diff-view';
-import { Finding, type PlanStep } from '../chat/events';
+import { Mention } from '../chat/attachment';
+import type { PlanStep } from '../chat/events';
 import type { Item } from '../chat/transcript';
 import { Check } from '../checks/check';
 import type { Found } from '../checks/find/find';
@@ -8,18 +10,11 @@ import type { Verdict } from '../checks/verdict';
 import type { ServerState } from '../mcp/server';
 import { ApiChoice } from '../model/config';
 import type { Usage } from '../model/model';
-import type { ApprovalRequest } from '../policy/approver';
+import type { ApprovalRequest, Question } from '../policy/approver';
 import { Mode } from '../policy/policy';
 
 const nothing = z.object({});
 const id = z.string();
-
-const Mention = z.object({
-  kind: z.enum(['file', 'folder', 'symbol', 'problems', 'diff']),
-  path: z.string(),
-  lines: z.tuple([z.int(), z.int()]).optional(),
-});
-export type Mention = z.infer<typeof Mention>;
 
 /** Choosing one attaches its mention, or else types its label. */
 export interface Suggestion {
@@ -53,7 +48,12 @@ export const TO_HOST = {
     path: z.string().optional(),
     hunk: z.int().optional(),
   }),
-  finishReview: z.object({ id, accept: z.boolean(), reason: z.string().optional() }),
+  answerQuestion: z.object({ id, answer: z.string() }),
+  finishReview: z.object({ id, accept: z.boolean() }),
+  sendComments: z.object({ id }),
+  unfold: z.object({ id, path: z.string(), isOpen: z.boolean() }),
+  openAll: z.object({ id, sinceLastLook: z.boolean() }),
+  findLinks: z.object({ names: z.array(z.string()) }),
   openDiff: z.object({ id, path: z.string() }),
   openFile: z.object({ path: z.string(), line: z.int().optional() }),
   setReview: z.object({ review: z.enum(['step', 'auto', 'draft']) }),
@@ -61,7 +61,6 @@ export const TO_HOST = {
   stopCheck: nothing,
   chooseChecks: nothing,
   useChecks: z.object({ checks: z.array(Check) }),
-  rework: z.object({ path: z.string(), hunk: z.int(), comment: z.string().trim().min(1) }),
   answerInstall: z.object({ run: z.boolean() }),
   previewRewind: z.object({ seq: z.int() }),
   rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),
@@ -69,6 +68,7 @@ export const TO_HOST = {
   undoRewind: z.object({ seq: z.int() }),
   revertEdit: z.object({ seq: z.int(), paths: z.array(z.string()).optional() }),
   setMode: z.object({ mode: Mode }),
+  openPlan: nothing,
   carryOutPlan: nothing,
   manageTrust: nothing,
   saveFiles: nothing,
@@ -77,8 +77,11 @@ export const TO_HOST = {
   checkConnection: nothing,
   suggest: z.object({ word: z.string().max(200) }),
   mention: Mention,
-  attachImage: z.object({ image: z.string() }),
-  fixFinding: Finding,
+  /** A file that was pasted or dropped. One that is too large comes without its content. */
+  attachFile: z.object({ name: z.string(), base64: z.string().optional() }),
+  attachUris: z.object({ uris: z.array(z.string()) }),
+  openFinding: z.object({ seq: z.int() }),
+  fixFinding: z.object({ seq: z.int() }),
   restartServer: z.object({ name: z.string() }),
   openFolder: nothing,
   copy: z.object({ text: z.string() }),
@@ -98,12 +101,35 @@ export const TO_HOST = {
 
 export type ToHost = { [Name in keyof typeof TO_HOST]: z.infer<(typeof TO_HOST)[Name]> };
 
+/** One file of a review. It has its hunks only while it is unfolded. */
+export interface FileRow extends FileDiff {
+  decisions: Decision[];
+  isOpen: boolean;
+  isViewed: boolean;
+  isGenerated: boolean;
+  isWarned: boolean;
+  /** The user changed the same lines meanwhile. */
+  isContested: boolean;
+  /** Set if it has changed since the user last looked: which of its hunks have. */
+  newHunks?: number[];
+}
+
 export interface ReviewView {
   id: string;
-  files: FileDiff[];
-  decisions: Decision[][];
+  key: string;
+  rows: FileRow[];
   warnings: string[];
-  /** Files in which the user changed the same lines meanwhile. */
+  comments: Comment[];
+  /** From a draft's second round on: the files that it no longer changes. */
+  dropped?: string[];
+}
+
+export interface RewindView {
+  /** The message that it goes back to. */
+  seq: number;
+  files: FileDiff[];
+  warnings: string[];
+  /** Files in which the same lines have changed since. */
   contested: string[];
 }
 
@@ -141,9 +167,16 @@ export interface ViewState {
   queued: string[];
   setup: SetupView | undefined;
   approval: ApprovalRequest | undefined;
+  question: Question | undefined;
   review: ReviewView | undefined;
   acceptsEdits: boolean;
-  servers: { name: string; state: ServerState; log: string; tools: number }[];
+  servers: {
+    name: string;
+    state: ServerState;
+    cause: string | undefined;
+    log: string;
+    tools: number;
+  }[];
   /** Added to the workspace since this chat began. */
   foldersLeftOut: string[];
   drafting: boolean;
@@ -166,9 +199,9 @@ export interface ViewState {
   usage: Usage;
   /** Why restricted mode has no sandbox. */
   sandboxProblem: string | undefined;
-  jobs: { id: string; command: string; outputFile: string }[];
-  /** What rewinding to the message `seq` would change. */
-  rewind: (ReviewView & { seq: number }) | undefined;
+  jobs: { id: string; command: string; outputFile: string; ending: string | undefined }[];
+  /** What a rewind would change. */
+  rewind: RewindView | undefined;
 }
 
 export type ItemChange =
@@ -179,5 +212,7 @@ export type ToView =
   | { type: 'state'; state: ViewState }
   | { type: 'items'; reset: boolean; changes: ItemChange[] }
   | { type: 'suggestions'; word: string; suggestions: Suggestion[] }
+  /** Whether each name opens a file. */
+  | { type: 'links'; found: [name: string, opens: boolean][] }
   /** Puts the cursor in the message box, and text if there is any. */
   | { type: 'compose'; text?: string };

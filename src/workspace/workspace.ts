@@ -17,6 +17,8 @@ export interface Change {
   next: FileState;
   /** The user changed the same lines meanwhile, so `next` would undo some of their work. */
   contested?: boolean;
+  /** Those lines of `base`, where they are known. */
+  contestedLines?: [start: number, end: number][];
   /** The file was written anew and not edited, which the reviewer should know. */
   replacesAll?: boolean;
 }

@@ -1,39 +1,13 @@
-import assert from 'node:assert/strict';
-import axe from 'axe-core';
-
 import { until } from '../support/scratch';
 import { call, read, say, shell, together, write } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
 
-const THEMES = {
-  'Light Modern': 'vscode-light',
-  'Dark Modern': 'vscode-dark',
-  'Dark High Contrast': 'vscode-high-contrast',
-  'Light High Contrast': 'vscode-high-contrast-light',
-};
 const CODE = '# 计算总价\ndef total(items):\n    return sum(items)\n\n\nprint(total([1, 2]))\n';
 const REPLY =
   '我先看看 `价格.py`。\n\n| 步骤 | 状态 |\n|---|---|\n| 读取 | 完成 |\n\n```python\ndef total(): return "总价"  # 注释\n```';
 
 describe('the look of the chat', () => {
   const w = useWorkbench({ files: { '价格.py': CODE } });
-  const tabTo = (locator) =>
-    until(async () => {
-      await w.page.keyboard.press('Shift+Tab');
-      return locator.evaluate((element) => element === document.activeElement);
-    });
-  const violations = async () => {
-    const frame = await (await w.chat.locator('main').elementHandle()).ownerFrame();
-    await frame.evaluate(axe.source);
-    // The page is one pane of the editor, which has the top heading.
-    const options = { rules: { 'page-has-heading-one': { enabled: false } } };
-    const found = await w.chat
-      .locator('main')
-      .evaluate(async (_, rules) => (await window.axe.run(rules)).violations, options);
-    return found.flatMap(({ id, nodes }) =>
-      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-    );
-  };
 
   it('takes a task in Chinese by keyboard alone', async () => {
     const steps = [
@@ -52,32 +26,15 @@ describe('the look of the chat', () => {
     await w.page.keyboard.insertText('请把总价四舍五入到两位小数');
     await w.page.keyboard.press('Enter');
     await w.sees('Run this command?');
-    assert.deepEqual(await violations(), []);
-    await tabTo(w.button('Accept'));
+    await w.assertAccessible();
+    await w.tabTo(w.button('Accept'));
     await w.page.keyboard.press('Enter');
     await w.button('Open diff').waitFor();
     // Focus goes back to the message box, so that a second Enter cannot accept the next thing.
     await until(() => w.message.evaluate((box) => box === document.activeElement));
   });
 
-  for (const [index, [theme, bodyClass]] of Object.entries(THEMES).entries()) {
-    const width = index % 2 ? 620 : 220;
-    it(`passes axe-core and fits in ${theme}, ${width} pixels wide`, async () => {
-      await w.command('Preferences: Color Theme');
-      await w.page.getByPlaceholder('Select Color Theme').waitFor();
-      await w.quickInput('', theme);
-      await w.chat.locator(`body[data-vscode-theme-kind="${bodyClass}"]`).waitFor();
-      await w.widenSidebar(width);
-      await w.screenshot(theme);
-      assert.deepEqual(await violations(), []);
-      assert.equal(
-        await w.chat
-          .locator('.scroller')
-          .evaluate((element) => element.scrollWidth - element.clientWidth),
-        0,
-      );
-    });
-  }
+  it('passes axe-core and fits in each theme, narrow and wide', () => w.inEveryLook('chat'));
 
   it('has a walkthrough', async () => {
     await w.button('Reject').click();

@@ -66,12 +66,15 @@ for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
         );
         await w.button('Comment on hunk 2 of cart.js').click();
         await w.chat.getByLabel('What should change here?').fill('Subtract first');
-        await w.chat.getByLabel('What should change here?').press('Enter');
+        await w.button('Send 1 comment').click();
         await w.sees('Reworked.');
         const request = w.server.requests
           .at(-1)
           .messages.findLast(({ role }) => role === 'user').content;
-        assert.match(request, /only this hunk.*Subtract first[\s\S]*\+.*percentOff \/ 100/);
+        assert.match(
+          request,
+          /leave the rest[\s\S]*cart.js:\d+\n> .*percentOff \/ 100.*\nSubtract first/,
+        );
         assert.doesNotMatch(request, /quantity/);
       });
     }

@@ -155,6 +155,7 @@ describe('review in the editor', () => {
     );
     w.server.fallback = say('Reversed.');
     await lens('big.txt', 'Accept').first().waitFor();
+    await w.chat.locator('.file-title', { hasText: 'big.txt' }).click();
     await w.sees('not shown here');
     await w.button('Accept').click();
     await until(() => w.project.text('big.txt') === BIG.toReversed().join(''));

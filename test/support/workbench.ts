@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import axe from 'axe-core';
 import { _electron } from 'playwright-core';
 import {
   downloadDesktop,
@@ -14,6 +15,13 @@ import { isWindows, Scratch, until } from './scratch';
 import { ScriptedServer } from './scripted-server';
 
 const VIEWPORT = { width: 1280, height: 800 };
+const THEMES = {
+  'Light Modern': 'vscode-light',
+  'Dark High Contrast': 'vscode-high-contrast',
+  'Light High Contrast': 'vscode-high-contrast-light',
+  'Dark Modern': 'vscode-dark',
+};
+const WIDTHS = { narrow: 220, wide: 620 };
 
 async function openInBrowser(profile, folder, options) {
   const [server, browser] = await Promise.all([
@@ -79,7 +87,7 @@ export class Workbench {
     const env = { REDLINE_HOME: this.home.dir, ...unset, ...extraEnv };
     const open = isWindows ? openOnDesktop : openInBrowser;
     Object.assign(this, await open(this.profile.dir, this.project.dir, { env, askTrust }));
-    this.page.setDefaultTimeout(45_000);
+    this.page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 45_000));
     await this.loaded();
     return this;
   }
@@ -190,6 +198,53 @@ export class Workbench {
     await this.page.mouse.down();
     await this.page.mouse.move(x + width, 400, { steps: 4 });
     await this.page.mouse.up();
+  }
+
+  /** Goes back by keyboard until this has the focus. */
+  tabTo(locator, key = 'Shift+Tab') {
+    return until(async () => {
+      await this.page.keyboard.press(key);
+      return locator.evaluate((element) => element === document.activeElement);
+    });
+  }
+
+  async assertAccessible() {
+    const frame = await (await this.chat.locator('main').elementHandle()).ownerFrame();
+    if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
+    // The page is one pane of the editor, which has the top heading.
+    const options = { rules: { 'page-has-heading-one': { enabled: false } } };
+    const found = await frame.evaluate(
+      async (rules) => (await window.axe.run(rules)).violations,
+      options,
+    );
+    const faults = found.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+    );
+    assert.deepEqual(faults, []);
+    const overflow = await this.chat
+      .locator('.scroller')
+      .evaluate((element) => element.scrollWidth - element.clientWidth);
+    assert.equal(overflow, 0);
+  }
+
+  /** Checks the page in each theme, narrow and wide in turn. ALL_LOOKS=1 tries both widths in each. */
+  async inEveryLook(name) {
+    const { width: usual } = await this.page.locator('.part.sidebar').boundingBox();
+    for (const [index, [theme, kind]] of Object.entries(THEMES).entries()) {
+      await this.command('Preferences: Color Theme');
+      await this.page.getByPlaceholder('Select Color Theme').waitFor();
+      await this.quickInput('', theme);
+      await this.chat.locator(`body[data-vscode-theme-kind="${kind}"]`).waitFor();
+      const widths = Object.entries(WIDTHS).filter(
+        (_, at) => process.env.ALL_LOOKS || at === index % 2,
+      );
+      for (const [word, width] of widths) {
+        await this.widenSidebar(width);
+        await this.screenshot(`${name} ${theme} ${word}`);
+        await this.assertAccessible();
+      }
+    }
+    await this.widenSidebar(usual);
   }
 
   screenshot(name) {

@@ -106,8 +106,8 @@ describe('properties of text', () => {
         assert.deepEqual(
           merged,
           ours === theirs
-            ? { text: proposed.join(''), collided: true }
-            : { text: typed(proposed), collided: false },
+            ? { text: proposed.join(''), collided: true, lost: [[ours, ours + 1]] }
+            : { text: typed(proposed), collided: false, lost: [] },
         );
       }),
       SEEDED,

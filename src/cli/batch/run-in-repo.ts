@@ -66,6 +66,7 @@ async function resultAfter(
   const { review } = session.draft;
   const result = resultOf(session.chat, attempt);
   const { checks } = session.chat.ledger.turn.verdict;
+  review?.leaveOutContested();
   const changes = review?.selection() ?? [];
   const { areWanted, notices = [] } = (await session.host.checks?.()) ?? {};
   const isJudged = areWanted && result.verification !== 'unchanged';

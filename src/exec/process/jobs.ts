@@ -13,11 +13,27 @@ const MAX_RUNNING = 8;
 export class Jobs {
   readonly changed = new Listeners();
   private readonly jobs = new Map<string, Job>();
+  private readonly dismissed = new WeakSet<Job>();
 
   constructor(readonly folder: string) {}
 
   get running(): Job[] {
     return [...this.jobs.values()].filter((job) => !job.result);
+  }
+
+  /** Those in the background that run, or have ended without being told to and are not dismissed. */
+  get shown(): Job[] {
+    return [...this.jobs.values()].filter(
+      (job) => job.isBackground && job.result?.cause !== 'stopped' && !this.dismissed.has(job),
+    );
+  }
+
+  /** Ends it, if it still runs. */
+  async dismiss(id: string): Promise<void> {
+    const job = this.get(id);
+    await job.end('stopped');
+    this.dismissed.add(job);
+    this.changed.notify();
   }
 
   async start(command: string, launch: Launch): Promise<Job> {

@@ -23,11 +23,15 @@ interface Need {
   text: string;
 }
 
-function needOf({ questions: { approval, edit }, draftPanel }: OpenChat): Need | undefined {
+function needOf({
+  questions: { approval, question, edit },
+  draftPanel,
+}: OpenChat): Need | undefined {
   if (approval) {
     const { id, subject } = approval.request;
     return { key: `ask ${id} ${subject}`, text: 'Redline needs your approval' };
   }
+  if (question) return { key: `question ${question.id}`, text: 'Redline has a question' };
   if (edit)
     return { key: `review ${edit.review.id}`, text: 'Redline has changes for you to review' };
   return draftPanel.open && { key: 'draft', text: 'Redline has a draft for you to review' };

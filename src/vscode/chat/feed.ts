@@ -1,10 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { activeEvents, type Chat } from '../../chat/chat';
 import type { ChatEvent, LiveEvent } from '../../chat/events';
+import { takenBackIn } from '../../chat/taken-back';
 import { Transcript } from '../../chat/transcript';
 import type { ItemChange, ToView } from '../../webview/protocol';
 
 const PAGE_ITEMS = 60;
+
+function transcriptOf({ events }: Chat): Transcript {
+  return new Transcript(activeEvents(events), takenBackIn(events));
+}
 
 /** Keeps the page's window onto one chat up to date, by sending only what changes. */
 export class Feed {
@@ -17,12 +22,12 @@ export class Feed {
     chat: Chat,
     private readonly post: (message: ToView) => Promise<void>,
   ) {
-    this.transcript = new Transcript(activeEvents(chat.events));
+    this.transcript = transcriptOf(chat);
     this.subscriptions = [
       chat.onEvent.add((event) => this.apply(event)),
       chat.onLive.add((event) => this.apply(event)),
       chat.onReset.add(() => {
-        this.transcript = new Transcript(activeEvents(chat.events));
+        this.transcript = transcriptOf(chat);
         this.sendLatest();
       }),
     ];
@@ -55,18 +60,18 @@ export class Feed {
 
   private apply(event: ChatEvent | LiveEvent): void {
     const known = this.transcript.items.length;
-    const index = this.transcript.apply(event);
-    const item = this.transcript.items[index ?? -1];
-    if (index === undefined || !item) return;
-    if (event.type === 'delta' && index < known) {
-      this.unsent.push({ index, channel: event.channel, delta: event.delta });
-    } else {
-      this.unsent = [
-        ...this.unsent.filter((change) => change.index !== index),
-        { index, item: { ...item } },
-      ];
+    for (const index of this.transcript.apply(event)) {
+      const item = this.transcript.items[index];
+      if (event.type === 'delta' && index < known) {
+        this.unsent.push({ index, channel: event.channel, delta: event.delta });
+      } else if (item) {
+        this.unsent = [
+          ...this.unsent.filter((change) => change.index !== index),
+          { index, item: { ...item } },
+        ];
+      }
     }
-    if (!this.isSending) void this.sendChanges();
+    if (!this.isSending && this.unsent.length > 0) void this.sendChanges();
   }
 
   /** One message at a time, so that a busy window gets larger ones and never falls behind. */

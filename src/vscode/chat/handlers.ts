@@ -1,50 +1,36 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Attachment } from '../../chat/attachment';
+import { COMMENT_PREFIX } from '../../changes/comment-place';
 import { OutputFile, plainOutput } from '../../exec/process/output';
 import { checkNow, NoChecks } from '../../session/check-now';
 import { revertEdit, undoRewind } from '../../session/rewind';
-import { Problem } from '../../util/errors';
-import { sha256 } from '../../util/hash';
+import type { Session } from '../../session/session';
 import { traced } from '../../util/trace';
 import type { Controller } from '../controller';
 import { saveSetting } from '../host/settings';
-import { showText } from '../reading';
+import { showGrowingText, showText } from '../reading';
 import { reporting } from '../report';
+import type { OpenReview } from '../review/open-review';
 import type { ChatView, Handlers } from './chat-view';
 import { chooseChecks, useChecks } from './choose-checks';
+import { attachFile, attachUris } from './dropped';
+import { findingNow } from './findings';
+import { filesNamed, openFile } from './links';
 import { attachmentFor } from './mentions';
+import { carryOutPlan, openPlan } from './plans';
+import { fixFinding } from './quick-fix';
 import { suggest } from './suggestions';
-
-/** A line of a drafted file is a line of the draft's text. */
-async function openFile(
-  controller: Controller,
-  { shown }: ChatView,
-  input: string,
-  line = 1,
-): Promise<void> {
-  const { workspace } = shown.host;
-  const path = (await workspace.boundary()).resolve(input, 'read');
-  const draft = shown.draftPanel.open?.review;
-  const position = new vscode.Position(Math.max(0, line - 1), 0);
-  const selection = new vscode.Range(position, position);
-  if (draft?.file(path)?.hunks.length) {
-    return controller.editors.sideBySide.open(draft.id, path, selection);
-  }
-  if (!(await workspace.stat(path))) throw new Problem(`${path} is not in the workspace.`);
-  await vscode.commands.executeCommand('vscode.open', workspace.uriOf(path), { selection });
-}
 
 const MAX_TIDIED_BYTES = 1024 * 1024;
 
-async function showOutput(file: string): Promise<void> {
-  const output = new OutputFile(file);
-  const size = await output.size();
-  if (size <= MAX_TIDIED_BYTES) {
-    await showText('Command output.log', plainOutput(await output.read(0, size)));
-  } else {
-    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
-  }
+async function showOutput({ jobs }: Session, name: string): Promise<void> {
+  const output = new OutputFile(join(jobs.folder, name));
+  const job = jobs.running.find((one) => one.output.file === output.file);
+  const read = async (): Promise<string> => plainOutput(await output.headAndTail(MAX_TIDIED_BYTES));
+  if (job) await showGrowingText('Command output.log', read, () => job.result !== undefined);
+  else if ((await output.size()) <= MAX_TIDIED_BYTES)
+    await showText('Command output.log', await read());
+  else await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(output.file));
 }
 
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
@@ -55,12 +41,16 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     await view.compose(text);
     throw error;
   };
+  const reviewOf = (id: string): OpenReview | undefined =>
+    view.shown.review?.review.id === id ? view.shown.review : undefined;
   return {
     send: ({ text }) => view.shown.send(text).catch(giveBack(text)),
     sendToBackground: ({ text }) =>
       controller.folders.tasks.add(text, view.shown).catch(giveBack(text)),
-    typed: ({ chatId, field, text }) =>
-      controller.folders.chats.all.get(chatId)?.unsent.type(field, text),
+    typed({ chatId, field, text }) {
+      controller.folders.chats.all.get(chatId)?.unsent.type(field, text);
+      if (field.startsWith(COMMENT_PREFIX)) controller.refresh();
+    },
     stop: () => view.shown.session.stop(),
     resume: () => view.shown.session.resume(),
     showEarlier: ({ before }) => view.feed.sendEarlier(before),
@@ -69,10 +59,30 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       const { approval } = view.shown.questions;
       if (approval?.request.id === id) approval.answer(answer);
     },
-    decide: ({ id, decision, ...scope }) => editors.find(id)?.review.decide(decision, scope),
-    finishReview: ({ id, accept, reason }) => editors.find(id)?.finish(accept, reason),
-    openDiff: ({ id, path }) => editors.sideBySide.open(id, path),
-    openFile: ({ path, line }) => openFile(controller, view, path, line),
+    answerQuestion({ id, answer }) {
+      const { question } = view.shown.questions;
+      if (question?.id === id) question.answer(answer.trim() || undefined);
+    },
+    decide: ({ id, decision, ...scope }) => reviewOf(id)?.review.decide(decision, scope),
+    finishReview: ({ id, accept }) => reviewOf(id)?.finish(accept),
+    sendComments: ({ id }) => reviewOf(id)?.sendComments(),
+    unfold: ({ id, path, isOpen }) => reviewOf(id)?.unfold(path, isOpen),
+    openAll({ id, sinceLastLook }) {
+      const open = reviewOf(id);
+      return open && editors.sideBySide.openAll(open, sinceLastLook ? 'earlier' : 'base');
+    },
+    openDiff({ id, path }) {
+      const [open, file] = [reviewOf(id), reviewOf(id)?.review.file(path)];
+      return open && file && editors.sideBySide.open(open, file);
+    },
+    openFile: ({ path, line }) => openFile(editors, view.shown, path, line),
+    async findLinks({ names }) {
+      const files = await filesNamed(view.shown, names);
+      view.post({
+        type: 'links',
+        found: [...files].map(([name, paths]) => [name, paths.length > 0]),
+      });
+    },
     async setReview({ review }) {
       const { chat } = view.shown.session;
       if (chat.ledger.acceptsEdits !== (review === 'auto')) {
@@ -96,7 +106,6 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     stopCheck: () => view.shown.session.checker.stop(),
     chooseChecks: () => chooseChecks(controller),
     useChecks: ({ checks }) => useChecks(controller, checks),
-    rework: ({ path, hunk, comment }) => view.shown.draftPanel.rework(path, hunk, comment),
     answerInstall: ({ run }) => view.shown.draftPanel.answerInstall(run),
     previewRewind: ({ seq }) => view.shown.rewinder.open(seq),
     async rewind({ scope }) {
@@ -108,38 +117,35 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     undoRewind: ({ seq }) => undoRewind(view.shown.session, seq),
     revertEdit: ({ seq, paths }) => revertEdit(view.shown.session, seq, paths),
     setMode: ({ mode }) => view.shown.setMode(mode),
-    async carryOutPlan() {
-      view.shown.leaveReadOnly();
-      await view.shown.send('Carry out this plan.');
-    },
+    openPlan: () => openPlan(view.shown),
+    carryOutPlan: () => carryOutPlan(view.shown),
     manageTrust: () => vscode.commands.executeCommand('workbench.trust.manage'),
     async saveFiles() {
       const { workspace } = view.shown.host;
       for (const path of workspace.unsaved()) await workspace.documentOf(path)?.save();
     },
-    openOutput: ({ file }) => showOutput(join(view.shown.session.jobs.folder, file)),
-    stopJob: ({ id }) => view.shown.session.jobs.get(id).end('stopped'),
+    openOutput: ({ file }) => showOutput(view.shown.session, file),
+    stopJob: ({ id }) => view.shown.session.jobs.dismiss(id),
     checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
     async suggest({ word }) {
       const suggestions = await suggest(view.shown.host, word).catch(traced('Suggesting', []));
       view.post({ type: 'suggestions', word, suggestions });
     },
-    mention: async (mention) =>
-      view.shown.attach(
-        await attachmentFor(view.shown.host, mention, view.shown.session.window?.size),
+    async mention(mention) {
+      const { shown } = view;
+      shown.attach(await attachmentFor(shown, mention));
+    },
+    attachFile: (file) => attachFile(view.shown, file),
+    attachUris: ({ uris }) =>
+      attachUris(
+        view.shown,
+        uris.map((uri) => vscode.Uri.parse(uri)),
       ),
-    attachImage({ image }) {
-      const attachment = Attachment.safeParse({
-        label: `Image ${sha256(image).slice(0, 4)}`,
-        image,
-      }).data;
-      if (!attachment) throw new Problem('Paste a PNG, JPEG, GIF or WebP image of at most 5 MB.');
-      view.shown.attach(attachment);
+    async openFinding({ seq }) {
+      const { path, line } = await findingNow({ open: view.shown, seq });
+      await openFile(editors, view.shown, path, line);
     },
-    fixFinding(finding) {
-      controller.findings.remove(finding);
-      return controller.fix(finding);
-    },
+    fixFinding: ({ seq }) => fixFinding(controller, { open: view.shown, seq }),
     restartServer: ({ name }) => view.shown.host.servers.restart(name),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),

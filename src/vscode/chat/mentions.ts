@@ -1,28 +1,31 @@
 import * as vscode from 'vscode';
-import type { Attachment } from '../../chat/attachment';
+import type { Attachment, Mention } from '../../chat/attachment';
 import {
-  diffAttachment,
-  fileAttachment,
+  attachmentOf,
   fitted,
-  folderAttachment,
   mentionableFiles,
+  mentionNamed,
+  typedNames,
 } from '../../session/mentions';
+import { findLine } from '../../text/find-line';
+import { bareLines } from '../../text/lines';
 import type { Files } from '../../tools/files';
-import { Problem } from '../../util/errors';
-import type { Mention } from '../../webview/protocol';
+import { messageOf, Problem } from '../../util/errors';
+import { uniqueBy } from '../../util/lists';
 import { problemsIn, problemText } from '../host/diagnostics';
 import type { EditorHost } from '../host/editor-host';
+import { inert } from '../report';
+import type { OpenChat } from './open-chat';
 
 export async function filesOf({ workspace }: EditorHost): Promise<Files> {
   return mentionableFiles(workspace, await workspace.boundary());
 }
 
-async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Promise<Attachment> {
+async function contentOf(host: EditorHost, mention: Mention): Promise<Attachment> {
   const files = await filesOf(host);
-  const { boundary } = files;
-  if (kind === 'problems') {
+  if (mention.kind === 'problems') {
     const problems = problemsIn(host.workspace, vscode.DiagnosticSeverity.Warning).filter(
-      (problem) => !boundary.isHidden(problem.path),
+      (problem) => !files.boundary.isHidden(problem.path),
     );
     return {
       label: 'Problems',
@@ -30,19 +33,54 @@ async function contentOf(host: EditorHost, { kind, path, lines }: Mention): Prom
         problems.map(problemText).join('\n') || 'The editor lists none. It checks only open files.',
     };
   }
-  if (kind === 'diff') {
-    if (!vscode.workspace.isTrusted) {
-      throw new Problem('The diff needs git, which needs a trusted workspace.');
-    }
-    return diffAttachment(files);
+  if (mention.kind === 'diff' && !vscode.workspace.isTrusted) {
+    throw new Problem('The diff needs git, which needs a trusted workspace.');
   }
-  return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
+  return attachmentOf(files, mention);
 }
 
 export async function attachmentFor(
-  host: EditorHost,
+  { host, session }: OpenChat,
   mention: Mention,
-  window: number | undefined,
 ): Promise<Attachment> {
-  return fitted(await contentOf(host, mention), window);
+  return { ...fitted(await contentOf(host, mention), session.window?.size), mention };
+}
+
+/** As it reads now. Lines that have only moved are followed. */
+export async function readAgain(open: OpenChat, attachment: Attachment): Promise<Attachment> {
+  const { mention, text = '' } = attachment;
+  if (!mention) return attachment;
+  if (!mention.lines) return attachmentFor(open, mention);
+  const [first, last] = mention.lines;
+  const file = await (await filesOf(open.host)).openExisting(mention.path, 'read');
+  const now = findLine(bareLines(file.text), text.split('\n'), first) ?? first;
+  return attachmentFor(open, { ...mention, lines: [now, now + last - first] });
+}
+
+/** What goes with a message: its chips as they read now, and what its `@` words name. */
+export async function attachmentsToSend(
+  open: OpenChat,
+  text: string,
+  chips: Attachment[],
+): Promise<Attachment[]> {
+  const attachments: Attachment[] = [];
+  for (const chip of chips) {
+    const fresh = await readAgain(open, chip).catch((error) => {
+      throw new Problem(
+        `${chip.label} cannot be attached, so nothing was sent. ${messageOf(error)}`,
+      );
+    });
+    attachments.push(fresh);
+  }
+  for (const name of typedNames(text)) {
+    try {
+      const mention =
+        (await mentionNamed(await filesOf(open.host), name)) ??
+        (name === 'problems' ? { kind: 'problems' as const, path: '' } : undefined);
+      if (mention) attachments.push(await attachmentFor(open, mention));
+    } catch (error) {
+      void vscode.window.showWarningMessage(inert(`@${name} is not attached: ${messageOf(error)}`));
+    }
+  }
+  return uniqueBy(attachments, ({ label }) => label);
 }

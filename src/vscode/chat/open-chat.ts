@@ -6,11 +6,14 @@ import type { Host, Settings } from '../../session/host';
 import { Session } from '../../session/session';
 import { submit } from '../../session/slash';
 import { taskSettings, type Work } from '../../tasks/run-task';
+import { Serial } from '../../util/async';
 import type { EditorHost } from '../host/editor-host';
-import { type OpenReview, Questions } from '../host/questions';
+import { Questions } from '../host/questions';
 import { setting } from '../host/settings';
 import { DraftPanel } from '../review/draft-panel';
+import type { OpenReview } from '../review/open-review';
 import { FileFollower } from './file-follower';
+import { attachmentsToSend, readAgain } from './mentions';
 import { Rewinder } from './rewinder';
 
 export type ChatStatus = 'working' | 'waiting' | 'done' | 'failed' | 'paused';
@@ -25,6 +28,8 @@ export class OpenChat {
   work: Work | undefined;
   private follower: FileFollower | undefined;
   private views = 0;
+  /** Messages keep their order, however long their attachments take to read. */
+  private readonly reading = new Serial();
 
   constructor(
     readonly host: EditorHost,
@@ -32,11 +37,12 @@ export class OpenChat {
     readonly unsent: Unsent,
     private readonly onChange: () => void,
   ) {
-    this.questions = new Questions(chat, unsent);
+    const desk = { chat, unsent, onChange };
+    this.questions = new Questions(desk);
     const session = new Session(this.hostOf(host), chat);
     this.session = session;
     this.rewinder = new Rewinder(session, onChange);
-    this.draftPanel = new DraftPanel(session, onChange);
+    this.draftPanel = new DraftPanel(session, desk);
     const sources = [
       session.changed,
       session.jobs.changed,
@@ -60,7 +66,7 @@ export class OpenChat {
   }
 
   get status(): ChatStatus {
-    if (this.questions.approval || this.review) return 'waiting';
+    if (this.questions.approval || this.questions.question || this.review) return 'waiting';
     if (this.session.isRunning) return 'working';
     const outcome = this.chat.events.findLast((event) => event.type === 'end')?.outcome;
     if (this.chat.ledger.isOpen) return 'paused';
@@ -70,6 +76,10 @@ export class OpenChat {
   /** Until then, the verdict is not known. */
   get hasLooked(): boolean {
     return this.follower?.hasLooked ?? false;
+  }
+
+  get isWatched(): boolean {
+    return this.views > 0;
   }
 
   /** For a view. The files are followed only while there is one. Returns the way to detach. */
@@ -99,12 +109,34 @@ export class OpenChat {
     if (this.mode === 'read-only') this.setMode(earlier ?? 'standard');
   }
 
-  async send(text: string): Promise<void> {
-    const { attachments } = this.unsent;
+  send(text: string): Promise<unknown> {
+    return this.sendWith(text, (attachments) => submit(this.session, text, attachments));
+  }
+
+  /** Gives a message its attachments. If it cannot be sent, they are chips again. */
+  async sendWith<T>(text: string, send: (attachments: Attachment[]) => Promise<T>): Promise<T> {
+    const chips = this.unsent.attachments;
     this.unsent.attach([]);
-    await submit(this.session, text, attachments).catch((error) => {
-      this.attach(...attachments);
+    this.onChange();
+    try {
+      return await send(await this.reading.run(() => attachmentsToSend(this, text, chips)));
+    } catch (error) {
+      this.attach(...chips);
       throw error;
+    }
+  }
+
+  /** Call it when a file has changed, so that its chips say what would be sent. */
+  followChips(path: string | undefined): Promise<void> {
+    return this.reading.run(async () => {
+      for (const chip of this.unsent.attachments.filter(
+        ({ mention }) => path && mention?.path === path,
+      )) {
+        // If it cannot be read, sending says so.
+        const fresh = await readAgain(this, chip).catch(() => chip);
+        this.unsent.attach(this.unsent.attachments.map((one) => (one === chip ? fresh : one)));
+        if (fresh.label !== chip.label) this.onChange();
+      }
     });
   }
 
@@ -146,6 +178,7 @@ export class OpenChat {
       checks,
       allowInWorkspace,
       approver: this.questions,
+      setPlanning: (isPlanning) => (isPlanning ? this.setMode('read-only') : this.leaveReadOnly()),
       settings: () => this.settings(),
       model: () => editor.model(),
       // Their tools would act outside a task's draft.

@@ -2,10 +2,12 @@ import { Review } from '../../changes/review';
 import type { EventOf } from '../../chat/events';
 import { previewRewind, type RewindScope, rewind, rewindWarnings } from '../../session/rewind';
 import type { Session } from '../../session/session';
+import type { RewindView } from '../../webview/protocol';
+import type { Change } from '../../workspace/workspace';
 
 /** A rewind between its preview and the user's yes. */
 export class Rewinder {
-  preview: { seq: number; review: Review } | undefined;
+  preview: { view: RewindView; changes: Change[] } | undefined;
 
   constructor(
     private readonly session: Session,
@@ -22,8 +24,8 @@ export class Rewinder {
       (error: Error) => ({ changes: [], warnings: [error.message] }),
     );
     const review = await Review.open('rewind', changes, session.host.workspace);
-    review.warnings.push(...warnings);
-    this.preview = { seq, review };
+    const files = review.files.map((file) => file.view());
+    this.preview = { view: { seq, files, warnings, contested: review.contested }, changes };
     this.onChange();
   }
 
@@ -36,13 +38,11 @@ export class Rewinder {
   /** Returns the message, if the chat has lost it, to be edited and sent again. */
   async confirm(scope: RewindScope): Promise<EventOf<'user'> | undefined> {
     if (!this.preview) return undefined;
-    const { seq, review } = this.preview;
-    await rewind(
-      this.session,
-      seq,
-      scope,
-      review.files.map(({ change }) => change),
-    );
+    const {
+      view: { seq },
+      changes,
+    } = this.preview;
+    await rewind(this.session, seq, scope, changes);
     const message = this.session.chat.events.find((event) => event.seq === seq);
     return scope !== 'files' && message?.type === 'user' ? message : undefined;
   }

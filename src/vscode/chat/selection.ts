@@ -1,14 +1,17 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../../chat/attachment';
-import { clipMiddle } from '../../util/text';
-import type { EditorHost } from '../host/editor-host';
+import { fitted } from '../../session/mentions';
 import { inert } from '../report';
+import { attachmentFor } from './mentions';
+import type { OpenChat } from './open-chat';
 
-const MAX_SELECTION_CHARS = 40_000;
+/** From 1. A selection that ends at the start of a line does not have that line. */
+export function selectedLines({ start, end }: vscode.Selection): [first: number, last: number] {
+  return [start.line + 1, Math.max(start.line + 1, end.line + (end.character > 0 ? 1 : 0))];
+}
 
-export async function selectionAttachment({
-  workspace,
-}: EditorHost): Promise<Attachment | undefined> {
+export async function selectionAttachment(open: OpenChat): Promise<Attachment | undefined> {
+  const { workspace } = open.host;
   const editor = vscode.window.activeTextEditor;
   if (!editor || editor.selection.isEmpty) return undefined;
   const { document, selection } = editor;
@@ -19,11 +22,8 @@ export async function selectionAttachment({
     );
     return undefined;
   }
-  const first = selection.start.line + 1;
-  const last = selection.end.line + (selection.end.character > 0 ? 1 : 0);
-  const name = path ?? document.uri.path.split('/').at(-1);
-  return {
-    label: `${name}:${last > first ? `${first}-${last}` : first}`,
-    text: clipMiddle(document.getText(selection), MAX_SELECTION_CHARS),
-  };
+  const lines = selectedLines(selection);
+  if (path) return attachmentFor(open, { kind: 'file', path, lines });
+  const label = `${document.uri.path.split('/').at(-1)}:${[...new Set(lines)].join('-')}`;
+  return fitted({ label, text: document.getText(selection) }, open.session.window?.size);
 }

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
+import type { Mention } from '../../chat/attachment';
 import { listFiles } from '../../session/mentions';
 import { slashCommands } from '../../session/slash';
 import type { Files } from '../../tools/files';
 import { within } from '../../util/async';
 import { traced } from '../../util/trace';
-import type { Mention, Suggestion } from '../../webview/protocol';
+import type { Suggestion } from '../../webview/protocol';
 import { ancestorsOf } from '../../workspace/paths';
 import type { EditorHost } from '../host/editor-host';
 import { filesOf } from './mentions';

@@ -1,26 +1,18 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { FileDiff } from '../../changes/diff-view';
-import type { FileReview } from '../../changes/file-review';
-import type { Review } from '../../changes/review';
 import { CHECK_TOOL } from '../../chat/events';
 import { titleOf } from '../../checks/check';
+import type { Job } from '../../exec/process/job';
 import type { Session } from '../../session/session';
-import { joinLines } from '../../util/text';
-import type { ReviewView, ViewState } from '../../webview/protocol';
+import type { ViewState } from '../../webview/protocol';
 import type { Controller } from '../controller';
+import { reviewView } from '../review/review-view';
 import type { ChatView } from './chat-view';
 
-const views = new WeakMap<FileReview, FileDiff>();
-
-function viewOf(file: FileReview): FileDiff {
-  const view = views.get(file) ?? file.view();
-  views.set(file, view);
-  return view;
-}
-
-function reviewView({ id, files, decisions, warnings, contested }: Review): ReviewView {
-  return { id, files: files.map(viewOf), decisions, warnings, contested };
+function endingOf({ result }: Job): string | undefined {
+  if (!result) return undefined;
+  if (result.exitCode !== null) return `Ended with exit code ${result.exitCode}`;
+  return result.cause === 'flooded' ? 'Ended: its output passed 1 GB' : 'Ended by a signal';
 }
 
 function runningCheck({ chat, checker }: Session): ViewState['checking'] {
@@ -38,9 +30,9 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
   const { shown } = view;
   const { host, session, rewinder, draftPanel, unsent } = shown;
   const { chat, isRunning } = session;
-  const { approval, edit } = shown.questions;
+  const { approval, question, edit } = shown.questions;
   const mode = vscode.workspace.isTrusted ? shown.mode : 'read-only';
-  const draft = draftPanel.open?.review;
+  const draft = draftPanel.open;
   const drafting = shown.reviewMode === 'draft' || shown.work !== undefined || session.draft.exists;
   const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
   return {
@@ -63,17 +55,23 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
       ...approval.request,
       unsaved: approval.request.unsaved.filter((path) => host.workspace.unsaved().includes(path)),
     },
+    question: question && {
+      id: question.id,
+      question: question.question,
+      choices: question.choices,
+    },
     mode,
     trusted: vscode.workspace.isTrusted,
     plan: chat.ledger.plan,
     context: chat.ledger.context,
     usage: chat.ledger.usage,
     sandboxProblem: mode === 'restricted' ? probe?.problem : undefined,
-    servers: host.servers.all.map(({ entry, state, problem, stderr, tools }) => ({
-      name: entry.name,
-      state,
-      log: joinLines(problem, stderr),
-      tools: tools.length,
+    servers: host.servers.all.map((server) => ({
+      name: server.entry.name,
+      state: server.state,
+      cause: server.state === 'failed' ? server.cause : undefined,
+      log: server.stderr,
+      tools: server.tools.length,
     })),
     drafting,
     draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
@@ -83,14 +81,14 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
     checksOffer: host.workspaceChecks.offer,
     checking: runningCheck(session),
     installs: draftPanel.installs,
-    jobs: session.jobs.running
-      .filter((job) => job.isBackground)
-      .map(({ id, command, output }) => ({ id, command, outputFile: basename(output.file) })),
-    review: edit && reviewView(edit.review),
+    jobs: session.jobs.shown.map((job) => ({
+      id: job.id,
+      command: job.command,
+      outputFile: basename(job.output.file),
+      ending: endingOf(job),
+    })),
+    review: edit && reviewView(edit),
     acceptsEdits: chat.ledger.acceptsEdits,
-    rewind: rewinder.preview && {
-      ...reviewView(rewinder.preview.review),
-      seq: rewinder.preview.seq,
-    },
+    rewind: rewinder.preview?.view,
   };
 }

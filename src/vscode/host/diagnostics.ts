@@ -4,7 +4,7 @@ import { FileReview } from '../../changes/file-review';
 import type { LanguageService } from '../../code/language';
 import { joinLines, oneLine } from '../../util/text';
 import type { Change } from '../../workspace/workspace';
-import { uriOfTab } from '../review/uris';
+import { urisOfTab } from '../review/uris';
 import type { EditorWorkspace } from './editor-workspace';
 
 const WAIT_MS = 2000;
@@ -52,7 +52,7 @@ function without(problems: EditorProblem[], known: EditorProblem[]): EditorProbl
 function tabsOf(uri: vscode.Uri): vscode.Tab[] {
   return vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
-    .filter((tab) => uriOfTab(tab)?.toString() === uri.toString());
+    .filter((tab) => urisOfTab(tab).map(String).includes(uri.toString()));
 }
 
 function describe(errors: EditorProblem[], opened: FileReview[]): string {

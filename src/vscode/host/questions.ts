@@ -1,35 +1,40 @@
 import { basename, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { BlobStore } from '../../changes/blobs';
+import { commentsAmong, commentsText } from '../../changes/comments';
 import type { Review } from '../../changes/review';
-import type { Chat } from '../../chat/chat';
-import type { Unsent } from '../../chat/unsent';
-import type { Approval, ApprovalRequest, Approver } from '../../policy/approver';
+import type { Approval, ApprovalRequest, Approver, Question } from '../../policy/approver';
 import { deferred, onAbort } from '../../util/async';
 import { newId } from '../../util/hash';
 import { Listeners } from '../../util/listeners';
 import { removeTree } from '../../util/remove-tree';
 import { writeWhole } from '../../util/stored';
 import { traced } from '../../util/trace';
+import { type Desk, OpenReview } from '../review/open-review';
 
-/** A review that the user can act on, in the chat or in the editor. */
-export interface OpenReview {
-  review: Review;
-  finish(accept: boolean, reason?: string): unknown;
-}
+const EDIT_KEY = 'edit.';
+const REWORK = 'Make the change again, as these comments on it say.';
 
 /** What one chat is waiting for. It lives in the host, so no tab or view can lose it. */
 export class Questions implements Approver {
   readonly changed = new Listeners();
   approval: { request: ApprovalRequest; answer(approval: Approval): void } | undefined;
+  question: (Question & { answer(text: string | undefined): void }) | undefined;
   edit: OpenReview | undefined;
 
-  constructor(
-    private readonly chat: Chat,
-    private readonly unsent: Unsent,
-  ) {
+  constructor(private readonly desk: Desk) {
+    const { chat } = desk;
     chat.onEvent.add(({ type }) => {
-      if (type === 'end' && !chat.isSealed) this.keepRewrites().catch(traced('Keeping a rewrite'));
+      if (type === 'end' && !chat.isSealed)
+        this.keepTyping().catch(traced('Keeping what was typed'));
     });
+  }
+
+  async ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
+    const answer = deferred<string | undefined>();
+    this.question = { ...question, answer: answer.resolve };
+    await this.waitFor(question.id, answer.promise, signal, () => answer.resolve(undefined));
+    return answer.promise;
   }
 
   async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
@@ -43,12 +48,14 @@ export class Questions implements Approver {
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
     const reason = deferred<string | undefined>();
-    const finish = (accept: boolean, text?: string): void => {
+    const conclude = async (accept: boolean, text: string | undefined): Promise<boolean> => {
       review.conclude(accept);
       reason.resolve(text);
+      return true;
     };
     const forget = await this.keepDecisions(review);
-    this.edit = { review, finish };
+    const rework = (comments: string): unknown => conclude(false, `${REWORK}\n\n${comments}`);
+    this.edit = new OpenReview(review, this.desk, { conclude, rework });
     review.changed.add(() => this.changed.notify());
     await this.waitFor(review.id, reason.promise, signal, () => reason.resolve(undefined));
     if (review.isDecided) await forget().catch(traced('Removing a decided edit'));
@@ -57,9 +64,10 @@ export class Questions implements Approver {
 
   /** Ticks and rewrites outlast a restart, after which the same edit is proposed again. */
   private async keepDecisions(review: Review): Promise<() => Promise<void>> {
-    const { chat, unsent } = this;
+    const { chat, unsent } = this.desk;
     // A server may use a call's id again after a rewind.
     const draft = `${review.id} ${chat.events.findLast(({ type }) => type === 'reply')?.seq}`;
+    review.key = `${EDIT_KEY}${chat.id} ${draft}`;
     const prefix = `rewrite ${draft} `;
     const rewrites = (): [string, string][] =>
       Object.entries(unsent.fields).filter(([field]) => field.startsWith(prefix));
@@ -89,8 +97,14 @@ export class Questions implements Approver {
   }
 
   /** After Stop, or if the edit could not be proposed again, what the user typed is in no review. */
-  private async keepRewrites(): Promise<void> {
-    const { chat, unsent } = this;
+  private async keepTyping(): Promise<void> {
+    const { chat, unsent } = this.desk;
+    const comments = commentsAmong(unsent.fields, (key) => key.startsWith(EDIT_KEY));
+    if (comments.length > 0) {
+      for (const { field } of comments) unsent.type(field, '');
+      await setImmediate();
+      chat.tellUser(`Your comments were not sent:\n${commentsText(comments)}`);
+    }
     for (const [field, text] of Object.entries(unsent.fields)) {
       const path = /^rewrite .*? (?:[0-9a-f]{64}|absent) (.*)/s.exec(field)?.[1];
       if (!path) continue;
@@ -109,12 +123,13 @@ export class Questions implements Approver {
   ): Promise<void> {
     const stopListening = onAbort(signal, giveUp);
     if (!signal.aborted) {
-      this.chat.emit({ type: 'waiting', id });
+      this.desk.chat.emit({ type: 'waiting', id });
       this.changed.notify();
     }
     await answer;
     stopListening();
     this.approval = undefined;
+    this.question = undefined;
     this.edit = undefined;
     this.changed.notify();
   }

@@ -3,63 +3,85 @@ import type { Decision } from '../../changes/diff-view';
 import type { FileReview } from '../../changes/file-review';
 import { command } from '../report';
 import type { ReviewEditors } from './editors';
-import { inlineLayout } from './inline-layout';
+import type { Clicked } from './inline';
+import type { OpenReview } from './open-review';
+import { hunkAbove } from './positions';
 
-interface SourcePosition {
+// The second click of a double click would land on the lens that has taken the first one's place.
+const DOUBLE_CLICK_MS = 500;
+
+interface Position {
+  open: OpenReview;
   file: FileReview;
   hunk: number;
 }
 
 /** The commands behind the lenses, the title bar and the keys. */
 export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
-  const { inline } = editors;
+  let finishedByClickAt = 0;
 
-  const atCursor = (): (SourcePosition & { isAbove: boolean }) | undefined => {
+  const atCursor = (): (Position & { isAbove: boolean }) | undefined => {
     const editor = vscode.window.activeTextEditor;
-    const file = inline.fileOf(editor?.document.uri);
-    if (!editor || !file) return undefined;
-    const last = inlineLayout(file).hunks.findLastIndex(
-      ({ line }) => line <= editor.selection.active.line,
-    );
-    return { file, hunk: Math.max(0, last), isAbove: last === -1 };
+    const shown = editors.find(editor?.document.uri);
+    if (!editor || !shown) return undefined;
+    const last = hunkAbove(shown, editor.selection.active.line);
+    return { ...shown, hunk: Math.max(0, last), isAbove: last === -1 };
   };
 
-  const move = async (by: 1 | -1, onlyPending = false): Promise<void> => {
-    const review = editors.current()?.review;
-    if (!review) return;
-    const places = review.files.flatMap((file) => file.hunks.map((_, hunk) => ({ file, hunk })));
-    const from = atCursor();
+  const atLens = ({ uri, id, hunk }: Clicked): Position | undefined => {
+    const shown = editors.find(uri);
+    const isMeant =
+      shown?.open.review.id === id && Date.now() - finishedByClickAt > DOUBLE_CLICK_MS;
+    return isMeant ? { ...shown, hunk } : undefined;
+  };
+
+  /** To the next hunk that is undecided, in any file. Once none is, to the next. */
+  const move = async (by: 1 | -1, from = atCursor()): Promise<void> => {
+    const open = from?.open ?? editors.current;
+    if (!open) return;
+    const places = open.files.flatMap((file) => file.decisions.map((_, hunk) => ({ file, hunk })));
+    if (by === -1) places.reverse();
     const index = places.findIndex(({ file, hunk }) => file === from?.file && hunk === from.hunk);
-    const start = from?.isAbove && by === 1 ? index : index + by;
-    const next = [...places.slice(start), ...places.slice(0, start)].find(
-      ({ file, hunk }) => !onlyPending || file.decisions[hunk] === 'pending',
-    );
-    if (next) await inline.show(review.id, next.file, next.hunk, {});
+    const start = from?.isAbove && by === 1 ? index : index + 1;
+    const ahead = [...places.slice(start), ...places.slice(0, start)];
+    const next = ahead.find(({ file, hunk }) => file.decisions[hunk] === 'pending') ?? ahead[0];
+    if (next) await editors.inline.show(open, next.file, next.hunk, {});
   };
 
-  const decide = (decision: Decision) => async (uri?: vscode.Uri, clicked?: number) => {
-    const open = editors.current();
-    const place = clicked === undefined ? atCursor() : { file: inline.fileOf(uri), hunk: clicked };
-    if (!open || !place?.file) return;
-    open.review.decide(decision, { path: place.file.path, hunk: place.hunk });
-    if (open.review.isDecided) return open.finish(true);
-    if (clicked !== undefined) return;
-    await inline.untilCurrent(open.review.id, place.file);
-    await move(1, true);
+  const decide = (decision: Decision) => async (clicked?: Clicked | vscode.Uri) => {
+    const lens = clicked instanceof vscode.Uri ? undefined : clicked;
+    const place = lens ? atLens(lens) : atCursor();
+    if (!place) return;
+    const { open, file, hunk } = place;
+    open.review.decide(decision, { path: file.path, hunk });
+    if (open.review.isDecided) {
+      if (lens) finishedByClickAt = Date.now();
+      return open.finish(true);
+    }
+    if (!lens && decision !== 'pending') await move(1, { ...place, isAbove: false });
   };
 
   return [
     command('acceptHunk', decide('accepted')),
     command('rejectHunk', decide('rejected')),
     command('reopenHunk', decide('pending')),
-    command('acceptAll', () => editors.current()?.finish(true)),
-    command('rejectAll', () => editors.current()?.finish(false)),
+    command('acceptAll', (uri?: vscode.Uri) =>
+      (editors.find(uri)?.open ?? editors.current)?.finish(true),
+    ),
+    command('rejectAll', (uri?: vscode.Uri) =>
+      (editors.find(uri)?.open ?? editors.current)?.finish(false),
+    ),
+    command('sendComments', () => editors.current?.sendComments()),
     command('nextHunk', () => move(1)),
     command('previousHunk', () => move(-1)),
+    command(
+      'openAll',
+      () => editors.current && editors.sideBySide.openAll(editors.current, 'base'),
+    ),
     command('openDiff', async () => {
-      const review = editors.current()?.review;
-      const file = atCursor()?.file ?? review?.files[0];
-      if (review && file) await editors.sideBySide.open(review.id, file.path);
+      const open = editors.current;
+      const file = atCursor()?.file ?? open?.files[0];
+      if (open && file) await editors.sideBySide.open(open, file);
     }),
   ];
 }

@@ -1,48 +1,57 @@
-import { hunkText } from '../../changes/diff-text';
 import type { Session } from '../../session/session';
 import { installForReal, settleDraft } from '../../session/settle-draft';
-import type { OpenReview } from '../host/questions';
+import { type Desk, OpenReview } from './open-review';
+
+const REWORK = 'Rework your draft as these comments on it say, and leave the rest as it is.';
 
 /** A session's draft in the editor: it takes the user's decisions. */
 export class DraftPanel {
   /** Installs that an accepted draft still needs, until the user answers. */
   installs: string[] = [];
+  private last: OpenReview | undefined;
 
   constructor(
     private readonly session: Session,
-    private readonly onChange: () => void,
-  ) {}
+    private readonly desk: Desk,
+  ) {
+    // Each round starts with its own files unfolded.
+    desk.chat.onEvent.add(({ type }) => type === 'looked' && this.last?.folds.clear());
+  }
 
   /** The draft is under review between turns. */
   get open(): OpenReview | undefined {
-    const { review } = this.session.draft;
-    if (!review || this.session.isInTurn) return undefined;
-    return { review, finish: (accept, reason) => this.finish(accept, reason) };
-  }
-
-  async rework(path: string, index: number, comment: string): Promise<void> {
-    const file = this.open?.review.file(path);
-    const hunk = file?.hunks[index];
-    if (!file || !hunk) return;
-    await this.session.send({
-      text: comment,
-      expanded: `Rework only this hunk of your draft, and leave the rest as it is. ${comment}`,
-      attachments: [
-        { label: `${path}:${hunk.newStart + 1}`, text: hunkText(file.hunkView(hunk, 200)) },
-      ],
-    });
+    const { session, last } = this;
+    const { review, sinceLastLook } = session.draft;
+    if (!review || session.isInTurn) return undefined;
+    if (last?.review === review) return last;
+    this.last = new OpenReview(
+      review,
+      this.desk,
+      {
+        conclude: (accept, reason) => this.conclude(accept, reason),
+        rework(text) {
+          session.assertIdle();
+          return session.send({ text, expanded: `${REWORK}\n\n${text}`, attachments: [] });
+        },
+      },
+      sinceLastLook,
+    );
+    if (last?.review.key === review.key) this.last.folds = last.folds;
+    return this.last;
   }
 
   async answerInstall(run: boolean): Promise<void> {
     const commands = this.installs.splice(0);
-    this.onChange();
+    this.desk.onChange();
     if (run) await installForReal(this.session, commands);
   }
 
-  private async finish(accept: boolean, reason: string | undefined): Promise<void> {
-    if (this.session.isRunning) return;
+  private async conclude(accept: boolean, reason: string | undefined): Promise<boolean> {
+    this.session.assertIdle();
     this.session.draft.review?.conclude(accept);
-    this.installs = (await settleDraft(this.session, reason)).installs;
-    this.onChange();
+    const { settled, installs } = await settleDraft(this.session, reason);
+    this.installs = installs;
+    this.desk.onChange();
+    return settled;
   }
 }

@@ -1,76 +1,136 @@
 import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
-import type { Review } from '../../changes/review';
 import { Serial } from '../../util/async';
-import type { OpenReview } from '../host/questions';
+import { reporting } from '../report';
+import { CommentThreads } from './comment-threads';
 import { InlineReview } from './inline';
+import { Marks } from './marks';
+import type { OpenReview } from './open-review';
+import { type FindShown, shownAt } from './shown';
 import { SideBySide } from './side-by-side';
-import { addressOf, uriOfTab } from './uris';
+import { addressOf, urisOfTab } from './uris';
 
-/** Shows the open review in editor tabs. The tabs are only views: closing one decides nothing. */
+/** The reviews that have tabs. */
+export interface Reviews {
+  /** That of the chat in use. */
+  ofChat: OpenReview | undefined;
+  /** That of Edit Here. */
+  inPlace: OpenReview | undefined;
+}
+
+const IN_PLACE_LENSES = { Refine: 'refineHere', 'Continue in chat': 'continueInChat' };
+
+/** Shows the open reviews in editor tabs. The tabs are only views: closing one decides nothing. */
 export class ReviewEditors {
-  readonly sideBySide = new SideBySide((id) => this.find(id)?.review);
-  readonly inline = new InlineReview((id) => this.find(id)?.review);
+  readonly find: FindShown = (uri) => shownAt(uri, this.all);
+  readonly sideBySide = new SideBySide(this.find);
+  readonly inline = new InlineReview(this.find, (open) =>
+    open === this.reviews().inPlace ? IN_PLACE_LENSES : {},
+  );
+  private readonly marks = new Marks(this.find);
+  private readonly threads = new CommentThreads(this.find);
   private readonly updates = new Serial();
-  private shown: { review?: Review; files?: FileReview[]; decisions?: string } = {};
+  private shown = { keys: [] as string[], files: [] as FileReview[], decisions: '', context: '' };
 
-  constructor(readonly current: () => OpenReview | undefined) {}
+  constructor(private readonly reviews: () => Reviews) {}
+
+  /** The one in the active tab, or else the chat's. */
+  get current(): OpenReview | undefined {
+    return this.find(vscode.window.activeTextEditor?.document.uri)?.open ?? this.all[0];
+  }
 
   register(): vscode.Disposable[] {
-    return [...this.sideBySide.register(), ...this.inline.register()];
+    return [
+      ...this.sideBySide.register(),
+      ...this.inline.register(),
+      ...this.threads.register(),
+      this.marks,
+      vscode.window.onDidChangeVisibleTextEditors(() => this.draw()),
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document }) => addressOf(document.uri) && this.draw(),
+      ),
+      vscode.window.onDidChangeActiveTextEditor((editor) => {
+        const { open, file } = this.find(editor?.document.uri) ?? {};
+        if (open && file) void reporting(() => open.setViewed(file, true));
+      }),
+    ];
   }
 
-  find(id: string): OpenReview | undefined {
-    const open = this.current();
-    return open?.review.id === id ? open : undefined;
-  }
-
-  /** Follows the review as it opens, changes and ends. */
+  /** Follows the reviews as they open, change and end. */
   update(): Promise<void> {
     return this.updates.run(async () => {
-      const review = this.current()?.review;
-      const earlier = this.shown;
-      this.shown = {
-        review,
-        files: review?.files.slice(),
-        decisions: review?.decisions.join(),
+      const { all, shown: earlier } = this;
+      const files = all.flatMap(({ review }) => review.files);
+      const context = {
+        reviewing: all.length > 0,
+        reviewsFiles: (this.reviews().ofChat?.files.length ?? 0) > 1,
+        editsInPlace: this.reviews().inPlace !== undefined,
+        hasComments: all.some(({ comments }) => comments.length > 0),
       };
-      if (review !== earlier.review) {
-        await vscode.commands.executeCommand(
-          'setContext',
-          'redline.reviewing',
-          review !== undefined,
-        );
-        await this.closeTabs();
-        if (review) await this.reveal(review);
-      } else if (
-        this.shown.decisions !== earlier.decisions ||
-        review?.files.some((file, index) => file !== earlier.files?.[index])
-      ) {
+      this.shown = {
+        keys: all.map(({ review }) => review.key),
+        files,
+        decisions: files.map(({ decisions }) => decisions).join(),
+        context: JSON.stringify(context),
+      };
+      const hasOtherFiles =
+        files.length !== earlier.files.length ||
+        files.some((file, index) => file !== earlier.files[index]);
+      const hasOtherContext = this.shown.context !== earlier.context;
+      for (const [name, value] of hasOtherContext ? Object.entries(context) : [])
+        void vscode.commands.executeCommand('setContext', `redline.${name}`, value);
+      if (hasOtherFiles || hasOtherContext || this.shown.decisions !== earlier.decisions) {
         this.inline.refresh();
+        this.sideBySide.refresh();
+        this.marks.draw();
       }
+      this.threads.draw();
+      if (hasOtherFiles) await this.closeEndedTabs();
+      for (const open of all.filter(({ review }) => !earlier.keys.includes(review.key)))
+        await this.reveal(open);
     });
   }
 
-  /** Opens beside the user's work. In its place, the keys they are typing would go astray. */
-  private async reveal({ id, files }: Review): Promise<void> {
-    const file = files.find(({ hunks }) => hunks.length > 0);
-    if (!file || !this.find(id)) return;
-    const isOccupied = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
-    const viewColumn = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    await this.inline.show(id, file, 0, { viewColumn, preserveFocus: true, preview: false });
+  private get all(): OpenReview[] {
+    const { ofChat, inPlace } = this.reviews();
+    return [ofChat, inPlace].filter((open) => open !== undefined);
   }
 
-  /** All are of the review before, though another chat's may have the same id. */
-  private async closeTabs(): Promise<void> {
-    const hasEnded = (uri: vscode.Uri | undefined): boolean => addressOf(uri) !== undefined;
+  private draw(): void {
+    this.marks.draw();
+    this.threads.draw();
+  }
+
+  /** Opens beside the user's work. In its place, the keys they are typing would go astray. */
+  private async reveal(open: OpenReview): Promise<void> {
+    const shown = open.files.filter(({ hunks, isGenerated }) => hunks.length > 0 && !isGenerated);
+    const file = shown.find(({ path }) => open.sinceLastLook?.changed.has(path)) ?? shown[0];
+    if (!this.all.includes(open)) return;
+    if (open === this.reviews().inPlace) {
+      // It takes the place of the file, and closing it brings that back.
+      const active = vscode.window.activeTextEditor?.document.uri.path ?? '';
+      const here = open.files.find(({ path }) => active.endsWith(`/${path}`));
+      if (here) return this.inline.show(open, here, 0, { preview: false });
+    }
+    if (!file) return;
+    const isOccupied = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+    const viewColumn = isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    await this.inline.show(open, file, 0, { viewColumn, preserveFocus: true, preview: false });
+  }
+
+  private async closeEndedTabs(): Promise<void> {
+    const hasEnded = (uri: vscode.Uri | undefined): boolean =>
+      addressOf(uri) !== undefined && !this.find(uri);
     // An edited proposal would otherwise ask to be saved.
     for (const document of vscode.workspace.textDocuments) {
       if (document.isDirty && hasEnded(document.uri)) await document.save();
     }
     const tabs = vscode.window.tabGroups.all
       .flatMap((group) => group.tabs)
-      .filter((tab) => hasEnded(uriOfTab(tab)));
+      .filter((tab) => {
+        const uris = urisOfTab(tab).filter(Boolean);
+        return uris.length > 0 && uris.every(hasEnded);
+      });
     if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
   }
 }

@@ -1,38 +1,40 @@
 import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
-import type { Review } from '../../changes/review';
+import { traced } from '../../util/trace';
 import { untilChanged } from '../host/buffers';
-import { inlineLayout, type Span } from './inline-layout';
-import { addressOf, INLINE_SCHEME, reviewUri } from './uris';
+import { inlineLayout } from './inline-layout';
+import type { OpenReview } from './open-review';
+import type { FindShown } from './shown';
+import { INLINE_SCHEME, reviewUri } from './uris';
 
 // Beyond this the editor slows down. Keys and the title bar still reach every hunk.
 const MAX_HUNKS_WITH_LENSES = 500;
 
-function lineStyle(side: 'inserted' | 'removed', sign: string): vscode.TextEditorDecorationType {
-  const colour = (name: string): vscode.ThemeColor => new vscode.ThemeColor(name);
-  return vscode.window.createTextEditorDecorationType({
-    isWholeLine: true,
-    backgroundColor: colour(`diffEditor.${side}LineBackground`),
-    // High-contrast themes have borders in place of backgrounds.
-    outline: '1px dashed',
-    outlineColor: colour(`diffEditor.${side}TextBorder`),
-    overviewRulerColor: colour(
-      `editorOverviewRuler.${side === 'inserted' ? 'added' : 'deleted'}Foreground`,
-    ),
-    gutterIconPath: signIcon(sign),
-    gutterIconSize: '70%',
-  });
+// The editor checks these languages in any document, and old and new lines together are no valid
+// code. Each stand-in has the same colours, and no checker.
+const STAND_INS: Record<string, string> = {
+  javascript: 'js',
+  javascriptreact: 'js',
+  typescript: 'ts',
+  typescriptreact: 'tsx',
+  json: 'json',
+  jsonc: 'json',
+  css: 'css',
+  scss: 'css',
+  less: 'css',
+  html: 'html',
+};
+
+/** What a lens passes to its command. `id` is that of the review as the lens showed it. */
+export interface Clicked {
+  uri: vscode.Uri;
+  id: string;
+  hunk: number;
 }
 
-function signIcon(strokes: string): vscode.Uri {
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="${strokes}" stroke="#888" stroke-width="2"/></svg>`;
-  return vscode.Uri.parse(`data:image/svg+xml;base64,${Buffer.from(svg).toString('base64')}`);
-}
-
-function rangesOf(spans: Span[]): vscode.Range[] {
-  return spans
-    .filter(([start, end]) => end > start)
-    .map(([start, end]) => new vscode.Range(start, 0, end - 1, 0));
+async function withoutChecker(document: vscode.TextDocument): Promise<void> {
+  const standIn = document.uri.scheme === INLINE_SCHEME && STAND_INS[document.languageId];
+  if (standIn) await vscode.languages.setTextDocumentLanguage(document, `redline-${standIn}`);
 }
 
 /** A proposal shown in place. It is a document of its own, since diff editors hide CodeLens. */
@@ -41,90 +43,75 @@ export class InlineReview implements vscode.TextDocumentContentProvider, vscode.
   private readonly lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChange = this.contentChanged.event;
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
-  private readonly addedStyle = lineStyle('inserted', 'M3 8h10M8 3v10');
-  private readonly removedStyle = lineStyle('removed', 'M3 8h10');
 
-  constructor(private readonly find: (id: string) => Review | undefined) {}
+  constructor(
+    private readonly find: FindShown,
+    /** More commands for a review's first hunk, by their titles. */
+    private readonly extras: (open: OpenReview) => Record<string, string>,
+  ) {}
 
   register(): vscode.Disposable[] {
     return [
-      this.addedStyle,
-      this.removedStyle,
       vscode.workspace.registerTextDocumentContentProvider(INLINE_SCHEME, this),
       vscode.languages.registerCodeLensProvider({ scheme: INLINE_SCHEME }, this),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.decorate()),
-      vscode.workspace.onDidChangeTextDocument(
-        ({ document }) => document.uri.scheme === INLINE_SCHEME && this.decorate(),
+      vscode.workspace.onDidOpenTextDocument((document) =>
+        withoutChecker(document).catch(traced("Setting a proposal's language")),
       ),
     ];
   }
 
-  fileOf(uri: vscode.Uri | undefined): FileReview | undefined {
-    const address = addressOf(uri);
-    return address && this.find(address.id)?.file(address.path);
-  }
-
   provideTextDocumentContent(uri: vscode.Uri): string {
-    const file = this.fileOf(uri);
+    const file = this.find(uri)?.file;
     return file ? inlineLayout(file).text : '';
   }
 
   provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
-    const file = this.fileOf(uri);
-    const hunks = file ? inlineLayout(file).hunks.slice(0, MAX_HUNKS_WITH_LENSES) : [];
+    const { open, file } = this.find(uri) ?? {};
+    if (!open || !file) return [];
+    const hunks = inlineLayout(file).hunks.slice(0, MAX_HUNKS_WITH_LENSES);
     return hunks.flatMap(({ line }, hunk) => {
-      const lens = (title: string, command: string): vscode.CodeLens =>
-        new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
-          title,
-          command: `redline.${command}`,
-          arguments: [uri, hunk],
-        });
-      const decision = file?.decisions[hunk];
-      if (decision === 'pending') {
-        return [lens('Accept', 'acceptHunk'), lens('Reject', 'rejectHunk')];
-      }
-      return [lens(`${decision === 'accepted' ? 'Accepted' : 'Rejected'} (undo)`, 'reopenHunk')];
+      const decision = file.decisions[hunk];
+      const word = decision === 'accepted' ? 'Accepted' : 'Rejected';
+      const commands =
+        decision === 'pending'
+          ? { Accept: 'acceptHunk', Reject: 'rejectHunk' }
+          : { [`${word} (undo)`]: 'reopenHunk' };
+      const clicked: Clicked = { uri, id: open.review.id, hunk };
+      return Object.entries({ ...commands, ...(hunk === 0 && this.extras(open)) }).map(
+        ([title, name]) =>
+          new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
+            title,
+            command: `redline.${name}`,
+            arguments: [clicked],
+          }),
+      );
     });
   }
 
   async show(
-    id: string,
+    { review: { key } }: OpenReview,
     file: FileReview,
     hunk: number,
     options: vscode.TextDocumentShowOptions,
   ): Promise<void> {
+    const uri = reviewUri({ key, path: file.path, side: 'inline' });
+    const document = await vscode.workspace.openTextDocument(uri);
+    // A document follows a decision a moment later, and until then its line numbers are the old ones.
+    if (document.getText() !== inlineLayout(file).text) {
+      this.contentChanged.fire(uri);
+      await untilChanged(document);
+    }
     const line = inlineLayout(file).hunks[hunk]?.line ?? 0;
     const selection = new vscode.Range(line, 0, line, 0);
-    await vscode.window.showTextDocument(reviewUri({ id, path: file.path, side: 'inline' }), {
-      ...options,
-      selection,
-    });
-  }
-
-  /** A document follows a decision a moment later, and until then its line numbers are the old ones. */
-  async untilCurrent(id: string, file: FileReview): Promise<void> {
-    const document = await vscode.workspace.openTextDocument(
-      reviewUri({ id, path: file.path, side: 'inline' }),
-    );
-    if (document.getText() !== inlineLayout(file).text) await untilChanged(document);
+    const editor = await vscode.window.showTextDocument(uri, { ...options, selection });
+    editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
   }
 
   refresh(): void {
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme === INLINE_SCHEME && this.fileOf(uri)) this.contentChanged.fire(uri);
+    for (const document of vscode.workspace.textDocuments) {
+      const { file, side } = this.find(document.uri) ?? {};
+      if (file && side === 'inline') this.contentChanged.fire(document.uri);
     }
-    this.decorate();
-  }
-
-  private decorate(): void {
     this.lensesChanged.fire();
-    for (const editor of vscode.window.visibleTextEditors) {
-      const file =
-        editor.document.uri.scheme === INLINE_SCHEME ? this.fileOf(editor.document.uri) : undefined;
-      if (!file) continue;
-      const { hunks } = inlineLayout(file);
-      editor.setDecorations(this.addedStyle, rangesOf(hunks.map(({ added }) => added)));
-      editor.setDecorations(this.removedStyle, rangesOf(hunks.map(({ removed }) => removed)));
-    }
   }
 }

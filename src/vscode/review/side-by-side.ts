@@ -1,81 +1,153 @@
 import * as vscode from 'vscode';
-import type { Review } from '../../changes/review';
+import type { FileReview } from '../../changes/file-review';
 import { toLf } from '../../text/lines';
+import { mergeText } from '../../text/merge';
 import { reporting } from '../report';
-import { addressOf, reviewUri, SIDES_SCHEME, uriOfTab } from './uris';
+import type { OpenReview } from './open-review';
+import { type FindShown, placeholderOf, type Shown } from './shown';
+import { addressOf, reviewUri, SIDES_SCHEME, urisOfTab } from './uris';
+
+/** What the editor was last given of a document. */
+interface Served {
+  text: string;
+  /** The real file at the time. The user may change it while they type in the proposal. */
+  base: string;
+  version: number;
+  /** It has typing that is not saved. */
+  isEdited?: boolean;
+}
+
+function textOf({ open, file, side }: Shown): string {
+  if (!file.format) return side === 'proposed' ? placeholderOf(file) : '';
+  if (side === 'earlier') return toLf(open.sinceLastLook?.changed.get(file.path)?.text ?? '');
+  return toLf((side === 'base' ? file.before : file.after).join(''));
+}
+
+function sidesOf(
+  { review: { key } }: OpenReview,
+  file: FileReview,
+  left: 'base' | 'earlier',
+): [vscode.Uri, vscode.Uri] {
+  const from = left === 'base' && file.twin ? file.twin.path : file.path;
+  return [
+    reviewUri({ key, path: from, side: left }),
+    reviewUri({ key, path: file.path, side: 'proposed' }),
+  ];
+}
 
 /** Serves both halves of a diff from memory. Typing in the right half rewrites the proposal. */
 export class SideBySide implements vscode.FileSystemProvider {
   private readonly fileChanged = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly onDidChangeFile = this.fileChanged.event;
+  private readonly served = new Map<string, Served>();
 
-  /** For each proposal with unsaved typing, its text before that. */
-  private readonly saved = new Map<string, string>();
-
-  constructor(private readonly find: (id: string) => Review | undefined) {}
+  constructor(private readonly find: FindShown) {}
 
   register(): vscode.Disposable[] {
     return [
       vscode.workspace.registerFileSystemProvider(SIDES_SCHEME, this, { isCaseSensitive: true }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        const address = addressOf(document.uri);
-        if (address?.side !== 'proposed' || contentChanges.length === 0) return;
-        const key = document.uri.toString();
-        if (!this.saved.has(key)) this.saved.set(key, this.textAt(document.uri));
-        this.rewrite(document.uri, document.getText());
+        const served = this.served.get(document.uri.toString());
+        if (!served || addressOf(document.uri)?.side !== 'proposed' || contentChanges.length === 0)
+          return;
+        // The editor has only loaded it again.
+        if (!served.isEdited && document.getText() === served.text) return;
+        served.isEdited = true;
+        this.rewrite(document.uri, document.getText(), served.base);
       }),
       // Don't Save takes the typing back.
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
         const open = vscode.window.tabGroups.all.flatMap(({ tabs }) =>
-          tabs.map((tab) => String(uriOfTab(tab))),
+          tabs.flatMap(urisOfTab).map(String),
         );
-        for (const uri of closed.flatMap((tab) => uriOfTab(tab) ?? [])) {
-          const text = this.saved.get(uri.toString());
-          if (text === undefined || open.includes(uri.toString())) continue;
-          this.saved.delete(uri.toString());
-          this.rewrite(uri, text);
+        for (const uri of closed.flatMap(urisOfTab)) {
+          const served = this.served.get(uri.toString());
+          if (!served?.isEdited || open.includes(uri.toString())) continue;
+          served.isEdited = false;
+          this.rewrite(uri, served.text, served.base);
         }
+      }),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+        if (!this.find(uri)) this.served.delete(uri.toString());
       }),
     ];
   }
 
-  async open(id: string, path: string, selection?: vscode.Range): Promise<void> {
-    const [base, proposed] = [
-      reviewUri({ id, path, side: 'base' }),
-      reviewUri({ id, path, side: 'proposed' }),
-    ];
-    const title = `${path.split('/').at(-1)} (proposed, editable)`;
-    await vscode.commands.executeCommand('vscode.diff', base, proposed, title, { selection });
+  async open(open: OpenReview, file: FileReview, selection?: vscode.Range): Promise<void> {
+    const title = `${file.path.split('/').at(-1)} (proposed, editable)`;
+    await vscode.commands.executeCommand('vscode.diff', ...sidesOf(open, file, 'base'), title, {
+      selection,
+    });
+  }
+
+  /** In the editor's multi-file diff, with generated files last. */
+  async openAll(open: OpenReview, left: 'base' | 'earlier'): Promise<void> {
+    const files = open.files
+      .filter(({ path }) => left === 'base' || open.sinceLastLook?.changed.has(path))
+      .sort((a, b) => Number(a.isGenerated) - Number(b.isGenerated));
+    const resources = files.map((file) => {
+      const [before, after] = sidesOf(open, file, left);
+      const { base, next } = file.change;
+      const isNew = left === 'base' && base.kind === 'absent' && !file.twin;
+      return [
+        after,
+        isNew ? undefined : before,
+        next.kind === 'absent' && file.format ? undefined : after,
+      ];
+    });
+    const title = left === 'base' ? 'Proposed changes' : 'Since you last looked';
+    await vscode.commands.executeCommand('vscode.changes', title, resources);
+  }
+
+  /** Has the editor load again what has changed, unless the user is typing in it. */
+  refresh(): void {
+    for (const [name, served] of this.served) {
+      const uri = vscode.Uri.parse(name);
+      const shown = this.find(uri);
+      if (!shown || served.isEdited || textOf(shown) === served.text) continue;
+      served.version++;
+      this.fileChanged.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+    }
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {
-    const address = addressOf(uri);
-    const file = address && this.find(address.id)?.file(address.path);
+    const file = this.find(uri)?.file;
     const isEditable =
-      address?.side === 'proposed' && (!file || (file.format && file.change.next.kind === 'file'));
+      addressOf(uri)?.side === 'proposed' &&
+      (!file || (file.format && file.change.next.kind === 'file'));
     const permissions = isEditable ? undefined : vscode.FilePermission.Readonly;
-    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0, permissions };
+    const mtime = this.served.get(uri.toString())?.version ?? 0;
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: 0, permissions };
   }
 
   readFile(uri: vscode.Uri): Uint8Array {
+    const [known, shown] = [this.served.get(uri.toString()), this.find(uri)];
+    const served = known?.isEdited
+      ? known
+      : {
+          text: shown ? textOf(shown) : '',
+          base: toLf(shown?.file.before.join('') ?? ''),
+          version: known?.version ?? 0,
+        };
+    this.served.set(uri.toString(), served);
     // The mark makes the editor read UTF-8 whatever `files.encoding` says.
-    return Buffer.from(`\ufeff${this.saved.get(uri.toString()) ?? this.textAt(uri)}`);
+    return Buffer.from(`\ufeff${served.text}`);
   }
 
   /** The proposal has followed the text as it was typed. */
   writeFile(uri: vscode.Uri): void {
-    this.saved.delete(uri.toString());
+    const served = this.served.get(uri.toString());
+    const document = vscode.workspace.textDocuments.find((one) => `${one.uri}` === `${uri}`);
+    if (served && document) Object.assign(served, { text: document.getText(), isEdited: false });
   }
 
-  private textAt(uri: vscode.Uri): string {
-    const address = addressOf(uri);
-    const file = address && this.find(address.id)?.file(address.path);
-    return toLf((address?.side === 'base' ? file?.before : file?.after)?.join('') ?? '');
-  }
-
-  private rewrite(uri: vscode.Uri, text: string): void {
-    const address = addressOf(uri);
-    void reporting(() => address && this.find(address.id)?.rewrite(address.path, text));
+  private rewrite(uri: vscode.Uri, text: string, base: string): void {
+    const { open, file } = this.find(uri) ?? {};
+    if (!open || !file) return;
+    const now = toLf(file.before.join(''));
+    void reporting(() =>
+      open.review.rewrite(file.path, now === base ? text : mergeText(base, now, toLf(text)).text),
+    );
   }
 
   watch(): vscode.Disposable {

@@ -1,27 +1,32 @@
 import * as vscode from 'vscode';
 
-/** The side-by-side diff's two halves. */
+/** The halves of a side-by-side diff. */
 export const SIDES_SCHEME = 'redline-proposal';
 /** Old and new lines in one document. */
 export const INLINE_SCHEME = 'redline-review';
 
 export interface ReviewAddress {
-  id: string;
+  /** Of the review. */
+  key: string;
   path: string;
-  side: 'base' | 'proposed' | 'inline';
+  /** `earlier` is what was proposed when the user last looked. */
+  side: 'base' | 'earlier' | 'proposed' | 'inline';
 }
 
-export function reviewUri({ id, path, side }: ReviewAddress): vscode.Uri {
+export function reviewUri({ key, path, side }: ReviewAddress): vscode.Uri {
   const scheme = side === 'inline' ? INLINE_SCHEME : SIDES_SCHEME;
-  return vscode.Uri.from({ scheme, authority: side, path: `/${path}`, query: id });
+  return vscode.Uri.from({ scheme, authority: side, path: `/${path}`, query: key });
 }
 
 export function addressOf(uri: vscode.Uri | undefined): ReviewAddress | undefined {
   if (uri?.scheme !== SIDES_SCHEME && uri?.scheme !== INLINE_SCHEME) return undefined;
-  return { id: uri.query, path: uri.path.slice(1), side: uri.authority as ReviewAddress['side'] };
+  return { key: uri.query, path: uri.path.slice(1), side: uri.authority as ReviewAddress['side'] };
 }
 
-export function uriOfTab({ input }: vscode.Tab): vscode.Uri | undefined {
-  if (input instanceof vscode.TabInputTextDiff) return input.modified;
-  return input instanceof vscode.TabInputText ? input.uri : undefined;
+export function urisOfTab({ input }: vscode.Tab): vscode.Uri[] {
+  if (input instanceof vscode.TabInputTextDiff) return [input.modified];
+  if (input instanceof vscode.TabInputText) return [input.uri];
+  // The class of a multi-file diff is not in the stable API.
+  const { textDiffs = [] } = (input ?? {}) as { textDiffs?: vscode.TabInputTextDiff[] };
+  return textDiffs.map(({ modified }) => modified);
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { titleOf } from '../../chat/store';
+import { outcomeOfWork, type WorkOutcome } from '../../chat/work-outcome';
 import type { Task } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 import { joinLines, oneLine, plural } from '../../util/text';
@@ -11,7 +12,7 @@ const LOOKS: Record<string, [icon: string, words: string]> = {
   queued: ['clock', 'Queued'],
   running: ['sync', 'Working'],
   cancelled: ['circle-slash', 'Cancelled'],
-  finished: ['pass', 'Ready'],
+  finished: ['circle-large-outline', 'Ended'],
   stopped: ['circle-slash', 'Stopped'],
   limit: ['debug-pause', 'At its limit'],
   stuck: ['debug-pause', 'Stuck'],
@@ -24,6 +25,15 @@ const STATUSES: Record<ChatStatus, [icon: string, words: string]> = {
   done: ['pass', 'Done'],
   failed: ['error', 'Failed'],
   paused: ['debug-pause', 'Paused'],
+};
+
+const OUTCOMES: Record<WorkOutcome, [icon: string, words: string]> = {
+  ready: ['bell-dot', 'Ready'],
+  failing: ['error', 'Checks failed'],
+  unchanged: ['dash', 'No changes'],
+  accepted: ['pass', 'Accepted'],
+  partial: ['pass', 'Partly accepted'],
+  rejected: ['circle-slash', 'Rejected'],
 };
 
 /** The state comes first, since a narrow list cuts what follows. */
@@ -48,15 +58,12 @@ function taskRow(
   open: OpenChat | undefined,
 ): vscode.TreeItem {
   const look = task.state === 'ended' ? (task.outcome ?? 'failed') : task.state;
-  const [icon = '', words = ''] = LOOKS[look] ?? [];
   const isRetrying = task.state === 'queued' && task.attempts > 0;
+  let state: [string, string] = isRetrying ? ['clock', 'Will retry'] : (LOOKS[look] ?? ['', '']);
   // The user may have gone on with its chat, or decided its draft.
-  const isOvertaken = open && (open.session.isInTurn || (look === 'finished' && !open.review));
-  const item = rowOf(
-    task.id,
-    task.request,
-    isOvertaken ? STATUSES[open.status] : [icon, isRetrying ? 'Will retry' : words],
-  );
+  if (open?.session.isInTurn) state = STATUSES[open.status];
+  else if (open && look === 'finished') state = OUTCOMES[outcomeOfWork(open.chat)];
+  const item = rowOf(task.id, task.request, state);
   const spent = `${plural(task.spent.steps, 'step')}, ${plural(task.spent.tokens, 'token')}`;
   item.tooltip = joinLines(task.request, '\n', activity ?? task.message, spent);
   item.contextValue = look;
@@ -73,7 +80,7 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
   let shown = '[]';
   controller.refreshed.add(() => {
     const { all } = controller.folders.chats;
-    const begun = [...all.values()].filter(({ chat }) => chat.ledger.requests.length > 0);
+    const begun = controller.listedChats.filter(({ chat }) => chat.ledger.requests.length > 0);
     rows = new Map([
       ...begun.map((open) => [open.chat.id, chatRow(open)] as const),
       ...tasks.all.map((task) => {

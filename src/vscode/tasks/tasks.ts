@@ -1,16 +1,24 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { workspaceFolder } from '../../chat/store';
+import { outcomeOfWork, type WorkOutcome } from '../../chat/work-outcome';
+import { taskMessage } from '../../session/slash';
 import { TaskQueue } from '../../tasks/queue';
 import { runTask } from '../../tasks/run-task';
 import type { Runner, Task } from '../../tasks/task';
 import { Listeners } from '../../util/listeners';
 import { oneLine } from '../../util/text';
+import { traced } from '../../util/trace';
 import type { Chats } from '../chat/chats';
 import type { OpenChat } from '../chat/open-chat';
 import type { EditorHost } from '../host/editor-host';
 import { setting } from '../host/settings';
 import { inert, reporting } from '../report';
+
+const VERBS: Partial<Record<WorkOutcome, string>> = {
+  failing: 'fails its checks',
+  unchanged: 'has ended without a change',
+};
 
 /** The workspace's background tasks. Each is a chat with a draft of its own, and limits. */
 export class BackgroundTasks {
@@ -33,6 +41,9 @@ export class BackgroundTasks {
       void vscode.window.showWarningMessage(inert(problem));
     }
     queue.start();
+    // Only its chat knows what has become of a task's draft.
+    for (const { id, outcome } of queue.all)
+      if (outcome === 'finished') await this.chats.get(id).catch(traced('Opening a task'));
   }
 
   async leave(host: EditorHost): Promise<void> {
@@ -43,14 +54,16 @@ export class BackgroundTasks {
 
   /** It takes the attachments and the mode of the chat in which it was typed. */
   async add(request: string, from: OpenChat): Promise<void> {
-    const open = await this.chats.get();
-    const { id } = open.chat;
-    open.setMode(from.mode);
-    open.chat.emit({ type: 'user', text: request, attachments: from.unsent.attachments });
-    const queue = this.queueIn(open.host);
-    await queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });
-    from.unsent.attach([]);
-    queue.start();
+    const message = await taskMessage(request, from.session.host);
+    await from.sendWith(request, async (attachments) => {
+      const open = await this.chats.get();
+      const { id } = open.chat;
+      open.setMode(from.mode);
+      open.chat.emit({ type: 'user', ...message, attachments });
+      const queue = this.queueIn(open.host);
+      await queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });
+      queue.start();
+    });
   }
 
   private queueIn(host: EditorHost): TaskQueue {
@@ -76,7 +89,9 @@ export class BackgroundTasks {
   };
 
   private async announce(task: Task): Promise<void> {
-    const verb = task.outcome === 'finished' ? 'is ready' : 'did not finish';
+    const { chat } = await this.chats.get(task.id);
+    const verb =
+      task.outcome === 'finished' ? (VERBS[outcomeOfWork(chat)] ?? 'is ready') : 'did not finish';
     const answer = await vscode.window.showInformationMessage(
       inert(`A background task ${verb}: ${oneLine(task.request, 60)}`),
       'Review',

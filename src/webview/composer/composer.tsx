@@ -4,6 +4,7 @@ import { IconButton, isPlainEnter } from '../controls';
 import { listen, post, takeOldText } from '../host';
 import type { Suggestion, ViewState } from '../protocol';
 import { useUnsent } from '../unsent';
+import { attachPasted, useDrop } from './drop';
 import { useSuggestions, wordToComplete } from './suggestions';
 
 function Attachments({ labels }: { labels: string[] }): JSX.Element {
@@ -11,7 +12,9 @@ function Attachments({ labels }: { labels: string[] }): JSX.Element {
     <div class="chips">
       {labels.map((label, index) => (
         <span key={label} class="chip">
-          <span class="clipped">{label}</span>
+          <span class="clipped" title={label}>
+            {label}
+          </span>
           <IconButton
             icon="close"
             label={`Remove ${label}`}
@@ -21,16 +24,6 @@ function Attachments({ labels }: { labels: string[] }): JSX.Element {
       ))}
     </div>
   );
-}
-
-function attachImages(event: ClipboardEvent): void {
-  for (const file of event.clipboardData?.files ?? []) {
-    if (!file.type.startsWith('image/')) continue;
-    event.preventDefault();
-    const reader = new FileReader();
-    reader.onload = () => post('attachImage', { image: String(reader.result) });
-    reader.readAsDataURL(file);
-  }
 }
 
 /** Arrow keys walk through what was sent, while the box is empty or shows one of those. */
@@ -68,8 +61,9 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
   useEffect(() => {
     const isNowhere = document.hasFocus() && document.activeElement === document.body;
     if (isNowhere && getSelection()?.isCollapsed) box.current?.focus();
-  }, [state.approval?.id, state.review?.id, state.draft?.id, state.running]);
+  }, [state.approval?.id, state.question?.id, state.review?.id, state.draft?.id, state.running]);
 
+  const isDropping = useDrop();
   const cursor = box.current?.selectionStart ?? 0;
   const word = wordToComplete(text.slice(0, cursor));
   const suggestions = useSuggestions(word, ({ label, mention }: Suggestion) => {
@@ -94,7 +88,7 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
   };
 
   return (
-    <div class="composer">
+    <div class={isDropping ? 'composer dropping' : 'composer'}>
       {suggestions.list}
       {state.attachments.length > 0 && <Attachments labels={state.attachments} />}
       <textarea
@@ -109,7 +103,7 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
-        onPaste={attachImages}
+        onPaste={attachPasted}
       />
       <div class="toolbar">
         <button

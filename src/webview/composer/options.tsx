@@ -49,7 +49,10 @@ const REVIEWS: Record<ReviewChoice, [string, string]> = {
 };
 
 const MODES: Record<ViewState['mode'], [string, string]> = {
-  'read-only': ['Read-only', 'Explore, answer and plan. Nothing is changed or run.'],
+  'read-only': [
+    'Read-only',
+    'Explore, answer and plan, as after /plan. Nothing is changed or run.',
+  ],
   standard: ['Standard', 'Edits are reviewed. Commands ask unless a rule allows them.'],
   restricted: ['Restricted', 'As standard, but commands run in a sandbox without network.'],
 };

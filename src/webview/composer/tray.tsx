@@ -34,18 +34,24 @@ function Servers({ servers }: { servers: ViewState['servers'] }): JSX.Element {
       <summary>
         MCP servers: {running} of {servers.length} running
       </summary>
-      {servers.map(({ name, state, log, tools }) => (
+      {servers.map(({ name, state, cause, log, tools }) => (
         <div key={name}>
           <div class="tray-row">
             <span class="grow">
-              {name}: {state === 'running' ? plural(tools, 'tool') : state}
+              {name}:{' '}
+              {state === 'running'
+                ? plural(tools, 'tool')
+                : state === 'unapproved'
+                  ? 'asks with your next message'
+                  : state}
             </span>
             <IconButton
               icon="refresh"
-              label={`Restart ${name} with the next message`}
+              label={`Restart ${name}`}
               onClick={() => post('restartServer', { name })}
             />
           </div>
+          {cause && <p class="problem">{cause}</p>}
           {log && <Output text={log} />}
         </div>
       ))}
@@ -53,21 +59,24 @@ function Servers({ servers }: { servers: ViewState['servers'] }): JSX.Element {
   );
 }
 
-function JobRow({ id, command, outputFile }: ViewState['jobs'][number]): JSX.Element {
+function JobRow({ id, command, outputFile, ending }: ViewState['jobs'][number]): JSX.Element {
   return (
     <div class="tray-row">
-      <Icon name="server-process" label="Background job" />
-      <code class="grow clipped" title={command}>
-        {command}
-      </code>
+      <Icon name={ending ? 'debug-disconnect' : 'server-process'} label="Background job" />
+      <span class="grow">
+        <code class="clipped job" title={command}>
+          {command}
+        </code>
+        {ending && <span role="status">{ending}</span>}
+      </span>
       <IconButton
         icon="output"
         label={`Show output of job ${id}`}
         onClick={() => post('openOutput', { file: outputFile })}
       />
       <IconButton
-        icon="debug-stop"
-        label={`End job ${id}`}
+        icon={ending ? 'close' : 'debug-stop'}
+        label={`${ending ? 'Dismiss' : 'End'} job ${id}`}
         onClick={() => post('stopJob', { id })}
       />
     </div>

@@ -1,69 +1,84 @@
-import { diffWordsWithSpace } from 'diff';
-import type { ComponentChildren, JSX } from 'preact';
+import { type ComponentChildren, Fragment, type JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import type { CommentPlace } from '../../changes/comment-place';
 import type { HunkView } from '../../changes/diff-view';
+import { type Columns, changedWords } from '../../text/words';
+import { Icon } from '../controls';
+import { visible } from '../visible';
 
-type Side = 'context' | 'removed' | 'added';
+type Kind = 'context' | 'removed' | 'added';
 
-const SIGNS: Record<Side, string> = { context: ' ', removed: '−', added: '+' };
-const MAX_WORD_EDITS = 12;
-// Direction marks and control characters can make code read as something that it is not.
-const INVISIBLE = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
-
-export function visible(text: string): string {
-  return text.replace(INVISIBLE, (char) =>
-    char === '\n' ? char : `‹U+${char.charCodeAt(0).toString(16).padStart(4, '0')}›`,
-  );
+export interface HunkLine extends Omit<CommentPlace, 'path'> {
+  kind: Kind;
 }
 
-function withChangedWords(
-  side: Side,
-  before: string | undefined,
-  after: string | undefined,
-): ComponentChildren {
-  const own = visible((side === 'removed' ? before : after) ?? '');
-  if (before === undefined || after === undefined) return own;
-  const parts = diffWordsWithSpace(visible(before), visible(after), {
-    maxEditLength: MAX_WORD_EDITS,
-  });
-  if (!parts) return own;
-  return parts
-    .filter((part) => !(side === 'removed' ? part.added : part.removed))
-    .map((part, index) =>
-      part.added || part.removed ? <mark key={index}>{part.value}</mark> : part.value,
-    );
+const SIGNS: Record<Kind, string> = { context: ' ', removed: '−', added: '+' };
+
+export function linesOf({ above, removed, added, below, oldLine, newLine }: HunkView): HunkLine[] {
+  const from = (kind: Kind, first: number, quotes: string[]): HunkLine[] =>
+    quotes.map((quote, offset) => ({
+      kind,
+      side: kind === 'removed' ? 'old' : 'new',
+      line: first + offset,
+      quote,
+    }));
+  return [
+    ...from('context', newLine - above.length, above),
+    ...from('removed', oldLine, removed),
+    ...from('added', newLine, added),
+    ...from('context', newLine + added.length, below),
+  ];
 }
 
-function Line({ side, children }: { side: Side; children: ComponentChildren }): JSX.Element {
+function withMarks(text: string, marks: Columns[] = []): ComponentChildren {
+  const marked = marks.map(([start, end], index) => (
+    <Fragment key={start}>
+      {visible(text.slice(marks[index - 1]?.[1] ?? 0, start))}
+      <mark>{visible(text.slice(start, end))}</mark>
+    </Fragment>
+  ));
+  return [...marked, visible(text.slice(marks.at(-1)?.[1] ?? 0))];
+}
+
+interface HunkLinesProps {
+  hunk: HunkView;
+  /** These two are set while it can be commented on. */
+  onComment?(line: HunkLine): void;
+  below?(line: HunkLine): ComponentChildren;
+}
+
+export function HunkLines({ hunk, onComment, below }: HunkLinesProps): JSX.Element {
+  const lines = useMemo(() => {
+    const words = changedWords(hunk.removed, hunk.added);
+    const marks = [...hunk.above.map(() => []), ...words.removed, ...words.added];
+    return linesOf(hunk).map((line, index) => ({
+      line,
+      text: withMarks(line.quote, marks[index]),
+    }));
+  }, [JSON.stringify(hunk)]);
   return (
-    <div class={`line ${side}`}>
-      <span class="sign">{SIGNS[side]}</span>
-      <span class="text">{children}</span>
+    <div class="lines">
+      {lines.map(({ line, text }) => (
+        <Fragment key={`${line.side} ${line.line}`}>
+          <div class={`line ${line.kind}`}>
+            <span class="sign">{SIGNS[line.kind]}</span>
+            {onComment && (
+              // The keyboard has the hunk's button, and the review's tab for any line.
+              <button
+                type="button"
+                class="line-comment"
+                tabIndex={-1}
+                aria-label={`Comment on ${line.side} line ${line.line}`}
+                onClick={() => onComment(line)}
+              >
+                <Icon name="add" />
+              </button>
+            )}
+            <span class="text">{text}</span>
+          </div>
+          {below?.(line)}
+        </Fragment>
+      ))}
     </div>
   );
-}
-
-export function HunkLines({ hunk }: { hunk: HunkView }): JSX.Element {
-  return useMemo(() => {
-    const context = (lines: string[]): JSX.Element[] =>
-      lines.map((line, index) => (
-        <Line key={index} side="context">
-          {visible(line)}
-        </Line>
-      ));
-    const changed = (side: 'removed' | 'added'): JSX.Element[] =>
-      hunk[side].map((_, index) => (
-        <Line key={index} side={side}>
-          {withChangedWords(side, hunk.removed[index], hunk.added[index])}
-        </Line>
-      ));
-    return (
-      <div class="lines">
-        {context(hunk.above)}
-        {changed('removed')}
-        {changed('added')}
-        {context(hunk.below)}
-      </div>
-    );
-  }, [JSON.stringify(hunk)]);
 }

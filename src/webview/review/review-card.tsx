@@ -1,35 +1,180 @@
-import type { JSX } from 'preact';
-import type { ToolItem } from '../../chat/transcript';
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo, useRef, useState } from 'preact/hooks';
+import type { Comment } from '../../changes/comments';
+import { sum } from '../../util/lists';
+import { plural, someOf } from '../../util/text';
 import { isDocument } from '../../workspace/file-kinds';
-import { Button, Field, LinkButton, Warning } from '../controls';
+import { Answers } from '../answers';
+import { Button, Field, Icon, LinkButton, Warning } from '../controls';
 import { post } from '../host';
-import type { ReviewView } from '../protocol';
+import type { FileRow, ReviewView } from '../protocol';
 import { useUnsent } from '../unsent';
-import { FileDiffView } from './file-diff';
+import { CommentBox } from './comment-box';
+import { Counts } from './file-heading';
+import { FileRowView } from './file-row';
+import { Include } from './include';
 
-export function ReviewFiles({
-  review,
-  hunkExtra,
-}: {
-  review: ReviewView;
-  hunkExtra?(path: string, hunk: number): JSX.Element;
-}): JSX.Element {
+const FIRST_WARNINGS = 4;
+
+function warningsOf({ rows, warnings }: ReviewView): string[] {
+  const contested = rows.filter((row) => row.isContested).map(({ path }) => path);
+  const conflict = `Conflict: you changed these lines meanwhile, in ${someOf(contested)}. A hunk that you tick again replaces your version.`;
+  return contested.length > 0 ? [conflict, ...warnings] : warnings;
+}
+
+function Warnings({ all }: { all: string[] }): JSX.Element {
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll || all.length === FIRST_WARNINGS + 1 ? all : all.slice(0, FIRST_WARNINGS);
   return (
-    <>
-      {review.warnings.map((text) => (
+    <div class="warnings">
+      {shown.map((text) => (
         <Warning key={text} text={text} />
       ))}
-      {review.files.map((diff, index) => (
-        <FileDiffView
-          key={diff.path}
-          diff={diff}
-          decisions={review.decisions[index]}
-          reviewId={review.id}
-          isOneOfMany={review.files.length > 1 || review.contested.length > 0}
-          isContested={review.contested.includes(diff.path)}
-          hunkExtra={hunkExtra && ((hunk) => hunkExtra(diff.path, hunk))}
+      {shown.length < all.length && (
+        <p class="padded">
+          <LinkButton label={`Show all ${all.length} warnings`} onClick={() => setShowsAll(true)} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+function SinceLastLook({
+  review: { id, rows, dropped },
+}: {
+  review: ReviewView;
+}): JSX.Element | null {
+  if (!dropped) return null;
+  const changed = rows.filter(({ newHunks }) => newHunks).length;
+  return (
+    <p class="padded muted">
+      {changed > 0 && (
+        <LinkButton
+          label={`${plural(changed, 'file')} changed since you last looked`}
+          onClick={() => post('openAll', { id, sinceLastLook: true })}
         />
-      ))}
+      )}
+      {changed + dropped.length === 0 && 'Nothing has changed since you last looked.'}
+      {dropped.length > 0 && ` No longer changed: ${someOf(dropped)}.`}
+    </p>
+  );
+}
+
+/** Up and Down go to the same control of the next row, so that Tab need not pass through them all. */
+function moveAmongRows(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
+  const kind = (event.target as HTMLElement).dataset.row;
+  const all = [...event.currentTarget.querySelectorAll<HTMLElement>(`[data-row="${kind}"]`)];
+  const at = all.indexOf(event.target as HTMLElement);
+  const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: all.length - 1 }[event.key];
+  if (!kind || to === undefined) return;
+  event.preventDefault();
+  all[to]?.focus();
+}
+
+/** A tick is drawn again in its own row only. */
+function Row(props: {
+  id: string;
+  reviewKey: string;
+  row: FileRow;
+  comments: Comment[];
+}): JSX.Element {
+  return useMemo(() => <FileRowView {...props} />, [JSON.stringify(props)]);
+}
+
+interface ReviewBodyProps {
+  review: ReviewView;
+  isBusy?: boolean;
+  /** What stands beside Accept and Reject. */
+  children?: ComponentChildren;
+}
+
+/** The warnings, a row for each file, and the answers, which stay in view. */
+export function ReviewBody({ review, isBusy, children }: ReviewBodyProps): JSX.Element {
+  const { id, key, rows, comments } = review;
+  const top = useRef<HTMLDivElement>(null);
+  const warnings = warningsOf(review);
+  const decisions = rows.flatMap((row) => row.decisions);
+  const included = rows.filter((row) => row.decisions.some((one) => one !== 'rejected'));
+  const finish = (accept: boolean) => () => post('finishReview', { id, accept });
+  const send = (): void => post('sendComments', { id });
+  const isLong = rows.length > 1;
+  return (
+    <>
+      <div ref={top}>
+        <Warnings all={warnings} />
+        <SinceLastLook review={review} />
+      </div>
+      {isLong && (
+        <div class="file-heading all-files">
+          <Include
+            label="Include all files"
+            decisions={decisions}
+            onChange={(decision) => post('decide', { id, decision })}
+          />
+          <span class="grow clipped">
+            {included.length} of {rows.length} files{' '}
+            <Counts
+              added={sum(rows.map((row) => row.added))}
+              removed={sum(rows.map((row) => row.removed))}
+            />
+          </span>
+          <LinkButton
+            label="Open all"
+            onClick={() => post('openAll', { id, sinceLastLook: false })}
+          />
+        </div>
+      )}
+      <ul class="files" aria-label="Files" onKeyDown={moveAmongRows}>
+        {rows.map((row) => (
+          <Row
+            key={row.path}
+            id={id}
+            reviewKey={key}
+            row={row}
+            comments={comments.filter(({ path }) => path === row.path)}
+          />
+        ))}
+      </ul>
+      {comments
+        .filter(({ path }) => !rows.some((row) => row.path === path))
+        .map((one) => (
+          <CommentBox
+            key={one.field}
+            comment={one}
+            place={`${one.path}:${one.line}`}
+            takesFocus={false}
+            onSend={send}
+          />
+        ))}
+      <Answers key={key}>
+        {comments.length > 0 && (
+          <Button
+            primary
+            label={`Send ${plural(comments.length, 'comment')}`}
+            disabled={isBusy}
+            onClick={send}
+          />
+        )}
+        <Button
+          primary={comments.length === 0}
+          label="Accept"
+          disabled={isBusy || included.length === 0}
+          onClick={finish(true)}
+        />
+        <Button label="Reject" disabled={isBusy} onClick={finish(false)} />
+        {isLong && warnings.length > 0 && (
+          <button
+            type="button"
+            class="link to-warnings"
+            aria-label={`Show ${plural(warnings.length, 'warning')}`}
+            title={warnings.join('\n')}
+            onClick={() => top.current?.scrollIntoView({ block: 'center' })}
+          >
+            <Icon name="warning" /> {warnings.length}
+          </button>
+        )}
+        {children}
+      </Answers>
     </>
   );
 }
@@ -42,65 +187,26 @@ export function PendingEdit({
   review: ReviewView;
   checks: string[];
 }): JSX.Element {
-  const [reason, setReason] = useUnsent(`reason ${review.id}`);
-  const finish = (accept: boolean): void => {
-    post('finishReview', { id: review.id, accept, reason: reason.trim() || undefined });
-    setReason('');
-  };
-  const hasSelection = review.decisions.flat().some((decision) => decision !== 'rejected');
+  const [reason, setReason] = useUnsent(`reason ${review.key}`);
+  const reject = (): unknown =>
+    reason.trim() && post('finishReview', { id: review.id, accept: false });
   return (
     <>
-      {(checks.length > 0 || !review.files.every(({ path }) => isDocument(path))) && (
+      {(checks.length > 0 || !review.rows.every(({ path }) => isDocument(path))) && (
         <p class="muted padded">
           Not checked yet
           {checks.length > 0 && ` · ${checks.join(', ')} will run when the agent finishes`}
         </p>
       )}
-      <ReviewFiles review={review} />
-      <div class="actions">
-        <Button primary label="Accept" disabled={!hasSelection} onClick={() => finish(true)} />
-        <Button label="Reject" onClick={() => finish(false)} />
-        <Field label="Reason (optional)" value={reason} onInput={setReason} />
-      </div>
-    </>
-  );
-}
-
-const WRITTEN = ['accepted', 'partial', 'torn'];
-const OUTCOMES = {
-  accepted: 'Accepted',
-  partial: 'Partly accepted',
-  rejected: 'Rejected',
-  unwritten: 'Not written',
-  torn: 'Partly written',
-};
-
-export function PastEdit({
-  item,
-  canRevert,
-}: {
-  item: ToolItem;
-  canRevert: boolean;
-}): JSX.Element | null {
-  const { proposal, settled, checkpoint: seq } = item;
-  if (!proposal) return null;
-  const outcome = settled ? OUTCOMES[settled.outcome] : proposal.drafted && 'In the draft';
-  return (
-    <>
-      {proposal.warnings.map((text) => (
-        <Warning key={text} text={text} />
-      ))}
-      {proposal.files.map((diff, index) => (
-        <FileDiffView key={diff.path} diff={diff} decisions={settled?.decisions?.[index]} />
-      ))}
-      {outcome && (
-        <div class="card-footer">
-          <span class="grow">{[outcome, settled?.message].filter(Boolean).join(': ')}</span>
-          {canRevert && seq !== undefined && WRITTEN.includes(settled?.outcome ?? '') && (
-            <LinkButton label="Revert" onClick={() => post('revertEdit', { seq })} />
-          )}
-        </div>
-      )}
+      <ReviewBody review={review}>
+        <Field
+          label="Reason (optional)"
+          placeholder="Reason; Enter rejects"
+          value={reason}
+          onInput={setReason}
+          onEnter={reject}
+        />
+      </ReviewBody>
     </>
   );
 }

@@ -7,7 +7,7 @@ import { beforeText, STATUS_WORDS, verdictParts, wasFailing } from '../../checks
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
 import { post } from '../host';
-import { visible } from './hunk';
+import { visible } from '../visible';
 
 const ICONS: Record<Status, string> = {
   passed: 'pass',

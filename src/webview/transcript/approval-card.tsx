@@ -3,9 +3,11 @@ import { useState } from 'preact/hooks';
 import type { ApprovalRequest } from '../../policy/approver';
 import { isWholeLine } from '../../policy/ruling';
 import { oneLine } from '../../util/text';
+import { Answers } from '../answers';
 import { Button, Field, LinkButton, Warning } from '../controls';
 import { post } from '../host';
-import { visible } from '../review/hunk';
+import { useUnsent } from '../unsent';
+import { visible } from '../visible';
 
 const QUESTIONS = {
   command: 'Run this command?',
@@ -44,7 +46,11 @@ function Always({ id, suggested }: { id: string; suggested: string[] }): JSX.Ele
 
 export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
   const { id, kind, subject, objections = [], allowRules, scripts = [], unsaved } = request;
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useUnsent(`reason ${id}`);
+  const answer = (approved: boolean): void => {
+    post('answer', { id, approved, reason: (!approved && reason.trim()) || undefined });
+    setReason('');
+  };
   return (
     <>
       <div class="padded">
@@ -70,16 +76,17 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
           </div>
         </div>
       )}
-      <div class="actions">
-        <Button primary label="Accept" onClick={() => post('answer', { id, approved: true })} />
-        <Button
-          label="Reject"
-          onClick={() =>
-            post('answer', { id, approved: false, reason: reason.trim() || undefined })
-          }
+      <Answers>
+        <Button primary label="Accept" onClick={() => answer(true)} />
+        <Button label="Reject" onClick={() => answer(false)} />
+        <Field
+          label="Reason (optional)"
+          placeholder="Reason; Enter rejects"
+          value={reason}
+          onInput={setReason}
+          onEnter={() => reason.trim() && answer(false)}
         />
-        <Field label="Reason (optional)" value={reason} onInput={setReason} />
-      </div>
+      </Answers>
       {allowRules && <Always id={id} suggested={allowRules} />}
     </>
   );

@@ -3,7 +3,7 @@ import { titleOf } from '../../checks/check';
 import type { Found } from '../../checks/find/find';
 import { Button, LinkButton, Warning } from '../controls';
 import { post } from '../host';
-import { visible } from '../review/hunk';
+import { visible } from '../visible';
 
 /** Asked once for a workspace. Nothing waits for the answer. */
 export function ChecksOffer({ found: { checks, leftOut } }: { found: Found }): JSX.Element {

@@ -21,6 +21,7 @@ export function CommandChanges({
   if (!changed || seq === undefined) return null;
   const { paths, alsoSaved, uncovered } = changed;
   const all = [...alsoSaved, ...paths];
+  const reverted = all.filter((_, index) => item.fates?.[index] === 'reverted');
   const toggle = (path: string) => () =>
     setChosen(
       chosen?.includes(path) ? chosen.filter((other) => other !== path) : [...(chosen ?? []), path],
@@ -51,6 +52,7 @@ export function CommandChanges({
               />
             )}
             <FileLink path={path}>{path}</FileLink>
+            {reverted.includes(path) && <span class="muted">reverted</span>}
           </div>
         ))}
       </div>
@@ -67,8 +69,16 @@ export function CommandChanges({
       ) : (
         all.length > 0 && (
           <div class="card-footer">
-            <span class="grow">{plural(all.length, 'file')} changed</span>
-            {canRevert && <LinkButton label="Revert…" onClick={() => setChosen(paths)} />}
+            <span class="grow">
+              {plural(all.length, 'file')} changed
+              {reverted.length > 0 && `, ${reverted.length} reverted`}
+            </span>
+            {canRevert && reverted.length < all.length && (
+              <LinkButton
+                label="Revert…"
+                onClick={() => setChosen(paths.filter((path) => !reverted.includes(path)))}
+              />
+            )}
           </div>
         )
       )}

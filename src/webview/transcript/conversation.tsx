@@ -8,6 +8,7 @@ import type { ViewState } from '../protocol';
 import { DraftCard, InstallOffer } from '../review/draft-card';
 import { ChecksOffer } from './checks-offer';
 import { ItemView, Notice } from './item';
+import { type Entry, inRuns, Looks } from './looks';
 import { usePinnedScroll } from './use-pinned-scroll';
 
 function Welcome(): JSX.Element {
@@ -23,7 +24,7 @@ function Welcome(): JSX.Element {
 }
 
 function Activity({ state }: { state: ViewState }): JSX.Element {
-  const isWaiting = state.approval ?? state.review;
+  const isWaiting = state.approval ?? state.question ?? state.review;
   return (
     <p class="notice" role="status">
       {state.running && <Icon name={isWaiting ? 'bell' : 'loading'} />}
@@ -39,7 +40,7 @@ export function Conversation({
   state: ViewState;
   items: Map<number, Item>;
 }): JSX.Element {
-  const { ref, isPinned, pin } = usePinnedScroll();
+  const { ref, isPinned, pin, goOn } = usePinnedScroll();
   const entries = [...items].sort(([a], [b]) => a - b);
   const first = entries[0]?.[0] ?? 0;
   const last = entries.at(-1)?.[0];
@@ -48,6 +49,17 @@ export function Conversation({
     ([, item]) => item.kind === 'end' && judgedFiles(item.summary).length > 0,
   )?.[0];
   useEffect(pin, [lastRequest]);
+  useEffect(goOn, [items, state.review?.key, state.approval?.id, state.draft?.key]);
+  const viewOf = ([index, item]: Entry): JSX.Element => (
+    <ItemView
+      key={index}
+      item={item}
+      state={state}
+      isLast={index === last}
+      isLatestWork={index === latestWork && !state.inTurn}
+    />
+  );
+  const runs = inRuns(entries.filter(([, item]) => item.kind !== 'tool' || !item.isJoined));
   return (
     <div class="conversation">
       <div class="scroller" ref={ref}>
@@ -59,15 +71,15 @@ export function Conversation({
               onClick={() => post('showEarlier', { before: first })}
             />
           )}
-          {entries.map(([index, item]) => (
-            <ItemView
-              key={index}
-              item={item}
-              state={state}
-              isLast={index === last}
-              isLatestWork={index === latestWork && !state.inTurn}
-            />
-          ))}
+          {runs.flatMap((run) =>
+            run.length === 1 ? (
+              run.map(viewOf)
+            ) : (
+              <Looks key={run[0]?.[0]} run={run} isLive={state.running && !state.review}>
+                {run.map(viewOf)}
+              </Looks>
+            ),
+          )}
           {state.queued.map((text) => (
             <Notice key={text} text={`Goes to the agent at its next step: ${text}`} />
           ))}

@@ -1,12 +1,11 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { Finding } from '../../chat/events';
 import type { Item } from '../../chat/transcript';
 import { Icon, IconButton, LinkButton } from '../controls';
-import { FileLink } from '../file-link';
 import { post } from '../host';
 import type { ViewState } from '../protocol';
 import { Markdown } from './markdown';
+import { QuestionCard } from './question-card';
 import { RewindCard } from './rewind-card';
 import { ToolCard } from './tool-card';
 import { TurnEnd } from './turn-end';
@@ -57,16 +56,25 @@ function Reply({ text, reasoning }: { text: string; reasoning: string }): JSX.El
   );
 }
 
-function FindingCard({ finding }: { finding: Finding }): JSX.Element {
+const FINDING_ENDS = { sent: 'Sent to the agent', dismissed: 'Dismissed' };
+
+function FindingCard({ seq, finding, closed }: Extract<Item, { kind: 'finding' }>): JSX.Element {
   const { path, line, severity, message } = finding;
   return (
     <div class="card">
-      <p class="padded">{message}</p>
+      <div class="padded">
+        <Markdown text={message} />
+      </div>
       <div class="card-footer">
         <span class="grow">
-          <FileLink path={path} line={line}>{`${path}:${line}`}</FileLink> · {severity}
+          <LinkButton label={`${path}:${line}`} onClick={() => post('openFinding', { seq })} /> ·{' '}
+          {severity}
         </span>
-        <LinkButton label="Fix" onClick={() => post('fixFinding', finding)} />
+        {closed ? (
+          FINDING_ENDS[closed]
+        ) : (
+          <LinkButton label="Fix" onClick={() => post('fixFinding', { seq })} />
+        )}
       </div>
     </div>
   );
@@ -102,6 +110,8 @@ export function ItemView({ item, state, isLast, isLatestWork }: ItemProps): JSX.
   const review = state.review?.id === id ? state.review : undefined;
   const approval = state.approval?.id === id ? state.approval : undefined;
   const rewind = item.kind === 'user' && state.rewind?.seq === item.seq ? state.rewind : undefined;
+  const question = state.question?.id === id ? state.question : undefined;
+  const isHeld = item.kind === 'tool' && item.status === 'running' && state.review !== undefined;
   const { running } = state;
   const now = isLatestWork ? state : undefined;
   return useMemo(() => {
@@ -128,21 +138,23 @@ export function ItemView({ item, state, isLast, isLatestWork }: ItemProps): JSX.
       case 'reply':
         return <Reply text={item.text} reasoning={item.reasoning} />;
       case 'tool':
+        if (question) return <QuestionCard {...question} />;
         return (
           <ToolCard
             item={item}
             isLive={running}
+            isHeld={isHeld}
             review={review}
             approval={approval}
             checks={state.checks}
           />
         );
       case 'finding':
-        return <FindingCard finding={item.finding} />;
+        return <FindingCard {...item} />;
       case 'notice':
         return <Notice text={item.text} offer={item.offer} />;
       case 'end':
         return <TurnEnd end={item} canAct={isLast && !running} now={now} />;
     }
-  }, [item, running, isLast, review, approval, rewind, now]);
+  }, [item, running, isLast, review, approval, question, isHeld, rewind, now]);
 }

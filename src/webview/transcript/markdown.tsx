@@ -1,7 +1,8 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { type ComponentChildren, Fragment, h, type JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { FileLink, linkFiles, parseFileReference } from '../file-link';
+import { Icon } from '../controls';
+import { FileLink, linkFiles, parseFileReference, parseTarget } from '../file-link';
 import { CodeBlock } from './code-block';
 
 function renderAll(tokens: Token[] = []): ComponentChildren {
@@ -11,28 +12,33 @@ function renderAll(tokens: Token[] = []): ComponentChildren {
 }
 
 function renderLink({ href, tokens }: Tokens.Link): ComponentChildren {
-  if (/^https?:\/\//i.test(href)) {
+  if (/^(https?:\/\/|mailto:)/i.test(href)) {
     return (
       <a href={href} title={href}>
         {renderAll(tokens)}
       </a>
     );
   }
-  const reference = parseFileReference(href);
-  return reference ? (
-    <FileLink {...reference}>
-      {tokens.map((token) => ('text' in token ? token.text : '')).join('')}
-    </FileLink>
-  ) : (
-    renderAll(tokens)
+  const target = parseTarget(href);
+  const text = withEntities(tokens.map((token) => ('text' in token ? token.text : '')).join(''));
+  return target.path ? <FileLink {...target}>{text}</FileLink> : renderAll(tokens);
+}
+
+/** Only the entity is ever parsed, and only its text is kept. */
+function withEntities(text: string): string {
+  return text.replace(
+    /&#?\w+;/g,
+    (entity) =>
+      new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent ?? entity,
   );
 }
 
 function renderTable({ header, rows }: Tokens.Table): ComponentChildren {
   const row = (cells: Tokens.TableCell[], tag: 'th' | 'td'): JSX.Element =>
-    h('tr', null, ...cells.map((cell) => h(tag, null, renderAll(cell.tokens))));
+    h('tr', null, ...cells.map((cell) => h(tag, { class: cell.align }, renderAll(cell.tokens))));
   return (
-    <table>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table must scroll by keyboard.
+    <table tabIndex={0}>
       <thead>{row(header, 'th')}</thead>
       <tbody>{rows.map((cells) => row(cells, 'td'))}</tbody>
     </table>
@@ -69,7 +75,14 @@ function renderToken(token: MarkedToken): ComponentChildren {
         <ul>{renderAll(token.items)}</ul>
       );
     case 'list_item':
-      return <li>{renderAll(token.tokens)}</li>;
+      return <li class={token.task ? 'task' : undefined}>{renderAll(token.tokens)}</li>;
+    case 'checkbox':
+      return (
+        <Icon
+          name={token.checked ? 'pass' : 'circle-large'}
+          label={token.checked ? 'Done' : 'To do'}
+        />
+      );
     case 'table':
       return renderTable(token);
     case 'link':
@@ -80,7 +93,7 @@ function renderToken(token: MarkedToken): ComponentChildren {
     case 'escape':
       return token.text;
     case 'text':
-      return token.tokens ? renderAll(token.tokens) : linkFiles(token.text);
+      return token.tokens ? renderAll(token.tokens) : linkFiles(withEntities(token.text));
     default:
       return token.raw;
   }

@@ -2,10 +2,11 @@ import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { Button, Warning } from '../controls';
 import { post } from '../host';
-import type { ReviewView } from '../protocol';
-import { FileDiffView } from '../review/file-diff';
+import type { RewindView } from '../protocol';
+import { isMovedAway } from '../review/file-heading';
+import { PastFile } from '../review/past-edit';
 
-export function RewindCard({ preview }: { preview: ReviewView }): JSX.Element {
+export function RewindCard({ preview }: { preview: RewindView }): JSX.Element {
   const { files, contested, warnings } = preview;
   const rewind = (scope: 'files' | 'chat' | 'both') => () => post('rewind', { scope });
   const hasFiles = files.length > 0;
@@ -28,9 +29,13 @@ export function RewindCard({ preview }: { preview: ReviewView }): JSX.Element {
           text={`This also replaces later changes to the same lines of ${contested.join(', ')}.`}
         />
       )}
-      {files.map((diff) => (
-        <FileDiffView key={diff.path} diff={diff} decisions={undefined} />
-      ))}
+      <ul class="files" aria-label="Files">
+        {files
+          .filter((diff) => !isMovedAway(diff))
+          .map((diff) => (
+            <PastFile key={diff.path} diff={diff} startsOpen={files.length <= 3} />
+          ))}
+      </ul>
       <div class="actions">
         {hasFiles && <Button primary label="Files and chat" onClick={rewind('both')} />}
         {hasFiles && <Button label="Files only" onClick={rewind('files')} />}

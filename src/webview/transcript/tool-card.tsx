@@ -2,16 +2,19 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ToolItem } from '../../chat/transcript';
 import type { ApprovalRequest } from '../../policy/approver';
+import { plural } from '../../util/text';
 import { Icon, LinkButton } from '../controls';
 import { post } from '../host';
 import { Output } from '../output';
 import type { ReviewView } from '../protocol';
-import { PastEdit, PendingEdit } from '../review/review-card';
+import { PastEdit } from '../review/past-edit';
+import { PendingEdit } from '../review/review-card';
 import { Approval } from './approval-card';
 import { CommandChanges } from './command-changes';
 
-const STATUS: Record<ToolItem['status'] | 'waiting', [icon: string, label: string]> = {
+const STATUS: Record<ToolItem['status'] | 'waiting' | 'held', [icon: string, label: string]> = {
   running: ['loading', 'Running'],
+  held: ['ellipsis', 'After the review'],
   waiting: ['circle-large', 'Waiting for you'],
   ok: ['check', 'Done'],
   failed: ['error', 'Failed'],
@@ -23,20 +26,33 @@ const STATUS: Record<ToolItem['status'] | 'waiting', [icon: string, label: strin
 interface ToolCardProps {
   item: ToolItem;
   isLive: boolean;
+  /** An earlier call of its reply waits for the user. */
+  isHeld: boolean;
   review: ReviewView | undefined;
   approval: ApprovalRequest | undefined;
   checks: string[];
 }
 
-export function ToolCard({ item, isLive, review, approval, checks }: ToolCardProps): JSX.Element {
+export function ToolCard({
+  item,
+  isLive,
+  isHeld,
+  review,
+  approval,
+  checks,
+}: ToolCardProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const { outputFile } = item;
   const isWaiting = Boolean(review ?? approval);
   const status = item.status === 'running' && !isLive ? 'stopped' : item.status;
-  const [icon, label] = STATUS[isWaiting ? 'waiting' : status];
+  const [icon, label] =
+    STATUS[isWaiting ? 'waiting' : isHeld && status === 'running' ? 'held' : status];
   const output = item.isCheck && status !== 'running' ? undefined : item.output;
   const hasBody = isWaiting || item.proposal || item.changed || output;
-  const explainsItself = item.proposal || item.output || status === 'ok' || status === 'running';
+  const explainsItself =
+    item.proposal || item.output || (status === 'ok' && !item.isQuestion) || status === 'running';
+  const isEditOnly = item.proposal && !review && item.exitCode === undefined && !output;
+  if (isEditOnly) return <PastEdit item={item} title={item.title} canRevert={!isLive} />;
   return (
     <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
       <button
@@ -67,9 +83,15 @@ export function ToolCard({ item, isLive, review, approval, checks }: ToolCardPro
       <CommandChanges item={item} canRevert={!isLive} />
       {approval && <Approval request={approval} />}
       {review ? (
-        <PendingEdit review={review} checks={checks} />
+        <PendingEdit key={review.key} review={review} checks={checks} />
       ) : (
-        <PastEdit item={item} canRevert={!isLive} />
+        item.proposal && (
+          <PastEdit
+            item={item}
+            title={plural(item.proposal.files.length, 'file')}
+            canRevert={false}
+          />
+        )
       )}
     </div>
   );

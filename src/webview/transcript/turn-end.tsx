@@ -29,7 +29,7 @@ const MAX_LISTED_FILES = 12;
 function Files({ label, paths }: { label: string; paths: string[] }): JSX.Element | null {
   if (paths.length === 0) return null;
   return (
-    <p>
+    <p class="changed-files">
       <Icon name="files" />
       <span class="file-list">
         {label}:
@@ -52,11 +52,14 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.El
     !now || (!now.draft && now.verdict && !hasResults(now.verdict) && hasResults(summary.verdict));
   const verdict = isPast ? summary.verdict : now.verdict;
   const isJudged = verdict && needsVerdict(verdict, judgedFiles(summary));
-  const mayCheck = isJudged && !isPast && !now.draft && verdict.status !== 'passed';
+  const mayCheck = isJudged && !isPast && verdict.status !== 'passed';
+  const others = <Files label={describeOthers(summary)} paths={summary.others} />;
+  // The draft's own card has the rest.
+  if (now?.draft || (!isJudged && summary.drafted)) return others;
   return (
-    <section class="summary" aria-label="Summary">
+    <section class="summary" aria-label={now && 'Summary'}>
       {isJudged && <VerdictLine verdict={verdict} />}
-      {isJudged && !now?.draft && <VerdictDetails verdict={verdict} />}
+      {isJudged && <VerdictDetails verdict={verdict} />}
       {mayCheck && !now.running && (
         <div class="why-verdict">
           <LinkButton
@@ -65,8 +68,8 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.El
           />
         </div>
       )}
-      <Files label={describeChanges(summary)} paths={summary.files} />
-      <Files label={describeOthers(summary)} paths={summary.others} />
+      <Files label={describeChanges(summary)} paths={summary.drafted ? [] : summary.files} />
+      {others}
     </section>
   );
 }
@@ -98,6 +101,7 @@ export function TurnEnd({
       {canAct && end.offersPlan && (
         <div class="row">
           <Button primary label="Carry out this plan" onClick={() => post('carryOutPlan', {})} />
+          <LinkButton label="Edit the plan" onClick={() => post('openPlan', {})} />
         </div>
       )}
       {canAct && outcome !== 'finished' && (

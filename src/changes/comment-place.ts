@@ -1,0 +1,22 @@
+import { clipEnd } from '../util/text';
+
+export const COMMENT_PREFIX = 'comment ';
+const MAX_QUOTE_CHARS = 300;
+
+/** A line of a file under review, as it was or as it is proposed. */
+export interface CommentPlace {
+  path: string;
+  side: 'old' | 'new';
+  line: number;
+  /** The line's text, by which it is found again. */
+  quote: string;
+}
+
+export function quoteOf(line: string): string {
+  return clipEnd(line, MAX_QUOTE_CHARS);
+}
+
+/** A comment is unsent text until all go back together, and this is the name of its field. */
+export function commentField(key: string, { path, side, line, quote }: CommentPlace): string {
+  return COMMENT_PREFIX + JSON.stringify([key, path, side, line, quoteOf(quote)]);
+}

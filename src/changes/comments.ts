@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { findLine } from '../text/find-line';
+import { withoutEnding } from '../text/lines';
+import { parseJson } from '../util/text';
+import { COMMENT_PREFIX, type CommentPlace, quoteOf } from './comment-place';
+import type { Review } from './review';
+
+export interface Comment extends CommentPlace {
+  /** The name of its unsent text. */
+  field: string;
+  text: string;
+}
+
+const Name = z.tuple([z.string(), z.string(), z.enum(['old', 'new']), z.int(), z.string()]);
+
+/** The comments among a chat's unsent text, on the reviews whose keys are wanted. */
+export function commentsAmong(
+  fields: Record<string, string>,
+  isWanted: (key: string) => boolean,
+): Comment[] {
+  return Object.entries(fields).flatMap(([field, text]) => {
+    const name =
+      field.startsWith(COMMENT_PREFIX) &&
+      Name.safeParse(parseJson(field.slice(COMMENT_PREFIX.length))).data;
+    if (!name || !text.trim()) return [];
+    const [key, path, side, line, quote] = name;
+    return isWanted(key) ? { path, side, line, quote, field, text } : [];
+  });
+}
+
+/** Each at the line that it was made on, wherever that is now, and in the order of the review. */
+export function placedIn(review: Review, comments: Comment[]): Comment[] {
+  const placed = comments.map((comment) => {
+    const { path, side, line, quote } = comment;
+    const lines = review.file(path)?.[side === 'old' ? 'before' : 'after'] ?? [];
+    const quotes = lines.map((text) => quoteOf(withoutEnding(text)));
+    return { ...comment, line: findLine(quotes, [quote], line) ?? line };
+  });
+  return placed.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
+}
+
+export function commentsText(comments: Comment[]): string {
+  return comments
+    .map(({ path, side, line, quote, text }) => {
+      const place = `${path}:${line}${side === 'old' ? ', before the change' : ''}`;
+      return `${place}\n${quote.trim() ? `> ${quote.trim()}\n` : ''}${text.trim()}`;
+    })
+    .join('\n\n');
+}

@@ -1,0 +1,80 @@
+import type { Ending } from '../agent/loop';
+import type { Assignment } from '../agent/turn';
+import type { Attachment } from '../chat/attachment';
+import type { Chat } from '../chat/chat';
+import { type Lines, markOf } from '../chat/seen';
+import { Boundary } from '../policy/boundary';
+import { bareLines } from '../text/lines';
+import { Problem } from '../util/errors';
+import { contentHash } from '../workspace/workspace';
+import { mentionableFiles } from './mentions';
+import type { Session } from './session';
+
+export const EDIT_HERE =
+  'Change the selected lines as the user asks. You have them below, with what surrounds them. ' +
+  'If that is enough, make the edit in this reply, with no other call and no explanation. The request:';
+
+const MAX_SELECTION_CHARS = 40_000;
+const SURROUNDING_CHARS = 6000;
+
+/** The model's last edit has had a plain yes or no. */
+export function isAnswered({ events }: Chat): boolean {
+  const last = events.findLast(({ type }) => type === 'settled' || type === 'reply');
+  return last?.type === 'settled' && !last.message;
+}
+
+/** The user's plain yes or no ends it, so the model is not asked again. */
+export const ONE_EDIT: Assignment = {
+  readOnly: false,
+  tools: [],
+  isDone: (results, chat) =>
+    isAnswered(chat) && results.every(({ status }) => status === 'ok' || status === 'refused'),
+};
+
+/** How many of these lines, from the first, fit beside the selection. */
+function fitting(lines: string[]): number {
+  let chars = 0;
+  const beyond = lines.findIndex((line) => {
+    chars += line.length + 1;
+    return chars > SURROUNDING_CHARS;
+  });
+  return beyond === -1 ? lines.length : beyond;
+}
+
+/** The lines from `first` to `last`, counted from 1, and their surroundings, which then count as read. */
+export async function selectionIn(
+  { host }: Session,
+  path: string,
+  [first, last]: [number, number],
+): Promise<Attachment[]> {
+  const boundary = await Boundary.load(host.workspace, true);
+  const file = await mentionableFiles(host.workspace, boundary).openExisting(path, 'change');
+  const lines = bareLines(file.text);
+  const selected = lines.slice(first - 1, last).join('\n');
+  if (selected.length > MAX_SELECTION_CHARS) {
+    throw new Problem('That is over 40,000 characters. Select less, or ask in the chat.');
+  }
+  const start = Math.min(lines.length, first - 1) - fitting(lines.slice(0, first - 1).reverse());
+  const end = Math.min(lines.length, last + fitting(lines.slice(last)));
+  const unseen = (
+    [
+      [0, start],
+      [end, lines.length],
+    ] as Lines[]
+  ).filter(([from, to]) => from < to);
+  return [
+    {
+      label: unseen.length > 0 ? `${path}:${start + 1}-${end}` : path,
+      text: lines.slice(start, end).join('\n'),
+      seen: { [file.path]: markOf(contentHash(file.state), unseen) },
+    },
+    { label: `Selected: ${path}:${last > first ? `${first}-${last}` : first}`, text: selected },
+  ];
+}
+
+export function editHere(session: Session, text: string, selection: Attachment[]): Promise<Ending> {
+  return session.assign(
+    { text, expanded: `${EDIT_HERE}\n${text}`, attachments: selection },
+    ONE_EDIT,
+  );
+}

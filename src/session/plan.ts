@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Ending } from '../agent/loop';
+import { answerIn } from '../chat/answer';
+import { activeEvents, type Chat } from '../chat/chat';
+import type { PlanStep } from '../chat/events';
+import { planText } from '../chat/plan-text';
+import { MAX_PLAN_STEPS } from '../tools/plan';
+import { Problem } from '../util/errors';
+import { writeWhole } from '../util/stored';
+import { joinLines, oneLine } from '../util/text';
+import type { Session } from './session';
+
+export const PLAN_NAME = 'Plan.md';
+
+export const MAKE_PLAN =
+  'Plan this change, and do not make it yet. Look at the code first, and ask the user what only they can decide. ' +
+  'End with the plan in Markdown, under the heading "Plan": numbered steps that name the files, and then how to check the result.';
+
+const FENCED = /^ {0,3}(```|~~~)[\s\S]*?^ {0,3}\1.*$/gm;
+// The first of these that a plan has are its steps.
+const STEP_FORMS = [
+  /^#+ +(?:Step +)?\d+[.):] +(.+)/gim,
+  /^ ?(?:\d+[.)]|[-*] \[[ x]\]) +(.+)/gim,
+  /^[-*] +(.+)/gm,
+];
+
+function stepsIn(plan: string): PlanStep[] {
+  const prose = plan.replace(FENCED, '');
+  const found = STEP_FORMS.map((form) => [...prose.matchAll(form)]).find(
+    ({ length }) => length > 0,
+  );
+  const texts = (found ?? []).map(([, text = '']) => oneLine(text.replace(/\*\*|`/g, ''), 120));
+  const rest = `The other ${texts.length - MAX_PLAN_STEPS + 1} steps`;
+  const kept =
+    texts.length > MAX_PLAN_STEPS ? [...texts.slice(0, MAX_PLAN_STEPS - 1), rest] : texts;
+  return kept.map((text) => ({ text, status: 'todo' }));
+}
+
+/** The document of the chat's latest plan, which is the user's to edit once it is written. */
+export async function planFile(chat: Chat): Promise<string> {
+  const events = activeEvents(chat.events);
+  const end = events.findLast((event) => event.type === 'end' && event.offersPlan);
+  if (!end) throw new Problem('This chat has no plan yet. Ask for one with /plan.');
+  const file = join(chat.folder, 'plans', String(end.seq), PLAN_NAME);
+  if (!existsSync(file))
+    await writeWhole(file, `${answerIn(events.filter(({ seq }) => seq < end.seq)).trim()}\n`);
+  return file;
+}
+
+/** Starts the work from the plan as the user has left it. */
+export function carryOut(session: Session, plan: string): Promise<Ending> {
+  const { chat, host } = session;
+  if (!plan.trim()) throw new Problem('The plan is empty. Write its steps, or ask for another.');
+  if (!host.settings().trusted)
+    throw new Problem('Trust this workspace first, so that Redline can change it.');
+  session.assertIdle();
+  host.setPlanning?.(false);
+  const steps = stepsIn(plan);
+  chat.emit({ type: 'plan', steps, notes: chat.ledger.notes });
+  return session.send({
+    text: 'Carry out this plan.',
+    expanded: joinLines(
+      'Carry out the attached plan. The user may have edited it, so it replaces any earlier version.',
+      steps.length > 0 &&
+        `The user follows this checklist. Keep it current with the plan tool:\n${planText(steps)}`,
+    ),
+    attachments: [{ label: PLAN_NAME, text: plan }],
+  });
+}

@@ -1,0 +1,153 @@
+import type { Settlement } from '../agent/turn';
+import { currentState } from '../changes/changeset';
+import { rebase } from '../changes/rebase';
+import { Review } from '../changes/review';
+import { findWarnings, followWarnings } from '../changes/warnings';
+import type { Gate } from '../policy/gate';
+import { messageOf } from '../util/errors';
+import { joinLines } from '../util/text';
+import { trace, traced } from '../util/trace';
+import { type Change, sameContent } from '../workspace/workspace';
+import type { Session } from './session';
+
+const NOBODY_TO_ASK =
+  'Refused: an edit needs approval, and nobody is there to ask. Nothing was written.';
+const LEFT_OUT = 'The user rejected this edit, and accepted others.';
+const SEE_FIRST = 'The edits of your reply were reviewed together: see the result of the first.';
+
+type Ruling = ReturnType<Gate['editsRuling']>;
+
+interface Held {
+  id: string;
+  changes: Change[];
+  review: Review;
+}
+
+/** A turn's edits in step review. The changeset holds one reply's, and is settled before the agent goes on. */
+export class StepReview {
+  private readonly held: Held[] = [];
+
+  constructor(
+    private readonly session: Pick<Session, 'host' | 'chat' | 'edits' | 'changeset'>,
+    private readonly gate: Gate,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Undefined if the changes wait for a person, who gets them with the rest of the reply's. */
+  async propose(id: string, changes: Change[]): Promise<Settlement | undefined> {
+    const { edits, host } = this.session;
+    this.held.push({ id, changes, review: await edits.propose(id, changes, false) });
+    if (this.ruling || host.approver.reviewsEachCall) return (await this.reviewHeld()).get(id);
+    return undefined;
+  }
+
+  async reviewHeld(): Promise<Map<string, Settlement>> {
+    const { ruling } = this;
+    const held = this.held.splice(0);
+    try {
+      return await this.review(held, ruling);
+    } catch (error) {
+      if (!this.signal.aborted) trace('A review failed', error);
+      const report = `Error: ${messageOf(error)}`;
+      return new Map(held.map(({ id }) => [id, { outcome: 'unwritten', report }]));
+    } finally {
+      this.session.changeset.clear();
+    }
+  }
+
+  /** What is held already waits for a person, whatever has been switched on since. */
+  private get ruling(): Ruling {
+    const [only, another] = this.held;
+    return only && !another
+      ? this.gate.editsRuling(only.changes.map(({ path }) => path))
+      : undefined;
+  }
+
+  private async review(held: Held[], ruling: Ruling): Promise<Map<string, Settlement>> {
+    const { host, chat, edits } = this.session;
+    const ids = held.length > 1 ? held.map(({ id }) => id) : undefined;
+    let review = await this.joined(held);
+    const show = (): void => {
+      const { id, warnings } = review;
+      const files = review.files.map((file) => file.view());
+      chat.emit({ type: 'proposal', id, files, warnings, drafted: false, calls: ids });
+    };
+    if (ids) show();
+
+    let reason: string | undefined;
+    if (ruling?.accepted) review.decideRest('accepted');
+    const isAsked = !ruling && review.files.length > 0;
+    for (let next = isAsked ? review : undefined; next; next = await this.inConflict(review)) {
+      review = next;
+      reason = await host.approver.review(review, this.signal);
+    }
+    // Stop is no answer, and must not be logged as the user's no.
+    if (!review.isDecided) this.signal.throwIfAborted();
+    review.decideRest('rejected');
+    await findWarnings(review);
+    if (review.rewrites.size > 0) show();
+
+    const calls = held.map(({ id, changes }) => ({
+      id,
+      paths: changes.filter((change) => this.isKept(change, review)).map(({ path }) => path),
+    }));
+    const { by = 'user' as const, rule = 'review' } = ruling ?? {};
+    const isTaken = review.files.length === 0 || review.selection().length > 0;
+    for (const { id, paths } of calls) {
+      const allowed = isTaken && (!ids || paths.length > 0);
+      chat.emit({ type: 'decision', id, allowed, by, rule, reason });
+    }
+    const newErrors = host.language?.watchErrors();
+    const settled = await edits.settle(review.id, review, reason, ids && calls);
+    const { outcome, written = [] } = settled;
+    // The edit has landed, whatever happens to this.
+    const errors =
+      written.length > 0 &&
+      (await newErrors?.(written, this.signal).catch(traced('Looking for new errors')));
+    const warnings = written.length > 0 ? review.warnings.map((text) => `Warning: ${text}`) : [];
+    const report =
+      ruling?.accepted === false ? NOBODY_TO_ASK : joinLines(settled.report, ...warnings, errors);
+    return new Map(
+      calls.map(({ id, paths }, index) => {
+        const isLeftOut = ids && outcome === 'partial' && paths.length === 0;
+        const told = joinLines(isLeftOut && LEFT_OUT, index === 0 ? report : SEE_FIRST);
+        return [id, { outcome: isLeftOut ? 'rejected' : outcome, report: told }];
+      }),
+    );
+  }
+
+  private async joined([first, ...others]: Held[]): Promise<Review> {
+    const { changeset, host } = this.session;
+    if (first && others.length === 0) return first.review;
+    const review = await Review.open(first?.id ?? '', changeset.all(), host.workspace);
+    await followWarnings(review);
+    return review;
+  }
+
+  /** Whether any of one call's change is in the selection, which other calls may have changed too. */
+  private isKept({ path, base, next }: Change, review: Review): boolean {
+    const file = review.file(path);
+    if (!file?.decisions.includes('rejected')) return true;
+    if (file.decisions.every((decision) => decision === 'rejected')) return false;
+    const selected = file.selected();
+    const encoding = this.session.host.workspace.encoding(path);
+    return !sameContent(
+      rebase({ path, base: next, next: base }, selected, encoding).next,
+      selected,
+    );
+  }
+
+  /** The model can make its own edit again, but what the user has rewritten stays open to them. */
+  private async inConflict(review: Review): Promise<Review | undefined> {
+    const { workspace } = this.session.host;
+    const onCurrent = async ({ path, base, next }: Change): Promise<Change> =>
+      rebase({ path, base, next }, await currentState(workspace, path), workspace.encoding(path));
+    if (review.rewrites.size === 0 || !review.isDecided) return undefined;
+    const selected = await Promise.all(review.selection().map(onCurrent));
+    if (!selected.some(({ contested }) => contested)) return undefined;
+    const reopened = await Review.open(review.id, selected, workspace);
+    for (const [path, original] of review.rewrites) reopened.rewrites.set(path, original);
+    await followWarnings(reopened);
+    return reopened;
+  }
+}

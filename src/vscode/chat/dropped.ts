@@ -1,0 +1,74 @@
+import { basename, extname } from 'node:path';
+import * as vscode from 'vscode';
+import { Attachment } from '../../chat/attachment';
+import { fitted } from '../../session/mentions';
+import { decode } from '../../text/encoding';
+import { Problem } from '../../util/errors';
+import { sha256 } from '../../util/hash';
+import type { ToHost } from '../../webview/protocol';
+import { reporting } from '../report';
+import { attachmentFor } from './mentions';
+import type { OpenChat } from './open-chat';
+
+const MAX_BYTES = 5_000_000;
+const IMAGE_TYPES: Record<string, string> = {
+  '.png': 'image/png',
+  '.jpg': 'image/jpeg',
+  '.jpeg': 'image/jpeg',
+  '.gif': 'image/gif',
+  '.webp': 'image/webp',
+};
+
+/** A file that comes with its content, as from the clipboard or the desktop. */
+export async function attachFile(
+  open: OpenChat,
+  { name, base64 }: ToHost['attachFile'],
+): Promise<void> {
+  if (base64 === undefined)
+    throw new Problem(`${name} is not attached. It must be a file of at most 5 MB.`);
+  const { workspace } = open.host;
+  const [root] = workspace.roots;
+  const inRoot = root && workspace.pathOf(vscode.Uri.joinPath(root.uri, basename(name)));
+  if (inRoot && (await workspace.boundary()).isHidden(inRoot))
+    throw new Problem(`A file named ${name} is hidden from the agent, so it is not attached.`);
+  const type = IMAGE_TYPES[extname(name).toLowerCase()];
+  const text = type ? undefined : decode(Buffer.from(base64, 'base64'))?.text;
+  if (!type && text === undefined)
+    throw new Problem(`${name} is not attached. Attach text, or a PNG, JPEG, GIF or WebP image.`);
+  const content = type ? { image: `data:${type};base64,${base64}` } : { text };
+  const attachment = fitted(
+    Attachment.parse({ label: name, ...content }),
+    open.session.window?.size,
+  );
+  // Everything that is pasted has the same name.
+  const isTaken = open.unsent.attachments.some(({ label }) => label === attachment.label);
+  open.attach(
+    isTaken
+      ? { ...attachment, label: `${attachment.label} (${sha256(base64).slice(0, 4)})` }
+      : attachment,
+  );
+}
+
+async function attachUri(open: OpenChat, given: vscode.Uri): Promise<void> {
+  const { workspace } = open.host;
+  // The page names the files of a remote window as the editor does.
+  const uri = given.scheme === 'vscode-remote' ? vscode.Uri.file(given.path) : given;
+  const path = workspace.pathOf(uri);
+  if (path === undefined)
+    throw new Problem(
+      `${basename(uri.path)} is outside the workspace. Drop it from your desktop, or paste its text.`,
+    );
+  const stat = await vscode.workspace.fs.stat(uri);
+  if (stat.type & vscode.FileType.Directory)
+    return open.attach(await attachmentFor(open, { kind: 'folder', path }));
+  if (!IMAGE_TYPES[extname(path).toLowerCase()])
+    return open.attach(await attachmentFor(open, { kind: 'file', path }));
+  (await workspace.boundary()).resolve(path, 'read');
+  const bytes = stat.size > MAX_BYTES ? undefined : await vscode.workspace.fs.readFile(uri);
+  await attachFile(open, { name: path, base64: bytes && Buffer.from(bytes).toString('base64') });
+}
+
+/** Files of the workspace, as from the Explorer. One that cannot be attached does not hold up the rest. */
+export async function attachUris(open: OpenChat, uris: vscode.Uri[]): Promise<void> {
+  for (const uri of uris) await reporting(() => attachUri(open, uri));
+}

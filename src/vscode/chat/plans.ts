@@ -1,0 +1,60 @@
+import { basename, dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { answerIn } from '../../chat/answer';
+import { carryOut, PLAN_NAME, planFile } from '../../session/plan';
+import type { Controller } from '../controller';
+import { command } from '../report';
+import type { OpenChat } from './open-chat';
+
+const PLANS = { scheme: 'file', pattern: `**/chats/*/plans/*/${PLAN_NAME}` };
+// Any numbered answer can be carried out, but only one that calls itself a plan opens unasked.
+const HEADING = /^\W*plan\b/im;
+
+export async function openPlan({ chat }: OpenChat): Promise<void> {
+  await vscode.window.showTextDocument(vscode.Uri.file(await planFile(chat)), { preview: false });
+}
+
+/** Call it when a turn has ended with a plan. Beside the user's work, their typing cannot go astray. */
+export async function revealPlan({ chat }: OpenChat): Promise<void> {
+  if (!HEADING.test(answerIn(chat.events))) return;
+  const isOccupied = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+  await vscode.window.showTextDocument(vscode.Uri.file(await planFile(chat)), {
+    viewColumn: isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active,
+    preserveFocus: true,
+    preview: false,
+  });
+}
+
+/** From the text as it is in the editor, saved or not. */
+export async function carryOutPlan({ chat, session }: OpenChat, uri?: vscode.Uri): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(
+    uri ?? vscode.Uri.file(await planFile(chat)),
+  );
+  const text = document.getText();
+  if (document.isDirty) await document.save();
+  await carryOut(session, text);
+}
+
+export function registerPlans(controller: Controller): vscode.Disposable[] {
+  return [
+    vscode.languages.registerCodeLensProvider(PLANS, {
+      provideCodeLenses: ({ uri }) => [
+        new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), {
+          title: '$(play) Carry out this plan',
+          command: 'redline.carryOutPlan',
+          arguments: [uri],
+        }),
+      ],
+    }),
+    command('carryOutPlan', async (clicked?: vscode.Uri) => {
+      const active = vscode.window.activeTextEditor?.document;
+      const uri =
+        clicked ?? (active && vscode.languages.match(PLANS, active) ? active.uri : undefined);
+      const view = uri
+        ? await controller.open(basename(dirname(dirname(dirname(uri.fsPath)))))
+        : controller.view;
+      await view.compose();
+      await carryOutPlan(view.shown, uri);
+    }),
+  ];
+}

@@ -1,0 +1,48 @@
+import type { FileDiff } from '../../changes/diff-view';
+import type { FileReview } from '../../changes/file-review';
+import { sum } from '../../util/lists';
+import type { FileRow, ReviewView } from '../../webview/protocol';
+import type { OpenReview } from './open-review';
+
+const SMALL = { files: 5, lines: 120 };
+
+const views = new WeakMap<FileReview, { diff: FileDiff; isGenerated: boolean }>();
+
+function viewOf(file: FileReview): { diff: FileDiff; isGenerated: boolean } {
+  const view = views.get(file) ?? { diff: file.view(), isGenerated: file.isGenerated };
+  views.set(file, view);
+  return view;
+}
+
+/** A small change is open from the start. In a later round, that is what has changed since. */
+function openAtFirst({ files, sinceLastLook }: OpenReview): FileReview[] {
+  const news = files.filter(({ path }) => sinceLastLook?.changed.has(path));
+  const wanted = (news.length > 0 ? news : files).filter((file) => !viewOf(file).isGenerated);
+  const lines = sum(wanted.map(viewOf).map(({ diff }) => diff.added + diff.removed));
+  return wanted.length <= SMALL.files && lines <= SMALL.lines ? wanted : [];
+}
+
+/** A review as its card shows it. A folded file's lines are not sent. */
+export function reviewView(open: OpenReview): ReviewView {
+  const { review, sinceLastLook, comments } = open;
+  const unfolded = openAtFirst(open);
+  const rows = open.files.map((file): FileRow => {
+    const { diff, isGenerated } = viewOf(file);
+    const isOpen = open.folds.get(file.path) ?? unfolded.includes(file);
+    const known = sinceLastLook?.changed.get(file.path)?.hunks;
+    const hunks = isOpen ? diff.hunks : [];
+    return {
+      ...diff,
+      hunks,
+      decisions: file.decisions,
+      isOpen,
+      isGenerated,
+      isViewed: open.isViewed(file),
+      isWarned: file.warnings.length > 0,
+      isContested: Boolean(file.change.contested),
+      newHunks: known && [...hunks.keys()].filter((index) => !known.has(file.hashOf(index))),
+    };
+  });
+  const { id, key, warnings } = review;
+  return { id, key, rows, warnings, comments, dropped: sinceLastLook?.dropped };
+}

@@ -1,0 +1,66 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Comment } from '../../changes/comments';
+import { IconButton, isPlainEnter } from '../controls';
+import { useUnsent } from '../unsent';
+
+interface CommentBoxProps {
+  comment: Comment;
+  /** Set where the line that it is about is not shown above it. */
+  place?: string;
+  takesFocus: boolean;
+  onFocus?(): void;
+  onBlur?(): void;
+  /** Sends all of the review's comments. */
+  onSend(): void;
+}
+
+/** One comment. It waits with the others until they are sent together. */
+export function CommentBox({
+  comment,
+  place,
+  takesFocus,
+  onFocus,
+  onBlur,
+  onSend,
+}: CommentBoxProps): JSX.Element {
+  const [text, setText] = useUnsent(comment.field);
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => {
+    if (takesFocus) box.current?.focus();
+  }, [takesFocus]);
+  // It can also be added to in the review's tab.
+  useEffect(() => {
+    const isTyping = document.hasFocus() && document.activeElement === box.current;
+    if (!isTyping && comment.text && comment.text !== text) setText(comment.text);
+  }, [comment.text]);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (!isPlainEnter(event) && event.key !== 'Escape') return;
+    event.preventDefault();
+    const near = box.current?.closest('.hunk, .file, .card')?.querySelector<HTMLElement>('button');
+    near?.focus({ preventScroll: true });
+    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) onSend();
+  };
+  return (
+    <div class="comment">
+      {place && <p class="clipped muted">{place}</p>}
+      <textarea
+        ref={box}
+        class="field"
+        rows={1}
+        aria-label="What should change here?"
+        placeholder="What should change here?"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+        onFocus={onFocus}
+        onBlur={onBlur}
+      />
+      <IconButton
+        icon="trash"
+        label={`Delete the comment on line ${comment.line}`}
+        onClick={() => setText('')}
+      />
+    </div>
+  );
+}
