@@ -94,7 +94,7 @@ describe('a draft of 27 files', () => {
     await until(async () => !(await include('old.txt').isChecked()));
     await inView('clamp.js').getByText('clamp.js').click();
     await w.page.locator('[data-mode-id="redline-js"]').waitFor();
-    assert.deepEqual(await tabs(), ['new.md (proposal)', 'clamp.js (proposal)']);
+    assert.deepEqual(await tabs(), ['Proposal: new.md', 'Proposal: clamp.js']);
     await w.screenshot('changes view');
     await w.button('Open all').click();
     await w.page.locator('.multiDiffEditor').getByText('clamp.js').first().waitFor();

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 
 /** The halves of a side-by-side diff. */
@@ -15,12 +16,15 @@ export interface ReviewAddress {
 
 export function reviewUri({ key, path, side }: ReviewAddress): vscode.Uri {
   const scheme = side === 'inline' ? INLINE_SCHEME : SIDES_SCHEME;
-  return vscode.Uri.from({ scheme, authority: side, path: `/${path}`, query: key });
+  // A tab is named by the last part, which keeps the ending for the sake of its language.
+  const title = side === 'inline' ? `/Proposal: ${posix.basename(path)}` : '';
+  return vscode.Uri.from({ scheme, authority: side, path: `/${path}${title}`, query: key });
 }
 
 export function addressOf(uri: vscode.Uri | undefined): ReviewAddress | undefined {
   if (uri?.scheme !== SIDES_SCHEME && uri?.scheme !== INLINE_SCHEME) return undefined;
-  return { key: uri.query, path: uri.path.slice(1), side: uri.authority as ReviewAddress['side'] };
+  const path = uri.scheme === INLINE_SCHEME ? posix.dirname(uri.path) : uri.path;
+  return { key: uri.query, path: path.slice(1), side: uri.authority as ReviewAddress['side'] };
 }
 
 export function urisOfTab({ input }: vscode.Tab): vscode.Uri[] {

@@ -55,7 +55,15 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.El
   const mayCheck = isJudged && !isPast && verdict.status !== 'passed';
   const others = <Files label={describeOthers(summary)} paths={summary.others} />;
   // The draft's own card has the rest.
-  if (now?.draft || (!isJudged && summary.drafted)) return others;
+  if (now?.draft) return others;
+  // Which of a draft's files were written is for the line of its review to say.
+  const changes = summary.drafted ? (
+    <p>
+      <Icon name="files" /> {describeChanges(summary)}
+    </p>
+  ) : (
+    <Files label={describeChanges(summary)} paths={summary.files} />
+  );
   return (
     <section class="summary" aria-label={now && 'Summary'}>
       {isJudged && <VerdictLine verdict={verdict} />}
@@ -68,7 +76,7 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.El
           />
         </div>
       )}
-      <Files label={describeChanges(summary)} paths={summary.drafted ? [] : summary.files} />
+      {changes}
       {others}
     </section>
   );
