@@ -41,6 +41,9 @@ export class Ledger {
   /** For each review, by its key, the hash of what the user has viewed of each file. */
   readonly viewed = new Map<string, Map<string, string | undefined>>();
   private isDrafted = false;
+  /** Those of the draft that was rejected last, then by the rewind that can bring it back. */
+  private rejectedResults: CheckResult[] = [];
+  private readonly resultsSetAside = new Map<number, CheckResult[]>();
   private checkpoint: EventOf<'checkpoint'> | undefined;
   private facts: TurnFacts | undefined;
 
@@ -105,6 +108,12 @@ export class Ledger {
       case 'checked':
         this.checkResults.push(event.result);
         break;
+      case 'rewind':
+        if (event.draft) this.resultsSetAside.set(event.seq, this.rejectedResults.splice(0));
+        break;
+      case 'undo':
+        this.bringBack(this.resultsSetAside.get(event.rewind) ?? []);
+        break;
       case 'grant':
         this.grant(event);
         break;
@@ -145,8 +154,15 @@ export class Ledger {
     if (outcome !== 'unwritten') this.runs = [];
     if (outcome !== 'rejected') return;
     // What failed on a draft that is gone is nobody's failure.
+    this.rejectedResults = this.checkResults.filter(({ drafted }) => drafted);
     this.checkResults = this.checkResults.filter(({ drafted }) => !drafted);
     this.resultsBeforeSetUp = Math.min(this.resultsBeforeSetUp, this.checkResults.length);
+  }
+
+  /** They count as the oldest, since anything may have been installed meanwhile. */
+  private bringBack(results: CheckResult[]): void {
+    this.checkResults = [...results, ...this.checkResults];
+    this.resultsBeforeSetUp += results.length;
   }
 
   private change(paths: string[]): void {

@@ -119,6 +119,13 @@ describe('MCP', () => {
     if (!isWindows) assert.deepEqual(processesWith(mark), []);
   });
 
+  it('names the cause of a failed start, and not the end of its stack trace', async () => {
+    const broken = { command: process.execPath, args: ['-e', 'require("not-installed")'] };
+    const rig = await startRig({}, { mcpConfig: ownConfig({ broken }) });
+    await rig.play();
+    assert.match(rig.events('notice')[0].text, /: Error: Cannot find module 'not-installed'/);
+  });
+
   it('goes on without servers that are missing, silent or misconfigured, and says so', async () => {
     const mark = uniqueSeconds();
     const silent = { command: process.execPath, args: ['-e', 'setInterval(() => {}, 1000)', mark] };

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import stripAnsi from 'strip-ansi';
 import { deferred } from '../../src/util/async';
 import { CLI, cleanEnvironment, rigFlags } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
-import { say, shell, write } from '../support/scripted-server';
+import { call, say, shell, write } from '../support/scripted-server';
 
 const [UP, PASTE, PASTED] = ['\x1b[A', '\x1b[200~', '\x1b[201~'];
 
@@ -97,6 +98,23 @@ const [UP, PASTE, PASTED] = ['\x1b[A', '\x1b[200~', '\x1b[201~'];
     await terminal.on(/Steered/);
     await terminal.leave();
     assert.deepEqual([sent(rig), rig.project.has('made')], [['Go', 'y'], false]);
+  });
+
+  it('plans with a question, and builds from the edited document', async () => {
+    const rig = await startRig();
+    const question = call('ask_user', { question: 'Which?', choices: ['This', 'That'] });
+    rig.server.script(question, say('# Plan\n\n1. Wait'), write('a', 'A\n'));
+    const terminal = open(rig);
+    await terminal.on(/> $/, '/plan it\r');
+    await terminal.on(/2\. That.*own answer/s, '2\r');
+    await terminal.on(/\/build.*> $/s);
+    writeFileSync(/\/\S+Plan\.md/.exec(stripAnsi(terminal.raw))[0], '1. Write a\n');
+    await terminal.on(/$/, '/build\r');
+    await terminal.on(/Accept 1\/1/, 'y\r');
+    await terminal.leave();
+    assert.match(rig.server.results[0], /answered: That/);
+    assert.match(sent(rig).at(-1), /1\. Write a/);
+    assert.equal(rig.project.text('a'), 'A\n');
   });
 
   it('shows a coloured diff and the verdict before it asks, rewinds, and starts anew', async () => {
