@@ -5,9 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { vsix } from '../../scripts/lib/editor.mjs';
 import { ChatStore } from '../../src/chat/store';
 import { until } from '../support/scratch';
-import { chunk, edit, read, readInPages, say, write } from '../support/scripted-server';
+import { chunk, edit, read, readInPages, say, together, write } from '../support/scripted-server';
 import { Workbench } from '../support/workbench';
-import { fillChat, percentile, report, round, timed } from './measure';
+import { fillChat, median, percentile, report, round, timed } from './measure';
 
 const BIG = Array.from({ length: 20_000 }, (_, n) => `line ${n}\n`);
 const w = new Workbench();
@@ -79,6 +79,47 @@ async function acceptEdit(path, ...steps) {
   await w.idle();
 }
 
+async function reportLargeReview() {
+  const body = (word) => `export const name = '${word}';\n${'// line\n'.repeat(50)}`;
+  const paths = Array.from({ length: 500 }, (_, n) => `src/${n % 20}/file${n}.js`);
+  for (const path of paths) w.project.write(path, body('old'));
+  await w.newChat();
+  await w.chat.getByRole('combobox', { name: 'Review' }).selectOption('draft');
+  const edits = paths.map((path) => edit(path, "'old'", "'new'"));
+  await w.ask('Rename', together(...paths.map(read)), together(...edits), say('Renamed.'));
+  const title = w.chat.getByText('Draft of 500 files');
+  await title.waitFor({ timeout: 300_000 });
+  const { answeredAt } = w.server.requests.at(-1);
+  report('A review of 500 files, from the last reply', performance.now() - answeredAt, 'ms', {
+    atMost: 1000,
+  });
+
+  // A box ticks itself, so this waits for the host's answer: the count on the card.
+  await sleep(3000);
+  const ticks = await w.chat.getByRole('region', { name: 'Draft' }).evaluate(async (card) => {
+    const times = [];
+    for (const box of [...card.querySelectorAll('.file input[type=checkbox]')].slice(0, 21)) {
+      const [start, before] = [performance.now(), card.querySelector('.all-files').textContent];
+      box.click();
+      do await new Promise(requestAnimationFrame);
+      while (card.querySelector('.all-files').textContent === before);
+      times.push(performance.now() - start);
+      await new Promise((resolve) => setTimeout(resolve, 300));
+    }
+    return times;
+  });
+  report('A tick in that review', median(ticks), 'ms', {
+    atMost: 100,
+    note: `the slowest: ${round(Math.max(...ticks))}`,
+  });
+
+  await w.newChat();
+  await sleep(2000);
+  const row = w.page.getByRole('treeitem', { name: 'Rename' });
+  const time = await timed(() => row.click().then(() => title.waitFor()));
+  report('The same review, from a click on its chat', time, 'ms', { atMost: 1000 });
+}
+
 try {
   report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 5 });
   await reportActivation('the first activation');
@@ -113,6 +154,7 @@ try {
       write('big.txt', BIG.toReversed().join('')),
     ),
   );
+  await reportLargeReview();
 } finally {
   await w.stop();
 }

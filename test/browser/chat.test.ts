@@ -157,7 +157,8 @@ describe('Ask Agent, from the first run', () => {
     await w.editor('notes.txt').getByText('first line').click();
     await w.page.keyboard.press('Home');
     await w.page.keyboard.press('Shift+End');
-    await w.page.keyboard.press('ControlOrMeta+Alt+L');
+    await w.page.keyboard.press('ControlOrMeta+K');
+    await w.page.keyboard.press('A');
     await w.sees('notes.txt:1');
     await until(() =>
       w.message.evaluate((box) => box === document.activeElement && document.hasFocus()),

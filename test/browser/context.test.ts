@@ -96,12 +96,19 @@ describe("the editor's knowledge and the user's context", () => {
     await w.sees('One problem.');
     await w.page.locator('.review-widget').getByText('The milk is gone.').waitFor();
     await w.screenshot('code-review');
+    await w.editor('Notes.txt').locator('.view-line').first().click();
+    await w.page.keyboard.press('ControlOrMeta+Home');
+    await w.page.keyboard.insertText('A heading\n');
+    await w.page.keyboard.press('ControlOrMeta+S');
+    await until(() => w.project.text('src/Notes.txt').startsWith('A heading'));
     await w.page
       .locator('.review-widget')
       .getByRole('button', { name: 'Fix', exact: true })
       .click();
     await w.sees('Fixing.');
-    assert.match(lastRequest(), /Fix this problem at src\/Notes.txt:1: The milk is gone/);
+    assert.match(lastRequest(), /Fix this problem at src\/Notes.txt:2: The milk is gone/);
+    await w.page.locator('.review-widget').waitFor({ state: 'detached' });
+    assert.equal(await w.button('Fix').count(), 0);
   });
 
   it("asks before a repository's MCP server starts, and shows its state and stderr", async () => {

@@ -223,6 +223,16 @@ describe('edits, plans and the chat', () => {
     assert.doesNotMatch(lastRequest(), /KEY=/);
   });
 
+  it('takes no key that the editor has', async () => {
+    await w.command('Preferences: Open Keyboard Shortcuts');
+    for (const key of ['A', 'H']) {
+      const rows = w.page.locator('.keybindings-editor .monaco-list-row');
+      await w.page.locator('.keybindings-editor input').fill(`"ctrl+k ${key}"`);
+      await rows.getByText(key === 'A' ? 'Ask Agent' : 'Edit Here').waitFor();
+      assert.equal(await rows.count(), 1);
+    }
+  });
+
   it("follows a job's output, and says how it ended", async () => {
     const script =
       "setInterval(() => fs.existsSync('crash') && (console.log('boom'), process.exit(3)), 50); console.log('up')";

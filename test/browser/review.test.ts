@@ -61,9 +61,13 @@ describe('review in the editor', () => {
     await w.page.keyboard.insertText('// mine');
     await w.sees('// mine');
     await w.screenshot('side-by-side');
+    // Another save of the real file leaves the diff as it is, and a proposal has no problems.
+    w.project.write('rewrite.js', CODE.replace('middle', 'centre'));
+    await w.editor('rewrite.js', 'redline-proposal').getByText('// mine').waitFor();
+    await w.page.locator('.statusbar [aria-label^="No Problems"]').first().waitFor();
     await w.page.getByRole('button', { name: 'Accept All' }).click();
     await w.idle();
-    assert.equal(w.project.text('rewrite.js'), `${BOTH}// mine`);
+    assert.equal(w.project.text('rewrite.js'), `${BOTH.replace('middle', 'centre')}// mine`);
     assert.match(w.server.results.at(-1), /rewrote[\s\S]*\+\/\/ mine/);
     await w.page.locator('.monaco-diff-editor').waitFor({ state: 'detached' });
   });

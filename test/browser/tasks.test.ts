@@ -43,6 +43,7 @@ describe('several chats, and background tasks', () => {
     assert.equal(w.project.has('b.txt'), false);
     await w.button('Accept').click();
     await until(() => w.project.text('b.txt') === 'B\n');
+    await row('Write b.txt').getByText('Accepted').waitFor();
   });
 
   it('goes on behind a new chat, and its edit waits through a reload, with its ticks and unsent text', async () => {

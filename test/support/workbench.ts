@@ -87,7 +87,7 @@ export class Workbench {
     const env = { REDLINE_HOME: this.home.dir, ...unset, ...extraEnv };
     const open = isWindows ? openOnDesktop : openInBrowser;
     Object.assign(this, await open(this.profile.dir, this.project.dir, { env, askTrust }));
-    this.page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 45_000));
+    this.page.setDefaultTimeout(45_000);
     await this.loaded();
     return this;
   }

@@ -84,6 +84,16 @@ describe('faults of model servers', () => {
     });
   }
 
+  it('names a web page by its title, and shows none of its HTML', async () => {
+    const rig = await startRig();
+    rig.server.script((_, response) => {
+      response.writeHead(404).end('<!DOCTYPE html><title>Not here</title><p>Sorry</p>');
+    });
+    const { message } = await rig.send('Go');
+    assert.match(message, /a web page, "Not here"/);
+    assert.doesNotMatch(message, /</);
+  });
+
   it('takes the end mark for the end, though the server leaves the response open', async () => {
     const rig = await startRig();
     await rig.play(raw(`${chunk({ content: 'Whole' }, 'stop')}data: [DONE]\n\n`, 'hang'));
