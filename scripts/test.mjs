@@ -1,4 +1,4 @@
-import { openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { runHostTests } from './lib/host-tests.mjs';
 import { conclude, runMocha } from './lib/mocha.mjs';
@@ -6,18 +6,43 @@ import { program } from './lib/programs.mjs';
 import { isWindows, main, repository, runNode, step } from './lib/system.mjs';
 
 /** Root may read and write anything, so there the tests of drafts run once more without that right. */
-async function runAsOrdinaryUser() {
+async function runAsOrdinaryUser(stdio) {
   const asUser = ['--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'];
   const within = [await program('bwrap'), '--dev-bind', '/', '/', ...asUser];
-  return runMocha('unit', [], { files: '{draft,draft-*,copies,sandbox}', within });
+  return runMocha('unit', [], { files: '{draft,draft-*,copies,sandbox}', within, stdio });
 }
 
+const LANES = 2;
+
+const browserJobs = () =>
+  readdirSync(join(repository, 'test', 'browser')).map((file) => {
+    const files = file.replace('.test.ts', '');
+    return [
+      `browser-${files}`,
+      (stdio) => runMocha('browser', ['--timeout', '180000'], { files, stdio }),
+    ];
+  });
+
+/** Each suite's jobs, by name. The longest starts first. */
 const SUITES = {
-  unit: (stdio) => runMocha('unit', [], { stdio }),
-  ordinary: runAsOrdinaryUser,
-  host: runHostTests,
-  browser: () => runMocha('browser', ['--timeout', '120000']),
+  unit: () => [['unit', (stdio) => runMocha('unit', [], { stdio })]],
+  browser: browserJobs,
+  ordinary: () => [['ordinary', runAsOrdinaryUser]],
+  host: () => [['host', runHostTests]],
 };
+
+/** Jobs run side by side, so each is printed once it has ended. */
+async function runLogged([name, job]) {
+  const [log, start] = [join(repository, 'out', `${name}.log`), Date.now()];
+  const output = openSync(log, 'w');
+  try {
+    return await job(['ignore', output, output]);
+  } finally {
+    closeSync(output);
+    step(`The ${name} tests took ${Math.round((Date.now() - start) / 1000)} s`);
+    console.log(readFileSync(log, 'utf8'));
+  }
+}
 
 await main(async () => {
   const isRoot = process.platform === 'linux' && process.getuid() === 0;
@@ -41,19 +66,13 @@ await main(async () => {
   if (!isWindows && chosen.includes('unit')) await program('redis-server');
   await runNode(['scripts/package.mjs']);
 
-  // The editor's tests spend much of their time waiting, so the unit tests run beside them.
-  const isBeside = chosen.includes('unit') && chosen.length > 1;
-  const log = join(repository, 'out', 'unit.log');
-  const output = isBeside && openSync(log, 'w');
-  const beside = isBeside && SUITES.unit(['ignore', output, output]);
+  const jobs = chosen.flatMap((name) => SUITES[name]());
+  const runJob = jobs.length > 1 ? runLogged : ([, job]) => job('inherit');
   const results = [];
-  for (const name of chosen.filter((suite) => !isBeside || suite !== 'unit')) {
-    step(`Running the ${name} tests`);
-    results.push(await SUITES[name]());
-  }
-  if (beside) {
-    step('Running the unit tests');
-    results.push(await beside.finally(() => console.log(readFileSync(log, 'utf8'))));
-  }
+  const lane = async () => {
+    while (jobs.length > 0) results.push(await runJob(jobs.shift()));
+  };
+  step(`Running the tests: ${chosen.join(', ')}`);
+  await Promise.all(Array.from({ length: LANES }, lane));
   conclude(results);
 });

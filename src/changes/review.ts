@@ -33,6 +33,8 @@ export class Review {
   store: (ticks: Tick[]) => void = () => {};
   private readonly indexes: Map<string, number>;
   private ticks: Tick[] = [];
+  /** For each file, the rejected hunks that typing has changed. Undoing it brings back the no. */
+  private readonly typedOver = new Map<string, Set<string>>();
   private readonly bases = new Map<string, string[]>();
 
   private constructor(
@@ -80,6 +82,7 @@ export class Review {
     const files = this.files.filter(
       (file) => path === undefined || path === file.path || path === file.twin?.path,
     );
+    for (const file of files) this.typedOver.delete(file.path);
     this.tick(files.map((file) => file.tickOf(decision, file.twin ? undefined : hunk)));
   }
 
@@ -184,8 +187,21 @@ export class Review {
     const typed = [...file.hunks.keys()].filter(
       (index) => file.decisions[index] === 'rejected' && !known.has(file.hashOf(index)),
     );
+    const typedOver = this.typedOver.get(path) ?? new Set<string>();
+    const undone = [...file.hunks.keys()].filter(
+      (index) => !known.has(file.hashOf(index)) && typedOver.has(file.hashOf(index)),
+    );
+    const ticks = [
+      ...typed
+        .filter((index) => !undone.includes(index))
+        .map((index) => file.tickOf('pending', index)),
+      ...undone.map((index) => file.tickOf('rejected', index)),
+    ];
+    for (const index of old.hunks.keys())
+      if (old.decisions[index] === 'rejected') typedOver.add(old.hashOf(index));
+    this.typedOver.set(path, typedOver);
     if (file.twin && file.decisions.includes('rejected')) this.decide('pending', { path });
-    else if (typed.length > 0) this.tick(typed.map((index) => file.tickOf('pending', index)));
+    else if (ticks.length > 0) this.tick(ticks);
     else this.changed.notify();
   }
 

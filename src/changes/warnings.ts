@@ -1,6 +1,7 @@
 import { newSyntaxError } from '../code/syntax';
 import { applyHunks, type Hunk } from '../text/hunks';
 import { inSlices, Serial } from '../util/async';
+import { sum } from '../util/lists';
 import { plural } from '../util/text';
 import { traced } from '../util/trace';
 import { isTestFile } from '../workspace/file-kinds';
@@ -51,6 +52,15 @@ function isCompiled(state: FileState): boolean {
   return start.includes(0) && COMPILED.test(start.toString('hex'));
 }
 
+/** One kind of suppression is not made up for by removing another. */
+function countNew(gained: string[], lost: string[]): number {
+  const count = (marks: string[], kind: string): number =>
+    marks.filter((mark) => mark === kind).length;
+  return sum(
+    [...new Set(gained)].map((kind) => Math.max(0, count(gained, kind) - count(lost, kind))),
+  );
+}
+
 /** What a reviewer could miss in this file's diff. */
 function signalsIn({ path, before, after, change, twin }: FileReview, hunks: Hunk[]): string[] {
   if (change.next.kind === 'absent') {
@@ -61,12 +71,12 @@ function signalsIn({ path, before, after, change, twin }: FileReview, hunks: Hun
   const removed = hunks.flatMap(({ oldStart, oldEnd }) => before.slice(oldStart, oldEnd));
   const added = hunks.flatMap(({ newStart, newEnd }) => after.slice(newStart, newEnd));
   const warnings = SIGNALS.flatMap(({ pattern, warnsOf, describe }) => {
-    const count = (lines: string[]): number =>
-      lines.filter(
-        (line) => pattern.test(line) && (warnsOf === 'more' || !COMMENTED_OUT.test(line)),
-      ).length;
-    const growth = count(added) - count(removed);
-    const excess = warnsOf === 'more' ? growth : -growth;
+    const marks = (lines: string[]): string[] =>
+      lines.flatMap((line) =>
+        warnsOf === 'fewer' && COMMENTED_OUT.test(line) ? [] : (pattern.exec(line)?.[0] ?? []),
+      );
+    const [gained, lost] = [marks(added), marks(removed)];
+    const excess = warnsOf === 'more' ? countNew(gained, lost) : lost.length - gained.length;
     return excess > 0 ? `${path} ${describe(excess)}.` : [];
   });
   const length = before.length + added.length - removed.length;

@@ -1,12 +1,17 @@
 import type { Chat } from './chat';
+import { takenBackIn } from './taken-back';
 
-export type WorkOutcome = 'ready' | 'failing' | 'unchanged' | 'accepted' | 'partial' | 'rejected';
+export type WorkOutcome =
+  'ready' | 'failing' | 'unchanged' | 'accepted' | 'partial' | 'rejected' | 'reverted';
 
 /** What has become of a chat's draft, by its log alone. */
 export function outcomeOfWork({ events, ledger }: Chat): WorkOutcome {
   const undone = new Set(events.flatMap((event) => (event.type === 'undo' ? event.rewind : [])));
+  const takenBack = takenBackIn(events);
   let outcome: WorkOutcome = 'unchanged';
+  let checkpoint = -1;
   for (const event of events) {
+    if (event.type === 'checkpoint') checkpoint = event.seq;
     if (event.type === 'end' && event.facts?.drafted && event.facts.files.length > 0)
       outcome = 'ready';
     // Version 1 logged no facts.
@@ -17,8 +22,11 @@ export function outcomeOfWork({ events, ledger }: Chat): WorkOutcome {
       !event.takesBack &&
       event.outcome !== 'unwritten' &&
       event.outcome !== 'torn'
-    )
-      outcome = event.outcome;
+    ) {
+      const back = event.written.filter((path) => takenBack.get(checkpoint)?.includes(path));
+      const rest = back.length < event.written.length ? 'partial' : 'reverted';
+      outcome = back.length > 0 ? rest : event.outcome;
+    }
   }
   return outcome === 'ready' && ledger.turn.verdict.status === 'failed' ? 'failing' : outcome;
 }

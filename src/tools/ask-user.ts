@@ -14,7 +14,7 @@ export const askUser = defineTool({
   affects: 'read',
   waitsForUser: true,
   icon: 'question',
-  title: ({ question }) => question,
+  title: ({ question }) => question.replace(/\*\*|`/g, ''),
   isOffered: ({ readOnly, compact }) => readOnly && !compact,
   async run(question, { ask, callId }) {
     const goOn = 'Choose what seems best, and say what you assumed.';

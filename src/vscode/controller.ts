@@ -26,8 +26,8 @@ export class Controller {
   readonly sidebar: ChatView;
   readonly inPlace: InPlace = new InPlace(this);
   readonly editors: ReviewEditors = new ReviewEditors(() => {
-    const [{ shown }, { chat }] = [this.view, this.inPlace];
-    return { ofChat: shown.review, inPlace: chat === shown ? undefined : chat?.review };
+    const [{ shown }, { chat, isAwaited }] = [this.view, this.inPlace];
+    return { ofChat: shown.review, inPlace: chat === shown ? undefined : chat?.review, isAwaited };
   });
   readonly findings = new FindingComments();
   readonly refreshed = new Listeners();

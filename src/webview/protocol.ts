@@ -118,6 +118,8 @@ export interface ReviewView {
   id: string;
   key: string;
   rows: FileRow[];
+  /** The lines of the hunks that are not rejected. */
+  kept: { added: number; removed: number };
   warnings: string[];
   comments: Comment[];
   /** From a draft's second round on: the files that it no longer changes. */

@@ -7,8 +7,10 @@ type Kept = Pick<ViewState, 'chatId' | 'unsent'>;
 
 export const UnsentContext = createContext<Kept>({ chatId: '', unsent: {} });
 
-/** The text of a field, which the host keeps with the chat until it is sent. */
-export function useUnsent(field: string): [text: string, setText: (text: string) => void] {
+type SetText = (text: string) => void;
+
+/** The text of a field, which the host keeps with the chat until it is sent. `show` tells it nothing. */
+export function useUnsent(field: string): [text: string, type: SetText, show: SetText] {
   const { chatId, unsent } = useContext(UnsentContext);
   const [text, setText] = useState(unsent[field] ?? '');
   return [
@@ -19,5 +21,6 @@ export function useUnsent(field: string): [text: string, setText: (text: string)
       unsent[field] = next;
       post('typed', { chatId, field, text: next });
     },
+    setText,
   ];
 }

@@ -63,7 +63,12 @@ describe('checks in the editor', () => {
     await w.ask('Break it', BREAK[1], added, say('Done.'), say('I give up.'));
     await verdictIs('Draft', 'Failed · npm test · 3 failed');
     await region('Draft').getByText('1 of these failures was there before the draft.').waitFor();
-    await region('Draft').getByRole('listitem').last().getByText('is old failed before').waitFor();
+    await region('Draft')
+      .getByLabel('Failing tests')
+      .getByRole('listitem')
+      .last()
+      .getByText('is old failed before')
+      .waitFor();
     await region('Draft').getByText('Draft of 2 files').scrollIntoViewIfNeeded();
     await w.screenshot('checks failed on a draft');
 

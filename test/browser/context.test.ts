@@ -23,8 +23,15 @@ describe("the editor's knowledge and the user's context", () => {
     await w.editor('price.ts').locator('.squiggly-error').waitFor();
     await w.command('Go to Next Problem (Error, Warning, Info)');
     w.server.script(say('See src/price.ts:2.'));
-    await w.page.keyboard.press('ControlOrMeta+Period');
-    await w.page.locator('.action-widget').getByText('Fix with Redline').waitFor();
+    // The editor drops a request for fixes when the diagnostics change meanwhile.
+    const fix = w.page.locator('.action-widget').getByText('Fix with Redline');
+    await until(async () => {
+      if (!(await fix.isVisible())) await w.page.keyboard.press('ControlOrMeta+Period');
+      return fix.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => false,
+      );
+    }, 90_000);
     await w.page.keyboard.press('Enter');
     await w.sees('See src/price.ts:2.');
     assert.match(lastRequest(), /src\/price.ts:2: Type 'string' is not assignable/);
@@ -65,7 +72,7 @@ describe("the editor's knowledge and the user's context", () => {
       clipboardData.items.add(new File(['png'], 'a.png', { type: 'image/png' }));
       box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
     });
-    await w.chat.getByRole('button', { name: /Remove Image/ }).waitFor();
+    await w.chat.getByRole('button', { name: 'Remove a.png' }).waitFor();
     await w.ask('Look at these', say('Seen.'));
     await w.sees('Seen.');
     for (const part of [
@@ -96,7 +103,7 @@ describe("the editor's knowledge and the user's context", () => {
     await w.sees('One problem.');
     await w.page.locator('.review-widget').getByText('The milk is gone.').waitFor();
     await w.screenshot('code-review');
-    await w.editor('Notes.txt').locator('.view-line').first().click();
+    await w.command('View: Focus Active Editor Group');
     await w.page.keyboard.press('ControlOrMeta+Home');
     await w.page.keyboard.insertText('A heading\n');
     await w.page.keyboard.press('ControlOrMeta+S');

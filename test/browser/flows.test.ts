@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { deferred } from '../../src/util/async';
 import { until } from '../support/scratch';
 import { call, edit, read, say, shell, together, write } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
@@ -124,6 +125,36 @@ describe('edits, plans and the chat', () => {
     assert.equal(w.project.text('here.js'), CODE.replace('return first', 'return 2 * first'));
   });
 
+  it('leaves the focus with someone who types on, and shows an edit of other files in the chat', async () => {
+    const typed = deferred();
+    const askHere = async (step) => {
+      w.server.script(step);
+      await w.editor('chip.js').getByText('return').click();
+      await w.command('Redline: Edit Here');
+      await typeLine('What should change?', 'Change it');
+      await until(() => w.server.steps.length === 0);
+    };
+    const change = edit('chip.js', 'return first', 'return 1');
+    await w.openFile('chip.js');
+    await askHere(() => typed.promise.then(() => change));
+    await w.editor('chip.js').getByText('const last').click();
+    await w.page.keyboard.press('End');
+    await w.page.keyboard.type(' // on');
+    await w.page.locator('.tab.dirty').waitFor();
+    typed.resolve();
+    await lens('chip.js', 'Refine').waitFor();
+    await w.page.keyboard.type(' and on');
+    await w.editor('chip.js').getByText('// on and on').waitFor();
+    await w.command('File: Revert File');
+    await lens('chip.js', 'Reject').click();
+    await w.editor('chip.js', 'redline-review').waitFor({ state: 'detached' });
+
+    await askHere(together(change, write('unasked.txt', 'x')));
+    await w.chat.getByLabel('Include unasked.txt').waitFor();
+    await w.button('Reject').click();
+    await w.idle();
+  });
+
   it('plans with a question, and works from the plan as the user has edited it', async () => {
     await w.ask(
       '/plan a greeting',
@@ -223,16 +254,6 @@ describe('edits, plans and the chat', () => {
     assert.doesNotMatch(lastRequest(), /KEY=/);
   });
 
-  it('takes no key that the editor has', async () => {
-    await w.command('Preferences: Open Keyboard Shortcuts');
-    for (const key of ['A', 'H']) {
-      const rows = w.page.locator('.keybindings-editor .monaco-list-row');
-      await w.page.locator('.keybindings-editor input').fill(`"ctrl+k ${key}"`);
-      await rows.getByText(key === 'A' ? 'Ask Agent' : 'Edit Here').waitFor();
-      assert.equal(await rows.count(), 1);
-    }
-  });
-
   it("follows a job's output, and says how it ended", async () => {
     const script =
       "setInterval(() => fs.existsSync('crash') && (console.log('boom'), process.exit(3)), 50); console.log('up')";
@@ -246,5 +267,15 @@ describe('edits, plans and the chat', () => {
     await w.assertAccessible();
     await w.button('Dismiss job 1').click();
     await w.button('Dismiss job 1').waitFor({ state: 'detached' });
+  });
+
+  it('takes no key that the editor has', async () => {
+    await w.command('Preferences: Open Keyboard Shortcuts');
+    for (const key of ['A', 'H']) {
+      const rows = w.page.locator('.keybindings-editor .monaco-list-row');
+      await w.page.getByPlaceholder('Type to search in keybindings').fill(`"ctrl+k ${key}"`);
+      await rows.getByText(key === 'A' ? 'Ask Agent' : 'Edit Here').waitFor();
+      await until(async () => (await rows.count()) === 1);
+    }
   });
 });

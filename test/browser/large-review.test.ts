@@ -57,6 +57,7 @@ describe('a draft of 27 files', () => {
     await w.sees('Draft of 27 files');
     assert.ok((await card().boundingBox()).height < 1000);
     assert.equal(await card().locator('.file').count(), 27);
+    await until(() => isInSight(card().getByText('skips tests')));
     await lens('new.md', 'Accept').waitFor();
     await w.screenshot('large draft');
     await w.chat.getByRole('button', { name: 'Show 1 warning' }).click();
@@ -98,13 +99,20 @@ describe('a draft of 27 files', () => {
     await w.screenshot('changes view');
     await w.button('Open all').click();
     await w.page.locator('.multiDiffEditor').getByText('clamp.js').first().waitFor();
+    await until(() =>
+      w.page
+        .locator('.multiDiffEditor [data-uri*="old.txt"] .view-line span')
+        .evaluateAll((all) =>
+          all.some((one) => /rejected/.test(getComputedStyle(one, '::after').content)),
+        ),
+    );
     await w.screenshot('open all');
     await w.page.locator('.pane-header', { hasText: 'viewed' }).locator('.title').click();
   });
 
   it('goes by keys to the next undecided hunk, across files', async () => {
     await w.command('View: Close All Editors');
-    await w.command('Redline: Next Hunk');
+    await w.message.press('Alt+F5');
     for (const [name, key] of [
       ['new.md', 'Alt+Enter'],
       ['clamp.js', 'Alt+Enter'],
@@ -117,6 +125,13 @@ describe('a draft of 27 files', () => {
     await w.page.keyboard.press('Alt+F5');
     await lens('part01.js', 'Accept').waitFor();
     await row('new.md').getByLabel('Accepted').waitFor();
+    await w.page.keyboard.press('ControlOrMeta+K');
+    await w.page.keyboard.press('N');
+    await lens('part02.js', 'Accept').waitFor();
+    await until(async () => !(await include(part('01')).isChecked()));
+    await include(part('01')).check();
+    await w.page.keyboard.press('Shift+Alt+F5');
+    await lens('part01.js', 'Accept').waitFor();
   });
 
   it('leaves tabs alone when the user changes a drafted file, and a conflict is one hunk that clears', async () => {
@@ -141,7 +156,7 @@ describe('a draft of 27 files', () => {
     await row('part01.js').getByText('Line 1: export const size').waitFor();
     await row('clamp.js').locator('.line', { hasText: 'const low' }).hover();
     await row('clamp.js').getByLabel('Comment on new line 2').click();
-    await box.first().fill('Start at one');
+    await box.first().pressSequentially('Start at one');
     await box.first().press('Enter');
     await w.button('Send 2 comments').waitFor();
     await w.inEveryLook('large draft');

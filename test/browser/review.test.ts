@@ -63,7 +63,7 @@ describe('review in the editor', () => {
     await w.screenshot('side-by-side');
     // Another save of the real file leaves the diff as it is, and a proposal has no problems.
     w.project.write('rewrite.js', CODE.replace('middle', 'centre'));
-    await w.editor('rewrite.js', 'redline-proposal').getByText('// mine').waitFor();
+    await w.page.locator('.monaco-diff-editor .editor.modified').getByText('// mine').waitFor();
     await w.page.locator('.statusbar [aria-label^="No Problems"]').first().waitFor();
     await w.page.getByRole('button', { name: 'Accept All' }).click();
     await w.idle();

@@ -104,6 +104,16 @@ describe('decisions on a draft', () => {
     assert.equal(rig.project.text('a'), TEN.replace('l2', 'typed'));
   });
 
+  it('come back to a hunk when typing in it is undone', async () => {
+    const rig = await twoHunks();
+    untick(rig, { path: 'a', hunk: 1 });
+    const proposed = TEN.replace('l2', 'two').replace('l8', 'eight');
+    rig.session.draft.review.rewrite('a', proposed.replace('eight', 'eight '));
+    rig.session.draft.review.rewrite('a', proposed);
+    await finish(rig.session, true);
+    assert.equal(rig.project.text('a'), TEN.replace('l2', 'two'));
+  });
+
   it('are one for a file that was moved and edited', async () => {
     const rig = await startRig({ old: TEN });
     await rig.play(

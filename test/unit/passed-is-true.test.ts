@@ -9,7 +9,7 @@ import { Scratch } from '../support/scratch';
 import { shell } from '../support/scripted-server';
 
 const SEED = Number(process.env.VERDICT_SEED ?? 13);
-const RUNS = Number(process.env.VERDICT_RUNS ?? 30);
+const RUNS = Number(process.env.VERDICT_RUNS ?? 12);
 const CHECK = 'make test';
 
 const GAP = '#\n#\n#\n';

@@ -51,10 +51,11 @@ describe('a chat that goes on after a restart', () => {
     const rig = await startRig({ a: '1\n2\n3\n4\n5\n' });
     const asked = async (start) => {
       const unsent = await new Unsent(rig.chat.folder).load();
-      const approver = new Questions(rig.chat, unsent);
+      const approver = new Questions({ chat: rig.chat, unsent, onChange() {} });
       rig.session = new Session({ ...rig.host, approver }, rig.chat);
       const turn = start();
-      return { turn, unsent, ...(await until(() => approver.edit)) };
+      const edit = await until(() => approver.edit);
+      return { turn, unsent, review: edit.review, finish: (accept) => edit.finish(accept) };
     };
     rig.server.script(read('a'), edit('a', '3\n4\n5', 'three\n4\nfive'));
     const first = await asked(() => rig.send('Go'));
@@ -73,7 +74,11 @@ describe('a chat that goes on after a restart', () => {
 
   it('keeps in a file, and names, a rewrite whose edit is stopped', async () => {
     const rig = await startRig();
-    const approver = new Questions(rig.chat, new Unsent(rig.chat.folder));
+    const approver = new Questions({
+      chat: rig.chat,
+      unsent: new Unsent(rig.chat.folder),
+      onChange() {},
+    });
     rig.session = new Session({ ...rig.host, approver }, rig.chat);
     rig.server.script(write('my notes.md', 'theirs\n'));
     void rig.send('Go');

@@ -107,8 +107,17 @@ describe('what a review shows, from round to round', () => {
       () => undoRewind(rig.session, rig.events('rewind')[0].seq),
       () => rig.play(call('delete_file', { path: 'bad' }), write('a', 'A'), write('b', 'B')),
       () => rig.session.draft.review.decide('rejected', { path: 'b' }) ?? finish(rig, true),
+      () => revertEdit(rig.session, rig.events('checkpoint').at(-1).seq),
     ])
       await step().then(note);
-    assert.deepEqual(seen, ['unchanged', 'failing', 'rejected', 'failing', 'ready', 'partial']);
+    assert.deepEqual(seen, [
+      'unchanged',
+      'failing',
+      'rejected',
+      'failing',
+      'ready',
+      'partial',
+      'reverted',
+    ]);
   });
 });

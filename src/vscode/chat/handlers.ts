@@ -44,7 +44,10 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
   const reviewOf = (id: string): OpenReview | undefined =>
     view.shown.review?.review.id === id ? view.shown.review : undefined;
   return {
-    send: ({ text }) => view.shown.send(text).catch(giveBack(text)),
+    send({ text }) {
+      const { question } = view.shown.questions;
+      return question ? question.answer(text) : view.shown.send(text).catch(giveBack(text));
+    },
     sendToBackground: ({ text }) =>
       controller.folders.tasks.add(text, view.shown).catch(giveBack(text)),
     typed({ chatId, field, text }) {

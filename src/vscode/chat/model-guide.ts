@@ -67,7 +67,7 @@ export class ModelGuide {
         api,
         error:
           messageOf(error) +
-          (isElsewhere ? ' In this window, localhost is the remote machine.' : ''),
+          (isElsewhere ? ' (In this window, localhost is the remote machine.)' : ''),
         needsKey: fault === 'key',
         // Some gateways answer chats but keep no list, so a name can still be typed.
         models: fault && fault !== 'key' ? [] : undefined,

@@ -1,6 +1,5 @@
 import { basename, dirname } from 'node:path/posix';
 import * as vscode from 'vscode';
-import type { Decision } from '../../changes/diff-view';
 import type { FileReview } from '../../changes/file-review';
 import { joinLines } from '../../util/text';
 import type { Controller } from '../controller';
@@ -73,17 +72,10 @@ export function registerChangesView(controller: Controller): vscode.Disposable[]
     changed.fire();
   });
 
-  const onFile =
-    (act: (open: OpenReview, file: FileReview) => unknown) =>
-    (path = view.selection[0]) => {
-      const [open, file] = [current(), current()?.review.file(path ?? '')];
-      return open && file && act(open, file);
-    };
-  const decide = (decision: Decision): ReturnType<typeof onFile> =>
-    onFile((open, { path }) => {
-      open.review.decide(decision, { path });
-      return open.review.isDecided && open.finish(true);
-    });
+  const onFile = (act: (open: OpenReview, file: FileReview) => unknown) => (path: string) => {
+    const [open, file] = [current(), current()?.review.file(path)];
+    return open && file && act(open, file);
+  };
   return [
     view,
     view.onDidChangeCheckboxState(({ items }) =>
@@ -100,8 +92,6 @@ export function registerChangesView(controller: Controller): vscode.Disposable[]
         open.setViewed(file, true);
       }),
     ),
-    command('acceptFile', decide('accepted')),
-    command('rejectFile', decide('rejected')),
     command(
       'toggleViewed',
       onFile((open, file) => open.setViewed(file, !open.isViewed(file))),

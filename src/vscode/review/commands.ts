@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Decision } from '../../changes/diff-view';
 import type { FileReview } from '../../changes/file-review';
+import { Problem } from '../../util/errors';
 import { command } from '../report';
 import type { ReviewEditors } from './editors';
 import type { Clicked } from './inline';
@@ -61,7 +62,21 @@ export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
     if (!lens && decision !== 'pending') await move(1, { ...place, isAbove: false });
   };
 
+  /** A row of the Changes view gives its path. Otherwise it is the file in the active tab. */
+  const decideFile = (decision: Decision) => async (row?: unknown) => {
+    const isRow = typeof row === 'string';
+    const shown = isRow ? undefined : editors.find(vscode.window.activeTextEditor?.document.uri);
+    const open = isRow ? editors.ofChat : shown?.open;
+    const file = isRow ? open?.review.file(row) : shown?.file;
+    if (!open || !file) throw new Problem("Open the file's proposal first.");
+    open.review.decide(decision, { path: file.path });
+    if (open.review.isDecided) return open.finish(true);
+    if (!isRow) await move(1, { open, file, hunk: 0, isAbove: false });
+  };
+
   return [
+    command('acceptFile', decideFile('accepted')),
+    command('rejectFile', decideFile('rejected')),
     command('acceptHunk', decide('accepted')),
     command('rejectHunk', decide('rejected')),
     command('reopenHunk', decide('pending')),

@@ -16,6 +16,8 @@ export interface Reviews {
   ofChat: OpenReview | undefined;
   /** That of Edit Here. */
   inPlace: OpenReview | undefined;
+  /** The user has typed nothing since asking for that. */
+  isAwaited: boolean;
 }
 
 const IN_PLACE_LENSES = { Refine: 'refineHere', 'Continue in chat': 'continueInChat' };
@@ -37,6 +39,10 @@ export class ReviewEditors {
   /** The one in the active tab, or else the chat's. */
   get current(): OpenReview | undefined {
     return this.find(vscode.window.activeTextEditor?.document.uri)?.open ?? this.all[0];
+  }
+
+  get ofChat(): OpenReview | undefined {
+    return this.reviews().ofChat;
   }
 
   register(): vscode.Disposable[] {
@@ -106,7 +112,7 @@ export class ReviewEditors {
     const shown = open.files.filter(({ hunks, isGenerated }) => hunks.length > 0 && !isGenerated);
     const file = shown.find(({ path }) => open.sinceLastLook?.changed.has(path)) ?? shown[0];
     if (!this.all.includes(open)) return;
-    if (open === this.reviews().inPlace) {
+    if (open === this.reviews().inPlace && this.reviews().isAwaited) {
       // It takes the place of the file, and closing it brings that back.
       const active = vscode.window.activeTextEditor?.document.uri.path ?? '';
       const here = open.files.find(({ path }) => active.endsWith(`/${path}`));

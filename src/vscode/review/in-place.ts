@@ -16,6 +16,7 @@ export class InPlace {
   chat: OpenChat | undefined;
   /** It goes on for a moment after the answer, to look for new errors. */
   private turn: Promise<unknown> | undefined;
+  private asked: { path: string; document: vscode.TextDocument; version: number } | undefined;
   private status: vscode.Disposable | undefined;
 
   constructor(private readonly controller: Controller) {}
@@ -29,13 +30,21 @@ export class InPlace {
     ];
   }
 
+  get isAwaited(): boolean {
+    return this.asked?.document.version === this.asked?.version;
+  }
+
   private get isReviewing(): boolean {
     const shown = this.controller.editors.find(vscode.window.activeTextEditor?.document.uri);
     return shown !== undefined && shown.open === this.chat?.review;
   }
 
   private async start(): Promise<void> {
-    const { folders, models, guide, view } = this.controller;
+    const { folders, models, guide, view, editors } = this.controller;
+    const waiting = this.chat?.review;
+    // Its tab was closed, or is behind another.
+    if (waiting?.files[0])
+      return editors.inline.show(waiting, waiting.files[0], 0, { preview: false });
     const editor = vscode.window.activeTextEditor;
     const path = editor && folders.host.workspace.pathOf(editor.document.uri);
     if (!editor || path === undefined)
@@ -43,7 +52,7 @@ export class InPlace {
     if (!vscode.workspace.isTrusted)
       throw new Problem('Trust this workspace first, so that Redline can change it.');
     if (this.chat && !isAnswered(this.chat.chat))
-      throw new Problem('Another edit is under way. Accept, reject or cancel that first.');
+      throw new Problem('Another edit is under way. Wait for it, or cancel it first.');
     if (!models.name) return guide.open(false).then(() => view.compose());
     const lines = selectedLines(editor.selection);
     const open = await folders.chats.get();
@@ -59,6 +68,7 @@ export class InPlace {
       open.setReviewMode('step');
       await this.turn;
       this.chat = open;
+      this.asked = { path, document: editor.document, version: editor.document.version };
       const ending = editHere(open.session, request.trim(), selection);
       this.turn = ending.catch(() => {});
       await this.conclude(open, (await ending).outcome);
@@ -106,8 +116,9 @@ export class InPlace {
       placeHolder: 'What else should change?',
       ignoreFocusOut: true,
     });
-    if (change?.trim() && review === this.chat?.review)
-      await review.finish(false, `${REFINE} ${change.trim()}`);
+    if (!change?.trim() || review !== this.chat?.review) return;
+    if (this.asked) this.asked.version = this.asked.document.version;
+    await review.finish(false, `${REFINE} ${change.trim()}`);
   }
 
   private async goOnAsChat(): Promise<void> {
@@ -120,10 +131,11 @@ export class InPlace {
     await view.compose();
   }
 
-  /** Shows that the model is at work, and brings out the chat if it has something to ask. */
+  /** Shows that the model is at work, and brings out the chat if one tab cannot show all. */
   private follow(): void {
     const { chat: open } = this;
-    if (open?.questions.approval) void reporting(() => this.goOnAsChat());
+    const goesFurther = open?.review?.review.files.some(({ path }) => path !== this.asked?.path);
+    if (open?.questions.approval || goesFurther) void reporting(() => this.goOnAsChat());
     const isWorking = open?.status === 'working' && !isAnswered(open.chat);
     if (isWorking === (this.status !== undefined)) return;
     this.status?.dispose();

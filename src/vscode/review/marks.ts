@@ -107,8 +107,6 @@ export class Marks {
         editor.setDecorations(styles.removed, rangesOf(hunks.map(({ removed }) => removed)));
         editor.setDecorations(styles.addedWords, words.added);
         editor.setDecorations(styles.removedWords, words.removed);
-      } else if (file && side === 'base' && file.change.next.kind === 'absent') {
-        editor.setDecorations(styles.decided, decidedIn(file));
       } else if (file && side === 'proposed') {
         const rejected = file.hunks
           .filter((_, index) => file.decisions[index] === 'rejected')

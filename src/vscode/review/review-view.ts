@@ -44,5 +44,12 @@ export function reviewView(open: OpenReview): ReviewView {
     };
   });
   const { id, key, warnings } = review;
-  return { id, key, rows, warnings, comments, dropped: sinceLastLook?.dropped };
+  const hunks = open.files.flatMap((file) =>
+    file.hunks.filter((_, index) => file.decisions[index] !== 'rejected'),
+  );
+  const kept = {
+    added: sum(hunks.map(({ newStart, newEnd }) => newEnd - newStart)),
+    removed: sum(hunks.map(({ oldStart, oldEnd }) => oldEnd - oldStart)),
+  };
+  return { id, key, rows, kept, warnings, comments, dropped: sinceLastLook?.dropped };
 }

@@ -87,13 +87,9 @@ export class SideBySide implements vscode.FileSystemProvider {
       .sort((a, b) => Number(a.isGenerated) - Number(b.isGenerated));
     const resources = files.map((file) => {
       const [before, after] = sidesOf(open, file, left);
-      const { base, next } = file.change;
-      const isNew = left === 'base' && base.kind === 'absent' && !file.twin;
-      return [
-        after,
-        isNew ? undefined : before,
-        next.kind === 'absent' && file.format ? undefined : after,
-      ];
+      const isNew = left === 'base' && file.change.base.kind === 'absent' && !file.twin;
+      // A deleted file keeps its empty right half, which says what has been decided.
+      return [after, isNew ? undefined : before, after];
     });
     const title = left === 'base' ? 'Proposed changes' : 'Since you last looked';
     await vscode.commands.executeCommand('vscode.changes', title, resources);

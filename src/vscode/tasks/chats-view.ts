@@ -34,6 +34,7 @@ const OUTCOMES: Record<WorkOutcome, [icon: string, words: string]> = {
   accepted: ['pass', 'Accepted'],
   partial: ['pass', 'Partly accepted'],
   rejected: ['circle-slash', 'Rejected'],
+  reverted: ['discard', 'Reverted'],
 };
 
 /** The state comes first, since a narrow list cuts what follows. */

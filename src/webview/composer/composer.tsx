@@ -98,7 +98,11 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
         aria-controls={suggestions.activeId && 'suggestions'}
         aria-activedescendant={suggestions.activeId}
         placeholder={
-          state.running ? 'Steer the agent…' : 'Ask for a change. @ adds context, / runs a command.'
+          state.question
+            ? 'Answer the question…'
+            : state.running
+              ? 'Steer the agent…'
+              : 'Ask for a change. @ adds context, / runs a command.'
         }
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}

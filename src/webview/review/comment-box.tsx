@@ -24,7 +24,13 @@ export function CommentBox({
   onBlur,
   onSend,
 }: CommentBoxProps): JSX.Element {
-  const [text, setText] = useUnsent(comment.field);
+  const [text, type, show] = useUnsent(comment.field);
+  /** What the host may yet send back, long after more has been typed. */
+  const echoes = useRef(new Set<string>());
+  const setText = (next: string): void => {
+    echoes.current.add(next.trim());
+    type(next);
+  };
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
     if (takesFocus) box.current?.focus();
@@ -32,7 +38,7 @@ export function CommentBox({
   // It can also be added to in the review's tab.
   useEffect(() => {
     const isTyping = document.hasFocus() && document.activeElement === box.current;
-    if (!isTyping && comment.text && comment.text !== text) setText(comment.text);
+    if (!isTyping && comment.text && !echoes.current.has(comment.text.trim())) show(comment.text);
   }, [comment.text]);
   const onKeyDown = (event: KeyboardEvent): void => {
     if (!isPlainEnter(event) && event.key !== 'Escape') return;

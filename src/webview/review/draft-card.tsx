@@ -21,7 +21,7 @@ export function DraftCard({
   const paths = draft.rows.flatMap(({ path, twin }) => (twin ? [path, twin] : path));
   const isJudged = verdict && needsVerdict(verdict, paths);
   return (
-    <section class="card waiting" aria-label="Draft">
+    <section class="card waiting draft" aria-label="Draft">
       {isJudged && <VerdictLine verdict={verdict} />}
       {isJudged && <VerdictDetails verdict={verdict} />}
       <div class="padded">

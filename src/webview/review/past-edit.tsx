@@ -17,14 +17,17 @@ const FATES: Record<Fate, string> = {
 };
 
 /** What has become of an edit, in a word or two. */
-function stateOf({ fates = [], settled, proposal, status }: ToolItem): string {
+function stateOf({ fates = [], settled, proposal, status }: ToolItem, isIdle: boolean): string {
   const known = new Set(fates.filter((fate) => fate !== undefined));
   const [only] = known;
+  // Which of several edits to the file were left out is not known.
+  if (proposal?.drafted && only === 'partial' && known.size === 1) return 'File partly accepted';
   if (known.size === 1 && only) return FATES[only];
   if (known.has('reverted'))
     return known.has('accepted') || known.has('partial') ? 'Partly reverted' : FATES.reverted;
   if (known.size > 1) return FATES.partial;
-  if (settled?.outcome === 'torn') return 'Partly written';
+  if (settled?.outcome === 'torn')
+    return status === 'running' && !isIdle ? 'Writing…' : 'Partly written';
   if (proposal?.drafted) return fates.length > 0 ? 'Superseded' : 'In the draft';
   if (settled?.outcome === 'accepted') return 'No change';
   return status === 'running' && !settled ? 'Proposed' : 'Not written';
@@ -91,7 +94,7 @@ export function PastEdit({
   const isWritten =
     settled?.outcome === 'torn' || fates.some((fate) => fate === 'accepted' || fate === 'partial');
   const isMixed = new Set(fates).size > 1;
-  const state = stateOf(item);
+  const state = stateOf(item, canRevert);
   return (
     <div class={`past-edit ${isOpen ? 'card' : ''}`}>
       <div class="edit-line">

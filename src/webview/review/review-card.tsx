@@ -1,7 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { Comment } from '../../changes/comments';
-import { sum } from '../../util/lists';
 import { plural, someOf } from '../../util/text';
 import { isDocument } from '../../workspace/file-kinds';
 import { Answers } from '../answers';
@@ -112,11 +111,7 @@ export function ReviewBody({ review, isBusy, children }: ReviewBodyProps): JSX.E
             onChange={(decision) => post('decide', { id, decision })}
           />
           <span class="grow clipped">
-            {included.length} of {rows.length} files{' '}
-            <Counts
-              added={sum(rows.map((row) => row.added))}
-              removed={sum(rows.map((row) => row.removed))}
-            />
+            {included.length} of {rows.length} files <Counts {...review.kept} />
           </span>
           <LinkButton
             label="Open all"

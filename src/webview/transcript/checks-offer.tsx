@@ -11,7 +11,10 @@ export function ChecksOffer({ found: { checks, leftOut } }: { found: Found }): J
     <section class="card offer" aria-label="Checks">
       <p class="padded">
         <strong>Let Redline check the agent's work?</strong>{' '}
-        <span class="muted">It runs these, without asking, whenever the agent finishes.</span>
+        <span class="muted">
+          It runs {checks.length > 0 ? 'these' : 'the checks that you choose'}, without asking,
+          whenever the agent finishes.
+        </span>
       </p>
       {checks.length > 0 && (
         <pre class="output subject">{visible(checks.map(titleOf).join('\n'))}</pre>

@@ -89,6 +89,12 @@ export function usePinnedScroll(): PinnedScroll {
   const goOn = (): void => {
     isHeld.current = false;
     follow();
+    // A tall draft is read from its top, where its verdict and warnings are.
+    const [scroller, draft] = [ref.current, ref.current?.querySelector('.card.draft')];
+    if (!pinned.current || !scroller || !draft) return;
+    const above = scroller.getBoundingClientRect().top - draft.getBoundingClientRect().top;
+    isHeld.current = above > 0;
+    if (above > 0) scroller.scrollTop -= above;
   };
   const pin = (): void => {
     setPinned(true);
