@@ -1,5 +1,7 @@
+import { inBatches } from '../util/async';
 import { Problem } from '../util/errors';
 import { isBehindLink, isSpeltSo } from '../workspace/disk';
+import { statAt } from '../workspace/list-tree';
 import { ancestorsOf, diskPath } from '../workspace/paths';
 import {
   ABSENT,
@@ -14,7 +16,10 @@ import { rebase } from './rebase';
 export async function currentState(workspace: Workspace, path: string): Promise<FileState> {
   const file = diskPath(workspace.roots, path);
   if (file && (isBehindLink(file) || !isSpeltSo(file))) return ABSENT;
-  return (await workspace.stat(path))?.kind === 'folder' ? ABSENT : workspace.read(path);
+  const isFolder = file
+    ? statAt(file)?.isDirectory()
+    : (await workspace.stat(path))?.kind === 'folder';
+  return isFolder ? ABSENT : workspace.read(path);
 }
 
 type Read = () => Promise<FileState>;
@@ -56,16 +61,13 @@ export class Changeset {
 
   /** Files that differ from the disk: unsaved buffers, with the proposed changes on top. */
   async overDisk(): Promise<Map<string, FileState>> {
-    const states = new Map<string, FileState>();
-    for (const path of new Set([...this.workspace.unsaved(), ...this.changes.keys()])) {
-      states.set(path, await this.read(path));
-    }
-    return states;
+    const paths = [...new Set([...this.workspace.unsaved(), ...this.changes.keys()])];
+    return new Map(await inBatches(paths, async (path) => [path, await this.read(path)] as const));
   }
 
   /** Moves every change onto what the user has made of its file since. */
   async refresh(): Promise<void> {
-    for (const path of [...this.changes.keys()]) await this.followUser(path);
+    await inBatches([...this.changes.keys()], (path) => this.followUser(path));
   }
 
   stage(changes: Change[]): void {

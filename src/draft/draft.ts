@@ -9,7 +9,7 @@ import type { Tick } from '../changes/ticks';
 import { followWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { Content } from '../exec/place';
-import { Serial } from '../util/async';
+import { inBatches, Serial } from '../util/async';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
@@ -150,11 +150,11 @@ export class Draft {
   async selection(): Promise<Content> {
     const { workspace } = this.changeset;
     const content = await this.base();
-    for (const change of this.review?.selection() ?? []) {
+    await inBatches(this.review?.selection() ?? [], async (change) => {
       const current = await currentState(workspace, change.path);
       const { next, contested } = rebase(change, current, workspace.encoding(change.path));
       content.set(change.path, contested ? current : next);
-    }
+    });
     return content;
   }
 

@@ -65,3 +65,15 @@ export async function inSlices<T>(items: Iterable<T>, work: (item: T) => unknown
     until = performance.now() + SLICE_MS;
   }
 }
+
+/** For calls that mostly wait, as each of the editor's file calls does for its window. */
+export async function inBatches<T, R>(
+  items: T[],
+  work: (item: T) => Promise<R>,
+  size = 100,
+): Promise<R[]> {
+  const results: R[] = [];
+  for (let start = 0; start < items.length; start += size)
+    results.push(...(await Promise.all(items.slice(start, start + size).map(work))));
+  return results;
+}

@@ -149,7 +149,8 @@ export class Controller {
     this.isRefreshDue = true;
     setImmediate(() => {
       this.isRefreshDue = false;
-      for (const view of this.views) view.post({ type: 'state', state: viewState(this, view) });
+      for (const view of this.views)
+        void reporting(() => view.showState(() => viewState(this, view)));
       this.attention.update(this.listedChats, this.views, this.view.shown);
       this.tabs.updateTitles();
       this.refreshed.notify();
@@ -173,7 +174,7 @@ export class Controller {
     );
     view.onUse.add(() => this.use(view));
     view.onReady.add(() => {
-      view.post({ type: 'state', state: viewState(this, view) });
+      void reporting(() => view.showState(() => viewState(this, view)));
       view.feed.sendLatest();
       this.refresh();
     });

@@ -16,7 +16,9 @@ const RICH = [
 describe('edits, plans and the chat', () => {
   const w = useWorkbench({
     files: {
-      ...Object.fromEntries(['a.js', 'b.js', 'here.js', 'chip.js'].map((name) => [name, CODE])),
+      ...Object.fromEntries(
+        ['a.js', 'b.js', 'here.js', 'typed.js', 'chip.js'].map((name) => [name, CODE]),
+      ),
       'src/deep/view.js': CODE,
       'my notes.txt': 'one\ntwo\n',
       'long.txt': 'word\n'.repeat(20_000),
@@ -129,25 +131,25 @@ describe('edits, plans and the chat', () => {
     const typed = deferred();
     const askHere = async (step) => {
       w.server.script(step);
-      await w.editor('chip.js').getByText('return').click();
+      await w.editor('typed.js').getByText('return').click();
       await w.command('Redline: Edit Here');
       await typeLine('What should change?', 'Change it');
       await until(() => w.server.steps.length === 0);
     };
-    const change = edit('chip.js', 'return first', 'return 1');
-    await w.openFile('chip.js');
+    const change = edit('typed.js', 'return first', 'return 1');
+    await w.openFile('typed.js');
     await askHere(() => typed.promise.then(() => change));
-    await w.editor('chip.js').getByText('const last').click();
+    await w.editor('typed.js').getByText('const last').click();
     await w.page.keyboard.press('End');
     await w.page.keyboard.type(' // on');
     await w.page.locator('.tab.dirty').waitFor();
     typed.resolve();
-    await lens('chip.js', 'Refine').waitFor();
+    await lens('typed.js', 'Refine').waitFor();
     await w.page.keyboard.type(' and on');
-    await w.editor('chip.js').getByText('// on and on').waitFor();
+    await w.editor('typed.js').getByText('// on and on').waitFor();
     await w.command('File: Revert File');
-    await lens('chip.js', 'Reject').click();
-    await w.editor('chip.js', 'redline-review').waitFor({ state: 'detached' });
+    await lens('typed.js', 'Reject').click();
+    await w.editor('typed.js', 'redline-review').waitFor({ state: 'detached' });
 
     await askHere(together(change, write('unasked.txt', 'x')));
     await w.chat.getByLabel('Include unasked.txt').waitFor();

@@ -15,6 +15,15 @@ import { isWindows, Scratch, until } from './scratch';
 import { ScriptedServer } from './scripted-server';
 
 const VIEWPORT = { width: 1280, height: 800 };
+// Without a GPU, whatever moves on the page keeps a core busy.
+const FRUGAL = {
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
+  'editor.minimap.enabled': false,
+  'git.enabled': false,
+  'npm.autoDetect': 'off',
+  'typescript.tsserver.useSyntaxServer': 'never',
+};
 const THEMES = {
   'Light Modern': 'vscode-light',
   'Dark High Contrast': 'vscode-high-contrast',
@@ -28,7 +37,12 @@ async function openInBrowser(profile, folder, options) {
     startCodeServer({ profile, ...options }),
     launchBrowser(),
   ]);
-  const page = await browser.newPage({ viewport: VIEWPORT });
+  const page = await browser.newPage({ viewport: VIEWPORT, reducedMotion: 'reduce' });
+  await page.addInitScript(() => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync('*, ::before { animation: none !important; transition: none !important }');
+    document.adoptedStyleSheets.push(sheet);
+  });
   await page.goto(`${server.url}/?folder=${folder}`);
   return { page, close: () => Promise.all([browser.close(), server.stop()]) };
 }
@@ -80,6 +94,7 @@ export class Workbench {
     await writeSettings(this.profile.dir, {
       'files.autoSave': 'off',
       'window.dialogStyle': 'custom',
+      ...FRUGAL,
       ...model,
       ...settings,
     });

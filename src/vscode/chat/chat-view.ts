@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { Listeners } from '../../util/listeners';
 import { redactValue } from '../../util/secrets';
 import { traced } from '../../util/trace';
-import { TO_HOST, type ToHost, type ToView } from '../../webview/protocol';
+import { TO_HOST, type ToHost, type ToView, type ViewState } from '../../webview/protocol';
 import { reporting } from '../report';
 import { Feed } from './feed';
 import type { OpenChat } from './open-chat';
@@ -44,6 +44,8 @@ export class ChatView implements vscode.WebviewViewProvider {
 
   private view: vscode.WebviewView | vscode.WebviewPanel | undefined;
   private isReady = false;
+  private readState: (() => ViewState) | undefined;
+  private isShowingState = false;
   private owedFocus: ToView | undefined;
   private detach: () => void;
   private readonly handlers: Handlers;
@@ -95,6 +97,25 @@ export class ChatView implements vscode.WebviewViewProvider {
     await this.view?.webview
       .postMessage(redactValue(message))
       .then(undefined, traced('Updating the chat'));
+  }
+
+  /** One state at a time, so that a busy window gets only the latest. */
+  async showState(read: () => ViewState): Promise<void> {
+    this.readState = read;
+    if (this.isShowingState) return;
+    this.isShowingState = true;
+    try {
+      for (let next = this.takeState(); next; next = this.takeState())
+        await this.post({ type: 'state', state: next });
+    } finally {
+      this.isShowingState = false;
+    }
+  }
+
+  private takeState(): ViewState | undefined {
+    const { readState } = this;
+    this.readState = undefined;
+    return readState?.();
   }
 
   setBadge(value: number, tooltip: string): void {

@@ -69,7 +69,7 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
   const shown = comments.length > 0 ? row.hunks.flatMap(linesOf) : [];
   const isLeftOut = decisions.every((decision) => decision === 'rejected');
   return (
-    <li class={`file ${isLeftOut ? 'left-out' : ''}`}>
+    <li class={`file ${isLeftOut ? 'left-out' : ''} ${isOpen ? 'unfolded' : ''}`}>
       <div class="file-heading">
         <Include
           isInRow

@@ -46,7 +46,9 @@ export function PastFile({ diff, startsOpen, decisions = [], fate }: PastFilePro
   const [isOpen, setOpen] = useState(startsOpen);
   const isMixed = new Set(decisions).size > 1;
   return (
-    <li class={`file ${fate === 'rejected' || fate === 'reverted' ? 'left-out' : ''}`}>
+    <li
+      class={`file ${fate === 'rejected' || fate === 'reverted' ? 'left-out' : ''} ${isOpen ? 'unfolded' : ''}`}
+    >
       <div class="file-heading">
         <FileTitle diff={diff} isOpen={isOpen} onToggle={() => setOpen(!isOpen)}>
           {fate && <span class="counts">{FATES[fate]}</span>}

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { ToolItem } from '../../chat/transcript';
 import type { ApprovalRequest } from '../../policy/approver';
 import { plural } from '../../util/text';
@@ -52,7 +52,12 @@ export function ToolCard({
   const explainsItself =
     item.proposal || item.output || (status === 'ok' && !item.isQuestion) || status === 'running';
   const isEditOnly = item.proposal && !review && item.exitCode === undefined && !output;
-  if (isEditOnly) return <PastEdit item={item} title={item.title} canRevert={!isLive} />;
+  // A large draft has hundreds of these, and each tick brings a new state.
+  const edit = useMemo(
+    () => <PastEdit item={item} title={item.title} canRevert={!isLive} />,
+    [item, isLive],
+  );
+  if (isEditOnly) return edit;
   return (
     <div class={`tool ${hasBody ? 'card' : ''} ${isWaiting ? 'waiting' : status}`}>
       <button
