@@ -8,7 +8,23 @@ import { fetchModel } from './lib/models.mjs';
 import { program } from './lib/programs.mjs';
 import { main, repository, run, runNode, step } from './lib/system.mjs';
 
-const TRY_THIS = 'Run "Redline: Ask Agent" from the palette, and ask: Fix the failing test.';
+const TRY_THIS =
+  'Run "Redline: Prove Changes" from the palette, and press Enter. With a model, go on with "Ask for a test".';
+
+/** The sample, with a fix that is not committed yet. */
+async function makeSample(project) {
+  const git = (...args) =>
+    run(
+      'git',
+      ['-c', 'user.name=Sample', '-c', 'user.email=', '-c', 'commit.gpgSign=false', ...args],
+      { cwd: project },
+    );
+  await cp(join(repository, 'scripts', 'sample'), project, { recursive: true });
+  await git('init', '--quiet');
+  await git('add', '.');
+  await git('commit', '--quiet', '--message', 'Add a cart');
+  await cp(join(repository, 'scripts', 'sample-change'), project, { recursive: true });
+}
 
 async function modelSettings() {
   const named = process.env.REDLINE_MODEL ?? process.env.OPENAI_MODEL;
@@ -35,8 +51,9 @@ await main(async () => {
   await runNode(['scripts/package.mjs']);
   const scratch = await mkdtemp(join(tmpdir(), 'redline-'));
   const [project, profile] = [join(scratch, 'sample'), join(scratch, 'profile')];
-  await cp(join(repository, 'scripts', 'sample'), project, { recursive: true });
-  await writeSettings(profile, await modelSettings());
+  await makeSample(project);
+  const model = process.argv.includes('--no-model') ? {} : await modelSettings();
+  await writeSettings(profile, { 'redline.review': 'draft', ...model });
   await offerSandbox();
 
   const code = desktopCode();

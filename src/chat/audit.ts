@@ -1,5 +1,6 @@
 import { diffHeading } from '../changes/diff-text';
 import { titleOf } from '../checks/check';
+import { proofText } from '../checks/proof/proof-text';
 import { plainOutput } from '../exec/process/output';
 import { joinLines } from '../util/text';
 import type { ChatEvent, EventBody } from './events';
@@ -47,6 +48,8 @@ function describe(event: EventBody): string | undefined {
         ...doubts,
       );
     }
+    case 'proved':
+      return `PROVED ${event.proof.content} in ${event.proof.runs} runs\n${proofText(event.proof)}`;
     case 'grant':
       return event.prefix
         ? `GRANTED commands that start with: ${event.prefix}`

@@ -3,6 +3,8 @@ import { StoredChange } from '../changes/blobs';
 import { Decision, FileDiff } from '../changes/diff-view';
 import { Tick } from '../changes/ticks';
 import { CheckResult } from '../checks/check';
+import { Proof } from '../checks/proof/proof';
+import { Contender } from '../checks/proof/ranking';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
 import { Attachment } from './attachment';
@@ -59,6 +61,9 @@ const Reply = z.object({
 
 /** The `tool` of a call that is a check by Redline. No tool of a model's can have this name. */
 export const CHECK_TOOL = 'redline.check';
+
+/** Starts the `id` of a proof's run, of which only the ruling is logged. */
+export const TRIAL_ID = 'redline.trial.';
 
 const Call = z.object({
   type: z.literal('call'),
@@ -155,6 +160,9 @@ export const EventBody = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
   z.object({ type: z.literal('checked'), result: CheckResult }),
+  z.object({ type: z.literal('proved'), proof: Proof }),
+  /** The chats that have run this one's request, the best first. None, once they are dismissed. */
+  z.object({ type: z.literal('attempts'), ranked: z.array(Contender) }),
   z.object({
     type: z.literal('grant'),
     prefix: z.string().optional(),

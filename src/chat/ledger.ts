@@ -1,5 +1,7 @@
 import type { StoredChange } from '../changes/blobs';
 import type { CheckResult } from '../checks/check';
+import type { Proof } from '../checks/proof/proof';
+import type { Contender } from '../checks/proof/ranking';
 import { verdictOf } from '../checks/verdict';
 import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
@@ -19,6 +21,8 @@ export class Ledger {
   checkResults: CheckResult[] = [];
   /** How many of those are older than the last install, or build of the real files. */
   resultsBeforeSetUp = 0;
+  proof: Proof | undefined;
+  attempts: Contender[] = [];
   /** What this turn has edited, and for a real file the first write, which has what it was before. */
   turnFiles = new Set<string>();
   firstWrites = new Map<string, { seq: number; change: StoredChange }>();
@@ -107,6 +111,12 @@ export class Ledger {
         break;
       case 'checked':
         this.checkResults.push(event.result);
+        break;
+      case 'proved':
+        this.proof = event.proof;
+        break;
+      case 'attempts':
+        this.attempts = event.ranked;
         break;
       case 'rewind':
         if (event.draft) this.resultsSetAside.set(event.seq, this.rejectedResults.splice(0));

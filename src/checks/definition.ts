@@ -36,6 +36,14 @@ export function mayDefineChecks(path: string): boolean {
   );
 }
 
+/** A step that a check leads to, and that calls no script or recipe of the project's. */
+export interface Leaf {
+  step: Step;
+  folder: string;
+  /** It is in a script of package.json, and so finds the package's programs by name. */
+  isInPackage: boolean;
+}
+
 /** What a check's command stands for: the scripts, recipes and settings that it leads to. */
 export class Definition {
   /** For each file, the parts of it that count. */
@@ -43,10 +51,13 @@ export class Definition {
   readonly runners = new Set<Runner>();
   /** The programs that do the work, as written. */
   readonly programs: string[] = [];
+  /** In the order that they run. */
+  readonly leaves: Leaf[] = [];
   /** A script on the way can succeed though the tests in it fail. */
   hidesStatus = false;
   /** Whether every script that it calls was found. */
   private isKnown = true;
+  private packageDepth = 0;
   private readonly followed = new Set<string>();
   private readonly folders = new Set<string>();
 
@@ -112,6 +123,7 @@ export class Definition {
         if (!/^(echo|printf|true|:|exit)$/.test(name?.text ?? '')) this.isKnown = false;
         continue;
       }
+      if (role === 'setup' && name?.text !== 'cd') this.addLeaf(step, folder);
       if (role === 'setup') continue;
       const isLost = step.output === 'piped' || !(step.decides || stopsAtFailure);
       const isLastWork = !steps?.slice(steps.indexOf(step) + 1).some(doesWork);
@@ -120,7 +132,12 @@ export class Definition {
     }
   }
 
-  private async followStep({ words }: Step, folder: string): Promise<void> {
+  private addLeaf(step: Step, folder: string): void {
+    this.leaves.push({ step, folder, isInPackage: this.packageDepth > 0 });
+  }
+
+  private async followStep(step: Step, folder: string): Promise<void> {
+    const { words } = step;
     const call = callOf(words);
     const [program = '', ...args] = call;
     const recipe = recipeOf(call);
@@ -131,6 +148,7 @@ export class Definition {
     const runner = runnerOf(recipe ? args : call);
     if (runner) this.runners.add(runner);
     this.programs.push(words[0]?.text ?? '');
+    const known = this.leaves.length;
     if (RUNS_SCRIPTS.test(program)) await this.followNamedScripts(program, args, folder);
     for (const [index, arg] of args.entries()) {
       const [flag = '', inline] = arg.split('=');
@@ -145,6 +163,7 @@ export class Definition {
     } else if (script && !runner) {
       await this.followFile(this.pathFrom(folder, script), folder);
     }
+    if (this.leaves.length === known) this.addLeaf(step, folder);
   }
 
   /** A file that runs the tests is part of the check. A test, or the program itself, is not. */
@@ -179,7 +198,9 @@ export class Definition {
         Object.hasOwn(scripts, key),
       )) {
         this.add(path, `${key}: ${scripts[key]}`);
+        this.packageDepth++;
         await this.followLine(scripts[key] ?? '', dir, true);
+        this.packageDepth--;
       }
     }
     return isFound;

@@ -19,7 +19,7 @@ function temperature(value: string): number {
   throw new InvalidArgumentError('Give a number from 0 to 2.');
 }
 
-function collect(value: string, earlier: string[] = []): string[] {
+export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
@@ -66,6 +66,25 @@ export function maxStepsOption(): Option {
   ).argParser(positiveInteger);
 }
 
+export function checkOption(help: string): Option {
+  return new Option(
+    '--check <command>',
+    `${help}, or "auto" for the checks found in the project; repeatable`,
+  ).argParser(collectCommand);
+}
+
+function minutes(value: string): number {
+  if (Number(value) > 0 && Number(value) <= 1440) return Number(value);
+  throw new InvalidArgumentError('Give a number of minutes, up to 1440.');
+}
+
+export function proofMinutesOption(): Option {
+  return new Option(
+    '--proof-minutes <n>',
+    "proof's time budget, after the checks (default: 10)",
+  ).argParser(minutes);
+}
+
 export function withAgentFlags(command: Command): Command {
   const mode = new Option('--mode <mode>', 'what the agent may do (default: standard)');
   return withModelFlags(command)
@@ -76,11 +95,7 @@ export function withAgentFlags(command: Command): Command {
       collect,
     )
     .option('--ask-to-look', 'ask even about commands that only look, such as ls and git diff')
-    .option(
-      '--check <command>',
-      'run this on the changed files at the end, or "auto" for the checks found in the project; repeatable',
-      collectCommand,
-    )
+    .addOption(checkOption('run this on the changed files at the end'))
     .option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape')
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
     .option('--encoding <name>', 'of files without a BOM (default: UTF-8 if valid, else a guess)')

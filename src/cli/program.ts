@@ -1,14 +1,18 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import {
+  checkOption,
+  collect,
   maxStepsOption,
   positiveInteger,
+  proofMinutesOption,
   withAgentFlags,
   withModelFlags,
   withRootFlag,
 } from './flags';
 
 const DRAFT = ['--draft', 'edit and test a draft, and review it once at the end'] as const;
+const PROVE = ['--prove', 'then show whether the tests test the change'] as const;
 const JSON_EVENTS = ['--json', 'print events as JSON Lines'] as const;
 
 /** The command line. Each command loads its own code, so that `--help` is quick. */
@@ -41,8 +45,36 @@ export function createProgram(finish: (status: number) => void): Command {
     .argument('[task]', 'what to do (default: standard input)')
     .option(...DRAFT)
     .option('--patch <file>', 'write the draft as a patch for git apply, and change nothing')
+    .option(...PROVE)
+    .addOption(proofMinutesOption())
+    .option(
+      '--attempts <n>',
+      'run it on this many drafts, and take the best by evidence',
+      positiveInteger,
+    )
+    .option(
+      '--attempt-model <name>',
+      'the models that the attempts use in turn; repeatable',
+      collect,
+    )
     .option(...JSON_EVENTS)
     .action(async (task, flags) => finish(await (await import('./run')).run(task, flags)));
+
+  withRootFlag(program.command('prove'))
+    .description('show whether the tests test your changes; needs no model')
+    .option(
+      '--base <ref>',
+      'prove all that differs from where the branch left this (default: HEAD)',
+    )
+    .addOption(checkOption('what runs the tests (default: auto)'))
+    .option(
+      '--strict',
+      'exit with 4 for a test that passes either way, or a hunk that no test notices',
+    )
+    .option('--find-cause', 'if a check fails, name the hunks that make it fail')
+    .addOption(proofMinutesOption())
+    .option('--json', 'print the report as JSON')
+    .action(async (flags) => finish(await (await import('./prove')).prove(flags)));
 
   withModelFlags(withRootFlag(program.command('review')))
     .description('review uncommitted changes, or a branch')
@@ -61,6 +93,7 @@ export function createProgram(finish: (status: number) => void): Command {
     .argument('<file>', 'a JSON list of tasks')
     .option('--out <dir>', 'where patches and reports go', 'redline-out')
     .option('--concurrency <n>', 'tasks at a time', positiveInteger, 2)
+    .option(...PROVE)
     .option('--redis <url>', 'hand the tasks to workers')
     .action(async (file, flags) =>
       finish(await (await import('./batch/command')).batch(file, flags)),

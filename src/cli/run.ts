@@ -1,20 +1,34 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { answerIn } from '../chat/answer';
 import { judgedFiles } from '../chat/turn-summary';
+import { proofText } from '../checks/proof/proof-text';
+import { MAX_ATTEMPTS } from '../checks/proof/ranking';
 import type { Verdict } from '../checks/verdict';
+import type { NodeOptions } from '../library/node-host';
+import { eventsSoFar } from '../library/public-events';
+import { publicProof } from '../library/public-proof';
+import { resolveModelName } from '../model/config';
+import { ofWork } from '../session/proof/provable';
+import type { Session } from '../session/session';
 import { submit } from '../session/slash';
 import { decode } from '../text/encoding';
+import { attemptsEvent, runAttempts } from './attempts';
 import { exportDraft, reviewDraft } from './draft';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
 import { type AgentFlags, optionsOf } from './flags';
 import { Keyboard } from './keyboard';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
-import { withSession } from './session';
-import { stderr } from './terminal';
+import { assertChecks, gatherProof, type ProofFlags } from './prove';
+import { withSessions } from './session';
+import { stderr, stdout } from './terminal';
 
-export interface RunFlags extends AgentFlags {
+export interface RunFlags extends AgentFlags, ProofFlags {
+  prove?: boolean;
+  attempts?: number;
+  attemptModel?: string[];
   json?: boolean;
   draft?: boolean;
   patch?: string;
@@ -27,9 +41,76 @@ async function readTask(argument: string | undefined): Promise<string> {
   return task;
 }
 
+/** One for each attempt. */
+function modelsOf({ attempts, attemptModel = [], model }: RunFlags): (string | undefined)[] {
+  const length = attempts ?? Math.max(1, attemptModel.length);
+  if (length > MAX_ATTEMPTS) throw new UsageError(`Give at most ${MAX_ATTEMPTS} attempts.`);
+  if (attemptModel.length > length)
+    throw new UsageError('More models are named than there are attempts.');
+  return Array.from({ length }, (_, index) => attemptModel[index % attemptModel.length] ?? model);
+}
+
+function printLive({ chat, host }: Session, { json }: RunFlags): void {
+  if (json) printJson(chat);
+  else printChat(chat, { printsDiffs: !(host.approver instanceof Prompter) });
+}
+
+/** Runs every attempt, and goes on with the best as if it had been the only one. */
+async function runBest(
+  sessions: Session[],
+  task: string,
+  flags: RunFlags,
+  signal: AbortSignal,
+): Promise<Session> {
+  const models = modelsOf(flags);
+  const entrants = sessions.map((session, index) => ({
+    session,
+    model: resolveModelName(models[index]) ?? '',
+  }));
+  const ranked = await runAttempts(entrants, task, { signal, minutes: flags.proofMinutes });
+  const best = sessions.find(({ chat }) => chat.id === ranked[0]?.chat) as Session;
+  printLive(best, flags);
+  const events = flags.json ? [attemptsEvent(ranked), ...eventsSoFar(best.chat)] : [];
+  for (const event of events) stdout.line(JSON.stringify(event));
+  if (!flags.json) stdout.line(answerIn(best.chat.events));
+  return best;
+}
+
+async function printProof(session: Session, { json, proofMinutes }: RunFlags): Promise<void> {
+  const proof = await gatherProof(session, await ofWork(session), { minutes: proofMinutes });
+  if (proof && json) stdout.line(JSON.stringify({ type: 'proof', proof: publicProof(proof) }));
+  else if (proof) stderr.line(proofText(proof));
+}
+
+/** Proves, exports or reviews what a turn has left, and gives the exit status. */
+async function conclude(session: Session, flags: RunFlags, signal: AbortSignal): Promise<number> {
+  const { events, ledger } = session.chat;
+  const outcome = events.findLast((event) => event.type === 'end')?.outcome ?? 'finished';
+  const { turn } = ledger;
+  const hasChanges = judgedFiles(turn).length > 0;
+  if (flags.prove && hasChanges && outcome === 'finished' && !signal.aborted)
+    await printProof(session, flags);
+  let verdict: Verdict | undefined = turn.verdict;
+  if (flags.patch) verdict = await exportDraft(session, flags.patch);
+  else if (!signal.aborted) verdict = await reviewDraft(session, signal, verdict);
+  if (!verdict) return EXIT_STATUS.failed;
+  if (signal.aborted || outcome !== 'finished') {
+    return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
+  }
+  if (!(await session.host.checks?.())?.areWanted) return EXIT_STATUS.finished;
+  if (!hasChanges) {
+    stderr.line('Nothing changed, so the checks did not run.', 'yellow');
+    return EXIT_STATUS.finished;
+  }
+  return EXIT_STATUS[verdict.status === 'passed' ? 'finished' : 'checks'];
+}
+
 export async function run(argument: string | undefined, flags: RunFlags): Promise<number> {
-  const { draft, patch, yolo, json } = flags;
+  const { patch, yolo } = flags;
   const task = await readTask(argument);
+  const models = modelsOf(flags);
+  const compares = flags.attempts !== undefined || models.length > 1;
+  const [draft, needsChecks] = [flags.draft || compares, flags.prove || compares];
   if (draft && !patch && !yolo && !hasTerminal) {
     throw new UsageError(
       'Nobody is there to review the draft. Add --patch FILE, or --yolo to apply it.',
@@ -41,34 +122,21 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     hasTerminal && !yolo
       ? new Prompter(new Keyboard({ onInterrupt: () => process.emit('SIGINT') }))
       : undefined;
+  const options: NodeOptions = {
+    ...optionsOf({ ...flags, check: flags.check ?? (needsChecks ? ['auto'] : undefined) }),
+    reviewMode: draft || patch ? 'draft' : 'step',
+    reviewsDrafts: Boolean(patch || !yolo),
+    approver,
+  };
 
-  return withSession(
-    {
-      ...optionsOf(flags),
-      reviewMode: draft || patch ? 'draft' : 'step',
-      reviewsDrafts: Boolean(patch || !yolo),
-      approver,
-    },
-    async (session) => {
-      if (json) printJson(session.chat);
-      else printChat(session.chat, { printsDiffs: !approver });
-      if (signal.aborted) return EXIT_STATUS.stopped;
-      signal.addEventListener('abort', () => session.stop());
-      const outcome = (await submit(session, task))?.outcome ?? 'finished';
-      const { turn } = session.chat.ledger;
-      let verdict: Verdict | undefined = turn.verdict;
-      if (patch) verdict = await exportDraft(session, patch);
-      else if (!signal.aborted) verdict = await reviewDraft(session, signal, verdict);
-      if (!verdict) return EXIT_STATUS.failed;
-      if (signal.aborted || outcome !== 'finished') {
-        return EXIT_STATUS[signal.aborted ? 'stopped' : outcome];
-      }
-      if (!(await session.host.checks?.())?.areWanted) return EXIT_STATUS.finished;
-      if (judgedFiles(turn).length === 0) {
-        stderr.line('Nothing changed, so the checks did not run.', 'yellow');
-        return EXIT_STATUS.finished;
-      }
-      return EXIT_STATUS[verdict.status === 'passed' ? 'finished' : 'checks'];
-    },
-  ).finally(() => approver?.keyboard.close());
+  return withSessions(options, models, async (sessions) => {
+    const only = sessions[0] as Session;
+    if (needsChecks) await assertChecks(only.host);
+    if (!compares) printLive(only, flags);
+    if (signal.aborted) return EXIT_STATUS.stopped;
+    signal.addEventListener('abort', () => sessions.map((session) => session.stop()));
+    if (compares) return conclude(await runBest(sessions, task, flags, signal), flags, signal);
+    await submit(only, task);
+    return conclude(only, flags, signal);
+  }).finally(() => approver?.keyboard.close());
 }

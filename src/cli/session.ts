@@ -32,3 +32,16 @@ export async function withSession<T>(
     await Promise.all([session.close(), host.servers?.close()]);
   }
 }
+
+/** The same, with a session for each of several models. */
+export function withSessions<T>(
+  options: NodeOptions,
+  [model, ...others]: (string | undefined)[],
+  work: (sessions: Session[]) => Promise<T>,
+): Promise<T> {
+  return withSession({ ...options, model }, (first) =>
+    others.length > 0
+      ? withSessions(options, others, (rest) => work([first, ...rest]))
+      : work([first]),
+  );
+}

@@ -79,6 +79,11 @@ export function modelConfigOf(options: NodeOptions): ModelConfig {
 /** The core's surroundings outside an editor. It throws at once if the options cannot work. */
 export function nodeHost(options: NodeOptions): Host {
   const model = connect(modelConfigOf(options));
+  return { ...hostWithoutModel(options), model: async () => model };
+}
+
+/** For work that runs only commands. */
+export function hostWithoutModel(options: NodeOptions): Host {
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const answers = options.approver ? 'person' : 'nobody';
   const settings: Settings = {
@@ -118,7 +123,7 @@ export function nodeHost(options: NodeOptions): Host {
     approver: options.approver ?? NOBODY,
     home,
     settings: () => settings,
-    model: async () => model,
+    model: () => Promise.reject(new Problem('No model is named.')),
     tools: options.tools,
   };
 }

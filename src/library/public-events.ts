@@ -2,7 +2,7 @@ import type { Ending } from '../agent/loop';
 import { diffText } from '../changes/diff-text';
 import { answerIn } from '../chat/answer';
 import type { Chat } from '../chat/chat';
-import type { ChatEvent } from '../chat/events';
+import { type ChatEvent, TRIAL_ID } from '../chat/events';
 import { verificationOf } from '../chat/turn-summary';
 import type { Usage as ModelUsage } from '../model/model';
 import { redact } from '../util/secrets';
@@ -20,6 +20,7 @@ function toPublic(event: ChatEvent, chat: Chat): AgentEvent[] {
         ...event.calls.map((call) => ({ type: 'tool_call' as const, ...call })),
       ];
     case 'decision':
+      if (event.id.startsWith(TRIAL_ID)) return [];
       return [
         { type: 'decision', id: event.id, allowed: event.allowed, by: event.by, rule: event.rule },
       ];
@@ -75,4 +76,9 @@ export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void)
   chat.onEvent.add((event) => {
     for (const published of toPublic(event, chat)) listener(published);
   });
+}
+
+/** The same stream, for a chat that has run already. It has no `text` events. */
+export function eventsSoFar(chat: Chat): AgentEvent[] {
+  return chat.events.flatMap((event) => toPublic(event, chat));
 }

@@ -10,10 +10,17 @@ import type { Root, Workspace } from '../workspace/workspace';
 export const DEFAULT_BASE = 'branch';
 
 const USUAL_BASES = ['origin/HEAD', 'main', 'master', 'origin/main', 'origin/master'];
-const MAX_FILES = 500;
-const DIFF = ['diff', '--relative', '--no-renames', '--no-ext-diff', '--no-textconv', '--no-color'];
+export const MAX_FILES = 500;
+export const DIFF = [
+  'diff',
+  '--relative',
+  '--no-renames',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--no-color',
+];
 
-async function startingPoint(dir: string, base: string | undefined): Promise<string> {
+export async function startingPoint(dir: string, base: string | undefined): Promise<string> {
   const attempt = (args: string[]): Promise<string | undefined> =>
     git(dir, args).then(
       (output) => output.trim(),
@@ -76,16 +83,23 @@ export async function gitDiff(
   base?: string,
 ): Promise<string> {
   const diffs: string[] = [];
-  for (const root of workspace.roots) {
-    const isRepository =
-      root.dir &&
-      (await git(root.dir, ['rev-parse', '--git-dir']).catch(traced('Looking for a repository')));
-    if (root.dir && isRepository) {
-      diffs.push(await diffOfRoot(workspace, boundary, root, root.dir, base));
-    }
-  }
-  if (diffs.length === 0) {
-    throw new Problem('This workspace is not a git repository, so it has no diff.');
-  }
+  for (const { root, dir } of await repositoriesOf(workspace))
+    diffs.push(await diffOfRoot(workspace, boundary, root, dir, base));
   return diffs.join('');
+}
+
+/** The roots that are in a git repository. It throws if there is none. */
+export async function repositoriesOf({ roots }: Workspace): Promise<{ root: Root; dir: string }[]> {
+  const found = [];
+  for (const root of roots) {
+    const { dir } = root;
+    if (
+      dir &&
+      (await git(dir, ['rev-parse', '--git-dir']).catch(traced('Looking for a repository')))
+    )
+      found.push({ root, dir });
+  }
+  if (found.length === 0)
+    throw new Problem('This workspace is not a git repository, so it has no diff.');
+  return found;
 }

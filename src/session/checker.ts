@@ -2,23 +2,21 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CheckResult, keyOf, type NamedCheck, titleOf } from '../checks/check';
 import { Line } from '../checks/line';
-import { obstacleTo, outcomeOf, unfinished } from '../checks/outcome';
+import { unfinished } from '../checks/outcome';
 import type { Place } from '../exec/place';
-import { wholeOutput } from '../exec/run';
 import type { Boundary } from '../policy/boundary';
 import { onAbort } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
 import { trace } from '../util/trace';
 import { rootDir } from '../workspace/workspace';
-import { installsAmong } from './installs';
+import { inCleanPlace } from './clean-place';
+import { type Measured, measure } from './measure';
 import { runRequested } from './requested';
 import type { Session } from './session';
 import type { Subject } from './subject';
 
 /** A check of the agent's keeps its key and its kind when Redline runs it again. */
 export type Runnable = NamedCheck & Partial<Pick<CheckResult, 'key' | 'kind'>>;
-
-type Measured = Omit<CheckResult, 'command' | 'folder' | 'key' | 'source' | 'content' | 'drafted'>;
 
 interface Round {
   subject: Subject;
@@ -96,7 +94,7 @@ export class Checker {
       const why = round.signal.aborted ? 'It was stopped.' : `It did not run. ${messageOf(error)}`;
       return { ...unfinished(why), exitCode: null, ms: 0 };
     };
-    const measured = await this.inPlace(round, async (place) => {
+    const measured = await inCleanPlace(this.session, round, async (place) => {
       const all: Measured[] = [];
       for (const check of checks) all.push(await this.runOne(check, place, round).catch(notRun));
       return all;
@@ -114,39 +112,6 @@ export class Checker {
     });
   }
 
-  /** Does the work where the subject can be seen, and adds the doubts that the place brings. */
-  private async inPlace<T>(
-    { subject, boundary }: Round,
-    work: (place: Place) => Promise<T>,
-  ): Promise<T> {
-    const { places, leftovers, chat } = this.session;
-    if (!subject.drafted) {
-      const result = await work(await places.get('real', boundary));
-      await subject.followDisk();
-      return result;
-    }
-    if ((await installsAmong(chat.ledger.runs)).length === 0) {
-      const clean = await places.get('checks', boundary);
-      await clean.discardLeftovers();
-      return work(clean);
-    }
-    // What the agent installed is only in its own place, which is cleaned of all else.
-    const agents = await places.get('draft', boundary);
-    await agents.discardLeftovers(await leftovers.notInstalled(await agents.leftovers()));
-    const before = await agents.leftovers();
-    const result = await work(agents);
-    const doubts = await leftovers.account({
-      ...subject.outline,
-      kind: 'check',
-      isPure: true,
-      builds: false,
-      before,
-      after: await agents.leftovers(),
-    });
-    subject.doubts.push(...doubts);
-    return result;
-  }
-
   private async runOne(check: Runnable, place: Place, round: Round): Promise<Measured> {
     const { command, folder, seconds, approved } = check;
     const { subject, source, boundary, signal } = round;
@@ -156,34 +121,20 @@ export class Checker {
     }
     const { checks: watch } = await Line.read(command);
     const { definition, doubts: altered } = await subject.definitionOf(check);
-    const { run, cause, job, ms, watched, changes, doubts, obstacleIn } = await runRequested(
-      this.session,
-      {
-        text: command,
-        title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
-        content: await subject.withoutOldOutput(),
-        isCheck: true,
-        folder,
-        seconds,
-        approved,
-        watch,
-        place,
-        boundary,
-        signal,
-      },
-    );
-    const steps = [...watched.values()];
-    const exitCode = run.exitCode || steps.find((step) => step.exitCode)?.exitCode || run.exitCode;
-    const outputs = [steps.map(({ piped }) => piped).join(''), await wholeOutput(job)];
-    const origin = subject.originOf(place.dir, folder);
-    const outcome = outcomeOf({ cause, exitCode }, outputs, origin, definition);
-    return {
-      ...outcome,
-      obstacle: obstacleTo(outcome, obstacleIn),
-      doubts: [...outcome.doubts, ...altered, ...doubts, ...subject.doubtsAboutChanges(changes)],
-      exitCode,
-      ms,
-      outputFile: run.outputFile,
-    };
+    const finished = await runRequested(this.session, {
+      text: command,
+      title: source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check),
+      content: await subject.withoutOldOutput(),
+      isCheck: true,
+      folder,
+      seconds,
+      approved,
+      watch,
+      place,
+      boundary,
+      signal,
+    });
+    const { measured } = await measure(finished, { subject, place, folder, definition, altered });
+    return measured;
   }
 }

@@ -21,6 +21,8 @@ export class Evidence {
   readonly changed = new Listeners();
   /** About what Accept would write or, without a draft, about the real files. */
   verdict: Verdict = { status: undefined, checks: [] };
+  /** The hash of that content, once any check has run. */
+  content = '';
   /** Those that were named when the verdict was reached. */
   checks: NamedCheck[] = [];
   /** Reports and the like that checks have written among the sources. */
@@ -60,10 +62,15 @@ export class Evidence {
   }
 
   async readSources(): Promise<Listing> {
+    this.lastRead = await this.peekSources();
+    return this.lastRead;
+  }
+
+  /** For work that runs while the user's changes are being followed, and must not answer for those. */
+  peekSources(): Promise<Listing> {
     const { events, ledger } = this.chat;
     const since = (events[0]?.at ?? Date.now()) - CLOCK_LAG_MS;
-    this.lastRead = await this.sources.read(since, [...ledger.changedFiles]);
-    return this.lastRead;
+    return this.sources.read(since, [...ledger.changedFiles]);
   }
 
   /** Edits that went into a buffer with unsaved changes, and so are not on disk. */
@@ -118,6 +125,7 @@ export class Evidence {
         content = hashOf(sources, await (draft.exists ? draft.selection() : this.unsavedEdits()));
       }
       this.checks = named;
+      this.content = content;
       this.verdict = verdictOf(chat.ledger.checkResults, named, content);
       this.changed.notify();
       return { content, named };

@@ -22,8 +22,8 @@ import { isWithin } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
 import type { Host } from './host';
 
-/** The draft has two places, so that checks never see what the agent's commands left behind. */
-export type PlaceName = 'real' | 'draft' | 'checks';
+/** The draft has two places, so that checks never see what the agent's commands left behind. Proof adds more for checks. */
+export type PlaceName = 'real' | 'draft' | `checks${number | ''}`;
 
 /** Without privileges, Linux refuses an overlay on a folder with a volume mounted inside. */
 async function holdsAVolume({ trees }: Checkout): Promise<boolean> {
@@ -74,7 +74,7 @@ export class Places {
   /** Call it when the chat is idle. Checks make their output anew, so theirs is never needed. */
   async rest(leftovers: Keeping): Promise<void> {
     for (const [name, place] of this.kept) {
-      const own = name === 'checks' && leftovers === 'needed' ? 'spare' : leftovers;
+      const own = name !== 'draft' && leftovers === 'needed' ? 'spare' : leftovers;
       await place.rest(own).catch(traced('Putting a copy away'));
     }
   }

@@ -46,39 +46,52 @@ export interface Requested
   boundary: Boundary;
 }
 
-/** A command that the user asked for. It passes the gate, and is shown like one of the agent's. */
-export async function runRequested(session: Session, request: Requested): Promise<Finished> {
+/** Runs a command that the user asked for, once the gate has admitted it. */
+export async function runAdmitted(
+  session: Session,
+  id: string,
+  request: Omit<Requested, 'title'>,
+): Promise<Finished> {
   const { chat, host, jobs } = session;
-  const { text, title, approved, place, content, isCheck, signal } = request;
-  const id = newId();
+  const { text, approved, place, content, isCheck, signal } = request;
+  const gate = gateFor(session, request.boundary, {
+    place: async () => place,
+    policy: () => host.settings(),
+    unsaved: () => [],
+  });
+  const command = { text, network: false, folder: request.folder };
+  const tool = isCheck ? CHECK_TOOL : 'execute_command';
+  const { network } = await gate.admit(
+    { id, tool, affects: 'run', subject: text, command, approved },
+    signal,
+  );
   // A check that the agent ran may name $SCRATCH, which must then be neither unset nor the agent's.
   const own = new Scratchpad(`${session.scratchpad.dir}-${id}`);
-  const [tool, icon] = isCheck ? [CHECK_TOOL, 'beaker'] : ['execute_command', 'terminal'];
-  chat.emit({ type: 'call', id, tool, title, icon, affects: 'run' });
   try {
-    const gate = gateFor(session, request.boundary, {
-      place: async () => place,
-      policy: () => host.settings(),
-      unsaved: () => [],
-    });
-    const command = { text, network: false, folder: request.folder };
-    const { network } = await gate.admit(
-      { id, tool, affects: 'run', subject: text, command, approved },
-      signal,
-    );
-    const onTail = (tail: string): void => chat.onLive.notify({ type: 'output', id, tail });
-    const onProgress = (text: string): void => chat.onLive.notify({ type: 'progress', id, text });
     const full = {
       ...request,
       network,
       maxOutputBytes: MAX_OUTPUT_BYTES,
-      onTail,
-      onProgress,
+      onTail: (tail: string) => chat.onLive.notify({ type: 'output', id, tail }),
+      onProgress: (progress: string) =>
+        chat.onLive.notify({ type: 'progress', id, text: progress }),
       scratchpad: own.open(),
     };
-    const finished = await namingRealChanges(session, place, () =>
-      runCommand(place, content, full, jobs),
-    );
+    return await namingRealChanges(session, place, () => runCommand(place, content, full, jobs));
+  } finally {
+    await removeTree(own.dir).catch(traced('Removing a scratchpad'));
+  }
+}
+
+/** The same, and shown like one of the agent's. */
+export async function runRequested(session: Session, request: Requested): Promise<Finished> {
+  const { chat } = session;
+  const { title, isCheck, signal } = request;
+  const id = newId();
+  const [tool, icon] = isCheck ? [CHECK_TOOL, 'beaker'] : ['execute_command', 'terminal'];
+  chat.emit({ type: 'call', id, tool, title, icon, affects: 'run' });
+  try {
+    const finished = await runAdmitted(session, id, request);
     const { run, cause, doubts } = finished;
     const { exitCode } = run;
     chat.emit({ type: 'ran', id, run });
@@ -93,7 +106,5 @@ export async function runRequested(session: Session, request: Requested): Promis
     const status = signal.aborted ? 'stopped' : error instanceof Denied ? 'refused' : 'failed';
     chat.emit({ type: 'result', id, status, text: signal.aborted ? 'Stopped.' : messageOf(error) });
     throw error;
-  } finally {
-    await removeTree(own.dir).catch(traced('Removing a scratchpad'));
   }
 }

@@ -28,6 +28,7 @@ import { Leftovers } from './leftovers';
 import { Originals } from './originals';
 import { Places } from './places';
 import { prepareTurn } from './prepare-turn';
+import { Prover } from './proof/prover';
 import { dropIfWritten } from './settle-draft';
 
 const BUSY = 'The agent is still working. Wait for it, or stop it first.';
@@ -46,6 +47,7 @@ export class Session {
   readonly originals: Originals;
   readonly scratchpad: Scratchpad;
   readonly checker = new Checker(this);
+  readonly prover = new Prover(this);
   readonly inbox: UserMessage[] = [];
   window: ContextWindow | undefined;
   /** Listed once, since they are in the prompt and a change would cost its cache. */
@@ -123,7 +125,7 @@ export class Session {
     this.reasonToStop = reason;
     const { running, turn } = this;
     running?.abort.abort();
-    await Promise.allSettled([running?.done, turn, this.jobs.stopAll()]);
+    await Promise.allSettled([running?.done, turn, this.prover.stop(), this.jobs.stopAll()]);
   }
 
   /** Stops, and removes what commands left behind unless a draft still needs it. */
@@ -159,10 +161,11 @@ export class Session {
     // Each of a reply's parallel calls listens.
     setMaxListeners(0, abort.signal);
     // The work starts a moment later, so that Stop reaches it even from its first event.
-    const done = Promise.resolve(abort.signal)
-      .then(work)
+    const done = this.prover
+      .stop()
+      .then(() => work(abort.signal))
       .finally(async () => {
-        await this.places.rest(this.keeping);
+        await this.rest();
         release();
         this.running = undefined;
         this.changed.notify();
@@ -170,6 +173,11 @@ export class Session {
     this.running = { abort, done };
     this.changed.notify();
     return done;
+  }
+
+  /** Lets other chats use its copies. */
+  rest(): Promise<void> {
+    return this.places.rest(this.keeping);
   }
 
   private get keeping(): Keeping {

@@ -27,11 +27,18 @@ export class Subject {
     /** What lies on top of the disk. */
     readonly content: Content,
     readonly drafted: boolean,
+    /** For a change that is on disk already: its files as they were. */
+    private readonly before?: Content,
   ) {}
 
   static async ofDraft(session: Session, content: Content, sources?: Listing): Promise<Subject> {
     const read = sources ?? (await session.evidence.readSources());
     return new Subject(session, read, new Map(content), true);
+  }
+
+  /** The real files, seen where a run cannot change them. */
+  static ofChangedFiles(session: Session, sources: Listing, before: Content): Subject {
+    return new Subject(session, sources, new Map(), true, before);
   }
 
   static async ofRealFiles(session: Session): Promise<Subject> {
@@ -72,10 +79,23 @@ export class Subject {
     return content;
   }
 
-  /** The same files, without the draft. */
-  async base(): Promise<Subject> {
-    return Subject.ofDraft(this.session, await this.session.draft.base(), this.sources);
+  /** The same files, with other content on top. */
+  with(content: Content): Subject {
+    return new Subject(this.session, this.sources, content, true);
   }
+
+  /** The same files, without the change. */
+  async base(): Promise<Subject> {
+    return this.with(this.before ?? (await this.session.draft.base()));
+  }
+
+  /** Whether the disk is still as it was. */
+  async isCurrent(): Promise<boolean> {
+    const sources = await this.session.evidence.peekSources();
+    return sources === this.sources || differing(this.sources, sources).length === 0;
+  }
+
+  readonly read: ReadText = (relative) => this.textIn(this.content, this.pathOf(relative));
 
   /** Call it after a run on the real files, which the run or the user may have changed meanwhile. */
   async followDisk(isIntended: (path: string) => boolean = () => false): Promise<void> {
@@ -97,16 +117,15 @@ export class Subject {
   /** A check's definition here, and a doubt if the change under judgement alters it. */
   async definitionOf(check: Named): Promise<{ definition: Definition; doubts: string[] }> {
     const { turn } = this.session.evidence;
-    const now = async (path: string): Promise<string | undefined> => {
-      const state = this.content.get(path);
-      return state ? textOf(state, undefined)?.text : turn.textNow(path);
-    };
-    const edited = this.drafted ? [...this.content.keys()] : await turn.edited();
+    const now = (path: string): Promise<string | undefined> => this.textIn(this.content, path);
+    const edited = this.drafted ? [...(this.before ?? this.content).keys()] : await turn.edited();
     const changed = this.drafted
       ? edited
       : [...edited, ...(await turn.others(this.sources, edited))];
     const before = (path: string): Promise<string | undefined> =>
-      !this.drafted && changed.includes(path) ? turn.textBefore(path) : turn.textNow(path);
+      !this.drafted && changed.includes(path)
+        ? turn.textBefore(path)
+        : this.textIn(this.before, path);
 
     const inRoot = this.belowFirstRoot(changed);
     const dir = rootDir(this.session.host.workspace);
@@ -133,6 +152,11 @@ export class Subject {
     };
   }
 
+  private async textIn(content: Content | undefined, path: string): Promise<string | undefined> {
+    const state = content?.get(path);
+    return state ? textOf(state, undefined)?.text : this.session.evidence.turn.textNow(path);
+  }
+
   private textOnHand(path: string): string | undefined {
     const state = this.content.get(path);
     if (state) return textOf(state, undefined)?.text;
@@ -153,7 +177,7 @@ export class Subject {
     return pathOf(roots, { root: locate(roots, '').root, relative });
   }
 
-  private belowFirstRoot(paths: string[]): string[] {
+  belowFirstRoot(paths: string[]): string[] {
     const { roots } = this.session.host.workspace;
     if (roots.length === 1) return paths;
     const located = paths.map((path) => locate(roots, path));

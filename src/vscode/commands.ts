@@ -6,6 +6,7 @@ import { chooseChecks } from './chat/choose-checks';
 import { attachUris } from './chat/dropped';
 import { exportChat, showHistory } from './chat/history';
 import { registerPlans } from './chat/plans';
+import { proveChanges } from './chat/proof';
 import { registerFixes } from './chat/quick-fix';
 import { selectionAttachment } from './chat/selection';
 import type { Controller } from './controller';
@@ -81,6 +82,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
     ),
     command('editAllowed', () => editAllowed(controller.host)),
     command('chooseChecks', () => chooseChecks(controller)),
+    command('proveChanges', () => proveChanges(controller)),
     command('history', () => showHistory(controller)),
     command('export', () => exportChat(controller.session.chat)),
     command('compact', () => controller.session.compact()),

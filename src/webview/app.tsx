@@ -31,7 +31,8 @@ function sentMessages(items: Store['items']): string[] {
 function Page({ state, items }: Store): JSX.Element | null {
   useEffect(() => state && rememberChat(state.chatId), [state?.chatId]);
   if (!state) return null;
-  if (state.setup) return <Setup setup={state.setup} canClose={state.model !== undefined} />;
+  if (state.setup)
+    return <Setup setup={state.setup} canClose={Boolean(state.model ?? state.proof)} />;
   if (!state.hasFolder) return <NoFolder />;
   return (
     <UnsentContext.Provider key={state.chatId} value={state}>

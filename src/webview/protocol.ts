@@ -6,6 +6,8 @@ import type { PlanStep } from '../chat/events';
 import type { Item } from '../chat/transcript';
 import { Check } from '../checks/check';
 import type { Found } from '../checks/find/find';
+import type { HunkMark, Proof, TestMark } from '../checks/proof/proof';
+import type { Contender } from '../checks/proof/ranking';
 import type { Verdict } from '../checks/verdict';
 import type { ServerState } from '../mcp/server';
 import { ApiChoice } from '../model/config';
@@ -59,6 +61,13 @@ export const TO_HOST = {
   setReview: z.object({ review: z.enum(['step', 'auto', 'draft']) }),
   checkNow: nothing,
   stopCheck: nothing,
+  prove: z.object({ findsCause: z.boolean() }),
+  proveChanges: nothing,
+  stopProof: nothing,
+  askForTests: nothing,
+  sendAsAttempts: z.object({ text: z.string() }),
+  openAttempt: z.object({ chat: id }),
+  dismissAttempts: nothing,
   chooseChecks: nothing,
   useChecks: z.object({ checks: z.array(Check) }),
   answerInstall: z.object({ run: z.boolean() }),
@@ -112,6 +121,9 @@ export interface FileRow extends FileDiff {
   isContested: boolean;
   /** Set if it has changed since the user last looked: which of its hunks have. */
   newHunks?: number[];
+  /** Of a current proof: the file's own, and each hunk's with its index. */
+  testMark?: TestMark;
+  hunkMarks: [index: number, HunkMark][];
 }
 
 export interface ReviewView {
@@ -124,6 +136,12 @@ export interface ReviewView {
   comments: Comment[];
   /** From a draft's second round on: the files that it no longer changes. */
   dropped?: string[];
+}
+
+export interface ProofView {
+  proof: Proof | undefined;
+  isRunning: boolean;
+  isCurrent: boolean;
 }
 
 export interface RewindView {
@@ -187,6 +205,8 @@ export interface ViewState {
   draft: ReviewView | undefined;
   /** On the ticked hunks or, without a draft, on the files. Undefined while that is not known. */
   verdict: Verdict | undefined;
+  proof: ProofView | undefined;
+  attempts: Contender[];
   /** The checks that Redline will run. */
   checks: string[];
   checksOffer: Found | undefined;

@@ -52,12 +52,21 @@ class ProgressDisplay {
 
 export async function batch(
   file: string,
-  { out, redis, concurrency, ...flags }: QueueFlags & { out: string; redis?: string },
+  {
+    out,
+    redis,
+    concurrency,
+    prove,
+    ...flags
+  }: QueueFlags & { out: string; redis?: string; prove?: boolean },
 ): Promise<number> {
   const options = optionsOf(flags);
-  const tasks = (await asUsage(() => readTasksFile(file))).map((task) =>
-    options.checks ? { ...task, checks: [...options.checks, ...(task.checks ?? [])] } : task,
-  );
+  const tasks = (await asUsage(() => readTasksFile(file))).map((task) => {
+    const checks = [...(options.checks ?? []), ...(task.checks ?? [])];
+    if (prove || task.prove)
+      return { ...task, prove: true, checks: checks.length > 0 ? checks : ['auto'] };
+    return options.checks ? { ...task, checks } : task;
+  });
   if (!redis) await asUsage(() => modelConfigOf(options));
   const display = new ProgressDisplay(tasks.length);
   const work: Batch = {

@@ -7,10 +7,13 @@ import { Outcome } from '../../chat/events';
 import { gitPatch } from '../../draft/patch';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
 import { resultOf } from '../../library/public-events';
+import { publicProof } from '../../library/public-proof';
 import { installsAmong } from '../../session/installs';
+import { ofDraft } from '../../session/proof/provable';
 import type { Session } from '../../session/session';
 import { runTask, taskSession } from '../../tasks/run-task';
 import type { Attempt, Progress, Spent } from '../../tasks/task';
+import { onAbort } from '../../util/async';
 import { messageOf } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
 import { git } from '../../workspace/git';
@@ -81,12 +84,21 @@ async function resultAfter(
       exitCode: checks[index]?.result?.exitCode ?? null,
     })),
     passed: isJudged ? result.verification === 'passed' : undefined,
+    proof: session.prover.proof && publicProof(session.prover.proof),
     installs: await installsAmong(session.chat.ledger.runs),
     steps: attempt.spent.steps,
     seconds: Math.round(attempt.spent.ms / 1000),
   };
   const patch = gitPatch(changes, rootDir(session.host.workspace));
   return { report, patch: patch.toString('base64') };
+}
+
+/** Without a check there is no proof, and the report's warnings say why. */
+async function proveDraft(session: Session, signal: AbortSignal): Promise<void> {
+  if (!session.draft.review || signal.aborted || (await session.evidence.named()).length === 0)
+    return;
+  const stopListening = onAbort(signal, () => session.prover.stop());
+  await session.prover.prove(() => ofDraft(session)).finally(stopListening);
 }
 
 async function checkOut(
@@ -116,11 +128,17 @@ export async function runInRepo(
     const host = nodeHost({ ...options, root });
     const work = { request, limits: task, spent };
     const session = taskSession(host, Chat.open(join(folder, 'chat')), work);
-    const attempt = await runTask(session, work, signal, setting.onProgress).finally(async () => {
-      await Promise.all([session.jobs.stopAll(), host.servers?.close()]);
-      await session.places.reset('removed');
-      await removeTree(session.scratchpad.dir);
-    });
+    const proved = async (ended: Attempt): Promise<Attempt> => {
+      if (task.prove && ended.outcome === 'finished') await proveDraft(session, signal);
+      return ended;
+    };
+    const attempt = await runTask(session, work, signal, setting.onProgress)
+      .then(proved)
+      .finally(async () => {
+        await Promise.all([session.jobs.stopAll(), host.servers?.close()]);
+        await session.places.reset('removed');
+        await removeTree(session.scratchpad.dir);
+      });
     return { ...attempt, ...(await resultAfter(task, session, attempt)) };
   } catch (error) {
     const message = shown(messageOf(error));

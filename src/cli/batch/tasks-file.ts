@@ -24,6 +24,8 @@ export const BatchTask = z.strictObject({
   task: z.string().trim().min(1),
   /** Commands, or `auto`. */
   checks: z.array(z.string().trim().min(1)).optional(),
+  /** Adds proof to the report. */
+  prove: z.boolean().optional(),
   priority: z.int().min(-1000).max(1000).default(0),
 });
 export type BatchTask = z.infer<typeof BatchTask>;
@@ -33,8 +35,10 @@ export function isUrl(repo: string): boolean {
 }
 
 /** Changes with the task, so that a batch that runs again never takes an old result for it. */
-export function idOf({ name, repo, commit, task, checks = [] }: BatchTask): string {
-  return sha256(JSON.stringify([name, repo, commit, task, ...checks])).slice(0, 20);
+export function idOf({ name, repo, commit, task, checks = [], prove }: BatchTask): string {
+  return sha256(
+    JSON.stringify([name, repo, commit, task, ...checks, ...(prove ? [true] : [])]),
+  ).slice(0, 20);
 }
 
 export function readTasksFile(file: string): BatchTask[] {

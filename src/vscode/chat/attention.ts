@@ -55,10 +55,10 @@ export class Attention {
   update(chats: OpenChat[], views: ChatView[], inUse: OpenChat): void {
     for (const open of chats) {
       const [need, { isInTurn }, before] = [needOf(open), open.session, this.known.get(open)];
-      const isTask = open.work !== undefined;
+      const isTask = open.work !== undefined || open.isCompeting;
       this.known.set(open, { toldOf: need?.key, wasInTurn: isInTurn, isTask });
       const hasEnded = before?.wasInTurn && !isInTurn;
-      // A task's end is announced by its queue.
+      // A task's end is announced by its queue, and an attempt's by its table.
       if (
         (hasEnded && before.isTask) ||
         views.some((view) => view.shown === open && view.isVisible)

@@ -11,6 +11,7 @@ import { saveSetting } from '../host/settings';
 import { showGrowingText, showText } from '../reading';
 import { reporting } from '../report';
 import type { OpenReview } from '../review/open-review';
+import { dismissAttempts, sendAsAttempts } from './attempts';
 import type { ChatView, Handlers } from './chat-view';
 import { chooseChecks, useChecks } from './choose-checks';
 import { attachFile, attachUris } from './dropped';
@@ -18,6 +19,7 @@ import { findingNow } from './findings';
 import { filesNamed, openFile } from './links';
 import { attachmentFor } from './mentions';
 import { carryOutPlan, openPlan } from './plans';
+import { askForTests, proveAgain, proveChanges } from './proof';
 import { fixFinding } from './quick-fix';
 import { suggest } from './suggestions';
 
@@ -106,6 +108,19 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
         if (!(error instanceof NoChecks)) throw error;
         return chooseChecks(controller);
       }),
+    prove: ({ findsCause }) => proveAgain(controller, view.shown, findsCause),
+    proveChanges: () => proveChanges(controller),
+    stopProof: () => view.shown.session.prover.stop(),
+    askForTests: () => askForTests(controller, view.shown),
+    async sendAsAttempts({ text }) {
+      if (!(await sendAsAttempts(controller, view.shown, text).catch(giveBack(text))))
+        await view.compose(text);
+    },
+    async openAttempt({ chat }) {
+      if (view.shown.chat.ledger.attempts.some((one) => one.chat === chat))
+        await controller.open(chat);
+    },
+    dismissAttempts: () => dismissAttempts(controller, view.shown),
     stopCheck: () => view.shown.session.checker.stop(),
     chooseChecks: () => chooseChecks(controller),
     useChecks: ({ checks }) => useChecks(controller, checks),

@@ -17,7 +17,8 @@ function normalise(address: string): string {
 /** The pages that lead to a server, a key and a model. */
 export class ModelGuide {
   readonly changed = new Listeners();
-  private isOpen = false;
+  /** The user has asked for it. Without a model it shows anyway. */
+  isOpen = false;
   private server: ServerView | undefined;
 
   constructor(private readonly models: Models) {}

@@ -3,13 +3,15 @@ import type { Chat } from '../../chat/chat';
 import type { Unsent } from '../../chat/unsent';
 import type { Mode } from '../../policy/policy';
 import type { Host, Settings } from '../../session/host';
+import { AutoProof } from '../../session/proof/auto-proof';
 import { Session } from '../../session/session';
 import { submit } from '../../session/slash';
 import { taskSettings, type Work } from '../../tasks/run-task';
 import { Serial } from '../../util/async';
+import { traced } from '../../util/trace';
 import type { EditorHost } from '../host/editor-host';
 import { Questions } from '../host/questions';
-import { setting } from '../host/settings';
+import { type ModelChoice, setting } from '../host/settings';
 import { DraftPanel } from '../review/draft-panel';
 import type { OpenReview } from '../review/open-review';
 import { FileFollower } from './file-follower';
@@ -26,6 +28,9 @@ export class OpenChat {
   readonly draftPanel: DraftPanel;
   /** Set while it runs as a background task. */
   work: Work | undefined;
+  /** For an attempt: its own model, and whether it is yet to be ranked. */
+  modelChoice: ModelChoice | undefined;
+  isCompeting = false;
   private follower: FileFollower | undefined;
   private views = 0;
   /** Messages keep their order, however long their attachments take to read. */
@@ -46,11 +51,19 @@ export class OpenChat {
     const sources = [
       session.changed,
       session.jobs.changed,
+      session.prover.changed,
       this.questions.changed,
       chat.onEvent,
       chat.onReset,
     ];
     for (const source of sources) source.add(onChange);
+    const autoProof = new AutoProof(session);
+    for (const source of [session.changed, session.evidence.changed, session.prover.changed]) {
+      source.add(() => {
+        if (this.hasLooked && !this.isCompeting)
+          autoProof.follow().catch(traced('Proving the draft'));
+      });
+    }
   }
 
   get mode(): Mode {
@@ -70,6 +83,7 @@ export class OpenChat {
     if (this.session.isRunning) return 'working';
     const outcome = this.chat.events.findLast((event) => event.type === 'end')?.outcome;
     if (this.chat.ledger.isOpen) return 'paused';
+    if (this.chat.ledger.attempts.length > 0) return 'waiting';
     return outcome === 'failed' ? 'failed' : outcome === 'finished' ? 'done' : 'paused';
   }
 
@@ -162,6 +176,7 @@ export class OpenChat {
     const base = this.host.settings();
     const own = {
       ...base,
+      ...(this.modelChoice && { contextWindow: this.modelChoice.contextWindow ?? undefined }),
       reviewMode: this.reviewMode,
       mode: base.trusted ? this.mode : base.mode,
     };
@@ -170,7 +185,7 @@ export class OpenChat {
 
   private hostOf(editor: EditorHost): Host {
     const { workspace, home, language, checks, allowInWorkspace } = editor;
-    const isTask = (): boolean => this.work !== undefined;
+    const isTask = (): boolean => this.work !== undefined || this.isCompeting;
     return {
       workspace,
       home,
@@ -180,7 +195,7 @@ export class OpenChat {
       approver: this.questions,
       setPlanning: (isPlanning) => (isPlanning ? this.setMode('read-only') : this.leaveReadOnly()),
       settings: () => this.settings(),
-      model: () => editor.model(),
+      model: () => editor.model(this.modelChoice),
       // Their tools would act outside a task's draft.
       get servers() {
         return isTask() ? undefined : editor.servers;

@@ -8,6 +8,7 @@ import type { ViewState } from '../../webview/protocol';
 import type { Controller } from '../controller';
 import { reviewView } from '../review/review-view';
 import type { ChatView } from './chat-view';
+import { proofView } from './proof';
 
 function endingOf({ result }: Job): string | undefined {
   if (!result) return undefined;
@@ -35,6 +36,10 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
   const draft = draftPanel.open;
   const drafting = shown.reviewMode === 'draft' || shown.work !== undefined || session.draft.exists;
   const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
+  const proof = proofView(shown);
+  // A proof needs no model.
+  const needsModel = !models.name && !proof;
+  const hasSetup = models.name ? view === controller.view : needsModel || controller.guide.isOpen;
   return {
     chatId: chat.id,
     hasFolder: host.workspace.roots.length > 0,
@@ -50,7 +55,7 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
       Object.entries(unsent.fields).filter(([name]) => !name.startsWith('rewrite ')),
     ),
     queued: session.inbox.map(({ text }) => text),
-    setup: view === controller.view || !models.name ? controller.guide.view : undefined,
+    setup: hasSetup ? controller.guide.view : undefined,
     approval: approval && {
       ...approval.request,
       unsaved: approval.request.unsaved.filter((path) => host.workspace.unsaved().includes(path)),
@@ -75,7 +80,9 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
     })),
     drafting,
     draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
-    draft: draft && reviewView(draft),
+    draft: draft && reviewView(draft, proof?.isCurrent ? proof.proof : undefined),
+    proof,
+    attempts: chat.ledger.attempts,
     verdict: shown.hasLooked ? session.evidence.verdict : undefined,
     checks: session.evidence.checks.map(titleOf),
     checksOffer: host.workspaceChecks.offer,

@@ -9,6 +9,7 @@ import type { ChosenChecks, Host, Settings } from '../../session/host';
 import type { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
 import type { Models } from './models';
+import type { ModelChoice } from './settings';
 import { setting, userSettings } from './settings';
 import { WorkspaceChecks } from './workspace-checks';
 
@@ -80,7 +81,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
     };
   }
 
-  model(): Promise<Model> {
-    return this.models.current();
+  model(instead?: ModelChoice): Promise<Model> {
+    return this.models.current(instead);
   }
 }

@@ -7,7 +7,7 @@ import { messageOf } from '../../util/errors';
 import { ChosenModels } from './chosen-models';
 import { editorModel } from './editor-model';
 import { Keys } from './keys';
-import { setting, userSettings } from './settings';
+import { ModelChoice, setting, userSettings } from './settings';
 
 const MIN_WINDOW = 1024;
 
@@ -17,11 +17,19 @@ function tokensIn(text: string): number {
   return Math.round(Number(digits) * (unit === 'k' ? 1e3 : unit === 'm' ? 1e6 : 1));
 }
 
+function addressOf(stated: string | undefined): string {
+  try {
+    return stated === EDITOR_MODELS ? stated : resolveBaseUrl(stated);
+  } catch (error) {
+    throw new ModelError('url', messageOf(error));
+  }
+}
+
 /** The model in use. */
 export class Models {
   readonly keys: Keys;
   readonly chosen: ChosenModels;
-  private connected: { key: string; model: Model } | undefined;
+  private readonly connected = new Map<string, Model>();
 
   constructor({ secrets, globalState }: vscode.ExtensionContext) {
     this.keys = new Keys(secrets);
@@ -33,28 +41,23 @@ export class Models {
   }
 
   get baseUrl(): string {
-    try {
-      const stated = setting('baseUrl');
-      return stated === EDITOR_MODELS ? stated : resolveBaseUrl(stated);
-    } catch (error) {
-      throw new ModelError('url', messageOf(error));
-    }
+    return addressOf(setting('baseUrl'));
   }
 
   /** The same value for the same settings, since a model remembers what its server refused. */
-  async current(): Promise<Model> {
-    const settings = userSettings();
-    const { name, baseUrl } = this;
+  async current(instead?: ModelChoice): Promise<Model> {
+    // What is set for the model in use, such as its price, is wrong for another.
+    const unset = Object.fromEntries(ModelChoice.keyof().options.map((name) => [name, undefined]));
+    const settings = { ...userSettings(), ...(instead && { ...unset, ...instead }) };
+    const [name, baseUrl] = [resolveModelName(settings.model), addressOf(settings.baseUrl)];
     if (!name) throw new ModelError('model', 'No model is chosen yet.');
     if (baseUrl === EDITOR_MODELS) return editorModel(name, settings);
     const apiKey = await this.keys.for(baseUrl);
     const config = { ...ModelOptions.parse(settings), baseUrl, apiKey, model: name };
     const key = JSON.stringify(config);
-    if (this.connected?.key !== key) {
-      const { connect } = await import('../../model/connect');
-      this.connected = { key, model: connect(config) };
-    }
-    return this.connected.model;
+    const model = this.connected.get(key) ?? (await import('../../model/connect')).connect(config);
+    this.connected.set(key, model);
+    return model;
   }
 
   async askForWindow(): Promise<void> {

@@ -1,5 +1,7 @@
 import type { FileDiff } from '../../changes/diff-view';
 import type { FileReview } from '../../changes/file-review';
+import { marksOn } from '../../checks/proof/parts';
+import type { Proof } from '../../checks/proof/proof';
 import { sum } from '../../util/lists';
 import type { FileRow, ReviewView } from '../../webview/protocol';
 import type { OpenReview } from './open-review';
@@ -23,7 +25,7 @@ function openAtFirst({ files, sinceLastLook }: OpenReview): FileReview[] {
 }
 
 /** A review as its card shows it. A folded file's lines are not sent. */
-export function reviewView(open: OpenReview): ReviewView {
+export function reviewView(open: OpenReview, proof?: Proof): ReviewView {
   const { review, sinceLastLook, comments } = open;
   const unfolded = openAtFirst(open);
   const rows = open.files.map((file): FileRow => {
@@ -39,6 +41,8 @@ export function reviewView(open: OpenReview): ReviewView {
       isGenerated,
       isViewed: open.isViewed(file),
       isWarned: file.warnings.length > 0,
+      testMark: proof?.tests.find(({ path }) => path === file.path),
+      hunkMarks: marksOn(file, proof),
       isContested: Boolean(file.change.contested),
       newHunks: known && [...hunks.keys()].filter((index) => !known.has(file.hashOf(index))),
     };

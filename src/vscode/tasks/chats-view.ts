@@ -81,7 +81,10 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
   let shown = '[]';
   controller.refreshed.add(() => {
     const { all } = controller.folders.chats;
-    const begun = controller.listedChats.filter(({ chat }) => chat.ledger.requests.length > 0);
+    const begun = controller.listedChats.filter(
+      ({ chat: { ledger }, session }) =>
+        ledger.requests.length + ledger.attempts.length > 0 || session.isRunning,
+    );
     rows = new Map([
       ...begun.map((open) => [open.chat.id, chatRow(open)] as const),
       ...tasks.all.map((task) => {

@@ -71,7 +71,7 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
     setText(`${text.slice(0, cursor - (word?.length ?? 0))}${label} ${text.slice(cursor)}`);
   });
 
-  const submit = (name: 'send' | 'sendToBackground'): void => {
+  const submit = (name: 'send' | 'sendToBackground' | 'sendAsAttempts'): void => {
     const typed = box.current?.value.trim();
     if (!typed) return;
     post(name, { text: typed });
@@ -116,11 +116,19 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
           title="Choose model"
           onClick={() => post('openSetup', { atCurrentServer: true })}
         >
-          {state.model}
+          {state.model ?? 'Choose a model'}
         </button>
         <span class="grow" />
         {state.running && (
           <IconButton icon="stop-circle" label="Stop" onClick={() => post('stop', {})} />
+        )}
+        {!state.running && (
+          <IconButton
+            icon="git-compare"
+            label="Run several attempts"
+            disabled={!text.trim()}
+            onClick={() => submit('sendAsAttempts')}
+          />
         )}
         <IconButton
           icon="multiple-windows"

@@ -5,17 +5,20 @@ import { plural } from '../../util/text';
 import { Answers } from '../answers';
 import { Button } from '../controls';
 import { post } from '../host';
-import type { ReviewView } from '../protocol';
+import type { ProofView, ReviewView } from '../protocol';
+import { ProofSummary } from './proof';
 import { ReviewBody } from './review-card';
 import { VerdictDetails, VerdictLine } from './verdict';
 
 export function DraftCard({
   draft,
   verdict,
+  proof,
   isBusy,
 }: {
   draft: ReviewView;
   verdict: Verdict | undefined;
+  proof: ProofView | undefined;
   isBusy: boolean;
 }): JSX.Element {
   const paths = draft.rows.flatMap(({ path, twin }) => (twin ? [path, twin] : path));
@@ -28,6 +31,7 @@ export function DraftCard({
         <strong>Draft of {plural(draft.rows.length, 'file')}</strong>{' '}
         <span class="muted">None is written yet.</span>
       </div>
+      {isJudged && <ProofSummary view={proof} verdict={verdict} isBusy={isBusy} />}
       <ReviewBody review={draft} isBusy={isBusy}>
         {isJudged && (
           <Button label="Test selection" disabled={isBusy} onClick={() => post('checkNow', {})} />

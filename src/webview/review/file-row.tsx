@@ -9,6 +9,7 @@ import { CommentBox } from './comment-box';
 import { FileNotes, FileTitle, HiddenLines } from './file-heading';
 import { type HunkLine, HunkLines, linesOf } from './hunk';
 import { Include } from './include';
+import { MarkIcon, MarkLine } from './proof';
 
 interface FileRowProps {
   id: string;
@@ -24,6 +25,9 @@ function Marks({ row }: { row: FileRow }): JSX.Element {
   const isAccepted = row.decisions.every((decision) => decision === 'accepted');
   return (
     <>
+      <MarkIcon
+        marks={[...row.hunkMarks.map(([, mark]) => mark), ...(row.testMark ? [row.testMark] : [])]}
+      />
       {row.isContested && <Icon name="git-merge" label="Conflict" />}
       {row.isWarned && <Icon name="warning" label="Has a warning" />}
       {row.isGenerated && <Icon name="gear" label="Generated" />}
@@ -93,6 +97,7 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
         )}
       </div>
       {isOpen && <FileNotes diff={row} more={row.isGenerated ? 'generated' : undefined} />}
+      {isOpen && row.testMark && <MarkLine mark={row.testMark} />}
       {row.hunks.map((view, hunk) => (
         <div key={hunk} class={`hunk ${decisions[hunk] ?? ''}`}>
           <div class="hunk-bar">
@@ -120,6 +125,9 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
               }
             />
           </div>
+          {row.hunkMarks.map(
+            ([index, mark]) => index === hunk && <MarkLine key={mark.id} mark={mark} />,
+          )}
           <HunkLines
             hunk={view}
             onComment={commentOn}

@@ -64,6 +64,12 @@ export function Setup({ setup, canClose }: { setup: SetupView; canClose: boolean
       )}
       <Kept kept={kept} choose={choose} />
       {server ? <Server server={server} choose={choose} /> : <Servers />}
+      {!server && !canClose && (
+        <p>
+          <LinkButton label="Prove your changes" onClick={() => post('proveChanges', {})} /> shows
+          whether your tests would notice them, and needs no model.
+        </p>
+      )}
       <div class="row spread">
         {takesKey && <LinkButton label="Enter key" onClick={enterKey} />}
         {server && canClose && (

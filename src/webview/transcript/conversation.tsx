@@ -5,7 +5,9 @@ import { judgedFiles } from '../../chat/turn-summary';
 import { Button, Icon, IconButton, LinkButton } from '../controls';
 import { post } from '../host';
 import type { ViewState } from '../protocol';
+import { AttemptsCard } from '../review/attempts-card';
 import { DraftCard, InstallOffer } from '../review/draft-card';
+import { ProofCard } from '../review/proof';
 import { ChecksOffer } from './checks-offer';
 import { ItemView, Notice } from './item';
 import { type Entry, inRuns, Looks } from './looks';
@@ -64,7 +66,7 @@ export function Conversation({
     <div class="conversation">
       <div class="scroller" ref={ref}>
         <section class="items" aria-label="Conversation">
-          {entries.length === 0 && !state.running && <Welcome />}
+          {entries.length === 0 && !state.running && !state.proof && <Welcome />}
           {first > 0 && (
             <LinkButton
               label="Show earlier"
@@ -91,8 +93,17 @@ export function Conversation({
           )}
           {state.checksOffer && <ChecksOffer found={state.checksOffer} />}
           {state.draft && (
-            <DraftCard draft={state.draft} verdict={state.verdict} isBusy={state.running} />
+            <DraftCard
+              draft={state.draft}
+              verdict={state.verdict}
+              proof={state.proof}
+              isBusy={state.running}
+            />
           )}
+          {state.proof && !state.draft && !state.inTurn && (
+            <ProofCard view={state.proof} verdict={state.verdict} isBusy={state.running} />
+          )}
+          {state.attempts.length > 0 && <AttemptsCard ranked={state.attempts} />}
           {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
           <Activity state={state} />
         </section>

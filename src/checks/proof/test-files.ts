@@ -1,0 +1,45 @@
+import { isCode, isTestFile } from '../../workspace/file-kinds';
+
+const SUPPORT =
+  /(^|\/)(testdata|fixtures|__(fixtures|mocks|snapshots)__)\/|(^|\/)conftest\.py$|\.test-d\.ts$/;
+const SCRIPT = /\.[cm]?[jt]sx?$/;
+const DECLARES_IN_SCRIPT =
+  /^\s*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]|['"](node:test|tape|tap)['"]/m;
+const INLINE_MODULE = /^#\[cfg\(test\)\]\s*\n(#\[.*\n)*(pub )?mod \w+ \{[\s\S]*?^\}/m;
+
+/** A test, or what only tests use. */
+export function servesTests(path: string): boolean {
+  return isTestFile(path) || SUPPORT.test(path);
+}
+
+/** The tests of a Go or Rust file, whose runners choose by name. */
+export function testNamesIn(path: string, text: string): string[] {
+  const pattern = path.endsWith('.go')
+    ? /^func ((?!TestMain\b)(?:Test|Example|Fuzz)\w*)\(/gm
+    : /#\[[\w:]*test\b[^\n]*\s*(?:#\[[^\n]*\s*)*(?:pub )?(?:async )?fn (\w+)/g;
+  return [...text.matchAll(pattern)].map(([, name = '']) => name);
+}
+
+/** As opposed to a helper or a fixture. */
+export function declaresTests(path: string, text: string): boolean {
+  if (SUPPORT.test(path) || !isCode(path)) return false;
+  if (path.endsWith('.rs'))
+    return /(^|\/)tests\/\w[\w-]*\.rs$/.test(path) || testNamesIn(path, text).length > 0;
+  if (path.endsWith('.go')) return testNamesIn(path, text).length > 0;
+  if (path.endsWith('.py')) return /^\s*(async )?def test|^class Test/m.test(text);
+  if (!SCRIPT.test(path)) return /test|spec/i.test(path.slice(path.lastIndexOf('/') + 1));
+  const isBareScript = /\b(assert|throw)\b/.test(text) && !/\bexports?\b/.test(text);
+  return /[._-](test|spec)\.\w+$/.test(path) || DECLARES_IN_SCRIPT.test(text) || isBareScript;
+}
+
+/** The lines, from 0, of the tests that a Rust file has beside its code. */
+export function inlineTestsIn(
+  path: string,
+  lines: string[],
+): [start: number, end: number] | undefined {
+  const text = path.endsWith('.rs') ? lines.join('').replaceAll('\r', '') : '';
+  const found = INLINE_MODULE.exec(text);
+  if (!found) return undefined;
+  const start = text.slice(0, found.index).split('\n').length - 1;
+  return [start, start + found[0].split('\n').length];
+}

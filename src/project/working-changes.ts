@@ -1,0 +1,102 @@
+import type { Boundary } from '../policy/boundary';
+import { inBatches } from '../util/async';
+import { messageOf, Problem } from '../util/errors';
+import { isBehindLink, readState } from '../workspace/disk';
+import { isToolCache } from '../workspace/file-kinds';
+import { git, gitBytes } from '../workspace/git';
+import { statAt } from '../workspace/list-tree';
+import { diskPath, pathOf } from '../workspace/paths';
+import {
+  ABSENT,
+  type Change,
+  type FileState,
+  modeOf,
+  sameContent,
+  type Workspace,
+} from '../workspace/workspace';
+import { DIFF, MAX_FILES, repositoriesOf, startingPoint } from './git-diff';
+
+export interface WorkingChanges {
+  changes: Change[];
+  /** Files that differ and cannot be compared, and why. */
+  leftOut: { path: string; reason: string }[];
+}
+
+const [ABSENT_MODE, LINK_MODE, SUBMODULE_MODE, PROGRAM_MODE] = [
+  '000000',
+  '120000',
+  '160000',
+  '100755',
+];
+
+/** As a checkout would write it, with its line endings and filters. */
+async function stateIn(
+  dir: string,
+  commit: string,
+  path: string,
+  mode: string,
+): Promise<FileState> {
+  const name = `${commit}:./${path}`;
+  if (mode === ABSENT_MODE) return ABSENT;
+  if (mode === LINK_MODE)
+    return { kind: 'link', target: await git(dir, ['cat-file', 'blob', name]) };
+  const prefix = (await git(dir, ['rev-parse', '--show-prefix'])).replace(/\n$/, '');
+  const bytes = await gitBytes(dir, ['cat-file', '--filters', `${commit}:${prefix}${path}`]);
+  return { kind: 'file', bytes, mode: mode === PROGRAM_MODE ? 0o755 : 0o644 };
+}
+
+/** Each path that may differ from the commit, with its mode there and now. */
+async function candidatesIn(dir: string, commit: string): Promise<Map<string, string[]>> {
+  const untracked = await git(dir, ['ls-files', '--others', '--exclude-standard', '-z']);
+  const paths = untracked.split('\0').filter((path) => path && !isToolCache(path));
+  const modes = new Map(paths.map((path) => [path, [ABSENT_MODE]]));
+  // Unlike the list of names, this one compares the content of a file whose time has changed.
+  const counts = await git(dir, [...DIFF, '--numstat', '-z', commit, '--']);
+  const changed = new Set(counts.split('\0').map((line) => line.replace(/^\S+\t\S+\t/, '')));
+  const raw = await git(dir, [...DIFF, '--raw', '-z', commit, '--']);
+  for (const [, then = '', now = '', path = ''] of raw.matchAll(
+    /:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g,
+  )) {
+    if (changed.has(path) || then !== now) modes.set(path, [then, now]);
+  }
+  return modes;
+}
+
+/** The files on disk against HEAD, or against where the branch left `base`. Git is only read. */
+export async function workingChanges(
+  workspace: Workspace,
+  boundary: Boundary,
+  base: string | undefined,
+): Promise<WorkingChanges> {
+  const { roots } = workspace;
+  const found: WorkingChanges = { changes: [], leftOut: [] };
+  for (const { root, dir } of await repositoriesOf(workspace)) {
+    const commit = await startingPoint(dir, base);
+    const candidates = [...(await candidatesIn(dir, commit))].sort(([a], [b]) => (a < b ? -1 : 1));
+    if (candidates.length > MAX_FILES) {
+      throw new Problem(
+        `More than ${MAX_FILES} files differ. Commit or ignore some, or name a closer base.`,
+      );
+    }
+    const compare = async ([relative, modes]: [string, string[]]): Promise<Change[]> => {
+      const path = pathOf(roots, { root, relative });
+      const [file, [then = ABSENT_MODE, now]] = [diskPath(roots, path) ?? '', modes];
+      try {
+        if (boundary.isHidden(path)) throw new Problem('It is hidden.');
+        if (modes.includes(SUBMODULE_MODE) || relative.endsWith('/'))
+          throw new Problem('It is a repository of its own. Prove it from there.');
+        const isGone = isBehindLink(file) || statAt(file)?.isDirectory();
+        const next = isGone ? ABSENT : await readState(file, path);
+        const old = await stateIn(dir, commit, relative, then);
+        const keepsMode = old.kind === 'file' && then === now;
+        if (sameContent(old, next) && (keepsMode || old.kind !== 'file')) return [];
+        return [{ path, base: keepsMode ? { ...old, mode: modeOf(next) } : old, next }];
+      } catch (error) {
+        found.leftOut.push({ path, reason: messageOf(error) });
+        return [];
+      }
+    };
+    found.changes.push(...(await inBatches(candidates, compare, 8)).flat());
+  }
+  return found;
+}

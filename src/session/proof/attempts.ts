@@ -1,0 +1,103 @@
+import { type Contender, rank } from '../../checks/proof/ranking';
+import { servesTests } from '../../checks/proof/test-files';
+import { Alone } from '../../checks/proof/tests';
+import { agreed } from '../../checks/proof/trial';
+import { sum } from '../../util/lists';
+import type { Session } from '../session';
+import { ofDraft } from './provable';
+import type { ProofOptions } from './prover';
+
+/** A chat that has run the task on a draft of its own. */
+export interface Entrant {
+  session: Session;
+  model: string;
+}
+
+/** Runs on one attempt each test file of the others that has been shown to need their change. */
+async function inOthersTests(
+  session: Session,
+  all: Entrant[],
+  options: ProofOptions,
+): Promise<Contender['others']> {
+  const others: Contender['others'] = { passed: 0, failed: [] };
+  await session.prover.withBench(
+    () => ofDraft(session),
+    options,
+    async ({ change, bench }) => {
+      for (const [index, { session: rival }] of all.entries()) {
+        const { review } = rival.draft;
+        const marks = rival === session ? [] : (rival.prover.proof?.tests ?? []);
+        const tests =
+          review
+            ?.selection()
+            .filter(({ path, next }) => servesTests(path) && next.kind !== 'absent') ?? [];
+        const content = new Map([
+          ...change.parts.whole,
+          ...tests.map(({ path, next }) => [path, next] as const),
+        ]);
+        const { read } = change.subject.with(content);
+        for (const { path, without } of marks) {
+          const file =
+            servesTests(path) && /fails|does-not-load/.test(without)
+              ? review?.file(path)
+              : undefined;
+          const alone = file && (await Alone.of(file, { ...bench, read }));
+          const first = await alone?.run(content, 0);
+          if (first?.kind === 'passes') others.passed++;
+          // A file that does not load only expects other names than this attempt has chosen.
+          if (
+            alone &&
+            first?.kind === 'fails' &&
+            agreed(first, await alone.run(content, 1), new Set()).kind === 'fails'
+          )
+            others.failed.push(`${path} of attempt ${index + 1}`);
+        }
+      }
+    },
+  );
+  return others;
+}
+
+function contenderOf(
+  { session, model }: Entrant,
+  number: number,
+  others: Contender['others'],
+): Contender {
+  const { chat, draft, evidence, prover } = session;
+  const end = chat.events.findLast((event) => event.type === 'end');
+  const files = draft.review?.files.map((file) => file.view(0)) ?? [];
+  const { input, output, cost } = chat.ledger.usage;
+  return {
+    number,
+    chat: chat.id,
+    model,
+    fault: end?.outcome === 'finished' ? undefined : (end?.message ?? 'It was stopped.'),
+    status: draft.review ? (evidence.verdict.status ?? 'unverified') : 'unchanged',
+    others,
+    proof: draft.review && prover.isCurrent ? prover.proof : undefined,
+    warnings: draft.review?.warnings ?? [],
+    lines: sum(files.map(({ added, removed }) => added + removed)),
+    tokens: input + output,
+    cost,
+  };
+}
+
+/** Proves each attempt, tries each on the others' tests, and ranks them. One at a time, since each uses every core. */
+export async function compareAttempts(
+  all: Entrant[],
+  signal: AbortSignal,
+  options: ProofOptions = {},
+): Promise<Contender[]> {
+  for (const { session } of all) {
+    if (session.draft.review && !signal.aborted)
+      await session.prover.prove(() => ofDraft(session), options);
+  }
+  const contenders: Contender[] = [];
+  for (const [index, entrant] of all.entries()) {
+    const { session } = entrant;
+    const isRun = session.draft.review && !signal.aborted && !session.isRunning;
+    const others = isRun ? await inOthersTests(session, all, options) : { passed: 0, failed: [] };
+    contenders.push(contenderOf(entrant, index + 1, others));
+  }
+  return rank(contenders);
+}

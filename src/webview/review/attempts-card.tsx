@@ -1,0 +1,62 @@
+import type { JSX } from 'preact';
+import { proofLine } from '../../checks/proof/proof-text';
+import { type Contender, costText, othersText } from '../../checks/proof/ranking';
+import { STATUS_WORDS } from '../../checks/verdict-text';
+import { Button, LinkButton } from '../controls';
+import { post } from '../host';
+import { visible } from '../visible';
+
+const COLUMNS: [heading: string, cell: (one: Contender) => string | number][] = [
+  ['Checks', ({ status }) => (status === 'unchanged' ? 'No change' : STATUS_WORDS[status])],
+  ["Others' tests", othersText],
+  ['Lines', ({ lines }) => lines],
+];
+
+/** The attempts as they were when they ended, the best first. */
+export function AttemptsCard({ ranked }: { ranked: Contender[] }): JSX.Element {
+  return (
+    <section class="card attempts" aria-label="Attempts">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Attempt</th>
+            {COLUMNS.map(([heading]) => (
+              <th key={heading} scope="col">
+                {heading}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        {ranked.map((one, index) => (
+          <tbody key={one.chat}>
+            <tr>
+              <th scope="row">{one.number}</th>
+              {COLUMNS.map(([heading, cell]) => (
+                <td key={heading}>{cell(one)}</td>
+              ))}
+            </tr>
+            <tr>
+              <td colSpan={COLUMNS.length + 1}>
+                {[
+                  one.fault,
+                  one.proof && proofLine(one.proof),
+                  ...one.warnings.slice(0, 2),
+                  one.reason,
+                ].map((text) => text && <p key={text}>{visible(text)}</p>)}
+                <p class="muted">{visible(`${one.model} · ${costText(one)}`)}</p>
+                <Button
+                  primary={index === 0}
+                  label={`Review attempt ${one.number}`}
+                  onClick={() => post('openAttempt', { chat: one.chat })}
+                />
+              </td>
+            </tr>
+          </tbody>
+        ))}
+      </table>
+      <p class="padded">
+        <LinkButton label="Dismiss the attempts" onClick={() => post('dismissAttempts', {})} />
+      </p>
+    </section>
+  );
+}
