@@ -5,7 +5,7 @@ import { program } from './lib/programs.mjs';
 import { cache, main, run, runNode, step, which } from './lib/system.mjs';
 
 const RIVALS = { '@mariozechner/pi-coding-agent': '0.73.1', '@openai/codex': '0.177.3' };
-const PARTS = ['agents', 'cache', 'core', 'drafts', 'editor'];
+const PARTS = ['agents', 'cache', 'core', 'drafts', 'proof', 'editor'];
 
 async function installRivals() {
   const folder = join(cache, 'rivals');

@@ -52,7 +52,7 @@ const CRITERIA: Criterion[] = [
     reason: ({ status }, worse) =>
       worse.status === 'unchanged'
         ? `Attempt ${worse.number} changes nothing.`
-        : `Its checks are ${status}, and those of attempt ${worse.number} are ${worse.status}.`,
+        : `Its verdict is "${status}", and that of attempt ${worse.number} is "${worse.status}".`,
   },
   {
     score: ({ others }) => others.failed.length,

@@ -19,7 +19,7 @@ export function AttemptsCard({ ranked }: { ranked: Contender[] }): JSX.Element {
       <table>
         <thead>
           <tr>
-            <th scope="col">Attempt</th>
+            <th scope="col">No.</th>
             {COLUMNS.map(([heading]) => (
               <th key={heading} scope="col">
                 {heading}
