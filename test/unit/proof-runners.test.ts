@@ -41,7 +41,7 @@ describe('the command that runs one test file', () => {
     [
       'tsc && TZ=UTC jest --coverage src',
       'a.test.js',
-      `${packaged('tsc')} && ${packaged('TZ=UTC jest --coverage=false --runTestsByPath a.test.js')}`,
+      `npm exec --offline -c tsc && ${packaged('TZ=UTC jest --coverage=false --runTestsByPath a.test.js')}`,
     ],
     [
       'vitest run --coverage',

@@ -182,6 +182,22 @@ describe('redline prove', function () {
     ]);
   });
 
+  it('builds before each run, and takes a build that fails for no test', async () => {
+    const project = changed(
+      {
+        '.gitignore': 'built.js\n',
+        'package.json': scripts({ build: 'node make.js' }),
+        'make.js':
+          "const lib = require('./lib.js');\nlib.b.c.length;\nrequire('fs').writeFileSync('built.js', 'exports.a = ' + lib.a);\n",
+        'lib.js': BASE['lib.js'],
+        'test.js': "process.exit(require('./built.js').a - 2 && 1);\n",
+      },
+      { 'lib.js': lib({ a: 2, b: "{ c: '' }", c: 1 }) },
+    );
+    const { marks } = await prove(project, ['--check', 'npm run build', '--check', 'node test.js']);
+    assert.deepEqual(marks, ['lib.js:1 tested', 'lib.js:3 breaks']);
+  });
+
   it('gives unknown for what the time budget does not reach', async () => {
     const project = changed(BASE, FIX);
     const { report, status } = await prove(project, [

@@ -1,7 +1,8 @@
 import type { Content } from '../../exec/place';
+import { stepsOf } from '../../exec/shell/steps';
 import type { Check } from '../check';
 import type { Leaf } from '../definition';
-import { roleOf } from '../roles';
+import { type Role, roleOf } from '../roles';
 import type { Standing } from '../verdict';
 import { testsOnly } from './alone';
 import { type Lab, type Sign, signOf } from './trial';
@@ -13,9 +14,16 @@ export interface Member {
   standing: Standing;
 }
 
+/** By its own name, as in `npm run build`, or else by what it leads to. */
+function rolesOf({ check, leaves }: Member): Role[] {
+  const own = stepsOf(check.command)?.map(roleOf) ?? ['other'];
+  const roles = own.includes('other') ? leaves.map(({ step }) => roleOf(step)) : own;
+  return roles.filter((role) => role !== 'setup' && role !== 'looks');
+}
+
 /** A command that Redline cannot place is taken to run tests. */
-export function kindOf({ leaves }: Member): 'tests' | 'builds' | 'lint' {
-  const roles = leaves.map(({ step }) => roleOf(step)).filter((role) => role !== 'setup');
+export function kindOf(member: Member): 'tests' | 'builds' | 'lint' {
+  const roles = rolesOf(member);
   if (roles.includes('tests') || roles.includes('other') || roles.length === 0) return 'tests';
   return roles.every((role) => role === 'lint') ? 'lint' : 'builds';
 }
@@ -52,6 +60,7 @@ export class Suite {
       const sign = await this.runOne(member, this.members.slice(0, index), content, repeat);
       if (isTests && sign.kind === 'fails') return sign;
       const isBroken = !isTests && sign.kind !== 'passes' && sign.kind !== 'unknown';
+      if (isBroken && buildsAmong([member]).length > 0) return { kind: 'unloaded' };
       if (worst.kind === 'passes') worst = isBroken ? { kind: 'unloaded' } : sign;
     }
     return worst;
@@ -73,9 +82,10 @@ export class Suite {
 
 /** Every trial starts clean, so a check that builds what a later one needs runs again before it. */
 export function buildsAmong(members: Member[]): Check[] {
-  const builds = ({ step }: Leaf): boolean =>
-    roleOf(step) === 'build' || /^(npx )?tsc(?!.*--noEmit)/.test(step.text);
+  const emits = ({ step }: Leaf): boolean => /^(npx )?tsc(?!.*--noEmit)/.test(step.text);
+  const builds = (member: Member): boolean =>
+    rolesOf(member).includes('build') || member.leaves.some(emits);
   return members.flatMap((member) =>
-    kindOf(member) === 'builds' && member.leaves.some(builds) ? member.check : [],
+    kindOf(member) === 'builds' && builds(member) ? member.check : [],
   );
 }

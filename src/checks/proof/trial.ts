@@ -29,6 +29,9 @@ export const UNNAMED = '';
 
 const CANNOT_LOAD =
   /\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND|TransformError)\b|Cannot find (module|package)|error TS\d+|could not compile|\[(build|setup) failed\]|:\d+: (fatal )?error: |undefined reference to|COMPILATION ERROR|error CS\d+/;
+// In a test, a SyntaxError may as well be the code's own answer to bad input.
+const LOADS_LATE =
+  /\b(ImportError|ModuleNotFoundError|IndentationError)\b|Cannot find (module|package)|SyntaxError: invalid syntax|Unexpected (token|identifier|end of input)(?!.*JSON)/;
 const ASSERTION = /AssertionError|ERR_ASSERTION|^not ok /m;
 // What Node and Mocha print when a file throws before any test has begun.
 const CRASH = /^Node\.js v\d+|Exception during run|^\s+at (Module\.|ModuleJob\.run)/m;
@@ -50,7 +53,7 @@ function isLoadFailure({ name, message, path }: FailingTest, output: string): bo
   // A script without a test in it fails at its top, where it asserts.
   if (isFile && ASSERTION.test(output.replace(/^not ok .*/gm, '')) && !CANNOT_LOAD.test(output))
     return false;
-  return isWhole || CANNOT_LOAD.test(message.split('\n')[0] ?? '');
+  return isWhole || LOADS_LATE.test(message.split('\n')[0] ?? '');
 }
 
 function signOfFailures(failures: FailingTest[], output: string): Sign {
