@@ -27,9 +27,11 @@ function tableOf(ranked: Contender[]): string {
     Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const lines = rows.flatMap((row, index) => {
     const { fault, proof, reason } = ranked[index - 1] ?? {};
-    const notes = [fault, proof && proofLine(proof), reason].flatMap((note) =>
-      note ? `  ${note}` : [],
-    );
+    const notes = [
+      fault,
+      proof && proofLine(proof),
+      reason && `Why it ranks above the next: ${reason}`,
+    ].flatMap((note) => (note ? `  ${note}` : []));
     return [
       row
         .map((cell, column) => cell.padEnd(widthOf(column)))

@@ -53,6 +53,9 @@ export async function prove(flags: ProveFlags): Promise<number> {
   for (const notice of (await host.checks?.())?.notices ?? []) stderr.line(notice, 'yellow');
   const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
   signal.addEventListener('abort', () => session.stop());
+  session.chat.onEvent.add(
+    (event) => event.type === 'call' && stderr.line(`● ${event.title}`, 'dim'),
+  );
   try {
     const change = await asUsage(() => ofWorkingTree(session, base));
     if (change.parts.all.length === 0)

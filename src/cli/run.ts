@@ -1,6 +1,7 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { diffText } from '../changes/diff-text';
 import { answerIn } from '../chat/answer';
 import { judgedFiles } from '../chat/turn-summary';
 import { proofText } from '../checks/proof/proof-text';
@@ -72,7 +73,10 @@ async function runBest(
   printLive(best, flags);
   const events = flags.json ? [attemptsEvent(ranked), ...eventsSoFar(best.chat)] : [];
   for (const event of events) stdout.line(JSON.stringify(event));
-  if (!flags.json) stdout.line(answerIn(best.chat.events));
+  if (flags.json) return best;
+  stdout.line(answerIn(best.chat.events));
+  const files = best.host.approver instanceof Prompter ? [] : (best.draft.review?.files ?? []);
+  for (const file of files) stderr.diff(diffText(file.view()));
   return best;
 }
 

@@ -1,3 +1,4 @@
+import { join, resolve } from 'node:path';
 import type { Boundary } from '../policy/boundary';
 import { inBatches } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
@@ -5,7 +6,7 @@ import { isBehindLink, readState } from '../workspace/disk';
 import { isToolCache } from '../workspace/file-kinds';
 import { git, gitBytes } from '../workspace/git';
 import { statAt } from '../workspace/list-tree';
-import { diskPath, pathOf } from '../workspace/paths';
+import { diskPath, fromDiskPath, pathOf } from '../workspace/paths';
 import {
   ABSENT,
   type Change,
@@ -62,6 +63,22 @@ async function candidatesIn(dir: string, commit: string): Promise<Map<string, st
   return modes;
 }
 
+/** In a package of a monorepo, a test may well depend on one of these. */
+async function changedOutside(
+  { roots }: Workspace,
+  dir: string,
+  commit: string,
+): Promise<WorkingChanges['leftOut']> {
+  const up = (await git(dir, ['rev-parse', '--show-cdup'])).trim();
+  const top = resolve(dir, up);
+  const paths = up ? [...(await candidatesIn(top, commit)).keys()] : [];
+  const reason =
+    'It is outside the workspace, and stays in for every run. Prove from a folder above it.';
+  return paths.flatMap((path) =>
+    fromDiskPath(roots, join(top, path)) === undefined ? { path: up + path, reason } : [],
+  );
+}
+
 /** The files on disk against HEAD, or against where the branch left `base`. Git is only read. */
 export async function workingChanges(
   workspace: Workspace,
@@ -78,6 +95,7 @@ export async function workingChanges(
         `More than ${MAX_FILES} files differ. Commit or ignore some, or name a closer base.`,
       );
     }
+    found.leftOut.push(...(await changedOutside(workspace, dir, commit)));
     const compare = async ([relative, modes]: [string, string[]]): Promise<Change[]> => {
       const path = pathOf(roots, { root, relative });
       const [file, [then = ABSENT_MODE, now]] = [diskPath(roots, path) ?? '', modes];

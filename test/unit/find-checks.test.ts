@@ -21,6 +21,10 @@ const PROJECTS = {
     ['npm test', 'npm run type-check'],
     /^npm run lint is left out: eslint is not installed\.$/,
   ],
+  'a script that would watch': [
+    { 'package.json': withScripts({ test: 'vitest' }), 'node_modules/.bin/vitest': '' },
+    ['npm test -- --run'],
+  ],
   'pnpm, by its lock file': [{ 'package.json': TEST, 'pnpm-lock.yaml': '' }, ['pnpm test']],
   'a manager that is missing': [
     { 'package.json': TEST, 'yarn.lock': '' },

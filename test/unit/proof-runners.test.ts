@@ -24,6 +24,26 @@ describe("proof's reading of recorded output", () => {
   }
 });
 
+describe("a failing test's own words", () => {
+  for (const [message, kind] of [
+    ["Failed: DID NOT RAISE <class 'ImportError'>", 'fails'],
+    ['Expected: "Request timed out"', 'fails'],
+    ['SyntaxError: Unexpected token u in JSON', 'fails'],
+    ["Error: Cannot find module './a.js'", 'unloaded'],
+    ['Error: Timeout of 2000ms exceeded.', 'unknown'],
+  ]) {
+    it(`make ${kind} of ${message}`, () => {
+      const trial = {
+        outcome: 'failed',
+        doubts: [],
+        failures: [{ name: 'works', message }],
+        output: message,
+      };
+      assert.equal(signOf(trial, true).kind, kind);
+    });
+  }
+});
+
 describe('the command that runs one test file', () => {
   const TEXT = 'func TestA(t *T) {}\nfunc TestMain(m *M) {}\n#[test]\n#[ignore]\nfn one() {}\n';
   const packaged = (line) => `npm exec --offline -c '${line}'`;
@@ -109,6 +129,7 @@ describe('the parts of a change', () => {
       ['code', 'code'],
     ],
     ['a build tag', 'a.go', 'package a\n', '//go:build x\npackage a\n', ['code']],
+    ['code with the name of a test', 'src/spec/ab-test.js', 'a();\n', 'b();\n', ['code']],
     ['a fixture', 'x/testdata/a.json', '1\n', '2\n', ['support']],
     [
       'code with its first tests',

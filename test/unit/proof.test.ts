@@ -198,6 +198,35 @@ describe('redline prove', function () {
     assert.deepEqual(marks, ['lib.js:1 tested', 'lib.js:3 breaks']);
   });
 
+  it('marks a move and each of its edits, and names what has changed outside the workspace', async () => {
+    const same = { x: 1, y: 1, z: 1 };
+    const project = changed(
+      {
+        'app/lib.js': "module.exports = require('./old.js');\n",
+        'app/old.js': lib({ a: 1, b: 1, ...same }),
+        'app/a.test.js': FIX['a.test.js'],
+        'other.js': '',
+      },
+      {
+        'app/lib.js': "module.exports = require('./new ü.js');\n",
+        'app/old.js': undefined,
+        'app/new ü.js': lib({ a: 2, b: 2, ...same }),
+        'other.js': '1',
+      },
+    );
+    const { marks, report } = await prove({ dir: project.path('app') }, DIRECT);
+    assert.deepEqual(marks, [
+      'lib.js:1 breaks',
+      'new ü.js:1 breaks',
+      'new ü.js:1 tested',
+      'new ü.js:3 unnoticed',
+    ]);
+    assert.deepEqual(
+      report.leftOut.map(({ path }) => path),
+      ['../other.js'],
+    );
+  });
+
   it('gives unknown for what the time budget does not reach', async () => {
     const project = changed(BASE, FIX);
     const { report, status } = await prove(project, [

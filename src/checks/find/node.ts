@@ -71,7 +71,10 @@ export async function findInPackage(folder: Folder): Promise<Candidate[]> {
     const name = names.find((candidate) => scripts[candidate]);
     const script = scripts[name ?? ''];
     if (!script || script.includes('no test specified')) continue;
-    const command = `${manager} ${name === 'test' && manager !== 'bun' ? '' : 'run '}${name}`;
+    // Before version 3, Vitest waits for changes even without a terminal.
+    const watches = /\bvitest(?!.*\brun\b)( -\S+)*\s*$/.test(script);
+    const once = watches ? `${manager === 'npm' ? ' --' : ''} --run` : '';
+    const command = `${manager} ${name === 'test' && manager !== 'bun' ? '' : 'run '}${name}${once}`;
     const rewrites = /\s--(fix|write)(\s|$)/.test(script) ? 'it rewrites files' : undefined;
     const problem = needs(manager) ?? rewrites ?? (await problemWith(command, folder));
     found.push({ kind, command, problem });

@@ -11,11 +11,12 @@ import type { HunkMark, HunkPlace, Proof } from './proof';
 import { declaresTests, inlineTestsIn, servesTests } from './test-files';
 
 const MAX_QUOTE_CHARS = 1500;
+const WHOLE_FILE = 'file';
 
 /** `aside` needs no run: comments, documents, and files that tools write. */
 type Role = 'code' | 'test' | 'support' | 'aside';
 
-/** The least of a change that can be taken out: a hunk, or a file that is decided as a whole. */
+/** The least of a change that can be taken out: a hunk, a move, or a file without lines. */
 export interface Part extends HunkPlace {
   role: Role;
   file: FileReview;
@@ -23,15 +24,18 @@ export interface Part extends HunkPlace {
 }
 
 function hunkId(file: FileReview, index: number): string {
-  const hunk = file.twin ? undefined : file.hunks[index];
-  return hunk ? `${hunk.oldStart}.${file.hashOf(index).slice(0, 12)}` : 'file';
+  const hunk = file.hunks[index];
+  return hunk ? `${hunk.oldStart}.${file.hashOf(index).slice(0, 12)}` : WHOLE_FILE;
 }
 
 /** Each of a proof's marks on this file, with the index of its hunk. */
 export function marksOn(file: FileReview, proof: Proof | undefined): [number, HunkMark][] {
   const marks = proof?.hunks.filter(({ path }) => path === file.path) ?? [];
   const ids = marks.length > 0 ? file.decisions.map((_, index) => hunkId(file, index)) : [];
-  return marks.flatMap((mark) => (ids.includes(mark.id) ? [[ids.indexOf(mark.id), mark]] : []));
+  return marks.flatMap((mark) => {
+    const index = mark.id === WHOLE_FILE ? 0 : ids.indexOf(mark.id);
+    return index === -1 ? [] : [[index, mark]];
+  });
 }
 
 export function placeOf({ path, line, id }: Part): HunkPlace {
@@ -45,10 +49,14 @@ export function quoteOf({ file, hunk }: Part): string {
   return clipEnd(lines.join('\n'), MAX_QUOTE_CHARS);
 }
 
+export function isOfTests({ path, before, after }: FileReview): boolean {
+  return servesTests(path, (after.length > 0 ? after : before).join(''));
+}
+
 /** Why a whole file gets no mark. */
 function reasonToLeave(file: FileReview): string | undefined {
   const { path, change, twin, after } = file;
-  if (!servesTests(path)) {
+  if (!isOfTests(file)) {
     if (isDocument(path)) return 'It is a document.';
     return file.isGenerated ? 'A tool writes it.' : undefined;
   }
@@ -70,15 +78,9 @@ function cutAtTests(file: FileReview, hunk: Hunk, start: number): Hunk[] {
 async function partsOf(file: FileReview): Promise<Part[]> {
   const { path, before, after, decisions, change } = file;
   const reason = reasonToLeave(file);
-  const ofFile: Role = servesTests(path)
-    ? reason
-      ? 'support'
-      : 'test'
-    : reason
-      ? 'aside'
-      : 'code';
-  if (file.twin || file.hunks.length === 0)
-    return [{ path, line: 1, id: hunkId(file, 0), role: ofFile, file, hunk: undefined }];
+  const ofFile: Role = isOfTests(file) ? (reason ? 'support' : 'test') : reason ? 'aside' : 'code';
+  const asWhole: Part = { path, line: 1, id: WHOLE_FILE, role: ofFile, file, hunk: undefined };
+  if (file.hunks.length === 0) return [asWhole];
 
   const [start = -1, end = -1] = (ofFile === 'code' && inlineTestsIn(path, after)) || [];
   const parts = file.hunks.flatMap((whole, index) =>
@@ -90,7 +92,7 @@ async function partsOf(file: FileReview): Promise<Part[]> {
       return { path, line: hunk.newStart + 1, id: hunkId(file, index), role, file, hunk };
     }),
   );
-  const isEdit = change.base.kind === 'file' && change.next.kind === 'file';
+  const isEdit = (file.twin || change.base.kind === 'file') && change.next.kind === 'file';
   const codeWithout = (part?: Part): Promise<string | undefined> => {
     const hunks = parts.flatMap((other) => (other === part ? [] : other.hunk));
     return withoutRemarks(path, applyHunks(before, after, hunks));
@@ -99,7 +101,7 @@ async function partsOf(file: FileReview): Promise<Part[]> {
   for (const part of code === undefined ? [] : parts) {
     if ((await codeWithout(part)) === code) part.role = 'aside';
   }
-  return parts;
+  return file.twin ? [asWhole, ...parts] : parts;
 }
 
 /** The hunks of a review that are not rejected, any of which can be taken out. */
@@ -143,8 +145,11 @@ export class Parts {
       const kept = this.all.flatMap((part) =>
         part.file === file && !out.has(part) ? (part.hunk ?? []) : [],
       );
-      content.set(file.path, stateWith(file, kept));
-      if (file.twin) content.set(file.twin.path, file.twin.origin);
+      const isGone = file.twin
+        ? parts.some((part) => part.file === file && !part.hunk)
+        : kept.length === 0;
+      content.set(file.path, isGone ? file.change.base : stateWith(file, kept));
+      if (isGone && file.twin) content.set(file.twin.path, file.twin.origin);
     }
     return content;
   }
@@ -155,7 +160,7 @@ export class Parts {
 }
 
 function stateWith({ change, format, before, after }: FileReview, hunks: Hunk[]): FileState {
-  if (hunks.length === 0 || !format) return change.base;
+  if (!format) return change.base;
   const bytes = encode(applyHunks(before, after, hunks), format);
   return { kind: 'file', bytes, mode: modeOf(change.next) };
 }

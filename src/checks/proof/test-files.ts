@@ -5,11 +5,16 @@ const SUPPORT =
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 const DECLARES_IN_SCRIPT =
   /^\s*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]|['"](node:test|tape|tap)['"]/m;
+const DECLARES_IN_PYTHON = /^\s*(async )?def test|^class Test/m;
+const SURELY_TESTS =
+  /(^|\/)(tests?|testdata|__\w+__)\/|^(spec|fixtures)\/|\.(test|spec|test-d)\.\w+$|_test\.go$|(^|\/)((conftest|tests?)\.\w+|test[_-][^/]*)$/;
 const INLINE_MODULE = /^#\[cfg\(test\)\]\s*\n(#\[.*\n)*(pub )?mod \w+ \{[\s\S]*?^\}/m;
 
-/** A test, or what only tests use. */
-export function servesTests(path: string): boolean {
-  return isTestFile(path) || SUPPORT.test(path);
+/** A test, or what only tests use. A name such as `src/spec/parser.js` says too little by itself. */
+export function servesTests(path: string, text: string): boolean {
+  if (!isTestFile(path) && !SUPPORT.test(path)) return false;
+  const isPlain = SURELY_TESTS.test(path) || !/\.([cm]?[jt]sx?|py|go|rs)$/.test(path);
+  return isPlain || DECLARES_IN_SCRIPT.test(text) || DECLARES_IN_PYTHON.test(text);
 }
 
 /** The tests of a Go or Rust file, whose runners choose by name. */
@@ -26,7 +31,7 @@ export function declaresTests(path: string, text: string): boolean {
   if (path.endsWith('.rs'))
     return /(^|\/)tests\/\w[\w-]*\.rs$/.test(path) || testNamesIn(path, text).length > 0;
   if (path.endsWith('.go')) return testNamesIn(path, text).length > 0;
-  if (path.endsWith('.py')) return /^\s*(async )?def test|^class Test/m.test(text);
+  if (path.endsWith('.py')) return DECLARES_IN_PYTHON.test(text);
   if (!SCRIPT.test(path)) return /test|spec/i.test(path.slice(path.lastIndexOf('/') + 1));
   const isBareScript = /\b(assert|throw)\b/.test(text) && !/\bexports?\b/.test(text);
   return /[._-](test|spec)\.\w+$/.test(path) || DECLARES_IN_SCRIPT.test(text) || isBareScript;

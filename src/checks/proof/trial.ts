@@ -31,11 +31,12 @@ const CANNOT_LOAD =
   /\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND|TransformError)\b|Cannot find (module|package)|error TS\d+|could not compile|\[(build|setup) failed\]|:\d+: (fatal )?error: |undefined reference to|COMPILATION ERROR|error CS\d+/;
 // In a test, a SyntaxError may as well be the code's own answer to bad input.
 const LOADS_LATE =
-  /\b(ImportError|ModuleNotFoundError|IndentationError)\b|Cannot find (module|package)|SyntaxError: invalid syntax|Unexpected (token|identifier|end of input)(?!.*JSON)/;
+  /^(ImportError|ModuleNotFoundError|IndentationError)\b|Cannot find (module|package)|SyntaxError: invalid syntax|Unexpected (token|identifier|end of input)(?!.*JSON)/;
 const ASSERTION = /AssertionError|ERR_ASSERTION|^not ok /m;
 // What Node and Mocha print when a file throws before any test has begun.
 const CRASH = /^Node\.js v\d+|Exception during run|^\s+at (Module\.|ModuleJob\.run)/m;
-const TIMED_OUT = /\b(timed out|timeout of \d+|Exceeded timeout|testTimeoutFailure|Timeout ?>)/i;
+const TIMED_OUT =
+  /\btest timed out (after|in) \d|Timeout of \d+ms exceeded|Exceeded timeout of \d|Failed: Timeout \(?>|timed out after \d+ms/i;
 const UNFINISHED_TAP = /^TAP version \d+\n(.*\n)*?# /m;
 
 export function nameOf({ path, name }: FailingTest): string {

@@ -1,5 +1,5 @@
+import { isOfTests } from '../../checks/proof/parts';
 import { type Contender, rank } from '../../checks/proof/ranking';
-import { servesTests } from '../../checks/proof/test-files';
 import { Alone } from '../../checks/proof/tests';
 import { agreed } from '../../checks/proof/trial';
 import { sum } from '../../util/lists';
@@ -27,20 +27,19 @@ async function inOthersTests(
       for (const [index, { session: rival }] of all.entries()) {
         const { review } = rival.draft;
         const marks = rival === session ? [] : (rival.prover.proof?.tests ?? []);
-        const tests =
-          review
-            ?.selection()
-            .filter(({ path, next }) => servesTests(path) && next.kind !== 'absent') ?? [];
+        const files = review?.files.filter(isOfTests) ?? [];
+        const tests = files
+          .map(({ change: own }) => own)
+          .filter(({ next }) => next.kind !== 'absent');
         const content = new Map([
           ...change.parts.whole,
           ...tests.map(({ path, next }) => [path, next] as const),
         ]);
         const { read } = change.subject.with(content);
         for (const { path, without } of marks) {
-          const file =
-            servesTests(path) && /fails|does-not-load/.test(without)
-              ? review?.file(path)
-              : undefined;
+          const file = /fails|does-not-load/.test(without)
+            ? files.find((one) => one.path === path)
+            : undefined;
           const alone = file && (await Alone.of(file, { ...bench, read }));
           const first = await alone?.run(content, 0);
           if (first?.kind === 'passes') others.passed++;

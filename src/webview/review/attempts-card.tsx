@@ -41,7 +41,7 @@ export function AttemptsCard({ ranked }: { ranked: Contender[] }): JSX.Element {
                   one.fault,
                   one.proof && proofLine(one.proof),
                   ...one.warnings.slice(0, 2),
-                  one.reason,
+                  one.reason && `Why it ranks above the next: ${one.reason}`,
                 ].map((text) => text && <p key={text}>{visible(text)}</p>)}
                 <p class="muted">{visible(`${one.model} · ${costText(one)}`)}</p>
                 <Button

@@ -133,7 +133,9 @@ export function ProofCard({
               {visible(name)}
             </FileLink>
           );
-          return <MarkLine key={name} mark={mark} place={link} />;
+          return (
+            <MarkLine key={'id' in mark ? `${name} ${mark.id}` : name} mark={mark} place={link} />
+          );
         })}
         {leftOut.map(({ path, reason }) => (
           <p key={path} class="muted">
