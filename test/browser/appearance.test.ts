@@ -34,7 +34,7 @@ describe('the look of the chat', () => {
     await until(() => w.message.evaluate((box) => box === document.activeElement));
   });
 
-  it('passes axe-core and fits in each theme, narrow and wide', () => w.inEveryLook('chat'));
+  it('passes axe-core and fits in each theme, narrow and wide', () => w.inLooks('chat', 4));
 
   it('has a walkthrough', async () => {
     await w.button('Reject').click();

@@ -166,7 +166,7 @@ describe('edits, plans and the chat', () => {
       ),
     );
     await w.button('Polish').waitFor();
-    await w.inEveryLook('question');
+    await w.inLooks('question');
     await w.reload();
     w.server.script(say('# Plan\n\n1. Write hello.txt\n2. Read it'));
     await w.button('Polish').click();

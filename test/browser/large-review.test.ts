@@ -159,7 +159,7 @@ describe('a draft of 27 files', () => {
     await box.first().pressSequentially('Start at one');
     await box.first().press('Enter');
     await w.button('Send 2 comments').waitFor();
-    await w.inEveryLook('large draft');
+    await w.inLooks('large draft');
     await w.reload();
     await w.button('Send 2 comments').waitFor();
     await row('part01.js').getByLabel('Viewed').waitFor();

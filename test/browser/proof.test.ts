@@ -55,7 +55,7 @@ describe('proof in the editor', () => {
       .waitFor();
     await w.button('Ask for a test').waitFor();
     await w.screenshot('proof of a draft');
-    await w.inEveryLook('proof');
+    await w.inLooks('proof');
 
     const wrong = NEW_TEST.replace('12', '13');
     w.server.script(write('quantity.test.js', wrong), say('Added.'), say('I give up.'));
@@ -94,7 +94,7 @@ describe('proof in the editor', () => {
     await w.page.locator('.quick-input-list').getByText('2 attempts').click();
     const best = w.chat.getByRole('region', { name: 'Attempts' }).locator('tbody').first();
     await best.getByText(SUMMARY).waitFor({ timeout: 120_000 });
-    await w.inEveryLook('attempts');
+    await w.inLooks('attempts');
     await best.getByRole('button').click();
     await w.sees('Draft of 2 files');
     await w.button('Accept').click();

@@ -35,7 +35,7 @@ base.workspace.write = async (change) => {
 async function open(id, reviewMode) {
   const chat = await store.load(id);
   const unsent = await new Unsent(chat.folder).load();
-  const questions = new Questions(chat, unsent);
+  const questions = new Questions({ chat, unsent, onChange() {} });
   const settings = () => ({ ...base.settings(), reviewMode, answers: 'person' });
   const session = new Session({ ...base, settings, approver: questions }, chat);
   const opened = { chat, unsent, questions, session, turn: undefined };

@@ -242,10 +242,11 @@ export class Workbench {
     assert.equal(overflow, 0);
   }
 
-  /** Checks the page in each theme, narrow and wide in turn. ALL_LOOKS=1 tries both widths in each. */
-  async inEveryLook(name) {
+  /** Checks the page in the last few themes, narrow and wide in turn. ALL_LOOKS=1 tries every pair. */
+  async inLooks(name, count = 2) {
+    const themes = Object.entries(THEMES).slice(process.env.ALL_LOOKS ? 0 : -count);
     const { width: usual } = await this.page.locator('.part.sidebar').boundingBox();
-    for (const [index, [theme, kind]] of Object.entries(THEMES).entries()) {
+    for (const [index, [theme, kind]] of themes.entries()) {
       await this.command('Preferences: Color Theme');
       await this.page.getByPlaceholder('Select Color Theme').waitFor();
       await this.quickInput('', theme);

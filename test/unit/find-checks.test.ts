@@ -107,7 +107,7 @@ const PROJECTS = {
     const top = new Scratch({
       'pnpm-lock.yaml': '',
       'node_modules/.bin/vitest': '',
-      'app/package.json': withScripts({ test: 'vitest' }),
+      'app/package.json': withScripts({ test: 'vitest run' }),
     });
     assert.deepEqual((await findChecks(top.path('app'))).checks.map(titleOf), ['pnpm test']);
   });

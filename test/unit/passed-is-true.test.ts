@@ -148,7 +148,7 @@ describeOn(['an overlay', 'a copy'], 'whenever Redline says passed', (options) =
       endOnFailure: true,
     });
     assert.ok(
-      Object.values(seen).every((count) => count >= 3),
+      Object.values(seen).every((count) => count >= RUNS / 6),
       JSON.stringify(seen),
     );
   });

@@ -327,7 +327,7 @@ describe('proof of a draft', function () {
     const first = await startProof();
     rig.project.write('other.js', '');
     release.write('go', '');
-    assert.match((await first.proof).hunks[0].reason, /files changed/);
+    assert.equal((await first.proof).hunks[0].reason, 'The files changed while it ran.');
 
     rmSync(release.path('go'));
     const second = await startProof();
