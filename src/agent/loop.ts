@@ -2,7 +2,7 @@ import type { BodyOf } from '../chat/events';
 import { askModel } from './ask';
 import { runCalls } from './calls';
 import { Guards } from './guards';
-import { noteNestedRules } from './project-rules';
+import { noteRules } from './rules';
 import type { Turn } from './turn';
 
 export type Ending = Omit<BodyOf<'end'>, 'type' | 'facts'>;
@@ -23,7 +23,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
     if (reply.calls.length > 0) {
       const results = await runCalls(turn, reply);
       signal.throwIfAborted();
-      await noteNestedRules(turn);
+      await noteRules(turn);
       if (inbox.length === 0 && turn.isDone(results)) return { outcome: 'finished' };
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };

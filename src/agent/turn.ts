@@ -5,6 +5,7 @@ import type { LanguageService } from '../code/language';
 import type { Model, ToolSpec } from '../model/model';
 import type { Gate } from '../policy/gate';
 import type { Policy } from '../policy/policy';
+import type { Handbook } from '../project/handbook';
 import { applyPatch } from '../tools/apply-patch';
 import { editFile } from '../tools/edit-file';
 import type { Files } from '../tools/files';
@@ -56,7 +57,7 @@ export interface Turn {
   /** A server's tools join as soon as it is up. */
   tools(): Tool[];
   entries: string[];
-  handbook: string;
+  handbook: Handbook;
   checks: string[];
   drafting: boolean;
   /** The model is offered `apply_patch` in place of `edit_file`. */
@@ -115,7 +116,7 @@ function promptOf(turn: Turn): string {
     editTool: (patches ? applyPatch : editFile).name,
     entries: turn.entries,
     checks: turn.checks,
-    handbook: turn.handbook,
+    handbook: turn.handbook.prompt,
   });
 }
 

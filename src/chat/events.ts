@@ -32,6 +32,17 @@ export type Finding = z.infer<typeof Finding>;
 export const FindingEnd = z.enum(['sent', 'dismissed']);
 export type FindingEnd = z.infer<typeof FindingEnd>;
 
+/** What became of a rule file. */
+export const RuleStatus = z.object({
+  path: z.string(),
+  isLoaded: z.boolean(),
+  /** Why not, or why only in part. */
+  why: z.string().optional(),
+  /** The user should put it right. */
+  isFault: z.boolean().optional(),
+});
+export type RuleStatus = z.infer<typeof RuleStatus>;
+
 /** What a turn left behind, as Redline found it at the end. */
 export const TurnFacts = z.object({
   /** Those whose edits still make a difference. */
@@ -106,6 +117,7 @@ export const EventBody = z.discriminatedUnion('type', [
   }),
   /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
   z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
+  z.object({ type: z.literal('rules'), files: z.array(RuleStatus) }),
   /** From the harness to the user. */
   z.object({
     type: z.literal('notice'),

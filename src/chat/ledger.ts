@@ -5,7 +5,7 @@ import type { Contender } from '../checks/proof/ranking';
 import { verdictOf } from '../checks/verdict';
 import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
-import type { ChatEvent, EventOf, PlanStep, TurnFacts } from './events';
+import type { ChatEvent, EventOf, PlanStep, RuleStatus, TurnFacts } from './events';
 import { Seen } from './seen';
 import type { TurnSummary } from './turn-summary';
 
@@ -29,6 +29,7 @@ export class Ledger {
   readonly allowedPrefixes: string[] = [];
   /** Project rules that were loaded along the way, by their file. */
   readonly rules = new Map<string, string>();
+  ruleStatuses: RuleStatus[] = [];
   acceptsEdits = false;
   /** Those that were chosen for this chat, the latest last. */
   readonly modes: EventOf<'mode'>['mode'][] = [];
@@ -77,6 +78,9 @@ export class Ledger {
         break;
       case 'note':
         if (event.source) this.rules.set(event.source, event.text);
+        break;
+      case 'rules':
+        this.ruleStatuses = event.files;
         break;
       case 'reply':
         this.isOpen = true;

@@ -4,6 +4,7 @@ import { Review } from '../changes/review';
 import { auditText } from '../chat/audit';
 import { activeEvents } from '../chat/chat';
 import { chatMarkdown } from '../chat/markdown';
+import { ruleStatusText } from '../chat/rule-status';
 import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
 import { checkNow } from '../session/check-now';
@@ -132,6 +133,15 @@ export const CHAT_COMMANDS: ChatCommand[] = [
     run: ({ session }) => checkNow(session).then(() => printVerdict(session.evidence.verdict)),
   },
   { usage: '/mode [MODE]', description: Mode.options.join(', '), run: setMode },
+  {
+    usage: '/rules',
+    description: 'Show which rule files are loaded, and why the others are not',
+    run: ({ session }) =>
+      stderr.line(
+        session.chat.ledger.ruleStatuses.map(ruleStatusText).join('\n') ||
+          'None so far. They are read with each message.',
+      ),
+  },
   { usage: '/export FILE', description: 'Write this chat as Markdown', run: exportTo },
   {
     usage: '/audit',

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { NodeOptions } from '../library/node-host';
 import { ApiChoice } from '../model/config';
@@ -107,5 +108,11 @@ export function withRootFlag(command: Command): Command {
 }
 
 export function optionsOf({ yolo, check, askToLook, ...flags }: AgentFlags): NodeOptions {
-  return { ...flags, checks: check, allowsLooking: !askToLook, answers: yolo ? 'yolo' : undefined };
+  return {
+    ...flags,
+    userFolder: homedir(),
+    checks: check,
+    allowsLooking: !askToLook,
+    answers: yolo ? 'yolo' : undefined,
+  };
 }

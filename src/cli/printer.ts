@@ -2,6 +2,7 @@ import { diffText } from '../changes/diff-text';
 import type { Chat } from '../chat/chat';
 import type { ChatEvent } from '../chat/events';
 import { planText } from '../chat/plan-text';
+import { ruleStatusText } from '../chat/rule-status';
 import { describeFiles, judgedFiles, needsVerdict } from '../chat/turn-summary';
 import { plainOutput } from '../exec/process/output';
 import { publishEvents } from '../library/public-events';
@@ -34,6 +35,16 @@ function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
     case 'plan':
       if (event.steps.length > 0) stderr.line(planText(event.steps).replace(/^/gm, '  '), 'dim');
       break;
+    case 'rules': {
+      const before = chat.events.findLast((one) => one.type === 'rules' && one !== event);
+      const known = new Set(before?.type === 'rules' ? before.files.map(ruleStatusText) : []);
+      const fresh = event.files.filter((file) => !known.has(ruleStatusText(file)));
+      const loaded = fresh.filter((file) => file.isLoaded).map(({ path }) => path);
+      const others = fresh.length - loaded.length;
+      const rest = others > 0 ? [`${others} not loaded`] : [];
+      if (fresh.length > 0) stderr.line(`Rules: ${[...loaded, ...rest].join(', ')}`, 'dim');
+      break;
+    }
     case 'notice':
       stderr.line(event.text, 'yellow');
       break;

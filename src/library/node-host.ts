@@ -35,6 +35,7 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   apiKey?: string;
   encoding?: string;
   home?: string;
+  userFolder?: string;
   approver?: Approver;
   tools?: Tool[];
   /** Commands, or `auto`. Naming one is the approval to run it. */
@@ -122,6 +123,7 @@ export function hostWithoutModel(options: NodeOptions): Host {
     }),
     approver: options.approver ?? NOBODY,
     home,
+    userFolder: options.userFolder,
     settings: () => settings,
     model: () => Promise.reject(new Problem('No model is named.')),
     tools: options.tools,

@@ -1,59 +1,68 @@
-import * as z from 'zod';
-import type { Boundary } from '../policy/boundary';
-import { toLf } from '../text/lines';
-import { load } from '../util/lazy/load';
+import { messageOf } from '../util/errors';
+import { uniqueBy } from '../util/lists';
 import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import { joinPath } from '../workspace/paths';
-import type { Workspace } from '../workspace/workspace';
-import { type OnSkipped, readForModel, rootFolders } from './handbook';
+import { globsIn, parseDocument } from './front-matter';
+import type { Condition, RuleFile } from './rule-files';
+import { readFrom, type Shelf } from './shelf';
 
-export interface Skill {
+export interface Skill extends RuleFile {
   name: string;
   description: string;
-  path: string;
-  body: string;
 }
 
+const FOLDERS = ['.agents/skills', '.claude/skills'];
 const MAX_SKILLS = 50;
-const FrontMatter = z.object({ description: z.string() });
 
-function parseSkill(name: string, path: string, text: string): Skill {
-  const [whole = '', header = ''] = /^---\s*\n([\s\S]*?)\n---[ \t]*(\n|$)/.exec(text) ?? [];
-  const document = load('yaml').parseDocument(header);
-  // People often leave a colon unquoted, which is not YAML.
-  const stated =
-    document.errors.length > 0
-      ? /^description:(.*)/m.exec(header)?.[1]
-      : FrontMatter.safeParse(document.toJS()).data?.description;
-  const body = text.slice(whole.length).trim();
-  return { name, path, body, description: oneLine(stated ?? body, 240) };
-}
-
-export async function findSkills(
-  workspace: Workspace,
-  boundary: Boundary,
-  onSkipped: OnSkipped = () => {},
-): Promise<Skill[]> {
-  const skills: Skill[] = [];
-  for (const folder of rootFolders(workspace).map((root) => joinPath(root, '.agents/skills'))) {
-    if (!(await workspace.stat(folder))) continue;
-    const names = (await workspace.list(folder).catch(traced('Listing skills', []))).map(
-      ([name]) => name,
-    );
-    for (const name of names.sort().slice(0, MAX_SKILLS)) {
-      const path = `${folder}/${name}/SKILL.md`;
-      const text = await readForModel(workspace, boundary, path, onSkipped);
-      if (text) skills.push(parseSkill(name, path, toLf(text)));
-    }
+async function readSkill(shelf: Shelf, folder: string, path: string): Promise<Skill[]> {
+  const name = path.split('/').at(-2) ?? '';
+  const blank = { shelf, folder, path, name, description: '', text: '' };
+  try {
+    const saved = await readFrom(shelf, path);
+    if (!saved) return [];
+    const { fields, body } = parseDocument(saved);
+    const description = oneLine(String(fields.description ?? body), 240);
+    const condition: Condition =
+      String(fields['disable-model-invocation']) === 'true'
+        ? { when: 'never', why: `it runs only as /${name}.` }
+        : { when: 'wanted', description: withPaths(description, globsIn(fields.paths)) };
+    return [{ ...blank, text: body, description, condition }];
+  } catch (error) {
+    return [{ ...blank, condition: { when: 'never', why: messageOf(error), isFault: true } }];
   }
-  return skills;
 }
 
-export function describeSkills(skills: Skill[]): string {
-  if (skills.length === 0) return '';
-  return [
-    'Skills. When one fits the task, read its file first and follow it:',
-    ...skills.map(({ path, description }) => `- ${path}: ${description}`),
-  ].join('\n');
+function withPaths(description: string, globs: string[]): string {
+  return globs.length > 0 ? `${description} (only for ${globs.join(', ')})` : description;
+}
+
+async function skillsIn(shelf: Shelf, folder: string, name: string): Promise<Skill[]> {
+  const parent = joinPath(folder, name);
+  if (!(await shelf.workspace.stat(parent))) return [];
+  const entries = await shelf.workspace.list(parent).catch(traced('Listing skills', []));
+  const names = entries.flatMap(([entry, kind]) => (kind === 'file' ? [] : entry)).sort();
+  const skills = names.map((entry) => readSkill(shelf, folder, `${parent}/${entry}/SKILL.md`));
+  return (await Promise.all(skills)).flat();
+}
+
+/** Of two with one name, the nearer counts. */
+export async function findSkills(shelves: Shelf[]): Promise<Skill[]> {
+  const found = await Promise.all(
+    shelves
+      .toReversed()
+      .flatMap((shelf) =>
+        shelf.folders.flatMap((folder) => FOLDERS.map((name) => skillsIn(shelf, folder, name))),
+      ),
+  );
+  return uniqueBy(found.flat(), ({ name }) => name).map((skill, index) => {
+    const only = `It runs only as /${skill.name}.`;
+    const why =
+      skill.shelf.kind !== 'workspace'
+        ? `the agent cannot read outside the workspace. ${only}`
+        : index >= MAX_SKILLS && `the model is told of ${MAX_SKILLS} skills. ${only}`;
+    return why && skill.condition.when === 'wanted'
+      ? { ...skill, condition: { when: 'never', why } }
+      : skill;
+  });
 }

@@ -6,7 +6,9 @@ import type { Probe } from '../exec/sandbox/probe';
 import type { McpServers } from '../mcp/servers';
 import type { Model } from '../model/model';
 import type { Approver } from '../policy/approver';
+import type { Boundary } from '../policy/boundary';
 import type { Policy } from '../policy/policy';
+import type { ShelfSources } from '../project/shelf';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
@@ -58,6 +60,8 @@ export interface Host {
   approver: Approver;
   /** The folder for Redline's own state, outside the workspace. */
   home: string;
+  /** The user's home folder, if their own rule files count. */
+  userFolder?: string;
   settings(): Settings;
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
@@ -70,4 +74,12 @@ export interface Host {
   tools?: Tool[];
   /** By default, the best one that this system has. */
   sandbox?(): Promise<Probe>;
+}
+
+export function shelfSources(
+  host: Pick<Host, 'workspace' | 'userFolder' | 'settings'>,
+  boundary: Boundary,
+): ShelfSources {
+  const { workspace, userFolder } = host;
+  return { workspace, boundary, userFolder, trusted: host.settings().trusted };
 }

@@ -1,11 +1,11 @@
 import { Budget } from '../agent/budget';
 import { delegate } from '../agent/delegate';
-import { loadHandbook } from '../agent/project-rules';
 import type { Assignment, Turn } from '../agent/turn';
 import { titleOf } from '../checks/check';
 import type { Place } from '../exec/place';
 import { expectsPatches } from '../model/family';
 import { Boundary } from '../policy/boundary';
+import { Handbook } from '../project/handbook';
 import { topEntries } from '../project/top-entries';
 import { builtInsBeside } from '../tools/all';
 import { applyPatch } from '../tools/apply-patch';
@@ -13,7 +13,7 @@ import { Files } from '../tools/files';
 import { knowledgeIn } from '../tools/knowledge';
 import { AgentCommands } from './commands';
 import { reportDrafted } from './edit-report';
-import type { Host, Settings } from './host';
+import { type Host, type Settings, shelfSources } from './host';
 import { gateFor } from './requested';
 import type { Session } from './session';
 import { StepReview } from './step-review';
@@ -73,11 +73,7 @@ export async function prepareTurn(
     beforeActing: () => evidence.noteStart(),
     sendsWorkBack: () => work.sendsBack(turn),
     entries: session.entries,
-    handbook: settings().trusted
-      ? await loadHandbook(host.workspace, boundary, window.size, (notice) =>
-          chat.tellUserOnce(notice),
-        )
-      : '',
+    handbook: await Handbook.load(shelfSources(host, boundary), window.size),
     tools: () => [
       ...builtIns,
       ...(assignment?.tools ?? []),

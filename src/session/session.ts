@@ -5,6 +5,7 @@ import { runCalls } from '../agent/calls';
 import { compactNow } from '../agent/compaction';
 import type { ContextWindow } from '../agent/context-window';
 import { type Ending, runLoop } from '../agent/loop';
+import { noteRules } from '../agent/rules';
 import type { Assignment, UserMessage } from '../agent/turn';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
@@ -231,6 +232,10 @@ export class Session {
       const turn = await prepareTurn(this, assignment, signal);
       drafting = turn.drafting;
       await this.tellOfChecks();
+      await noteRules(
+        turn,
+        message?.attachments.flatMap(({ seen = {} }) => Object.keys(seen)) ?? [],
+      );
       if (message && assignment?.brief) chat.tellModel(assignment.brief(turn));
       if (turn.policy().mode !== 'read-only') await this.host.servers?.prepare(turn);
       await runCalls(turn, { calls: waiting, cut: false });

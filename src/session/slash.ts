@@ -2,10 +2,11 @@ import type { Ending } from '../agent/loop';
 import type { UserMessage } from '../agent/turn';
 import type { Attachment } from '../chat/attachment';
 import { Boundary } from '../policy/boundary';
+import { shelvesOf } from '../project/shelf';
 import { findSkills } from '../project/skills';
 import { Problem } from '../util/errors';
 import { FIND_DEFECTS, findDefects } from './defects';
-import type { Host } from './host';
+import { type Host, shelfSources } from './host';
 import { MAKE_PLAN } from './plan';
 import type { Session } from './session';
 
@@ -75,17 +76,16 @@ const BUILT_IN: SlashCommand[] = [
   },
 ];
 
-export async function slashCommands(
-  host: Pick<Host, 'workspace' | 'settings'>,
-): Promise<SlashCommand[]> {
-  const { workspace } = host;
-  const skills = host.settings().trusted
-    ? await findSkills(workspace, await Boundary.load(workspace, true))
-    : [];
+type Surroundings = Pick<Host, 'workspace' | 'userFolder' | 'settings' | 'servers'>;
+
+export async function slashCommands(host: Surroundings): Promise<SlashCommand[]> {
+  const boundary = await Boundary.load(host.workspace, host.settings().trusted);
+  const found = await findSkills(await shelvesOf(shelfSources(host, boundary)));
+  const skills = found.filter(({ text }) => text);
   return [
     ...BUILT_IN,
-    ...skills.map(({ name, description, path, body }) =>
-      promptCommand(name, description, `Follow this skill, from ${path}:\n\n${body}`),
+    ...skills.map(({ name, description, shelf, path, text }) =>
+      promptCommand(name, description, `Follow this skill, from ${shelf.label(path)}:\n\n${text}`),
     ),
     // A project's own /plan came first.
     ...(skills.some(({ name }) => name === PLAN.name) ? [] : [PLAN]),
@@ -95,7 +95,7 @@ export async function slashCommands(
 /** Text that only looks like a command, such as a path, has none. */
 async function commandIn(
   text: string,
-  host: Pick<Host, 'workspace' | 'settings'>,
+  host: Surroundings,
 ): Promise<[command: SlashCommand | undefined, argument: string]> {
   const [, name, argument = ''] = /^\/([\w.-]+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
   const commands = name ? await slashCommands(host) : [];

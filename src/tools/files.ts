@@ -9,7 +9,6 @@ import { inStyleOf } from '../text/endings';
 import { Problem } from '../util/errors';
 import { traced } from '../util/trace';
 import { isSameName } from '../workspace/disk';
-import { ancestorsOf } from '../workspace/paths';
 import { assertSize, doesNotExist, type FileState, modeOf } from '../workspace/workspace';
 import type { Knowledge } from './knowledge';
 import type { ToolOutput } from './tool';
@@ -27,9 +26,8 @@ const SUGGESTION_MS = 500;
 /** The files as tools see them: inside the boundary, and through the changeset. */
 export class Files {
   readonly finder: Finder;
-  /** Folders that tools have reached, and whose own rules have not been looked for yet. */
-  readonly newlyTouched: string[] = [];
-  private readonly touched = new Set<string>();
+  /** Paths that tools have reached, and whose rules have not been looked for yet. */
+  readonly touched: string[] = [];
 
   constructor(
     readonly changeset: Changeset,
@@ -42,22 +40,15 @@ export class Files {
   resolve(input: string, intent: Intent): string {
     const path = this.boundary.resolve(input, intent);
     this.changeset.assertFoldersAbove(path);
-    this.touch(ancestorsOf(path));
+    this.touched.push(path);
     return path;
   }
 
   /** For a path that may be a folder. */
   resolveScope(input: string): string {
     const path = this.resolve(input, 'read');
-    this.touch([path]);
+    if (path) this.touched.push(`${path}/`);
     return path;
-  }
-
-  private touch(folders: string[]): void {
-    for (const folder of folders.filter((candidate) => !this.touched.has(candidate))) {
-      this.touched.add(folder);
-      this.newlyTouched.push(folder);
-    }
   }
 
   /** A text file, or the place for a new one. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Comment } from '../changes/comments';
 import { Decision, type FileDiff } from '../changes/diff-view';
 import { Mention } from '../chat/attachment';
-import type { PlanStep } from '../chat/events';
+import type { PlanStep, RuleStatus } from '../chat/events';
 import type { Item } from '../chat/transcript';
 import { Check } from '../checks/check';
 import type { Found } from '../checks/find/find';
@@ -190,6 +190,7 @@ export interface ViewState {
   question: Question | undefined;
   review: ReviewView | undefined;
   acceptsEdits: boolean;
+  rules: RuleStatus[];
   servers: {
     name: string;
     state: ServerState;

@@ -21,7 +21,8 @@ export async function runEval(
   dir: string,
   { maxMinutes, json, ...flags }: EvalFlags,
 ): Promise<number> {
-  const options = optionsOf(flags);
+  // The user's own rule files would make one machine's figures differ from another's.
+  const options = { ...optionsOf(flags), userFolder: undefined };
   const { model } = await asUsage(() => modelConfigOf(options));
   const tasks = await asUsage(async () => readTasks(await realpath(dir).catch(() => dir)));
   await mkdir(flags.out, { recursive: true });

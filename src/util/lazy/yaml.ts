@@ -1,1 +1,1 @@
-export { parseDocument } from 'yaml';
+export { parse } from 'yaml';

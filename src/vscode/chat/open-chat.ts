@@ -184,11 +184,12 @@ export class OpenChat {
   }
 
   private hostOf(editor: EditorHost): Host {
-    const { workspace, home, language, checks, allowInWorkspace } = editor;
+    const { workspace, home, userFolder, language, checks, allowInWorkspace } = editor;
     const isTask = (): boolean => this.work !== undefined || this.isCompeting;
     return {
       workspace,
       home,
+      userFolder,
       language,
       checks,
       allowInWorkspace,

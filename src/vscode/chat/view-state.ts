@@ -68,6 +68,7 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
     mode,
     trusted: vscode.workspace.isTrusted,
     plan: chat.ledger.plan,
+    rules: chat.ledger.ruleStatuses,
     context: chat.ledger.context,
     usage: chat.ledger.usage,
     sandboxProblem: mode === 'restricted' ? probe?.problem : undefined,

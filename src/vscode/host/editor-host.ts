@@ -26,6 +26,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
   readonly store: ChatStore;
   readonly servers: McpServers;
   readonly home: string;
+  readonly userFolder = homedir();
   readonly workspaceChecks: WorkspaceChecks;
   readonly checks: () => Promise<ChosenChecks>;
 

@@ -27,6 +27,33 @@ function Plan({ steps }: { steps: ViewState['plan'] }): JSX.Element {
   );
 }
 
+function Rules({ rules }: { rules: ViewState['rules'] }): JSX.Element {
+  const loaded = rules.filter(({ isLoaded }) => isLoaded);
+  return (
+    <details class="plan">
+      <summary>
+        Rule files: {loaded.length} of {rules.length} loaded
+      </summary>
+      <ul>
+        {[...loaded, ...rules.filter(({ isLoaded }) => !isLoaded)].map(
+          ({ path, isLoaded, why, isFault }) => (
+            <li key={path}>
+              <Icon
+                name={isFault ? 'warning' : isLoaded ? 'pass' : 'circle-large'}
+                label={isLoaded ? 'Loaded' : 'Not loaded'}
+              />
+              <span>
+                {path}
+                {why && <span class="muted">: {why}</span>}
+              </span>
+            </li>
+          ),
+        )}
+      </ul>
+    </details>
+  );
+}
+
 function Servers({ servers }: { servers: ViewState['servers'] }): JSX.Element {
   const running = servers.filter(({ state }) => state === 'running').length;
   return (
@@ -111,6 +138,7 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
         </details>
       )}
       {state.plan.length > 0 && <Plan steps={state.plan} />}
+      {state.rules.length > 0 && <Rules rules={state.rules} />}
       {state.servers.length > 0 && <Servers servers={state.servers} />}
       {state.checking && <CheckProgress key={state.checking.id} {...state.checking} />}
       {state.jobs.map((job) => (
