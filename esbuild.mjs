@@ -25,6 +25,7 @@ const commonJs = {
     'lazy/powershell': 'src/exec/shell/powershell-reader.ts',
     'lazy/prices': 'src/util/lazy/prices.ts',
     'lazy/proxy': 'src/util/lazy/proxy.ts',
+    'lazy/search': 'src/util/lazy/search.ts',
     'lazy/yaml': 'src/util/lazy/yaml.ts',
     'lazy/hunks-worker': 'src/text/hunks-worker.ts',
   },

@@ -110,13 +110,19 @@ export async function askModel(turn: Turn): Promise<Reply> {
   let preamble = preambleOf(turn);
   const requestTokens = (): number => preamble.tokens + turn.chat.history.tokens;
   await makeRoom(turn, preamble, { mayAskModel: true });
-  for (let overflows = 0; ; overflows++) {
+  for (let overflows = 0; ; ) {
     const estimate = requestTokens();
     try {
-      return record(turn, await stream(turn, preamble), estimate);
+      const reply = await stream(turn, preamble);
+      turn.toolbox.noteTaken(preamble.tools);
+      return record(turn, reply, estimate);
     } catch (error) {
-      const isOverflow = error instanceof ModelError && error.kind === 'overflow';
-      if (!isOverflow || overflows === MAX_OVERFLOWS) throw error;
+      if (!(error instanceof ModelError)) throw error;
+      if (turn.toolbox.offersFewer(error, preamble.tools, turn.window.size)) {
+        preamble = preambleOf(turn);
+        continue;
+      }
+      if (error.kind !== 'overflow' || overflows++ === MAX_OVERFLOWS) throw error;
       // A model that cannot read the history cannot summarise it either.
       const isNews = (error.detail.window ?? Number.POSITIVE_INFINITY) < turn.window.size;
       turn.window.overflowed(estimate, error.detail.window);

@@ -197,7 +197,8 @@ function resultOf(
   if (isUnwritten) {
     return { status: settlement.outcome === 'rejected' ? 'refused' : 'failed', text };
   }
-  return { status: output.failed ? 'failed' : 'ok', text, seen: output.seen };
+  const images = output.images?.length ? output.images : undefined;
+  return { status: output.failed ? 'failed' : 'ok', text, images, seen: output.seen };
 }
 
 function failure({ chat, signal }: Turn, { id }: ToolCall, error: unknown): CallResult {

@@ -5,6 +5,7 @@ import { Files } from '../tools/files';
 import { knowledgeIn } from '../tools/knowledge';
 import type { ToolOutput } from '../tools/tool';
 import { runLoop } from './loop';
+import { Toolbox } from './toolbox';
 import type { Turn } from './turn';
 
 const BRIEF =
@@ -27,7 +28,8 @@ export async function delegate(parent: Turn, id: string, question: string): Prom
     chat,
     gate: parent.gate.loggingTo(chat),
     files: new Files(parent.files.changeset, parent.files.boundary, knowledgeIn(chat)),
-    tools: () => INSPECTION_TOOLS,
+    tools: INSPECTION_TOOLS,
+    toolbox: new Toolbox(chat, () => []),
     inbox: [],
     isDone: () => false,
     sendsWorkBack: async () => false,

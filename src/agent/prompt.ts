@@ -15,6 +15,8 @@ export interface PromptFacts {
   checks: string[];
   /** The project's own rules and skills. */
   handbook: string;
+  /** What MCP servers say of their tools. */
+  servers: string[];
 }
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = {
@@ -65,5 +67,6 @@ export function systemPrompt(facts: PromptFacts): string {
       `When you finish, Redline runs these checks and tells you of any failure: ${facts.checks.join('; ')}`,
     ...(facts.compact ? [] : MANNERS),
     facts.handbook && `\n${facts.handbook}`,
+    ...facts.servers.map((text) => `\n${text}`),
   );
 }

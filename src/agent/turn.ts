@@ -12,11 +12,12 @@ import type { Files } from '../tools/files';
 import type { Scratchpad } from '../tools/scratchpad';
 import { specOf } from '../tools/spec';
 import type { Commands, Situation, Tool, ToolContext, ToolOutput } from '../tools/tool';
-import { sum } from '../util/lists';
+import { sum, uniqueBy } from '../util/lists';
 import type { Change, Workspace } from '../workspace/workspace';
 import type { Budget } from './budget';
 import type { ContextWindow } from './context-window';
 import { systemPrompt } from './prompt';
+import type { Toolbox } from './toolbox';
 
 export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
 
@@ -54,8 +55,9 @@ export interface Turn {
   files: Files;
   scratchpad: Scratchpad;
   commands: Commands;
+  tools: Tool[];
   /** A server's tools join as soon as it is up. */
-  tools(): Tool[];
+  toolbox: Toolbox;
   entries: string[];
   handbook: Handbook;
   checks: string[];
@@ -95,13 +97,17 @@ export function situationOf(turn: Turn): Situation {
   };
 }
 
+function allTools({ tools, toolbox, window }: Turn): Tool[] {
+  return uniqueBy([...tools, ...toolbox.tools(window.size)], ({ name }) => name);
+}
+
 export function toolNamed(turn: Turn, name: string): Tool | undefined {
-  return turn.tools().find((tool) => tool.name === name);
+  return allTools(turn).find((tool) => tool.name === name);
 }
 
 export function offeredTools(turn: Turn): Tool[] {
   const situation = situationOf(turn);
-  const allowed = turn.tools().filter(({ affects }) => !situation.readOnly || affects === 'read');
+  const allowed = allTools(turn).filter(({ affects }) => !situation.readOnly || affects === 'read');
   return allowed.filter((tool) => tool.isOffered?.(situation) ?? true);
 }
 
@@ -117,6 +123,7 @@ function promptOf(turn: Turn): string {
     entries: turn.entries,
     checks: turn.checks,
     handbook: turn.handbook.prompt,
+    servers: readOnly ? [] : turn.toolbox.instructions(turn.window.size),
   });
 }
 

@@ -7,7 +7,7 @@ import { Proof } from '../checks/proof/proof';
 import { Contender } from '../checks/proof/ranking';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
-import { Attachment } from './attachment';
+import { Attachment, Image } from './attachment';
 
 /** Each version only adds to the one before. */
 export const LOG_VERSION = 3;
@@ -99,6 +99,7 @@ const Result = z.object({
   id: z.string(),
   status: z.enum(['ok', 'failed', 'invalid', 'refused', 'stopped']),
   text: z.string(),
+  images: z.array(Image).optional(),
   /** The content hash of each file, as the model now knows it. */
   seen: z.record(z.string(), z.string()).optional(),
 });
@@ -118,6 +119,8 @@ export const EventBody = z.discriminatedUnion('type', [
   /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
   z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
   z.object({ type: z.literal('rules'), files: z.array(RuleStatus) }),
+  /** All the tools that are loaded from now on, of those that are found by search. */
+  z.object({ type: z.literal('tools-found'), names: z.array(z.string()) }),
   /** From the harness to the user. */
   z.object({
     type: z.literal('notice'),

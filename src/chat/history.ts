@@ -6,10 +6,13 @@ export interface Entry {
   seq: number;
   message: Message;
   tokens: number;
+  /** It holds a result's images, which most protocols take only from the user. */
+  showsResult?: boolean;
 }
 
 const TOKENS_PER_MESSAGE = 6;
 const TOKENS_PER_IMAGE = 1000;
+const IMAGES_GONE = '[Redline] The images of an earlier result are left out.';
 const NO_RESULT = 'This call was interrupted, and its outcome is unknown.';
 
 /** Counts bytes, since text outside ASCII takes more tokens for each character. */
@@ -47,6 +50,7 @@ function sendable(call: ToolCall): ToolCall {
 
 export function shrunk(entry: Entry, maxChars: number): Entry {
   const { message } = entry;
+  if (entry.showsResult) return entryOf(entry.seq, { role: 'user', text: IMAGES_GONE });
   if (message.role === 'user') return entry;
   if (message.role === 'tool') {
     return entryOf(entry.seq, { ...message, text: clipMiddle(message.text, maxChars) });
@@ -90,6 +94,11 @@ export class History {
       case 'result':
         if (!this.unanswered.delete(event.id)) break;
         this.entries.push(entryOf(seq, { role: 'tool', callId: event.id, text: event.text }));
+        if (event.images?.length) {
+          const text = `[Redline] The images in the result of ${event.id}:`;
+          const shown = entryOf(seq, { role: 'user', text, images: event.images });
+          this.waiting.push({ ...shown, showsResult: true });
+        }
         if (this.unanswered.size === 0) this.closeCalls(seq);
         break;
       case 'compaction':

@@ -30,6 +30,7 @@ export class Ledger {
   /** Project rules that were loaded along the way, by their file. */
   readonly rules = new Map<string, string>();
   ruleStatuses: RuleStatus[] = [];
+  foundTools: string[] = [];
   acceptsEdits = false;
   /** Those that were chosen for this chat, the latest last. */
   readonly modes: EventOf<'mode'>['mode'][] = [];
@@ -81,6 +82,9 @@ export class Ledger {
         break;
       case 'rules':
         this.ruleStatuses = event.files;
+        break;
+      case 'tools-found':
+        this.foundTools = event.names;
         break;
       case 'reply':
         this.isOpen = true;

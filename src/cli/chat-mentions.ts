@@ -8,6 +8,7 @@ import {
   mentionNamed,
   typedNames,
 } from '../session/mentions';
+import { resourceOffers } from '../session/server-offers';
 import type { Session } from '../session/session';
 import type { Files } from '../tools/files';
 import { messageOf } from '../util/errors';
@@ -22,10 +23,10 @@ export async function attachmentsIn(text: string, session: Session): Promise<Att
   const attachments: Attachment[] = [];
   for (const name of typedNames(text)) {
     try {
-      const files = await filesOf(session);
-      const mention = await mentionNamed(files, name);
+      const reach = { files: await filesOf(session), host: session.host };
+      const mention = await mentionNamed(reach, name);
       const attachment =
-        mention && fitted(await attachmentOf(files, mention), session.window?.size);
+        mention && fitted(await attachmentOf(reach, mention), session.window?.size);
       stderr.line(
         attachment ? `Attached ${attachment.label}.` : `@${name} is no file here, and stays text.`,
         'dim',
@@ -41,6 +42,10 @@ export async function attachmentsIn(text: string, session: Session): Promise<Att
 /** The next folder or file of each path that starts so. Failing that, the paths that hold it. */
 export async function completeMention(typed: string, session: Session): Promise<string[]> {
   const files = await filesOf(session);
+  const resources = (await resourceOffers(session.host, typed)).filter(({ name }) =>
+    name.startsWith(typed),
+  );
+  if (resources.length > 0 && typed.includes(':')) return resources.map(({ name }) => `@${name}`);
   const start = typed.slice(0, typed.lastIndexOf('/') + 1);
   const entries = await files.changeset.workspace
     .list(files.resolve(start || '.', 'read'))
@@ -49,7 +54,7 @@ export async function completeMention(typed: string, session: Session): Promise<
     .map(([name, kind]) => `${start}${name}${kind === 'folder' ? '/' : ''}`)
     .filter((path) => path.startsWith(typed) && path !== '.git/' && !files.boundary.isHidden(path));
   const found = next.length > 0 || start ? next : await listFiles(files, '', `*${typed}*`);
-  return found
+  return [...found, ...resources.map(({ name }) => name)]
     .map((path) => (/\s/.test(path) ? `@"${path}${path.endsWith('/') ? '' : '"'}` : `@${path}`))
     .sort();
 }

@@ -86,6 +86,10 @@ export function proofMinutesOption(): Option {
   ).argParser(minutes);
 }
 
+export function mcpConfigOption(): Option {
+  return new Option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape');
+}
+
 export function withAgentFlags(command: Command): Command {
   const mode = new Option('--mode <mode>', 'what the agent may do (default: standard)');
   return withModelFlags(command)
@@ -97,7 +101,7 @@ export function withAgentFlags(command: Command): Command {
     )
     .option('--ask-to-look', 'ask even about commands that only look, such as ls and git diff')
     .addOption(checkOption('run this on the changed files at the end'))
-    .option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape')
+    .addOption(mcpConfigOption())
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
     .option('--encoding <name>', 'of files without a BOM (default: UTF-8 if valid, else a guess)')
     .addOption(maxStepsOption());

@@ -4,6 +4,7 @@ import {
   checkOption,
   collect,
   maxStepsOption,
+  mcpConfigOption,
   positiveInteger,
   proofMinutesOption,
   withAgentFlags,
@@ -125,6 +126,21 @@ export function createProgram(finish: (status: number) => void): Command {
   withModelFlags(program.command('check'))
     .description('test a model server, and say what to change')
     .action(async (flags) => finish(await (await import('./inspect')).diagnoseServer(flags)));
+
+  const mcp = program.command('mcp').description('list MCP servers, and sign in to them');
+  const mcpCommand = (usage: string, description: string): Command =>
+    withRootFlag(mcp.command(usage).description(description))
+      .addOption(mcpConfigOption())
+      .option('--yolo', "use the repository's servers, approved or not");
+  mcpCommand('list', 'start each approved server, and say what it offers').action(async (flags) =>
+    finish(await (await import('./mcp')).listServers(flags)),
+  );
+  mcpCommand('login <server>', 'sign in with OAuth').action(async (name, flags) =>
+    finish(await (await import('./mcp')).logIn(name, flags)),
+  );
+  mcpCommand('logout <server>', "forget a server's tokens").action(async (name, flags) =>
+    finish(await (await import('./mcp')).logOut(name, flags)),
+  );
 
   program
     .command('tools')

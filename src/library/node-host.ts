@@ -1,6 +1,3 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { parseConfigFile, type ServerEntry } from '../mcp/config';
-import { McpServers } from '../mcp/servers';
 import {
   keyFromEnvironment,
   type ModelConfig,
@@ -19,7 +16,7 @@ import {
   isolationFromEnvironment,
   type Settings,
 } from '../session/host';
-import { decode, isKnownEncoding } from '../text/encoding';
+import { isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
 import { defaultHome } from '../util/home';
@@ -27,8 +24,9 @@ import { traceTo } from '../util/trace';
 import { DiskWorkspace } from '../workspace/disk-workspace';
 import { errorFileIn } from './error-file';
 import { resolveChecks } from './named-checks';
+import { nodeServers, type ServerOptions } from './node-servers';
 
-export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
+export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions>, ServerOptions {
   root?: string;
   baseUrl?: string;
   model?: string;
@@ -42,25 +40,12 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions> {
   checks?: string[];
   /** The same, from someone who may not approve commands here. */
   requestedChecks?: string[];
-  mcpConfig?: string;
-  serverWaitMs?: number;
 }
 
 const NOBODY: Approver = {
   approve: async () => ({ approved: false }),
   review: async () => undefined,
 };
-
-const SERVER_WAIT_MS = 10_000;
-
-function readServers(file: string, cwd: string): ServerEntry[] {
-  if (!existsSync(file)) throw new Problem(`The MCP configuration ${file} does not exist.`);
-  return parseConfigFile(decode(readFileSync(file))?.text ?? '', {
-    label: file,
-    cwd,
-    fromRepository: false,
-  });
-}
 
 export function modelConfigOf(options: NodeOptions): ModelConfig {
   const baseUrl = resolveBaseUrl(options.baseUrl);
@@ -84,7 +69,7 @@ export function nodeHost(options: NodeOptions): Host {
 }
 
 /** For work that runs only commands. */
-export function hostWithoutModel(options: NodeOptions): Host {
+export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Host, 'servers'>> {
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const answers = options.approver ? 'person' : 'nobody';
   const settings: Settings = {
@@ -101,7 +86,6 @@ export function hostWithoutModel(options: NodeOptions): Host {
   const workspace = new DiskWorkspace(options.root ?? '.', options.encoding);
   const home = options.home ?? defaultHome();
   traceTo(errorFileIn(home));
-  const own = options.mcpConfig ? readServers(options.mcpConfig, workspace.dir) : [];
   let checks: Promise<ChosenChecks> | undefined;
   let workingMode: Settings['mode'] = 'standard';
   return {
@@ -115,12 +99,7 @@ export function hostWithoutModel(options: NodeOptions): Host {
       checks ??= resolveChecks(workspace.dir, options.checks ?? [], options.requestedChecks ?? []);
       return checks;
     },
-    servers: new McpServers({
-      workspace,
-      home,
-      own: () => [...own],
-      startWaitMs: options.serverWaitMs ?? SERVER_WAIT_MS,
-    }),
+    servers: nodeServers(workspace, home, options),
     approver: options.approver ?? NOBODY,
     home,
     userFolder: options.userFolder,

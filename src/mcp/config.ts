@@ -1,23 +1,60 @@
 import * as z from 'zod';
 import { parseJsonc } from '../text/jsonc';
-import { childEnvironment } from '../util/environment';
 import { Problem } from '../util/errors';
 
-const Strings = z.record(z.string(), z.coerce.string());
+/** Where a repository names its servers: for Claude, VS Code and Cursor. */
+export const CONFIG_FILES = ['.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
+
+const Word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+// VS Code takes a null for a variable that is not set.
+const Words = z
+  .record(z.string(), Word.nullable())
+  .transform((all) => Object.entries(all).filter((one): one is [string, string] => one[1] !== null))
+  .transform((entries) => Object.fromEntries(entries));
+
 const Shared = z.object({
   disabled: z.boolean().optional(),
-  timeout: z.number().positive().default(60),
+  /** In seconds. */
+  timeout: z.coerce.number().positive().default(60),
 });
 
-const ServerConfig = z.union([
-  Shared.extend({
-    command: z.string().min(1),
-    args: z.array(z.coerce.string()).default([]),
-    env: Strings.default({}),
-  }),
-  Shared.extend({ url: z.string().min(1), headers: Strings.default({}) }),
-]);
-export type ServerConfig = z.infer<typeof ServerConfig>;
+const ProcessConfig = Shared.extend({
+  command: z.string().min(1),
+  args: z.array(Word).default([]),
+  env: Words.default({}),
+  cwd: z.string().optional(),
+  envFile: z.string().optional(),
+});
+
+const RemoteConfig = Shared.extend({
+  url: z.string().min(1),
+  headers: Words.default({}),
+  /** Any other transport is found by trying. */
+  type: z.literal('sse').optional().catch(undefined),
+  /** For a service that does not let clients register themselves. */
+  oauth: z
+    .object({
+      clientId: z.string().optional(),
+      clientSecret: z.string().optional(),
+      callbackPort: z.int().min(1).max(65_535).optional(),
+      scopes: z
+        .union([z.string(), z.array(z.string()).transform((all) => all.join(' '))])
+        .optional(),
+    })
+    .optional(),
+});
+
+export type RemoteConfig = z.infer<typeof RemoteConfig>;
+export type ServerConfig = z.infer<typeof ProcessConfig> | RemoteConfig;
+
+/** A value that the user gives when a server starts, for `${input:id}`. */
+const Input = z.object({
+  id: z.string(),
+  description: z.string().optional(),
+  password: z.boolean().optional(),
+  default: Word.optional(),
+});
+export type Input = z.infer<typeof Input>;
 
 export interface ServerEntry {
   name: string;
@@ -25,57 +62,75 @@ export interface ServerEntry {
   config: ServerConfig | Problem;
   /** A repository's server needs the user's approval; their own does not. */
   fromRepository: boolean;
-  cwd: string;
+  /** The workspace folder. */
+  folder: string;
+  inputs?: Input[];
 }
 
-type Origin = Pick<ServerEntry, 'fromRepository' | 'cwd'> & { label: string };
+type Origin = Pick<ServerEntry, 'fromRepository' | 'folder' | 'inputs'> & { label: string };
+
+const Named = z.record(z.string(), z.unknown());
+const CursorAuth = z.object({
+  CLIENT_ID: z.string(),
+  CLIENT_SECRET: z.string().optional(),
+  scopes: z.unknown().optional(),
+});
+
+function configOf(value: unknown, where: string): ServerConfig | Problem {
+  const entry = Named.safeParse(value).data ?? {};
+  const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
+  if (entry.command === undefined && url === undefined) {
+    return new Problem(`${where} needs a "command" with a list of "args", or a "url".`);
+  }
+  const auth = CursorAuth.safeParse(entry.auth).data;
+  const oauth = auth
+    ? { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scopes: auth.scopes }
+    : entry.oauth || undefined;
+  const parsed = entry.command
+    ? ProcessConfig.safeParse(entry)
+    : RemoteConfig.safeParse({ ...entry, url, oauth });
+  const faults = parsed.error?.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+  return parsed.data ?? new Problem(`${where} cannot be read. ${faults?.join('; ')}.`);
+}
 
 export function serverEntries(servers: unknown, { label, ...origin }: Origin): ServerEntry[] {
-  const named = z.record(z.string(), z.unknown()).safeParse(servers).data;
+  const named = Named.safeParse(servers).data;
   if (!named) {
-    const problem = new Problem(`${label} needs an object named "mcpServers".`);
+    const problem = new Problem(`${label} needs an object named "mcpServers" or "servers".`);
     return [{ ...origin, name: label, config: problem }];
   }
   return Object.entries(named).flatMap(([name, value]) => {
-    const config = ServerConfig.safeParse(value).data;
-    const problem = new Problem(
-      `In ${label}, "${name}" needs a "command" with a list of "args", or a "url".`,
-    );
-    return config?.disabled ? [] : { ...origin, name, config: config ?? problem };
+    const config = configOf(value, `In ${label}, "${name}"`);
+    return 'disabled' in config && config.disabled ? [] : { ...origin, name, config };
   });
 }
 
-/** The usual `mcpServers` file. Comments and trailing commas are fine. */
+/** Comments and trailing commas are fine. */
 export function parseConfigFile(text: string, origin: Origin): ServerEntry[] {
   try {
     const json = parseJsonc(text, origin.label) as Record<string, unknown> | null | undefined;
-    return json === undefined ? [] : serverEntries(json?.mcpServers ?? json?.servers, origin);
+    if (json === undefined) return [];
+    const inputs = z.array(Input).optional().safeParse(json?.inputs);
+    if (inputs.error) throw new Problem(`In ${origin.label}, each of the "inputs" needs an "id".`);
+    return serverEntries(json?.mcpServers ?? json?.servers, { ...origin, inputs: inputs.data });
   } catch (error) {
     return [{ ...origin, name: origin.label, config: error as Problem }];
   }
-}
-
-/** Fills in `${NAME}` and `${NAME:-default}`. The model key is not among the names. */
-export function expand(text: string): string {
-  const env = childEnvironment();
-  return text.replace(
-    /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
-    (_, name: string, fallback?: string) => {
-      const value = env[name] ?? fallback;
-      if (value === undefined) throw new Problem(`The variable ${name} is not set.`);
-      return value;
-    },
-  );
 }
 
 /** All that the user is asked to approve. */
 export function describeServer(config: ServerConfig): string {
   if ('url' in config) {
     const headers = Object.entries(config.headers).map(([name, value]) => `${name}: ${value}`);
-    return [config.url, ...headers].join('\n');
+    const client = config.oauth ? [`OAuth: ${JSON.stringify(config.oauth)}`] : [];
+    return [config.url, ...headers, ...client].join('\n');
   }
   const quote = (word: string): string =>
     /^[\w./:=@-]+$/.test(word) ? word : JSON.stringify(word);
   const variables = Object.entries(config.env).map(([name, value]) => `${name}=${quote(value)}`);
-  return [...variables, ...[config.command, ...config.args].map(quote)].join(' ');
+  return [
+    [...variables, ...[config.command, ...config.args].map(quote)].join(' '),
+    ...(config.cwd ? [`in ${quote(config.cwd)}`] : []),
+    ...(config.envFile ? [`with the variables in ${quote(config.envFile)}`] : []),
+  ].join('\n');
 }

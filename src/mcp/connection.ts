@@ -1,124 +1,122 @@
-import type {
-  CallToolResult,
-  Client,
-  Tool as McpTool,
-  Transport,
-} from '@modelcontextprotocol/client';
-import * as z from 'zod';
+import type { Client, RequestOptions, Transport } from '@modelcontextprotocol/client';
 import { version } from '../../package.json';
-import type { Tool } from '../tools/tool';
-import { scrubbedEnvironment } from '../util/environment';
-import { sha256 } from '../util/hash';
+import { hasCode, Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
-import { clipEnd } from '../util/text';
 import { traced } from '../util/trace';
-import { expand, type ServerConfig } from './config';
-import { ProcessTransport } from './process-transport';
+import { SignedOut } from './account';
+import type { Way } from './transports';
 
-const MAX_NAME_CHARS = 64;
-const MAX_DESCRIPTION_CHARS = 1024;
+// Other tools count this field in milliseconds, and a timer cannot hold that many seconds.
+const MAX_TIMEOUT_SECONDS = 86_400;
 
 export interface ConnectionEvents {
-  onTools(tools: Tool[]): void;
-  onStderr(text: string): void;
+  onListChanged(): void;
   onClose(): void;
 }
 
-/** Providers allow 64 letters, digits, `_` and `-`. A name that had to change gets a stable mark. */
-function toolName(server: string, tool: string): string {
-  const wanted = `${server}__${tool}`;
-  const clean = wanted.replace(/[^\w-]/g, '_');
-  const isFine = wanted.length <= MAX_NAME_CHARS && !/[^\w-]/.test(tool);
-  return isFine ? clean : `${clean.slice(0, MAX_NAME_CHARS - 7)}_${sha256(wanted).slice(0, 6)}`;
+/** The server has refused the request unread, so it is safe to send again. */
+function isLostSession(error: unknown): boolean {
+  if (!(error instanceof load('mcp').SdkHttpError)) return false;
+  return error.status === 404 || (error.status === 400 && /session|initiali/i.test(error.message));
 }
 
-function textOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map((part) => {
-    if (part.type === 'text') return part.text;
-    if (part.type === 'resource' && 'text' in part.resource) return part.resource.text;
-    return part.type === 'resource_link' ? part.uri : `[${part.type} content, not shown]`;
-  });
-  return parts.join('\n') || JSON.stringify(structuredContent ?? '');
-}
-
-function expandAll(values: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
-}
-
-function transportFor(config: ServerConfig, cwd: string, events: ConnectionEvents): Transport {
-  if ('url' in config) {
-    const { StreamableHTTPClientTransport } = load('mcp');
-    const requestInit = { headers: expandAll(config.headers) };
-    return new StreamableHTTPClientTransport(new URL(expand(config.url)), { requestInit });
-  }
-  const argv = [config.command, ...config.args].map(expand);
-  const env = { ...scrubbedEnvironment(true), ...expandAll(config.env) };
-  return new ProcessTransport({ argv, cwd, env }, events.onStderr);
-}
-
-/** One MCP server, with its tools in Redline's shape. */
+/** A session with one server, which is started again if the server has lost it. */
 export class Connection {
-  private readonly client: Client;
-  private readonly transport: Transport;
+  private client: Promise<Client> | undefined;
+  private transport: Transport | undefined;
+  private isClosed = false;
   private readonly timeout: number;
 
   constructor(
-    private readonly name: string,
-    config: ServerConfig,
-    cwd: string,
+    private ways: Way[],
+    timeoutSeconds: number,
     private readonly events: ConnectionEvents,
   ) {
-    const { Client } = load('mcp');
-    this.client = new Client({ name: 'redline', version });
-    this.timeout = config.timeout * 1000;
-    this.transport = transportFor(config, cwd, events);
+    this.timeout = Math.min(timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000;
   }
 
-  async open(): Promise<void> {
-    const { client, timeout } = this;
-    client.setNotificationHandler('notifications/tools/list_changed', () =>
-      this.loadTools().catch(traced('Listing MCP tools')),
-    );
-    await client.connect(this.transport, { timeout });
-    client.onclose = this.events.onClose;
-    await this.loadTools();
+  async request<T>(
+    send: (client: Client, options: RequestOptions) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    // Without a listener the server is not asked for progress.
+    const options = {
+      signal,
+      timeout: this.timeout,
+      resetTimeoutOnProgress: true,
+      onprogress() {},
+    };
+    const session = this.session();
+    const client = await session;
+    try {
+      return await send(client, options);
+    } catch (error) {
+      if (!isLostSession(error)) throw error;
+      if (this.client === session) this.client = undefined;
+      return send(await this.session(), options);
+    }
   }
 
   async close(): Promise<void> {
-    this.client.onclose = undefined;
-    await this.transport.close();
+    this.isClosed = true;
+    await this.endTransport();
   }
 
-  private async loadTools(): Promise<void> {
-    const { client, timeout } = this;
-    // Without a cursor, the SDK gathers every page.
-    const { tools } = client.getServerCapabilities()?.tools
-      ? await client.listTools(undefined, { timeout })
-      : { tools: [] };
-    this.events.onTools(tools.map((tool) => this.adapt(tool)));
+  private session(): Promise<Client> {
+    this.client ??= this.open().catch((error) => {
+      this.client = undefined;
+      throw error;
+    });
+    return this.client;
   }
 
-  private adapt({
-    name,
-    description = '',
-    inputSchema: { $schema: _, ...parameters },
-  }: McpTool): Tool<Record<string, unknown>> {
-    return {
-      name: toolName(this.name, name),
-      description: clipEnd(description, MAX_DESCRIPTION_CHARS),
-      // The server checks its own arguments.
-      schema: z.looseObject({}),
-      parameters: { properties: {}, ...parameters },
-      affects: 'external',
-      icon: 'plug',
-      title: () => `${this.name}: ${name}`,
-      run: async (args, { signal }) => {
-        const result = await this.client.callTool(
-          { name, arguments: args },
-          { signal, timeout: this.timeout, resetTimeoutOnProgress: true },
-        );
-        return { text: textOf(result), failed: result.isError };
+  private async endTransport(): Promise<void> {
+    const { transport } = this;
+    this.transport = undefined;
+    await transport?.close().catch(traced('Closing an MCP server'));
+  }
+
+  private async open(): Promise<Client> {
+    const errors: unknown[] = [];
+    for (const way of this.ways) {
+      try {
+        const client = await this.openBy(way);
+        this.ways = [way];
+        return client;
+      } catch (error) {
+        if (error instanceof SignedOut) throw error;
+        errors.push(error);
+        // A process that has died, or says nothing, would do so again.
+        if (hasCode(error, 'CONNECTION_CLOSED', 'REQUEST_TIMEOUT')) break;
+      }
+    }
+    throw errors[0];
+  }
+
+  private async openBy(way: Way): Promise<Client> {
+    await this.endTransport();
+    if (this.isClosed) throw new Problem('The server has been stopped.');
+    const { Client, SseError } = load('mcp');
+    const told = { autoRefresh: false, debounceMs: 0, onChanged: this.events.onListChanged };
+    const client = new Client(
+      { name: 'redline', version },
+      {
+        listChanged: { tools: told, prompts: told, resources: told },
+        ...(way.negotiates && { versionNegotiation: { mode: 'auto' } }),
       },
+    );
+    const transport = way.transport();
+    this.transport = transport;
+    await client.connect(transport, { timeout: this.timeout });
+    client.onclose = () => {
+      if (this.transport === transport) this.events.onClose();
     };
+    // The older transport has one session for each stream.
+    client.onerror = (error) => {
+      if (!(error instanceof SseError) || this.transport !== transport) return;
+      this.client = undefined;
+      void this.endTransport();
+    };
+    return client;
   }
 }

@@ -1,79 +1,215 @@
-import type { Tool } from '../tools/tool';
-import { messageOf } from '../util/errors';
+import type { Prompt, Resource } from '@modelcontextprotocol/client';
+import * as z from 'zod';
+import { messageOf, Problem } from '../util/errors';
+import { sha256 } from '../util/hash';
+import { load } from '../util/lazy/load';
+import { redact, registerSecret } from '../util/secrets';
 import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
-import type { ServerEntry } from './config';
-import type { Connection } from './connection';
+import { Account, SignedOut } from './account';
+import type { Input, ServerEntry } from './config';
+import { Connection } from './connection';
+import { listPrompts, listResources, listTools, type Request, type ServerTool } from './offers';
+import { Secret, type SecretStore } from './secret-store';
+import { waysToProcess, waysToUrl } from './transports';
+import { withValues } from './variables';
 
-export type ServerState = 'unapproved' | 'refused' | 'starting' | 'running' | 'failed';
+export type ServerState =
+  'unapproved' | 'refused' | 'starting' | 'running' | 'signed-out' | 'failed';
 
-const MAX_STDERR_CHARS = 4000;
+/** What a server needs from the user. */
+export interface Credentials {
+  secrets: SecretStore;
+  /** With `isTyped`, the answer is kept, so that the user is asked once. */
+  askFor(input: Input, server: string): Promise<{ value: string; isTyped?: boolean }>;
+}
+
+const MAX_LOG_CHARS = 4000;
 // Node puts the cause above its stack trace, and Python below.
 const NAMES_A_CAUSE =
   /^(?:[\w.]*(?:Error|Exception)\b[^:\n]*:|(?:npm )?(?:error|fatal|panic)\b|.*: (?:command )?not found).*/im;
 
+/** Any change to an entry makes it another server, with no approval and no inputs. */
+export function keyOf({ name, config, folder }: ServerEntry): string {
+  return sha256(JSON.stringify([name, folder, config instanceof Error ? config.message : config]));
+}
+
+function withCause(error: unknown): string {
+  const cause = error instanceof Error && error.cause ? withCause(error.cause) : '';
+  return messageOf(error).includes(cause) ? messageOf(error) : `${messageOf(error)}: ${cause}`;
+}
+
 /** One configured server, through its life. Whatever goes wrong becomes its state. */
 export class McpServer {
   state: ServerState = 'unapproved';
-  problem = '';
-  stderr = '';
-  tools: Tool[] = [];
+  log = '';
+  tools: ServerTool[] = [];
+  prompts: Prompt[] = [];
+  resources: Resource[] = [];
   /** Settles when the server is up, or has failed. */
   started: Promise<void> | undefined;
-  private connection: Connection | undefined;
-  private isClosed = false;
+  /** It was up, so starting it again may well work. */
+  hasRun = false;
+  private problem = '';
   private errorLine: string | undefined;
+  private connection: Connection | undefined;
+  private account: Account | undefined;
+  private signingIn: AbortController | undefined;
+  private hasInputs = false;
+  private readonly inputs: Secret<Record<string, string>>;
+  /** Counts starts and stops, so that one which was overtaken changes nothing. */
+  private life = 0;
 
   constructor(
     readonly entry: ServerEntry,
+    private readonly credentials: Credentials,
     private readonly onChange: () => void,
-  ) {}
-
-  /** Why it failed, in a line. */
-  get cause(): string {
-    const said = this.errorLine ?? this.stderr.trim().split('\n').at(-1) ?? '';
-    return oneLine(`${said} ${said ? `(${this.problem})` : this.problem}`, 500);
+  ) {
+    const answers = z.record(z.string(), z.string());
+    this.inputs = new Secret(credentials.secrets, `mcp.inputs ${keyOf(entry)}`, answers);
   }
 
-  start(): void {
-    this.state = 'starting';
-    this.started = this.connect().catch((error) => this.fail(messageOf(error)));
+  /** Why it is not running, in a line. */
+  get cause(): string {
+    const said = this.errorLine ?? this.log.trim().split('\n').at(-1) ?? '';
+    return redact(oneLine(`${said} ${said ? `(${this.problem})` : this.problem}`, 500));
+  }
+
+  get keepsSecrets(): boolean {
+    return this.hasInputs || this.account?.isSignedIn === true;
+  }
+
+  start(): Promise<void> {
+    const closed = this.close();
+    const { life } = this;
+    Object.assign(this, { state: 'starting', log: '', errorLine: undefined, hasRun: false });
+    this.started = closed
+      .then(() => this.connect(life))
+      .catch((error) => (life === this.life ? this.fail(error) : undefined));
     this.onChange();
+    return this.started;
   }
 
   async close(): Promise<void> {
-    this.isClosed = true;
-    this.tools = [];
-    await this.connection?.close().catch(traced('Closing an MCP server'));
+    const { connection } = this;
+    this.life++;
+    this.signingIn?.abort();
+    Object.assign(this, { connection: undefined, tools: [], prompts: [], resources: [] });
+    await connection?.close();
   }
 
-  private async connect(): Promise<void> {
-    const { name, config, cwd } = this.entry;
-    if (config instanceof Error) throw config;
-    const { Connection } = await import('./connection');
-    if (this.isClosed) return;
-    this.connection = new Connection(name, config, cwd, {
-      onTools: (tools) => {
-        this.tools = tools;
-        this.state = 'running';
-        // What it said on its way up is not why it may stop later.
-        this.errorLine = undefined;
-        this.onChange();
-      },
-      onStderr: (text) => {
-        this.errorLine ??= NAMES_A_CAUSE.exec(this.stderr + text)?.[0];
-        this.stderr = (this.stderr + text).slice(-MAX_STDERR_CHARS);
-        this.onChange();
-      },
-      onClose: () => this.fail('It stopped unexpectedly.'),
+  readonly request: Request = async (send, signal) => {
+    const { connection, entry } = this;
+    if (!connection) throw new Problem(`The MCP server ${entry.name} is not running.`);
+    try {
+      return await connection.request(send, signal);
+    } catch (error) {
+      const wantsMore = error instanceof load('mcp').InsufficientScopeError;
+      if (wantsMore && this.account) this.account.challenge.scope = error.requiredScope;
+      const failure = wantsMore && this.account ? new SignedOut() : error;
+      if (failure instanceof SignedOut && connection === this.connection) await this.fail(failure);
+      throw failure instanceof Problem ? failure : new Problem(withCause(failure));
+    }
+  };
+
+  /** `open` shows the user the page. A later sign-in ends this one, which then returns false. */
+  async signIn(open: (url: string) => unknown): Promise<boolean> {
+    await (this.started ?? this.start());
+    if (!this.account) {
+      const why = this.state === 'failed' ? this.cause : 'It takes its key from its entry.';
+      throw new Problem(`There is no sign-in for ${this.entry.name}. ${why}`);
+    }
+    this.signingIn?.abort();
+    this.signingIn = new AbortController();
+    const { signal } = this.signingIn;
+    try {
+      await this.account.signIn(open, signal);
+    } catch (error) {
+      if (signal.aborted) return false;
+      throw new Problem(`The sign-in to ${this.entry.name} failed: ${withCause(error)}`);
+    }
+    await this.start();
+    return true;
+  }
+
+  /** Forgets its tokens, and what was typed for its inputs. */
+  async signOut(): Promise<void> {
+    await this.started;
+    await Promise.all([this.account?.signOut(), this.inputs.forget()]);
+    this.hasInputs = false;
+    await this.fail(this.account ? new SignedOut() : new Problem('Restart it to give its inputs.'));
+  }
+
+  private async connect(life: number): Promise<void> {
+    const { config: given, folder } = this.entry;
+    if (given instanceof Error) throw given;
+    const input = (id: string): Promise<string> => this.input(id);
+    const config = await withValues(given, {
+      folder,
+      input,
+      warn: (text) => this.note(`${text}\n`),
     });
-    await this.connection.open();
+    if (life !== this.life) return;
+    if (
+      'url' in config &&
+      !Object.keys(config.headers).some((name) => /^authorization$/i.test(name))
+    )
+      this.account = new Account(config, this.credentials.secrets);
+    const ways =
+      'url' in config
+        ? waysToUrl(config, this.account)
+        : waysToProcess(config, folder, (text) => this.note(text));
+    this.connection = new Connection(ways, config.timeout, {
+      onListChanged: () => void this.list().catch(traced('Listing what an MCP server offers')),
+      onClose: () => void this.fail(new Problem('It stopped unexpectedly.')),
+    });
+    await this.list();
   }
 
-  private async fail(problem: string): Promise<void> {
-    await this.close();
-    this.state = 'failed';
-    this.problem = problem;
+  private async list(): Promise<void> {
+    const { life, request } = this;
+    const tools = await listTools(this.entry.name, request);
+    const unlisted = (what: string) => (error: unknown) => {
+      this.note(`Its ${what} cannot be listed: ${messageOf(error)}\n`);
+      return [];
+    };
+    if (life !== this.life) return;
+    // What it said on its way up is not why it may stop later.
+    Object.assign(this, { tools, state: 'running', hasRun: true, errorLine: undefined });
+    this.onChange();
+    const [prompts, resources] = await Promise.all([
+      listPrompts(request).catch(unlisted('prompts')),
+      listResources(request).catch(unlisted('resources')),
+    ]);
+    if (life === this.life) Object.assign(this, { prompts, resources });
+  }
+
+  private async input(id: string): Promise<string> {
+    const { name, inputs } = this.entry;
+    const input = inputs?.find((one) => one.id === id) ?? { id, password: true };
+    const kept = new Map(Object.entries((await this.inputs.read()) ?? {}));
+    const known = kept.get(id);
+    const { value, isTyped } =
+      known === undefined ? await this.credentials.askFor(input, name) : { value: known };
+    if (isTyped) await this.inputs.write(Object.fromEntries(kept.set(id, value)));
+    this.hasInputs = kept.size > 0;
+    if (input.password) registerSecret(value);
+    return value;
+  }
+
+  private note(text: string): void {
+    this.errorLine ??= NAMES_A_CAUSE.exec(this.log + text)?.[0];
+    this.log = redact(this.log + text).slice(-MAX_LOG_CHARS);
+    this.onChange();
+  }
+
+  private async fail(error: unknown): Promise<void> {
+    const closed = this.close();
+    const { life } = this;
+    await closed;
+    if (life !== this.life) return;
+    this.state = error instanceof SignedOut ? 'signed-out' : 'failed';
+    this.problem = withCause(error);
     this.onChange();
   }
 }

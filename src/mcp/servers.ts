@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import type { Chat } from '../chat/chat';
 import { workspaceFolder } from '../chat/store';
 import type { Gate } from '../policy/gate';
-import type { Tool } from '../tools/tool';
 import { untilAborted, within } from '../util/async';
-import { messageOf } from '../util/errors';
-import { newId, sha256 } from '../util/hash';
+import { messageOf, Problem } from '../util/errors';
+import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { uniqueBy } from '../util/lists';
 import { writeWhole } from '../util/stored';
@@ -14,16 +13,19 @@ import { traced } from '../util/trace';
 import { pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Workspace } from '../workspace/workspace';
-import { describeServer, parseConfigFile, type ServerEntry } from './config';
-import { McpServer } from './server';
+import { CONFIG_FILES, describeServer, parseConfigFile, type ServerEntry } from './config';
+import type { ServerTool } from './offers';
+import { type Credentials, keyOf, McpServer } from './server';
 
-export interface ServerSources {
+export interface ServerSources extends Credentials {
   workspace: Workspace;
   home: string;
   /** The user's own servers. */
   own(): ServerEntry[];
   /** How long a turn waits for servers to start. A slower one joins when it is up. */
   startWaitMs: number;
+  /** What the user does to sign in, as a sentence. */
+  howToSignIn(server: string): string;
 }
 
 interface Occasion {
@@ -32,15 +34,12 @@ interface Occasion {
   signal: AbortSignal;
 }
 
-function keyOf({ name, config, cwd }: ServerEntry): string {
-  return sha256(JSON.stringify([name, cwd, config instanceof Error ? config.message : config]));
-}
-
 /** The MCP servers of a workspace. They outlive chats, and no fault of theirs ends a turn. */
 export class McpServers {
   readonly changed = new Listeners();
   private readonly servers = new Map<string, McpServer>();
-  private readonly reported = new WeakSet<McpServer>();
+  private readonly reported = new WeakMap<McpServer, string>();
+  private readonly waitedFor = new WeakSet<Promise<void>>();
 
   constructor(private readonly sources: ServerSources) {}
 
@@ -48,45 +47,77 @@ export class McpServers {
     return [...this.servers.values()];
   }
 
-  get tools(): Tool[] {
+  get tools(): ServerTool[] {
     const tools = this.all.flatMap((server) => server.tools);
     return uniqueBy(tools, ({ name }) => name);
   }
 
-  /** Follows the configuration as it is now, asking about servers that are new to the user. */
+  /** Before a turn: starts what is not running, asking about servers that are new to the user. */
   async prepare(occasion: Occasion): Promise<void> {
+    this.reportFailures(occasion.chat);
+    const fresh: McpServer[] = [];
+    for (const server of await this.configured()) {
+      if (server.state === 'unapproved') {
+        const isApproved = this.isApproved(server) || (await this.ask(server, occasion));
+        if (!isApproved) server.state = 'refused';
+        this.changed.notify();
+      }
+      // The user may have signed in elsewhere.
+      const deservesAnotherTry =
+        server.state === 'signed-out' || (server.state === 'failed' && server.hasRun);
+      if (server.state === 'unapproved' || deservesAnotherTry) void server.start();
+      if (server.state === 'starting') fresh.push(server);
+    }
+    await untilAborted(this.waitFor(fresh), occasion.signal);
+    this.reportFailures(occasion.chat);
+  }
+
+  /** Outside a turn, as for prompts and resources: starts those that need no question. */
+  async wake(): Promise<McpServer[]> {
+    const approved = (await this.configured()).filter((server) => this.isApproved(server));
+    for (const server of approved) if (server.state === 'unapproved') void server.start();
+    await this.waitFor(approved);
+    return this.all;
+  }
+
+  /** Follows the configuration as it is now. It starts nothing. */
+  async configured(): Promise<McpServer[]> {
     const entries = new Map((await this.entries()).map((entry) => [keyOf(entry), entry]));
+    for (const [key, entry] of entries) {
+      if (this.servers.has(key)) continue;
+      this.servers.set(key, new McpServer(entry, this.sources, () => this.changed.notify()));
+    }
     for (const key of this.servers.keys()) {
       if (!entries.has(key)) await this.forget(key);
     }
-    const fresh: McpServer[] = [];
-    for (const [key, entry] of entries) {
-      const server = this.servers.get(key) ?? new McpServer(entry, () => this.changed.notify());
-      this.servers.set(key, server);
-      if (server.state !== 'unapproved') continue;
-      const isApproved = await this.isApproved(entry, occasion);
-      if (isApproved) server.start();
-      else server.state = 'refused';
-      fresh.push(server);
-    }
-    if (fresh.length > 0) {
-      const allStarted = Promise.all(fresh.map(({ started }) => started));
-      await untilAborted(within(this.sources.startWaitMs, allStarted), occasion.signal);
-      this.changed.notify();
-    }
-    this.reportFailures(occasion.chat);
+    return this.all;
+  }
+
+  named(name: string): McpServer {
+    const server = this.all.find(({ entry }) => entry.name === name);
+    if (server) return server;
+    const names = this.all.map(({ entry }) => entry.name).join(', ') || 'none';
+    throw new Problem(`There is no MCP server "${name}". These are configured: ${names}.`);
+  }
+
+  isApproved({ entry }: McpServer): boolean {
+    return !entry.fromRepository || entry.config instanceof Error || existsSync(this.markOf(entry));
   }
 
   /** One that was refused is asked about again with the next message. */
   async restart(name: string): Promise<void> {
-    for (const [key, old] of this.servers) {
-      if (old.entry.name !== name) continue;
-      const server = new McpServer(old.entry, () => this.changed.notify());
-      this.servers.set(key, server);
-      await old.close();
-      if (old.started && server.state === 'unapproved') server.start();
-      this.changed.notify();
-    }
+    const server = this.named(name);
+    this.reported.delete(server);
+    if (server.started) return server.start();
+    server.state = 'unapproved';
+    this.changed.notify();
+  }
+
+  /** Why a server cannot be used now, and what to do about it. */
+  whyNot({ state, cause, entry }: McpServer): string {
+    if (state === 'signed-out') return `${cause} ${this.sources.howToSignIn(entry.name)}`;
+    if (state === 'failed') return cause;
+    return state === 'starting' ? 'It is still starting.' : 'It has not been approved yet.';
   }
 
   async close(): Promise<void> {
@@ -104,21 +135,32 @@ export class McpServers {
     const { workspace, own } = this.sources;
     const entries = own();
     for (const root of workspace.roots) {
-      const label = pathOf(workspace.roots, { root, relative: '.mcp.json' });
-      const text =
-        root.dir && (await readOptionalText(workspace, label).catch(traced(`Reading ${label}`)));
-      if (root.dir && text) {
-        entries.push(...parseConfigFile(text, { label, cwd: root.dir, fromRepository: true }));
+      for (const relative of root.dir ? CONFIG_FILES : []) {
+        const label = pathOf(workspace.roots, { root, relative });
+        const text = await readOptionalText(workspace, label).catch(traced(`Reading ${label}`));
+        const origin = { label, folder: root.dir ?? '', fromRepository: true };
+        if (text) entries.push(...parseConfigFile(text, origin));
       }
     }
     // The user's own server wins over a repository's of the same name.
     return uniqueBy(entries, ({ name }) => name);
   }
 
-  private async isApproved(entry: ServerEntry, { chat, gate, signal }: Occasion): Promise<boolean> {
+  /** A slow server is waited for once, and joins when it is up. */
+  private async waitFor(servers: McpServer[]): Promise<void> {
+    const starts = servers.flatMap(({ started }) => started ?? []);
+    const fresh = starts.filter((started) => !this.waitedFor.has(started));
+    if (fresh.length > 0) await within(this.sources.startWaitMs, Promise.all(fresh));
+    for (const started of fresh) this.waitedFor.add(started);
+  }
+
+  private markOf(entry: ServerEntry): string {
     const { home, workspace } = this.sources;
-    const mark = join(workspaceFolder(home, workspace.roots), 'approved-servers', keyOf(entry));
-    if (!entry.fromRepository || entry.config instanceof Error || existsSync(mark)) return true;
+    return join(workspaceFolder(home, workspace.roots), 'approved-servers', keyOf(entry));
+  }
+
+  private async ask({ entry }: McpServer, { chat, gate, signal }: Occasion): Promise<boolean> {
+    if (entry.config instanceof Error) return true;
     const id = newId();
     chat.emit({
       type: 'call',
@@ -130,7 +172,7 @@ export class McpServers {
     });
     try {
       if (await gate.admitServer(id, describeServer(entry.config), signal)) {
-        await writeWhole(mark, '');
+        await writeWhole(this.markOf(entry), '');
       }
       chat.emit({ type: 'result', id, status: 'ok', text: 'Approved.' });
       return true;
@@ -143,9 +185,11 @@ export class McpServers {
 
   private reportFailures(chat: Chat): void {
     for (const server of this.all) {
-      if (server.state !== 'failed' || this.reported.has(server)) continue;
-      this.reported.add(server);
-      chat.tellUser(`The MCP server ${server.entry.name} is not available: ${server.cause}`);
+      if (server.state === 'running') this.reported.delete(server);
+      if (server.state !== 'failed' && server.state !== 'signed-out') continue;
+      const text = `The MCP server ${server.entry.name} is not available: ${this.whyNot(server)}`;
+      if (this.reported.get(server) !== text) chat.tellUser(text);
+      this.reported.set(server, text);
     }
   }
 }

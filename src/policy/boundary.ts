@@ -32,7 +32,7 @@ const USUAL_SECRETS = ignore({ allowRelativePaths: true }).add(SECRET_PATTERNS);
 const NO_WINDOWS_FILE = /(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.[^/]*)?(\/|$)|[<>:"|?*]|[. ](\/|$)/i;
 
 const GRANTS_POWER =
-  /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|\.mcp\.json|\.redlineignore|[^/]*\.code-workspace)$/i;
+  /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|(\.cursor\/|\.)mcp\.json|\.redlineignore|[^/]*\.code-workspace)$/i;
 
 export function grantsPower(path: string): boolean {
   return GRANTS_POWER.test(path);

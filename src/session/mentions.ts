@@ -8,6 +8,8 @@ import { KNOWS_ALL } from '../tools/knowledge';
 import { Problem } from '../util/errors';
 import { clipEnd } from '../util/text';
 import { contentHash, type Workspace } from '../workspace/workspace';
+import type { Host } from './host';
+import { resourceAttachment, serverOf } from './server-offers';
 
 const MAX_ATTACHED_CHARS = 40_000;
 const MAX_LISTED_FILES = 300;
@@ -54,8 +56,18 @@ async function fileAttachment(
   return { label: `${path}:${last > first ? `${first}-${last}` : first}`, text: part.join('\n') };
 }
 
+/** Where a mention can lead. */
+export interface Reach {
+  files: Files;
+  host: Host;
+}
+
 /** The editor's problems are not the core's to read. */
-export function attachmentOf(files: Files, { kind, path, lines }: Mention): Promise<Attachment> {
+export function attachmentOf(
+  { files, host }: Reach,
+  { kind, path, lines }: Mention,
+): Promise<Attachment> {
+  if (kind === 'resource') return resourceAttachment(host, path);
   if (kind === 'diff') return diffAttachment(files);
   return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
 }
@@ -66,7 +78,11 @@ export function typedNames(text: string): string[] {
 }
 
 /** Undefined for a word that names nothing here, such as a decorator. */
-export async function mentionNamed(files: Files, name: string): Promise<Mention | undefined> {
+export async function mentionNamed(
+  { files, host }: Reach,
+  name: string,
+): Promise<Mention | undefined> {
+  if (await serverOf(host, name)) return { kind: 'resource', path: name };
   const [, path = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
   const stat = await files.changeset.workspace.stat(files.resolve(path, 'read'));
   if (!stat) return name === 'diff' ? { kind: 'diff', path: '' } : undefined;

@@ -12,8 +12,10 @@ import { JobNetwork } from '../exec/sandbox/job-network';
 import { findSandbox, type Probe } from '../exec/sandbox/probe';
 import { credentialPaths } from '../exec/sandbox/sandbox';
 import { sandboxedFiles } from '../exec/sandbox/sandboxed-files';
+import { secretsFolder } from '../mcp/secret-store';
 import type { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
+import { defaultHome } from '../util/home';
 import { type Release, tryLock } from '../util/lock';
 import { traced } from '../util/trace';
 import { realLocation } from '../workspace/disk';
@@ -134,7 +136,7 @@ export class Places {
       const { patterns, hidesOnDisk } = latest.boundary;
       latest.hidden = this.hiddenFiles.find(workTrees, [...patterns.values()].flat(), hidesOnDisk);
     }
-    const own = [realLocation(host.home), ...poolFolders(host.home)];
+    const own = [realLocation(host.home), secretsFolder(defaultHome()), ...poolFolders(host.home)];
     return [...[...credentialPaths(), ...own].filter(statAt), ...((await latest?.hidden) ?? [])];
   };
 }

@@ -6,6 +6,7 @@ import { compactNow } from '../agent/compaction';
 import type { ContextWindow } from '../agent/context-window';
 import { type Ending, runLoop } from '../agent/loop';
 import { noteRules } from '../agent/rules';
+import { Toolbox } from '../agent/toolbox';
 import type { Assignment, UserMessage } from '../agent/turn';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
@@ -47,6 +48,7 @@ export class Session {
   readonly leftovers: Leftovers;
   readonly originals: Originals;
   readonly scratchpad: Scratchpad;
+  readonly toolbox: Toolbox;
   readonly checker = new Checker(this);
   readonly prover = new Prover(this);
   readonly inbox: UserMessage[] = [];
@@ -72,6 +74,7 @@ export class Session {
       join(chat.folder, SCRATCH_LOCK),
     );
     this.scratchpad = new Scratchpad(scratchpadFolder(host.home, chat.folder));
+    this.toolbox = new Toolbox(chat, () => host.servers?.tools ?? []);
     this.leftovers = new Leftovers(this.places.scratch);
     this.originals = new Originals(host.home, join(this.places.scratch, 'originals'));
     this.evidence = new Evidence(host, chat, this.draft, this.edits.checkpoints);

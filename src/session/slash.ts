@@ -8,6 +8,7 @@ import { Problem } from '../util/errors';
 import { FIND_DEFECTS, findDefects } from './defects';
 import { type Host, shelfSources } from './host';
 import { MAKE_PLAN } from './plan';
+import { type PromptOffer, promptOffers, serverOf } from './server-offers';
 import type { Session } from './session';
 
 export interface SlashCommand {
@@ -78,7 +79,28 @@ const BUILT_IN: SlashCommand[] = [
 
 type Surroundings = Pick<Host, 'workspace' | 'userFolder' | 'settings' | 'servers'>;
 
+function serverCommand({ name, description, expand }: PromptOffer): SlashCommand {
+  return {
+    name,
+    description,
+    async run(session, argument, attachments) {
+      const { text, images } = await expand(argument);
+      const shown = images.map((image, index) => ({ label: `Image ${index + 1}`, image }));
+      return session.send({
+        text: spoken(name, argument),
+        expanded: text,
+        attachments: [...shown, ...attachments],
+      });
+    },
+  };
+}
+
 export async function slashCommands(host: Surroundings): Promise<SlashCommand[]> {
+  const [own, prompts] = await Promise.all([ownCommands(host), promptOffers(host)]);
+  return [...own, ...prompts.map(serverCommand)];
+}
+
+async function ownCommands(host: Surroundings): Promise<SlashCommand[]> {
   const boundary = await Boundary.load(host.workspace, host.settings().trusted);
   const found = await findSkills(await shelvesOf(shelfSources(host, boundary)));
   const skills = found.filter(({ text }) => text);
@@ -97,9 +119,13 @@ async function commandIn(
   text: string,
   host: Surroundings,
 ): Promise<[command: SlashCommand | undefined, argument: string]> {
-  const [, name, argument = ''] = /^\/([\w.-]+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
-  const commands = name ? await slashCommands(host) : [];
-  return [commands.find((candidate) => candidate.name === name), argument.trim()];
+  const [, name, argument = ''] = /^\/([\w.-]+|[^\s:]+:\S+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
+  if (!name) return [undefined, ''];
+  const server = await serverOf(host, name);
+  const commands = await (server ? slashCommands(host) : ownCommands(host));
+  const command = commands.find((candidate) => candidate.name === name);
+  if (server && !command) throw new Problem(`There is no prompt /${name}. Type / to see them all.`);
+  return [command, argument.trim()];
 }
 
 /** Sends what the user typed. */

@@ -57,6 +57,8 @@ export interface Situation {
 export interface ToolOutput {
   text: string;
   failed?: boolean;
+  /** As data URLs. */
+  images?: string[];
   /** Tools only propose. These go to the changeset, and from there to review. */
   changes?: Change[];
   run?: Run;

@@ -2,7 +2,7 @@ import { redact } from './secrets';
 
 export type Environment = Record<string, string>;
 
-const KEY_VARIABLES = /^(REDLINE_API_KEY|OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS))$/i;
+const KEY_VARIABLES = /^(REDLINE_(API_KEY|INPUT_\w+)|OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS))$/i;
 // The extension host sets these for itself, and they break other Electron and Node programs.
 const EDITOR_VARIABLES = /^(ELECTRON_|VSCODE_)/;
 
@@ -26,7 +26,7 @@ const NON_INTERACTIVE: Environment = {
 const ORDINARY =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|(JAVA|CARGO|RUSTUP|GEM|VOLTA)_HOME|GO(PATH|ROOT)|(PYTHON|NODE_|LD_LIBRARY_)PATH|(PYENV|DOTNET)_ROOT|NVM_DIR)$/;
 const ON_WINDOWS =
-  /^(Path|PATHEXT|SystemRoot|SystemDrive|ComSpec|TEMP|USERPROFILE|(LOCAL)?APPDATA|ProgramFiles)$/i;
+  /^(Path|PATHEXT|SystemRoot|SystemDrive|ComSpec|TEMP|USERPROFILE|(LOCAL)?APPDATA|ProgramData|ProgramFiles(\(x86\))?|PROCESSOR_ARCHITECTURE)$/i;
 const FOR_THE_NETWORK =
   /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
 

@@ -92,6 +92,8 @@ export const TO_HOST = {
   openFinding: z.object({ seq: z.int() }),
   fixFinding: z.object({ seq: z.int() }),
   restartServer: z.object({ name: z.string() }),
+  signIn: z.object({ name: z.string() }),
+  signOut: z.object({ name: z.string() }),
   openFolder: nothing,
   copy: z.object({ text: z.string() }),
   openSetup: z.object({ atCurrentServer: z.boolean() }),
@@ -197,6 +199,7 @@ export interface ViewState {
     cause: string | undefined;
     log: string;
     tools: number;
+    keepsSecrets: boolean;
   }[];
   /** Added to the workspace since this chat began. */
   foldersLeftOut: string[];

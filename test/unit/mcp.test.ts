@@ -1,30 +1,16 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { freePort, serve } from '../../scripts/lib/system.mjs';
-import { packageRoot } from '../../src/util/assets';
 import { startRun } from '../support/cli';
+import { config, offered, official, ownConfig, startEverything, support } from '../support/mcp';
 import { useRigs } from '../support/rig';
 import { useEnvironment } from '../support/sandbox';
-import { isWindows, processesWith, Scratch, uniqueSeconds, until } from '../support/scratch';
+import { isWindows, processesWith, uniqueSeconds, until } from '../support/scratch';
 import { call } from '../support/scripted-server';
 
-const official = (name) =>
-  join(packageRoot, 'node_modules', '@modelcontextprotocol', name, 'dist', 'index.js');
-const support = (name) => join(packageRoot, 'test', 'support', name);
-const config = (servers) =>
-  `\ufeff// comments are fine\r\n${JSON.stringify({ mcpServers: servers }).replace(/}$/, ',}')}`;
-const ownConfig = (servers) => new Scratch({ 'mcp.json': config(servers) }).path('mcp.json');
 const awkward = (mark, more = {}) => ({
   command: process.execPath,
   args: [support('mcp-server.mjs'), mark],
   ...more,
 });
-const offered = (rig) =>
-  rig.server.requests
-    .at(-1)
-    .tools.map((tool) => tool.function.name)
-    .filter((name) => name.includes('__'));
 
 describe('MCP', () => {
   const startRig = useRigs();
@@ -60,18 +46,8 @@ describe('MCP', () => {
   });
 
   it('calls server-everything over HTTP, from the CLI', async () => {
-    const port = await freePort();
-    const url = `http://127.0.0.1:${port}/mcp`;
-    const args = [
-      '--import',
-      pathToFileURL(support('loopback-only.mjs')).href,
-      official('server-everything'),
-      'streamableHttp',
-    ];
-    const everything = await serve(process.execPath, args, {
-      env: { PORT: port },
-      isReady: () => fetch(url).catch(() => undefined),
-    });
+    const everything = await startEverything('streamableHttp');
+    const url = `${everything.origin}/mcp`;
     const rig = await startRig();
     rig.server.script(call('all__echo', { message: 'ping' }), call('all__echo', {}));
     await startRun(rig, [
@@ -103,7 +79,7 @@ describe('MCP', () => {
     const [dotted, env, long] = await rig.play(...names.slice(1, 4).map((tool) => call(tool)));
     assert.deepEqual([dotted, long.at(-1)], ['called dotted.name', '2']);
     assert.deepEqual([JSON.parse(env).SAID, JSON.parse(env).REDLINE_API_KEY], ['hello', undefined]);
-    assert.match(rig.host.servers.all[0].stderr, /awkward server is up/);
+    assert.match(rig.host.servers.all[0].log, /awkward server is up/);
   });
 
   it('survives an error, a timeout and a crash, and leaves no child behind', async () => {
@@ -117,6 +93,7 @@ describe('MCP', () => {
     assert.match(results[1], /timed out/i);
     await until(() => rig.host.servers.all[0].state === 'failed');
     if (!isWindows) assert.deepEqual(processesWith(mark), []);
+    assert.match((await rig.play(call('s__env')))[0], /PATH/i);
   });
 
   it('names the cause of a failed start, and not the end of its stack trace', async () => {

@@ -9,6 +9,7 @@ interface Libraries {
   openai: typeof import('./openai');
   prices: typeof import('./prices');
   proxy: typeof import('./proxy');
+  search: typeof import('./search');
   yaml: typeof import('./yaml');
 }
 

@@ -7,6 +7,7 @@ import { revertEdit, undoRewind } from '../../session/rewind';
 import type { Session } from '../../session/session';
 import { traced } from '../../util/trace';
 import type { Controller } from '../controller';
+import { signInWithBrowser } from '../host/editor-servers';
 import { saveSetting } from '../host/settings';
 import { showGrowingText, showText } from '../reading';
 import { reporting } from '../report';
@@ -146,7 +147,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     stopJob: ({ id }) => view.shown.session.jobs.dismiss(id),
     checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
     async suggest({ word }) {
-      const suggestions = await suggest(view.shown.host, word).catch(traced('Suggesting', []));
+      const suggestions = await suggest(view.shown, word).catch(traced('Suggesting', []));
       view.post({ type: 'suggestions', word, suggestions });
     },
     async mention(mention) {
@@ -165,6 +166,8 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     },
     fixFinding: ({ seq }) => fixFinding(controller, { open: view.shown, seq }),
     restartServer: ({ name }) => view.shown.host.servers.restart(name),
+    signIn: ({ name }) => signInWithBrowser(view.shown.host.servers.named(name)),
+    signOut: ({ name }) => view.shown.host.servers.named(name).signOut(),
     openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
     openSetup: ({ atCurrentServer }) => guide.open(atCurrentServer),

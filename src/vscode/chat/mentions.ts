@@ -5,6 +5,7 @@ import {
   fitted,
   mentionableFiles,
   mentionNamed,
+  type Reach,
   typedNames,
 } from '../../session/mentions';
 import { findLine } from '../../text/find-line';
@@ -21,11 +22,15 @@ export async function filesOf({ workspace }: EditorHost): Promise<Files> {
   return mentionableFiles(workspace, await workspace.boundary());
 }
 
-async function contentOf(host: EditorHost, mention: Mention): Promise<Attachment> {
-  const files = await filesOf(host);
+async function reachOf({ host, session }: OpenChat): Promise<Reach> {
+  return { files: await filesOf(host), host: session.host };
+}
+
+async function contentOf(open: OpenChat, mention: Mention): Promise<Attachment> {
+  const reach = await reachOf(open);
   if (mention.kind === 'problems') {
-    const problems = problemsIn(host.workspace, vscode.DiagnosticSeverity.Warning).filter(
-      (problem) => !files.boundary.isHidden(problem.path),
+    const problems = problemsIn(open.host.workspace, vscode.DiagnosticSeverity.Warning).filter(
+      (problem) => !reach.files.boundary.isHidden(problem.path),
     );
     return {
       label: 'Problems',
@@ -36,14 +41,11 @@ async function contentOf(host: EditorHost, mention: Mention): Promise<Attachment
   if (mention.kind === 'diff' && !vscode.workspace.isTrusted) {
     throw new Problem('The diff needs git, which needs a trusted workspace.');
   }
-  return attachmentOf(files, mention);
+  return attachmentOf(reach, mention);
 }
 
-export async function attachmentFor(
-  { host, session }: OpenChat,
-  mention: Mention,
-): Promise<Attachment> {
-  return { ...fitted(await contentOf(host, mention), session.window?.size), mention };
+export async function attachmentFor(open: OpenChat, mention: Mention): Promise<Attachment> {
+  return { ...fitted(await contentOf(open, mention), open.session.window?.size), mention };
 }
 
 /** As it reads now. Lines that have only moved are followed. */
@@ -75,7 +77,7 @@ export async function attachmentsToSend(
   for (const name of typedNames(text)) {
     try {
       const mention =
-        (await mentionNamed(await filesOf(open.host), name)) ??
+        (await mentionNamed(await reachOf(open), name)) ??
         (name === 'problems' ? { kind: 'problems' as const, path: '' } : undefined);
       if (mention) attachments.push(await attachmentFor(open, mention));
     } catch (error) {

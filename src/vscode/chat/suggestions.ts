@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import type { Mention } from '../../chat/attachment';
+import type { Host } from '../../session/host';
 import { listFiles } from '../../session/mentions';
+import { resourceOffers } from '../../session/server-offers';
 import { slashCommands } from '../../session/slash';
 import type { Files } from '../../tools/files';
 import { within } from '../../util/async';
@@ -9,8 +11,10 @@ import type { Suggestion } from '../../webview/protocol';
 import { ancestorsOf } from '../../workspace/paths';
 import type { EditorHost } from '../host/editor-host';
 import { filesOf } from './mentions';
+import type { OpenChat } from './open-chat';
 
-const SYMBOL_WAIT_MS = 400;
+/** For what other programs suggest, which must not hold up the files. */
+const OTHERS_WAIT_MS = 400;
 
 const FIXED: Suggestion[] = [
   {
@@ -63,7 +67,7 @@ async function suggestSymbols(
     'vscode.executeWorkspaceSymbolProvider',
     query,
   );
-  const symbols = (await within(SYMBOL_WAIT_MS, asking).catch(traced('Finding symbols'))) ?? [];
+  const symbols = (await within(OTHERS_WAIT_MS, asking).catch(traced('Finding symbols'))) ?? [];
   return symbols
     .slice(0, 20)
     .flatMap(({ name, location: { uri, range } }) => {
@@ -79,11 +83,23 @@ async function suggestSymbols(
     .slice(0, 4);
 }
 
+async function suggestResources(host: Host, query: string): Promise<Suggestion[]> {
+  const offers = (await within(OTHERS_WAIT_MS, resourceOffers(host, query))) ?? [];
+  return offers.slice(0, query.includes(':') ? 20 : 4).map(({ name, description }) => ({
+    label: description,
+    detail: name,
+    icon: 'plug',
+    mention: { kind: 'resource', path: name },
+  }));
+}
+
 /** Completes a word that starts with `@` or `/`. */
-export async function suggest(host: EditorHost, word: string): Promise<Suggestion[]> {
+export async function suggest({ host, session }: OpenChat, word: string): Promise<Suggestion[]> {
   const query = word.slice(1);
   if (word.startsWith('/')) {
-    const commands = (await slashCommands(host)).filter(({ name }) => name.startsWith(query));
+    const commands = (await slashCommands(session.host)).filter(
+      ({ name }) => name.startsWith(query) || name.includes(`:${query}`),
+    );
     return commands.map(({ name, description }) => ({
       label: `/${name}`,
       detail: description,
@@ -91,9 +107,15 @@ export async function suggest(host: EditorHost, word: string): Promise<Suggestio
     }));
   }
   const files = await filesOf(host);
-  const [paths, symbols] = await Promise.all([
+  const [paths, symbols, resources] = await Promise.all([
     suggestPaths(files, query),
     query.length > 1 ? suggestSymbols(host, files, query) : [],
+    suggestResources(session.host, query),
   ]);
-  return [...FIXED.filter(({ label }) => label.startsWith(query)), ...paths, ...symbols];
+  return [
+    ...FIXED.filter(({ label }) => label.startsWith(query)),
+    ...paths,
+    ...symbols,
+    ...resources,
+  ];
 }

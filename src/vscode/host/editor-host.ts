@@ -2,18 +2,17 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { ChatStore } from '../../chat/store';
-import { type ServerEntry, serverEntries } from '../../mcp/config';
-import { McpServers } from '../../mcp/servers';
+import type { McpServers } from '../../mcp/servers';
 import type { Model } from '../../model/model';
 import type { ChosenChecks, Host, Settings } from '../../session/host';
+import { editorServers } from './editor-servers';
 import type { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
 import type { Models } from './models';
 import type { ModelChoice } from './settings';
-import { setting, userSettings } from './settings';
+import { userSettings } from './settings';
 import { WorkspaceChecks } from './workspace-checks';
 
-const SERVER_WAIT_MS = 4000;
 const ALLOWED_PREFIXES = 'allowedPrefixes';
 
 export function homeOf(context: vscode.ExtensionContext): string {
@@ -41,13 +40,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
     this.store = new ChatStore(home, workspace.roots);
     this.workspaceChecks = new WorkspaceChecks(home, workspace.roots);
     this.checks = this.workspaceChecks.chosen;
-    const origin = {
-      label: 'redline.mcpServers',
-      cwd: workspace.roots[0]?.dir ?? homedir(),
-      fromRepository: false,
-    };
-    const own = (): ServerEntry[] => serverEntries(setting('mcpServers'), origin);
-    this.servers = new McpServers({ workspace, home, own, startWaitMs: SERVER_WAIT_MS });
+    this.servers = editorServers(workspace, home, context.secrets);
   }
 
   /** Kept in the editor's own storage for this workspace, where the repository cannot write. */

@@ -54,24 +54,35 @@ function Rules({ rules }: { rules: ViewState['rules'] }): JSX.Element {
   );
 }
 
+const SERVER_STATES: Record<string, string> = {
+  unapproved: 'asks with your next message',
+  'signed-out': 'signed out',
+};
+
 function Servers({ servers }: { servers: ViewState['servers'] }): JSX.Element {
   const running = servers.filter(({ state }) => state === 'running').length;
   return (
-    <details>
+    <details open={servers.some(({ state }) => state === 'signed-out') || undefined}>
       <summary>
         MCP servers: {running} of {servers.length} running
       </summary>
-      {servers.map(({ name, state, cause, log, tools }) => (
+      {servers.map(({ name, state, cause, log, tools, keepsSecrets }) => (
         <div key={name}>
           <div class="tray-row">
             <span class="grow">
               {name}:{' '}
-              {state === 'running'
-                ? plural(tools, 'tool')
-                : state === 'unapproved'
-                  ? 'asks with your next message'
-                  : state}
+              {state === 'running' ? plural(tools, 'tool') : (SERVER_STATES[state] ?? state)}
             </span>
+            {state === 'signed-out' && (
+              <LinkButton label="Sign in" onClick={() => post('signIn', { name })} />
+            )}
+            {keepsSecrets && (
+              <IconButton
+                icon="sign-out"
+                label={`Sign out of ${name}`}
+                onClick={() => post('signOut', { name })}
+              />
+            )}
             <IconButton
               icon="refresh"
               label={`Restart ${name}`}

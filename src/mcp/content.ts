@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { Image } from '../chat/attachment';
+import { parseJson } from '../util/text';
+
+export interface Content {
+  text: string;
+  /** As data URLs. */
+  images: string[];
+}
+
+const MAX_IMAGES = 5;
+
+/** What a server sent, in the forms that a model takes. Whatever has no such form is named. */
+export function contentOf(blocks: ContentBlock[]): Content {
+  const images: string[] = [];
+  const binary = (data: string, type = 'unknown'): string => {
+    const image = Image.safeParse(`data:${type};base64,${data}`).data;
+    if (!image || images.length === MAX_IMAGES) return `[Content of the type ${type}, not shown]`;
+    return `[Image ${images.push(image)}]`;
+  };
+  const lines = blocks.map((block) => {
+    if (block.type === 'text') return block.text;
+    if (block.type === 'resource_link') return `${block.name}: ${block.uri}`;
+    if (block.type !== 'resource') return binary(block.data, block.mimeType);
+    const { resource } = block;
+    return 'text' in resource ? resource.text : binary(resource.blob, resource.mimeType);
+  });
+  return { text: lines.join('\n'), images };
+}
+
+/** Many servers repeat the structured result as text, and then it is sent once. */
+export function resultOf({ content, structuredContent }: CallToolResult): Content {
+  const isNews =
+    structuredContent !== undefined &&
+    !content.some(
+      (block) =>
+        block.type === 'text' &&
+        (isDeepStrictEqual(parseJson(block.text), structuredContent) ||
+          isDeepStrictEqual(Object.values(structuredContent ?? {}), [block.text])),
+    );
+  return contentOf(
+    isNews ? [...content, { type: 'text', text: JSON.stringify(structuredContent) }] : content,
+  );
+}
