@@ -20,6 +20,7 @@ const commonJs = {
     extension: 'src/vscode/launch.ts',
     editor: 'src/vscode/extension.ts',
     cli: 'src/cli/main.ts',
+    'lazy/addresses': 'src/util/lazy/addresses.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',
     'lazy/powershell': 'src/exec/shell/powershell-reader.ts',
@@ -27,10 +28,11 @@ const commonJs = {
     'lazy/proxy': 'src/util/lazy/proxy.ts',
     'lazy/search': 'src/util/lazy/search.ts',
     'lazy/yaml': 'src/util/lazy/yaml.ts',
+    'lazy/markdown-worker': 'src/web/markdown-worker.ts',
     'lazy/hunks-worker': 'src/text/hunks-worker.ts',
   },
   outExtension: { '.js': '.cjs' },
-  external: ['bullmq', 'ioredis'],
+  external: ['bullmq', 'ioredis', 'canvas'],
   sourcemap: true,
 };
 

@@ -159,6 +159,7 @@ async function runCall(
     callId: id,
     signal,
     permit,
+    admitSite: (site) => turn.gate.admitSite(id, site, signal),
     chat,
     files,
     scratchpad,

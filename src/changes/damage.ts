@@ -2,7 +2,6 @@ import { findHunks } from '../text/hunks';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
 import { REDACTED, redact } from '../util/secrets';
-import { parseJson } from '../util/text';
 
 const COMMENT = /^\s*(\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\*|\.\.\.|…)/;
 const OMISSIONS = [
@@ -35,16 +34,8 @@ function refuseOmissions(before: string[], after: string[]): void {
   }
 }
 
-function isNotebook(text: string): boolean {
-  const cells = (parseJson(text) as { cells?: unknown } | undefined)?.cells;
-  const isCell = (cell: { cell_type?: unknown; source?: unknown } | null): boolean =>
-    typeof cell?.cell_type === 'string' &&
-    [cell.source].flat().every((line) => typeof line === 'string');
-  return Array.isArray(cells) && cells.every(isCell);
-}
-
 const NOTICES =
-  /\[(Lines \d+-\d+ of \d+\. For more|The file is empty\.\]|\d+ (characters|bytes) left out|Cut here\. |Line cut: \d+|Not UTF-8: shown as |Stopped at \d+ matches|Your commands changed ignored)/g;
+  /\[(Lines \d+-\d+ of \d+\. For more|The file is empty\.\]|\d+ (characters|bytes) left out|Cut here\. |Line cut: \d+|Not UTF-8: shown as |Stopped at \d+ matches|Your commands changed ignored|A notebook, shown as|Output of the cell at line)/g;
 
 /** Tools mark what they leave out, and a model that writes back what it read would keep the mark. */
 export function refuseNotices(before: string, after: string): void {
@@ -60,11 +51,6 @@ export function refuseNotices(before: string, after: string): void {
 export function refuseDamage(path: string, before: string, after: string): void {
   if (after.includes('\0')) {
     throw new Problem('The text holds a NUL character. Write an escape sequence.');
-  }
-  if (/\.ipynb$/i.test(path) && !isNotebook(after)) {
-    throw new Problem(
-      `That would leave ${path} an invalid notebook. It is JSON: escape quotes and line breaks.`,
-    );
   }
   const marks = (text: string): number => text.split(REDACTED).length;
   if (marks(after) > marks(before) && redact(before) !== before) {

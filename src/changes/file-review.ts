@@ -6,6 +6,7 @@ import { sha256 } from '../util/hash';
 import { clipEnd } from '../util/text';
 import { isGenerated } from '../workspace/file-kinds';
 import { type Change, contentHash, type FileState, modeOf } from '../workspace/workspace';
+import { asCells, cellNotes } from './cell-text';
 import type { Decision, FileDiff, HunkView } from './diff-view';
 import type { Twin } from './moves';
 import { sharedText } from './text-of';
@@ -16,18 +17,22 @@ const HEAD_LINES = 5;
 const MAX_SHOWN_LINES = 300;
 const MAX_SHOWN_LINE_CHARS = 2000;
 
-type Sides = Pick<FileReview, 'format' | 'before' | 'after'>;
+type Sides = Pick<FileReview, 'format' | 'before' | 'after'> & { notes?: string[] };
 
 const NO_TEXT: Sides = { format: undefined, before: [], after: [] };
 
 /** A moved file is compared with what it was, so only its new path has lines to show. */
-function sidesOf({ base, next }: Change, encoding: string | undefined, twin?: Twin): Sides {
+function sidesOf({ path, base, next }: Change, encoding: string | undefined, twin?: Twin): Sides {
   if (twin && (twin.isSame || next.kind === 'absent')) return NO_TEXT;
   const shared =
     (twin && sharedText([twin.origin, next], encoding)) ?? sharedText([base, next], encoding);
   if (!shared) return NO_TEXT;
-  const [before = [], after = []] = shared.texts.map(splitLines);
-  return { format: shared.format, before, after };
+  const cells = asCells(path, shared);
+  // If only outputs or metadata change, the JSON is all there is to show.
+  const shown = cells && cells.texts[0] !== cells.texts[1] ? cells : undefined;
+  const { texts, format } = shown ?? shared;
+  const [before = [], after = []] = texts.map(splitLines);
+  return { format, before, after, notes: shown && cellNotes(shown) };
 }
 
 /** One change, cut into hunks that are decided one by one. */
@@ -46,7 +51,7 @@ export class FileReview {
 
   private constructor(
     readonly change: Change,
-    sides: Sides,
+    private readonly sides: Sides,
     readonly hunks: Hunk[],
     readonly twin?: Twin,
   ) {
@@ -178,8 +183,9 @@ export class FileReview {
     if (this.twin)
       return [
         `moved ${next.kind === 'absent' ? 'to' : 'from'} ${this.twin.path}${this.twin.isSame ? '' : ', and changed'}`,
+        ...(this.sides.notes ?? []),
       ];
-    const notes: string[] = [];
+    const notes = [...(this.sides.notes ?? [])];
     if (next.kind === 'link') {
       notes.push(`link to ${next.target}`);
     } else if (base.kind === 'link') {

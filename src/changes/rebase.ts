@@ -1,5 +1,6 @@
 import { encode } from '../text/encoding';
 import { mergeText } from '../text/merge';
+import { Notebook } from '../text/notebook';
 import {
   type Change,
   type FileState,
@@ -7,6 +8,7 @@ import {
   sameContent,
   sameState,
 } from '../workspace/workspace';
+import { asCells } from './cell-text';
 import { sharedText } from './text-of';
 
 /** The same change, made to the file as it is now. It is contested if it undoes newer work. */
@@ -29,12 +31,17 @@ export function rebase(change: Change, current: FileState, encoding: string | un
   const versions = [base, current, next];
   const shared = versions.every(({ kind }) => kind === 'file') && sharedText(versions, encoding);
   if (!shared) return { ...moved, contested: true };
-  const [baseText = '', currentText = '', nextText = ''] = shared.texts;
+  const cells = asCells(change.path, shared, 1);
+  const { texts, format } = cells?.showsAll ? cells : shared;
+  const [baseText = '', currentText = '', nextText = ''] = texts;
   const merged = mergeText(baseText, currentText, nextText);
+  // Lines of a notebook's JSON are not those that its review shows, and may not merge into JSON.
+  const isJson = cells?.showsAll === false;
+  if (isJson && !Notebook.parse(merged.text)) return { ...moved, contested: true };
   return {
     ...moved,
-    next: { kind: 'file', bytes: encode(merged.text, shared.format), mode },
+    next: { kind: 'file', bytes: encode(merged.text, format), mode },
     contested: change.contested || merged.collided,
-    ...(merged.collided && !change.contested && { contestedLines: merged.lost }),
+    ...(merged.collided && !change.contested && !isJson && { contestedLines: merged.lost }),
   };
 }

@@ -10,7 +10,7 @@ import type { BlobStore } from './blobs';
 import type { Decision } from './diff-view';
 import { FileReview } from './file-review';
 import { findMoves } from './moves';
-import { textOf } from './text-of';
+import { viewOf } from './text-of';
 import { applyTick, type Tick } from './ticks';
 
 /** No path means every file; no hunk means the whole file. */
@@ -109,7 +109,8 @@ export class Review {
   ): Promise<string[] | undefined> {
     if (!this.bases.has(base) && this.file(path)?.baseHash !== base) {
       const bytes = await blobs.read(base);
-      const text = bytes && textOf({ kind: 'file', bytes }, this.workspace.encoding(path))?.text;
+      const text =
+        bytes && viewOf(path, { kind: 'file', bytes }, this.workspace.encoding(path))?.text;
       if (text !== undefined) this.bases.set(base, splitLines(text));
     }
     return this.bases.get(base);

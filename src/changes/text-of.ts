@@ -1,4 +1,5 @@
 import { decode, sameFormat, type TextFile, type TextFormat, UTF8 } from '../text/encoding';
+import { isNotebookPath, Notebook } from '../text/notebook';
 import type { FileState } from '../workspace/workspace';
 
 export interface SharedText {
@@ -9,6 +10,18 @@ export interface SharedText {
 /** Undefined for anything but a text file. */
 export function textOf(state: FileState, encoding: string | undefined): TextFile | undefined {
   return state.kind === 'file' ? decode(state.bytes, encoding) : undefined;
+}
+
+/** A file as the agent and the review see it: a notebook as its cells. An absent file is empty. */
+export function viewOf(
+  path: string,
+  state: FileState,
+  encoding: string | undefined,
+): (TextFile & { notebook?: Notebook }) | undefined {
+  const file = state.kind === 'absent' ? { text: '', format: UTF8 } : textOf(state, encoding);
+  const notebook = file && isNotebookPath(path) ? Notebook.parse(file.text) : undefined;
+  if (!file || !notebook) return file;
+  return { text: notebook.text, format: { ...file.format, wrap: notebook.jsonWith }, notebook };
 }
 
 /**

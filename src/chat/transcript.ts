@@ -108,11 +108,12 @@ export class Transcript {
       }
       case 'waiting': {
         const card = this.items[this.cards.get(event.id) ?? -1];
-        // A call that only reads can wait for nothing but an answer.
         const asks = card?.kind === 'tool' && card.onlyLooks;
         return asks ? this.update(event.id, { onlyLooks: false, isQuestion: true }) : undefined;
       }
       case 'decision':
+        // What it waited for was an approval.
+        if (event.by === 'user') return this.update(event.id, { isQuestion: undefined });
         return event.rule === 'look' ? this.update(event.id, { onlyLooks: true }) : undefined;
       case 'output':
         return this.update(event.id, { output: event.tail });

@@ -26,7 +26,9 @@ export class Prompter implements Approver {
   }
 
   async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
-    const { subject, reason, objections = [], allowRules: rules, scripts = [] } = request;
+    const { kind, subject, reason, objections = [], scripts = [] } = request;
+    // For a site, a plain yes already holds for the chat.
+    const rules = kind === 'site' ? undefined : request.allowRules;
     for (const { name, text } of scripts) {
       stderr.line(name, 'bold');
       stderr.line(text.trimEnd());
@@ -45,7 +47,7 @@ export class Prompter implements Approver {
         : `commands that start with: ${rules.join(', ')}`;
       stderr.line(`"a" allows ${what}`, 'dim');
     }
-    const question = `Run it? [y]es, [n]o${rules ? ', [a]lways in this chat' : ''}: `;
+    const question = `${kind === 'site' ? 'Fetch' : 'Run'} it? [y]es, [n]o${rules ? ', [a]lways in this chat' : ''}: `;
     const choice = await this.choose(question, rules ? 'yna' : 'yn', signal);
     if (choice === 'a' && rules) return { approved: true, always: { rules, scope: 'chat' } };
     if (choice === 'y') return { approved: true };

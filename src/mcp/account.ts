@@ -1,4 +1,3 @@
-import { trace } from '../util/trace';
 import { randomUUID } from 'node:crypto';
 import type {
   AuthOptions,
@@ -11,6 +10,7 @@ import { untilAborted } from '../util/async';
 import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
 import { registerSecret } from '../util/secrets';
+import { trace } from '../util/trace';
 import { listenForCallback } from './callback';
 import type { RemoteConfig } from './config';
 import { Secret, type SecretStore } from './secret-store';

@@ -4,8 +4,8 @@ import type { Objection } from './ruling';
 export interface ApprovalRequest {
   /** The call that waits for the answer. */
   id: string;
-  kind: 'command' | 'tool' | 'server';
-  /** The exact command, or the tool with its arguments. */
+  kind: 'command' | 'tool' | 'server' | 'site';
+  /** The exact command or address, or the tool with its arguments. */
   subject: string;
   reason: string;
   objections?: Objection[];

@@ -4,11 +4,13 @@ import type { Affects } from '../chat/events';
 import type { Place } from '../exec/place';
 import type { Shell } from '../exec/shell/shell';
 import { Denied } from '../util/errors';
+import type { Site } from '../web/site';
 import type { ApprovalRequest, Approver } from './approver';
 import { grantsPower } from './boundary';
 import type { Disk } from './commands/ground';
 import type { Policy } from './policy';
 import { allowedBy, type Ruling, reasonText } from './ruling';
+import { judgeSite, ruleFor } from './sites';
 
 export interface CommandAction {
   text: string;
@@ -77,6 +79,15 @@ export class Gate {
     return this.context.policy().answers === 'person';
   }
 
+  /** A person's yes holds for the rest of the chat. */
+  async admitSite(id: string, site: Site, signal: AbortSignal): Promise<void> {
+    const { policy, chat } = this.context;
+    const ruling = judgeSite(site, this.policyWithGrants());
+    await this.enforce(ruling, { id, kind: 'site', subject: site.url }, signal);
+    const wasAsked = ruling.action !== 'allow' && policy().answers === 'person';
+    if (wasAsked) chat.emit({ type: 'grant', prefix: ruleFor(site) });
+  }
+
   loggingTo(chat: Chat): Gate {
     return new Gate({ ...this.context, chat });
   }
@@ -92,8 +103,13 @@ export class Gate {
     return isAutomatic ? { accepted: true, by: 'policy', rule: 'auto-accept' } : undefined;
   }
 
-  private async judge({ tool, affects, command }: Action): Promise<Ruling> {
+  private policyWithGrants(): Policy {
     const policy = this.context.policy();
+    return { ...policy, allow: [...policy.allow, ...this.context.chat.ledger.allowedPrefixes] };
+  }
+
+  private async judge({ tool, affects, command }: Action): Promise<Ruling> {
+    const policy = this.policyWithGrants();
     if (affects === 'read') return { action: 'allow', rule: 'read', reason: 'It only reads.' };
     if (policy.mode === 'read-only') {
       return {
@@ -105,15 +121,14 @@ export class Gate {
     if (affects === 'change') {
       return { action: 'allow', rule: 'propose', reason: 'It is reviewed before it is written.' };
     }
-    const { chat, shell, isSecret, disk } = this.context;
-    const allow = [...policy.allow, ...chat.ledger.allowedPrefixes];
+    const { shell, isSecret, disk } = this.context;
     if (command) {
       const [{ judgeCommand }, { isolation, caveat }] = await Promise.all([
         import('./commands/judge'),
         this.context.place(),
       ]);
       return judgeCommand(command, {
-        policy: { ...policy, allow },
+        policy,
         dialect: shell.dialect,
         isolation,
         caveat,
@@ -122,7 +137,7 @@ export class Gate {
         cwd: resolve(disk.roots[0] ?? '', command.folder),
       });
     }
-    if (allow.includes(tool)) return allowedBy(tool);
+    if (policy.allow.includes(tool)) return allowedBy(tool);
     return {
       action: 'ask',
       allowRules: [tool],

@@ -7,6 +7,7 @@ import { Files } from '../tools/files';
 import { KNOWS_ALL } from '../tools/knowledge';
 import { Problem } from '../util/errors';
 import { clipEnd } from '../util/text';
+import { PAGE_IS_DATA, type Site } from '../web/site';
 import { contentHash, type Workspace } from '../workspace/workspace';
 import type { Host } from './host';
 import { resourceAttachment, serverOf } from './server-offers';
@@ -56,6 +57,22 @@ async function fileAttachment(
   return { label: `${path}:${last > first ? `${first}-${last}` : first}`, text: part.join('\n') };
 }
 
+/** Naming an address is the approval for its host, and for no other. */
+async function pageAttachment(host: Host, address: string): Promise<Attachment> {
+  if (host.settings().mode === 'restricted')
+    throw new Problem('Restricted mode does not use the web.');
+  let isLocal = false;
+  const admit = async (site: Site): Promise<void> => {
+    isLocal ||= site.local !== undefined;
+    if (site.host === new URL(address).host) return;
+    throw new Problem(`It leads to another host. If you want that page, attach ${site.url}`);
+  };
+  const { fetchPage } = await import('../web/page');
+  const { text } = await fetchPage(address, { admit, signal: new AbortController().signal });
+  const where = isLocal ? ' (on your own machine or network)' : '';
+  return { label: `${address}${where}`, text: `[This is ${PAGE_IS_DATA}.]\n${text}` };
+}
+
 /** Where a mention can lead. */
 export interface Reach {
   files: Files;
@@ -67,6 +84,7 @@ export function attachmentOf(
   { files, host }: Reach,
   { kind, path, lines }: Mention,
 ): Promise<Attachment> {
+  if (kind === 'url') return pageAttachment(host, path);
   if (kind === 'resource') return resourceAttachment(host, path);
   if (kind === 'diff') return diffAttachment(files);
   return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
@@ -82,6 +100,7 @@ export async function mentionNamed(
   { files, host }: Reach,
   name: string,
 ): Promise<Mention | undefined> {
+  if (/^https?:\/\//i.test(name)) return { kind: 'url', path: name };
   if (await serverOf(host, name)) return { kind: 'resource', path: name };
   const [, path = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
   const stat = await files.changeset.workspace.stat(files.resolve(path, 'read'));

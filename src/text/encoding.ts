@@ -9,6 +9,8 @@ export interface TextFormat {
   isGuess?: boolean;
   /** The file's own bytes for each character or line that the encoder would write otherwise. */
   spellings?: Map<string, Buffer>;
+  /** Set where the text is a view of the file, as a notebook's cells are. Gives the file's own text. */
+  wrap?: (view: string) => string;
 }
 
 /** `encode(text, format)` always gives back the very bytes that were decoded. */
@@ -145,8 +147,9 @@ export function refuseGuessedText({ text, format }: TextFile, next: string): voi
   );
 }
 
-export function encode(text: string, format: TextFormat): Buffer {
-  const { encoding, bom } = format;
+export function encode(view: string, format: TextFormat): Buffer {
+  const { encoding, bom, wrap } = format;
+  const text = wrap ? wrap(view) : view;
   const bytes = spell(text, format);
   if (toText(bytes, encoding) === text) return Buffer.concat([bom, bytes]);
 

@@ -5,6 +5,7 @@ import { deleteFile } from './delete-file';
 import { editFile } from './edit-file';
 import { executeCommand } from './execute-command';
 import { explore } from './explore';
+import { fetchUrl } from './fetch-url';
 import { job } from './job';
 import { listFiles } from './list-files';
 import { moveFile } from './move-file';
@@ -32,7 +33,7 @@ export const FIRST_TOOLS: Tool[] = [
   explore,
 ];
 
-export const BUILT_IN_TOOLS: Tool[] = [...FIRST_TOOLS, applyPatch, askUser];
+export const BUILT_IN_TOOLS: Tool[] = [...FIRST_TOOLS, applyPatch, askUser, fetchUrl];
 
 export function builtInsBeside(own: Tool[]): Tool[] {
   return BUILT_IN_TOOLS.filter(({ name }) => !own.some((tool) => tool.name === name));

@@ -1,16 +1,18 @@
 import { basename, posix } from 'node:path';
 import type { Changeset } from '../changes/changeset';
 import { refuseDamage, refuseNotices } from '../changes/damage';
-import { textOf } from '../changes/text-of';
+import { viewOf } from '../changes/text-of';
 import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
-import { encode, HOW_TO_NAME, refuseGuessedText, type TextFormat, UTF8 } from '../text/encoding';
+import { encode, HOW_TO_NAME, refuseGuessedText, type TextFormat } from '../text/encoding';
 import { inStyleOf } from '../text/endings';
+import { isNotebookPath, type Notebook } from '../text/notebook';
 import { Problem } from '../util/errors';
 import { traced } from '../util/trace';
 import { isSameName } from '../workspace/disk';
 import { assertSize, doesNotExist, type FileState, modeOf } from '../workspace/workspace';
 import type { Knowledge } from './knowledge';
+import { notebookEdit } from './notebook';
 import type { ToolOutput } from './tool';
 
 export interface OpenFile {
@@ -19,6 +21,8 @@ export interface OpenFile {
   /** Empty if the file is absent. */
   text: string;
   format: TextFormat;
+  /** If `text` is the cells of one. */
+  notebook?: Notebook;
 }
 
 const SUGGESTION_MS = 500;
@@ -55,11 +59,10 @@ export class Files {
   async open(input: string, intent: Intent): Promise<OpenFile> {
     const path = this.resolve(input, intent);
     const state = await this.changeset.read(path);
-    if (state.kind === 'absent') return { path, state, text: '', format: UTF8 };
     if (state.kind === 'link') {
       throw new Problem(`${path} is a link to ${state.target}. Use that path.`);
     }
-    const file = textOf(state, this.changeset.workspace.encoding(path));
+    const file = viewOf(path, state, this.changeset.workspace.encoding(path));
     if (!file) {
       throw new Problem(
         `${path} is a binary file, or UTF-16 without a byte order mark, so it cannot be read or edited as text. ${HOW_TO_NAME}`,
@@ -123,8 +126,11 @@ export class Files {
   }
 
   /** Proposes new text for a file, in the file's own encoding. */
-  propose(file: OpenFile, text: string): ToolOutput {
+  propose(file: OpenFile, given: string): ToolOutput {
     const { path, state: base } = file;
+    const { text, format } = isNotebookPath(path)
+      ? notebookEdit(file, given)
+      : { ...file, text: given };
     if (base.kind !== 'absent' && text === file.text) {
       throw new Problem(
         `${path} already has this content (its line endings are always kept). Do not write it again.`,
@@ -132,7 +138,7 @@ export class Files {
     }
     refuseDamage(path, file.text, text);
     refuseGuessedText(file, text);
-    const next = { kind: 'file' as const, bytes: encode(text, file.format), mode: modeOf(base) };
+    const next = { kind: 'file' as const, bytes: encode(text, format), mode: modeOf(base) };
     assertSize(path, next.bytes.length);
     const seen = this.knowledge.after(file, { path, state: next, text });
     return { text: '', changes: [{ path, base, next }], seen };

@@ -7,6 +7,7 @@ import { clipEnd, joinLines, plural } from '../util/text';
 import { contentHash } from '../workspace/workspace';
 import type { OpenFile } from './files';
 import { notingLeftovers } from './leftover-note';
+import { notebookNote } from './notebook';
 import { byPath, defineTool, maxResultChars, type ToolOutput } from './tool';
 
 const MAX_LINE_CHARS = 2000;
@@ -15,7 +16,7 @@ const MAX_LINES_IN_SMALL_WINDOW = 500;
 const FIRST_PAGE_LINES = 80;
 
 function pageOf(
-  { path, state, format }: OpenFile,
+  { path, state, format, notebook }: OpenFile,
   lines: string[],
   offset: number,
   limit: number,
@@ -41,6 +42,7 @@ function pageOf(
       numbered(page, offset + 1),
       end < lines.length && more,
       format.isGuess && guess,
+      notebook && notebookNote(notebook, offset, end, Math.max(1, maxChars - chars)),
     ),
     seen: { [path]: markOf(contentHash(state), rangesOf(unseen)) },
   };

@@ -8,6 +8,7 @@ import type { Finished, Run, RunRequest } from '../exec/run';
 import type { Shell } from '../exec/shell/shell';
 import type { Question } from '../policy/approver';
 import type { CommandAction, Permit } from '../policy/gate';
+import type { Site } from '../web/site';
 import type { Change } from '../workspace/workspace';
 import type { Files } from './files';
 import type { Scratchpad } from './scratchpad';
@@ -28,6 +29,8 @@ export interface ToolContext {
   callId: string;
   signal: AbortSignal;
   permit: Permit;
+  /** Throws unless the gate lets this call reach the site. */
+  admitSite(site: Site): Promise<void>;
   chat: Chat;
   files: Files;
   scratchpad: Scratchpad;

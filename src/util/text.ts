@@ -5,7 +5,7 @@ export function plural(count: number, noun: string): string {
 }
 
 // Half of a surrogate pair makes some servers refuse the whole request.
-function withoutHalfPairs(text: string): string {
+export function withoutHalfPairs(text: string): string {
   return text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '');
 }
 

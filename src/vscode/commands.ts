@@ -69,7 +69,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
         : [clicked ?? vscode.window.activeTextEditor?.document.uri];
       await attachUris(
         controller.view.shown,
-        uris.filter((uri) => uri !== undefined),
+        uris.flatMap((uri) => uri?.toString() ?? []),
       );
       await controller.view.compose();
     }),

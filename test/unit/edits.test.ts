@@ -53,7 +53,7 @@ describe('edits on disk', () => {
       write('a.png', 'x'),
       read('big'),
       read('n.ipynb'),
-      edit('n.ipynb', 'x = 1', 'x = "one"'),
+      write('n.ipynb', notebook.replace('x = 1', 'x = "one"')),
       read('c.js'),
       write('c.js', 'fresh();\n// ... rest of the code unchanged\n'),
     );

@@ -4,7 +4,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { packageRoot } from '../../src/util/assets';
 
 const LOWEST_FIRST =
-  'util text workspace code changes search exec checks model chat policy draft project tools mcp agent session tasks library webview cli vscode index.ts'.split(
+  'util text workspace code changes search exec checks model web chat policy draft project tools mcp agent session tasks library webview cli vscode index.ts'.split(
     ' ',
   );
 

@@ -49,8 +49,11 @@ export async function attachFile(
   );
 }
 
-async function attachUri(open: OpenChat, given: vscode.Uri): Promise<void> {
+async function attachUri(open: OpenChat, text: string): Promise<void> {
   const { workspace } = open.host;
+  const given = vscode.Uri.parse(text);
+  if (/^https?$/.test(given.scheme))
+    return open.attach(await attachmentFor(open, { kind: 'url', path: text }));
   // The page names the files of a remote window as the editor does.
   const uri = given.scheme === 'vscode-remote' ? vscode.Uri.file(given.path) : given;
   const path = workspace.pathOf(uri);
@@ -68,7 +71,7 @@ async function attachUri(open: OpenChat, given: vscode.Uri): Promise<void> {
   await attachFile(open, { name: path, base64: bytes && Buffer.from(bytes).toString('base64') });
 }
 
-/** Files of the workspace, as from the Explorer. One that cannot be attached does not hold up the rest. */
-export async function attachUris(open: OpenChat, uris: vscode.Uri[]): Promise<void> {
+/** Links, and files of the workspace, as from the Explorer. One that cannot be attached does not hold up the rest. */
+export async function attachUris(open: OpenChat, uris: string[]): Promise<void> {
   for (const uri of uris) await reporting(() => attachUri(open, uri));
 }

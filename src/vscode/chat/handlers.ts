@@ -141,7 +141,8 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
     manageTrust: () => vscode.commands.executeCommand('workbench.trust.manage'),
     async saveFiles() {
       const { workspace } = view.shown.host;
-      for (const path of workspace.unsaved()) await workspace.documentOf(path)?.save();
+      for (const path of workspace.unsaved())
+        await (workspace.documentOf(path)?.save() ?? vscode.workspace.save(workspace.uriOf(path)));
     },
     openOutput: ({ file }) => showOutput(view.shown.session, file),
     stopJob: ({ id }) => view.shown.session.jobs.dismiss(id),
@@ -155,11 +156,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       shown.attach(await attachmentFor(shown, mention));
     },
     attachFile: (file) => attachFile(view.shown, file),
-    attachUris: ({ uris }) =>
-      attachUris(
-        view.shown,
-        uris.map((uri) => vscode.Uri.parse(uri)),
-      ),
+    attachUris: ({ uris }) => attachUris(view.shown, uris),
     async openFinding({ seq }) {
       const { path, line } = await findingNow({ open: view.shown, seq });
       await openFile(editors, view.shown, path, line);

@@ -29,15 +29,17 @@ export function bufferState(
   return { kind: 'file', bytes, mode: modeOf(saved) };
 }
 
+export function hasUnsavedChanges(path: string): Problem {
+  return new Problem(`Nothing was written: ${path} has unsaved changes. Save or close it first.`);
+}
+
 /** Edits an unsaved buffer as one undo step. Saving would write typing that nobody reviewed. */
 export async function editBuffer(
   document: vscode.TextDocument,
   { path, base, next }: Change,
 ): Promise<void> {
   const shared = next.kind === 'file' ? sharedText([base, next], document.encoding) : undefined;
-  if (!shared) {
-    throw new Problem(`Nothing was written: ${path} has unsaved changes. Save or close it first.`);
-  }
+  if (!shared) throw hasUnsavedChanges(path);
   const [before = [], after = []] = shared.texts.map((text) => splitLines(toLf(text)));
   if (toLf(document.getText()) !== before.join('')) throw new Overtaken();
 

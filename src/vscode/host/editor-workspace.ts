@@ -15,7 +15,7 @@ import {
   type Stat,
   type Workspace,
 } from '../../workspace/workspace';
-import { bufferState, editBuffer, writeUnderDocument } from './buffers';
+import { bufferState, editBuffer, hasUnsavedChanges, writeUnderDocument } from './buffers';
 
 export interface EditorRoot extends Root {
   uri: vscode.Uri;
@@ -30,6 +30,7 @@ function noteSaved(...uris: vscode.Uri[]): void {
 }
 vscode.workspace.onWillSaveTextDocument(({ document }) => noteSaved(document.uri));
 vscode.workspace.onDidSaveTextDocument(({ uri }) => noteSaved(uri));
+vscode.workspace.onDidSaveNotebookDocument(({ uri }) => noteSaved(uri));
 vscode.workspace.onDidCreateFiles(({ files }) => noteSaved(...files));
 vscode.workspace.onDidDeleteFiles(({ files }) => noteSaved(...files));
 vscode.workspace.onDidRenameFiles(({ files }) =>
@@ -113,7 +114,10 @@ export class EditorWorkspace implements Workspace {
     return document?.isDirty ? bufferState(document, saved, path) : saved;
   }
 
-  write(change: Change): Promise<void> {
+  async write(change: Change): Promise<void> {
+    // The editor does not tell the bytes of an unsaved notebook, and its next save would undo the write.
+    if (this.unsavedAmong(vscode.workspace.notebookDocuments).includes(change.path))
+      throw hasUnsavedChanges(change.path);
     const document = this.documentOf(change.path);
     if (document?.isDirty) return editBuffer(document, change);
     const write = (): Promise<void> => this.writeSaved(change);
@@ -121,8 +125,8 @@ export class EditorWorkspace implements Workspace {
   }
 
   unsaved(): string[] {
-    const dirty = vscode.workspace.textDocuments.filter((document) => document.isDirty);
-    return dirty.flatMap(({ uri }) => this.pathOf(uri) ?? []);
+    const { textDocuments, notebookDocuments } = vscode.workspace;
+    return this.unsavedAmong([...textDocuments, ...notebookDocuments]);
   }
 
   savedSince(time: number): string[] {
@@ -147,6 +151,12 @@ export class EditorWorkspace implements Workspace {
       textDocuments.find(({ uri, isDirty }) => isDirty && this.pathOf(uri) === path) ??
       textDocuments.find(({ uri }) => uri.toString() === own)
     );
+  }
+
+  private unsavedAmong(
+    documents: readonly Pick<vscode.TextDocument, 'uri' | 'isDirty'>[],
+  ): string[] {
+    return documents.flatMap(({ uri, isDirty }) => (isDirty && this.pathOf(uri)) || []);
   }
 
   private async readSaved(path: string): Promise<FileState> {

@@ -6,6 +6,9 @@ export const SIDES_SCHEME = 'redline-proposal';
 /** Old and new lines in one document. */
 export const INLINE_SCHEME = 'redline-review';
 
+/** The editor would open anything named like a notebook as one, and these documents hold cells. */
+const AS_TEXT = ' (cells).py';
+
 export interface ReviewAddress {
   /** Of the review. */
   key: string;
@@ -18,12 +21,20 @@ export function reviewUri({ key, path, side }: ReviewAddress): vscode.Uri {
   const scheme = side === 'inline' ? INLINE_SCHEME : SIDES_SCHEME;
   // A tab is named by the last part, which keeps the ending for the sake of its language.
   const title = side === 'inline' ? `/Proposal: ${posix.basename(path)}` : '';
-  return vscode.Uri.from({ scheme, authority: side, path: `/${path}${title}`, query: key });
+  return vscode.Uri.from({
+    scheme,
+    authority: side,
+    path: `/${path}${title}`.replace(/\.ipynb$/, `$&${AS_TEXT}`),
+    query: key,
+  });
 }
 
 export function addressOf(uri: vscode.Uri | undefined): ReviewAddress | undefined {
   if (uri?.scheme !== SIDES_SCHEME && uri?.scheme !== INLINE_SCHEME) return undefined;
-  const path = uri.scheme === INLINE_SCHEME ? posix.dirname(uri.path) : uri.path;
+  const path =
+    uri.scheme === INLINE_SCHEME
+      ? posix.dirname(uri.path)
+      : uri.path.replace(`.ipynb${AS_TEXT}`, '.ipynb');
   return { key: uri.query, path: path.slice(1), side: uri.authority as ReviewAddress['side'] };
 }
 

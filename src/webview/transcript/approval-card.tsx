@@ -13,6 +13,7 @@ const QUESTIONS = {
   command: 'Run this command?',
   tool: 'Call this tool?',
   server: 'Start this MCP server?',
+  site: 'Fetch this page?',
 };
 
 function Always({ id, suggested }: { id: string; suggested: string[] }): JSX.Element {
@@ -87,7 +88,21 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
           onEnter={() => reason.trim() && answer(false)}
         />
       </Answers>
-      {allowRules && <Always id={id} suggested={allowRules} />}
+      {allowRules && kind !== 'site' && <Always id={id} suggested={allowRules} />}
+      {allowRules && kind === 'site' && (
+        <div class="always">
+          <LinkButton
+            label="Always allow this host in this workspace"
+            onClick={() =>
+              post('answer', {
+                id,
+                approved: true,
+                always: { rules: allowRules, scope: 'workspace' },
+              })
+            }
+          />
+        </div>
+      )}
     </>
   );
 }
