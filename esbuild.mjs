@@ -20,6 +20,7 @@ const commonJs = {
     extension: 'src/vscode/launch.ts',
     editor: 'src/vscode/extension.ts',
     cli: 'src/cli/main.ts',
+    'lazy/acp': 'src/util/lazy/acp.ts',
     'lazy/addresses': 'src/util/lazy/addresses.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',

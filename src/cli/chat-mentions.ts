@@ -1,29 +1,23 @@
 import type { Attachment } from '../chat/attachment';
-import { Boundary } from '../policy/boundary';
 import {
   attachmentOf,
   fitted,
   listFiles,
-  mentionableFiles,
   mentionNamed,
+  reachOf,
   typedNames,
 } from '../session/mentions';
 import { resourceOffers } from '../session/server-offers';
 import type { Session } from '../session/session';
-import type { Files } from '../tools/files';
 import { messageOf } from '../util/errors';
 import { stderr } from './terminal';
-
-async function filesOf({ host }: Session): Promise<Files> {
-  return mentionableFiles(host.workspace, await Boundary.load(host.workspace, true));
-}
 
 /** What a message's `@` words attach. The user is told of each. */
 export async function attachmentsIn(text: string, session: Session): Promise<Attachment[]> {
   const attachments: Attachment[] = [];
   for (const name of typedNames(text)) {
     try {
-      const reach = { files: await filesOf(session), host: session.host };
+      const reach = await reachOf(session.host);
       const mention = await mentionNamed(reach, name);
       const attachment =
         mention && fitted(await attachmentOf(reach, mention), session.window?.size);
@@ -41,7 +35,7 @@ export async function attachmentsIn(text: string, session: Session): Promise<Att
 
 /** The next folder or file of each path that starts so. Failing that, the paths that hold it. */
 export async function completeMention(typed: string, session: Session): Promise<string[]> {
-  const files = await filesOf(session);
+  const { files } = await reachOf(session.host);
   const resources = (await resourceOffers(session.host, typed)).filter(({ name }) =>
     name.startsWith(typed),
   );

@@ -127,6 +127,11 @@ export function createProgram(finish: (status: number) => void): Command {
     .description('test a model server, and say what to change')
     .action(async (flags) => finish(await (await import('./inspect')).diagnoseServer(flags)));
 
+  withAgentFlags(program.command('acp'))
+    .description('serve another editor, such as Zed, by the Agent Client Protocol')
+    .option(...DRAFT)
+    .action(async (flags) => finish(await (await import('./acp/command')).serve(flags)));
+
   const mcp = program.command('mcp').description('list MCP servers, and sign in to them');
   const mcpCommand = (usage: string, description: string): Command =>
     withRootFlag(mcp.command(usage).description(description))

@@ -28,6 +28,8 @@ import { nodeServers, type ServerOptions } from './node-servers';
 
 export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions>, ServerOptions {
   root?: string;
+  /** In place of the plain folder at `root`. */
+  workspace?: DiskWorkspace;
   baseUrl?: string;
   model?: string;
   apiKey?: string;
@@ -83,7 +85,7 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
       `"${options.encoding}" is not an encoding. Use a name such as gbk or windows-1251.`,
     );
   }
-  const workspace = new DiskWorkspace(options.root ?? '.', options.encoding);
+  const workspace = options.workspace ?? new DiskWorkspace(options.root ?? '.', options.encoding);
   const home = options.home ?? defaultHome();
   traceTo(errorFileIn(home));
   let checks: Promise<ChosenChecks> | undefined;

@@ -1,6 +1,6 @@
 import { Changeset } from '../changes/changeset';
 import type { Attachment, Mention } from '../chat/attachment';
-import type { Boundary } from '../policy/boundary';
+import { Boundary } from '../policy/boundary';
 import { gitDiff } from '../project/git-diff';
 import { bareLines } from '../text/lines';
 import { Files } from '../tools/files';
@@ -77,6 +77,11 @@ async function pageAttachment(host: Host, address: string): Promise<Attachment> 
 export interface Reach {
   files: Files;
   host: Host;
+}
+
+export async function reachOf(host: Host): Promise<Reach> {
+  const boundary = await Boundary.load(host.workspace, host.settings().trusted);
+  return { files: mentionableFiles(host.workspace, boundary), host };
 }
 
 /** The editor's problems are not the core's to read. */

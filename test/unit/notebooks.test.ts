@@ -95,6 +95,7 @@ describe('a notebook', () => {
       read('broken.ipynb'),
       write('broken.ipynb', '# %% [code]\nx = 1\n'),
       edit('broken.ipynb', '[}', '[]}'),
+      read('empty.ipynb'),
       edit('empty.ipynb', '', 'x = 1\n'),
     );
     const sources = (path) => JSON.parse(rig.project.text(path)).cells.map(({ source }) => source);

@@ -2,6 +2,7 @@ import { requireAsset } from '../assets';
 import { Bundle } from './bundle';
 
 interface Libraries {
+  acp: typeof import('./acp');
   addresses: typeof import('./addresses');
   anthropic: typeof import('./anthropic');
   charsets: typeof import('./charsets');

@@ -5,7 +5,7 @@ import {
   fitted,
   mentionableFiles,
   mentionNamed,
-  type Reach,
+  reachOf,
   typedNames,
 } from '../../session/mentions';
 import { findLine } from '../../text/find-line';
@@ -22,12 +22,8 @@ export async function filesOf({ workspace }: EditorHost): Promise<Files> {
   return mentionableFiles(workspace, await workspace.boundary());
 }
 
-async function reachOf({ host, session }: OpenChat): Promise<Reach> {
-  return { files: await filesOf(host), host: session.host };
-}
-
 async function contentOf(open: OpenChat, mention: Mention): Promise<Attachment> {
-  const reach = await reachOf(open);
+  const reach = await reachOf(open.session.host);
   if (mention.kind === 'problems') {
     const problems = problemsIn(open.host.workspace, vscode.DiagnosticSeverity.Warning).filter(
       (problem) => !reach.files.boundary.isHidden(problem.path),
@@ -77,7 +73,7 @@ export async function attachmentsToSend(
   for (const name of typedNames(text)) {
     try {
       const mention =
-        (await mentionNamed(await reachOf(open), name)) ??
+        (await mentionNamed(await reachOf(open.session.host), name)) ??
         (name === 'problems' ? { kind: 'problems' as const, path: '' } : undefined);
       if (mention) attachments.push(await attachmentFor(open, mention));
     } catch (error) {

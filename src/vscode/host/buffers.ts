@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
-import { Overtaken } from '../../changes/conflict';
+import { hasUnsavedChanges, Overtaken } from '../../changes/conflict';
 import { sharedText, textOf } from '../../changes/text-of';
 import { encode, isKnownEncoding, type TextFormat, UTF8 } from '../../text/encoding';
 import { withEndingsOf } from '../../text/endings';
 import { findHunks } from '../../text/hunks';
 import { splitLines, toLf } from '../../text/lines';
 import { deferred, within } from '../../util/async';
-import { Problem } from '../../util/errors';
 import { assertSize, type Change, type FileState, modeOf } from '../../workspace/workspace';
 
 const RELOAD_WAIT_MS = 1500;
@@ -27,10 +26,6 @@ export function bufferState(
   const bytes = encode(text, format);
   assertSize(path, bytes.length);
   return { kind: 'file', bytes, mode: modeOf(saved) };
-}
-
-export function hasUnsavedChanges(path: string): Problem {
-  return new Problem(`Nothing was written: ${path} has unsaved changes. Save or close it first.`);
 }
 
 /** Edits an unsaved buffer as one undo step. Saving would write typing that nobody reviewed. */

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { hasUnsavedChanges } from '../../changes/conflict';
 import { Boundary } from '../../policy/boundary';
 import { ifMissing } from '../../util/errors';
 import { pruneEmptyFolders, readState, writeState } from '../../workspace/disk';
@@ -15,7 +16,7 @@ import {
   type Stat,
   type Workspace,
 } from '../../workspace/workspace';
-import { bufferState, editBuffer, hasUnsavedChanges, writeUnderDocument } from './buffers';
+import { bufferState, editBuffer, writeUnderDocument } from './buffers';
 
 export interface EditorRoot extends Root {
   uri: vscode.Uri;

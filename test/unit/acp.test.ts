@@ -1,0 +1,232 @@
+import assert from 'node:assert/strict';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { client, ndJsonStream } from '@agentclientprotocol/sdk';
+import { packageRoot } from '../../src/util/assets';
+import { CLI, cleanEnvironment } from '../support/cli';
+import { support, useStopping } from '../support/mcp';
+import { useRigs } from '../support/rig';
+import { isWindows, processesWith, Scratch, uniqueSeconds, until } from '../support/scratch';
+import { call, edit, read, refuse, say, shell, write } from '../support/scripted-server';
+
+const FILES = {
+  'a.txt': 'one\r\ntwo\r\n',
+  'check.js': "require('assert').match(require('fs').readFileSync('a.txt', 'utf8'), /ONE/)",
+};
+const flagsOf = (rig) => ['acp', '--base-url', rig.server.url, '--model', 'scripted'];
+
+/** The SDK's client, as an editor with buffers, on `redline acp` in a process of its own. */
+async function startEditor(rig, flags = []) {
+  const env = cleanEnvironment({ REDLINE_HOME: rig.home.dir });
+  const child = spawn(process.execPath, [CLI, ...flagsOf(rig), ...flags], {
+    env,
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const exited = once(child, 'exit');
+  const editor = {
+    updates: [],
+    questions: [],
+    buffers: new Map(),
+    sessionId: undefined,
+    answer: async (_question) => 'accept',
+    of: (kind) => editor.updates.filter(({ sessionUpdate }) => sessionUpdate === kind),
+    said: (kind = 'agent_message_chunk') =>
+      editor
+        .of(kind)
+        .map(({ content }) => content.text)
+        .join(''),
+    request: (method, params = {}) =>
+      agent.request(method, {
+        sessionId: editor.sessionId,
+        cwd: rig.project.dir,
+        mcpServers: [],
+        ...params,
+      }),
+    async prompt(...blocks) {
+      editor.sessionId ??= (await editor.request('session/new')).sessionId;
+      const prompt = blocks.map((block) =>
+        typeof block === 'string' ? { type: 'text', text: block } : block,
+      );
+      return (await editor.request('session/prompt', { prompt })).stopReason;
+    },
+    cancel: () => agent.notify('session/cancel', { sessionId: editor.sessionId }),
+    stop: () => child.stdin.end() && exited,
+  };
+  const { agent } = client({ name: 'test' })
+    .onNotification('session/update', ({ params }) => void editor.updates.push(params.update))
+    .onRequest('session/request_permission', async ({ params }) => {
+      editor.questions.push(params);
+      return { outcome: { outcome: 'selected', optionId: await editor.answer(params) } };
+    })
+    .onRequest('fs/read_text_file', ({ params: { path } }) => ({
+      content: editor.buffers.get(path) ?? readFileSync(path, 'utf8'),
+    }))
+    .onRequest(
+      'fs/write_text_file',
+      ({ params: { path, content } }) => void editor.buffers.set(path, content),
+    )
+    .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
+  const clientCapabilities = { fs: { readTextFile: true, writeTextFile: true } };
+  await agent.request('initialize', { protocolVersion: 1, clientCapabilities });
+  return editor;
+}
+
+describe('redline acp', () => {
+  const started = useStopping();
+  const startRig = useRigs();
+
+  for (const [answer, text] of [
+    ['--approve-all', 'ONE\r\ntwo\r\n'],
+    ['--deny-all', FILES['a.txt']],
+  ]) {
+    it(`serves the client acpx, with ${answer}`, async () => {
+      const rig = await startRig(FILES);
+      rig.server.script(read('a.txt'), edit('a.txt', 'one', 'ONE'), say('All done.'));
+      const agent = [process.execPath, CLI, ...flagsOf(rig), '--check', 'node check.js']
+        .map((word) => JSON.stringify(word))
+        .join(' ');
+      const acpx = join(packageRoot, 'node_modules', 'acpx', 'dist', 'cli.js');
+      const env = cleanEnvironment({ HOME: new Scratch().dir });
+      const args = [acpx, '--cwd', rig.project.dir, answer, '--agent', agent, 'exec', 'Go'];
+      const { stdout } = await promisify(execFile)(process.execPath, args, { env }).catch(
+        (failed) => failed,
+      );
+      assert.match(stdout, /All done/);
+      assert.equal(rig.project.text('a.txt'), text);
+      assert.equal(/Redline: Passed/.test(stdout), answer === '--approve-all');
+    });
+  }
+
+  it('offers an edit as a diff, writes it only after permission, and shows the verdict and the past', async () => {
+    const rig = await startRig(FILES);
+    const editor = await started(startEditor(rig, ['--check', 'node check.js']));
+    const steps = [{ text: 'Shout', status: 'done' }];
+    rig.server.script(call('plan', { steps }), read('a.txt'), edit('a.txt', 'two', 'TWO'));
+    editor.answer = async () =>
+      rig.project.text('a.txt') === FILES['a.txt'] ? 'accept' : 'reject';
+    assert.equal(await editor.prompt('Shout'), 'end_turn');
+    assert.deepEqual(editor.questions[0].toolCall.content, [
+      {
+        type: 'diff',
+        path: rig.project.path('a.txt'),
+        oldText: 'one\r\ntwo\r\n',
+        newText: 'one\r\nTWO\r\n',
+      },
+    ]);
+    assert.equal(rig.project.text('a.txt'), 'one\r\nTWO\r\n');
+    assert.deepEqual(
+      editor.of('plan')[0].entries.map(({ status }) => status),
+      ['completed'],
+    );
+    const verdict = editor.of('tool_call').at(-1);
+    assert.match(`${verdict.status} ${verdict.title}`, /^failed Redline: Failed/);
+    await editor.stop();
+
+    const again = await started(startEditor(rig));
+    const [{ sessionId, title }] = (await again.request('session/list')).sessions;
+    again.sessionId = sessionId;
+    await again.request('session/load');
+    assert.deepEqual(
+      [title, again.said('user_message_chunk'), again.said()],
+      ['Shout', 'Shout', editor.said()],
+    );
+    assert.deepEqual(again.of('tool_call'), editor.of('tool_call'));
+    await again.prompt('More');
+    assert.equal(rig.server.requests.at(-1).messages[1].content, 'Shout');
+    await assert.rejects(again.request('session/load', { sessionId: '../x' }), /no chat/);
+  });
+
+  it('reads and edits an unsaved buffer, and never calls that passed for what is on disk', async () => {
+    const rig = await startRig({ ...FILES, 'a.txt': 'ONE\r\ntwo\r\n' });
+    const editor = await started(startEditor(rig, ['--check', 'node check.js']));
+    editor.buffers.set(rig.project.path('a.txt'), 'typed\ntwo\n');
+    rig.server.script(read('a.txt'), edit('a.txt', 'two', 'TWO'));
+    await editor.prompt('Go');
+    assert.match(rig.server.results[0], /typed/);
+    assert.deepEqual(
+      [...editor.buffers.values(), rig.project.text('a.txt')],
+      ['typed\r\nTWO\r\n', 'ONE\r\ntwo\r\n'],
+    );
+    assert.match(editor.of('tool_call').at(-1).title, /^Redline: (?!Passed)/);
+  });
+
+  it('does not take a buffer that has not been reloaded for the file', async () => {
+    const rig = await startRig(FILES);
+    const editor = await started(startEditor(rig));
+    editor.buffers.set(rig.project.path('a.txt'), 'one\ntwo\n');
+    rig.server.script(read('a.txt'), edit('a.txt', 'one', 'ONE'), edit('a.txt', 'two', 'TWO'));
+    await editor.prompt('Go');
+    assert.equal(rig.project.text('a.txt'), 'ONE\r\nTWO\r\n');
+  });
+
+  it('cancels a question and a command, and names a fault of the model', async () => {
+    const rig = await startRig(FILES);
+    const editor = await started(startEditor(rig));
+    editor.answer = () => editor.cancel().then(() => new Promise(() => {}));
+    rig.server.script(write('b.txt', 'b'));
+    assert.deepEqual([await editor.prompt('Go'), rig.project.has('b.txt')], ['cancelled', false]);
+
+    const mark = uniqueSeconds();
+    editor.answer = async () => 'accept';
+    rig.server.script(
+      shell(`node -e "console.log('up' + 1); setInterval(() => {}, 1000)" ${mark}`),
+    );
+    const running = editor.prompt('Run');
+    await until(() => JSON.stringify(editor.updates).includes('up1'));
+    await editor.cancel();
+    assert.equal(await running, 'cancelled');
+    if (!isWindows) assert.deepEqual(processesWith(mark), []);
+
+    rig.server.script(refuse(401, 'Incorrect API key provided'));
+    await assert.rejects(editor.prompt('Again'), /key/);
+  });
+
+  it('keeps a draft until it is accepted, and asks with its verdict', async () => {
+    const rig = await startRig(FILES);
+    const editor = await started(startEditor(rig, ['--draft', '--check', 'node check.js']));
+    editor.answer = async () => 'keep';
+    rig.server.script(read('a.txt'), edit('a.txt', 'one', 'ONE'));
+    await editor.prompt('Go');
+    assert.match(editor.of('tool_call').at(-1).title, /^Accept the draft\? Passed/);
+    assert.equal(rig.project.text('a.txt'), FILES['a.txt']);
+    editor.answer = async () => 'accept';
+    await editor.prompt('Thanks');
+    assert.equal(rig.project.text('a.txt'), 'ONE\r\ntwo\r\n');
+  });
+
+  it("takes the editor's MCP servers, attachments and mode, but no hidden file", async () => {
+    const rig = await startRig({ ...FILES, '.env': 'KEY=hidden' });
+    const editor = await started(startEditor(rig));
+    const server = {
+      name: 's',
+      command: process.execPath,
+      args: [support('mcp-current.mjs')],
+      env: [{ name: 'A', value: 'given' }],
+    };
+    editor.sessionId = (await editor.request('session/new', { mcpServers: [server] })).sessionId;
+    await until(() => editor.of('available_commands_update').length > 0);
+    const uriOf = (path) => pathToFileURL(rig.project.path(path)).href;
+    rig.server.script(call('s__where'));
+    await editor.prompt(
+      'See',
+      { type: 'resource_link', name: 'a.txt', uri: uriOf('a.txt') },
+      { type: 'resource', resource: { uri: uriOf('.env'), text: 'KEY=hidden' } },
+    );
+    assert.match(rig.server.results[0], /"A":"given"/);
+    assert.match(
+      rig.server.requests[0].messages[1].content,
+      /^See a.txt\n\na.txt:\n```\none\r\ntwo\r\n\n```$/,
+    );
+    assert.match(editor.said(), /Not attached: .*\.env/);
+
+    await editor.request('session/set_mode', { modeId: 'read-only' });
+    rig.server.script(write('b.txt', 'b'));
+    await editor.prompt('Write');
+    assert.equal(rig.project.has('b.txt'), false);
+  });
+});
