@@ -80,7 +80,7 @@ export class McpServer {
   }
 
   start(): Promise<void> {
-    const closed = this.close();
+    const closed = this.disconnect();
     const { life } = this;
     Object.assign(this, { state: 'starting', log: '', errorLine: undefined, hasRun: false });
     this.started = closed
@@ -90,10 +90,14 @@ export class McpServer {
     return this.started;
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.signingIn?.abort();
+    return this.disconnect();
+  }
+
+  private async disconnect(): Promise<void> {
     const { connection } = this;
     this.life++;
-    this.signingIn?.abort();
     Object.assign(this, { connection: undefined, tools: [], prompts: [], resources: [] });
     await connection?.close();
   }
@@ -154,7 +158,7 @@ export class McpServer {
       'url' in config &&
       !Object.keys(config.headers).some((name) => /^authorization$/i.test(name))
     )
-      this.account = new Account(config, this.credentials.secrets);
+      this.account ??= new Account(config, this.credentials.secrets);
     const ways =
       'url' in config
         ? waysToUrl(config, this.account)
@@ -204,7 +208,7 @@ export class McpServer {
   }
 
   private async fail(error: unknown): Promise<void> {
-    const closed = this.close();
+    const closed = this.disconnect();
     const { life } = this;
     await closed;
     if (life !== this.life) return;

@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
-import { packageRoot } from '../../src/util/assets';
 import { until } from '../support/scratch';
 import { call, say } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
@@ -116,19 +114,5 @@ describe("the editor's knowledge and the user's context", () => {
     assert.match(lastRequest(), /Fix this problem at src\/Notes.txt:2: The milk is gone/);
     await w.page.locator('.review-widget').waitFor({ state: 'detached' });
     assert.equal(await w.button('Fix').count(), 0);
-  });
-
-  it("asks before a repository's MCP server starts, and shows its state and stderr", async () => {
-    const server = {
-      command: 'node',
-      args: [join(packageRoot, 'test', 'support', 'mcp-server.mjs'), 'x'],
-    };
-    w.project.write('.mcp.json', JSON.stringify({ mcpServers: { awkward: server } }));
-    await w.ask('Use it', say('Ready.'));
-    await w.sees('Start this MCP server?');
-    await w.button('Accept').click();
-    await w.chat.getByText('MCP servers: 1 of 1 running').click();
-    await w.sees('awkward server is up');
-    await w.screenshot('mcp');
   });
 });

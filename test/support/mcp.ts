@@ -75,6 +75,45 @@ export async function startPlainServer({ tools, instructions = undefined, interc
   return { origin, url: `${origin}/mcp`, stop: () => server.close().closeAllConnections() };
 }
 
+/** A server behind OAuth, whose token can be renewed once. Its sign-in page is at `pageHost`. */
+export async function startGuardedServer(pageHost = '127.0.0.1') {
+  const service = { valid: 'none', issued: 0, page: undefined };
+  const intercept = ({ request, response, body, json }) => {
+    const { pathname, searchParams: query } = new URL(request.url, server.origin);
+    switch (pathname) {
+      case '/mcp':
+        return request.headers.authorization !== `Bearer ${service.valid}` && json({}, 401);
+      case '/.well-known/oauth-authorization-server':
+        return json({
+          issuer: server.origin,
+          authorization_endpoint:
+            service.page ?? `${server.origin.replace('127.0.0.1', pageHost)}/authorize`,
+          token_endpoint: `${server.origin}/token`,
+          response_types_supported: ['code'],
+          code_challenge_methods_supported: ['S256'],
+        });
+      case '/authorize': {
+        const location = `${query.get('redirect_uri')}?code=granted&state=${query.get('state')}`;
+        return response.writeHead(302, { location }).end();
+      }
+      case '/token':
+        if (!body.includes(service.issued === 0 ? 'code=granted' : 'refresh_token=refresh-1')) {
+          return json({ error: 'invalid_grant' }, 400);
+        }
+        service.valid = `access-token-number-${++service.issued}`;
+        return json({
+          access_token: service.valid,
+          token_type: 'Bearer',
+          refresh_token: `refresh-${service.issued}`,
+        });
+      default:
+        return json({}, 404);
+    }
+  };
+  const server = await startPlainServer({ tools: [{ name: 't' }], intercept });
+  return { ...server, service };
+}
+
 /** Call inside `describe`. Stops what it is given after each test. */
 export function useStopping() {
   const started = [];

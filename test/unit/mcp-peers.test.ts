@@ -9,6 +9,7 @@ import {
   official,
   ownConfig,
   startEverything,
+  startGuardedServer,
   startOAuthExample,
   startPlainServer,
   support,
@@ -172,51 +173,24 @@ describe('MCP servers as people have them', () => {
   });
 
   it('renew a token that has run out, and open no page that is not a web page', async () => {
-    let [valid, issued, page] = ['none', 0, undefined];
-    const { origin, url } = await started(
-      startPlainServer({
-        tools: [{ name: 't' }],
-        intercept({ request, body, json }) {
-          const { pathname } = new URL(request.url, origin);
-          if (pathname === '/mcp')
-            return request.headers.authorization !== `Bearer ${valid}` && json({}, 401);
-          if (pathname === '/.well-known/oauth-authorization-server') {
-            return json({
-              issuer: origin,
-              authorization_endpoint: page ?? `${origin}/authorize`,
-              token_endpoint: `${origin}/token`,
-              response_types_supported: ['code'],
-              code_challenge_methods_supported: ['S256'],
-            });
-          }
-          if (pathname !== '/token') return json({}, 404);
-          if (issued === 2) return json({ error: 'invalid_grant' }, 400);
-          assert.match(body, issued === 0 ? /code=granted/ : /refresh_token=refresh-1/);
-          valid = `access-token-number-${++issued}`;
-          return json({
-            access_token: valid,
-            token_type: 'Bearer',
-            refresh_token: `refresh-${issued}`,
-          });
-        },
-      }),
-    );
+    const { url, service } = await started(startGuardedServer());
     const rig = await rigWith({ s: { url, auth: { CLIENT_ID: 'mine' } } });
     const [server] = await rig.host.servers.wake();
-    await server.signIn((address) => {
-      const query = new URL(address).searchParams;
-      assert.equal(query.get('client_id'), 'mine');
-      return fetch(`${query.get('redirect_uri')}?code=granted&state=${query.get('state')}`);
+    await server.signIn(async (address) => {
+      assert.equal(new URL(address).searchParams.get('client_id'), 'mine');
+      // A message meanwhile does not end the sign-in.
+      await rig.play();
+      await fetch(address);
     });
-    valid = 'none';
+    service.valid = 'none';
     assert.deepEqual(await rig.play(call('s__t', { said: 'access-token-number-2' })), [
       't {"said":"[redacted]"}',
     ]);
-    valid = 'none';
+    service.valid = 'none';
     assert.match((await rig.play(call('s__t')))[0], /sign in/);
     assert.equal(server.state, 'signed-out');
 
-    page = 'vscode://some.extension/run';
+    service.page = 'vscode://some.extension/run';
     await assert.rejects(server.signIn(assert.fail), /not a web page/);
   });
 

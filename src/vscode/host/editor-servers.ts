@@ -42,6 +42,11 @@ export function editorServers(
 }
 
 export async function signInWithBrowser(server: McpServer): Promise<void> {
-  // A `Uri` would decode the query, and break the addresses in it. A string is passed on as it is.
-  await server.signIn((url) => vscode.env.openExternal(url as unknown as vscode.Uri));
+  await server.signIn(async (url) => {
+    // In a remote window, this forwards the port that the browser comes back to.
+    const callback = new URL(url).searchParams.get('redirect_uri');
+    if (callback) await vscode.env.asExternalUri(vscode.Uri.parse(callback));
+    // A `Uri` would decode the query, and break the addresses in it. A string is passed on as it is.
+    await vscode.env.openExternal(url as unknown as vscode.Uri);
+  });
 }
