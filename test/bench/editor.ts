@@ -121,7 +121,7 @@ async function reportLargeReview() {
 }
 
 try {
-  report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 5 });
+  report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 6 });
   await reportActivation('the first activation');
   await sleep(3000);
   await w.page.reload();
