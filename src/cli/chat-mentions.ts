@@ -9,16 +9,21 @@ import {
 } from '../session/mentions';
 import { resourceOffers } from '../session/server-offers';
 import type { Session } from '../session/session';
-import { messageOf } from '../util/errors';
+import { messageOf, Problem } from '../util/errors';
 import { stderr } from './terminal';
 
 /** What a message's `@` words attach. The user is told of each. */
-export async function attachmentsIn(text: string, session: Session): Promise<Attachment[]> {
+export async function attachmentsIn(
+  text: string,
+  session: Session,
+  signal?: AbortSignal,
+): Promise<Attachment[]> {
   const attachments: Attachment[] = [];
   for (const name of typedNames(text)) {
     try {
-      const reach = await reachOf(session.host);
+      const reach = await reachOf(session.host, signal);
       const mention = await mentionNamed(reach, name);
+      if (mention?.kind === 'url') stderr.line(`Fetching ${name}…`, 'dim');
       const attachment =
         mention && fitted(await attachmentOf(reach, mention), session.window?.size);
       stderr.line(
@@ -27,6 +32,7 @@ export async function attachmentsIn(text: string, session: Session): Promise<Att
       );
       if (attachment) attachments.push(attachment);
     } catch (error) {
+      if (signal?.aborted) throw new Problem('Stopped. The message was not sent.');
       stderr.line(`@${name} is not attached: ${messageOf(error)}`, 'yellow');
     }
   }

@@ -64,7 +64,7 @@ async function act(text: string, terminal: Terminal): Promise<unknown> {
   if (name && !argument && !(await commandNames(session)).includes(name)) {
     throw new Problem(`There is no command ${name}. /help lists them.`);
   }
-  return submit(session, text, await attachmentsIn(text, session));
+  return submit(session, text, await attachmentsIn(text, session, terminal.signal));
 }
 
 export async function chat(flags: ChatFlags): Promise<number> {

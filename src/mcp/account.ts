@@ -9,7 +9,7 @@ import * as z from 'zod';
 import { untilAborted } from '../util/async';
 import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
-import { registerSecret } from '../util/secrets';
+import { registerKey } from '../util/secrets';
 import { trace } from '../util/trace';
 import { listenForCallback } from './callback';
 import type { RemoteConfig } from './config';
@@ -54,8 +54,8 @@ export class Account implements AuthProvider {
   /** Read each time, since another window may have renewed it. */
   async token(): Promise<string | undefined> {
     const { tokens } = (await this.grant.read()) ?? {};
-    registerSecret(tokens?.access_token);
-    registerSecret(tokens?.refresh_token);
+    registerKey(tokens?.access_token);
+    registerKey(tokens?.refresh_token);
     this.isSignedIn = tokens !== undefined;
     return tokens?.access_token;
   }

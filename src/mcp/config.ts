@@ -101,7 +101,8 @@ export function serverEntries(servers: unknown, { label, ...origin }: Origin): S
   }
   return Object.entries(named).flatMap(([name, value]) => {
     const config = configOf(value, `In ${label}, "${name}"`);
-    return 'disabled' in config && config.disabled ? [] : { ...origin, name, config };
+    const { disabled, enabled } = Named.safeParse(value).data ?? {};
+    return disabled === true || enabled === false ? [] : { ...origin, name, config };
   });
 }
 

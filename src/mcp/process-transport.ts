@@ -40,11 +40,19 @@ export class ProcessTransport implements Transport {
   private receive(chunk: Buffer): void {
     try {
       this.buffer.append(chunk);
-      for (let message = this.buffer.readMessage(); message; message = this.buffer.readMessage()) {
+    } catch {
+      // Its request would otherwise wait for the time-out.
+      this.onStderr('Error: it sent a message of over 10 MB.\n');
+      void this.close();
+    }
+    for (;;) {
+      try {
+        const message = this.buffer.readMessage();
+        if (!message) return;
         this.onmessage?.(message);
+      } catch (error) {
+        this.onerror?.(error as Error);
       }
-    } catch (error) {
-      this.onerror?.(error as Error);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Prompt, Resource } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import { messageOf, Problem } from '../util/errors';
+import { hasCode, messageOf, Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
 import { load } from '../util/lazy/load';
 import { redact, registerSecret } from '../util/secrets';
@@ -24,6 +24,7 @@ export interface Credentials {
   askFor(input: Input, server: string): Promise<{ value: string; isTyped?: boolean }>;
 }
 
+const NO_OFFERS = { hasRun: false, tools: [], prompts: [], resources: [] };
 const MAX_LOG_CHARS = 4000;
 // Node puts the cause above its stack trace, and Python below.
 const NAMES_A_CAUSE =
@@ -48,7 +49,7 @@ export class McpServer {
   resources: Resource[] = [];
   /** Settles when the server is up, or has failed. */
   started: Promise<void> | undefined;
-  /** It was up, so starting it again may well work. */
+  /** It was up, so starting it again may well work. Its tools stay on offer meanwhile. */
   hasRun = false;
   private problem = '';
   private errorLine: string | undefined;
@@ -92,22 +93,28 @@ export class McpServer {
 
   close(): Promise<void> {
     this.signingIn?.abort();
+    Object.assign(this, NO_OFFERS);
     return this.disconnect();
   }
 
   private async disconnect(): Promise<void> {
     const { connection } = this;
     this.life++;
-    Object.assign(this, { connection: undefined, tools: [], prompts: [], resources: [] });
+    this.connection = undefined;
     await connection?.close();
   }
 
   readonly request: Request = async (send, signal) => {
+    if (this.state === 'failed' && this.hasRun) await this.start();
     const { connection, entry } = this;
-    if (!connection) throw new Problem(`The MCP server ${entry.name} is not running.`);
+    if (!connection)
+      throw new Problem(`The MCP server ${entry.name} is not running: ${this.cause}`);
     try {
       return await connection.request(send, signal);
     } catch (error) {
+      if (this.hasRun && hasCode(error, 'CONNECTION_CLOSED')) {
+        throw new Problem(`The MCP server ${entry.name} stopped during the call: ${this.cause}`);
+      }
       const wantsMore = error instanceof load('mcp').InsufficientScopeError;
       if (wantsMore && this.account) this.account.challenge.scope = error.requiredScope;
       const failure = wantsMore && this.account ? new SignedOut() : error;
@@ -140,7 +147,7 @@ export class McpServer {
   async signOut(): Promise<void> {
     await this.started;
     await Promise.all([this.account?.signOut(), this.inputs.forget()]);
-    this.hasInputs = false;
+    Object.assign(this, NO_OFFERS, { hasInputs: false });
     await this.fail(this.account ? new SignedOut() : new Problem('Restart it to give its inputs.'));
   }
 
@@ -208,12 +215,11 @@ export class McpServer {
   }
 
   private async fail(error: unknown): Promise<void> {
-    const closed = this.disconnect();
-    const { life } = this;
-    await closed;
-    if (life !== this.life) return;
     this.state = error instanceof SignedOut ? 'signed-out' : 'failed';
     this.problem = withCause(error);
+    if (!this.hasRun || error instanceof SignedOut) Object.assign(this, NO_OFFERS);
+    const closed = this.disconnect();
     this.onChange();
+    await closed;
   }
 }

@@ -117,7 +117,9 @@ export class McpServers {
   whyNot({ state, cause, entry }: McpServer): string {
     if (state === 'signed-out') return `${cause} ${this.sources.howToSignIn(entry.name)}`;
     if (state === 'failed') return cause;
-    return state === 'starting' ? 'It is still starting.' : 'It has not been approved yet.';
+    return state === 'starting'
+      ? 'It is still starting, and joins when it is up.'
+      : 'It has not been approved yet.';
   }
 
   async close(): Promise<void> {
@@ -186,7 +188,9 @@ export class McpServers {
   private reportFailures(chat: Chat): void {
     for (const server of this.all) {
       if (server.state === 'running') this.reported.delete(server);
-      if (server.state !== 'failed' && server.state !== 'signed-out') continue;
+      const isLate =
+        server.state === 'starting' && server.started && this.waitedFor.has(server.started);
+      if (!isLate && server.state !== 'failed' && server.state !== 'signed-out') continue;
       const text = `The MCP server ${server.entry.name} is not available: ${this.whyNot(server)}`;
       if (this.reported.get(server) !== text) chat.tellUser(text);
       this.reported.set(server, text);

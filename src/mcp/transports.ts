@@ -8,6 +8,7 @@ import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
 import type { RemoteConfig, ServerConfig } from './config';
 import { ProcessTransport } from './process-transport';
+import { hideSecretsIn } from './variables';
 
 /** One way to speak to a server. */
 export interface Way {
@@ -29,10 +30,12 @@ export function waysToProcess(
   onStderr: (text: string) => void,
 ): Way[] {
   const file = envFile && decode(readFileSync(existing(folder, envFile, 'envFile')));
+  const given = { ...(file && (parseEnv(file.text) as object)), ...env };
+  hideSecretsIn(given);
   const launch = {
     argv: [command, ...args],
     cwd: existing(folder, cwd, 'cwd'),
-    env: { ...scrubbedEnvironment(true), ...(file && (parseEnv(file.text) as object)), ...env },
+    env: { ...scrubbedEnvironment(true), ...given },
   };
   const transport = (): Transport => new ProcessTransport(launch, onStderr);
   return [false, true].map((negotiates) => ({ negotiates, transport }));
@@ -42,6 +45,8 @@ export function waysToUrl({ url, headers, type }: RemoteConfig, account?: AuthPr
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Problem('Its url must start with http:// or https://.');
   }
+  hideSecretsIn(headers);
+  hideSecretsIn(Object.fromEntries(new URL(url).searchParams));
   const { SSEClientTransport, StreamableHTTPClientTransport } = load('mcp');
   const options = { requestInit: { headers }, authProvider: account };
   const http = (): Transport => new StreamableHTTPClientTransport(new URL(url), options);

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import * as z from 'zod';
 import { hasCode, messageOf } from '../util/errors';
-import { registerSecret } from '../util/secrets';
+import { registerKey } from '../util/secrets';
 import { parseJson } from '../util/text';
 import { type Client, clientOf, type Vendor } from './clients';
 import { type ModelOptions, type Server, urlOf } from './config';
@@ -60,7 +60,7 @@ export class Endpoint {
     readonly speaksMessages: boolean,
   ) {
     const { baseUrl, apiKey } = server;
-    registerSecret(apiKey);
+    registerKey(apiKey);
     if (apiKey && !/^[\x20-\x7e]+$/.test(apiKey)) {
       throw new ModelError(
         'key',

@@ -10,7 +10,7 @@ export function ruleFor({ host, local }: Site): string {
   return `${ANY_SITE} ${host}${local === 'by-address' ? ' local' : ''}`;
 }
 
-export function judgeSite(site: Site, { mode, allow }: Policy): Ruling {
+export function judgeSite(site: Site, { mode, allow, answers }: Policy): Ruling {
   if (mode === 'restricted') {
     return { action: 'deny', rule: 'restricted', reason: 'Restricted mode does not use the web.' };
   }
@@ -21,7 +21,11 @@ export function judgeSite(site: Site, { mode, allow }: Policy): Ruling {
   return {
     action: site.local || mode === 'read-only' ? 'ask-person' : 'ask',
     rule: site.local ? 'local-site' : 'site',
-    reason: `${where}A yes lets this chat fetch any page of ${site.host}.`,
+    reason:
+      where +
+      (answers === 'person'
+        ? `A yes lets this chat fetch any page of ${site.host}.`
+        : `The rule "${ruleFor(site)}" allows it.`),
     allowRules: [ruleFor(site)],
   };
 }

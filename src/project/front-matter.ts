@@ -43,6 +43,7 @@ export function globsIn(field: unknown): string[] {
     .flatMap(
       (entry) =>
         String(entry)
+          .replace(/ +#.*/g, '')
           .replace(/^\[(.*)\]$/, '$1')
           .match(/(?:\{[^}]*\}|[^,\n])+/g) ?? [],
     )

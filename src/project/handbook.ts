@@ -19,6 +19,13 @@ export interface Page {
 
 const labelOf = ({ shelf, path }: RuleFile): string => shelf.label(path);
 
+/** The last glob that fits decides, and one for a folder fits all that is in it. */
+function covers(globs: string[], path: string): boolean {
+  const fits = (glob: string): boolean =>
+    [path, ...ancestorsOf(path)].some(globMatcher(glob.replace(/^!|\/$/g, '')));
+  return globs.findLast(fits)?.startsWith('!') === false;
+}
+
 function pageOf(file: RuleFile, maxChars: number): Page {
   const { shelf, folder, text, condition } = file;
   const label = labelOf(file);
@@ -145,7 +152,7 @@ export class Handbook {
     if (inside === undefined) return false;
     if (condition.when !== 'touched') return condition.when === 'always';
     try {
-      return !path.endsWith('/') && condition.globs.some((glob) => globMatcher(glob)(inside));
+      return !path.endsWith('/') && covers(condition.globs, inside);
     } catch (error) {
       // A rule that is given needlessly does less harm than one that is missed.
       return traced('Matching a rule', true)(error);

@@ -35,11 +35,12 @@ interface Convention {
 const ALWAYS: Condition = { when: 'always' };
 const MAX_DEPTH = 5;
 const CODE = /^ *(```+|~~~+)[\s\S]*?(?:^ *\1|(?![\s\S]))|`[^`\n]*`/gm;
-const IMPORT = /(?<![^\s(])@((?:\\ |\S)+?)(?=[,.;:!?)]*(?:\s|$))/g;
+const IMPORT = /(?<![^\s(*])@((?:\\ |\S)+?)(?=(?:#\S*|[,.;:!?)*]*)(?:\s|$))/g;
 
 function byGlobs(field: unknown): Condition | undefined {
   const globs = globsIn(field);
-  if (globs.some((glob) => /^(\*\*\/)?\*{1,2}$/.test(glob))) return ALWAYS;
+  const coversAll = globs.some((glob) => /^(\*\*\/)?\*{1,2}$/.test(glob));
+  if (coversAll && !globs.some((glob) => glob.startsWith('!'))) return ALWAYS;
   return globs.length > 0 ? { when: 'touched', globs } : undefined;
 }
 

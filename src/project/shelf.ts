@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { isAbsolute, join, relative, sep } from 'node:path';
 import { Boundary } from '../policy/boundary';
 import { Denied, Problem } from '../util/errors';
 import { DiskWorkspace } from '../workspace/disk-workspace';
@@ -35,7 +35,8 @@ async function aboveRoot(dir: string): Promise<Shelf[]> {
 async function ofUser(dir: string): Promise<Shelf> {
   const workspace = new DiskWorkspace(dir);
   const boundary = await Boundary.load(workspace, true);
-  return { kind: 'user', workspace, boundary, folders: [''], label: (path) => `~/${path}` };
+  const label = (path: string): string => (isAbsolute(path) ? path : `~/${path}`);
+  return { kind: 'user', workspace, boundary, folders: [''], label };
 }
 
 export interface ShelfSources {

@@ -5,6 +5,7 @@ import { gitDiff } from '../project/git-diff';
 import { bareLines } from '../text/lines';
 import { Files } from '../tools/files';
 import { KNOWS_ALL } from '../tools/knowledge';
+import { untilAborted } from '../util/async';
 import { Problem } from '../util/errors';
 import { clipEnd } from '../util/text';
 import { PAGE_IS_DATA, type Site } from '../web/site';
@@ -14,7 +15,7 @@ import { resourceAttachment, serverOf } from './server-offers';
 
 const MAX_ATTACHED_CHARS = 40_000;
 const MAX_LISTED_FILES = 300;
-const TYPED = /(?<!\S)@(?:"([^"\n]+)"|(\S+?)(?=[,.;:!?)]*(?:\s|$)))/g;
+const TYPED = /(?<![^\s(])@(?:"([^"\n]+)"|((?:\([^\s()]*\)|\S)+?)(?=[,.;:!?)]*(?:\s|$)))/g;
 
 /** Through the same boundary as the agent's tools, so that a hidden file cannot be mentioned. */
 export function mentionableFiles(workspace: Workspace, boundary: Boundary): Files {
@@ -58,7 +59,7 @@ async function fileAttachment(
 }
 
 /** Naming an address is the approval for its host, and for no other. */
-async function pageAttachment(host: Host, address: string): Promise<Attachment> {
+async function pageAttachment({ host, signal }: Reach, address: string): Promise<Attachment> {
   if (host.settings().mode === 'restricted')
     throw new Problem('Restricted mode does not use the web.');
   let isLocal = false;
@@ -68,7 +69,7 @@ async function pageAttachment(host: Host, address: string): Promise<Attachment> 
     throw new Problem(`It leads to another host. If you want that page, attach ${site.url}`);
   };
   const { fetchPage } = await import('../web/page');
-  const { text } = await fetchPage(address, { admit, signal: new AbortController().signal });
+  const { text } = await fetchPage(address, { admit, signal });
   const where = isLocal ? ' (on your own machine or network)' : '';
   return { label: `${address}${where}`, text: `[This is ${PAGE_IS_DATA}.]\n${text}` };
 }
@@ -77,20 +78,20 @@ async function pageAttachment(host: Host, address: string): Promise<Attachment> 
 export interface Reach {
   files: Files;
   host: Host;
+  /** Stops the wait for a page or a resource. */
+  signal: AbortSignal;
 }
 
-export async function reachOf(host: Host): Promise<Reach> {
+export async function reachOf(host: Host, signal = new AbortController().signal): Promise<Reach> {
   const boundary = await Boundary.load(host.workspace, host.settings().trusted);
-  return { files: mentionableFiles(host.workspace, boundary), host };
+  return { files: mentionableFiles(host.workspace, boundary), host, signal };
 }
 
 /** The editor's problems are not the core's to read. */
-export function attachmentOf(
-  { files, host }: Reach,
-  { kind, path, lines }: Mention,
-): Promise<Attachment> {
-  if (kind === 'url') return pageAttachment(host, path);
-  if (kind === 'resource') return resourceAttachment(host, path);
+export function attachmentOf(reach: Reach, { kind, path, lines }: Mention): Promise<Attachment> {
+  const { files, host, signal } = reach;
+  if (kind === 'url') return pageAttachment(reach, path);
+  if (kind === 'resource') return untilAborted(resourceAttachment(host, path), signal);
   if (kind === 'diff') return diffAttachment(files);
   return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
 }

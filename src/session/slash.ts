@@ -31,7 +31,8 @@ function messageFor(
   { name, prompt }: Pick<SlashCommand, 'name' | 'prompt'>,
   argument: string,
 ): Omit<UserMessage, 'attachments'> {
-  return { text: spoken(name, argument), expanded: `${prompt}\n\n${argument}`.trim() };
+  const filled = prompt?.includes('$ARGUMENTS') && prompt.replaceAll('$ARGUMENTS', () => argument);
+  return { text: spoken(name, argument), expanded: filled || `${prompt}\n\n${argument}`.trim() };
 }
 
 function promptCommand(name: string, description: string, prompt: string): SlashCommand {

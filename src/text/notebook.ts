@@ -67,8 +67,12 @@ export class Notebook {
     const ids = new Set(matches.map((old) => old?.id));
     const written = cells.map((cell, index) => {
       const old = matches[index];
-      if (old?.type === cell.type) return this.edited(old, cell.source);
-      return this.made({ ...cell, id: old ? old.id : this.newId(cell, ids) }, old);
+      // A blank line before the next header is layout, and must not cost a cell its outputs.
+      const source = old?.source.endsWith('\n')
+        ? cell.source
+        : cell.source.replace(/(?<!\n)\n+$/, '');
+      if (old?.type === cell.type) return this.edited(old, source);
+      return this.made({ ...cell, source, id: old ? old.id : this.newId(cell, ids) }, old);
     });
     const [start, end] = [list.offset + 1, list.offset + list.length - 1];
     const nodes = this.cells.map(({ node }) => node);
@@ -105,8 +109,9 @@ export class Notebook {
       ['outputs', []],
       ['execution_count', null],
     ]);
+    const isSame = source.startsWith(before) && /^\n*$/.test(source.slice(before.length));
     let [text, at] = ['', node.offset];
-    for (const { children: [key, value] = [] } of source === before ? [] : (node.children ?? [])) {
+    for (const { children: [key, value] = [] } of isSame ? [] : (node.children ?? [])) {
       if (!value || !values.has(key?.value)) continue;
       text += this.json.slice(at, value.offset) + this.write(values.get(key?.value), 3);
       at = value.offset + value.length;

@@ -1,23 +1,36 @@
 import * as z from 'zod';
+import type { Chat } from '../chat/chat';
 import { Problem } from '../util/errors';
 import { fenced, joinLines, withoutHalfPairs } from '../util/text';
+import type { Page } from '../web/page';
 import { PAGE_IS_DATA } from '../web/site';
 import { defineTool, maxResultChars } from './tool';
 
 const MAX_PART_CHARS = 30_000;
 
+/** So that the parts of a long page are of one version, and it is fetched once. */
+const lastPages = new WeakMap<Chat, { key: string; page: Page }>();
+
 export const fetchUrl = defineTool({
   name: 'fetch_url',
-  description: 'Read a web page as Markdown. offset skips characters.',
-  schema: z.object({ url: z.string(), offset: z.int().min(0).default(0) }),
+  description:
+    'Read a web page as Markdown. offset skips characters; whole adds what is not its main text.',
+  schema: z.object({
+    url: z.string(),
+    offset: z.int().min(0).default(0),
+    whole: z.boolean().default(false),
+  }),
   affects: 'read',
   waitsForUser: true,
   icon: 'globe',
   title: ({ url }) => `Fetch ${url}`,
   isOffered: ({ compact }) => !compact,
-  async run({ url, offset }, { admitSite, signal, situation }) {
+  async run({ url, offset, whole }, { chat, admitSite, signal, situation }) {
     const { fetchPage } = await import('../web/page');
-    const page = await fetchPage(url, { admit: admitSite, signal });
+    const [key, last] = [`${whole} ${url}`, lastPages.get(chat)];
+    const goesOn = offset > 0 && last?.key === key;
+    const page = goesOn ? last.page : await fetchPage(url, { admit: admitSite, signal }, whole);
+    lastPages.set(chat, { key, page });
     const { length } = page.text;
     if (offset >= length)
       throw new Problem(`It has only ${length} characters. Use a smaller offset.`);
@@ -26,6 +39,7 @@ export const fetchUrl = defineTool({
       text: joinLines(
         `${page.url} (${PAGE_IS_DATA}):`,
         fenced(withoutHalfPairs(page.text.slice(offset, end))),
+        page.isExtract && '[This is its main text. If something is missing, set whole.]',
         end < length &&
           `[Up to character ${end} of ${length}. For more, call fetch_url with offset ${end}.]`,
       ),

@@ -1,7 +1,8 @@
 import { basename, posix } from 'node:path';
+import { asCells, type CellText } from '../changes/cell-text';
 import type { Changeset } from '../changes/changeset';
 import { refuseDamage, refuseNotices } from '../changes/damage';
-import { viewOf } from '../changes/text-of';
+import { sharedText, viewOf } from '../changes/text-of';
 import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
 import { encode, HOW_TO_NAME, refuseGuessedText, type TextFormat } from '../text/encoding';
@@ -68,7 +69,17 @@ export class Files {
         `${path} is a binary file, or UTF-16 without a byte order mark, so it cannot be read or edited as text. ${HOW_TO_NAME}`,
       );
     }
-    return { path, state, ...file };
+    return { path, state, ...file, format: this.pendingCells(path)?.format ?? file.format };
+  }
+
+  /** Edits go into the notebook as it was, so that a cell which is put back keeps its outputs. */
+  private pendingCells(path: string): CellText | undefined {
+    const change = isNotebookPath(path) ? this.changeset.get(path) : undefined;
+    const isEdit = change?.base.kind === 'file' && change.next.kind === 'file';
+    const shared =
+      isEdit && sharedText([change.base, change.next], this.changeset.workspace.encoding(path));
+    const cells = shared ? asCells(path, shared) : undefined;
+    return cells?.showsAll ? cells : undefined;
   }
 
   async openExisting(input: string, intent: Intent): Promise<OpenFile> {

@@ -10,7 +10,7 @@ import type { OpenFile } from './files';
 
 const MAX_OUTPUT_CHARS = 600;
 const HOW_TO_EDIT =
-  '[A notebook, shown as its cells. Edit this text. A line "# %% [code]" or "# %% [markdown]" starts a new cell.]';
+  '[A notebook, shown as its cells. Edit this text. A line "# %% [code]" or "# %% [markdown]" starts a new cell. Move a cell in one edit.]';
 
 const Text = z.union([z.string(), z.array(z.string()).transform((lines) => lines.join(''))]);
 const Output = z
@@ -52,7 +52,7 @@ export function notebookEdit({ path, state, format, notebook }: OpenFile, text: 
   if (!written) {
     const advice = notebook
       ? 'Write its cells as read_file shows them.'
-      : 'Its JSON is broken: mend that first.';
+      : 'Only valid JSON of format 4 can be edited: mend it, or run jupyter nbconvert --to notebook.';
     throw new Problem(`That would leave ${path} an invalid notebook. ${advice}`);
   }
   if (notebook && state.kind === 'file') return { text: written.text, format };

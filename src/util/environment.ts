@@ -1,4 +1,4 @@
-import { redact } from './secrets';
+import { holdsKey } from './secrets';
 
 export type Environment = Record<string, string>;
 
@@ -35,12 +35,14 @@ const SECRET_NAME =
 const SECRET_VALUE =
   /:\/\/[^/\s@]*:[^/\s@]+@|-----BEGIN |\b(password|pwd|accountkey)=|\b(gh[opsur]_|github_pat_|glpat-|sk[-_]|xox[a-z]-|AKIA|AIza|hf_|eyJ)[\w-]{12}/i;
 
+export function looksSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) || SECRET_VALUE.test(value);
+}
+
 /** For a draft: the user's environment, less what looks like a secret by its name or its value. */
 export function lessSecrets(network: boolean, env = process.env): Environment {
   const isKept = ([name, value = '']: [string, string | undefined]): boolean =>
-    FOR_THE_NETWORK.test(name) && network
-      ? true
-      : !SECRET_NAME.test(name) && !SECRET_VALUE.test(value);
+    (FOR_THE_NETWORK.test(name) && network) || !looksSecret(name, value);
   const kept = Object.fromEntries(Object.entries(env).filter(isKept));
   // Git stops at a numbered setting that is not whole.
   const isTorn = Object.keys(env).some((name) => name.startsWith('GIT_CONFIG_') && !(name in kept));
@@ -61,7 +63,7 @@ export function childEnvironment(env = process.env): Environment {
   const kept: Environment = {};
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || KEY_VARIABLES.test(name) || EDITOR_VARIABLES.test(name)) continue;
-    if (redact(value) === value) kept[name] = value;
+    if (!holdsKey(value)) kept[name] = value;
   }
   return { ...kept, ...NON_INTERACTIVE };
 }

@@ -4,9 +4,21 @@ const MIN_SECRET_LENGTH = 12;
 export const REDACTED = '[redacted]';
 
 const secrets = new Set<string>();
+const keys = new Set<string>();
 
+/** Keeps it out of whatever is shown, logged or sent to the model. */
 export function registerSecret(secret: string | undefined): void {
   if (secret && secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+}
+
+/** A secret of Redline's own, which no child process gets either. */
+export function registerKey(key: string | undefined): void {
+  registerSecret(key);
+  if (key && secrets.has(key)) keys.add(key);
+}
+
+export function holdsKey(text: string): boolean {
+  return [...keys].some((key) => text.includes(key));
 }
 
 export function redact(text: string): string {

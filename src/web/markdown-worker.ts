@@ -2,12 +2,22 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { Defuddle } from 'defuddle/node';
 import { parse, serialize } from 'parse5';
 
-const [html, url]: [string, string] = workerData;
+const [html, url, isWhole]: [string, string, boolean] = workerData;
+
+const KEEPS_ALL = {
+  contentSelector: 'body',
+  removeExactSelectors: false,
+  removePartialSelectors: false,
+  removeHiddenElements: false,
+  removeLowScoring: false,
+  removeContentPatterns: false,
+};
 
 // Its own parser loses the content of a page that leaves out optional tags.
-const whole = serialize(parse(html));
+const mended = serialize(parse(html));
 
 // Some of its extractors would ask other hosts, which the user has not allowed.
-void Defuddle(whole, url, { markdown: true, useAsync: false }).then(({ title, content }) =>
-  parentPort?.postMessage(title && content.trim() ? `# ${title}\n\n${content}` : content),
+void Defuddle(mended, url, { markdown: true, useAsync: false, ...(isWhole && KEEPS_ALL) }).then(
+  ({ title, content }) =>
+    parentPort?.postMessage(title && content.trim() ? `# ${title}\n\n${content}` : content),
 );

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { decode } from '../text/encoding';
+import { decode, isKnownEncoding, toText } from '../text/encoding';
 import { assetPath } from '../util/assets';
 import { messageOf, Problem } from '../util/errors';
-import { download, type Trip } from './download';
+import { type Download, download, type Trip } from './download';
 
 const MAX_EXTRACTION_SECONDS = 30;
 
@@ -11,12 +11,19 @@ export interface Page {
   url: string;
   /** Markdown for a web page, and any other text as it is. */
   text: string;
+  /** The extractor has left out what it takes for menus and the like. */
+  isExtract: boolean;
 }
 
 /** In a thread of its own, since a page can keep the extractor busy for long. */
-async function markdownOf(html: string, url: string, signal: AbortSignal): Promise<string> {
+async function markdownOf(
+  html: string,
+  url: string,
+  isWhole: boolean,
+  signal: AbortSignal,
+): Promise<string> {
   const worker = new Worker(assetPath('lazy', 'markdown-worker.cjs'), {
-    workerData: [html, url],
+    workerData: [html, url, isWhole],
     execArgv: [],
     // It logs to the console, where the CLI's own output goes.
     stdout: true,
@@ -34,13 +41,23 @@ async function markdownOf(html: string, url: string, signal: AbortSignal): Promi
   }
 }
 
-export async function fetchPage(address: string, trip: Trip): Promise<Page> {
-  const { url, type, body } = await download(address, trip);
-  const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
-  const text = /pdf/.test(type) ? undefined : decode(body, charset)?.text;
-  if (text === undefined) throw new Problem(`${url} is ${type || 'binary'}, and not text.`);
-  const shown =
-    /html/i.test(type) && text.trim() ? await markdownOf(text, url.href, trip.signal) : text;
-  if (shown.trim()) return { url: url.href, text: shown };
-  throw new Problem(`${url} has no text. It may need JavaScript, which is not run.`);
+/** A declared encoding holds despite a stray byte, as in a browser. */
+function textIn({ type, body }: Download): string | undefined {
+  const declared = `${type} ${/<meta[^>]*charset[^>]*/i.exec(body.toString('latin1', 0, 1024))}`;
+  const charset = /charset=["']?([\w-]+)/i.exec(declared)?.[1];
+  if (/pdf/.test(type)) return undefined;
+  return charset && isKnownEncoding(charset) ? toText(body, charset) : decode(body)?.text;
+}
+
+export async function fetchPage(address: string, trip: Trip, isWhole = false): Promise<Page> {
+  const downloaded = await download(address, trip);
+  const { url, type } = downloaded;
+  const source = textIn(downloaded);
+  if (source === undefined) throw new Problem(`${url} is ${type || 'binary'}, and not text.`);
+  const isHtml = /html/i.test(type);
+  const text = isHtml ? await markdownOf(source, url.href, isWhole, trip.signal) : source;
+  if (text.trim()) return { url: url.href, text, isExtract: isHtml && !isWhole };
+  const target = /<meta[^>]*refresh[^>]*url=['"]?([^'">\s]+)/i.exec(source.slice(0, 10_000))?.[1];
+  const why = target ? `It leads on to ${target}` : 'It may need JavaScript, which is not run.';
+  throw new Problem(`${url} has no text. ${why}`);
 }

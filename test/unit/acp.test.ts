@@ -162,6 +162,11 @@ describe('redline acp', () => {
     rig.server.script(read('a.txt'), edit('a.txt', 'one', 'ONE'), edit('a.txt', 'two', 'TWO'));
     await editor.prompt('Go');
     assert.equal(rig.project.text('a.txt'), 'ONE\r\nTWO\r\n');
+
+    // By the next message, it can only be the user's undo.
+    rig.server.script(read('a.txt'));
+    await editor.prompt('Look');
+    assert.equal(rig.server.results.at(-1), '1\tone\n2\ttwo');
   });
 
   it('cancels a question and a command, and names a fault of the model', async () => {
@@ -225,6 +230,7 @@ describe('redline acp', () => {
     assert.match(editor.said(), /Not attached: .*\.env/);
 
     await editor.request('session/set_mode', { modeId: 'read-only' });
+    await editor.request('session/load');
     rig.server.script(write('b.txt', 'b'));
     await editor.prompt('Write');
     assert.equal(rig.project.has('b.txt'), false);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { freePort, serve } from '../../scripts/lib/system.mjs';
 import { attachmentsIn, completeMention } from '../../src/cli/chat-mentions';
 import { slashCommands, submit } from '../../src/session/slash';
+import { childEnvironment } from '../../src/util/environment';
 import { startCli, startRun } from '../support/cli';
 import {
   official,
@@ -30,7 +31,10 @@ describe('MCP servers as people have them', () => {
   const started = useStopping();
   const rigWith = (servers, files = {}) =>
     startRig(files, { mcpConfig: ownConfig(servers), serverWaitMs: 60_000 });
-  useEnvironment(() => ({ REDLINE_INPUT_API_TOKEN: 'typed-secret-0123456789' }));
+  useEnvironment(() => ({
+    REDLINE_INPUT_API_TOKEN: 'typed-secret-0123456789',
+    MY_TOKEN: 'from-the-shell-0123456789',
+  }));
 
   it('may speak only the current revision, over stdio or HTTP', async () => {
     const port = await freePort();
@@ -88,6 +92,21 @@ describe('MCP servers as people have them', () => {
       notices(rig).join('\n'),
       /Set REDLINE_INPUT_OTHER.*\n.*"late" cannot be read. timeout/,
     );
+  });
+
+  it("do not repeat the secrets of their entries, which the user's commands still get", async () => {
+    const env = { A: variable('MY_TOKEN') };
+    const rig = await rigWith(
+      {
+        a: { ...CURRENT, env, envFile: '.env' },
+        b: { url: `http://me:${variable('MY_TOKEN')}@127.0.0.1:1/` },
+      },
+      { '.env': 'C=sk-from-a-file-0123456789' },
+    );
+    const [text] = await rig.play(call('a__where'));
+    assert.match(text, /"A":"\[redacted\]","C":"\[redacted\]"/);
+    assert.doesNotMatch(JSON.stringify([rig.chat.events, rig.server.requests]), /0123456789/);
+    assert.equal(childEnvironment().MY_TOKEN, process.env.MY_TOKEN);
   });
 
   it('give prompts, resources, images and instructions, and may take long while they tell of progress', async () => {

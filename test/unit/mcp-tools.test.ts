@@ -108,6 +108,14 @@ describe('MCP tools', () => {
     ]);
   });
 
+  it('are all offered though some have no proper schema', async () => {
+    const rig = await rigWith({
+      tools: [{ name: 'a' }, { name: 'b', inputSchema: {} }, { name: 'c', inputSchema: undefined }],
+    });
+    assert.deepEqual(await rig.play(call('s__c')), ['c {}']);
+    assert.deepEqual(offered(rig), ['s__a', 's__b', 's__c']);
+  });
+
   it('have their schemas adapted', () => {
     const given = {
       $schema: 'draft-04',

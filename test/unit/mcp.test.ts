@@ -85,15 +85,20 @@ describe('MCP', () => {
   it('survives an error, a timeout and a crash, and leaves no child behind', async () => {
     const mark = uniqueSeconds();
     const rig = await startRig({}, { mcpConfig: ownConfig({ s: awkward(mark, { timeout: 3 }) }) });
-    const results = await rig.play(call('s__fail'), call('s__hang'), call('s__crash'));
+    const results = await rig.play(
+      call('s__fail'),
+      call('s__hang'),
+      call('s__crash'),
+      call('s__env'),
+    );
     assert.deepEqual(
       rig.events('result').map(({ status }) => status),
-      ['failed', 'failed', 'failed'],
+      ['failed', 'failed', 'failed', 'ok'],
     );
     assert.match(results[1], /timed out/i);
-    await until(() => rig.host.servers.all[0].state === 'failed');
+    assert.match(results[2], /stopped during the call/);
+    await rig.play(call('s__crash'));
     if (!isWindows) assert.deepEqual(processesWith(mark), []);
-    assert.match((await rig.play(call('s__env')))[0], /PATH/i);
   });
 
   it('names the cause of a failed start, and not the end of its stack trace', async () => {
@@ -124,6 +129,7 @@ describe('MCP', () => {
       .join('\n');
     for (const pattern of [
       /no-such-launcher/,
+      /silent is not available: It is still starting/,
       /"wrong" needs a "command"/,
       /not valid JSON at line 2/,
     ])

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { settleDraft } from '../../src/session/settle-draft';
 import { cellText, parseCells } from '../../src/text/cells';
 import { Notebook } from '../../src/text/notebook';
 import { SEEDED } from '../support/generators';
@@ -75,6 +76,18 @@ describe('a notebook', () => {
     assert.equal(rig.project.text('n.ipynb'), jsonOf([theirs[0], code('b', 'y = 4'), C]));
   });
 
+  it('keeps the outputs of a cell that a draft puts back, or that only gains a blank line', async () => {
+    const rig = await startRig({ 'n.ipynb': jsonOf([A, B, C]) }, { reviewMode: 'draft' });
+    await rig.play(
+      read('n.ipynb'),
+      edit('n.ipynb', '# %% [code] b\ny = 2\n', ''),
+      edit('n.ipynb', 'z = 3', 'z = 4'),
+      edit('n.ipynb', 'z = 4', 'z = 3\n\n# %% [code] b\ny = 2\n'),
+    );
+    await settleDraft(rig.session);
+    assert.equal(rig.project.text('n.ipynb'), jsonOf([A, C, B]));
+  });
+
   it('gets no ids in a format that has none, and keeps the metadata of an edited cell', async () => {
     const old = (...cells) =>
       jsonOf(
@@ -131,7 +144,7 @@ describe('a notebook', () => {
           assert.equal(notebook.jsonWith(notebook.text), json);
           const text =
             noise + after.map(([id, source]) => cellText({ type: 'code', id, source })).join('');
-          const kept = (all) => all.map(({ type, source }) => [type, source]);
+          const kept = (all) => all.map(({ type, source }) => [type, source.replace(/\n+$/, '')]);
           assert.deepEqual(
             kept(Notebook.parse(notebook.jsonWith(text)).cells),
             kept(parseCells(text)),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { classify } from '../../src/model/refusals';
-import { registerSecret } from '../../src/util/secrets';
+import { registerKey } from '../../src/util/secrets';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
 import { raw, read, refuse, say, sse } from '../support/scripted-server';
@@ -178,7 +178,7 @@ describe('the cause of a refusal', () => {
   });
 
   it('holds no part of a key, wherever it is cut', () => {
-    registerSecret('sk-straddles-the-limit-0123456789');
+    registerKey('sk-straddles-the-limit-0123456789');
     assert.doesNotMatch(
       refusal(401, `${'x'.repeat(372)} sk-straddles-the-limit-0123456789`).message,
       /sk-/,

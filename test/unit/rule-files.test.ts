@@ -119,6 +119,24 @@ describe('rule files', () => {
     assert.deepEqual(sent(rig), ['MARK-mine']);
   });
 
+  it('may name a folder, leave one out, have comments, and import a section', async () => {
+    const rig = await startRig({
+      'CLAUDE.md': 'See **@a.md** and @b.md#setup.',
+      'a.md': 'MARK-a',
+      'b.md': 'MARK-b',
+      '.cursor/rules/src.mdc': '---\nglobs: src, !src/old/** # not yet\n---\nMARK-src',
+      '.claude/skills/ship/SKILL.md': '---\ndescription: Ships\n---\nShip $ARGUMENTS now.',
+      'src/old/x.ts': '',
+      'src/y.ts': '',
+    });
+    await rig.play(read('src/old/x.ts'));
+    assert.deepEqual(sent(rig), ['MARK-a', 'MARK-b']);
+    await rig.play(read('src/y.ts'));
+    assert.equal(sent(rig).at(-1), 'MARK-src');
+    await submit(rig.session, '/ship $& it');
+    assert.match(rig.events('user').at(-1).expanded, /Ship \$& it now.$/);
+  });
+
   it('are named by the CLI', async () => {
     const rig = await startRig({ 'AGENTS.md': 'One', 'CLAUDE.md': 'Two' });
     const { dir } = new Scratch({ '.agents/AGENTS.md': 'MARK-user' });

@@ -5,10 +5,12 @@ import { createServer } from 'node:http';
 import { syncBuiltinESMExports } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import { attachmentsIn } from '../../src/cli/chat-mentions';
+import { typedNames } from '../../src/session/mentions';
 import { fetchPage } from '../../src/web/page';
 import { useStopping } from '../support/mcp';
 import { useRigs } from '../support/rig';
 import { useEnvironment } from '../support/sandbox';
+import { until } from '../support/scratch';
 import { call } from '../support/scripted-server';
 
 const ARTICLE = `<html><head><title>Guide</title><script>SCRIPT</script></head><body><nav><a href="/">MENU</a></nav>
@@ -32,6 +34,10 @@ const PAGES = {
   '/binary': (response) => response.setHeader('content-type', 'image/png').end(Buffer.alloc(9)),
   '/app': (response) =>
     response.setHeader('content-type', 'text/html').end('<body><div id=app></div></body>'),
+  '/careless': (response) =>
+    response
+      .setHeader('content-type', 'text/html')
+      .end(Buffer.concat([Buffer.from('<meta charset=utf-8><p>héllo '), Buffer.from([255])])),
   '/slow': (response) => response.write('a'),
 };
 
@@ -145,6 +151,27 @@ describe('the web', () => {
       await assert.rejects(fetchPage(origin + address, trip), cause);
     }
     await assert.rejects(fetchPage(`${origin}/slow`, { ...trip, seconds: 0.05 }), /took over/);
+  });
+
+  it('is read whole on request, and may be careless', async () => {
+    const [rig, { origin }] = [await startRig(), await started(startSite())];
+    const [whole, careless] = await rig.play(
+      fetching(`${origin}/guide`, { whole: true }),
+      fetching(`${origin}/careless`),
+    );
+    assert.match(whole, /MENU[\s\S]*Café/);
+    assert.doesNotMatch(whole, /SCRIPT/);
+    assert.match(careless, /héllo/);
+  });
+
+  it('does not hold up a message that the user has stopped', async () => {
+    const [rig, { origin, visits }] = [await startRig(), await started(startSite())];
+    const abort = new AbortController();
+    const attaching = attachmentsIn(`See (@${origin}/slow?Foo_(bar)).`, rig.session, abort.signal);
+    await until(() => visits.length > 0);
+    abort.abort();
+    await assert.rejects(attaching, /not sent/);
+    assert.deepEqual(typedNames('(@https://a/Foo_(bar)), @b.'), ['https://a/Foo_(bar)', 'b']);
   });
 
   it('is attached by its address, which stands for no other host', async () => {

@@ -58,6 +58,7 @@ export class ServedChat {
     const host = nodeHost({ ...options, workspace, approver, clientServers });
     const chat = new ChatStore(host.home, workspace.roots).open(peer.sessionId);
     [this.workspace, this.approver, this.session] = [workspace, approver, new Session(host, chat)];
+    if (!options.mode) host.settings().mode = chat.ledger.modes.at(-1) ?? host.settings().mode;
     for (const event of activeEvents(chat.events)) this.tell(this.updates.ofPast(event));
     chat.onEvent.add((event) => this.tell(this.updates.of(event)));
     chat.onLive.add((event) => this.tell(liveUpdates(event)));
@@ -71,6 +72,7 @@ export class ServedChat {
     const mode = Mode.safeParse(id).data;
     if (!mode) throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
     this.session.host.settings().mode = mode;
+    this.session.chat.emit({ type: 'mode', mode });
   }
 
   async offerCommands(): Promise<void> {
@@ -117,7 +119,7 @@ export class ServedChat {
 
   private async answer(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
     await this.workspace.refresh();
-    const { text, attachments } = await messageIn(blocks, this.session);
+    const { text, attachments } = await messageIn(blocks, this.session, signal);
     if (signal.aborted) return 'cancelled';
     if (!text) throw new Problem('The message is empty.');
     const { outcome = 'finished', message } = (await submit(this.session, text, attachments)) ?? {};

@@ -11,10 +11,21 @@ import {
 } from '../../session/mentions';
 import type { Session } from '../../session/session';
 import { messageOf, Problem } from '../../util/errors';
+import { realLocation } from '../../workspace/disk';
+import { fromDiskPath } from '../../workspace/paths';
 
-/** A file's path in the workspace, which throws if the file is hidden. Any other address stays as it is. */
-function nameOf(uri: string, { files }: Reach): string {
-  return uri.startsWith('file:') ? files.resolve(fileURLToPath(uri), 'read') || '.' : uri;
+/** Undefined unless it is in the workspace. It throws if the file is hidden. */
+function pathOf(uri: string, { files, host }: Reach): string | undefined {
+  const file = uri.startsWith('file:') && realLocation(fileURLToPath(uri));
+  const path = file ? fromDiskPath(host.workspace.roots, file) : undefined;
+  return path === undefined ? undefined : files.resolve(path || '.', 'read') || '.';
+}
+
+/** As it would be typed after `@`. */
+function nameOf(uri: string, reach: Reach): string {
+  const path = pathOf(uri, reach);
+  const [, first, last = first] = /#L(\d+)(?:[:-]L?(\d+))?$/.exec(uri) ?? [];
+  return path && first ? `${path}:${first}-${last}` : (path ?? uri);
 }
 
 async function named(name: string, reach: Reach): Promise<Attachment | undefined> {
@@ -40,7 +51,8 @@ async function attached(
       ? { label, text: resource.text }
       : image(resource.blob, resource.mimeType);
   }
-  const attachment = await named(nameOf(block.uri, reach), reach);
+  const name = nameOf(block.uri, reach);
+  const attachment = name.startsWith('file:') ? undefined : await named(name, reach);
   if (!attachment) throw new Problem(`${block.name} is not in the workspace.`);
   return attachment;
 }
@@ -49,8 +61,9 @@ async function attached(
 export async function messageIn(
   blocks: ContentBlock[],
   session: Session,
+  signal: AbortSignal,
 ): Promise<{ text: string; attachments: Attachment[] }> {
-  const reach = await reachOf(session.host);
+  const reach = await reachOf(session.host, signal);
   const attachments: Attachment[] = [];
   const add = async (work: Promise<Attachment | undefined>): Promise<string> => {
     const found = await work.catch((error) =>

@@ -13,17 +13,17 @@ import type { Peer } from './peer';
 /** A folder with another editor's buffers in front of it. One is known to be unsaved once it has been read. */
 export class PeerWorkspace extends DiskWorkspace {
   private readonly dirty = new Set<string>();
-  /** What each file has held on disk. A buffer with such a text has only not been reloaded yet. */
+  private readonly written = new Set<string>();
+  /** What each file has held on disk in this turn. A buffer with such a text has only not been reloaded yet. */
   private readonly saved = new Set<string>();
 
   constructor(
-    dir: string,
+    /** As the editor spells it, which may be through a link. */
+    private readonly given: string,
     encoding: string | undefined,
     private readonly peer: Peer,
-    /** The folder as the editor spells it, which may be through a link. */
-    private readonly given = dir,
   ) {
-    super(dir, encoding);
+    super(given, encoding);
   }
 
   fileOf(path: string): string {
@@ -46,6 +46,7 @@ export class PeerWorkspace extends DiskWorkspace {
   /** A saved file is written directly: an editor would run its formatters, and change other bytes. */
   override async write(change: Change): Promise<void> {
     const { path, next } = change;
+    this.written.add(path);
     if (!this.dirty.has(path)) return super.write(change);
     const file = this.peer.can.fs?.writeTextFile ? textOf(next, this.encoding()) : undefined;
     if (!file) throw hasUnsavedChanges(path);
@@ -57,9 +58,11 @@ export class PeerWorkspace extends DiskWorkspace {
     return [...this.dirty];
   }
 
-  /** The user may have saved meanwhile. */
+  /** Before a turn. The user may have typed, saved or undone an edit meanwhile. */
   async refresh(): Promise<void> {
-    for (const path of this.unsaved()) await this.read(path).catch(traced(`Reading ${path}`));
+    this.saved.clear();
+    for (const path of new Set([...this.dirty, ...this.written]))
+      await this.read(path).catch(traced(`Reading ${path}`));
   }
 
   /** Undefined unless it has unsaved changes. */

@@ -3,7 +3,6 @@ export {
   Client,
   extractWWWAuthenticateParams,
   InsufficientScopeError,
-  ProtocolError,
   ReadBuffer,
   SdkHttpError,
   SSEClientTransport,

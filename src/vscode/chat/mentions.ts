@@ -18,6 +18,8 @@ import type { EditorHost } from '../host/editor-host';
 import { inert } from '../report';
 import type { OpenChat } from './open-chat';
 
+class Cancelled extends Problem {}
+
 export async function filesOf({ workspace }: EditorHost): Promise<Files> {
   return mentionableFiles(workspace, await workspace.boundary());
 }
@@ -37,7 +39,14 @@ async function contentOf(open: OpenChat, mention: Mention): Promise<Attachment> 
   if (mention.kind === 'diff' && !vscode.workspace.isTrusted) {
     throw new Problem('The diff needs git, which needs a trusted workspace.');
   }
-  return attachmentOf(reach, mention);
+  if (mention.kind !== 'url' && mention.kind !== 'resource') return attachmentOf(reach, mention);
+  const { Notification: location } = vscode.ProgressLocation;
+  const title = inert(`Fetching ${mention.path}`);
+  return vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort(new Cancelled('It was cancelled.')));
+    return attachmentOf({ ...reach, signal: abort.signal }, mention);
+  });
 }
 
 export async function attachmentFor(open: OpenChat, mention: Mention): Promise<Attachment> {
@@ -77,6 +86,7 @@ export async function attachmentsToSend(
         (name === 'problems' ? { kind: 'problems' as const, path: '' } : undefined);
       if (mention) attachments.push(await attachmentFor(open, mention));
     } catch (error) {
+      if (error instanceof Cancelled) throw error;
       void vscode.window.showWarningMessage(inert(`@${name} is not attached: ${messageOf(error)}`));
     }
   }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { keyFromEnvironment } from '../../model/config';
-import { registerSecret } from '../../util/secrets';
+import { registerKey } from '../../util/secrets';
 
 /** A key belongs to one server, and is never sent to another. */
 function secretName(baseUrl: string): string {
@@ -12,7 +12,7 @@ export class Keys {
 
   async for(baseUrl: string): Promise<string | undefined> {
     const key = (await this.secrets.get(secretName(baseUrl))) || keyFromEnvironment(baseUrl);
-    registerSecret(key);
+    registerKey(key);
     return key;
   }
 
