@@ -14,7 +14,7 @@ function names(text: string, word: string): boolean {
   );
 }
 
-export function whenPrinted(pattern: RegExp, reason: string): Obstacle {
+function whenPrinted(pattern: RegExp, reason: string): Obstacle {
   return (text) => pattern.test(text) && reason;
 }
 

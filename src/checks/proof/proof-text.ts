@@ -1,14 +1,14 @@
 import { fenced, joinLines, plural } from '../../util/text';
 import { type Cause, type HunkMark, NOT_REACHED, type Proof, type TestMark } from './proof';
 
-export const TEST_WORDS: Record<TestMark['without'], string> = {
+const TEST_WORDS: Record<TestMark['without'], string> = {
   fails: 'fails without the change',
   'does-not-load': 'does not load without the change',
   passes: 'passes without the change too',
   unknown: 'unknown',
 };
 
-export const HUNK_WORDS: Record<HunkMark['status'], string> = {
+const HUNK_WORDS: Record<HunkMark['status'], string> = {
   tested: 'tested',
   breaks: 'does not build or load without this',
   unnoticed: 'no test notices this',

@@ -39,7 +39,7 @@ const TIMED_OUT =
   /\btest timed out (after|in) \d|Timeout of \d+ms exceeded|Exceeded timeout of \d|Failed: Timeout \(?>|timed out after \d+ms/i;
 const UNFINISHED_TAP = /^TAP version \d+\n(.*\n)*?# /m;
 
-export function nameOf({ path, name }: FailingTest): string {
+function nameOf({ path, name }: FailingTest): string {
   return path && isTestFile(path) && !name.includes(path) ? `${path}: ${name}` : name;
 }
 

@@ -28,7 +28,7 @@ const NAMES = ['--name-only', '-z'];
 
 export const COMMITS_STAY =
   'Commits, branches and tags that are made on a draft stay there. Accept writes only the files.';
-export const WORK_DROPPED =
+const WORK_DROPPED =
   "The real repository has moved on, so the draft's own commits and stash were dropped. Its files are kept.";
 
 function namesIn(output: string): string[] {

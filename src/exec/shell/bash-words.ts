@@ -17,7 +17,7 @@ export function descendants(node: SyntaxNode): SyntaxNode[] {
   return all;
 }
 
-export function leastKnown(origins: (Origin | false)[]): Origin {
+function leastKnown(origins: (Origin | false)[]): Origin {
   return ORIGINS.findLast((origin) => origins.includes(origin)) ?? 'names';
 }
 
@@ -32,7 +32,7 @@ export function originOfOutput(nodes: SyntaxNode[]): Origin {
 }
 
 /** The variable that a part stands for, if it only stands for that. */
-export function variableOf(part: SyntaxNode): string | undefined {
+function variableOf(part: SyntaxNode): string | undefined {
   if (part.type === 'SimpleExpansion') return part.text.slice(1);
   const isPlain =
     part.type === 'ParameterExpansion' && !part.operation && !part.prefix && !part.index;

@@ -25,7 +25,7 @@ const NamedCall = z.union([
     .transform(({ name, parameters }) => ({ name, arguments: parameters })),
 ]);
 
-export function callOf(name: string, args: unknown): ToolCall {
+function callOf(name: string, args: unknown): ToolCall {
   return {
     id: `call_${newId()}`,
     name,
