@@ -69,7 +69,7 @@ export async function runCalls(
     const isCutOff = cut && index === calls.length - 1;
     if (joinsHeld()) turn.files.knowledge.expect((await allStarted()).map(({ seen }) => seen));
     else if (runsAlone) await finishStarted();
-    const key = `${call.name} ${JSON.stringify(Object.entries(argumentsIn(call.arguments) ?? { index }).sort(([a], [b]) => (a < b ? -1 : 1)))}`;
+    const key = twinKey(call, index);
     const twin = sinceChange.get(key);
     const ran = twin
       ? repeated(turn, call, twin)
@@ -83,6 +83,12 @@ export async function runCalls(
   }
   await finishStarted();
   return results;
+}
+
+/** The same whatever the order of the arguments. A call whose arguments cannot be read has no twin. */
+function twinKey(call: ToolCall, index: number): string {
+  const args = Object.entries(argumentsIn(call.arguments) ?? { index });
+  return `${call.name} ${JSON.stringify(args.sort(([a], [b]) => (a < b ? -1 : 1)))}`;
 }
 
 function announce({ chat }: Turn, call: ToolCall, tool: Tool | undefined, title: string): void {

@@ -2,13 +2,13 @@ import { estimateTokens } from '../chat/history';
 import type { Reply } from '../model/model';
 import type { Turn } from './turn';
 
-/** Raises the output limit if reasoning took most of a reply that was cut. True if it did. */
+/** For a reply that was cut: raises the output limit if reasoning took most of it. True if it did. */
 export function raiseAfterReasoning({ chat, window }: Turn, reply: Reply): boolean {
   const said = estimateTokens(
     reply.text.trim() + reply.calls.map((call) => call.arguments).join(''),
   );
   const spent = Math.max(reply.usage?.output ?? 0, said + estimateTokens(reply.reasoning));
-  const raised = reply.cut && said <= spent / 3 && window.raiseOutputLimit(spent);
+  const raised = said <= spent / 3 && window.raiseOutputLimit(spent);
   if (raised) {
     chat.tellUser(
       `The reply was spent on reasoning, so the output limit is raised to ${raised} tokens.`,

@@ -98,7 +98,8 @@ export class Toolbox {
       this.refused.add(name);
       this.chat.tellUser(`The tool ${name} is left out, since a request with it failed: ${why}`);
     }
-    if (culprits.length > 0 || suspects.length === 0) return culprits.length > 0;
+    if (culprits.length > 0) return true;
+    if (suspects.length === 0) return false;
     if (this.isSearched(window)) this.atOnce = 1;
     this.wereTooMany = true;
     this.chat.emit({ type: 'tools-found', names: [] });

@@ -10,9 +10,14 @@ import { LogFile, parseLog, parseLogInSlices } from './log';
 export const LOG_NAME = 'log.jsonl';
 const EVENTS_PER_SLICE = 1000;
 
+/** Each by its `seq`. */
+export function undoneRewinds(events: ChatEvent[]): Set<number> {
+  return new Set(events.flatMap((event) => (event.type === 'undo' ? event.rewind : [])));
+}
+
 /** The events that count: all but those that a rewind, not since undone, has taken back. */
 export function activeEvents(events: ChatEvent[]): ChatEvent[] {
-  const undone = new Set(events.flatMap((event) => (event.type === 'undo' ? [event.rewind] : [])));
+  const undone = undoneRewinds(events);
   let active: ChatEvent[] = [];
   for (const event of events) {
     const to = event.type === 'rewind' && !undone.has(event.seq) ? event.to : undefined;

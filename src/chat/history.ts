@@ -1,4 +1,5 @@
 import { argumentsIn, type Message, type ToolCall } from '../model/model';
+import { sum } from '../util/lists';
 import { clipMiddle, fenced, parseJson } from '../util/text';
 import type { ChatEvent, EventOf } from './events';
 
@@ -21,7 +22,7 @@ export function estimateTokens(text: string): number {
 }
 
 export function tokensOf(entries: Entry[]): number {
-  return entries.reduce((total, entry) => total + entry.tokens, 0);
+  return sum(entries.map(({ tokens }) => tokens));
 }
 
 function entryOf(seq: number, message: Message): Entry {

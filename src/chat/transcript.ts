@@ -71,7 +71,7 @@ export class Transcript {
 
   /** `takenBack` has the files of each checkpoint that have been reverted since. */
   constructor(
-    events: ChatEvent[] = [],
+    events: ChatEvent[],
     private readonly takenBack = new Map<number, string[]>(),
   ) {
     for (const event of events) this.apply(event);
@@ -252,7 +252,7 @@ export class Transcript {
     if (item?.kind !== 'rewind') return undefined;
     item.undone = true;
     const back = this.rejections.get(seq);
-    this.drafted = back ? [...back] : this.drafted;
+    if (back) this.drafted = [...back];
     for (const card of back ?? []) this.updateAt(card, { fates: undefined });
     return index;
   }

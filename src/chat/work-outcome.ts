@@ -1,4 +1,4 @@
-import type { Chat } from './chat';
+import { type Chat, undoneRewinds } from './chat';
 import { takenBackIn } from './taken-back';
 
 export type WorkOutcome =
@@ -6,7 +6,7 @@ export type WorkOutcome =
 
 /** What has become of a chat's draft, by its log alone. */
 export function outcomeOfWork({ events, ledger }: Chat): WorkOutcome {
-  const undone = new Set(events.flatMap((event) => (event.type === 'undo' ? event.rewind : [])));
+  const undone = undoneRewinds(events);
   const takenBack = takenBackIn(events);
   let outcome: WorkOutcome = 'unchanged';
   let checkpoint = -1;

@@ -15,6 +15,7 @@ import { slashCommands } from '../session/slash';
 import { decode } from '../text/encoding';
 import { hasCode, Problem } from '../util/errors';
 import { oneLine } from '../util/text';
+import { modeNamed } from './flags';
 import type { Prompter } from './prompter';
 import { stderr } from './terminal';
 import { printVerdict } from './verdict';
@@ -95,9 +96,7 @@ async function build({ session }: Terminal): Promise<void> {
 }
 
 function setMode({ session }: Terminal, name: string): void {
-  const mode = Mode.safeParse(name).data;
-  if (name && !mode) throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
-  if (mode) session.host.settings().mode = mode;
+  if (name) session.host.settings().mode = modeNamed(name);
   stderr.line(`The mode is ${session.host.settings().mode}.`, 'dim');
 }
 

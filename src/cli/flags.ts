@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { NodeOptions } from '../library/node-host';
 import { ApiChoice } from '../model/config';
 import { Mode } from '../policy/policy';
+import { Problem } from '../util/errors';
 
 export interface AgentFlags extends NodeOptions {
   yolo?: boolean;
@@ -109,6 +110,12 @@ export function withAgentFlags(command: Command): Command {
 
 export function withRootFlag(command: Command): Command {
   return command.option('--root <dir>', 'the workspace (default: the current folder)');
+}
+
+export function modeNamed(name: string): Mode {
+  const mode = Mode.safeParse(name).data;
+  if (mode) return mode;
+  throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
 }
 
 export function optionsOf({ yolo, check, askToLook, ...flags }: AgentFlags): NodeOptions {

@@ -16,10 +16,6 @@ export class Prompter implements Approver {
 
   constructor(readonly keyboard: Keyboard) {}
 
-  private get isClosed(): boolean {
-    return this.keyboard.isClosed;
-  }
-
   private read(prompt: string, signal: AbortSignal): Promise<string | undefined> {
     stderr.endLine();
     return this.keyboard.read(prompt, { signal });
@@ -64,7 +60,7 @@ export class Prompter implements Approver {
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
     for (const file of review.files) {
-      if (!this.isClosed && !signal.aborted && !file.isMovedAway)
+      if (!this.keyboard.isClosed && !signal.aborted && !file.isMovedAway)
         await this.reviewFile(review, file, signal);
     }
     return review.decisions.flat().includes('rejected') ? this.askReason(signal) : undefined;

@@ -71,9 +71,11 @@ async function runBest(
   const ranked = await runAttempts(entrants, task, { signal, minutes: flags.proofMinutes });
   const best = sessions.find(({ chat }) => chat.id === ranked[0]?.chat) as Session;
   printLive(best, flags);
-  const events = flags.json ? [attemptsEvent(ranked), ...eventsSoFar(best.chat)] : [];
-  for (const event of events) stdout.line(JSON.stringify(event));
-  if (flags.json) return best;
+  if (flags.json) {
+    const events = [attemptsEvent(ranked), ...eventsSoFar(best.chat)];
+    for (const event of events) stdout.line(JSON.stringify(event));
+    return best;
+  }
   stdout.line(answerIn(best.chat.events));
   const files = best.host.approver instanceof Prompter ? [] : (best.draft.review?.files ?? []);
   for (const file of files) stderr.diff(diffText(file.view()));

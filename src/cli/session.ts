@@ -7,7 +7,8 @@ async function chatId(
   store: ChatStore,
   resume: string | boolean | undefined,
 ): Promise<string | undefined> {
-  if (!resume || (resume !== true && store.has(resume))) return resume || undefined;
+  if (!resume) return undefined;
+  if (resume !== true && store.has(resume)) return resume;
   const chats = await store.list();
   if (resume === true && chats[0]) return chats[0].id;
   const choices = chats.slice(0, 20).map(({ id, title }) => `  ${id}  ${title}`);

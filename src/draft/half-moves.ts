@@ -20,7 +20,8 @@ async function stuckIn(
   if (!dir) return undefined;
   const top = repositoryOf(dir)?.top ?? diskPath(workspace.roots, '') ?? dir;
   const [rules, boundary] = [new GitRules(top), await Boundary.load(workspace, true)];
-  const [queue, stuck] = [[''], [] as string[]];
+  const queue = [''];
+  const stuck: string[] = [];
   for (const inner of queue) {
     for (const name of await readdir(join(dir, inner)).catch(() => [])) {
       const [path, file] = [posix.join(folder, inner, name), join(dir, inner, name)];

@@ -10,7 +10,7 @@ import type { Root, Workspace } from '../workspace/workspace';
 export const DEFAULT_BASE = 'branch';
 
 const USUAL_BASES = ['origin/HEAD', 'main', 'master', 'origin/main', 'origin/master'];
-export const MAX_FILES = 500;
+const MAX_FILES = 500;
 export const DIFF = [
   'diff',
   '--relative',
@@ -19,6 +19,14 @@ export const DIFF = [
   '--no-textconv',
   '--no-color',
 ];
+
+export function refuseTooManyFiles(count: number): void {
+  if (count > MAX_FILES) {
+    throw new Problem(
+      `More than ${MAX_FILES} files differ. Commit or ignore some, or name a closer base.`,
+    );
+  }
+}
 
 export async function startingPoint(dir: string, base: string | undefined): Promise<string> {
   const attempt = (args: string[]): Promise<string | undefined> =>
@@ -62,11 +70,7 @@ async function diffOfRoot(
       .filter((relative) => relative && !boundary.isHidden(nameOf(relative)));
   const changed = await visible([...DIFF, '--name-only', '-z', from]);
   const untracked = await visible(['ls-files', '--others', '--exclude-standard', '-z']);
-  if (changed.length + untracked.length > MAX_FILES) {
-    throw new Problem(
-      `More than ${MAX_FILES} files differ. Commit or ignore some, or name a closer base.`,
-    );
-  }
+  refuseTooManyFiles(changed.length + untracked.length);
 
   const folder = nameOf('') && `${nameOf('')}/`;
   const prefixes = [`--src-prefix=a/${folder}`, `--dst-prefix=b/${folder}`];

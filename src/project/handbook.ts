@@ -74,8 +74,7 @@ export class Handbook {
     if (!own) return [];
     for (const folder of new Set(paths.flatMap(ancestorsOf))) {
       if (folder === '' || own.folders.includes(folder)) continue;
-      const isNew = !this.nested.has(folder);
-      if (isNew)
+      if (!this.nested.has(folder))
         this.nested.set(folder, ruleFilesIn(own, folder).catch(traced('Finding rules', [])));
       this.add((await this.nested.get(folder)) ?? []);
     }

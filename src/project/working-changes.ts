@@ -15,7 +15,7 @@ import {
   sameContent,
   type Workspace,
 } from '../workspace/workspace';
-import { DIFF, MAX_FILES, repositoriesOf, startingPoint } from './git-diff';
+import { DIFF, refuseTooManyFiles, repositoriesOf, startingPoint } from './git-diff';
 
 export interface WorkingChanges {
   changes: Change[];
@@ -23,12 +23,10 @@ export interface WorkingChanges {
   leftOut: { path: string; reason: string }[];
 }
 
-const [ABSENT_MODE, LINK_MODE, SUBMODULE_MODE, PROGRAM_MODE] = [
-  '000000',
-  '120000',
-  '160000',
-  '100755',
-];
+const ABSENT_MODE = '000000';
+const LINK_MODE = '120000';
+const SUBMODULE_MODE = '160000';
+const PROGRAM_MODE = '100755';
 
 /** As a checkout would write it, with its line endings and filters. */
 async function stateIn(
@@ -90,15 +88,12 @@ export async function workingChanges(
   for (const { root, dir } of await repositoriesOf(workspace)) {
     const commit = await startingPoint(dir, base);
     const candidates = [...(await candidatesIn(dir, commit))].sort(([a], [b]) => (a < b ? -1 : 1));
-    if (candidates.length > MAX_FILES) {
-      throw new Problem(
-        `More than ${MAX_FILES} files differ. Commit or ignore some, or name a closer base.`,
-      );
-    }
+    refuseTooManyFiles(candidates.length);
     found.leftOut.push(...(await changedOutside(workspace, dir, commit)));
     const compare = async ([relative, modes]: [string, string[]]): Promise<Change[]> => {
       const path = pathOf(roots, { root, relative });
-      const [file, [then = ABSENT_MODE, now]] = [diskPath(roots, path) ?? '', modes];
+      const file = diskPath(roots, path) ?? '';
+      const [then = ABSENT_MODE, now] = modes;
       try {
         if (boundary.isHidden(path)) throw new Problem('It is hidden.');
         if (modes.includes(SUBMODULE_MODE) || relative.endsWith('/'))

@@ -5,13 +5,17 @@ import type { Runnable } from './checker';
 import type { Session } from './session';
 import { Subject } from './subject';
 
-export class NoChecks extends Problem {}
+export class NoChecks extends Problem {
+  constructor() {
+    super('No check is chosen. Run Redline: Choose Checks.');
+  }
+}
 
 /** The named checks or, failing those, the ones that the agent has run, which nobody has confirmed. */
 async function checksOf({ evidence }: Session): Promise<Runnable[]> {
   const named = await evidence.named();
   if (named.length > 0) return named;
-  return evidence.verdict.checks.flatMap(({ command, folder, result }) => {
+  return evidence.verdict.checks.map(({ command, folder, result }) => {
     const { key, kind } = result ?? {};
     return { command, folder, key, kind, seconds: DEFAULT_CHECK_SECONDS, approved: false };
   });
@@ -24,7 +28,7 @@ export function checkNow(session: Session): Promise<void> {
     if (!host.settings().trusted) throw new Problem('Checks do not run in an untrusted workspace.');
     await session.refresh();
     const checks = await checksOf(session);
-    if (checks.length === 0) throw new NoChecks('No check is chosen. Run Redline: Choose Checks.');
+    if (checks.length === 0) throw new NoChecks();
     const subject = draft.exists
       ? await Subject.ofDraft(session, await draft.selection())
       : await Subject.ofRealFiles(session);

@@ -5,6 +5,7 @@ import type { Place } from '../exec/place';
 import type { Finished } from '../exec/run';
 import type { Boundary } from '../policy/boundary';
 import { ifMissing, messageOf } from '../util/errors';
+import { sum } from '../util/lists';
 import { oneLine, plural } from '../util/text';
 import { trace, traced } from '../util/trace';
 import { isBehindLink, readState } from '../workspace/disk';
@@ -68,7 +69,7 @@ async function logChanges(
 ): Promise<void> {
   const { chat, host, edits, evidence } = session;
   await evidence.sources.update();
-  const count = recordings.reduce((total, { changed }) => total + changed.size, 0);
+  const count = sum(recordings.map(({ changed }) => changed.size));
   if (count > MAX_CHANGED_FILES) {
     chat.tellUser(
       `That command changed ${plural(count, 'file')}, over the limit of ${MAX_CHANGED_FILES}, so it cannot be reverted.`,

@@ -60,12 +60,12 @@ export class AgentCommands implements Commands {
     if (!line.onlyLooks) await this.noteStart(place);
     const content = await this.content();
     const watch = [...line.checks, ...line.installs];
-    const isCheck = line.checks.length > 0;
+    const hasChecks = line.checks.length > 0;
     const runIt = (): Promise<Finished> =>
       runCommand(
         place,
         content,
-        { ...request, scratchpad: session.scratchpad.open(), isCheck, watch },
+        { ...request, scratchpad: session.scratchpad.open(), isCheck: hasChecks, watch },
         this.jobs,
       );
     const run = (): Promise<Finished> => {

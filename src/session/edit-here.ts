@@ -7,7 +7,7 @@ import { Boundary } from '../policy/boundary';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
 import { contentHash } from '../workspace/workspace';
-import { mentionableFiles } from './mentions';
+import { linesLabel, mentionableFiles } from './mentions';
 import type { Session } from './session';
 
 export const EDIT_HERE =
@@ -68,7 +68,7 @@ export async function selectionIn(
       text: lines.slice(start, end).join('\n'),
       seen: { [file.path]: markOf(contentHash(file.state), unseen) },
     },
-    { label: `Selected: ${path}:${last > first ? `${first}-${last}` : first}`, text: selected },
+    { label: `Selected: ${linesLabel(path, [first, last])}`, text: selected },
   ];
 }
 

@@ -44,6 +44,10 @@ async function folderAttachment(files: Files, path: string): Promise<Attachment>
   return { label: `${path.replace(/\/$/, '')}/${cut}`, text: paths.sort().join('\n') };
 }
 
+export function linesLabel(path: string, [first, last]: [number, number]): string {
+  return last > first ? `${path}:${first}-${last}` : `${path}:${first}`;
+}
+
 async function fileAttachment(
   files: Files,
   path: string,
@@ -55,7 +59,7 @@ async function fileAttachment(
   const [first, last] = lines;
   const part = bareLines(file.text).slice(first - 1, last);
   if (part.length === 0) throw new Problem(`${path} has no line ${first}.`);
-  return { label: `${path}:${last > first ? `${first}-${last}` : first}`, text: part.join('\n') };
+  return { label: linesLabel(path, lines), text: part.join('\n') };
 }
 
 /** Naming an address is the approval for its host, and for no other. */

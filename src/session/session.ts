@@ -33,7 +33,7 @@ import { prepareTurn } from './prepare-turn';
 import { Prover } from './proof/prover';
 import { dropIfWritten } from './settle-draft';
 
-const BUSY = 'The agent is still working. Wait for it, or stop it first.';
+export const BUSY = 'The agent is still working. Wait for it, or stop it first.';
 
 /** One chat at work: it starts turns, stops them, and owns what outlasts them. */
 export class Session {

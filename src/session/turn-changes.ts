@@ -1,4 +1,4 @@
-import type { BlobStore } from '../changes/blobs';
+import type { BlobStore, StoredChange } from '../changes/blobs';
 import { currentState } from '../changes/changeset';
 import { textOf } from '../changes/text-of';
 import type { Chat } from '../chat/chat';
@@ -7,7 +7,7 @@ import { traced } from '../util/trace';
 import { isCode } from '../workspace/file-kinds';
 import { differing, type Listing } from '../workspace/list-tree';
 import { readOptionalText } from '../workspace/read-text';
-import { sameState, type Workspace } from '../workspace/workspace';
+import { type FileState, sameState, type Workspace } from '../workspace/workspace';
 
 const MAX_KEPT_FILES = 500;
 const MAY_RUN_TESTS = /^([^/]+|(scripts?|tools|\.?ci)\/[^/]+)$/;
@@ -53,11 +53,9 @@ export class TurnChanges {
   async edited(): Promise<string[]> {
     const paths: string[] = [];
     for (const [path, { change }] of this.chat.ledger.firstWrites) {
-      const [first] = await this.checkpoints
-        .load([change])
-        .catch(traced('Reading a checkpoint', []));
+      const base = await this.baseOf(change);
       const current = await currentState(this.workspace, path).catch(traced(`Reading ${path}`));
-      if (!first || !current || !sameState(first.base, current)) paths.push(path);
+      if (!base || !current || !sameState(base, current)) paths.push(path);
     }
     return paths;
   }
@@ -79,13 +77,18 @@ export class TurnChanges {
     const [start, write] = [await this.start, this.chat.ledger.firstWrites.get(path)];
     const isStartFirst = start && start.seq <= (write?.seq ?? start.seq) && start.texts.has(path);
     if (isStartFirst || !write) return start?.texts.get(path);
-    const [first] = await this.checkpoints
-      .load([write.change])
-      .catch(traced('Reading a checkpoint', []));
-    return first && textOf(first.base, undefined)?.text;
+    const base = await this.baseOf(write.change);
+    return base && textOf(base, undefined)?.text;
   }
 
   textNow(path: string): Promise<string | undefined> {
     return readOptionalText(this.workspace, path).catch(traced(`Reading ${path}`));
+  }
+
+  private async baseOf(change: StoredChange): Promise<FileState | undefined> {
+    const [loaded] = await this.checkpoints
+      .load([change])
+      .catch(traced('Reading a checkpoint', []));
+    return loaded?.base;
   }
 }

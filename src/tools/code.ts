@@ -71,15 +71,14 @@ async function definition(query: SymbolQuery, context: ToolContext): Promise<Too
       `No definition of ${query.symbol} was found. ${unsupported(paths) ?? ''}Try search_files.`,
     );
   }
-  const sources = found.slice(0, MAX_DEFINITIONS).map(({ file, line, endLine, kind }) => {
+  const shown = found.slice(0, MAX_DEFINITIONS);
+  const sources = shown.map(({ file, line, endLine, kind }) => {
     const source = bareLines(file.text).slice(line - 1, Math.min(endLine, line + MAX_SOURCE_LINES));
     return `${file.path}:${line}-${endLine} ${kind}\n${numbered(source, line)}`;
   });
   const others = found.slice(MAX_DEFINITIONS).map(({ file, line }) => `${file.path}:${line}`);
   // Enough for edit_file, but not for write_file, which needs the whole content to be known.
-  const seen = Object.fromEntries(
-    found.slice(0, MAX_DEFINITIONS).map(({ file }) => [file.path, 'part']),
-  );
+  const seen = Object.fromEntries(shown.map(({ file }) => [file.path, 'part']));
   return {
     text: joinLines(sources.join('\n\n'), others.length > 0 && `Also at ${others.join(', ')}`),
     seen,

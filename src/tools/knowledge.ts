@@ -99,10 +99,10 @@ export function knowledgeIn(chat: Chat): Knowledge {
     },
     after(file, next) {
       const unseen = unseenIn(file.path, file.state);
-      const isEdited = unseen?.length && file.text !== undefined && next.text !== undefined;
-      const moved = isEdited
-        ? unseenAfter(unseen, bareLines(file.text ?? ''), bareLines(next.text ?? ''))
-        : unseen;
+      const moved =
+        unseen?.length && file.text !== undefined && next.text !== undefined
+          ? unseenAfter(unseen, bareLines(file.text), bareLines(next.text))
+          : unseen;
       return moved && { [next.path]: markOf(contentHash(next.state), moved) };
     },
   };

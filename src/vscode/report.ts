@@ -9,6 +9,11 @@ export function inert(text: string): string {
   return redact(text).replaceAll('](', '] (');
 }
 
+/** In a list to pick from, the editor would draw `$(name)` as an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '\\$(');
+}
+
 /** It is made just after activation, which it would otherwise slow. */
 export function registerOutputChannel(): vscode.Disposable {
   const channel = sleep(0).then(() => vscode.window.createOutputChannel('Redline', { log: true }));

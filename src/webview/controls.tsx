@@ -30,7 +30,10 @@ export function Button({ label, onClick, primary, disabled }: ButtonProps): JSX.
   );
 }
 
-export function LinkButton({ label, onClick }: ButtonProps): JSX.Element {
+export function LinkButton({
+  label,
+  onClick,
+}: Pick<ButtonProps, 'label' | 'onClick'>): JSX.Element {
   return (
     <button type="button" class="link" onClick={firstClick(onClick)}>
       {label}

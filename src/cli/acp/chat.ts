@@ -10,12 +10,12 @@ import { activeEvents } from '../../chat/chat';
 import { ChatStore } from '../../chat/store';
 import { verdictLine } from '../../checks/verdict-text';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
-import { Mode } from '../../policy/policy';
-import { Session } from '../../session/session';
+import { BUSY, Session } from '../../session/session';
 import { settleDraft } from '../../session/settle-draft';
 import { slashCommands, submit } from '../../session/slash';
 import { Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
+import { modeNamed } from '../flags';
 import { PeerApprover } from './approver';
 import { messageIn } from './message';
 import type { Peer } from './peer';
@@ -57,7 +57,9 @@ export class ServedChat {
     const clientServers = Object.fromEntries(mcpServers.map(serverEntry));
     const host = nodeHost({ ...options, workspace, approver, clientServers });
     const chat = new ChatStore(host.home, workspace.roots).open(peer.sessionId);
-    [this.workspace, this.approver, this.session] = [workspace, approver, new Session(host, chat)];
+    this.workspace = workspace;
+    this.approver = approver;
+    this.session = new Session(host, chat);
     if (!options.mode) host.settings().mode = chat.ledger.modes.at(-1) ?? host.settings().mode;
     for (const event of activeEvents(chat.events)) this.tell(this.updates.ofPast(event));
     chat.onEvent.add((event) => this.tell(this.updates.of(event)));
@@ -69,8 +71,7 @@ export class ServedChat {
   }
 
   setMode(id: string): void {
-    const mode = Mode.safeParse(id).data;
-    if (!mode) throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
+    const mode = modeNamed(id);
     this.session.host.settings().mode = mode;
     this.session.chat.emit({ type: 'mode', mode });
   }
@@ -87,8 +88,7 @@ export class ServedChat {
   }
 
   async prompt(blocks: ContentBlock[]): Promise<StopReason> {
-    if (this.prompting)
-      throw new Problem('The agent is still working. Wait for it, or stop it first.');
+    if (this.prompting) throw new Problem(BUSY);
     this.prompting = new AbortController();
     const { signal } = this.prompting;
     const { currentModeId: before } = this.modes;

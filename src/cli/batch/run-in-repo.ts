@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { Chat } from '../../chat/chat';
 import { Outcome } from '../../chat/events';
@@ -109,7 +109,7 @@ async function checkOut(
   const [partial, whole] = [join(folder, 'cloning'), join(folder, 'checkout')];
   if (existsSync(whole)) return whole;
   await removeTree(partial);
-  await mkdir(dirname(partial), { recursive: true, mode: 0o700 });
+  await mkdir(folder, { recursive: true, mode: 0o700 });
   await git(folder, ['clone', '--quiet', '--', repo, partial], signal);
   if (commit) await git(partial, ['checkout', '--quiet', commit, '--'], signal);
   await rename(partial, whole);
@@ -122,11 +122,10 @@ export async function runInRepo(
   setting: TaskSetting,
 ): Promise<Attempt & TaskResult> {
   const { options, folder, spent, signal } = setting;
-  const { task: request } = task;
   try {
     const root = await checkOut(task, setting);
     const host = nodeHost({ ...options, root });
-    const work = { request, limits: task, spent };
+    const work = { request: task.task, limits: task, spent };
     const session = taskSession(host, Chat.open(join(folder, 'chat')), work);
     const proved = async (ended: Attempt): Promise<Attempt> => {
       if (task.prove && ended.outcome === 'finished') await proveDraft(session, signal);

@@ -41,8 +41,9 @@ function exchangesIn(events: ChatEvent[]): Exchange[] {
     ),
   );
   return events.flatMap((result) => {
-    const call = result.type === 'result' ? calls.get(result.id) : undefined;
-    return call && result.type === 'result' ? { call, result } : [];
+    if (result.type !== 'result') return [];
+    const call = calls.get(result.id);
+    return call ? { call, result } : [];
   });
 }
 

@@ -14,12 +14,22 @@ const LISTS =
   /^(branch( (-a|-r|-v|-vv|--all|--remotes|--show-current|--(no-)?merged|--(sort|format)=\S+))*( (--list|-l|--contains|--merged)( [^-]\S*)?)?|tag( (-n\d*|--sort=\S+))*( (-l|--list|--contains|--points-at)( [^-]\S*)?)?( --sort=\S+)?|remote( -v)?|stash (list|show)|worktree list|reflog( -\d+| -n \d+)?|submodule status|config( --get)? user\.(name|email))$/;
 // Git takes any unique start of a long flag.
 const DOES_MORE = [
-  ...'output ext-diff textconv no-index open-files-in-pager untracked no-exclude-standard'.split(
-    ' ',
-  ),
-  ...'contents show-signature verbose exclude-from ignore-revs-file stdin recurse-submodules submodule help'.split(
-    ' ',
-  ),
+  'output',
+  'ext-diff',
+  'textconv',
+  'no-index',
+  'open-files-in-pager',
+  'untracked',
+  'no-exclude-standard',
+  'contents',
+  'show-signature',
+  'verbose',
+  'exclude-from',
+  'ignore-revs-file',
+  'stdin',
+  'recurse-submodules',
+  'submodule',
+  'help',
 ];
 const IS_OWN_FLAG = /^--(text|exclude|no-ext-diff)(=|$)/;
 const SHORT_DOES_MORE: Record<string, RegExp> = {

@@ -144,8 +144,8 @@ export async function whyNotALook(
     /^(set( [-+][eu]*o? ?(pipefail)?)+|date( -u)?( \+.*)?|command -v [\w. -]+)$/.test(line)
   )
     return textDoesMore(name, args);
-  if (!isKnown && !VERSION.test(line)) return NO_RULE;
   if (VERSION.test(line)) return undefined;
+  if (!isKnown) return NO_RULE;
   if (dialect === 'posix' && /^(test|\[)$/.test(name)) {
     const unsafe = args.find(
       ({ text, computed, isOneWord }) =>

@@ -138,7 +138,7 @@ export class Prover {
     const { session } = this;
     const { evidence, checker, host, chat } = session;
     const checks = await evidence.named();
-    if (checks.length === 0) throw new NoChecks('No check is chosen. Run Redline: Choose Checks.');
+    if (checks.length === 0) throw new NoChecks();
     const [change, boundary] = [await read(), await Boundary.load(host.workspace, true)];
     const { subject } = change;
     if (!checks.every((check) => checker.hasChecked(check, subject.hash))) {

@@ -7,11 +7,9 @@ import { Problem } from '../../util/errors';
 import { oneLine, plural } from '../../util/text';
 import type { Controller } from '../controller';
 import type { ModelChoice } from '../host/settings';
+import { withoutIcons } from '../report';
 import type { OpenChat } from './open-chat';
 import { haveChecks } from './proof';
-
-// The editor would draw `$(name)` as an icon.
-const plain = (text: string): string => text.replaceAll('$(', '\\$(');
 
 /** One for each attempt. Undefined stands for the model in use. */
 async function chooseModels({
@@ -22,7 +20,7 @@ async function chooseModels({
     [
       ...[2, 3, 4].map((count) => ({
         label: `${count} attempts`,
-        description: plain(models.name ?? ''),
+        description: withoutIcons(models.name ?? ''),
         count,
       })),
       ...(kept.length > 1 ? [{ label: 'One for each of several models…', count: 0 }] : []),
@@ -31,8 +29,8 @@ async function chooseModels({
   );
   if (!picked || picked.count > 0) return picked && Array.from({ length: picked.count });
   const items = kept.map((choice) => ({
-    label: plain(choice.model),
-    description: plain(choice.baseUrl),
+    label: withoutIcons(choice.model),
+    description: withoutIcons(choice.baseUrl),
     choice,
   }));
   const chosen = await vscode.window.showQuickPick(items, {

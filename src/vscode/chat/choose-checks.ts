@@ -9,6 +9,7 @@ import { uniqueBy } from '../../util/lists';
 import { relativeInside } from '../../workspace/paths';
 import { rootDir } from '../../workspace/workspace';
 import type { Controller } from '../controller';
+import { withoutIcons } from '../report';
 
 interface Item extends vscode.QuickPickItem {
   /** The item that adds a check has none. */
@@ -20,8 +21,7 @@ const EDIT = { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Edit this check
 
 function itemOf(check: Check): Item {
   const description = `${check.folder ? `in ${check.folder}, ` : ''}up to ${check.seconds} s`;
-  // The editor would draw `$(name)` as an icon.
-  return { label: check.command.replaceAll('$(', '\\$('), description, buttons: [EDIT], check };
+  return { label: withoutIcons(check.command), description, buttons: [EDIT], check };
 }
 
 function ask(

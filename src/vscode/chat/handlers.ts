@@ -78,7 +78,8 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       return open && editors.sideBySide.openAll(open, sinceLastLook ? 'earlier' : 'base');
     },
     openDiff({ id, path }) {
-      const [open, file] = [reviewOf(id), reviewOf(id)?.review.file(path)];
+      const open = reviewOf(id);
+      const file = open?.review.file(path);
       return open && file && editors.sideBySide.open(open, file);
     },
     openFile: ({ path, line }) => openFile(editors, view.shown, path, line),

@@ -4,7 +4,7 @@ import { chatMarkdown } from '../../chat/markdown';
 import type { ChatInfo } from '../../chat/store';
 import { oneLine, plural } from '../../util/text';
 import type { Controller } from '../controller';
-import { reporting } from '../report';
+import { reporting, withoutIcons } from '../report';
 
 interface ChatItem extends vscode.QuickPickItem {
   chat: ChatInfo;
@@ -71,8 +71,7 @@ function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
     if (!inTitle && at === -1) return [];
     return {
       chat,
-      // The editor would draw `$(name)` as an icon.
-      label: chat.title.replaceAll('$(', '\\$('),
+      label: withoutIcons(chat.title),
       description: timeSince(chat.updatedAt),
       detail: inTitle ? undefined : oneLine(chat.text.slice(Math.max(0, at - 30)), 100),
       buttons: ACTIONS,

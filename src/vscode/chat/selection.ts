@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../../chat/attachment';
-import { fitted } from '../../session/mentions';
+import { fitted, linesLabel } from '../../session/mentions';
 import { inert } from '../report';
 import { attachmentFor } from './mentions';
 import type { OpenChat } from './open-chat';
@@ -24,6 +24,6 @@ export async function selectionAttachment(open: OpenChat): Promise<Attachment | 
   }
   const lines = selectedLines(selection);
   if (path) return attachmentFor(open, { kind: 'file', path, lines });
-  const label = `${document.uri.path.split('/').at(-1)}:${[...new Set(lines)].join('-')}`;
+  const label = linesLabel(document.uri.path.split('/').at(-1) ?? '', lines);
   return fitted({ label, text: document.getText(selection) }, open.session.window?.size);
 }

@@ -42,10 +42,8 @@ export class ChatTabs {
     return view;
   }
 
-  /** All of them, or those of one chat. */
-  close(id?: string): void {
-    for (const [{ shown }, panel] of this.panels)
-      if (id === undefined || shown.chat.id === id) panel.dispose();
+  close(id: string): void {
+    for (const [{ shown }, panel] of this.panels) if (shown.chat.id === id) panel.dispose();
   }
 
   updateTitles(): void {

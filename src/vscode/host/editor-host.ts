@@ -9,8 +9,7 @@ import { editorServers } from './editor-servers';
 import type { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
 import type { Models } from './models';
-import type { ModelChoice } from './settings';
-import { userSettings } from './settings';
+import { type ModelChoice, userSettings } from './settings';
 import { WorkspaceChecks } from './workspace-checks';
 
 const ALLOWED_PREFIXES = 'allowedPrefixes';

@@ -73,7 +73,8 @@ export function registerChangesView(controller: Controller): vscode.Disposable[]
   });
 
   const onFile = (act: (open: OpenReview, file: FileReview) => unknown) => (path: string) => {
-    const [open, file] = [current(), current()?.review.file(path)];
+    const open = current();
+    const file = open?.review.file(path);
     return open && file && act(open, file);
   };
   return [

@@ -113,9 +113,9 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
     }),
     command('reviewTask', async ({ id }: Row) => (await controller.open(id)).compose()),
     command('openInTab', (row?: Row) => controller.openInTab(row?.id)),
-    command('cancelTask', ({ id }: Task) => tasks.queueOf(id)?.cancel(id)),
-    command('retryTask', ({ id }: Task) => tasks.queueOf(id)?.retry(id)),
-    command('runTaskNext', ({ id }: Task) => tasks.queueOf(id)?.runNext(id)),
+    command('cancelTask', ({ id }: Row) => tasks.queueOf(id)?.cancel(id)),
+    command('retryTask', ({ id }: Row) => tasks.queueOf(id)?.retry(id)),
+    command('runTaskNext', ({ id }: Row) => tasks.queueOf(id)?.runNext(id)),
     command('removeTask', async ({ id }: Row) => {
       await tasks.queueOf(id)?.remove(id);
       if (controller.folders.chats.all.get(id)?.session.isRunning) {

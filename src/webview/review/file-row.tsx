@@ -11,7 +11,7 @@ import { type HunkLine, HunkLines, linesOf } from './hunk';
 import { Include } from './include';
 import { MarkIcon, MarkLine } from './proof';
 
-interface FileRowProps {
+export interface FileRowProps {
   id: string;
   reviewKey: string;
   row: FileRow;

@@ -1,16 +1,15 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
-import type { Comment } from '../../changes/comments';
 import { plural, someOf } from '../../util/text';
 import { isDocument } from '../../workspace/file-kinds';
 import { Answers } from '../answers';
 import { Button, Field, Icon, LinkButton, Warning } from '../controls';
 import { post } from '../host';
-import type { FileRow, ReviewView } from '../protocol';
+import type { ReviewView } from '../protocol';
 import { useUnsent } from '../unsent';
 import { CommentBox } from './comment-box';
 import { Counts } from './file-heading';
-import { FileRowView } from './file-row';
+import { type FileRowProps, FileRowView } from './file-row';
 import { Include } from './include';
 
 const FIRST_WARNINGS = 4;
@@ -71,12 +70,7 @@ function moveAmongRows(event: KeyboardEvent & { currentTarget: HTMLElement }): v
 }
 
 /** A tick is drawn again in its own row only. */
-function Row(props: {
-  id: string;
-  reviewKey: string;
-  row: FileRow;
-  comments: Comment[];
-}): JSX.Element {
+function Row(props: FileRowProps): JSX.Element {
   return useMemo(() => <FileRowView {...props} />, [JSON.stringify(props)]);
 }
 

@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { FailingTest } from '../../checks/check';
-import type { Standing, Status, Verdict } from '../../checks/verdict';
-import { showsFailure } from '../../checks/verdict';
+import { type Standing, type Status, showsFailure, type Verdict } from '../../checks/verdict';
 import { beforeText, STATUS_WORDS, verdictParts, wasFailing } from '../../checks/verdict-text';
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
