@@ -38,12 +38,11 @@ export function findMoves(changes: Change[]): Map<string, Twin> {
   }
 
   const deleted = unpaired('next');
-  const created =
-    deleted.length > 0
-      ? unpaired('base').map(({ path, next }) => ({ path, lines: linesOf(next) }))
-      : [];
+  if (deleted.length === 0) return twins;
+  const created = unpaired('base').map(({ path, next }) => ({ path, lines: linesOf(next) }));
+  if (created.length === 0) return twins;
   const mayCompare = deleted.length * created.length <= MAX_COMPARISONS;
-  for (const from of created.length > 0 ? deleted : []) {
+  for (const from of deleted) {
     const lines = linesOf(from.base);
     const [best] = created
       .filter(({ path }) => !twins.has(path))

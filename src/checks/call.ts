@@ -31,7 +31,7 @@ export function callOf(words: Word[]): string[] {
     const inner = words.findIndex(({ text }, index) => index > 0 && !text.startsWith('-'));
     if (inner > 0) return callOf(words.slice(inner));
   }
-  const [inner] = MAY_NOT_RUN.test(name) ? [] : (unwrap({ words: words })?.commands ?? []);
+  const [inner] = MAY_NOT_RUN.test(name) ? [] : (unwrap({ words })?.commands ?? []);
   return inner ? callOf(inner) : [name, ...texts.slice(1)];
 }
 

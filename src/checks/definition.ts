@@ -99,8 +99,8 @@ export class Definition {
   }
 
   private pathFrom(folder: string, path: string): string {
-    const isOurs = this.dir !== undefined && isAbsolute(path);
-    return (isOurs ? relativeInside(this.dir ?? '', path) : undefined) ?? within(folder, path);
+    if (this.dir === undefined || !isAbsolute(path)) return within(folder, path);
+    return relativeInside(this.dir, path) ?? within(folder, path);
   }
 
   private isNew(...key: string[]): boolean {
@@ -110,7 +110,7 @@ export class Definition {
   }
 
   private async followLine(line: string, start: string, isScript: boolean): Promise<void> {
-    const steps = await stepsOf(line);
+    const steps = stepsOf(line);
     const stopsAtFailure = /\bset -\w*e/.test(line) && !/\|\|/.test(line);
     let folder = start;
     this.isKnown &&= steps !== undefined;
@@ -123,8 +123,10 @@ export class Definition {
         if (!/^(echo|printf|true|:|exit)$/.test(name?.text ?? '')) this.isKnown = false;
         continue;
       }
-      if (role === 'setup' && name?.text !== 'cd') this.addLeaf(step, folder);
-      if (role === 'setup') continue;
+      if (role === 'setup') {
+        if (name?.text !== 'cd') this.addLeaf(step, folder);
+        continue;
+      }
       const isLost = step.output === 'piped' || !(step.decides || stopsAtFailure);
       const isLastWork = !steps?.slice(steps.indexOf(step) + 1).some(doesWork);
       if (isScript && isLost && (isCheck(role) || isLastWork)) this.hidesStatus = true;

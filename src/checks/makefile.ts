@@ -65,8 +65,8 @@ export function recipesFor(
   targets: string[],
 ): { names: string[]; lines: string[] } {
   const { rules } = makefile;
-  const first = rules.flatMap((rule) => rule.targets).find((name) => !/^\.|%/.test(name)) ?? [];
-  const wanted = new Set(targets.length > 0 ? targets : [first].flat());
+  const first = rules.flatMap((rule) => rule.targets).find((name) => !/^\.|%/.test(name));
+  const wanted = new Set(targets.length === 0 && first ? [first] : targets);
   const phony = rules.flatMap(({ targets: [name], needs }) => (name === '.PHONY' ? needs : []));
   const isTask = (name: string): boolean =>
     phony.includes(name) ||

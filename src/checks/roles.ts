@@ -1,3 +1,4 @@
+import { literal } from '../exec/shell/script';
 import type { Step } from '../exec/shell/steps';
 import { isTestFile } from '../workspace/file-kinds';
 import { callOf, recipeOf } from './call';
@@ -64,7 +65,7 @@ function plainStep(step: Step, text: string): Step {
     .trim()
     .split(/\s+/)
     .filter((word) => !/^(\w+=|\d?>)/.test(word));
-  return { ...step, words: words.map((word) => ({ text: word, computed: false })) };
+  return { ...step, words: words.map(literal) };
 }
 
 export function roleOf(step: Step): Role {

@@ -88,11 +88,11 @@ function symbolsIn(root: SyntaxNode): CodeSymbol[] {
     const kind = KIND_OF.get(node.type) ?? '';
     const isLocal =
       kind === 'variable' && enclosing.some((outer) => /function|method|variable/.test(outer.kind));
-    const name = isLocal
-      ? undefined
-      : (node.childForFieldName('name') ??
-        node.childForFieldName('left') ??
-        node.childForFieldName('type'));
+    if (isLocal) continue;
+    const name =
+      node.childForFieldName('name') ??
+      node.childForFieldName('left') ??
+      node.childForFieldName('type');
     if (!name || !/identifier|_type/.test(name.type)) continue;
     const start = node.parent?.type === 'decorated_definition' ? node.parent : node;
     symbols.push({

@@ -1,5 +1,5 @@
 import { type ParseError, parse } from 'jsonc-parser';
-import { toLf } from '../text/lines';
+import { lineNumberAt, toLf } from '../text/lines';
 import { grammarOf } from './outline';
 import { type SyntaxNode, withSyntaxTree } from './tree-sitter';
 
@@ -14,7 +14,7 @@ async function errorLines(path: string, text: string): Promise<number[]> {
   if (/\.jsonc?$/i.test(path)) {
     const errors: ParseError[] = [];
     parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    return errors.slice(0, 20).map(({ offset }) => text.slice(0, offset).split('\n').length);
+    return errors.slice(0, 20).map(({ offset }) => lineNumberAt(text, offset));
   }
   const grammar = grammarOf(path, text);
   return grammar ? withSyntaxTree(grammar, text, errorLinesIn) : [];

@@ -46,8 +46,9 @@ function lowerOutputLimit(quirks: Quirks, { said, json }: Refused): boolean {
     .map(Number)
     .filter((tokens) => tokens < sent);
   const ceiling = named.length > 0 ? Math.max(...named) : Math.floor(sent / 2);
-  if (ceiling >= SMALLEST_CEILING) quirks.maxOutput = ceiling;
-  return ceiling >= SMALLEST_CEILING;
+  const isUsable = ceiling >= SMALLEST_CEILING;
+  if (isUsable) quirks.maxOutput = ceiling;
+  return isUsable;
 }
 
 // Behind a gateway the host says nothing, so what is known of providers is also learned.

@@ -91,14 +91,17 @@ export const PROVIDERS: Provider[] = [
   { name: 'Custom URL', example: 'http://localhost:8000/v1', hint: 'A server or gateway' },
 ];
 
+function hostOf(baseUrl: string): string {
+  return URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
+}
+
 export function providerAt(baseUrl: string): Provider | undefined {
-  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
+  const host = hostOf(baseUrl);
   return PROVIDERS.find(
     (provider) => provider.baseUrl === baseUrl || provider.service?.host.test(host),
   );
 }
 
 export function isLoopback(baseUrl: string): boolean {
-  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
-  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(host);
+  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostOf(baseUrl));
 }

@@ -139,8 +139,9 @@ export function decode(bytes: Buffer, preferred?: string): TextFile | undefined 
 
 /** In a wrong code page, new text would get bytes that mean something else. */
 export function refuseGuessedText({ text, format }: TextFile, next: string): void {
-  const known = new Set(format.isGuess ? text.match(WORDS_BEYOND_ASCII) : []);
-  const word = format.isGuess && next.match(WORDS_BEYOND_ASCII)?.find((found) => !known.has(found));
+  if (!format.isGuess) return;
+  const known = new Set(text.match(WORDS_BEYOND_ASCII));
+  const word = next.match(WORDS_BEYOND_ASCII)?.find((found) => !known.has(found));
   if (!word) return;
   throw new Problem(
     `The file is not UTF-8, and ${format.encoding} is only a guess, so ${JSON.stringify(word)} cannot be written safely. Use ASCII or an escape sequence. ${HOW_TO_NAME}`,

@@ -22,6 +22,11 @@ export function toLf(text: string): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
+/** The number, from 1, of the line that holds this offset. For text with LF endings. */
+export function lineNumberAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}
+
 export function numbered(lines: string[], firstNumber: number): string {
   return lines.map((line, index) => `${firstNumber + index}\t${line}`).join('\n');
 }

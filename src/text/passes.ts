@@ -25,12 +25,10 @@ function occurrences(text: string, part: string): number[] {
 /** A first line that is quoted with too little indentation does not say how deep new lines lie. */
 function assertDepthIsClear(oldText: string, newText: string): void {
   const [lead = ''] = /^[ \t]+(?=\S)/.exec(oldText) ?? [];
-  const [oldLines, added] = [
-    bareLines(oldText),
-    bareLines(newText)
-      .slice(1)
-      .filter((line) => line.trim()),
-  ];
+  const oldLines = bareLines(oldText);
+  const added = bareLines(newText)
+    .slice(1)
+    .filter((line) => line.trim());
   const isLevel = (line: string): boolean =>
     line.startsWith(lead) && /^\S/.test(line.slice(lead.length));
   const isUnclear = (line: string): boolean =>

@@ -1,5 +1,5 @@
 import { Problem } from '../util/errors';
-import { endingOf, toLf, withoutEnding } from './lines';
+import { endingOf, lineNumberAt, toLf, withoutEnding } from './lines';
 import { describeMiss } from './nearest';
 import { MATCH_PASSES, type Splice } from './passes';
 import { anchoredBlocks, type Block } from './patch-anchors';
@@ -11,7 +11,6 @@ export function sideOf({ lines }: PatchHunk, without: string): string {
 }
 
 const isLineStart = (text: string, at: number): boolean => at === 0 || text[at - 1] === '\n';
-const lineNumber = (text: string, at: number): number => text.slice(0, at).split('\n').length;
 
 /** The places of a hunk's old lines, by the strictest way of matching that finds any. */
 function placesOf(seen: string, hunk: PatchHunk, isAllowed: (place: Splice) => boolean): Splice[] {
@@ -93,7 +92,7 @@ function locate(
     );
   }
   if (!second) return first;
-  const lines = places.slice(0, 12).map(({ start }) => lineNumber(seen, start));
+  const lines = places.slice(0, 12).map(({ start }) => lineNumberAt(seen, start));
   throw new Problem(
     `It matches ${places.length} places, at lines ${lines.join(', ')}. Add more context, or @@ lines that name its class and function.`,
   );

@@ -1,6 +1,6 @@
 import { Problem } from '../util/errors';
 import { withEndingsOf } from './endings';
-import { toLf } from './lines';
+import { endingOf, lineNumberAt, toLf } from './lines';
 import { describeMiss } from './nearest';
 import { MATCH_PASSES, type Splice } from './passes';
 
@@ -26,7 +26,7 @@ export function replaceText(
 }
 
 function ambiguity(seen: string, found: Splice[], exact: boolean): Problem {
-  const lineOf = ({ start }: Splice): number => seen.slice(0, start).split('\n').length;
+  const lineOf = ({ start }: Splice): number => lineNumberAt(seen, start);
   const lines = [...new Set(found.slice(0, MAX_LISTED_LINES).map(lineOf))];
   const where = `${lines.length === 1 ? 'line' : 'lines'} ${lines.join(', ')}`;
   const advice = exact ? ', or set replace_all' : ', copied exactly';
@@ -39,8 +39,7 @@ function ambiguity(seen: string, found: Splice[], exact: boolean): Problem {
 /** The splices are offsets into the text as the model sees it, in rising order. */
 export function splice(text: string, splices: Splice[]): string {
   const toRawOffset = rawOffsets(text);
-  const lastEnding =
-    /(\r\n|\r|\n)$/.exec(text.slice(0, lastBreak(text) + 1).slice(-2))?.[0] ?? '\n';
+  const lastEnding = endingOf(text.slice(0, lastBreak(text) + 1)) || '\n';
   const nextEnding = /\r\n|\r|\n|$/g;
   let ending: RegExpExecArray | null = null;
   let result = '';

@@ -78,8 +78,9 @@ function indentTranslator(
       (a, b) => Math.abs(a.index - near) - Math.abs(b.index - near),
     );
     const same = byDistance.find(({ model }) => model === indent);
+    if (same) return same.own;
     const [nearest] = byDistance;
-    if (same || !nearest) return same?.own ?? indent;
+    if (!nearest) return indent;
     const shift = Math.round((widthOf(indent) - widthOf(nearest.model)) * scale);
     const width = Math.max(0, widthOf(nearest.own) + shift);
     if (!usesTabs) return ' '.repeat(width);

@@ -25,7 +25,7 @@ function marksIn(lines: string[], parts: { text: string; isChanged: boolean }[])
   return marks.map((own, index) => {
     const text = lines[index] ?? '';
     const marked = own.map(([start, end]) => text.slice(start, end).trim()).join('');
-    return marked.length > MAX_MARKED_SHARE * text.replace(/\s/g, '').length && marked ? [] : own;
+    return marked.length > MAX_MARKED_SHARE * text.replace(/\s/g, '').length ? [] : own;
   });
 }
 

@@ -7,7 +7,7 @@ import { callOf, recipeOf } from '../call';
 import type { Check } from '../check';
 import type { Leaf, ReadText } from '../definition';
 import { roleOf, runsTestFile } from '../roles';
-import { testNamesIn } from './test-files';
+import { SCRIPT, testNamesIn } from './test-files';
 
 /** A test file, by its path below the first root. */
 export interface TestFile {
@@ -28,7 +28,6 @@ interface Form {
   choose(file: string, test: TestFile, read: ReadText): string[] | Promise<string[]>;
 }
 
-const SCRIPT = /\.[cm]?[jt]sx?$/;
 const LOOKS_LIKE_TESTS = /[*/]|^\.$|^(tests?|spec|src|lib)\b/;
 
 async function inCargo(file: string, { path, text }: TestFile, read: ReadText): Promise<string[]> {
@@ -212,7 +211,7 @@ export async function usualCommandFor(
   const usual: [applies: boolean, line: string][] = [
     [test.path.endsWith('.go'), 'go test'],
     [test.path.endsWith('.rs'), 'cargo test'],
-    [/['"](node:test)['"]/.test(test.text), 'node --test'],
+    [/['"]node:test['"]/.test(test.text), 'node --test'],
     [SCRIPT.test(test.path), `node test${posix.extname(test.path)}`],
   ];
   const line = usual.find(([applies]) => applies)?.[1] ?? '';

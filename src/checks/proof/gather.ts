@@ -68,8 +68,8 @@ export async function gatherMarks(
   const suite = new Suite(bench.members, bench.lab);
   const { obstacle } = suite;
   const hunks = parts.withRole('code');
-  for (const part of obstacle ? hunks : [])
-    signs.all.set(part, { kind: 'unknown', reason: obstacle ?? '' });
+  if (obstacle)
+    for (const part of hunks) signs.all.set(part, { kind: 'unknown', reason: obstacle });
   onMarks(signs.marks);
 
   await Promise.all([

@@ -1,11 +1,9 @@
 import type { Part, Parts } from './parts';
 import type { Suite } from './suite';
-import { agreed, type Sign } from './trial';
+import { agreed, type Sign, testsOf } from './trial';
 
 // Marks arrive, and a time budget is spent, this many hunks at a time.
 const GROUP_SIZE = 12;
-
-const testsOf = (sign: Sign | undefined): string[] => (sign?.kind === 'fails' ? sign.tests : []);
 
 /**
  * Takes each hunk out by itself. A group that passes says nothing of its members, since two hunks

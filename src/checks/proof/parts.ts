@@ -98,8 +98,8 @@ async function partsOf(file: FileReview): Promise<Part[]> {
     return withoutRemarks(path, applyHunks(before, after, hunks));
   };
   const code = isEdit && !reason ? await codeWithout() : undefined;
-  for (const part of code === undefined ? [] : parts) {
-    if ((await codeWithout(part)) === code) part.role = 'aside';
+  if (code !== undefined) {
+    for (const part of parts) if ((await codeWithout(part)) === code) part.role = 'aside';
   }
   return file.twin ? [asWhole, ...parts] : parts;
 }

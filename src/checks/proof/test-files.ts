@@ -2,7 +2,7 @@ import { isCode, isTestFile } from '../../workspace/file-kinds';
 
 const SUPPORT =
   /(^|\/)(testdata|fixtures|__(fixtures|mocks|snapshots)__)\/|(^|\/)conftest\.py$|\.test-d\.ts$/;
-const SCRIPT = /\.[cm]?[jt]sx?$/;
+export const SCRIPT = /\.[cm]?[jt]sx?$/;
 const DECLARES_IN_SCRIPT =
   /^\s*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]|['"](node:test|tape|tap)['"]/m;
 const DECLARES_IN_PYTHON = /^\s*(async )?def test|^class Test/m;

@@ -83,14 +83,18 @@ export function signOf(trial: Trial, isRead: boolean): Sign {
   return { kind: 'other', reason: `It failed, and no test did: ${oneLine(tail.slice(-200), 200)}` };
 }
 
+export function testsOf(sign: Sign | undefined): string[] {
+  return sign?.kind === 'fails' ? sign.tests : [];
+}
+
 export const DID_NOT_REPEAT = 'A second run gave another result, so a test may be flaky.';
 
 /** What two runs of the same thing agree on. Tests that failed in only one are added to `flaky`. */
 export function agreed(first: Sign, second: Sign, flaky: Set<string>): Sign {
   if (second.kind === 'unknown') return second;
-  const [a, b] = [first, second].map((sign) => (sign.kind === 'fails' ? sign.tests : []));
-  const both = a?.filter((test) => b?.includes(test)) ?? [];
-  for (const test of [...(a ?? []), ...(b ?? [])]) if (!both.includes(test)) flaky.add(test);
+  const [a, b] = [testsOf(first), testsOf(second)];
+  const both = a.filter((test) => b.includes(test));
+  for (const test of [...a, ...b]) if (!both.includes(test)) flaky.add(test);
   if (first.kind === 'fails' && both.length > 0) return { kind: 'fails', tests: both };
   const isSame = first.kind === second.kind && first.kind !== 'fails';
   return isSame ? first : { kind: 'unknown', reason: DID_NOT_REPEAT };

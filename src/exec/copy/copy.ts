@@ -154,10 +154,8 @@ export class Copy extends DraftPlace {
       const mounts = copies.map(({ real, dir }) => ({ dir: real, args: ['--bind', dir, real] }));
       return this.sandbox.wrap(argv, { ...access, mounts });
     }
-    const [cwd = '', env = {}] = [
-      elsewhere?.redirect.inCopy(start.cwd),
-      elsewhere?.environment(start.env),
-    ];
+    const cwd = elsewhere?.redirect.inCopy(start.cwd) ?? '';
+    const env = elsewhere?.environment(start.env) ?? {};
     const visible = [...start.visible, ...this.checkout.trees];
     return (
       this.sandbox?.wrap(argv, {

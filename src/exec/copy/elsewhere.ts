@@ -17,17 +17,15 @@ export class Elsewhere {
   readonly redirect: Redirect;
   readonly writable: string[];
   private readonly python: PythonRedirect;
-  private readonly top: string;
 
   constructor(
     private readonly checkout: Checkout,
     pairs: [real: string, copy: string][],
     private readonly folder: string,
   ) {
-    this.top = join(folder, 'c');
     this.redirect = new Redirect(checkout, pairs);
     this.python = new PythonRedirect(checkout, this.redirect, join(folder, 'python'));
-    this.writable = [this.top, join(folder, 'python')];
+    this.writable = [join(folder, 'c'), join(folder, 'python')];
   }
 
   async show({ text, isCheck }: Command): Promise<Shown> {

@@ -138,10 +138,13 @@ export class Entries {
       }
       for (const [name, own] of inner) {
         const entry = folder?.get(name);
-        if (own?.isFile()) onFile?.(own);
-        if (!own) found.misnamed.push(...(name.includes('\ufffd') ? [joinPath(path, name)] : []));
-        else if (entry && !(entry instanceof Map) && entry[side] === stampOf(own)) continue;
-        else if (own.isDirectory()) queue.push([joinPath(path, name), own, entry]);
+        if (!own) {
+          if (name.includes('\ufffd')) found.misnamed.push(joinPath(path, name));
+          continue;
+        }
+        if (own.isFile()) onFile?.(own);
+        if (entry && !(entry instanceof Map) && entry[side] === stampOf(own)) continue;
+        if (own.isDirectory()) queue.push([joinPath(path, name), own, entry]);
         else await report(joinPath(path, name), own, entry);
       }
     };

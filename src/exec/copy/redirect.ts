@@ -86,8 +86,9 @@ export class Redirect {
   /** What a command wrote, as it would have in the real checkout. */
   back(state: FileState): FileState {
     if (state.kind === 'link') return { ...state, target: this.backwards.apply(state.target) };
-    const text = state.kind === 'file' && isText(state.bytes) ? state.bytes.toString() : '';
-    if (state.kind !== 'file' || !this.backwards.finds(text)) return state;
+    if (state.kind !== 'file' || !isText(state.bytes)) return state;
+    const text = state.bytes.toString();
+    if (!this.backwards.finds(text)) return state;
     return { ...state, bytes: Buffer.from(this.backwards.apply(text)) };
   }
 

@@ -156,17 +156,16 @@ export class TreeCopy implements Tree {
       !(covering.size > 0 && ancestorsOf(path).some((folder) => covering.has(folder)));
   }
 
-  /** Returns no promise where none is needed, which for most files is so. */
-  private follow(
+  private async follow(
     { path, stats, isFolder }: Difference,
     placer: Placer,
     rules: GitRules,
     leftOut: string[],
-  ): Promise<unknown> | undefined {
+  ): Promise<void> {
     if (isFolder) {
       if (stats) return placer.folder(path, stats.mode);
       this.entries.delete(path);
-      return void this.removeIfEmpty(path);
+      return this.removeIfEmpty(path);
     }
     const known = this.entries.file(path);
     if (known && isDrafted(known)) this.disturbed.add(path);
@@ -175,16 +174,13 @@ export class TreeCopy implements Tree {
       known &&
       this.checkout.isGitData(join(this.real, path)) &&
       known.made !== stampAt(join(this.dir, path));
-    if (isOwnGitData) return undefined;
+    if (isOwnGitData) return;
     if (!stats) return placer.remove(path);
 
     const mayBeOlderThanOutput =
       this.disturbed.has(path) || (!this.isUnused && stats.mtimeMs <= this.usedUntil);
-    const place = async (): Promise<void> => {
-      const isNew = mayBeOlderThanOutput && !(await rules.ignores(path, false));
-      if (!(await placer.copy(path, stats, { isNew, rules }))) leftOut.push(path);
-    };
-    return place();
+    const isNew = mayBeOlderThanOutput && !(await rules.ignores(path, false));
+    if (!(await placer.copy(path, stats, { isNew, rules }))) leftOut.push(path);
   }
 
   private async lay(files: Content, news: Difference[], placer: Placer): Promise<void> {

@@ -98,8 +98,11 @@ export class UpperFolder {
 
   private async markDeleted(path: string, isFolder: boolean): Promise<void> {
     if (await this.parts.rules.ignores(path, isFolder)) return;
-    if (!isFolder) this.touched.set(path, ABSENT);
-    for (const [name, kind] of isFolder ? await this.lowerEntries(path) : []) {
+    if (!isFolder) {
+      this.touched.set(path, ABSENT);
+      return;
+    }
+    for (const [name, kind] of await this.lowerEntries(path)) {
       await this.markDeleted(joinPath(path, name), kind === 'folder');
     }
   }

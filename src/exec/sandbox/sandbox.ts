@@ -49,7 +49,8 @@ const CREDENTIALS = [
   '.local/share/code-server .vscode-server/data Library/Keychains Library/Cookies',
 ].flatMap((line) => line.split(' '));
 
-export function credentialPaths(home: string = homedir()): string[] {
+export function credentialPaths(): string[] {
+  const home = homedir();
   return [...CREDENTIALS, 'Library/Application Support/Code'].map((path) => join(home, path));
 }
 

@@ -8,7 +8,7 @@ import {
 import { descendants, expand, originOfOutput, type Variables } from './bash-words';
 import { type Invocation, literal, type Origin, type Script, type Word } from './script';
 
-const DECLARES = /^(export|declare|typeset|local|readonly)$/;
+export const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 const READS_INTO = /^(read|mapfile|readarray|getopts)$/;
 // After these, any variable may hold anything.
 const SETS_ANYTHING = /^(eval|source|\.|let|unset|declare|typeset|trap)$/;
@@ -71,9 +71,8 @@ function variablesOf(root: BashScript, known: Variables, assigns: string[]): Var
   );
   for (const node of nodes) {
     if (node.type === 'Assignment') {
-      const isPlain = node.value.type === 'Word' && !node.append && !node.index;
       const values =
-        isPlain && node.value.type === 'Word'
+        node.value.type === 'Word' && !node.append && !node.index
           ? expand(node.value, variables)
           : computed('environment');
       // `A=1 echo $A` shows the old value.

@@ -1,5 +1,5 @@
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
-import { wordsOf } from './bash';
+import { DECLARES, wordsOf } from './bash';
 import { descendants } from './bash-words';
 import { literal, type Word } from './script';
 
@@ -20,7 +20,6 @@ export interface Step {
 type Context = Pick<Step, 'output' | 'decides'>;
 
 const FAILS = /^(exit( +([1-9]\d?|\$\?))?|false)$/;
-const SETS_VARIABLES = /^(export|declare|typeset|local|readonly)$/;
 const GROUPS = ['Script', 'CompoundList', 'Subshell', 'BraceGroup'];
 
 function redirectsOutput(redirects: readonly Redirection[]): boolean {
@@ -33,7 +32,7 @@ function redirectsOutput(redirects: readonly Redirection[]): boolean {
 
 function stepOf(node: Command, line: string, { output, decides }: Context): Step {
   const variables = node.prefix.flatMap((part) => (part.type === 'Assignment' ? part.text : []));
-  const onlySets = !node.name || SETS_VARIABLES.test(node.name.value);
+  const onlySets = !node.name || DECLARES.test(node.name.value);
   const end = (node.args.at(-1) ?? node.name ?? node).end;
   return {
     words: onlySets && (node.name || variables.length > 0) ? [literal('export')] : wordsOf(node),

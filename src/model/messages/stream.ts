@@ -141,11 +141,9 @@ export class MessageStream implements ReplyStream {
   }
 
   private extend(block: OpenBlock, delta: z.infer<typeof Delta>): number {
-    const [text, thinking, json] = [
-      delta.text ?? '',
-      delta.thinking ?? '',
-      delta.partial_json ?? '',
-    ];
+    const text = delta.text ?? '';
+    const thinking = delta.thinking ?? '';
+    const json = delta.partial_json ?? '';
     block.text += text;
     block.thinking += thinking;
     block.json += json;

@@ -35,10 +35,9 @@ function callOf(name: string, args: unknown): ToolCall {
 
 /** One `{name, arguments}` object, or a list of them. */
 export function namedCalls(json: string): ToolCall[] {
+  if (!parseJson(json)) return [];
   const parsed = z.array(NamedCall).safeParse([argumentsIn(`{"calls":${json}}`)?.calls].flat());
-  return (parseJson(json) ? (parsed.data ?? []) : []).map((call) =>
-    callOf(call.name, call.arguments),
-  );
+  return (parsed.data ?? []).map((call) => callOf(call.name, call.arguments));
 }
 
 /** The length of the JSON value that starts the text, or all of the text if it never closes. */
