@@ -15,8 +15,8 @@ import { slashCommands } from '../session/slash';
 import { decode } from '../text/encoding';
 import { hasCode, Problem } from '../util/errors';
 import { oneLine } from '../util/text';
-import { modeNamed } from './flags';
 import type { Prompter } from './prompter';
+import { setMode } from './session';
 import { stderr } from './terminal';
 import { printVerdict } from './verdict';
 
@@ -58,7 +58,7 @@ async function history({ session: { host } }: Terminal): Promise<void> {
 
 async function rewindTo({ session, prompter, signal }: Terminal, count: string): Promise<void> {
   const messages = activeEvents(session.chat.events).filter((event) => event.type === 'user');
-  const message = /^[1-9]?\d*$/.test(count) ? messages.at(-Number(count || 1)) : undefined;
+  const message = /^([1-9]\d*)?$/.test(count) ? messages.at(-Number(count || 1)) : undefined;
   if (!message)
     throw new Problem(
       `This chat has ${messages.length} of your messages. Give how many to take back.`,
@@ -95,8 +95,8 @@ async function build({ session }: Terminal): Promise<void> {
   await carryOut(session, decode(await readFile(await planFile(session.chat)))?.text ?? '');
 }
 
-function setMode({ session }: Terminal, name: string): void {
-  if (name) session.host.settings().mode = modeNamed(name);
+function mode({ session }: Terminal, name: string): void {
+  if (name) setMode(session, name);
   stderr.line(`The mode is ${session.host.settings().mode}.`, 'dim');
 }
 
@@ -131,7 +131,7 @@ export const CHAT_COMMANDS: ChatCommand[] = [
     description: 'Run the checks now',
     run: ({ session }) => checkNow(session).then(() => printVerdict(session.evidence.verdict)),
   },
-  { usage: '/mode [MODE]', description: Mode.options.join(', '), run: setMode },
+  { usage: '/mode [MODE]', description: Mode.options.join(', '), run: mode },
   {
     usage: '/rules',
     description: 'Show which rule files are loaded, and why the others are not',

@@ -48,6 +48,12 @@ export async function exportDraft(session: Session, file: string): Promise<Verdi
   return verdict;
 }
 
+export function leaveOutConflicts({ chat, draft: { review } }: Session): void {
+  for (const path of review?.contested ?? [])
+    chat.tellUser(`Conflict: ${path} changed meanwhile, and is left out.`);
+  review?.leaveOutContested();
+}
+
 /** Returns the verdict on what was accepted, or undefined if that could not be written. */
 export async function reviewDraft(
   session: Session,
@@ -69,11 +75,8 @@ export async function reviewDraft(
     stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
     return session.evidence.verdict;
   }
-  // The prompter has named each of them.
-  for (const path of isYolo ? review.contested : []) {
-    session.chat.tellUser(`Conflict: ${path} changed meanwhile, and is left out.`);
-  }
-  if (isYolo) review.leaveOutContested();
+  // Otherwise the prompter has named each of them.
+  if (isYolo) leaveOutConflicts(session);
   review.decideRest('accepted');
   const verdict = await judgeAgain(session, shown);
   const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');

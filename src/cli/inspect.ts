@@ -25,7 +25,9 @@ export function tools(): number {
       tool.isOffered?.({ ...situation, ...more }) ?? true;
     const only = isOffered({ patches: true })
       ? ' (Offered to GPT models.)'
-      : ' (In the editor only.)';
+      : isOffered({ readOnly: true })
+        ? ' (In read-only mode.)'
+        : ' (In the editor only.)';
     stdout.line(`  ${tool.description}${isOffered({}) ? '' : only}\n`);
   }
   return EXIT_STATUS.finished;

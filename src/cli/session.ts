@@ -2,6 +2,7 @@ import { ChatStore } from '../chat/store';
 import { type NodeOptions, nodeHost } from '../library/node-host';
 import { Session } from '../session/session';
 import { asUsage, UsageError } from './exit';
+import { modeNamed } from './flags';
 
 async function chatId(
   store: ChatStore,
@@ -19,6 +20,17 @@ async function chatId(
   );
 }
 
+export function setMode({ host, chat }: Session, name: string): void {
+  const mode = modeNamed(name);
+  host.settings().mode = mode;
+  chat.emit({ type: 'mode', mode });
+}
+
+/** A chat goes on in the mode that was chosen for it, unless a flag names another. */
+export function restoreMode({ host, chat }: Session, { mode }: NodeOptions): void {
+  host.settings().mode = mode ?? chat.ledger.modes.at(-1) ?? host.settings().mode;
+}
+
 /** Runs `work` in a session, and leaves no command or server running after it. */
 export async function withSession<T>(
   options: NodeOptions & { resume?: string | boolean },
@@ -27,6 +39,7 @@ export async function withSession<T>(
   const host = await asUsage(() => nodeHost(options));
   const store = new ChatStore(host.home, host.workspace.roots);
   const session = new Session(host, store.open(await chatId(store, options.resume)));
+  restoreMode(session, options);
   try {
     return await work(session);
   } finally {

@@ -132,6 +132,9 @@ function omitNamedField(quirks: Quirks, { said, json }: Refused): boolean {
   return Boolean(field);
 }
 
+// Two lessons can undo each other.
+const MAX_TRIES = 30;
+
 /** Sends a request, and after a refusal that teaches something, builds and sends it anew. */
 export async function adapting<T>(
   quirks: Quirks,
@@ -140,7 +143,7 @@ export async function adapting<T>(
   send: (post: Post) => Promise<T>,
 ): Promise<T> {
   const before = { omit: [...quirks.omit], maxOutput: quirks.maxOutput };
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     const post = build();
     try {
       return await send(post);
@@ -151,7 +154,7 @@ export async function adapting<T>(
         LESSONS.some(
           ({ refusal, learn }) => refusal.test(refused.said) && learn(quirks, refused),
         ) || omitNamedField(quirks, refused);
-      if (!hasLearned) {
+      if (!hasLearned || tries === MAX_TRIES) {
         // Those guesses did not help, and could cost the cache or the reasoning from now on.
         Object.assign(quirks, before);
         throw error;

@@ -6,9 +6,14 @@ export const REDACTED = '[redacted]';
 const secrets = new Set<string>();
 const keys = new Set<string>();
 
+/** With any quote or backslash escaped. */
+function inJson(secret: string): string {
+  return JSON.stringify(secret).slice(1, -1);
+}
+
 /** Keeps it out of whatever is shown, logged or sent to the model. */
 export function registerSecret(secret: string | undefined): void {
-  if (secret && secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+  if (secret && secret.length >= MIN_SECRET_LENGTH) secrets.add(secret).add(inJson(secret));
 }
 
 /** A secret of Redline's own, which no child process gets either. */
@@ -31,6 +36,7 @@ export function redact(text: string): string {
 export function redactValue<T>(value: T): T {
   if (secrets.size === 0) return value;
   const json = JSON.stringify(value);
-  const redacted = redact(json);
+  let redacted = json;
+  for (const secret of secrets) redacted = redacted.replaceAll(inJson(secret), REDACTED);
   return redacted === json ? value : JSON.parse(redacted);
 }

@@ -205,7 +205,8 @@ export interface ViewState {
   foldersLeftOut: string[];
   drafting: boolean;
   /** There is no overlay, so a draft's commands run in a copy. */
-  draftsInCopy: boolean;
+  /** The kind of copy, where a draft's commands must ask first. */
+  draftsAsk: 'plain' | 'sandboxed' | undefined;
   draft: ReviewView | undefined;
   /** On the ticked hunks or, without a draft, on the files. Undefined while that is not known. */
   verdict: Verdict | undefined;

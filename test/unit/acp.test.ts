@@ -204,6 +204,19 @@ describe('redline acp', () => {
     assert.equal(rig.project.text('a.txt'), 'ONE\r\ntwo\r\n');
   });
 
+  it('tells of a conflict in a draft under --yolo too', async () => {
+    const rig = await startRig(FILES);
+    const editor = await started(startEditor(rig, ['--draft', '--yolo']));
+    const meanwhile = () => {
+      rig.project.write('a.txt', 'mine\r\ntwo\r\n');
+      return say('Done.');
+    };
+    rig.server.script(read('a.txt'), edit('a.txt', 'one', 'ONE'), meanwhile);
+    await editor.prompt('Go');
+    assert.match(editor.said(), /Conflict: a.txt/);
+    assert.equal(rig.project.text('a.txt'), 'mine\r\ntwo\r\n');
+  });
+
   it("takes the editor's MCP servers, attachments and mode, but no hidden file", async () => {
     const rig = await startRig({ ...FILES, '.env': 'KEY=hidden' });
     const editor = await started(startEditor(rig));

@@ -32,7 +32,7 @@ describe('MCP servers as people have them', () => {
   const rigWith = (servers, files = {}) =>
     startRig(files, { mcpConfig: ownConfig(servers), serverWaitMs: 60_000 });
   useEnvironment(() => ({
-    REDLINE_INPUT_API_TOKEN: 'typed-secret-0123456789',
+    REDLINE_INPUT_API_TOKEN: 'typed"secret\\0123456789',
     MY_TOKEN: 'from-the-shell-0123456789',
   }));
 

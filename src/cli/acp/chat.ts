@@ -15,7 +15,8 @@ import { settleDraft } from '../../session/settle-draft';
 import { slashCommands, submit } from '../../session/slash';
 import { Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
-import { modeNamed } from '../flags';
+import { leaveOutConflicts } from '../draft';
+import { restoreMode, setMode } from '../session';
 import { PeerApprover } from './approver';
 import { messageIn } from './message';
 import type { Peer } from './peer';
@@ -60,7 +61,7 @@ export class ServedChat {
     this.workspace = workspace;
     this.approver = approver;
     this.session = new Session(host, chat);
-    if (!options.mode) host.settings().mode = chat.ledger.modes.at(-1) ?? host.settings().mode;
+    restoreMode(this.session, options);
     for (const event of activeEvents(chat.events)) this.tell(this.updates.ofPast(event));
     chat.onEvent.add((event) => this.tell(this.updates.of(event)));
     chat.onLive.add((event) => this.tell(liveUpdates(event)));
@@ -71,9 +72,7 @@ export class ServedChat {
   }
 
   setMode(id: string): void {
-    const mode = modeNamed(id);
-    this.session.host.settings().mode = mode;
-    this.session.chat.emit({ type: 'mode', mode });
+    setMode(this.session, id);
   }
 
   async offerCommands(): Promise<void> {
@@ -136,8 +135,8 @@ export class ServedChat {
     if (!review) return;
     const isYolo = session.host.settings().answers === 'yolo';
     // The editor is shown whole files, so the verdict must be theirs, whatever was ticked elsewhere.
-    if (review.decisions.flat().includes('rejected')) review.decide('pending');
-    review.leaveOutContested();
+    if (!isYolo && review.decisions.flat().includes('rejected')) review.decide('pending');
+    leaveOutConflicts(session);
     if (isYolo) review.decideRest('accepted');
     else {
       const toolCallId = `redline.draft.${newId()}`;

@@ -81,7 +81,12 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
       tools: server.tools.length,
     })),
     drafting,
-    draftsInCopy: drafting && probe !== undefined && !probe.sandbox?.hasOverlay,
+    draftsAsk:
+      drafting && probe && !probe.sandbox?.canMount
+        ? probe.sandbox
+          ? 'sandboxed'
+          : 'plain'
+        : undefined,
     draft: draft && reviewView(draft, proof?.isCurrent ? proof.proof : undefined),
     proof,
     attempts: chat.ledger.attempts,

@@ -8,6 +8,13 @@ import { CheckProgress } from './check-progress';
 
 const STEP_ICONS = { todo: 'circle-large', doing: 'arrow-circle-right', done: 'pass' };
 
+const COPIES = {
+  plain:
+    'This system has no sandbox. A copy does not stop a command from using the network or changing files elsewhere, the real ones included.',
+  sandboxed:
+    'The sandbox keeps them from your real files. The copy is at another path, so an absolute path still reads the real ones.',
+};
+
 function Plan({ steps }: { steps: ViewState['plan'] }): JSX.Element {
   const done = steps.filter(({ status }) => status === 'done').length;
   return (
@@ -141,11 +148,10 @@ export function Tray({ state }: { state: ViewState }): JSX.Element {
           text={`No sandbox, so only commands that a rule allows will run: ${state.sandboxProblem}`}
         />
       )}
-      {state.draftsInCopy && (
+      {state.draftsAsk && (
         <details>
           <summary>Commands run in a copy, and ask first</summary>
-          This system has no overlay. A copy does not stop a command from using the network or
-          changing files elsewhere, the real ones included.
+          {COPIES[state.draftsAsk]}
         </details>
       )}
       {state.plan.length > 0 && <Plan steps={state.plan} />}
