@@ -176,7 +176,7 @@ export class Soak {
     review.decideRest('accepted');
     await settleDraft(session);
     for (const [key, value] of this.drafted) {
-      if (accepts && value !== dropped && key.split(' ')[0] !== conflicted)
+      if (accepts && value !== dropped && !(conflicted && key === firstKey))
         this.files.set(key, value);
     }
     this.drafted.clear();
