@@ -59,14 +59,22 @@ export class Prompter implements Approver {
   }
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
-    for (const file of review.files) {
-      if (!this.keyboard.isClosed && !signal.aborted && !file.isMovedAway)
-        await this.reviewFile(review, file, signal);
+    const files = review.files.filter((file) => !file.isMovedAway);
+    for (const [index, file] of files.entries()) {
+      // "All the rest" reaches the later files too, so the question says that there are some.
+      const where = files.length > 1 ? ` in file ${index + 1} of ${files.length}` : '';
+      if (!this.keyboard.isClosed && !signal.aborted)
+        await this.reviewFile(review, file, where, signal);
     }
     return review.decisions.flat().includes('rejected') ? this.askReason(signal) : undefined;
   }
 
-  private async reviewFile(review: Review, file: FileReview, signal: AbortSignal): Promise<void> {
+  private async reviewFile(
+    review: Review,
+    file: FileReview,
+    where: string,
+    signal: AbortSignal,
+  ): Promise<void> {
     const diff = file.view(Number.POSITIVE_INFINITY);
     stderr.line(diffHeading(diff), 'bold');
     if (file.change.contested) {
@@ -81,7 +89,7 @@ export class Prompter implements Approver {
       if (file.twin) for (const other of diff.hunks.slice(1)) stderr.diff(hunkText(other));
       const position = file.twin ? 'the move' : `${hunk + 1}/${file.decisions.length}`;
       const choice = await this.choose(
-        `Accept ${position}? [y]es, [n]o, [a]ll the rest, [r]eject the rest: `,
+        `Accept ${position}${where}? [y]es, [n]o, [a]ll the rest, [r]eject the rest: `,
         'ynar',
         signal,
       );

@@ -7,7 +7,7 @@ import { deferred } from '../../src/util/async';
 import { CLI, cleanEnvironment, rigFlags } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
-import { call, say, shell, write } from '../support/scripted-server';
+import { call, say, shell, together, write } from '../support/scripted-server';
 
 const [UP, PASTE, PASTED] = ['\x1b[A', '\x1b[200~', '\x1b[201~'];
 
@@ -115,6 +115,17 @@ const [UP, PASTE, PASTED] = ['\x1b[A', '\x1b[200~', '\x1b[201~'];
     assert.match(rig.server.results[0], /answered: That/);
     assert.match(sent(rig).at(-1), /1\. Write a/);
     assert.equal(rig.project.text('a'), 'A\n');
+  });
+
+  it('says that more files follow, before it offers to accept all the rest', async () => {
+    const rig = await startRig();
+    rig.server.script(together(write('a', 'A\n'), write('b', 'B\n')), say('Written.'));
+    const terminal = open(rig);
+    await terminal.on(/> $/, 'Write\r');
+    await terminal.on(/Accept 1\/1 in file 1 of 2\?/, 'y\r');
+    await terminal.on(/Accept 1\/1 in file 2 of 2\?/, 'y\r');
+    await terminal.leave();
+    assert.deepEqual([rig.project.text('a'), rig.project.text('b')], ['A\n', 'B\n']);
   });
 
   it('shows a coloured diff and the verdict before it asks, rewinds, and starts anew', async () => {
