@@ -87,7 +87,7 @@ describe('Ask Agent, from the first run', () => {
     await w.message.fill('half a thought');
     await w.command('View: Show Explorer');
     await w.openChat();
-    assert.equal(await w.message.inputValue(), 'half a thought');
+    await until(async () => (await w.message.inputValue()) === 'half a thought');
     await w.button('Accept').click();
     await w.sees('Run this command?');
     assert.match(w.project.text('hello.py'), /return a \* b/);

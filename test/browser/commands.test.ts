@@ -53,7 +53,7 @@ describe('commands in the chat', () => {
     await w.button('Carry out this plan').click();
     await w.button('Accept').click();
     await until(() => w.project.has('planned.txt'));
-    assert.equal(await mode.inputValue(), 'restricted');
+    await until(async () => (await mode.inputValue()) === 'restricted');
     assert.doesNotMatch(w.profile.text('data/User/settings.json'), /redline.mode"/);
     await w.idle();
     await mode.selectOption('standard');

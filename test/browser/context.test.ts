@@ -113,6 +113,6 @@ describe("the editor's knowledge and the user's context", () => {
     await w.sees('Fixing.');
     assert.match(lastRequest(), /Fix this problem at src\/Notes.txt:2: The milk is gone/);
     await w.page.locator('.review-widget').waitFor({ state: 'detached' });
-    assert.equal(await w.button('Fix').count(), 0);
+    await until(async () => (await w.button('Fix').count()) === 0);
   });
 });

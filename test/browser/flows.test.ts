@@ -83,7 +83,7 @@ describe('edits, plans and the chat', () => {
         .locator('.scroller')
         .evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight < 2),
     );
-    assert.equal(await w.button('Jump to latest').count(), 0);
+    await w.button('Jump to latest').waitFor({ state: 'detached' });
     assert.ok((await w.chat.locator('.past-edit').first().boundingBox()).height < 30);
     await w.chat.getByLabel('Reason (optional)').fill('Too long');
     await w.page.keyboard.press('Enter');

@@ -69,8 +69,8 @@ describe('a draft of 27 files', () => {
 
   it('shows a move as one row with its changed words', async () => {
     await unfold('clamp.js');
-    assert.match(await row('clamp.js').innerText(), /← src\/util.js[\s\S]*moved from/);
     await row('clamp.js').locator('mark').nth(1).waitFor();
+    assert.match(await row('clamp.js').innerText(), /← src\/util.js[\s\S]*moved from/);
     assert.deepEqual(await row('clamp.js').locator('mark').allTextContents(), ['9', '99']);
     await w.screenshot('a move');
   });
@@ -176,6 +176,7 @@ describe('a draft of 27 files', () => {
       request,
       /clamp.js:2\n> const low = 0;\nStart at one\n\n.*part01.js:1\n> export const size = 1;\nDouble/,
     );
+    await card().getByText('Line 1 · new').waitFor();
     assert.deepEqual(await card().locator('.hunk-bar .grow').allTextContents(), [
       'Line 1 · new',
       'Line 7',
@@ -199,7 +200,7 @@ describe('a draft of 27 files', () => {
     const state = (title) =>
       w.chat.locator('.past-edit', { hasText: title }).locator('.state').first();
     await state('Delete old.txt').getByText('Rejected').waitFor();
-    assert.equal(await state('Apply the draft').innerText(), 'Partly accepted');
+    await state('Apply the draft').getByText('Partly accepted', { exact: true }).waitFor();
     await until(async () => (await tabs()).length === 0);
     await w.button('Revert').click();
     await state('Apply the draft').getByText('Reverted').waitFor();

@@ -57,7 +57,7 @@ describe('several chats, and background tasks', () => {
     await w.message.fill('Half a thought');
     await w.newChat();
     await row('Change two.txt').getByText('Working').waitFor();
-    assert.equal(await w.message.inputValue(), '');
+    await until(async () => (await w.message.inputValue()) === '');
     await w.ask('Another', say('Answered meanwhile.'));
     await w.sees('Answered meanwhile.');
 
