@@ -60,6 +60,11 @@ export class Review {
     return this.files[this.indexes.get(path) ?? -1];
   }
 
+  /** The files as the user counts them: a move is one, under its new path. */
+  get listed(): FileReview[] {
+    return this.files.filter(({ isMovedAway }) => !isMovedAway);
+  }
+
   get warnings(): string[] {
     return [...this.files.flatMap((file) => file.warnings), ...this.otherWarnings];
   }

@@ -59,7 +59,7 @@ export class Prompter implements Approver {
   }
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
-    const files = review.files.filter((file) => !file.isMovedAway);
+    const files = review.listed;
     for (const [index, file] of files.entries()) {
       // "All the rest" reaches the later files too, so the question says that there are some.
       const where = files.length > 1 ? ` in file ${index + 1} of ${files.length}` : '';

@@ -171,6 +171,7 @@ describe('redline batch', () => {
   });
 
   it('gives two submitters one good result, through a Redis that comes back empty and a stopped worker', async function () {
+    // Redis has no Windows build.
     if (isWindows) this.skip();
     this.timeout(180_000);
     const port = await freePort();

@@ -114,9 +114,9 @@ export class Parts {
 
   static async of(review: Review, whole: Content): Promise<Parts> {
     const all: Part[] = [];
-    for (const file of review.files) {
+    for (const file of review.listed) {
       const isChosen = file.decisions.some((decision) => decision !== 'rejected');
-      if (isChosen && !file.isMovedAway) all.push(...(await partsOf(file)));
+      if (isChosen) all.push(...(await partsOf(file)));
     }
     return new Parts(all, whole);
   }

@@ -73,9 +73,7 @@ export class PeerApprover implements Approver {
     options: PermissionOption[],
     signal: AbortSignal,
   ): Promise<boolean> {
-    const files = review.files.filter(
-      ({ change, isMovedAway }) => !change.contested && !isMovedAway,
-    );
+    const files = review.listed.filter(({ change }) => !change.contested);
     const remarks = [
       ...review.warnings.map((text) => `Warning: ${text}`),
       ...review.contested.map((path) => `Conflict: ${path} changed meanwhile, and is left out.`),

@@ -35,7 +35,7 @@ export class OpenReview {
 
   /** A move is one file here. */
   get files(): FileReview[] {
-    return this.review.files.filter(({ isMovedAway }) => !isMovedAway);
+    return this.review.listed;
   }
 
   get comments(): Comment[] {
