@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+
 /** Importing `process` reads its title, which ends Node on Windows in a console that has none. */
 const globalProcess = {
   name: 'global-process',
@@ -32,9 +34,22 @@ const oneVscode = {
   },
 };
 
+const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** esbuild leaves regular expressions unescaped, and one wide character doubles a script's size in V8. */
+const onlyAscii = {
+  name: 'only-ascii',
+  setup(build) {
+    build.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(/[\u0080-\uffff]/g, escaped),
+      loader: 'ts',
+    }));
+  },
+};
+
 export const AS_COMMON_JS = {
   ...FOR_NODE,
-  plugins: [globalProcess, oneVscode],
+  plugins: [globalProcess, oneVscode, onlyAscii],
   format: 'cjs',
   define: { 'import.meta.dirname': '__dirname' },
   // A script that starts from a code cache cannot import.

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { isAscii } from 'node:buffer';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { assetPath } from '../../src/util/assets';
 import { jsonLines, startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { isWindows, until } from '../support/scratch';
@@ -32,6 +34,10 @@ describe('redline run', () => {
     const damaged = first.fill(0xff, first.length >> 1);
     writeFileSync(cache, damaged);
     assert.ok(!(await run()).equals(damaged));
+  });
+
+  it('starts from a bundle that V8 can hold in one byte a character', () => {
+    assert.ok(isAscii(readFileSync(assetPath('cli.cjs'))));
   });
 
   it('refuses what it would ask without a terminal, and tells the model', async () => {
