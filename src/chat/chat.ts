@@ -84,6 +84,11 @@ export class Chat {
     return this.events.some(({ type }) => type === 'user');
   }
 
+  /** It has nothing to show: at most, its modes have been chosen. */
+  get isBlank(): boolean {
+    return this.events.every(({ type }) => ['chat', 'mode', 'review-mode'].includes(type));
+  }
+
   get nextSeq(): number {
     return (this.events.at(-1)?.seq ?? -1) + 1;
   }

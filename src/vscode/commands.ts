@@ -59,10 +59,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
       controller.view.shown.attach(await selectionAttachment(controller.view.shown));
       await controller.view.compose();
     }),
-    command('newChat', async () => {
-      await controller.open();
-      await controller.view.compose();
-    }),
+    command('newChat', async () => (await controller.newChat()).compose()),
     command('attach', async (clicked?: vscode.Uri, selected?: vscode.Uri[]) => {
       const uris = Array.isArray(selected)
         ? selected

@@ -11,6 +11,7 @@ import { rememberChat } from './chat/last-chat';
 import { ModelGuide } from './chat/model-guide';
 import type { OpenChat } from './chat/open-chat';
 import { revealPlan } from './chat/plans';
+import { setAside, takeSetAside } from './chat/set-aside';
 import { ChatTabs } from './chat/tabs';
 import { viewState } from './chat/view-state';
 import type { EditorHost } from './host/editor-host';
@@ -103,6 +104,7 @@ export class Controller {
     if (!id) open.setMode(this.view.shown.mode);
     const view = this.views.find(({ shown }) => shown === open) ?? this.sidebar;
     if (view.shown !== open) {
+      setAside(this.context.workspaceState, view.shown);
       view.show(open);
       rememberChat(this.context, open);
       void reporting(() => chats.askAgain(open));
@@ -110,6 +112,13 @@ export class Controller {
     }
     this.use(view);
     return view;
+  }
+
+  /** A blank chat is kept, since the user may be typing in it already. */
+  async newChat(): Promise<ChatView> {
+    const { chat } = this.sidebar.shown;
+    if (chat.isBlank) return this.open(chat.id);
+    return this.open(await takeSetAside(this.context.workspaceState, this.folders.chats));
   }
 
   /** Moves a chat to a tab. By default it is the sidebar's. */

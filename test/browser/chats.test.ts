@@ -108,6 +108,20 @@ describe('long tasks and stored chats', () => {
     assert.equal(w.project.has('b.txt'), false);
   });
 
+  it('keeps the text of a chat that has not begun, through New Chat and a switch', async () => {
+    const holdsText = () => until(async () => (await w.message.inputValue()) === 'Half a thought');
+    await w.newChat();
+    await w.message.fill('Half a thought');
+    await w.newChat();
+    await w.command('Redline: Chat History');
+    await holdsText();
+    await row('Study a.txt').click();
+    await w.sees('Carrying on.');
+    await w.newChat();
+    await holdsText();
+    await w.message.fill('');
+  });
+
   it('finds a chat by its text, renames, exports and deletes it', async () => {
     await w.newChat();
     await w.command('Redline: Chat History');
