@@ -120,14 +120,9 @@ describe('several chats, and background tasks', () => {
     await row('Write an inner file').getByText('Ready').waitFor();
 
     const added = new Scratch({ 'other.txt': '' }, new Scratch().path('added'));
-    // The dialog's untitled workspace is sometimes empty after its reload, so this one is a file.
     const folders = [w.project, added].map(({ dir }) => ({ path: dir }));
     const saved = new Scratch({ 'both.code-workspace': JSON.stringify({ folders }) });
-    await w.page.goto(
-      `${new URL(w.page.url()).origin}/?workspace=${saved.path('both.code-workspace')}`,
-    );
-    await w.loaded();
-    await w.openChat();
+    await w.openWorkspace(saved.path('both.code-workspace'));
 
     await act('Write an inner file', 'Review');
     await w.sees('This chat began without added');

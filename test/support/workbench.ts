@@ -122,6 +122,20 @@ export class Workbench {
     await this.openChat();
   }
 
+  /** On a busy machine code-server sometimes opens a workspace without its folders, until it is loaded again. */
+  async openWorkspace(file) {
+    const folders = this.page.locator('.explorer-folders-view');
+    const none = this.page.getByText('You have not yet added a folder');
+    await until(async () => {
+      await this.page.goto(`${new URL(this.page.url()).origin}/?workspace=${file}`);
+      await this.loaded();
+      await this.command('File: Focus on Files Explorer');
+      await folders.or(none).first().waitFor();
+      return folders.isVisible();
+    }, 120_000);
+    await this.openChat();
+  }
+
   get chat() {
     return this.page.frameLocator('iframe.webview[src*="redline"]').frameLocator('#active-frame');
   }
