@@ -116,8 +116,11 @@ export class Controller {
 
   /** A blank chat is kept, since the user may be typing in it already. */
   async newChat(): Promise<ChatView> {
-    const { chat } = this.sidebar.shown;
-    if (chat.isBlank) return this.open(chat.id);
+    const { shown } = this.sidebar;
+    if (shown.chat.isBlank) {
+      shown.setMode(this.view.shown.mode);
+      return this.open(shown.chat.id);
+    }
     return this.open(await takeSetAside(this.context.workspaceState, this.folders.chats));
   }
 

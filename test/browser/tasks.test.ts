@@ -97,6 +97,7 @@ describe('several chats, and background tasks', () => {
   });
 
   it("lets a task's question wait, and answers it in a tab beside another chat", async () => {
+    await w.newChat();
     w.server.script(shell('node -e "console.log(6 * 7)"', { network: true }), say('It printed.'));
     await w.message.fill('Run a script');
     await w.button('Run in background').click();
@@ -110,6 +111,18 @@ describe('several chats, and background tasks', () => {
     await tab.getByRole('button', { name: 'Accept', exact: true }).click();
     await tab.getByText('It printed.').waitFor();
     assert.match(w.server.results[0], /^42/);
+
+    // The sidebar's blank chat is kept, and takes the tab's mode as a new one would.
+    const mode = w.page
+      .frameLocator('iframe.webview[src*="redline"][src*="webviewView"]')
+      .frameLocator('#active-frame')
+      .getByLabel('Mode', { exact: true });
+    await tab.getByLabel('Mode', { exact: true }).selectOption('read-only');
+    await until(async () => {
+      await w.command('Redline: New Chat');
+      return (await mode.inputValue()) === 'read-only';
+    });
+    await mode.selectOption('standard');
   });
 
   it('finds its chats and tasks after a folder is added, with their paths as they were', async () => {
