@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { ifMissing, Problem } from '../util/errors';
 import { newId, sha256 } from '../util/hash';
 import { removeTree } from '../util/remove-tree';
+import { Id } from '../util/stored';
 import { oneLine } from '../util/text';
 import type { Root } from '../workspace/workspace';
 import { Chat, LOG_NAME } from './chat';
@@ -44,7 +45,7 @@ export class ChatStore {
   }
 
   has(id: string): boolean {
-    return /^[\w-]+$/.test(id) && existsSync(join(this.folder, id, LOG_NAME));
+    return Id.safeParse(id).success && existsSync(join(this.folder, id, LOG_NAME));
   }
 
   /** Also one that has only unsent text. */

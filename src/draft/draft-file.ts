@@ -5,12 +5,12 @@ import * as z from 'zod';
 import { StoredChange } from '../changes/blobs';
 import { ifMissing, Problem } from '../util/errors';
 import { newId } from '../util/hash';
-import { readStored, writeWhole } from '../util/stored';
+import { Id, readStored, writeWhole } from '../util/stored';
 import { parseJson } from '../util/text';
 
 const VERSION = 2;
 const Version1 = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
-const Heading = z.object({ version: z.literal(VERSION), id: z.string().regex(/^[\w-]+$/) });
+const Heading = z.object({ version: z.literal(VERSION), id: Id });
 const Revision = z.object({ put: z.array(StoredChange), removed: z.array(z.string()) });
 export type Revision = z.infer<typeof Revision>;
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Outcome } from '../chat/events';
+import { Id } from '../util/stored';
 
 export const Limits = z.object({
   maxSteps: z.int().min(1).optional(),
@@ -15,7 +16,7 @@ export const NOTHING_SPENT: Spent = { steps: 0, tokens: 0, ms: 0 };
 export const Task = z.object({
   version: z.literal(1),
   /** Also the id of its chat. */
-  id: z.string().regex(/^[\w-]+$/),
+  id: Id,
   request: z.string(),
   priority: z.number(),
   limits: Limits,

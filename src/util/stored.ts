@@ -5,6 +5,9 @@ import { ifMissing, Problem } from './errors';
 import { newId } from './hash';
 import { parseJson } from './text';
 
+/** A stored id. It names a file or a folder, so it must not be a path. */
+export const Id = z.string().regex(/^[\w-]+$/);
+
 /** Writes one of Redline's own files so that a crash leaves the old content or the new. */
 export async function writeWhole(file: string, content: string | Uint8Array): Promise<void> {
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { Id } from '../../util/stored';
 import { reporting } from '../report';
 import type { Chats } from './chats';
 import type { OpenChat } from './open-chat';
@@ -17,10 +18,10 @@ export async function lastChat(
   { workspaceState }: vscode.ExtensionContext,
   chats: Chats,
 ): Promise<OpenChat> {
-  const id = workspaceState.get(KEY);
+  const id = Id.safeParse(workspaceState.get(KEY)).data;
   let open: OpenChat | undefined;
   await reporting(async () => {
-    if (typeof id === 'string' && /^[\w-]+$/.test(id)) open = await chats.get(id);
+    if (id) open = await chats.get(id);
   });
   return open ?? chats.get();
 }

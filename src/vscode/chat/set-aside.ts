@@ -1,10 +1,11 @@
 import type * as vscode from 'vscode';
 import * as z from 'zod';
+import { Id } from '../../util/stored';
 import type { Chats } from './chats';
 import type { OpenChat } from './open-chat';
 
 const KEY = 'chatsSetAside';
-const Ids = z.array(z.string().regex(/^[\w-]+$/)).catch([]);
+const Ids = z.array(Id).catch([]);
 
 function holdsOnlyUnsent({ chat, unsent }: OpenChat): boolean {
   return !chat.hasBegun && Object.keys(unsent.fields).length + unsent.attachments.length > 0;

@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { titleOf } from '../../chat/store';
+import { Id } from '../../util/stored';
 import { oneLine } from '../../util/text';
 import { reporting } from '../report';
 import type { ChatView } from './chat-view';
 
 const TYPE = 'redline.chatTab';
-const PageState = z.object({ chatId: z.string().regex(/^[\w-]+$/) });
+const PageState = z.object({ chatId: Id });
 
 /** Chats in editor tabs. Closing one leaves its chat at work. */
 export class ChatTabs {
