@@ -36,6 +36,17 @@ describe('redline run', () => {
     assert.ok(!(await run()).equals(damaged));
   });
 
+  it('leaves a code cache that V8 accepts, also after a grammar has been loaded', async () => {
+    const rig = await startRig();
+    const inodeAfter = async (...steps) => {
+      rig.server.script(...steps);
+      assert.equal((await startRun(rig, ['Go', '--yolo']).done).status, 0);
+      return statSync(rig.home.path('compiled/cli')).ino;
+    };
+    const first = await inodeAfter(write('a.py', 'x = 1\n'));
+    assert.equal(await inodeAfter(), first);
+  });
+
   it('starts from a bundle that V8 can hold in one byte a character', () => {
     assert.ok(isAscii(readFileSync(assetPath('cli.cjs'))));
   });
