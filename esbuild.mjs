@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { chmod, cp, rm } from 'node:fs/promises';
+import { chmod, cp, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
-import { AS_COMMON_JS, FOR_NODE } from './scripts/lib/bundling.mjs';
+import { AS_COMMON_JS, FOR_NODE, withoutResources } from './scripts/lib/bundling.mjs';
 import { writeNotices } from './scripts/lib/notices.mjs';
 
 const shared = {
@@ -22,7 +22,9 @@ const commonJs = {
     cli: 'src/cli/main.ts',
     'lazy/acp': 'src/util/lazy/acp.ts',
     'lazy/addresses': 'src/util/lazy/addresses.ts',
+    'lazy/bash': 'src/util/lazy/bash.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
+    'lazy/jsonc': 'src/util/lazy/jsonc.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',
     'lazy/powershell': 'src/exec/shell/powershell-reader.ts',
     'lazy/prices': 'src/util/lazy/prices.ts',
@@ -46,6 +48,7 @@ const clients = {
   // No request has a web stream for its body, and even asking loads them.
   define: { 'globalThis.ReadableStream': 'undefined' },
   inject: ['src/util/lazy/headers.ts'],
+  plugins: [...commonJs.plugins, withoutResources],
 };
 
 const locks = {
@@ -54,14 +57,13 @@ const locks = {
   alias: { 'require-addon': './scripts/lib/require-addon.cjs' },
 };
 
+const SHEBANG = '#!/usr/bin/env node';
+
+// CommonJS, since Node's module loader takes longer to start than the launcher does.
 const launcher = {
-  ...shared,
-  ...AS_COMMON_JS,
-  entryPoints: { cli: 'src/cli/launch.ts' },
-  // The file is a module, but importing a built-in would load all that it can export.
-  banner: {
-    js: '#!/usr/bin/env node\nconst require = process.getBuiltinModule, __dirname = import.meta.dirname;',
-  },
+  ...commonJs,
+  entryPoints: { redline: 'src/cli/launch.ts' },
+  banner: { js: SHEBANG },
 };
 
 const library = {
@@ -90,7 +92,9 @@ await rm('dist', { recursive: true, force: true });
 const results = await Promise.all(
   [commonJs, clients, locks, launcher, library, webview].map((options) => build(options)),
 );
-await chmod('dist/cli.js', 0o755);
+// Scripts and links may name the command by this path.
+await writeFile('dist/cli.js', `${SHEBANG}\nimport './redline.cjs';\n`);
+for (const file of ['dist/cli.js', 'dist/redline.cjs']) await chmod(file, 0o755);
 
 const grammars = ['powershell', 'typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java'];
 for (const name of ['tree-sitter', ...grammars.map((grammar) => `tree-sitter-${grammar}`)]) {

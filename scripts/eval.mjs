@@ -21,7 +21,11 @@ await main(async () => {
     '--out',
     'out/eval',
   ];
-  await runNode(['dist/cli.js', 'eval', 'test/eval', ...flags, ...process.argv.slice(2)]).finally(
-    stop,
-  );
+  await runNode([
+    'dist/redline.cjs',
+    'eval',
+    'test/eval',
+    ...flags,
+    ...process.argv.slice(2),
+  ]).finally(stop);
 });

@@ -55,3 +55,17 @@ export const AS_COMMON_JS = {
   // A script that starts from a code cache cannot import.
   supported: { 'dynamic-import': false },
 };
+
+/**
+ * OpenAI's client builds a wrapper for every endpoint of the API, and has no base class without them.
+ * Redline calls only `post`, so each is built as an empty class.
+ */
+export const withoutResources = {
+  name: 'without-resources',
+  setup(build) {
+    build.onLoad({ filter: /[\\/]openai[\\/]resources[\\/]/ }, async ({ path }) => {
+      const classes = (await readFile(path, 'utf8')).match(/^export class \w+/gm);
+      return classes && { contents: classes.map((start) => `${start} {}`).join('\n') };
+    });
+  },
+};

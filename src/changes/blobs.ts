@@ -6,23 +6,27 @@ import { sha256 } from '../util/hash';
 import { writeWhole } from '../util/stored';
 import type { Change, FileState } from '../workspace/workspace';
 
-const StoredState = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('absent') }),
-  z.object({
-    kind: z.literal('file'),
-    hash: z.string().regex(/^[0-9a-f]{64}$/),
-    mode: z.number().optional(),
-  }),
-  z.object({ kind: z.literal('link'), target: z.string() }),
-]);
+const StoredState = z.lazy(() =>
+  z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('absent') }),
+    z.object({
+      kind: z.literal('file'),
+      hash: z.string().regex(/^[0-9a-f]{64}$/),
+      mode: z.number().optional(),
+    }),
+    z.object({ kind: z.literal('link'), target: z.string() }),
+  ]),
+);
 export type StoredState = z.infer<typeof StoredState>;
 
-export const StoredChange = z.object({
-  path: z.string(),
-  base: StoredState,
-  next: StoredState,
-  contested: z.boolean().optional(),
-});
+export const StoredChange = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    base: StoredState,
+    next: StoredState,
+    contested: z.boolean().optional(),
+  }),
+);
 export type StoredChange = z.infer<typeof StoredChange>;
 
 /** File contents by hash, outside the workspace. */

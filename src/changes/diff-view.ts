@@ -3,27 +3,31 @@ import * as z from 'zod';
 export const Decision = z.enum(['pending', 'accepted', 'rejected']);
 export type Decision = z.infer<typeof Decision>;
 
-const HunkView = z.object({
-  /** The number, from 1, of the first changed line in the old file and in the new. */
-  oldLine: z.number(),
-  newLine: z.number(),
-  above: z.array(z.string()),
-  removed: z.array(z.string()),
-  added: z.array(z.string()),
-  below: z.array(z.string()),
-});
+const HunkView = z.lazy(() =>
+  z.object({
+    /** The number, from 1, of the first changed line in the old file and in the new. */
+    oldLine: z.number(),
+    newLine: z.number(),
+    above: z.array(z.string()),
+    removed: z.array(z.string()),
+    added: z.array(z.string()),
+    below: z.array(z.string()),
+  }),
+);
 export type HunkView = z.infer<typeof HunkView>;
 
 /** A change as people and models read it. A long one is cut, and `hiddenLines` says by how much. */
-export const FileDiff = z.object({
-  path: z.string(),
-  kind: z.enum(['create', 'modify', 'delete']),
-  notes: z.array(z.string()),
-  /** The other path of a move. */
-  twin: z.string().optional(),
-  added: z.number(),
-  removed: z.number(),
-  hunks: z.array(HunkView),
-  hiddenLines: z.number(),
-});
+export const FileDiff = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    kind: z.enum(['create', 'modify', 'delete']),
+    notes: z.array(z.string()),
+    /** The other path of a move. */
+    twin: z.string().optional(),
+    added: z.number(),
+    removed: z.number(),
+    hunks: z.array(HunkView),
+    hiddenLines: z.number(),
+  }),
+);
 export type FileDiff = z.infer<typeof FileDiff>;

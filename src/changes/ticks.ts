@@ -4,15 +4,17 @@ import { Decision } from './diff-view';
 import type { FileReview } from './file-review';
 
 /** One decision of the user's. It names a place and holds no content, so it can be logged. */
-export const Tick = z.object({
-  path: z.string(),
-  decision: Decision,
-  /** The hash of the file that the change was made to, and of what was proposed. */
-  base: z.string(),
-  proposed: z.string(),
-  /** The lines of that base. Without them, it is about the whole file. */
-  lines: z.tuple([z.int(), z.int()]).optional(),
-});
+export const Tick = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    decision: Decision,
+    /** The hash of the file that the change was made to, and of what was proposed. */
+    base: z.string(),
+    proposed: z.string(),
+    /** The lines of that base. Without them, it is about the whole file. */
+    lines: z.tuple([z.int(), z.int()]).optional(),
+  }),
+);
 export type Tick = z.infer<typeof Tick>;
 
 type Range = [start: number, end: number];

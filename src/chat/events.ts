@@ -33,42 +33,48 @@ export const FindingEnd = z.enum(['sent', 'dismissed']);
 export type FindingEnd = z.infer<typeof FindingEnd>;
 
 /** What became of a rule file. */
-export const RuleStatus = z.object({
-  path: z.string(),
-  isLoaded: z.boolean(),
-  /** Why not, or why only in part. */
-  why: z.string().optional(),
-  /** The user should put it right. */
-  isFault: z.boolean().optional(),
-});
+export const RuleStatus = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    isLoaded: z.boolean(),
+    /** Why not, or why only in part. */
+    why: z.string().optional(),
+    /** The user should put it right. */
+    isFault: z.boolean().optional(),
+  }),
+);
 export type RuleStatus = z.infer<typeof RuleStatus>;
 
 /** What a turn left behind, as Redline found it at the end. */
-export const TurnFacts = z.object({
-  /** Those whose edits still make a difference. */
-  files: z.array(z.string()),
-  /** Real files that changed during the turn without review. */
-  others: z.array(z.string()),
-  drafted: z.boolean(),
-  /** The hash of the content to be judged, and the checks that were named. */
-  content: z.string(),
-  checks: z.array(z.object({ command: z.string(), folder: z.string() })),
-});
+export const TurnFacts = z.lazy(() =>
+  z.object({
+    /** Those whose edits still make a difference. */
+    files: z.array(z.string()),
+    /** Real files that changed during the turn without review. */
+    others: z.array(z.string()),
+    drafted: z.boolean(),
+    /** The hash of the content to be judged, and the checks that were named. */
+    content: z.string(),
+    checks: z.array(z.object({ command: z.string(), folder: z.string() })),
+  }),
+);
 export type TurnFacts = z.infer<typeof TurnFacts>;
 
-const Reply = z.object({
-  type: z.literal('reply'),
-  model: z.string(),
-  text: z.string(),
-  reasoning: z.string().optional(),
-  calls: z.array(ToolCall),
-  /** It ended early, and the next reply goes on from it. */
-  cut: z.boolean().optional(),
-  usage: Usage.optional(),
-  replay: Replay.optional(),
-  /** In tokens, after this reply. */
-  context: z.object({ used: z.number(), size: z.number() }).optional(),
-});
+const Reply = z.lazy(() =>
+  z.object({
+    type: z.literal('reply'),
+    model: z.string(),
+    text: z.string(),
+    reasoning: z.string().optional(),
+    calls: z.array(ToolCall),
+    /** It ended early, and the next reply goes on from it. */
+    cut: z.boolean().optional(),
+    usage: Usage.optional(),
+    replay: Replay.optional(),
+    /** In tokens, after this reply. */
+    context: z.object({ used: z.number(), size: z.number() }).optional(),
+  }),
+);
 
 /** The `tool` of a call that is a check by Redline. No tool of a model's can have this name. */
 export const CHECK_TOOL = 'redline.check';
@@ -76,151 +82,159 @@ export const CHECK_TOOL = 'redline.check';
 /** Starts the `id` of a proof's run, of which only the ruling is logged. */
 export const TRIAL_ID = 'redline.trial.';
 
-const Call = z.object({
-  type: z.literal('call'),
-  id: z.string(),
-  tool: z.string(),
-  title: z.string(),
-  icon: z.string(),
-  affects: Affects,
-});
-
-const Ruling = z.object({
-  type: z.literal('decision'),
-  id: z.string(),
-  allowed: z.boolean(),
-  by: z.enum(['policy', 'user', 'yolo']),
-  rule: z.string(),
-  reason: z.string().optional(),
-});
-
-const Result = z.object({
-  type: z.literal('result'),
-  id: z.string(),
-  status: z.enum(['ok', 'failed', 'invalid', 'refused', 'stopped']),
-  text: z.string(),
-  images: z.array(Image).optional(),
-  /** The content hash of each file, as the model now knows it. */
-  seen: z.record(z.string(), z.string()).optional(),
-});
-
-const Step = z.discriminatedUnion('type', [Reply, Call, Ruling, Result]);
-
-export const EventBody = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('chat'), version: z.number() }),
-  z.object({ type: z.literal('title'), title: z.string() }),
+const Call = z.lazy(() =>
   z.object({
-    type: z.literal('user'),
+    type: z.literal('call'),
+    id: z.string(),
+    tool: z.string(),
+    title: z.string(),
+    icon: z.string(),
+    affects: Affects,
+  }),
+);
+
+const Ruling = z.lazy(() =>
+  z.object({
+    type: z.literal('decision'),
+    id: z.string(),
+    allowed: z.boolean(),
+    by: z.enum(['policy', 'user', 'yolo']),
+    rule: z.string(),
+    reason: z.string().optional(),
+  }),
+);
+
+const Result = z.lazy(() =>
+  z.object({
+    type: z.literal('result'),
+    id: z.string(),
+    status: z.enum(['ok', 'failed', 'invalid', 'refused', 'stopped']),
     text: z.string(),
-    /** What a slash command stands for. */
-    expanded: z.string().optional(),
-    attachments: z.array(Attachment),
+    images: z.array(Image).optional(),
+    /** The content hash of each file, as the model now knows it. */
+    seen: z.record(z.string(), z.string()).optional(),
   }),
-  /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
-  z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
-  z.object({ type: z.literal('rules'), files: z.array(RuleStatus) }),
-  /** All the tools that are loaded from now on, of those that are found by search. */
-  z.object({ type: z.literal('tools-found'), names: z.array(z.string()) }),
-  /** From the harness to the user. */
-  z.object({
-    type: z.literal('notice'),
-    text: z.string(),
-    offer: z.enum(['set-window']).optional(),
-  }),
-  Reply,
-  Call,
-  Ruling,
-  Result,
-  /** A step of the sub-agent that the call `id` started. */
-  z.object({ type: z.literal('delegated'), id: z.string(), event: Step }),
-  z.object({
-    type: z.literal('proposal'),
-    id: z.string(),
-    files: z.array(FileDiff),
-    warnings: z.array(z.string()),
-    drafted: z.boolean(),
-    /** Set where it joins the proposals of these calls in one review. `id` is the first of them. */
-    calls: z.array(z.string()).optional(),
-  }),
-  z.object({ type: z.literal('checkpoint'), id: z.string(), files: z.array(StoredChange) }),
-  z.object({
-    type: z.literal('settled'),
-    id: z.string(),
-    outcome: z.enum(['accepted', 'partial', 'rejected', 'unwritten', 'torn']),
-    written: z.array(z.string()),
-    decisions: z.array(z.array(Decision)).optional(),
-    message: z.string().optional(),
-    /** In a joint review, what was written for each call. */
-    calls: z.array(z.object({ id: z.string(), paths: z.array(z.string()) })).optional(),
-    /** The checkpoints, by `seq`, that this write takes back. */
-    takesBack: z.array(z.number()).optional(),
-  }),
-  /** The user has had this revision of the draft before them, and has gone on. */
-  z.object({ type: z.literal('looked'), draft: z.string(), revision: z.number() }),
-  /** A file of a review was viewed, with this hash of what is proposed. Without one, the mark is taken off. */
-  z.object({
-    type: z.literal('viewed'),
-    review: z.string(),
-    path: z.string(),
-    proposed: z.string().optional(),
-  }),
-  /** The user's decisions on a draft or a waiting edit, before it is accepted or rejected as a whole. */
-  z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
-  /** What a command changed in the real files. One that is `contested` was also saved meanwhile. */
-  z.object({
-    type: z.literal('changed'),
-    id: z.string(),
-    files: z.array(StoredChange),
-    uncovered: z.array(z.string()),
-  }),
-  z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
-  z.object({ type: z.literal('checked'), result: CheckResult }),
-  z.object({ type: z.literal('proved'), proof: Proof }),
-  /** The chats that have run this one's request, the best first. None, once they are dismissed. */
-  z.object({ type: z.literal('attempts'), ranked: z.array(Contender) }),
-  z.object({
-    type: z.literal('grant'),
-    prefix: z.string().optional(),
-    edits: z.boolean().optional(),
-  }),
-  /** This chat's own mode, in place of the setting. */
-  z.object({ type: z.literal('mode'), mode: z.enum(['read-only', 'standard', 'restricted']) }),
-  z.object({ type: z.literal('review-mode'), mode: z.enum(['step', 'draft']) }),
-  /** The call has done nothing yet, and waits for the user. */
-  z.object({ type: z.literal('waiting'), id: z.string() }),
-  z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),
-  /** `quote` is its line, by which it is found once the file has changed. */
-  z.object({ type: z.literal('finding'), finding: Finding, quote: z.string().optional() }),
-  z.object({ type: z.literal('finding-closed'), finding: z.number(), as: FindingEnd }),
-  /** Messages logged before `before` are cut to `maxChars`, or replaced by `summary`. */
-  z.object({
-    type: z.literal('compaction'),
-    before: z.number(),
-    maxChars: z.number().optional(),
-    summary: z.string().optional(),
-    usage: Usage.optional(),
-  }),
-  /** `to` is the first event that the chat forgets; `checkpoint` holds what the rewind replaced. */
-  z.object({
-    type: z.literal('rewind'),
-    label: z.string(),
-    to: z.number().optional(),
-    checkpoint: z.string().optional(),
-    /** The draft that was rejected, which undoing this brings back. */
-    draft: z.string().optional(),
-  }),
-  z.object({ type: z.literal('undo'), rewind: z.number() }),
-  z.object({
-    type: z.literal('end'),
-    outcome: Outcome,
-    message: z.string().optional(),
-    /** The kind of model fault, which tells what would fix it. */
-    fault: z.string().optional(),
-    /** A read-only turn ended with a plan that can be carried out. */
-    offersPlan: z.boolean().optional(),
-    facts: TurnFacts.optional(),
-  }),
-]);
+);
+
+const Step = z.lazy(() => z.discriminatedUnion('type', [Reply, Call, Ruling, Result]));
+
+export const EventBody = z.lazy(() =>
+  z.discriminatedUnion('type', [
+    z.object({ type: z.literal('chat'), version: z.number() }),
+    z.object({ type: z.literal('title'), title: z.string() }),
+    z.object({
+      type: z.literal('user'),
+      text: z.string(),
+      /** What a slash command stands for. */
+      expanded: z.string().optional(),
+      attachments: z.array(Attachment),
+    }),
+    /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
+    z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
+    z.object({ type: z.literal('rules'), files: z.array(RuleStatus) }),
+    /** All the tools that are loaded from now on, of those that are found by search. */
+    z.object({ type: z.literal('tools-found'), names: z.array(z.string()) }),
+    /** From the harness to the user. */
+    z.object({
+      type: z.literal('notice'),
+      text: z.string(),
+      offer: z.enum(['set-window']).optional(),
+    }),
+    Reply,
+    Call,
+    Ruling,
+    Result,
+    /** A step of the sub-agent that the call `id` started. */
+    z.object({ type: z.literal('delegated'), id: z.string(), event: Step }),
+    z.object({
+      type: z.literal('proposal'),
+      id: z.string(),
+      files: z.array(FileDiff),
+      warnings: z.array(z.string()),
+      drafted: z.boolean(),
+      /** Set where it joins the proposals of these calls in one review. `id` is the first of them. */
+      calls: z.array(z.string()).optional(),
+    }),
+    z.object({ type: z.literal('checkpoint'), id: z.string(), files: z.array(StoredChange) }),
+    z.object({
+      type: z.literal('settled'),
+      id: z.string(),
+      outcome: z.enum(['accepted', 'partial', 'rejected', 'unwritten', 'torn']),
+      written: z.array(z.string()),
+      decisions: z.array(z.array(Decision)).optional(),
+      message: z.string().optional(),
+      /** In a joint review, what was written for each call. */
+      calls: z.array(z.object({ id: z.string(), paths: z.array(z.string()) })).optional(),
+      /** The checkpoints, by `seq`, that this write takes back. */
+      takesBack: z.array(z.number()).optional(),
+    }),
+    /** The user has had this revision of the draft before them, and has gone on. */
+    z.object({ type: z.literal('looked'), draft: z.string(), revision: z.number() }),
+    /** A file of a review was viewed, with this hash of what is proposed. Without one, the mark is taken off. */
+    z.object({
+      type: z.literal('viewed'),
+      review: z.string(),
+      path: z.string(),
+      proposed: z.string().optional(),
+    }),
+    /** The user's decisions on a draft or a waiting edit, before it is accepted or rejected as a whole. */
+    z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
+    /** What a command changed in the real files. One that is `contested` was also saved meanwhile. */
+    z.object({
+      type: z.literal('changed'),
+      id: z.string(),
+      files: z.array(StoredChange),
+      uncovered: z.array(z.string()),
+    }),
+    z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
+    z.object({ type: z.literal('checked'), result: CheckResult }),
+    z.object({ type: z.literal('proved'), proof: Proof }),
+    /** The chats that have run this one's request, the best first. None, once they are dismissed. */
+    z.object({ type: z.literal('attempts'), ranked: z.array(Contender) }),
+    z.object({
+      type: z.literal('grant'),
+      prefix: z.string().optional(),
+      edits: z.boolean().optional(),
+    }),
+    /** This chat's own mode, in place of the setting. */
+    z.object({ type: z.literal('mode'), mode: z.enum(['read-only', 'standard', 'restricted']) }),
+    z.object({ type: z.literal('review-mode'), mode: z.enum(['step', 'draft']) }),
+    /** The call has done nothing yet, and waits for the user. */
+    z.object({ type: z.literal('waiting'), id: z.string() }),
+    z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),
+    /** `quote` is its line, by which it is found once the file has changed. */
+    z.object({ type: z.literal('finding'), finding: Finding, quote: z.string().optional() }),
+    z.object({ type: z.literal('finding-closed'), finding: z.number(), as: FindingEnd }),
+    /** Messages logged before `before` are cut to `maxChars`, or replaced by `summary`. */
+    z.object({
+      type: z.literal('compaction'),
+      before: z.number(),
+      maxChars: z.number().optional(),
+      summary: z.string().optional(),
+      usage: Usage.optional(),
+    }),
+    /** `to` is the first event that the chat forgets; `checkpoint` holds what the rewind replaced. */
+    z.object({
+      type: z.literal('rewind'),
+      label: z.string(),
+      to: z.number().optional(),
+      checkpoint: z.string().optional(),
+      /** The draft that was rejected, which undoing this brings back. */
+      draft: z.string().optional(),
+    }),
+    z.object({ type: z.literal('undo'), rewind: z.number() }),
+    z.object({
+      type: z.literal('end'),
+      outcome: Outcome,
+      message: z.string().optional(),
+      /** The kind of model fault, which tells what would fix it. */
+      fault: z.string().optional(),
+      /** A read-only turn ended with a plan that can be carried out. */
+      offersPlan: z.boolean().optional(),
+      facts: TurnFacts.optional(),
+    }),
+  ]),
+);
 export type EventBody = z.infer<typeof EventBody>;
 
 export const Stamp = z.object({ seq: z.number(), at: z.number() });

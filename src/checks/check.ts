@@ -3,12 +3,14 @@ import * as z from 'zod';
 export const DEFAULT_CHECK_SECONDS = 600;
 
 /** A command whose success says that the project works. */
-export const Check = z.object({
-  command: z.string().trim().min(1),
-  /** Below the first root, with `/`. Empty for the root itself. */
-  folder: z.string().default(''),
-  seconds: z.number().positive().max(86_400).default(DEFAULT_CHECK_SECONDS),
-});
+export const Check = z.lazy(() =>
+  z.object({
+    command: z.string().trim().min(1),
+    /** Below the first root, with `/`. Empty for the root itself. */
+    folder: z.string().default(''),
+    seconds: z.number().positive().max(86_400).default(DEFAULT_CHECK_SECONDS),
+  }),
+);
 export type Check = z.infer<typeof Check>;
 
 /** A check that Redline is to run. */
@@ -20,51 +22,57 @@ export interface NamedCheck extends Check {
 export const CheckKind = z.enum(['tests', 'types', 'lint']);
 export type CheckKind = z.infer<typeof CheckKind>;
 
-export const Counts = z.object({
-  passed: z.number(),
-  failed: z.number(),
-  skipped: z.number(),
-  /** Set where the runner counts something other than tests. */
-  unit: z.literal('package').optional(),
-});
+export const Counts = z.lazy(() =>
+  z.object({
+    passed: z.number(),
+    failed: z.number(),
+    skipped: z.number(),
+    /** Set where the runner counts something other than tests. */
+    unit: z.literal('package').optional(),
+  }),
+);
 export type Counts = z.infer<typeof Counts>;
 
-export const FailingTest = z.object({
-  name: z.string(),
-  message: z.string(),
-  path: z.string().optional(),
-  line: z.number().optional(),
-});
+export const FailingTest = z.lazy(() =>
+  z.object({
+    name: z.string(),
+    message: z.string(),
+    path: z.string().optional(),
+    line: z.number().optional(),
+  }),
+);
 export type FailingTest = z.infer<typeof FailingTest>;
 
 /** What one run of a check showed about one content. */
-export const CheckResult = z.object({
-  command: z.string(),
-  folder: z.string(),
-  /** The same for two runs of the same check. */
-  key: z.string(),
-  kind: CheckKind.optional(),
-  /** Redline runs a check on the `base` only to compare. */
-  source: z.enum(['redline', 'model', 'base']),
-  /** The hash of every source file, as the check saw them. */
-  content: z.string(),
-  drafted: z.boolean(),
-  /** As the run itself says. `unfinished` says nothing, so the content is still unchecked. */
-  outcome: z.enum(['passed', 'failed', 'empty', 'unfinished']),
-  doubts: z.array(z.string()),
-  /** Why a failure may be the doing of the place where it ran. */
-  obstacle: z.string().optional(),
-  exitCode: z.number().nullable(),
-  ms: z.number(),
-  counts: Counts.optional(),
-  failures: z.array(FailingTest),
-  /** In the chat's folder. A check that never started has none. */
-  outputFile: z.string().optional(),
-  /** The end of a failure's output, where no failing test explains it. */
-  tail: z.string().optional(),
-  /** The content without the draft. */
-  base: z.string().optional(),
-});
+export const CheckResult = z.lazy(() =>
+  z.object({
+    command: z.string(),
+    folder: z.string(),
+    /** The same for two runs of the same check. */
+    key: z.string(),
+    kind: CheckKind.optional(),
+    /** Redline runs a check on the `base` only to compare. */
+    source: z.enum(['redline', 'model', 'base']),
+    /** The hash of every source file, as the check saw them. */
+    content: z.string(),
+    drafted: z.boolean(),
+    /** As the run itself says. `unfinished` says nothing, so the content is still unchecked. */
+    outcome: z.enum(['passed', 'failed', 'empty', 'unfinished']),
+    doubts: z.array(z.string()),
+    /** Why a failure may be the doing of the place where it ran. */
+    obstacle: z.string().optional(),
+    exitCode: z.number().nullable(),
+    ms: z.number(),
+    counts: Counts.optional(),
+    failures: z.array(FailingTest),
+    /** In the chat's folder. A check that never started has none. */
+    outputFile: z.string().optional(),
+    /** The end of a failure's output, where no failing test explains it. */
+    tail: z.string().optional(),
+    /** The content without the draft. */
+    base: z.string().optional(),
+  }),
+);
 export type CheckResult = z.infer<typeof CheckResult>;
 
 export function checkOf(command: string, folder = ''): Check {

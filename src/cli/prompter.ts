@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty';
 import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
@@ -7,7 +8,7 @@ import { oneLine } from '../util/text';
 import type { Keyboard } from './keyboard';
 import { stderr } from './terminal';
 
-export const hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+export const hasTerminal: boolean = isatty(0) && isatty(2);
 
 /** Asks the person at the terminal. */
 export class Prompter implements Approver {

@@ -39,11 +39,7 @@ class Terminal {
 
   write(text: string, style?: Style): void {
     if (text === '') return;
-    const safe = harmless(text.replaceAll('\r\n', '\n'));
-    const styled =
-      style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe;
-    if (held) held.push(() => this.stream.write(styled));
-    else this.stream.write(styled);
+    this.put(this.shown(text, style));
     this.atLineStart = text.endsWith('\n');
   }
 
@@ -53,13 +49,22 @@ class Terminal {
 
   line(text: string, style?: Style): void {
     this.endLine();
-    this.write(text, style);
-    this.write('\n');
+    this.put(`${text && this.shown(text, style)}\n`);
   }
 
   diff(text: string): void {
     const styles: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
     for (const line of text.split('\n')) this.line(line, styles[line.charAt(0)]);
+  }
+
+  private shown(text: string, style: Style | undefined): string {
+    const safe = harmless(text.replaceAll('\r\n', '\n'));
+    return style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe;
+  }
+
+  private put(shown: string): void {
+    if (held) held.push(() => this.stream.write(shown));
+    else this.stream.write(shown);
   }
 }
 

@@ -1,5 +1,6 @@
-import { type ParseError, parse } from 'jsonc-parser';
+import type { ParseError } from 'jsonc-parser';
 import { lineNumberAt, toLf } from '../text/lines';
+import { load } from '../util/lazy/load';
 import { grammarOf } from './outline';
 import { type SyntaxNode, withSyntaxTree } from './tree-sitter';
 
@@ -13,7 +14,7 @@ function errorLinesIn(node: SyntaxNode): number[] {
 async function errorLines(path: string, text: string): Promise<number[]> {
   if (/\.jsonc?$/i.test(path)) {
     const errors: ParseError[] = [];
-    parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    load('jsonc').parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     return errors.slice(0, 20).map(({ offset }) => lineNumberAt(text, offset));
   }
   const grammar = grammarOf(path, text);

@@ -7,6 +7,7 @@ import { ifMissing, Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { Id, readStored, writeWhole } from '../util/stored';
 import { parseJson } from '../util/text';
+import { statsOf } from '../workspace/disk';
 
 const VERSION = 2;
 const Version1 = z.object({ version: z.literal(1), changes: z.array(StoredChange) });
@@ -31,13 +32,14 @@ export class DraftFile {
   private readonly file: string;
   private readonly oldFile: string;
 
-  constructor(folder: string) {
+  constructor(private readonly folder: string) {
     this.file = join(folder, 'draft.jsonl');
     this.oldFile = join(folder, 'draft.json');
   }
 
   /** As it is, or as it was at an earlier revision. */
   async read(revision?: number): Promise<StoredDraft | undefined> {
+    if (!statsOf(this.folder)) return undefined;
     const text = await readFile(this.file, 'utf8').catch(ifMissing);
     if (text === undefined) {
       const old = await readStored(this.oldFile, Version1);

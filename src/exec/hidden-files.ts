@@ -17,11 +17,13 @@ const TICK_MS = 2000;
 /** A folder's stamp, its subfolders, and the names in it that a pattern might hide. */
 const Folder = z.tuple([z.string(), z.array(z.string()), z.array(z.string())]);
 type Folder = z.infer<typeof Folder>;
-const Stored = z.object({
-  version: z.literal(1),
-  sieve: z.string(),
-  folders: z.array(z.tuple([z.string(), Folder])),
-});
+const Stored = z.lazy(() =>
+  z.object({
+    version: z.literal(1),
+    sieve: z.string(),
+    folders: z.array(z.tuple([z.string(), Folder])),
+  }),
+);
 
 /** Passes every name that one of these gitignore patterns could match, and few others. */
 function sieveFor(patterns: string[]): RegExp {

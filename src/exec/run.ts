@@ -25,22 +25,24 @@ export const MAX_OUTPUT_BYTES = 12_000;
 const MAX_READ_BYTES = 8 * 1024 * 1024;
 
 /** A command that ran to its end, or was ended. */
-export const Run = z.object({
-  command: z.string(),
-  exitCode: z.number().nullable(),
-  startedAt: z.number(),
-  /** The head and tail of what it printed, and the file in the chat's folder that has all of it. */
-  output: z.string(),
-  outputFile: z.string(),
-  drafted: z.boolean().optional(),
-  /** The part of it that installed dependencies, if that succeeded. */
-  install: z.string().optional(),
-  /** It built the project, and succeeded. */
-  built: z.boolean().optional(),
-  /** Version 1 of the log marked a run on a draft with these. */
-  content: z.string().optional(),
-  unverified: z.string().optional(),
-});
+export const Run = z.lazy(() =>
+  z.object({
+    command: z.string(),
+    exitCode: z.number().nullable(),
+    startedAt: z.number(),
+    /** The head and tail of what it printed, and the file in the chat's folder that has all of it. */
+    output: z.string(),
+    outputFile: z.string(),
+    drafted: z.boolean().optional(),
+    /** The part of it that installed dependencies, if that succeeded. */
+    install: z.string().optional(),
+    /** It built the project, and succeeded. */
+    built: z.boolean().optional(),
+    /** Version 1 of the log marked a run on a draft with these. */
+    content: z.string().optional(),
+    unverified: z.string().optional(),
+  }),
+);
 export type Run = z.infer<typeof Run>;
 
 export interface RunRequest extends Omit<Command, 'argv' | 'background'> {

@@ -61,7 +61,8 @@ export function modelConfigOf(options: NodeOptions): ModelConfig {
     );
   }
   const proxy = proxyFromEnvironment(baseUrl);
-  return { ...ModelOptions.parse(options), baseUrl, model, apiKey, proxy };
+  // Compiling a schema does not pay for one use.
+  return { ...ModelOptions.parse(options, { jitless: true }), baseUrl, model, apiKey, proxy };
 }
 
 /** The core's surroundings outside an editor. It throws at once if the options cannot work. */

@@ -1,16 +1,21 @@
 import * as z from 'zod';
 import { parseJsonc } from '../text/jsonc';
 import { Problem } from '../util/errors';
+import { sha256 } from '../util/hash';
 
 /** Where a repository names its servers: for Claude, VS Code and Cursor. */
 export const CONFIG_FILES = ['.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
 
 const Word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 // VS Code takes a null for a variable that is not set.
-const Words = z
-  .record(z.string(), Word.nullable())
-  .transform((all) => Object.entries(all).filter((one): one is [string, string] => one[1] !== null))
-  .transform((entries) => Object.fromEntries(entries));
+const Words = z.lazy(() =>
+  z
+    .record(z.string(), Word.nullable())
+    .transform((all) =>
+      Object.entries(all).filter((one): one is [string, string] => one[1] !== null),
+    )
+    .transform((entries) => Object.fromEntries(entries)),
+);
 
 const Shared = z.object({
   disabled: z.boolean().optional(),
@@ -18,42 +23,48 @@ const Shared = z.object({
   timeout: z.coerce.number().positive().default(60),
 });
 
-const ProcessConfig = Shared.extend({
-  command: z.string().min(1),
-  args: z.array(Word).default([]),
-  env: Words.default({}),
-  cwd: z.string().optional(),
-  envFile: z.string().optional(),
-});
+const ProcessConfig = z.lazy(() =>
+  Shared.extend({
+    command: z.string().min(1),
+    args: z.array(Word).default([]),
+    env: Words.default({}),
+    cwd: z.string().optional(),
+    envFile: z.string().optional(),
+  }),
+);
 
-const RemoteConfig = Shared.extend({
-  url: z.string().min(1),
-  headers: Words.default({}),
-  /** Any other transport is found by trying. */
-  type: z.literal('sse').optional().catch(undefined),
-  /** For a service that does not let clients register themselves. */
-  oauth: z
-    .object({
-      clientId: z.string().optional(),
-      clientSecret: z.string().optional(),
-      callbackPort: z.int().min(1).max(65_535).optional(),
-      scopes: z
-        .union([z.string(), z.array(z.string()).transform((all) => all.join(' '))])
-        .optional(),
-    })
-    .optional(),
-});
+const RemoteConfig = z.lazy(() =>
+  Shared.extend({
+    url: z.string().min(1),
+    headers: Words.default({}),
+    /** Any other transport is found by trying. */
+    type: z.literal('sse').optional().catch(undefined),
+    /** For a service that does not let clients register themselves. */
+    oauth: z
+      .object({
+        clientId: z.string().optional(),
+        clientSecret: z.string().optional(),
+        callbackPort: z.int().min(1).max(65_535).optional(),
+        scopes: z
+          .union([z.string(), z.array(z.string()).transform((all) => all.join(' '))])
+          .optional(),
+      })
+      .optional(),
+  }),
+);
 
 export type RemoteConfig = z.infer<typeof RemoteConfig>;
 export type ServerConfig = z.infer<typeof ProcessConfig> | RemoteConfig;
 
 /** A value that the user gives when a server starts, for `${input:id}`. */
-const Input = z.object({
-  id: z.string(),
-  description: z.string().optional(),
-  password: z.boolean().optional(),
-  default: Word.optional(),
-});
+const Input = z.lazy(() =>
+  z.object({
+    id: z.string(),
+    description: z.string().optional(),
+    password: z.boolean().optional(),
+    default: Word.optional(),
+  }),
+);
 export type Input = z.infer<typeof Input>;
 
 export interface ServerEntry {
@@ -70,11 +81,13 @@ export interface ServerEntry {
 type Origin = Pick<ServerEntry, 'fromRepository' | 'folder' | 'inputs'> & { label: string };
 
 const Named = z.record(z.string(), z.unknown());
-const CursorAuth = z.object({
-  CLIENT_ID: z.string(),
-  CLIENT_SECRET: z.string().optional(),
-  scopes: z.unknown().optional(),
-});
+const CursorAuth = z.lazy(() =>
+  z.object({
+    CLIENT_ID: z.string(),
+    CLIENT_SECRET: z.string().optional(),
+    scopes: z.unknown().optional(),
+  }),
+);
 
 function configOf(value: unknown, where: string): ServerConfig | Problem {
   const entry = Named.safeParse(value).data ?? {};
@@ -134,4 +147,9 @@ export function describeServer(config: ServerConfig): string {
     ...(config.cwd ? [`in ${quote(config.cwd)}`] : []),
     ...(config.envFile ? [`with the variables in ${quote(config.envFile)}`] : []),
   ].join('\n');
+}
+
+/** Any change to an entry makes it another server, with no approval and no inputs. */
+export function keyOf({ name, config, folder }: ServerEntry): string {
+  return sha256(JSON.stringify([name, folder, config instanceof Error ? config.message : config]));
 }

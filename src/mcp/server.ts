@@ -1,13 +1,12 @@
 import type { Prompt, Resource } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { hasCode, messageOf, Problem } from '../util/errors';
-import { sha256 } from '../util/hash';
 import { load } from '../util/lazy/load';
 import { redact, registerSecret } from '../util/secrets';
 import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import { Account, SignedOut } from './account';
-import type { Input, ServerEntry } from './config';
+import { type Input, keyOf, type ServerEntry } from './config';
 import { Connection } from './connection';
 import { listPrompts, listResources, listTools, type Request, type ServerTool } from './offers';
 import { Secret, type SecretStore } from './secret-store';
@@ -29,11 +28,6 @@ const MAX_LOG_CHARS = 4000;
 // Node puts the cause above its stack trace, and Python below.
 const NAMES_A_CAUSE =
   /^(?:[\w.]*(?:Error|Exception)\b[^:\n]*:|(?:npm )?(?:error|fatal|panic)\b|.*: (?:command )?not found).*/im;
-
-/** Any change to an entry makes it another server, with no approval and no inputs. */
-export function keyOf({ name, config, folder }: ServerEntry): string {
-  return sha256(JSON.stringify([name, folder, config instanceof Error ? config.message : config]));
-}
 
 function withCause(error: unknown): string {
   const cause = error instanceof Error && error.cause ? withCause(error.cause) : '';

@@ -13,9 +13,9 @@ import { traced } from '../util/trace';
 import { pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Workspace } from '../workspace/workspace';
-import { CONFIG_FILES, describeServer, parseConfigFile, type ServerEntry } from './config';
+import { CONFIG_FILES, describeServer, keyOf, parseConfigFile, type ServerEntry } from './config';
 import type { ServerTool } from './offers';
-import { type Credentials, keyOf, McpServer } from './server';
+import type { Credentials, McpServer } from './server';
 
 export interface ServerSources extends Credentials {
   workspace: Workspace;
@@ -84,6 +84,7 @@ export class McpServers {
   async configured(): Promise<McpServer[]> {
     const entries = new Map((await this.entries()).map((entry) => [keyOf(entry), entry]));
     for (const [key, entry] of entries) {
+      const { McpServer } = await import('./server');
       if (this.servers.has(key)) continue;
       this.servers.set(key, new McpServer(entry, this.sources, () => this.changed.notify()));
     }

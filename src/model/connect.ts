@@ -1,22 +1,23 @@
-import { chatCompletions } from './chat/request';
 import type { ModelConfig } from './config';
 import { Endpoint } from './endpoint';
 import { ModelError } from './errors';
 import { familyOf, isClosed } from './family';
 import { knownCost, knownWindow } from './known-models';
 import { adapting } from './lessons';
-import { messages } from './messages/request';
 import type { Model, Usage } from './model';
 import { type Probed, probe } from './probe';
 import type { Protocol } from './protocol';
 import { type Api, providerAt } from './providers';
 import { knownQuirks, withoutImages } from './quirks';
-import { responses } from './responses/request';
 import { withToolProtocol } from './written/tool-protocol';
 
 type Complete = Model['complete'];
 
-const PROTOCOLS: Record<Api, Protocol> = { chat: chatCompletions, responses, messages };
+const PROTOCOLS: Record<Api, () => Promise<Protocol>> = {
+  chat: async () => (await import('./chat/request')).chatCompletions,
+  responses: async () => (await import('./responses/request')).responses,
+  messages: async () => (await import('./messages/request')).messages,
+};
 // Long enough to span quick turns, and short enough to notice a restarted server.
 const PROBE_KEPT_MS = 60_000;
 
@@ -74,16 +75,18 @@ export function connect(config: ModelConfig): Model {
   const over = (protocol: Api, options: Partial<ModelConfig> = {}): Complete => {
     const provider = `${protocol} ${config.baseUrl} ${config.model}`;
     const connection = { config: { ...config, ...options }, quirks, host, provider };
-    return (request) =>
-      adapting(
+    return async (request) => {
+      const build = await PROTOCOLS[protocol]();
+      return adapting(
         quirks,
         request.messages,
         () => {
           const sendable = withoutImages(request.messages, (images) => quirks.refused.has(images));
-          return PROTOCOLS[protocol]({ ...request, messages: sendable }, connection);
+          return build({ ...request, messages: sendable }, connection);
         },
         (post) => endpoint.stream(post, request, config),
       );
+    };
   };
   // Over Chat Completions, the later GPT models call tools only with their reasoning off.
   const ways = [

@@ -20,15 +20,17 @@ export const NOT_SOURCE_GLOBS = NEVER_SOURCE.map((name) => `--glob=!${name}`);
 const ABOUT_ONE_FILE = /^(rg: )?\.[\\/].*(os error \d+|line \d+: )/;
 
 const Text = z.object({ text: z.string().optional(), bytes: z.string().optional() });
-const Line = z.object({
-  type: z.enum(['match', 'context']),
-  data: z.object({
-    path: Text,
-    lines: Text,
-    line_number: z.number(),
-    submatches: z.array(z.object({ start: z.number() })),
+const Line = z.lazy(() =>
+  z.object({
+    type: z.enum(['match', 'context']),
+    data: z.object({
+      path: Text,
+      lines: Text,
+      line_number: z.number(),
+      submatches: z.array(z.object({ start: z.number() })),
+    }),
   }),
-});
+);
 
 /** It did not finish, so what it found may not be all. */
 export class RipgrepFailed extends Error {}

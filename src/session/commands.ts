@@ -119,8 +119,7 @@ export class AgentCommands implements Commands {
 
   async noteOn(path: string): Promise<string | undefined> {
     const { places, host, changeset } = this.session;
-    const file =
-      this.drafting && path && !changeset.get(path) && diskPath(host.workspace.roots, path);
+    const file = path && !changeset.get(path) && diskPath(host.workspace.roots, path);
     const left = file ? await places.ofAgent?.leftovers(file) : undefined;
     const example = [...(left?.keys() ?? [])].find((name) => !isToolCache(name));
     if (!example) return undefined;

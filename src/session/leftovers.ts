@@ -7,22 +7,26 @@ import { isCache, isDependency } from '../workspace/file-kinds';
 import { differing, type Listing } from '../workspace/list-tree';
 
 /** One run that left files behind. */
-const Writer = z.object({
-  /** Accept offers an install, and a check makes its output again. A build is a step of its own. */
-  kind: z.enum(['install', 'check', 'build']),
-  content: z.string(),
-  /** The files that the draft had added and deleted at the time. */
-  added: z.array(z.string()),
-  deleted: z.array(z.string()),
-});
+const Writer = z.lazy(() =>
+  z.object({
+    /** Accept offers an install, and a check makes its output again. A build is a step of its own. */
+    kind: z.enum(['install', 'check', 'build']),
+    content: z.string(),
+    /** The files that the draft had added and deleted at the time. */
+    added: z.array(z.string()),
+    deleted: z.array(z.string()),
+  }),
+);
 export type Writer = z.infer<typeof Writer>;
 
-const Stored = z.object({
-  version: z.literal(1),
-  writers: z.array(Writer),
-  /** Each path, with its stamp and the index of its writer. */
-  files: z.array(z.tuple([z.string(), z.tuple([z.string(), z.number()])])),
-});
+const Stored = z.lazy(() =>
+  z.object({
+    version: z.literal(1),
+    writers: z.array(Writer),
+    /** Each path, with its stamp and the index of its writer. */
+    files: z.array(z.tuple([z.string(), z.tuple([z.string(), z.number()])])),
+  }),
+);
 
 export interface RunInPlace extends Writer {
   /** The place's leftovers. */

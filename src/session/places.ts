@@ -2,10 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { workspaceFolder } from '../chat/store';
 import { Checkout } from '../exec/checkout';
-import { Copy } from '../exec/copy/copy';
 import { poolFolders } from '../exec/copy/pool';
 import { HiddenFiles } from '../exec/hidden-files';
-import { Overlay } from '../exec/overlay/overlay';
 import type { FindHidden, Keeping, Place } from '../exec/place';
 import { realFiles } from '../exec/real';
 import { JobNetwork } from '../exec/sandbox/job-network';
@@ -113,9 +111,12 @@ export class Places {
     const isHidden = (path: string): boolean => this.latest?.boundary.isHidden(path) ?? true;
     const surroundings = { checkout, scratch, findHidden, isHidden, isRestricted };
     const mayOverlay = this.host.settings().isolation === 'auto' && !checkout.has(scratch);
-    return mayOverlay && probe.sandbox?.hasOverlay && !(await holdsAVolume(checkout))
-      ? new Overlay(surroundings, probe.sandbox)
-      : new Copy(surroundings, probe, pool);
+    if (mayOverlay && probe.sandbox?.hasOverlay && !(await holdsAVolume(checkout))) {
+      const { Overlay } = await import('../exec/overlay/overlay');
+      return new Overlay(surroundings, probe.sandbox);
+    }
+    const { Copy } = await import('../exec/copy/copy');
+    return new Copy(surroundings, probe, pool);
   }
 
   private readonly isRestricted = (): boolean => this.host.settings().mode === 'restricted';

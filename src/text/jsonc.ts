@@ -1,12 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { type ParseError, parse } from 'jsonc-parser';
+import type { ParseError } from 'jsonc-parser';
 import { Problem } from '../util/errors';
+import { load } from '../util/lazy/load';
 import { decode } from './encoding';
 
 /** JSON as people write it: with comments and trailing commas. Undefined if there is none. */
 export function parseJsonc(text: string, label: string): unknown {
   const errors: ParseError[] = [];
-  const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const json = load('jsonc').parse(text, errors, {
+    allowTrailingComma: true,
+    allowEmptyContent: true,
+  });
   if (!errors[0]) return json;
   const line = text.slice(0, errors[0].offset).split(/\r\n?|\n/).length;
   throw new Problem(`${label} is not valid JSON at line ${line}.`);

@@ -1,17 +1,22 @@
-import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
+import type { Node } from 'jsonc-parser';
 import * as z from 'zod';
 import { sha256 } from '../util/hash';
+import { load } from '../util/lazy/load';
 import { parseJson } from '../util/text';
 import { type Cell, cellText, matchCells, parseCells } from './cells';
 
 const Source = z.union([z.string(), z.array(z.string())]);
-const StoredCell = z.looseObject({
-  cell_type: z.enum(['code', 'markdown', 'raw']),
-  id: z.string().regex(/^\S+$/).optional(),
-  source: Source,
-  outputs: z.array(z.unknown()).optional(),
-});
-const Stored = z.object({ cells: z.array(StoredCell), nbformat_minor: z.number().optional() });
+const StoredCell = z.lazy(() =>
+  z.looseObject({
+    cell_type: z.enum(['code', 'markdown', 'raw']),
+    id: z.string().regex(/^\S+$/).optional(),
+    source: Source,
+    outputs: z.array(z.unknown()).optional(),
+  }),
+);
+const Stored = z.lazy(() =>
+  z.object({ cells: z.array(StoredCell), nbformat_minor: z.number().optional() }),
+);
 
 const EMPTY = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n';
 const FIRST_MINOR_WITH_IDS = 5;
@@ -42,8 +47,8 @@ export class Notebook {
   static parse(given: string): Notebook | undefined {
     const json = given.trim() ? given : EMPTY;
     const notebook = Stored.safeParse(parseJson(json)).data;
-    const tree = notebook && parseTree(json);
-    const list = tree && findNodeAtLocation(tree, ['cells']);
+    const tree = notebook && load('jsonc').parseTree(json);
+    const list = tree && load('jsonc').findNodeAtLocation(tree, ['cells']);
     if (!notebook || list?.children?.length !== notebook.cells.length) return undefined;
     const cells = notebook.cells.map((stored, index) => ({
       type: stored.cell_type,

@@ -7,6 +7,7 @@ export function notingLeftovers<Args extends { path: string }>(
   run: (args: Args, context: ToolContext) => Promise<ToolOutput>,
 ): (args: Args, context: ToolContext) => Promise<ToolOutput> {
   return async (args, context) => {
+    if (!context.situation.drafting) return run(args, context);
     const note = await context.commands.noteOn(context.files.resolve(args.path, 'read'));
     if (!note) return run(args, context);
     const output = await run(args, context).catch((error) => {

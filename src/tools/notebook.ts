@@ -12,18 +12,22 @@ const MAX_OUTPUT_CHARS = 600;
 const HOW_TO_EDIT =
   '[A notebook, shown as its cells. Edit this text. A line "# %% [code]" or "# %% [markdown]" starts a new cell. Move a cell in one edit.]';
 
-const Text = z.union([z.string(), z.array(z.string()).transform((lines) => lines.join(''))]);
-const Output = z
-  .union([
-    z.object({ text: Text }).transform(({ text }) => text),
-    z
-      .object({ ename: z.string(), evalue: z.string() })
-      .transform((error) => `${error.ename}: ${error.evalue}`),
-    z
-      .object({ data: z.object({ 'text/plain': Text }) })
-      .transform(({ data }) => data['text/plain']),
-  ])
-  .catch('(not text)');
+const Text = z.lazy(() =>
+  z.union([z.string(), z.array(z.string()).transform((lines) => lines.join(''))]),
+);
+const Output = z.lazy(() =>
+  z
+    .union([
+      z.object({ text: Text }).transform(({ text }) => text),
+      z
+        .object({ ename: z.string(), evalue: z.string() })
+        .transform((error) => `${error.ename}: ${error.evalue}`),
+      z
+        .object({ data: z.object({ 'text/plain': Text }) })
+        .transform(({ data }) => data['text/plain']),
+    ])
+    .catch('(not text)'),
+);
 
 /** What follows these lines of a notebook when they are read. */
 export function notebookNote(

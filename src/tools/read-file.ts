@@ -63,9 +63,10 @@ export const readFile = defineTool({
   title: ({ path, offset }) => `Read ${path}${offset > 0 ? ` from line ${offset + 1}` : ''}`,
   run: notingLeftovers(async ({ path, offset, limit }, { files, situation }) => {
     const file = await files.openExisting(path, 'read');
-    const seen = { [file.path]: contentHash(file.state) };
     const lines = bareLines(file.text);
-    if (lines.length === 0) return { text: '[The file is empty.]', seen };
+    if (lines.length === 0) {
+      return { text: '[The file is empty.]', seen: { [file.path]: contentHash(file.state) } };
+    }
     if (offset >= lines.length) {
       throw new Problem(`${path} has only ${plural(lines.length, 'line')}. Use a smaller offset.`);
     }

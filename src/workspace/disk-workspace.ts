@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { lstat, readdir } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { ifMissing, Problem } from '../util/errors';
-import { kindOf, pruneEmptyFolders, readState, writeState } from './disk';
+import { Problem } from '../util/errors';
+import { kindOf, pruneEmptyFolders, readState, statsOf, writeState } from './disk';
 import type { Change, EntryKind, FileState, Root, Stat, Workspace } from './workspace';
 
 /** One folder on disk, with no editor in front of it. */
@@ -22,7 +22,7 @@ export class DiskWorkspace implements Workspace {
   }
 
   async stat(path: string): Promise<Stat | undefined> {
-    const stats = await lstat(join(this.dir, path)).catch(ifMissing);
+    const stats = statsOf(join(this.dir, path));
     return stats && { kind: kindOf(stats), modified: stats.mtimeMs };
   }
 

@@ -26,12 +26,17 @@ function unlessMissing<T>(look: () => T): T | undefined {
   }
 }
 
+/** Undefined only if nothing is there. */
+export function statsOf(file: string): Stats | undefined {
+  return unlessMissing(() => lstatSync(file, { throwIfNoEntry: false }));
+}
+
 export async function readState(
   file: string,
   shownAs: string,
   readBytes: () => Buffer | Promise<Buffer> = () => readFileSync(file),
 ): Promise<FileState> {
-  const stats = unlessMissing(() => lstatSync(file));
+  const stats = statsOf(file);
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: 'link', target: readlinkSync(file) };
   if (!stats.isFile()) throw notAFile(shownAs);
@@ -72,7 +77,7 @@ export function realLocation(file: string): string {
   if (real !== undefined) return real;
   if (dirname(file) === file) return file;
   const parent = realLocation(dirname(file));
-  const isLink = unlessMissing(() => lstatSync(file))?.isSymbolicLink();
+  const isLink = statsOf(file)?.isSymbolicLink();
   return isLink ? realLocation(resolve(parent, readlinkSync(file))) : join(parent, basename(file));
 }
 

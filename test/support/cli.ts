@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { packageRoot } from '../../src/util/assets';
 import { Scratch } from './scratch';
 
-export const CLI = join(packageRoot, 'dist', 'cli.js');
+export const CLI = join(packageRoot, 'dist', 'redline.cjs');
 
 export function cleanEnvironment(extra = {}) {
   const kept = Object.entries(process.env).filter(

@@ -5,25 +5,27 @@ import { Proof } from './proof';
 export const MAX_ATTEMPTS = 8;
 
 /** One run of a task, and the evidence about it. */
-export const Contender = z.object({
-  /** From 1, in the order that they started. */
-  number: z.number(),
-  chat: z.string(),
-  model: z.string(),
-  /** Why it did not finish. */
-  fault: z.string().optional(),
-  status: z.enum(['passed', 'unverified', 'stale', 'failed', 'unchanged']),
-  /** How it does in the other attempts' test files that fail without their change. */
-  others: z.object({ passed: z.number(), failed: z.array(z.string()) }),
-  proof: Proof.optional(),
-  warnings: z.array(z.string()),
-  /** Added and removed. */
-  lines: z.number(),
-  tokens: z.number(),
-  cost: z.number().optional(),
-  /** Why it ranks above the next. */
-  reason: z.string().optional(),
-});
+export const Contender = z.lazy(() =>
+  z.object({
+    /** From 1, in the order that they started. */
+    number: z.number(),
+    chat: z.string(),
+    model: z.string(),
+    /** Why it did not finish. */
+    fault: z.string().optional(),
+    status: z.enum(['passed', 'unverified', 'stale', 'failed', 'unchanged']),
+    /** How it does in the other attempts' test files that fail without their change. */
+    others: z.object({ passed: z.number(), failed: z.array(z.string()) }),
+    proof: Proof.optional(),
+    warnings: z.array(z.string()),
+    /** Added and removed. */
+    lines: z.number(),
+    tokens: z.number(),
+    cost: z.number().optional(),
+    /** Why it ranks above the next. */
+    reason: z.string().optional(),
+  }),
+);
 export type Contender = z.infer<typeof Contender>;
 
 interface Criterion {

@@ -1,4 +1,5 @@
-import { type Word as BashWord, forEachChild, type SyntaxNode, type WordPart } from 'unbash';
+import type { Word as BashWord, SyntaxNode, WordPart } from 'unbash';
+import { load } from '../../util/lazy/load';
 import { literal, type Origin, programName, type Word } from './script';
 
 /** The values that each variable of a script may have. One that is missing comes from the environment. */
@@ -13,7 +14,7 @@ const MAX_WORDS = 200;
 
 export function descendants(node: SyntaxNode): SyntaxNode[] {
   const all = [node];
-  forEachChild(node, (child) => void all.push(...descendants(child)));
+  load('bash').forEachChild(node, (child) => void all.push(...descendants(child)));
   return all;
 }
 

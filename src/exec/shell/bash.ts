@@ -1,10 +1,5 @@
-import {
-  type Script as BashScript,
-  type Command,
-  forEachChild,
-  parse,
-  type SyntaxNode,
-} from 'unbash';
+import type { Script as BashScript, Command, SyntaxNode } from 'unbash';
+import { load } from '../../util/lazy/load';
 import { descendants, expand, originOfOutput, type Variables } from './bash-words';
 import { type Invocation, literal, type Origin, type Script, type Word } from './script';
 
@@ -176,7 +171,9 @@ class Reader {
     } else {
       const staysCertain =
         node.type === 'Script' || (node.type === 'Statement' && !node.background);
-      forEachChild(node, (child) => this.visit(child, staysCertain ? context : unsure));
+      load('bash').forEachChild(node, (child) =>
+        this.visit(child, staysCertain ? context : unsure),
+      );
     }
     if (node.type === 'Command' && node.name) this.addCommand(node, context);
   }
@@ -216,7 +213,7 @@ class Reader {
 
 /** `known` holds the variables that Redline sets. */
 export function parseBash(text: string, known: Variables = new Map()): Script {
-  const [root, reader] = [parse(text), new Reader()];
+  const [root, reader] = [load('bash').parse(text), new Reader()];
   const variables = variablesOf(root, known, reader.script.assigns);
   reader.visit(root, { source: text, variables, isCertain: true });
   return reader.script;

@@ -1,4 +1,5 @@
-import { type Command, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
+import type { Command, Redirection, SyntaxNode } from 'unbash';
+import { load } from '../../util/lazy/load';
 import { DECLARES, wordsOf } from './bash';
 import { descendants } from './bash-words';
 import { literal, type Word } from './script';
@@ -46,7 +47,7 @@ function stepOf(node: Command, line: string, { output, decides }: Context): Step
 
 function* stepsIn(node: SyntaxNode, line: string, context: Context): Generator<Step> {
   const parts: SyntaxNode[] = [];
-  forEachChild(node, (child) => void parts.push(child));
+  load('bash').forEachChild(node, (child) => void parts.push(child));
   const unsure: Context = { ...context, decides: false };
   const visit = function* (contextOf: (isLast: boolean, part: SyntaxNode) => Context) {
     for (const part of parts) yield* stepsIn(part, line, contextOf(part === parts.at(-1), part));
@@ -84,7 +85,7 @@ function* stepsIn(node: SyntaxNode, line: string, context: Context): Generator<S
 
 /** The steps of a bash line, in the order that they run. Undefined if the line cannot be followed. */
 export function stepsOf(line: string): Step[] | undefined {
-  const root = parse(line);
+  const root = load('bash').parse(line);
   const isBeyond = (node: SyntaxNode): boolean =>
     node.type === 'Function' ||
     (node.type === 'Script' && Boolean(node.errors?.length || node.source));

@@ -13,17 +13,19 @@ export interface Found {
 export type Template = (text: string) => Found | undefined;
 
 const Arguments = z.union([z.string(), z.looseObject({})]);
-const NamedCall = z.union([
-  z.strictObject({
-    name: z.string(),
-    arguments: Arguments,
-    id: z.string().optional(),
-    type: z.string().optional(),
-  }),
-  z
-    .strictObject({ name: z.string(), parameters: Arguments, type: z.string().optional() })
-    .transform(({ name, parameters }) => ({ name, arguments: parameters })),
-]);
+const NamedCall = z.lazy(() =>
+  z.union([
+    z.strictObject({
+      name: z.string(),
+      arguments: Arguments,
+      id: z.string().optional(),
+      type: z.string().optional(),
+    }),
+    z
+      .strictObject({ name: z.string(), parameters: Arguments, type: z.string().optional() })
+      .transform(({ name, parameters }) => ({ name, arguments: parameters })),
+  ]),
+);
 
 function callOf(name: string, args: unknown): ToolCall {
   return {

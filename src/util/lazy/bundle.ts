@@ -34,7 +34,11 @@ export class Bundle {
   /** Returns its exports. */
   run<Exports>(): Exports {
     const module = { exports: {} as Exports };
-    this.script.runInThisContext()(module, createRequire(this.file), dirname(this.file), this.file);
+    const require = createRequire(this.file);
+    // Each bundled file asks for Node's modules itself: hundreds of trips through the loader.
+    const known: Record<string, unknown> = {};
+    const requireOnce = (id: string): unknown => (known[id] ??= require(id));
+    this.script.runInThisContext()(module, requireOnce, dirname(this.file), this.file);
     return module.exports;
   }
 

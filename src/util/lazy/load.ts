@@ -5,7 +5,9 @@ interface Libraries {
   acp: typeof import('./acp');
   addresses: typeof import('./addresses');
   anthropic: typeof import('./anthropic');
+  bash: typeof import('./bash');
   charsets: typeof import('./charsets');
+  jsonc: typeof import('./jsonc');
   locks: typeof import('./locks');
   mcp: typeof import('./mcp');
   openai: typeof import('./openai');

@@ -60,7 +60,8 @@ async function edit(check: Check, dir: string): Promise<Check | undefined> {
     'Its time limit, in seconds',
     String(check.seconds),
     (text) =>
-      !Check.shape.seconds.safeParse(Number(text)).success && 'Give a number from 1 to 86400.',
+      !Check.unwrap().shape.seconds.safeParse(Number(text)).success &&
+      'Give a number from 1 to 86400.',
   );
   if (seconds === undefined) return undefined;
   return Check.parse({ command, folder: folderOf(folder.trim()), seconds: Number(seconds) });
