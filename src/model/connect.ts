@@ -4,6 +4,7 @@ import { ModelError } from './errors';
 import { familyOf, isClosed } from './family';
 import { knownCost, knownWindow } from './known-models';
 import { adapting } from './lessons';
+import { MessageJson } from './message-json';
 import type { Model, Usage } from './model';
 import { type Probed, probe } from './probe';
 import type { Protocol } from './protocol';
@@ -74,7 +75,8 @@ export function connect(config: ModelConfig): Model {
 
   const over = (protocol: Api, options: Partial<ModelConfig> = {}): Complete => {
     const provider = `${protocol} ${config.baseUrl} ${config.model}`;
-    const connection = { config: { ...config, ...options }, quirks, host, provider };
+    const messageJson = new MessageJson(quirks);
+    const connection = { config: { ...config, ...options }, quirks, host, provider, messageJson };
     return async (request) => {
       const build = await PROTOCOLS[protocol]();
       return adapting(

@@ -31,7 +31,8 @@ export interface ReplyStream {
 export interface Post {
   vendor: Vendor;
   path: string;
-  body: object;
+  /** As JSON. */
+  body: string;
   stream: ReplyStream;
 }
 
@@ -109,7 +110,7 @@ export class Endpoint {
     try {
       wait();
       const events = await this.clients[vendor].post(path, {
-        body: JSON.stringify(body),
+        body,
         headers: { 'content-type': 'application/json' },
         stream: true,
         fetchOptions: { exchange },

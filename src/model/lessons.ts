@@ -149,7 +149,8 @@ export async function adapting<T>(
       return await send(post);
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind !== 'request') throw error;
-      const refused = { said: error.detail.body ?? '', messages, json: JSON.stringify(post.body) };
+      const refused = { said: error.detail.body ?? '', messages, json: post.body };
+      quirks.refusals++;
       const hasLearned =
         LESSONS.some(
           ({ refusal, learn }) => refusal.test(refused.said) && learn(quirks, refused),

@@ -6,6 +6,8 @@ import { providerAt } from './providers';
 
 /** How one model at one server departs from its protocol. Some is known, and the rest is learned. */
 export interface Quirks {
+  /** How many requests it has refused. Each may have changed how a message is sent. */
+  refusals: number;
   /** Request fields that the server refuses. */
   omit: string[];
   /** Replays and lists of images that it has refused. */
@@ -35,6 +37,7 @@ export function knownQuirks({ baseUrl, model }: ModelConfig): Quirks {
   const isMistral = new URL(baseUrl).hostname === 'api.mistral.ai';
   const needsPlainIds = name === 'gpt' || name === 'claude' || provider === 'Azure';
   return {
+    refusals: 0,
     omit: isMistral ? ['stream_options', 'reasoning_content'] : [],
     refused: new WeakSet(),
     callIds: isMistral ? 'nine-characters' : needsPlainIds ? 'plain' : undefined,

@@ -1,5 +1,6 @@
 import { CACHE_MARKER, messagesToMark } from '../cache-markers';
 import { canReason, effortFor, familyOf } from '../family';
+import { bodyWith } from '../message-json';
 import { type Message, type MessageOf, type ModelRequest, mergeUserMessages } from '../model';
 import type { Connection, Protocol } from '../protocol';
 import { optional, outputLimit, replayFor, sendableId } from '../quirks';
@@ -10,6 +11,7 @@ type WireMessage = { role: string; content: unknown } & Record<string, unknown>;
 
 // What Google says to send for a call that it did not make.
 const NO_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
+const NOTED: Message = { role: 'assistant', text: 'Noted.', calls: [] };
 const SHOW_THOUGHTS = { google: { thinking_config: { include_thoughts: true } } };
 
 export const chatCompletions: Protocol = (request, connection) => {
@@ -31,32 +33,42 @@ export const chatCompletions: Protocol = (request, connection) => {
     prompt_cache_key: isOpenAis ? request.cacheKey : undefined,
     session_id: isRouted ? request.cacheKey : undefined,
   };
-  const body = {
+  const fields = {
     model: config.model,
-    messages: wireMessages(request, connection),
     tools: tools.length > 0 ? tools : undefined,
     stream: true,
     ...Object.fromEntries(
       Object.entries(options).map(([field, value]) => [field, optional(quirks, field, value)]),
     ),
   };
+  const body = bodyWith(fields, 'messages', wireMessages(request, connection));
   const stream = new ChatStream(request.onDelta, connection);
   return { vendor: 'openai', path: '/chat/completions', body, stream };
 };
 
-function wireMessages(request: ModelRequest, connection: Connection): WireMessage[] {
-  const { quirks } = connection;
-  const system = { role: 'system', content: request.system };
-  const wire: WireMessage[] = [];
-  for (const message of mergeUserMessages(request.messages)) {
-    if (quirks.noUserAfterTool && message.role === 'user' && wire.at(-1)?.role === 'tool') {
-      wire.push({ role: 'assistant', content: 'Noted.' });
-    }
-    wire.push(wireMessage(message, connection));
-  }
-  if (!optional(quirks, 'cache_control', quirks.needsCacheMarkers)) return [system, ...wire];
-  const marked = new Set([system, ...messagesToMark(wire)]);
-  return [system, ...wire].map((message) => inParts(message, marked.has(message)));
+/** Each as JSON. */
+function wireMessages(request: ModelRequest, connection: Connection): string[] {
+  const { quirks, messageJson } = connection;
+  const merged = mergeUserMessages(request.messages);
+  const history = quirks.noUserAfterTool ? withNoUserAfterTool(merged) : merged;
+  const hasParts = optional(quirks, 'cache_control', quirks.needsCacheMarkers);
+  const marked = hasParts ? messagesToMark(history) : [];
+  const jsonOf = (wire: WireMessage, isMarked: boolean): string =>
+    JSON.stringify(hasParts ? inParts(wire, isMarked) : wire);
+  const write = (message: Message): string =>
+    jsonOf(wireMessage(message, connection), marked.includes(message));
+  return [
+    jsonOf({ role: 'system', content: request.system }, true),
+    ...history.map((message) =>
+      marked.includes(message) ? write(message) : messageJson.of(message, write),
+    ),
+  ];
+}
+
+function withNoUserAfterTool(messages: Message[]): Message[] {
+  return messages.flatMap((message, index) =>
+    message.role === 'user' && messages[index - 1]?.role === 'tool' ? [NOTED, message] : message,
+  );
 }
 
 /** Only a part takes a marker. Every message has parts, so that its form stays when the marker moves on. */

@@ -46,7 +46,7 @@ export const messages: Protocol = (request, connection) => {
     ...thinkingOf(connection, wire, limit ?? 0),
   };
   const stream = new MessageStream(request.onDelta, connection);
-  return { vendor: 'anthropic', path: '/messages', body, stream };
+  return { vendor: 'anthropic', path: '/messages', body: JSON.stringify(body), stream };
 };
 
 function thinkingOf(

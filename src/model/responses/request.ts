@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { canReason, effortFor } from '../family';
+import { bodyWith } from '../message-json';
 import type { Message } from '../model';
 import type { Connection, Protocol } from '../protocol';
 import { optional, outputLimit, replayFor, sendableId } from '../quirks';
@@ -9,15 +10,14 @@ const Items = z.array(OutputItem);
 
 /** Stateless: nothing is stored at the provider, and its reasoning comes back sealed. */
 export const responses: Protocol = (request, connection) => {
-  const { config, quirks, provider } = connection;
+  const { config, quirks, provider, messageJson } = connection;
   const wanted = effortFor(config);
   const reasons = wanted ? wanted !== 'none' : canReason(config.model);
   const effort = optional(quirks, 'reasoning.effort', wanted);
   const summary = optional(quirks, 'reasoning.summary', reasons ? 'auto' : undefined);
-  const body = {
+  const fields = {
     model: config.model,
     instructions: request.system,
-    input: request.messages.flatMap((message) => wireItems(message, connection)),
     tools: request.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
     stream: true,
     store: false,
@@ -27,6 +27,12 @@ export const responses: Protocol = (request, connection) => {
     max_output_tokens: outputLimit(quirks, config.maxOutputTokens, request.room),
     prompt_cache_key: optional(quirks, 'prompt_cache_key', request.cacheKey),
   };
+  const write = (message: Message): string =>
+    wireItems(message, connection)
+      .map((item) => JSON.stringify(item))
+      .join(',');
+  const input = request.messages.map((message) => messageJson.of(message, write));
+  const body = bodyWith(fields, 'input', input.filter(Boolean));
   const stream = new ResponseStream(request.onDelta, provider);
   return { vendor: 'openai', path: '/responses', body, stream };
 };
