@@ -101,8 +101,9 @@ function allTools({ tools, toolbox, window }: Turn): Tool[] {
   return uniqueBy([...tools, ...toolbox.tools(window.size)], ({ name }) => name);
 }
 
-export function toolNamed(turn: Turn, name: string): Tool | undefined {
-  return allTools(turn).find((tool) => tool.name === name);
+export function toolNamed({ tools, toolbox, window }: Turn, name: string): Tool | undefined {
+  const isNamed = (tool: Tool): boolean => tool.name === name;
+  return tools.find(isNamed) ?? toolbox.tools(window.size).find(isNamed);
 }
 
 export function offeredTools(turn: Turn): Tool[] {
@@ -134,12 +135,11 @@ export interface Preamble {
   tokens: number;
 }
 
-const specTokens = new WeakMap<object, number>();
+const specTokens = new WeakMap<ToolSpec, number>();
 
-/** A tool's parameters are the same object at every step. */
 function tokensOfSpec(spec: ToolSpec): number {
-  const tokens = specTokens.get(spec.parameters) ?? estimateTokens(JSON.stringify(spec));
-  specTokens.set(spec.parameters, tokens);
+  const tokens = specTokens.get(spec) ?? estimateTokens(JSON.stringify(spec));
+  specTokens.set(spec, tokens);
   return tokens;
 }
 

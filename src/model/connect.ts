@@ -1,10 +1,10 @@
+import { JsonCache } from './body';
 import type { ModelConfig } from './config';
 import { Endpoint } from './endpoint';
 import { ModelError } from './errors';
 import { familyOf, isClosed } from './family';
 import { knownCost, knownWindow } from './known-models';
 import { adapting } from './lessons';
-import { MessageJson } from './message-json';
 import type { Model, Usage } from './model';
 import { type Probed, probe } from './probe';
 import type { Protocol } from './protocol';
@@ -75,8 +75,8 @@ export function connect(config: ModelConfig): Model {
 
   const over = (protocol: Api, options: Partial<ModelConfig> = {}): Complete => {
     const provider = `${protocol} ${config.baseUrl} ${config.model}`;
-    const messageJson = new MessageJson(quirks);
-    const connection = { config: { ...config, ...options }, quirks, host, provider, messageJson };
+    const jsonCache = new JsonCache(quirks);
+    const connection = { config: { ...config, ...options }, quirks, host, provider, jsonCache };
     return async (request) => {
       const build = await PROTOCOLS[protocol]();
       return adapting(

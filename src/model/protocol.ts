@@ -1,6 +1,6 @@
+import type { JsonCache } from './body';
 import type { ModelConfig } from './config';
 import type { Post } from './endpoint';
-import type { MessageJson } from './message-json';
 import type { ModelRequest } from './model';
 import type { Quirks } from './quirks';
 
@@ -12,7 +12,7 @@ export interface Connection {
   host: string | undefined;
   /** Marks the replays that belong to this connection. */
   provider: string;
-  messageJson: MessageJson;
+  jsonCache: JsonCache;
 }
 
 /** Says what to post for a request, and how to read the answer. */

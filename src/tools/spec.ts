@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { ToolSpec } from '../model/model';
 import type { Situation, Tool } from './tool';
 
-const derived = new WeakMap<Tool, Record<string, unknown>>();
+const specs = new WeakMap<Tool, { omitted: string; spec: ToolSpec }>();
 
 // Bounds and defaults cost tokens and some servers drop them, so descriptions state what matters.
 function withoutBounds({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
@@ -12,25 +12,29 @@ function withoutBounds({ jsonSchema }: { jsonSchema: Record<string, unknown> }):
 }
 
 function parametersOf(tool: Tool): Record<string, unknown> {
-  let parameters = tool.parameters ?? derived.get(tool);
-  if (!parameters) {
-    const { $schema: _, ...schema } = z.toJSONSchema(tool.schema, {
-      io: 'input',
-      override: withoutBounds,
-    });
-    parameters = schema;
-    derived.set(tool, parameters);
-  }
-  return parameters;
+  if (tool.parameters) return tool.parameters;
+  const { $schema: _, ...schema } = z.toJSONSchema(tool.schema, {
+    io: 'input',
+    override: withoutBounds,
+  });
+  return schema;
 }
 
-export function specOf(tool: Tool, situation: Situation): ToolSpec {
-  const { name, description } = tool;
-  const parameters = parametersOf(tool);
-  const omitted = tool.omits?.(situation) ?? [];
-  if (omitted.length === 0) return { name, description, parameters };
+function without(parameters: Record<string, unknown>, omitted: string[]): Record<string, unknown> {
+  if (omitted.length === 0) return parameters;
   const kept = Object.entries(parameters.properties ?? {}).filter(
     ([key]) => !omitted.includes(key),
   );
-  return { name, description, parameters: { ...parameters, properties: Object.fromEntries(kept) } };
+  return { ...parameters, properties: Object.fromEntries(kept) };
+}
+
+/** The same object for as long as it says the same, so that what is made of it can be kept. */
+export function specOf(tool: Tool, situation: Situation): ToolSpec {
+  const omitted = tool.omits?.(situation) ?? [];
+  const known = specs.get(tool);
+  if (known?.omitted === omitted.join()) return known.spec;
+  const { name, description } = tool;
+  const spec = { name, description, parameters: without(parametersOf(tool), omitted) };
+  specs.set(tool, { omitted: omitted.join(), spec });
+  return spec;
 }

@@ -1,7 +1,13 @@
+import { bodyOf } from '../body';
 import { CACHE_MARKER, messagesToMark } from '../cache-markers';
 import { canReason, effortFor, familyOf } from '../family';
-import { bodyWith } from '../message-json';
-import { type Message, type MessageOf, type ModelRequest, mergeUserMessages } from '../model';
+import {
+  type Message,
+  type MessageOf,
+  type ModelRequest,
+  mergeUserMessages,
+  type ToolSpec,
+} from '../model';
 import type { Connection, Protocol } from '../protocol';
 import { optional, outputLimit, replayFor, sendableId } from '../quirks';
 import { ChatReplay } from './reasoning';
@@ -15,10 +21,9 @@ const NOTED: Message = { role: 'assistant', text: 'Noted.', calls: [] };
 const SHOW_THOUGHTS = { google: { thinking_config: { include_thoughts: true } } };
 
 export const chatCompletions: Protocol = (request, connection) => {
-  const { config, quirks, host } = connection;
+  const { config, quirks, host, jsonCache } = connection;
   const isOpenAis = host === 'OpenAI' || familyOf(config.model).name === 'gpt';
   const isRouted = host === 'OpenRouter';
-  const tools = request.tools.map((tool) => ({ type: 'function', function: tool }));
   const effort = effortFor(config);
   const limitField = (
     isOpenAis ? ['max_completion_tokens', 'max_tokens'] : ['max_tokens', 'max_completion_tokens']
@@ -35,20 +40,26 @@ export const chatCompletions: Protocol = (request, connection) => {
   };
   const fields = {
     model: config.model,
-    tools: tools.length > 0 ? tools : undefined,
     stream: true,
     ...Object.fromEntries(
       Object.entries(options).map(([field, value]) => [field, optional(quirks, field, value)]),
     ),
   };
-  const body = bodyWith(fields, 'messages', wireMessages(request, connection));
+  const body = bodyOf(fields, {
+    tools: request.tools.map((tool) => jsonCache.of(tool, wireTool)),
+    messages: wireMessages(request, connection),
+  });
   const stream = new ChatStream(request.onDelta, connection);
   return { vendor: 'openai', path: '/chat/completions', body, stream };
 };
 
+function wireTool(tool: ToolSpec): string {
+  return JSON.stringify({ type: 'function', function: tool });
+}
+
 /** Each as JSON. */
 function wireMessages(request: ModelRequest, connection: Connection): string[] {
-  const { quirks, messageJson } = connection;
+  const { quirks, jsonCache } = connection;
   const merged = mergeUserMessages(request.messages);
   const history = quirks.noUserAfterTool ? withNoUserAfterTool(merged) : merged;
   const hasParts = optional(quirks, 'cache_control', quirks.needsCacheMarkers);
@@ -60,7 +71,7 @@ function wireMessages(request: ModelRequest, connection: Connection): string[] {
   return [
     jsonOf({ role: 'system', content: request.system }, true),
     ...history.map((message) =>
-      marked.includes(message) ? write(message) : messageJson.of(message, write),
+      marked.includes(message) ? write(message) : jsonCache.of(message, write),
     ),
   ];
 }

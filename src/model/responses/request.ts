@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { bodyOf } from '../body';
 import { canReason, effortFor } from '../family';
-import { bodyWith } from '../message-json';
 import type { Message } from '../model';
 import type { Connection, Protocol } from '../protocol';
 import { optional, outputLimit, replayFor, sendableId } from '../quirks';
@@ -10,7 +10,7 @@ const Items = z.array(OutputItem);
 
 /** Stateless: nothing is stored at the provider, and its reasoning comes back sealed. */
 export const responses: Protocol = (request, connection) => {
-  const { config, quirks, provider, messageJson } = connection;
+  const { config, quirks, provider, jsonCache } = connection;
   const wanted = effortFor(config);
   const reasons = wanted ? wanted !== 'none' : canReason(config.model);
   const effort = optional(quirks, 'reasoning.effort', wanted);
@@ -31,8 +31,8 @@ export const responses: Protocol = (request, connection) => {
     wireItems(message, connection)
       .map((item) => JSON.stringify(item))
       .join(',');
-  const input = request.messages.map((message) => messageJson.of(message, write));
-  const body = bodyWith(fields, 'input', input.filter(Boolean));
+  const input = request.messages.map((message) => jsonCache.of(message, write));
+  const body = bodyOf(fields, { input: input.filter(Boolean) });
   const stream = new ResponseStream(request.onDelta, provider);
   return { vendor: 'openai', path: '/responses', body, stream };
 };

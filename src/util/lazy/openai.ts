@@ -2,18 +2,22 @@ import { OpenAI as Client } from 'openai/client';
 
 type Build = Client['buildRequest'];
 
-/** Posts to one path differ only in their body, so the URL and the headers are built once. */
+/** The client, without the work that it would repeat or waste at every step. */
 export class OpenAI extends Client {
-  private readonly built = new Map<string, ReturnType<Build>>();
+  private readonly built = new Map<string, Awaited<ReturnType<Build>>>();
 
-  override async buildRequest({
-    body,
-    fetchOptions,
-    ...options
-  }: Parameters<Build>[0]): ReturnType<Build> {
-    const built = this.built.get(options.path) ?? super.buildRequest(options);
-    this.built.set(options.path, built);
-    const { req, ...rest } = await built;
-    return { ...rest, req: Object.assign({ body }, req, fetchOptions) };
+  /** Posts to one path differ only in their body, so the URL and the headers are built once. */
+  override async buildRequest(options: Parameters<Build>[0]): ReturnType<Build> {
+    const { path, body, fetchOptions } = options;
+    const built =
+      this.built.get(path) ??
+      (await super.buildRequest({ ...options, body: null, fetchOptions: {} }));
+    this.built.set(path, built);
+    return { ...built, req: Object.assign({ body }, built.req, fetchOptions) };
+  }
+
+  /** Deadlines and Stop belong to the transport. */
+  override fetchWithTimeout(url: string, init: RequestInit | undefined): Promise<Response> {
+    return (this._options.fetch as typeof fetch)(url, init);
   }
 }
