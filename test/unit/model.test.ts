@@ -187,12 +187,12 @@ describe('quirks of model servers', () => {
   it('omits options unless set, and remembers one that is refused', async () => {
     const plain = await startRig();
     await plain.play();
-    assert.deepEqual(Object.keys(plain.server.requests[0]), [
-      'model',
+    assert.deepEqual(Object.keys(plain.server.requests[0]).sort(), [
       'messages',
-      'tools',
+      'model',
       'stream',
       'stream_options',
+      'tools',
     ]);
     const rig = await startRig({ a: '' }, { temperature: 0, reasoningEffort: 'low' });
     await rig.play(refuse(400, { message: 'Unsupported value', param: 'temperature' }), read('a'));

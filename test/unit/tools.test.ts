@@ -14,6 +14,21 @@ const lines = (count) =>
 describe('tools', () => {
   const startRig = useRigs();
 
+  it('offer an argument only while it means something, also after a switch in mid-chat', async () => {
+    const rig = await startRig();
+    const offersNetwork = async (reviewMode) => {
+      rig.settings.reviewMode = reviewMode;
+      await rig.play();
+      const tools = rig.server.requests.at(-1).tools.map((tool) => tool.function);
+      return (
+        'network' in tools.find(({ name }) => name === 'execute_command').parameters.properties
+      );
+    };
+    assert.equal(await offersNetwork('step'), false);
+    assert.equal(await offersNetwork('draft'), true);
+    assert.equal(await offersNetwork('step'), false);
+  });
+
   it('read_file numbers lines, pages, and says how to get the rest', async () => {
     const rig = await startRig({ 'a.txt': lines(5), empty: '', 'dir/x': '' });
     const results = await rig.play(
