@@ -11,7 +11,7 @@ import { rememberChat } from './chat/last-chat';
 import { ModelGuide } from './chat/model-guide';
 import type { OpenChat } from './chat/open-chat';
 import { revealPlan } from './chat/plans';
-import { setAside, takeSetAside } from './chat/set-aside';
+import { holdsOnlyUnsent, setAside, takeSetAside } from './chat/set-aside';
 import { ChatTabs } from './chat/tabs';
 import { viewState } from './chat/view-state';
 import type { EditorHost } from './host/editor-host';
@@ -35,6 +35,7 @@ export class Controller {
   private readonly tabs = new ChatTabs(
     async (id) => this.viewOf(await this.folders.chats.get(id)),
     () => this.refresh(),
+    ({ shown }) => setAside(this.context.workspaceState, shown),
   );
   private readonly attention = new Attention(async (id) => (await this.open(id)).compose());
   private lastUsed: ChatView | undefined;
@@ -114,14 +115,16 @@ export class Controller {
     return view;
   }
 
-  /** A blank chat is kept, since the user may be typing in it already. */
+  /** Brings back text that was left unsent. Otherwise a blank chat is kept, since the user may be typing in it. */
   async newChat(): Promise<ChatView> {
     const { shown } = this.sidebar;
-    if (shown.chat.isBlank) {
-      shown.setMode(this.view.shown.mode);
-      return this.open(shown.chat.id);
-    }
-    return this.open(await takeSetAside(this.context.workspaceState, this.folders.chats));
+    const isBeingWritten = shown.chat.isBlank && holdsOnlyUnsent(shown);
+    const left = isBeingWritten
+      ? undefined
+      : await takeSetAside(this.context.workspaceState, this.folders.chats);
+    if (left || !shown.chat.isBlank) return this.open(left);
+    shown.setMode(this.view.shown.mode);
+    return this.open(shown.chat.id);
   }
 
   /** Moves a chat to a tab. By default it is the sidebar's. */

@@ -122,6 +122,20 @@ describe('long tasks and stored chats', () => {
     await w.message.fill('');
   });
 
+  it('keeps the text of a chat that has not begun when its tab is closed', async () => {
+    await w.command('Redline: Open Chat in a Tab');
+    const message = w.page
+      .frameLocator('iframe.webview[src*="redline"]:not([src*="webviewView"])')
+      .frameLocator('#active-frame')
+      .getByLabel('Message', { exact: true });
+    await message.fill('Typed in a tab');
+    await w.command('View: Close All Editors');
+    await until(async () => (await w.page.locator('iframe.webview[src*="redline"]').count()) === 1);
+    await w.command('Redline: New Chat');
+    await until(async () => (await w.message.inputValue()) === 'Typed in a tab');
+    await w.message.fill('');
+  });
+
   it('finds a chat by its text, renames, exports and deletes it', async () => {
     await w.newChat();
     await w.command('Redline: Chat History');

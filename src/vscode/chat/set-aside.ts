@@ -7,7 +7,7 @@ import type { OpenChat } from './open-chat';
 const KEY = 'chatsSetAside';
 const Ids = z.array(Id).catch([]);
 
-function holdsOnlyUnsent({ chat, unsent }: OpenChat): boolean {
+export function holdsOnlyUnsent({ chat, unsent }: OpenChat): boolean {
   return !chat.hasBegun && Object.keys(unsent.fields).length + unsent.attachments.length > 0;
 }
 

@@ -16,6 +16,7 @@ export class ChatTabs {
   constructor(
     private readonly viewOf: (id: string) => Promise<ChatView>,
     private readonly onChange: () => void,
+    private readonly onClose: (view: ChatView) => void,
   ) {}
 
   get views(): ChatView[] {
@@ -57,6 +58,7 @@ export class ChatTabs {
     view.resolveWebviewView(panel);
     panel.onDidDispose(() => {
       this.panels.delete(view);
+      this.onClose(view);
       view.dispose();
       this.onChange();
     });
