@@ -11,6 +11,7 @@ function reportRules({ chat, handbook }: Turn): void {
   const earlier = before.filter(
     ({ path }) => rules.has(path) && !now.some((one) => one.path === path),
   );
+  if (now.length + before.length === 0) return;
   const files: RuleStatus[] = JSON.parse(JSON.stringify([...now, ...earlier]));
   if (isDeepStrictEqual(files, before)) return;
   chat.emit({ type: 'rules', files });

@@ -18,8 +18,10 @@ export class JsonCache {
   }
 }
 
+export type Fields = { model: string } & Record<string, unknown>;
+
 /** The fields as JSON, and then lists whose items are JSON already. An empty list is left out. */
-export function bodyOf(fields: { model: string }, lists: Record<string, string[]>): string {
+export function bodyOf(fields: Fields, lists: Record<string, string[]>): string {
   let json = JSON.stringify(fields).slice(0, -1);
   for (const [name, items] of Object.entries(lists)) {
     if (items.length > 0) json += `,"${name}":[${items.join(',')}]`;

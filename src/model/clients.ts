@@ -1,6 +1,7 @@
 import { load } from '../util/lazy/load';
-import { LONGEST_TIMER_MS } from './deadline';
 import type { Exchange } from './exchange';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface PostOptions {
   body: string;

@@ -1,7 +1,8 @@
 import { onAbort } from '../util/async';
 import type { ModelError } from './errors';
 
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+// Sooner than most deadlines, so that one timer serves as the deadline moves.
+const LOOK_EVERY_MS = 1000;
 
 /** Ends one request: with the caller's signal, or when the server is silent too long. */
 export class Deadline {
@@ -38,10 +39,9 @@ export class Deadline {
     const { at, fault } = this.due;
     clearTimeout(this.timer?.handle);
     if (at <= Date.now()) this.pass(fault());
-    else
-      this.timer = {
-        handle: setTimeout(() => this.watch(), Math.min(at - Date.now(), LONGEST_TIMER_MS)),
-        at,
-      };
+    else {
+      const ms = Math.min(at - Date.now(), LOOK_EVERY_MS);
+      this.timer = { handle: setTimeout(() => this.watch(), ms), at: Date.now() + ms };
+    }
   }
 }

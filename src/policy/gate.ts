@@ -109,8 +109,8 @@ export class Gate {
   }
 
   private async judge({ tool, affects, command }: Action): Promise<Ruling> {
-    const policy = this.policyWithGrants();
     if (affects === 'read') return { action: 'allow', rule: 'read', reason: 'It only reads.' };
+    const policy = this.policyWithGrants();
     if (policy.mode === 'read-only') {
       return {
         action: 'deny',

@@ -1,4 +1,4 @@
-import { bodyOf } from '../body';
+import { bodyOf, type Fields } from '../body';
 import { CACHE_MARKER, messagesToMark } from '../cache-markers';
 import { canReason, effortFor, familyOf } from '../family';
 import {
@@ -38,13 +38,9 @@ export const chatCompletions: Protocol = (request, connection) => {
     prompt_cache_key: isOpenAis ? request.cacheKey : undefined,
     session_id: isRouted ? request.cacheKey : undefined,
   };
-  const fields = {
-    model: config.model,
-    stream: true,
-    ...Object.fromEntries(
-      Object.entries(options).map(([field, value]) => [field, optional(quirks, field, value)]),
-    ),
-  };
+  const fields: Fields = { model: config.model, stream: true };
+  for (const [field, value] of Object.entries(options))
+    fields[field] = optional(quirks, field, value);
   const body = bodyOf(fields, {
     tools: request.tools.map((tool) => jsonCache.of(tool, wireTool)),
     messages: wireMessages(request, connection),

@@ -44,7 +44,7 @@ const Chunk = z.object({
   system_fingerprint: z.unknown().optional(),
 });
 // It runs for every token. Compiling waits until the first, to keep start-up quick.
-const CompiledChunk = z.lazy(() => z.compile(Chunk));
+let CompiledChunk: typeof Chunk | undefined;
 
 function usageOf(usage: z.infer<typeof WireUsage>): Usage {
   const input = usage.prompt_tokens ?? 0;
@@ -84,6 +84,7 @@ export class ChatStream implements ReplyStream {
   }
 
   add(event: unknown): number {
+    CompiledChunk ??= z.compile(Chunk);
     const { choices, usage, system_fingerprint: fingerprint } = CompiledChunk.parse(event);
     this.chunks++;
     if (fingerprint === 'fp_ollama') this.connection.quirks.holdsBackCalls = true;
