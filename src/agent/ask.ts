@@ -10,7 +10,8 @@ import {
 } from '../model/model';
 import { withRetries } from '../model/retry';
 import { makeRoom } from './compaction';
-import { type Preamble, preambleOf, type Turn } from './turn';
+import { type Preamble, preambleOf } from './preamble';
+import type { Turn } from './turn';
 
 const MAX_OVERFLOWS = 6;
 // Some servers drop a call that they cannot parse. The same request would only get the same call.

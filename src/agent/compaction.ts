@@ -1,6 +1,7 @@
 import { type Entry, shrunk, tokensOf } from '../chat/history';
+import type { Preamble } from './preamble';
 import { digest, modelSummary, withPinnedFacts } from './summary';
-import type { Preamble, Turn } from './turn';
+import type { Turn } from './turn';
 
 const OLD_OUTPUT_CHARS = 240;
 // Each compaction costs the prompt cache, so it frees a large share at once.

@@ -1,22 +1,17 @@
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
-import { estimateTokens } from '../chat/history';
 import type { LanguageService } from '../code/language';
-import type { Model, ToolSpec } from '../model/model';
+import type { Model } from '../model/model';
 import type { Gate } from '../policy/gate';
 import type { Policy } from '../policy/policy';
 import type { Handbook } from '../project/handbook';
-import { applyPatch } from '../tools/apply-patch';
-import { editFile } from '../tools/edit-file';
 import type { Files } from '../tools/files';
 import type { Scratchpad } from '../tools/scratchpad';
-import { specOf } from '../tools/spec';
 import type { Commands, Situation, Tool, ToolContext, ToolOutput } from '../tools/tool';
-import { sum, uniqueBy } from '../util/lists';
+import { uniqueBy } from '../util/lists';
 import type { Change, Workspace } from '../workspace/workspace';
 import type { Budget } from './budget';
 import type { ContextWindow } from './context-window';
-import { systemPrompt } from './prompt';
 import type { Toolbox } from './toolbox';
 
 export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
@@ -110,42 +105,4 @@ export function offeredTools(turn: Turn): Tool[] {
   const situation = situationOf(turn);
   const allowed = allTools(turn).filter(({ affects }) => !situation.readOnly || affects === 'read');
   return allowed.filter((tool) => tool.isOffered?.(situation) ?? true);
-}
-
-function promptOf(turn: Turn): string {
-  const { compact, hasShell, patches, readOnly, drafting } = situationOf(turn);
-  return systemPrompt({
-    roots: turn.workspace.roots,
-    shell: hasShell && !readOnly ? turn.commands.shell.name : undefined,
-    readOnly,
-    drafting,
-    compact,
-    editTool: (patches ? applyPatch : editFile).name,
-    entries: turn.entries,
-    checks: turn.checks,
-    handbook: turn.handbook.prompt,
-    servers: readOnly ? [] : turn.toolbox.instructions(turn.window.size),
-  });
-}
-
-/** What goes before the history in every request. */
-export interface Preamble {
-  system: string;
-  tools: ToolSpec[];
-  tokens: number;
-}
-
-const specTokens = new WeakMap<ToolSpec, number>();
-
-function tokensOfSpec(spec: ToolSpec): number {
-  const tokens = specTokens.get(spec) ?? estimateTokens(JSON.stringify(spec));
-  specTokens.set(spec, tokens);
-  return tokens;
-}
-
-export function preambleOf(turn: Turn): Preamble {
-  const situation = situationOf(turn);
-  const system = promptOf(turn);
-  const tools = offeredTools(turn).map((tool) => specOf(tool, situation));
-  return { system, tools, tokens: estimateTokens(system) + sum(tools.map(tokensOfSpec)) };
 }

@@ -1,4 +1,5 @@
 import http, { type IncomingMessage } from 'node:http';
+import { urlToHttpOptions } from 'node:url';
 import { hasCode } from '../util/errors';
 import type { Deadline } from './deadline';
 
@@ -8,6 +9,16 @@ export interface HttpRequest {
   body?: string;
   deadline: Deadline;
   agent?: http.Agent;
+}
+
+const targets = new Map<string, http.RequestOptions>();
+
+/** Every step posts to the same URL, so it is read once. */
+function targetOf(url: string): http.RequestOptions {
+  const { protocol, hostname, port, path } = targets.get(url) ?? urlToHttpOptions(new URL(url));
+  const target = { protocol, hostname, port, path };
+  targets.set(url, target);
+  return target;
 }
 
 /**
@@ -22,8 +33,7 @@ export async function send(url: string, request: HttpRequest): Promise<IncomingM
     if (deadline.reason) return reject(deadline.reason);
     let isAnswered = false;
     const outgoing = client.request(
-      url,
-      { method: body ? 'POST' : 'GET', ...options },
+      { method: body ? 'POST' : 'GET', ...targetOf(url), ...options },
       (response) => {
         isAnswered = true;
         resolve(response);

@@ -6,7 +6,7 @@ import { findRipgrep } from '../../src/search/ripgrep';
 import { DiskWorkspace } from '../../src/workspace/disk-workspace';
 import { useRigs } from '../support/rig';
 import { Scratch } from '../support/scratch';
-import { call, edit, read, shell, write } from '../support/scripted-server';
+import { call, edit, read, refuse, shell, write } from '../support/scripted-server';
 
 const lines = (count) =>
   Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
@@ -27,6 +27,20 @@ describe('tools', () => {
     assert.equal(await offersNetwork('step'), false);
     assert.equal(await offersNetwork('draft'), true);
     assert.equal(await offersNetwork('step'), false);
+  });
+
+  it('follow the mode and the window when those change within a turn', async () => {
+    const rig = await startRig({ 'a.txt': 'a\n' });
+    const planning = () => {
+      rig.settings.mode = 'read-only';
+      return read('a.txt');
+    };
+    const overflow = refuse(400, "This model's maximum context length is 8192 tokens.");
+    await rig.play(planning, overflow);
+    const offered = (name) =>
+      rig.server.requests.map(({ tools }) => tools.some((tool) => tool.function.name === name));
+    assert.deepEqual(offered('write_file'), [true, false, false]);
+    assert.deepEqual(offered('explore'), [true, true, false]);
   });
 
   it('read_file numbers lines, pages, and says how to get the rest', async () => {
