@@ -1,4 +1,5 @@
 import { load } from '../util/lazy/load';
+import { splitQuery } from './config';
 import type { Exchange } from './exchange';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -22,16 +23,15 @@ export type Vendor = 'openai' | 'anthropic';
  * stated here, or dropped with the headers that an exchange does not pass on.
  */
 export function clientOf(vendor: Vendor, baseUrl: string): Client {
-  const [baseURL, query] = baseUrl.split('?');
+  const [baseURL, query] = splitQuery(baseUrl);
   const options = {
     baseURL,
-    defaultQuery: Object.fromEntries(new URLSearchParams(query)),
     apiKey: 'unused',
     maxRetries: 0,
     timeout: LONGEST_TIMER_MS,
     logLevel: 'off' as const,
     fetch: (url: unknown, init?: RequestInit & { exchange?: Exchange }) =>
-      init?.exchange?.fetch(String(url), init) as Promise<Response>,
+      init?.exchange?.fetch(`${url}${query}`, init) as Promise<Response>,
   };
   return vendor === 'openai'
     ? new (load('openai').OpenAI)(options)

@@ -55,10 +55,16 @@ export function normaliseBaseUrl(input: string): string {
   return text + (missing[url.pathname] ?? '') + query;
 }
 
+/** The query is as it was written, with its question mark, or empty. */
+export function splitQuery(baseUrl: string): [base: string, query: string] {
+  const base = baseUrl.replace(/\?.*/s, '');
+  return [base, baseUrl.slice(base.length)];
+}
+
 /** A base URL's query stays at the end. */
 export function urlOf(baseUrl: string, path: string): string {
-  const [base = '', query] = baseUrl.split('?');
-  return base + path + (query ? `${path.includes('?') ? '&' : '?'}${query}` : '');
+  const [base, query] = splitQuery(baseUrl);
+  return base + path + (path.includes('?') ? query.replace('?', '&') : query);
 }
 
 export function resolveBaseUrl(stated: string | undefined, env = process.env): string {

@@ -586,6 +586,19 @@ describe('hosted models', () => {
       );
     });
 
+    for (const [api, path] of [
+      ['chat', 'chat/completions'],
+      ['responses', 'responses'],
+      ['messages', 'messages'],
+    ]) {
+      it(`sends that query as it was written, over ${api}`, async () => {
+        const [rig, query] = [await startRig(), '?a=1&a=2&b=x?y&flag'];
+        useModel(rig, { baseUrl: rig.server.url + query, proxy: undefined, api });
+        await rig.play(say('Hello.'));
+        assert.equal(rig.server.requests[0].url, `/v1/${path}${query}`);
+      });
+    }
+
     it('lists only the models that chat, by the names that requests take', async () => {
       const { server } = await startRig();
       server.pages['/v1beta/openai/models'] = {
