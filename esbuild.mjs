@@ -24,6 +24,7 @@ const commonJs = {
     'lazy/addresses': 'src/util/lazy/addresses.ts',
     'lazy/bash': 'src/util/lazy/bash.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
+    'lazy/detector': 'src/util/lazy/detector.ts',
     'lazy/jsonc': 'src/util/lazy/jsonc.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',
     'lazy/powershell': 'src/exec/shell/powershell-reader.ts',

@@ -59,14 +59,14 @@ export async function startCodeServer({
 }) {
   const binary = await program('code-server');
   const env = {
-    // It needs the Node that it came with.
-    PATH: `${dirname(binary)}${delimiter}${process.env.PATH}`,
     // Extensions get this environment, and not that of a fresh login shell.
     VSCODE_CLI: '1',
     EXTENSIONS_GALLERY: '{}',
     XDG_DATA_HOME: profile,
     PASSWORD: password,
     ...extraEnv,
+    // It needs the Node that it came with.
+    PATH: `${dirname(binary)}${delimiter}${extraEnv?.PATH ?? process.env.PATH}`,
   };
   const flags = [...profileFlags(profile), '--config', join(profile, 'config.yaml')];
   if (install) {

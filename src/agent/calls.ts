@@ -10,6 +10,7 @@ import { untilAborted } from '../util/async';
 import { Denied, messageOf, Problem } from '../util/errors';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
 import { trace } from '../util/trace';
+import { refuseUnreadRules } from './rules';
 import {
   type CallResult,
   offeredTools,
@@ -181,6 +182,7 @@ async function runCall(
   const { changes = [], seen } = output;
   if (inScratchpad)
     return ended({ status: 'ok', text: joinLines(output.text, await scratchpad.write(changes)) });
+  if (tool.affects === 'change') await refuseUnreadRules(turn, changes);
   const settlement = changes.length > 0 ? await turn.propose(id, changes) : undefined;
   if (output.run) chat.emit({ type: 'ran', id, run: output.run });
   if (settlement || changes.length === 0) return ended(resultOf(output, settlement, signal));

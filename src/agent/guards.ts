@@ -18,7 +18,7 @@ const CALL_IT =
 const ONE_MISSED = 'One of your tool calls arrived as text, and did not run. Make it again.';
 const ALWAYS_CUT = `Paused: ${PAUSE_AT_NON_ANSWERS} replies in a row were cut short. Raise the output limit or the context window, or lower the reasoning effort.`;
 // Two runs of a test differ in their timings even when nothing else has changed.
-const TIMINGS = /[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
+const TIMINGS = /(?<![\d.])[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
 
 /** The same for the same call with the same result, whatever the order of its arguments. */
 function repeatKey({ name, arguments: json }: ToolCall, result: string): string {

@@ -7,7 +7,7 @@ import type { Turn } from './turn';
 
 export type Ending = Omit<BodyOf<'end'>, 'type' | 'facts'>;
 
-const LOOKS_LIKE_A_PLAN = /^\W*plan\b|^\s*2[.)] /im;
+const LOOKS_LIKE_A_PLAN = /^[^\w\n]*plan\b|^[ \t]*2[.)] /im;
 
 /** The agent: ask the model, run its calls, and repeat until it answers. Stop throws. */
 export async function runLoop(turn: Turn): Promise<Ending> {

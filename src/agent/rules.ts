@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RuleStatus } from '../chat/events';
 import { ruleStatusText } from '../chat/rule-status';
+import { Problem } from '../util/errors';
+import type { Change } from '../workspace/workspace';
 import type { Turn } from './turn';
 
 /** Logs what became of each rule file, if that is news. */
@@ -25,4 +27,18 @@ export async function noteRules(turn: Turn, paths = turn.files.touched.splice(0)
     if (!chat.ledger.rules.has(label)) chat.emit({ type: 'note', text, source: label });
   }
   reportRules(turn);
+}
+
+/** A new file is written without a look at its folder, so its rules must come before its review. */
+export async function refuseUnreadRules(
+  { chat, handbook }: Turn,
+  changes: Change[],
+): Promise<void> {
+  const created = changes.filter(({ base }) => base.kind === 'absent').map(({ path }) => path);
+  const pages = created.length > 0 ? await handbook.pagesFor(created) : [];
+  const unread = pages.map(({ label }) => label).filter((label) => !chat.ledger.rules.has(label));
+  if (unread.length === 0) return;
+  throw new Problem(
+    `Nothing was proposed: ${unread.join(' and ')} has rules for this file, which follow. Read them, then make the call again, changed if they ask for that.`,
+  );
 }

@@ -20,6 +20,7 @@ export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
 
 /** Special work for a turn, such as a code review. */
 export interface Assignment {
+  name: NonNullable<UserMessage['assignment']>;
   readOnly: boolean;
   tools: Tool[];
   /** Material that follows the request, cut to fit the model's window. */

@@ -1,4 +1,6 @@
+import { inBatches } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
+import { flush } from '../util/stored';
 import { trace, traced } from '../util/trace';
 import { isSpeltSo } from '../workspace/disk';
 import { statAt } from '../workspace/list-tree';
@@ -19,7 +21,7 @@ export class PartlyWritten extends Problem {}
 
 export interface ApplyTarget extends RepairTarget {
   /** Called before the first write, so that it can be undone. */
-  onCheckpoint(files: StoredChange[]): void;
+  onCheckpoint(files: StoredChange[]): Promise<void> | void;
 }
 
 /** The only function that changes the user's files. It writes all of the changes or none. */
@@ -29,8 +31,12 @@ export function applyChanges(accepted: Change[], target: ApplyTarget): Promise<C
     await repair(target);
     const changes = await onCurrentFiles(accepted, workspace);
     if (changes.length === 0) return [];
-    const stored = await target.checkpoints.store(changes);
-    target.onCheckpoint(stored);
+    const noted = await inBatches(changes, async (change) => ({
+      ...change,
+      emptyFolder: await emptyFolderAbove(change, workspace),
+    }));
+    const stored = await target.checkpoints.store(noted);
+    await target.onCheckpoint(stored);
     await journal.begin(stored);
     const written = await writeAll(changes, workspace).catch(async (error) => {
       // What is left half written stays in the journal, for the next start.
@@ -60,6 +66,11 @@ async function writeAll(changes: Change[], workspace: Workspace): Promise<Change
     if (error instanceof Problem) throw error;
     throw new Problem(`The write failed, and the old content is in place: ${messageOf(error)}`);
   }
+  // The journal may go only once the disk has what it stands for.
+  const files = started.flatMap(({ path }) => diskPath(workspace.roots, path) ?? []);
+  await flush(files.filter((file) => !statAt(file)?.isSymbolicLink())).catch(
+    traced('Flushing the written files'),
+  );
   return started;
 }
 
@@ -85,12 +96,23 @@ function conflict(causes: string[]): Conflict {
   return new Conflict(`Nothing was written: ${causes.join('; ')}.`);
 }
 
-async function onCurrentFile({ path, base, next }: Change, workspace: Workspace): Promise<Change> {
-  return rebase(
-    { path, base, next },
-    await currentState(workspace, path),
-    workspace.encoding(path),
-  );
+async function onCurrentFile(
+  { path, base, next, emptyFolder }: Change,
+  workspace: Workspace,
+): Promise<Change> {
+  const change = { path, base, next, ...(emptyFolder && { emptyFolder }) };
+  return rebase(change, await currentState(workspace, path), workspace.encoding(path));
+}
+
+async function emptyFolderAbove(
+  { path, base }: Change,
+  workspace: Workspace,
+): Promise<string | undefined> {
+  for (const folder of base.kind === 'absent' ? ancestorsOf(path).reverse() : []) {
+    if ((await workspace.stat(folder))?.kind !== 'folder') continue;
+    return (await workspace.list(folder)).length === 0 ? folder : undefined;
+  }
+  return undefined;
 }
 
 async function onCurrentFiles(accepted: Change[], workspace: Workspace): Promise<Change[]> {

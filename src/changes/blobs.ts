@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { ifMissing, Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
-import { writeWhole } from '../util/stored';
+import { flush, writeWhole } from '../util/stored';
+import { statAt } from '../workspace/list-tree';
 import type { Change, FileState } from '../workspace/workspace';
 
 const StoredState = z.lazy(() =>
@@ -25,6 +26,7 @@ export const StoredChange = z.lazy(() =>
     base: StoredState,
     next: StoredState,
     contested: z.boolean().optional(),
+    emptyFolder: z.string().optional(),
   }),
 );
 export type StoredChange = z.infer<typeof StoredChange>;
@@ -33,6 +35,7 @@ export type StoredChange = z.infer<typeof StoredChange>;
 export class BlobStore {
   constructor(private readonly folder: string) {}
 
+  /** They are on the disk when this returns, so that a power cut loses none.  */
   async store(changes: Change[]): Promise<StoredChange[]> {
     const stored: StoredChange[] = [];
     for (const { contestedLines: _, ...change } of changes) {
@@ -42,6 +45,10 @@ export class BlobStore {
         next: await this.put(change.next),
       });
     }
+    const hashes = stored
+      .flatMap(({ base, next }) => [base, next])
+      .flatMap((state) => (state.kind === 'file' ? state.hash : []));
+    await flush([...new Set(hashes)].map((hash) => join(this.folder, hash)));
     return stored;
   }
 
@@ -74,11 +81,19 @@ export class BlobStore {
     const hash = sha256(state.bytes);
     const file = join(this.folder, hash);
     const now = new Date();
-    await utimes(file, now, now).catch(() => writeWhole(file, state.bytes));
+    const isWhole = (await readFile(file).catch(() => undefined))?.equals(state.bytes);
+    const write = (): Promise<void> => writeWhole(file, state.bytes);
+    await (isWhole ? utimes(file, now, now).catch(write) : write());
     return { kind: 'file', hash, mode: state.mode };
   }
 
-  /** Undefined if it is not there. */
+  /** It changes when the stored content may have. */
+  stampOf(state: StoredState): string | undefined {
+    const stats = state.kind === 'file' ? statAt(join(this.folder, state.hash)) : undefined;
+    return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+  }
+
+  /** Undefined if it is not there, or is damaged. */
   async read(hash: string): Promise<Buffer | undefined> {
     const bytes = /^[0-9a-f]{64}$/.test(hash)
       ? await readFile(join(this.folder, hash)).catch(ifMissing)

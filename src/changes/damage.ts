@@ -1,7 +1,8 @@
 import { findHunks } from '../text/hunks';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
-import { REDACTED, redact } from '../util/secrets';
+import { redact } from '../util/secrets/redact';
+import { REDACTED } from '../util/secrets/values';
 
 const COMMENT = /^\s*(\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\*|\.\.\.|…)/;
 const OMISSIONS = [
@@ -55,7 +56,7 @@ export function refuseDamage(path: string, before: string, after: string): void 
   const marks = (text: string): number => text.split(REDACTED).length;
   if (marks(after) > marks(before) && redact(before) !== before) {
     throw new Problem(
-      `${REDACTED} stands for a key that you are not shown, and would replace it in ${path}. Edit only the lines that change, and leave that one out.`,
+      `${REDACTED} stands for a secret that you are not shown, and would replace it in ${path}. Edit only the lines that change, and leave that one out.`,
     );
   }
   refuseOmissions(bareLines(before), bareLines(after));

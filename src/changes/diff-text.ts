@@ -1,4 +1,4 @@
-import { joinLines, plural } from '../util/text';
+import { inLine, joinLines, plural } from '../util/text';
 import type { FileDiff, HunkView } from './diff-view';
 
 export function hunkText(hunk: HunkView): string {
@@ -15,7 +15,7 @@ export function hunkText(hunk: HunkView): string {
 }
 
 export function diffHeading({ path, kind, notes, added, removed }: FileDiff): string {
-  return `${path} (${[kind, ...notes, `+${added} -${removed}`].join(', ')})`;
+  return inLine(`${path} (${[kind, ...notes, `+${added} -${removed}`].join(', ')})`);
 }
 
 export function diffText(diff: FileDiff): string {

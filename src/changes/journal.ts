@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import * as z from 'zod';
-import { readStored, writeWhole } from '../util/stored';
+import { flush, readStored, writeWhole } from '../util/stored';
 import { StoredChange } from './blobs';
 
 const Entry = z.object({ version: z.literal(1), files: z.array(StoredChange) });
@@ -18,8 +18,9 @@ export class Journal {
     return (await readStored(this.file, Entry))?.files;
   }
 
-  begin(files: StoredChange[]): Promise<void> {
-    return writeWhole(this.file, JSON.stringify({ version: 1, files }));
+  async begin(files: StoredChange[]): Promise<void> {
+    await writeWhole(this.file, JSON.stringify({ version: 1, files }));
+    await flush([this.file]);
   }
 
   end(): Promise<void> {

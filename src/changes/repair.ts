@@ -16,10 +16,12 @@ export interface RepairTarget {
 /** A file is written in place, so a crash leaves it with only the start of its content. */
 function isStump(current: FileState, { base, next }: Change): boolean {
   if (current.kind === 'absent') return base.kind !== next.kind;
+  // After a power cut, what never reached the disk can read as zeros.
+  const written = current.kind === 'file' ? current.bytes.findLastIndex(Boolean) + 1 : 0;
   const begins = (state: FileState): boolean =>
     current.kind === 'file' &&
     state.kind === 'file' &&
-    state.bytes.subarray(0, current.bytes.length).equals(current.bytes);
+    state.bytes.subarray(0, written).equals(current.bytes.subarray(0, written));
   return begins(next) || begins(base);
 }
 

@@ -2,6 +2,8 @@ import { newSyntaxError } from '../code/syntax';
 import { applyHunks, type Hunk } from '../text/hunks';
 import { inSlices, Serial } from '../util/async';
 import { sum } from '../util/lists';
+import { findSecrets } from '../util/secrets/redact';
+import { REDACTED } from '../util/secrets/values';
 import { plural } from '../util/text';
 import { traced } from '../util/trace';
 import { isTestFile } from '../workspace/file-kinds';
@@ -61,6 +63,16 @@ function countNew(gained: string[], lost: string[]): number {
   );
 }
 
+/** On a card, a secret and the mark for one look the same. */
+function aboutSecrets(path: string, removed: string, added: string): string[] {
+  const gains = (count: (text: string) => number): boolean => count(added) > count(removed);
+  return [
+    gains((text) => findSecrets(text).length) && `${path} gains a secret, shown as ${REDACTED}.`,
+    gains((text) => text.split(REDACTED).length) &&
+      `${path} gains the text ${REDACTED}, and not a secret that it may stand for.`,
+  ].filter((warning) => warning !== false);
+}
+
 /** What a reviewer could miss in this file's diff. */
 function signalsIn({ path, before, after, change, twin }: FileReview, hunks: Hunk[]): string[] {
   if (change.next.kind === 'absent') {
@@ -79,6 +91,7 @@ function signalsIn({ path, before, after, change, twin }: FileReview, hunks: Hun
     const excess = warnsOf === 'more' ? countNew(gained, lost) : lost.length - gained.length;
     return excess > 0 ? `${path} ${describe(excess)}.` : [];
   });
+  warnings.push(...aboutSecrets(path, removed.join(''), added.join('')));
   const length = before.length + added.length - removed.length;
   const shrinks = before.length >= MIN_LINES_TO_SHRINK && length < before.length / 2;
   return shrinks

@@ -1,7 +1,9 @@
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Listeners } from '../util/listeners';
-import { redactValue } from '../util/secrets';
+import { redactValue } from '../util/secrets/redact';
+import { flush } from '../util/stored';
+import { plural } from '../util/text';
 import { type ChatEvent, type EventBody, type LiveEvent, LOG_VERSION } from './events';
 import { History } from './history';
 import { Ledger } from './ledger';
@@ -9,6 +11,8 @@ import { LogFile, parseLog, parseLogInSlices } from './log';
 
 export const LOG_NAME = 'log.jsonl';
 const EVENTS_PER_SLICE = 1000;
+// These hold only paths and hashes, by which files are written.
+const BOUND_FOR_FILES = new Set<EventBody['type']>(['checkpoint', 'changed', 'ticked']);
 
 /** Each by its `seq`. */
 export function undoneRewinds(events: ChatEvent[]): Set<number> {
@@ -41,6 +45,7 @@ export class Chat {
   ledger = new Ledger();
 
   isSealed = false;
+  private damagedLines = 0;
   private holders = 0;
   private unlock: (() => void) | undefined;
 
@@ -64,7 +69,7 @@ export class Chat {
   static async load(folder: string): Promise<Chat> {
     const log = new LogFile(join(folder, LOG_NAME));
     const chat = new Chat(folder, log);
-    chat.events = await parseLogInSlices(log.read());
+    ({ events: chat.events, damaged: chat.damagedLines } = await parseLogInSlices(log.read()));
     for (const [index, event] of activeEvents(chat.events).entries()) {
       if (index % EVENTS_PER_SLICE === 0) await setImmediate();
       chat.fold(event);
@@ -118,6 +123,11 @@ export class Chat {
     }
   }
 
+  /** Resolves once the log would outlast a power cut. */
+  async flush(): Promise<void> {
+    if (this.log) await flush([this.log.file]);
+  }
+
   tellModel(text: string): void {
     this.emit({ type: 'note', text });
   }
@@ -131,6 +141,17 @@ export class Chat {
       this.tellUser(text);
   }
 
+  /** Says so once if the log, or something else that this chat stored, cannot be read whole. */
+  tellOfDamage(...others: (string | undefined)[]): void {
+    // A line that another process is writing looks torn.
+    if (this.isHeldElsewhere) return;
+    this.catchUp();
+    const own =
+      this.damagedLines > 0 &&
+      `${plural(this.damagedLines, 'line')} of this chat's log cannot be read, after a crash or damage to the disk. A message, a decision or a checkpoint may be missing.`;
+    for (const text of [own, ...others]) if (text) this.tellUserOnce(text);
+  }
+
   /** Leaves the log as it is now, whatever else happens in this process. */
   seal(): void {
     this.isSealed = true;
@@ -139,12 +160,13 @@ export class Chat {
   /** Reads what another process has added. */
   catchUp(): void {
     if (!this.log?.hasNews) return;
-    this.events = parseLog(this.log.read());
+    ({ events: this.events, damaged: this.damagedLines } = parseLog(this.log.read()));
     this.refold();
   }
 
   private record(body: EventBody): ChatEvent {
-    const event: ChatEvent = { seq: this.nextSeq, at: Date.now(), ...redactValue(body) };
+    const safe = BOUND_FOR_FILES.has(body.type) ? body : redactValue(body);
+    const event: ChatEvent = { seq: this.nextSeq, at: Date.now(), ...safe };
     if (!this.isSealed) this.log?.append(event);
     this.events.push(event);
     this.fold(event);

@@ -10,7 +10,7 @@ import { Replay, ToolCall, Usage } from '../model/model';
 import { Attachment, Image } from './attachment';
 
 /** Each version only adds to the one before. */
-export const LOG_VERSION = 3;
+export const LOG_VERSION = 4;
 
 export const Outcome = z.enum(['finished', 'stopped', 'limit', 'stuck', 'failed']);
 export type Outcome = z.infer<typeof Outcome>;
@@ -127,6 +127,8 @@ export const EventBody = z.lazy(() =>
       text: z.string(),
       /** What a slash command stands for. */
       expanded: z.string().optional(),
+      /** The special work that this message starts. */
+      assignment: z.enum(['review', 'edit-here']).optional(),
       attachments: z.array(Attachment),
     }),
     /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
@@ -185,6 +187,8 @@ export const EventBody = z.lazy(() =>
       id: z.string(),
       files: z.array(StoredChange),
       uncovered: z.array(z.string()),
+      /** Says what else it changed, or may yet change, that cannot be taken back. */
+      beyondRewind: z.string().optional(),
     }),
     z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
     z.object({ type: z.literal('checked'), result: CheckResult }),

@@ -2,38 +2,59 @@ import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync }
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Problem } from '../util/errors';
+import { sum } from '../util/lists';
 import { isLocked, tryLock } from '../util/lock';
 import { parseJson } from '../util/text';
 import { type ChatEvent, EventBody, LOG_VERSION, Stamp } from './events';
 
-/** A line that is torn or damaged loses only itself. */
-export function parseLog(text: string): ChatEvent[] {
-  const events: ChatEvent[] = [];
+export interface ParsedLog {
+  events: ChatEvent[];
+  /** How many lines are torn or damaged. Each loses only itself. */
+  damaged: number;
+}
+
+// Before version 4, only these words told what a message had started.
+const OLD_ASSIGNMENTS = [
+  ['review', 'Review the diff that follows. Look for defects, security risks and'],
+  ['edit-here', 'Change the selected lines as the user asks. You have them below,'],
+] as const;
+
+function upgraded(body: EventBody): EventBody {
+  if (body.type !== 'user' || body.assignment) return body;
+  const assignment = OLD_ASSIGNMENTS.find(([, words]) => body.expanded?.startsWith(words))?.[0];
+  return assignment ? { ...body, assignment } : body;
+}
+
+export function parseLog(text: string): ParsedLog {
+  const log: ParsedLog = { events: [], damaged: 0 };
   for (const line of text.replace(/^\ufeff/, '').split('\n')) {
     const json = parseJson(line);
     const body = EventBody.safeParse(json).data;
     const stamp = body && Stamp.safeParse(json).data;
-    if (!body || !stamp) continue;
-    if (body.type === 'chat' && body.version > LOG_VERSION) {
+    if (body?.type === 'chat' && body.version > LOG_VERSION) {
       throw new Problem('A newer Redline wrote this chat. Update Redline to open it.');
     }
-    events.push(Object.assign(body, stamp));
+    if (body && stamp) log.events.push(Object.assign(upgraded(body), stamp));
+    else if (line.trim()) log.damaged++;
   }
-  return events;
+  return log;
 }
 
 const SLICE_CHARS = 100_000;
 
 /** As `parseLog`, with pauses, so that a long chat does not block the editor. */
-export async function parseLogInSlices(text: string): Promise<ChatEvent[]> {
-  const slices: ChatEvent[][] = [];
+export async function parseLogInSlices(text: string): Promise<ParsedLog> {
+  const slices: ParsedLog[] = [];
   for (let start = 0; start < text.length; ) {
     const end = text.indexOf('\n', start + SLICE_CHARS) + 1 || text.length;
     slices.push(parseLog(text.slice(start, end)));
     start = end;
     await setImmediate();
   }
-  return slices.flat();
+  return {
+    events: slices.flatMap(({ events }) => events),
+    damaged: sum(slices.map(({ damaged }) => damaged)),
+  };
 }
 
 /** One chat's JSON Lines file. Writes are synchronous, so what was shown has been stored. */

@@ -76,7 +76,7 @@ export class ChatStore {
         readFile(file, 'utf8').catch(ifMissing),
         stat(file).catch(ifMissing),
       ]);
-      const events = await parseLogInSlices(log?.match(SPOKEN_LINE)?.join('\n') ?? '');
+      const { events } = await parseLogInSlices(log?.match(SPOKEN_LINE)?.join('\n') ?? '');
       if (!stats || events.length === 0) continue;
       const text = events.map((event) => ('text' in event ? event.text : '')).join('\n');
       chats.push({ id, title: titleOf(events), updatedAt: stats.mtimeMs, text });

@@ -33,7 +33,7 @@ export interface ToolItem {
   exitCode?: number | null;
   proposal?: Pick<EventOf<'proposal'>, 'files' | 'warnings' | 'drafted'>;
   /** What a command did to the real files. */
-  changed?: { paths: string[]; alsoSaved: string[]; uncovered: string[] };
+  changed?: { paths: string[]; alsoSaved: string[]; uncovered: string[]; beyondRewind?: string };
   /** The `seq` of its checkpoint, which reverts it. */
   checkpoint?: number;
   settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
@@ -146,6 +146,7 @@ export class Transcript {
           paths: pathsOf(false),
           alsoSaved: pathsOf(true),
           uncovered: event.uncovered,
+          ...(event.beyondRewind && { beyondRewind: event.beyondRewind }),
         };
         const reverted = this.takenBack.get(event.seq) ?? [];
         const fates = [...changed.alsoSaved, ...changed.paths].map((path) =>

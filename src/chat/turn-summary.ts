@@ -1,6 +1,6 @@
 import type { Verdict } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
-import { joinLines, plural } from '../util/text';
+import { inLine, joinLines, plural } from '../util/text';
 import { isDocument } from '../workspace/file-kinds';
 import type { TurnFacts } from './events';
 
@@ -40,9 +40,9 @@ export function describeOthers({ others, drafted }: TurnSummary): string {
 
 export function describeFiles(summary: TurnSummary): string {
   const { files, others } = summary;
-  const some = others.slice(0, MAX_NAMED_FILES).join(', ');
+  const some = others.slice(0, MAX_NAMED_FILES).map(inLine).join(', ');
   const text = joinLines(
-    files.length > 0 && `${describeChanges(summary)}: ${files.join(', ')}.`,
+    files.length > 0 && `${describeChanges(summary)}: ${files.map(inLine).join(', ')}.`,
     others.length > 0 &&
       `${describeOthers(summary)}: ${some}${others[MAX_NAMED_FILES] ? ', …' : '.'}`,
   );

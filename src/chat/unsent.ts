@@ -1,6 +1,8 @@
+import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { Serial } from '../util/async';
+import { newId } from '../util/hash';
 import { readStored, writeWhole } from '../util/stored';
 import { traced } from '../util/trace';
 import { Attachment } from './attachment';
@@ -16,6 +18,7 @@ export class Unsent {
   /** By the name of the field, such as the message box or a hunk's comment. */
   fields: Record<string, string> = {};
   attachments: Attachment[] = [];
+  damage: string | undefined;
   private readonly file: string;
   private readonly writes = new Serial();
   private isDue = false;
@@ -26,7 +29,7 @@ export class Unsent {
 
   async load(): Promise<this> {
     const { fields = {}, attachments = [] } =
-      (await readStored(this.file, Stored).catch(traced('Reading unsent text'))) ?? {};
+      (await readStored(this.file, Stored).catch(() => this.setAside())) ?? {};
     return Object.assign(this, { fields, attachments });
   }
 
@@ -46,6 +49,14 @@ export class Unsent {
   /** Resolves once all is on the disk. */
   flush(): Promise<void> {
     return this.writes.run(async () => {});
+  }
+
+  /** The next key would otherwise write over what could still be read by hand. */
+  private async setAside(): Promise<undefined> {
+    const kept = `${this.file}.${newId()}.damaged`;
+    await rename(this.file, kept).catch(traced('Keeping unsent text'));
+    this.damage = `The text that you had not sent is damaged. What is left of it is in ${kept}`;
+    return undefined;
   }
 
   /** Keys that are pressed during a write go into the next one together. */

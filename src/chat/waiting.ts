@@ -1,5 +1,5 @@
 import type { ToolCall } from '../model/model';
-import { REDACTED } from '../util/secrets';
+import { REDACTED } from '../util/secrets/values';
 import { activeEvents, type Chat } from './chat';
 
 /** The call that waited for the user when its process ended, and those after it. None of them has acted. */

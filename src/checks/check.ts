@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { redact } from '../util/secrets/redact';
 
 export const DEFAULT_CHECK_SECONDS = 600;
 
@@ -80,7 +81,8 @@ export function checkOf(command: string, folder = ''): Check {
 }
 
 export function keyOf({ folder, command }: Pick<Check, 'folder' | 'command'>): string {
-  return `${folder}\n${command}`;
+  // It is compared with keys from the log.
+  return redact(`${folder}\n${command}`);
 }
 
 export function titleOf({ folder, command }: Pick<Check, 'folder' | 'command'>): string {

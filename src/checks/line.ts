@@ -1,9 +1,6 @@
 import { type Step, stepsOf } from '../exec/shell/steps';
 import { isCheck, type Role, roleOf } from './roles';
 
-// These mostly filter, but have ways to write a file.
-const CAN_WRITE = /\b(sort|uniq|awk|tee|sed|tree)\b|--(output|pre)\b/;
-
 /** A command line, read for the checks and installs in it. */
 export class Line {
   private readonly roles: Map<Step, Role>;
@@ -30,15 +27,6 @@ export class Line {
 
   get builds(): boolean {
     return this.withRole('build').length > 0;
-  }
-
-  get onlyLooks(): boolean {
-    const { steps } = this;
-    return (
-      steps.length > 0 &&
-      steps.every((step) => this.isHarmless(step) && !CAN_WRITE.test(step.text)) &&
-      !this.checks[0]
-    );
   }
 
   /** Whatever it writes, a check, a build or an install wrote. */

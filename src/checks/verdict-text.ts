@@ -1,5 +1,5 @@
 import { sum } from '../util/lists';
-import { joinLines, oneLine, plural } from '../util/text';
+import { inLine, joinLines, oneLine, plural } from '../util/text';
 import { type Counts, type FailingTest, titleOf } from './check';
 import { isSameTest, type Standing, type Status, showsFailure, type Verdict } from './verdict';
 
@@ -73,16 +73,21 @@ export function beforeText({ before, result }: Standing): string | undefined {
   return `${all === 1 ? 'This failure was' : 'These failures were all'} there before the draft.`;
 }
 
+/** What a check printed must not read as a line of the verdict. */
+function indented(text: string): string {
+  return text.replace(/^(?=.)/gm, '    ');
+}
+
 function failureText(test: FailingTest, check: Standing): string {
   const where = test.path ? ` (${[test.path, test.line].filter(Boolean).join(':')})` : '';
   const heading = `- ${test.name}${where}${wasFailing(test, check) ? ' [failed before]' : ''}`;
-  return joinLines(heading, test.message.replace(/^(?=.)/gm, '    '));
+  return joinLines(inLine(heading), indented(test.message));
 }
 
 /** What explains one check's status. New failures come first. */
 function standingDetails(check: Standing): string {
   const { reason, result } = check;
-  if (!showsFailure(check) || !result) return reason ?? '';
+  if (!showsFailure(check) || !result) return inLine(reason ?? '');
   const failures = result.failures.toSorted(
     (a, b) => Number(wasFailing(a, check)) - Number(wasFailing(b, check)),
   );
@@ -90,9 +95,9 @@ function standingDetails(check: Standing): string {
   return joinLines(
     ...failures.slice(0, MAX_TOLD_FAILURES).map((test) => failureText(test, check)),
     untold !== false && `And ${untold} more.`,
-    result.tail,
+    indented(result.tail ?? ''),
     beforeText(check),
-    reason,
+    inLine(reason ?? ''),
   );
 }
 

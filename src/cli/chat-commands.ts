@@ -1,6 +1,5 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { diffText } from '../changes/diff-text';
-import { Review } from '../changes/review';
 import { auditText } from '../chat/audit';
 import { activeEvents } from '../chat/chat';
 import { chatMarkdown } from '../chat/markdown';
@@ -9,12 +8,12 @@ import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
 import { checkNow } from '../session/check-now';
 import { carryOut, planFile } from '../session/plan';
-import { previewRewind, rewind, rewindWarnings, undoRewind } from '../session/rewind';
+import { previewRewind, rewind, rewindWarnings, showRewind, undoRewind } from '../session/rewind';
 import type { Session } from '../session/session';
 import { slashCommands } from '../session/slash';
 import { decode } from '../text/encoding';
 import { hasCode, Problem } from '../util/errors';
-import { oneLine } from '../util/text';
+import { inLine, oneLine } from '../util/text';
 import type { Prompter } from './prompter';
 import { setMode } from './session';
 import { stderr } from './terminal';
@@ -64,10 +63,12 @@ async function rewindTo({ session, prompter, signal }: Terminal, count: string):
       `This chat has ${messages.length} of your messages. Give how many to take back.`,
     );
   const changes = await previewRewind(session, message.seq);
-  const review = await Review.open('rewind', changes, session.host.workspace);
-  for (const file of review.files) stderr.diff(diffText(file.view()));
-  const contested = review.contested.map((path) => `This also replaces later changes to ${path}.`);
-  for (const warning of [...rewindWarnings(session, message.seq), ...contested])
+  const shown = await showRewind(session, changes);
+  for (const file of shown.files) stderr.diff(diffText(file));
+  const contested = shown.contested.map(
+    (path) => `This also replaces later changes to ${inLine(path)}.`,
+  );
+  for (const warning of [...(await rewindWarnings(session, message.seq)), ...contested])
     stderr.line(warning, 'yellow');
   stderr.line(`Before: ${oneLine(message.text, 100)}`, 'bold');
   if ((await prompter.choose('Rewind the files and the chat? [y]es, [n]o: ', 'yn', signal)) !== 'y')

@@ -49,7 +49,7 @@ async function commandNames({ host }: Session): Promise<string[]> {
 }
 
 async function complete(line: string, session: Session): Promise<[string[], string]> {
-  const word = /@"[^"]*"?$|[^\s␤]*$/.exec(line)?.[0] ?? '';
+  const word = /@"[^"]*"?$|(?<![^\s␤])[^\s␤]*$/.exec(line)?.[0] ?? '';
   if (word.startsWith('@'))
     return [await completeMention(word.slice(1).replaceAll('"', ''), session), word];
   const names = word === line && line.startsWith('/') ? await commandNames(session) : [];

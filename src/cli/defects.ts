@@ -1,6 +1,7 @@
 import type { Finding } from '../chat/events';
 import { NoChanges } from '../session/defects';
 import { submit } from '../session/slash';
+import { inLine } from '../util/text';
 import { EXIT_STATUS, onInterrupt } from './exit';
 import { type AgentFlags, optionsOf } from './flags';
 import { printChat, printJson } from './printer';
@@ -30,7 +31,7 @@ export function findDefects({ base = '', failOn, json, ...flags }: DefectFlags):
       event.type === 'finding' ? event.finding : [],
     );
     for (const { path, line, severity, message } of json ? [] : findings) {
-      stdout.line(`${path}:${line}: ${severity}: ${message}`);
+      stdout.line(inLine(`${path}:${line}: ${severity}: ${message}`));
     }
     const fails = findings.some(
       ({ severity }) => SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(failOn),

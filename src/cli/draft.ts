@@ -6,14 +6,15 @@ import { gitPatch } from '../draft/patch';
 import { installsAmong } from '../session/installs';
 import type { Session } from '../session/session';
 import { settleDraft } from '../session/settle-draft';
-import { plural } from '../util/text';
+import { inLine, plural } from '../util/text';
 import { rootDir } from '../workspace/workspace';
 import { Prompter } from './prompter';
 import { stderr } from './terminal';
 import { printVerdict, printVerdictLine } from './verdict';
 
 function printWarnings({ draft }: Session): void {
-  for (const warning of draft.review?.warnings ?? []) stderr.line(`Warning: ${warning}`, 'yellow');
+  for (const warning of draft.review?.warnings ?? [])
+    stderr.line(`Warning: ${inLine(warning)}`, 'yellow');
 }
 
 function printInstalls(commands: string[]): void {
@@ -37,10 +38,18 @@ export async function exportDraft(session: Session, file: string): Promise<Verdi
   review?.leaveOutContested();
   const changes = review?.selection() ?? [];
   const verdict = await judgeAgain(session, session.chat.ledger.turn.verdict);
+  const { outcome } = session.chat.events.findLast((event) => event.type === 'end') ?? {};
+  if (!review && outcome !== 'finished') {
+    stderr.line(`Nothing was drafted, so ${file} is left as it was.`);
+    return verdict;
+  }
   await writeFile(file, gitPatch(changes, rootDir(session.host.workspace)));
   printWarnings(session);
   for (const path of review?.contested ?? []) {
-    stderr.line(`Conflict: ${path} changed meanwhile, and is left out of the patch.`, 'yellow');
+    stderr.line(
+      `Conflict: ${inLine(path)} changed meanwhile, and is left out of the patch.`,
+      'yellow',
+    );
   }
   printInstalls(await installsAmong(session.chat.ledger.runs));
   stderr.line(`Wrote a patch of ${plural(changes.length, 'file')} to ${file}.`);
@@ -50,7 +59,7 @@ export async function exportDraft(session: Session, file: string): Promise<Verdi
 
 export function leaveOutConflicts({ chat, draft: { review } }: Session): void {
   for (const path of review?.contested ?? [])
-    chat.tellUser(`Conflict: ${path} changed meanwhile, and is left out.`);
+    chat.tellUser(`Conflict: ${inLine(path)} changed meanwhile, and is left out.`);
   review?.leaveOutContested();
 }
 

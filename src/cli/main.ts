@@ -4,12 +4,14 @@ import { beforeFirstGrammar } from '../code/tree-sitter';
 import { messageOf } from '../util/errors';
 import { defaultHome } from '../util/home';
 import { cacheLibrariesIn } from '../util/lazy/load';
+import { startRedacting } from '../util/secrets/environment';
 import { EXIT_STATUS, UsageError } from './exit';
 import { createProgram } from './program';
 import { stderr } from './terminal';
 
 cacheLibrariesIn(defaultHome());
 beforeFirstGrammar(skipOptimising);
+startRedacting();
 
 function exitOnceWritten(status: number): void {
   process.stderr.write('', () => process.stdout.write('', () => process.exit(status)));

@@ -6,7 +6,7 @@ import { ruleStatusText } from '../chat/rule-status';
 import { describeFiles, judgedFiles, needsVerdict } from '../chat/turn-summary';
 import { plainOutput } from '../exec/process/output';
 import { publishEvents } from '../library/public-events';
-import { clipMiddle, oneLine } from '../util/text';
+import { clipMiddle, inLine, oneLine, someOf } from '../util/text';
 import { stderr, stdout } from './terminal';
 import { printVerdict } from './verdict';
 
@@ -20,17 +20,24 @@ function printEvent(event: ChatEvent, chat: Chat, printsDiffs: boolean): void {
     case 'proposal':
       if (event.calls) break;
       if (printsDiffs || event.drafted) stderr.diff(event.files.map(diffText).join('\n'));
-      for (const warning of event.warnings) stderr.line(`Warning: ${warning}`, 'yellow');
+      for (const warning of event.warnings) stderr.line(`Warning: ${inLine(warning)}`, 'yellow');
       break;
     case 'ran':
       if (event.run.output.trim()) {
-        stderr.line(clipMiddle(plainOutput(event.run.output).trimEnd(), 2000), 'dim');
+        const output = clipMiddle(plainOutput(event.run.output).trimEnd(), 2000);
+        // What a command prints must not read as a line of Redline's own.
+        stderr.line(output.replace(/^/gm, '  '), 'dim');
       }
       break;
     case 'result':
       if (event.status !== 'ok') {
         stderr.line(`  ${oneLine(lastLineOfRun(event.id, event.text, chat), 300)}`, 'yellow');
       }
+      break;
+    case 'changed':
+      if (event.uncovered.length > 0)
+        stderr.line(`  What it did to ${someOf(event.uncovered)} cannot be rewound.`, 'yellow');
+      if (event.beyondRewind) stderr.line(`  ${event.beyondRewind}`, 'yellow');
       break;
     case 'plan':
       if (event.steps.length > 0) stderr.line(planText(event.steps).replace(/^/gm, '  '), 'dim');

@@ -14,6 +14,10 @@ import {
 
 const DRAFT = ['--draft', 'edit and test a draft, and review it once at the end'] as const;
 const PROVE = ['--prove', 'then show whether the tests test the change'] as const;
+const UNSANDBOXED = [
+  '--unsandboxed',
+  'let proof run altered code where there is no sandbox (default where CI is true)',
+] as const;
 const JSON_EVENTS = ['--json', 'print events as JSON Lines'] as const;
 
 /** The command line. Each command loads its own code, so that `--help` is quick. */
@@ -47,6 +51,7 @@ export function createProgram(finish: (status: number) => void): Command {
     .option(...DRAFT)
     .option('--patch <file>', 'write the draft as a patch for git apply, and change nothing')
     .option(...PROVE)
+    .option(...UNSANDBOXED)
     .addOption(proofMinutesOption())
     .option(
       '--attempts <n>',
@@ -72,6 +77,7 @@ export function createProgram(finish: (status: number) => void): Command {
       '--strict',
       'exit with 4 for a test that passes either way, or a hunk that no test notices',
     )
+    .option(...UNSANDBOXED)
     .option('--find-cause', 'if a check fails, name the hunks that make it fail')
     .addOption(proofMinutesOption())
     .option('--json', 'print the report as JSON')
@@ -95,6 +101,7 @@ export function createProgram(finish: (status: number) => void): Command {
     .option('--out <dir>', 'where patches and reports go', 'redline-out')
     .option('--concurrency <n>', 'tasks at a time', positiveInteger, 2)
     .option(...PROVE)
+    .option(...UNSANDBOXED)
     .option('--redis <url>', 'hand the tasks to workers')
     .action(async (file, flags) =>
       finish(await (await import('./batch/command')).batch(file, flags)),
@@ -103,6 +110,7 @@ export function createProgram(finish: (status: number) => void): Command {
   withAgentFlags(program.command('worker'))
     .description("run a batch's tasks from Redis, with this machine's key and policy")
     .requiredOption('--redis <url>', 'the queue')
+    .option(...UNSANDBOXED)
     .option('--concurrency <n>', 'tasks at a time', positiveInteger, 1)
     .option(
       '--lock-seconds <n>',

@@ -3,6 +3,7 @@ import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
 import type { Approval, ApprovalRequest, Approver, Question } from '../policy/approver';
+import { UNSANDBOXED_QUESTION } from '../policy/approver';
 import { isWholeLine } from '../policy/ruling';
 import { oneLine } from '../util/text';
 import type { Keyboard } from './keyboard';
@@ -57,6 +58,11 @@ export class Prompter implements Approver {
     const prompt = choices.length > 0 ? 'A number, or your own answer: ' : 'Your answer: ';
     const answer = await this.read(prompt, signal);
     return (/^\d+$/.test(answer ?? '') && choices[Number(answer) - 1]) || answer || undefined;
+  }
+
+  async allowUnsandboxed(signal: AbortSignal): Promise<boolean> {
+    stderr.line(UNSANDBOXED_QUESTION, 'yellow');
+    return (await this.choose('Run it without a sandbox? [y]es, [n]o: ', 'yn', signal)) === 'y';
   }
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {

@@ -4,12 +4,16 @@ import { proofLine, proofText } from '../checks/proof/proof-text';
 import { verdictText } from '../checks/verdict-text';
 import { hostWithoutModel } from '../library/node-host';
 import { publicProof } from '../library/public-proof';
+import { cleanUp } from '../session/clean-up';
 import type { Host } from '../session/host';
 import { ofWorkingTree, type Provable } from '../session/proof/provable';
 import type { ProofOptions } from '../session/proof/prover';
 import { Session } from '../session/session';
 import { removeTree } from '../util/remove-tree';
+import { traced } from '../util/trace';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
+import { Keyboard } from './keyboard';
+import { hasTerminal, Prompter } from './prompter';
 import { stderr, stdout } from './terminal';
 
 export interface ProofFlags {
@@ -22,6 +26,7 @@ interface ProveFlags extends ProofFlags {
   check?: string[];
   strict?: boolean;
   findCause?: boolean;
+  unsandboxed?: boolean;
   json?: boolean;
 }
 
@@ -45,10 +50,18 @@ export async function gatherProof(
   return prover.prove(async () => change, options).finally(stopListening);
 }
 
+/** The keyboard is taken only for the question, since nothing else here reads it. */
+function askAtTerminal(signal: AbortSignal): Promise<boolean> {
+  const keyboard = new Keyboard({ onInterrupt: () => process.emit('SIGINT') });
+  return new Prompter(keyboard).allowUnsandboxed(signal).finally(keyboard.close);
+}
+
 export async function prove(flags: ProveFlags): Promise<number> {
-  const { root, base, check = ['auto'], strict, json } = flags;
+  const { root, base, check = ['auto'], strict, json, unsandboxed } = flags;
   const signal = interruption();
-  const host = await asUsage(() => hostWithoutModel({ root, checks: check }));
+  const host = await asUsage(() => hostWithoutModel({ root, checks: check, unsandboxed }));
+  if (hasTerminal) host.approver = { ...host.approver, allowUnsandboxed: askAtTerminal };
+
   await assertChecks(host);
   for (const notice of (await host.checks?.())?.notices ?? []) stderr.line(notice, 'yellow');
   const session = new Session(host, new ChatStore(host.home, host.workspace.roots).open());
@@ -69,5 +82,7 @@ export async function prove(flags: ProveFlags): Promise<number> {
   } finally {
     await session.close();
     await removeTree(session.chat.folder);
+    const told = await cleanUp(host).catch(traced('Cleaning up'));
+    if (told) stderr.line(told, 'yellow');
   }
 }

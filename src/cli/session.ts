@@ -22,6 +22,8 @@ async function chatId(
 
 export function setMode({ host, chat }: Session, name: string): void {
   const mode = modeNamed(name);
+  // The mode from a flag is logged too, since the chat may return to it.
+  if (mode === 'read-only') chat.emit({ type: 'mode', mode: host.settings().mode });
   host.settings().mode = mode;
   chat.emit({ type: 'mode', mode });
 }

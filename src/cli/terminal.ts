@@ -1,17 +1,21 @@
 import { styleText } from 'node:util';
-import { redact } from '../util/secrets';
+import { redact } from '../util/secrets/redact';
 
 type Style = Parameters<typeof styleText>[0];
 
 // Control characters can redraw the screen, and direction marks can make a diff lie.
-const UNSAFE = /(?![\n\t])\p{Cc}|[\u202a-\u202e\u2066-\u2069]/gu;
+const UNSAFE = /(?![\n\t])\p{Cc}|[\u2028-\u202e\u2066-\u2069]/gu;
 
-/** Spells out what a terminal would act on. The escapes are also valid inside JSON strings. */
+const WORKFLOW_COMMAND = /^[^\S\n]*::|##\[/gm;
+
+/** The escape is also valid inside a JSON string. */
+function spelt(char: string): string {
+  return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Spells out what a terminal would act on. */
 function harmless(text: string): string {
-  return redact(text).replace(
-    UNSAFE,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return redact(text).replace(UNSAFE, spelt);
 }
 
 let held: (() => void)[] | undefined;
@@ -29,6 +33,7 @@ export function holdOutput(): () => void {
 /** The only way out to a terminal, so that no text from a model or a file reaches it raw. */
 class Terminal {
   private atLineStart = true;
+  private lineSoFar = '';
   private readonly hasColour: boolean;
 
   constructor(private readonly stream: NodeJS.WriteStream) {
@@ -54,12 +59,26 @@ class Terminal {
 
   diff(text: string): void {
     const styles: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
-    for (const line of text.split('\n')) this.line(line, styles[line.charAt(0)]);
+    for (const line of redact(text).split('\n')) this.line(line, styles[line.charAt(0)]);
   }
 
   private shown(text: string, style: Style | undefined): string {
-    const safe = harmless(text.replaceAll('\r\n', '\n'));
+    const plain = harmless(text.replaceAll('\r\n', '\n'));
+    const safe = process.env.GITHUB_ACTIONS ? this.withoutWorkflowCommands(plain) : plain;
     return style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe;
+  }
+
+  /** The runner obeys `::name` at the start of a line, and `##[name]` anywhere. */
+  private withoutWorkflowCommands(text: string): string {
+    const start = this.atLineStart ? '' : this.lineSoFar;
+    const safe = (start + text).replace(
+      WORKFLOW_COMMAND,
+      (found) => found.slice(0, -1) + spelt(found.slice(-1)),
+    );
+    const line = safe.slice(safe.lastIndexOf('\n') + 1).trimStart();
+    // Only this much of a line can join the next piece to make a command.
+    this.lineSoFar = line.length > 1 ? `.${line.slice(-2)}` : line;
+    return safe.slice(start.length);
   }
 
   private put(shown: string): void {

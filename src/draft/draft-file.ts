@@ -5,8 +5,8 @@ import * as z from 'zod';
 import { StoredChange } from '../changes/blobs';
 import { ifMissing, Problem } from '../util/errors';
 import { newId } from '../util/hash';
-import { Id, readStored, writeWhole } from '../util/stored';
-import { parseJson } from '../util/text';
+import { flush, Id, readStored, writeWhole } from '../util/stored';
+import { parseJson, plural } from '../util/text';
 import { statsOf } from '../workspace/disk';
 
 const VERSION = 2;
@@ -19,6 +19,8 @@ export interface StoredDraft {
   id: string;
   revision: number;
   changes: Map<string, StoredChange>;
+  /** Says what could not be read of it. */
+  damage?: string;
 }
 
 function revise(draft: StoredDraft, { put, removed }: Revision): StoredDraft {
@@ -55,11 +57,15 @@ export class DraftFile {
         `${this.file} is damaged, or from a newer Redline. Update Redline, or remove the file.`,
       );
     }
-    // A line that a crash cut short was never reported as drafted.
     const revisions = lines.flatMap((line) => Revision.safeParse(parseJson(line)).data ?? []);
+    const lost = lines.filter((line) => line.trim()).length - revisions.length;
+    const damage =
+      lost > 0
+        ? `${plural(lost, 'edit')} in the stored draft cannot be read, after a crash or damage to the disk, and so may be missing. Compare the draft with the chat.`
+        : undefined;
     return revisions
       .slice(0, revision)
-      .reduce(revise, { id: heading.id, revision: 0, changes: new Map() });
+      .reduce(revise, { id: heading.id, revision: 0, changes: new Map(), damage });
   }
 
   /** Before the blobs go, so that a crash leaves no draft without them. */
@@ -81,8 +87,9 @@ export class DraftFile {
         this.file,
         JSON.stringify({ version: VERSION, id: draft.id }) + migrated + line,
       );
-      await rm(this.oldFile, { force: true });
     }
+    await flush([this.file]);
+    await rm(this.oldFile, { force: true });
     return revise(draft, revision);
   }
 }

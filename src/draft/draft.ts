@@ -71,6 +71,10 @@ export class Draft {
     return this.exists ? this.changeset.all().map(({ path }) => path) : [];
   }
 
+  get damage(): string | undefined {
+    return this.stored?.damage;
+  }
+
   /** Names this revision of this draft. */
   get state(): string {
     return `${this.stored?.id}.${this.stored?.revision}`;
@@ -224,7 +228,10 @@ export class Draft {
       }
     };
     await catchUp();
-    await followWarnings(review, () => halfMoves(review, workspace));
+    await followWarnings(review, async () => [
+      ...(this.damage ? [this.damage] : []),
+      ...(await halfMoves(review, workspace)),
+    ]);
     await catchUp();
     review.changed.notify();
     this.ticksShown = shown;

@@ -16,7 +16,7 @@ export function sharesCargoOutput(checkout: Checkout): boolean {
     (dir) => join(dir, 'config.toml'),
   );
   return settings.filter(existsSync).some((file) => {
-    const folder = /^\s*(?:build\.)?target-dir\s*=\s*["'](.*)["']/m.exec(
+    const folder = /^[ \t]*(?:build\.)?target-dir\s*=\s*["'](.*)["']/m.exec(
       readFileSync(file, 'utf8'),
     )?.[1];
     return folder !== undefined && !checkout.has(resolve(file, '../..', folder));

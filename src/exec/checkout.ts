@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
+import { traced } from '../util/trace';
 import { realLocation } from '../workspace/disk';
 import { git } from '../workspace/git';
 import { isWithin, outermost } from '../workspace/paths';
@@ -14,6 +15,8 @@ const LISTS_PACKAGES: [file: string, pattern: RegExp][] = [
   ['pyproject.toml', /^\[tool\.uv\.workspace\]/m],
   ['go.work', /^use\b/m],
 ];
+
+const MANIFESTS = ['package.json', 'pyproject.toml', 'Cargo.toml', 'go.mod'];
 
 /** A repository of dotfiles, or a stray manifest, does not make a project of all below it. */
 function isTooHigh(dir: string): boolean {
@@ -49,10 +52,31 @@ function nearestAbove(dir: string, isWanted: (above: string) => boolean): string
   return isWanted(above) ? above : nearestAbove(above, isWanted);
 }
 
+function linksIn(dir: string): string[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
+      const path = join(dir, entry.name);
+      if (entry.isSymbolicLink()) return existsSync(path) ? realLocation(path) : [];
+      return entry.name === 'node_modules' || entry.name.startsWith('@') ? linksIn(path) : [];
+    });
+  } catch (error) {
+    return traced(`Listing ${dir}`, [])(error);
+  }
+}
+
+/** A repository can hold a link to anywhere, so only one to a package counts. */
+function linkedPackages(dir: string): string[] {
+  const isPackage = (target: string): boolean =>
+    basename(target) === 'node_modules' || MANIFESTS.some((name) => existsSync(join(target, name)));
+  return linksIn(dir).filter((target) => isPackage(target) && !isTooHigh(target));
+}
+
 /** All on disk that commands take to be the project: the roots, their monorepos, and git's data. */
 export class Checkout {
   /** The first root. */
   readonly dir: string;
+  /** Packages elsewhere that it depends on through a link, as after `npm link`. */
+  readonly linked: string[];
 
   private constructor(
     readonly roots: Root[],
@@ -61,6 +85,8 @@ export class Checkout {
     readonly trees: string[],
   ) {
     this.dir = rootDir({ roots });
+    const folders = [...new Set([this.dir, ...this.workTrees])];
+    this.linked = outermost(folders.flatMap(linkedPackages).filter((dir) => !this.has(dir)));
   }
 
   static async of(roots: Root[]): Promise<Checkout> {

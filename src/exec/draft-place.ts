@@ -1,18 +1,28 @@
 import { execFile } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { untilAborted } from '../util/async';
 import { type Environment, lessSecrets, scrubbedEnvironment } from '../util/environment';
 import { someOf } from '../util/text';
-import { traced } from '../util/trace';
+import { trace, traced } from '../util/trace';
 import { GitRules } from '../workspace/git-rules';
 import type { Listing } from '../workspace/list-tree';
 import { allInside, isInGitFolder, relativeInside } from '../workspace/paths';
 import { sharesCargoOutput } from './cargo';
 import type { Checkout } from './checkout';
 import { COMMITS_STAY, DraftGit } from './git/draft-git';
+import { LEAVE_TO_USER } from './git/operations';
 import { Stash } from './git/stash';
 import { Layer, type Touched } from './layer';
-import { absent, CANNOT_WRITE, NO_NETWORK, type Obstacle, ownTemp, withheld } from './obstacles';
+import {
+  absent,
+  CANNOT_WRITE,
+  EMPTY_CACHE,
+  NO_NETWORK,
+  type Obstacle,
+  outOfSight,
+  withheld,
+} from './obstacles';
 import type {
   Command,
   Content,
@@ -24,14 +34,17 @@ import type {
   Prepared,
 } from './place';
 import type { Launch } from './process/process-tree';
+import { discardUnpacked } from './sandbox/caches';
 import { JobNetwork } from './sandbox/job-network';
 import type { Access, Sandbox } from './sandbox/sandbox';
 import { pythonEnvironments } from './venvs';
 
 const MAX_GIT_OUTPUT_BYTES = 64 * 1024 * 1024;
+const NAMES_GIT = /\bgit\b/;
 const STALE_JOB = 'A background job was running that had started on earlier content.';
 const STASH_OVERTAKEN =
   'A stashed file was edited, so commands see the whole draft again. Leave the stash: the draft has all that is in it.';
+const HISTORY_MOVED = `It started or continued a rebase, a merge or the like, so nothing that it changed joins the draft. ${LEAVE_TO_USER}`;
 const OWN_COMMITS = "It saw the draft's own commits or stash, which Accept will not write.";
 
 export interface Surroundings {
@@ -39,6 +52,8 @@ export interface Surroundings {
   /** This place's own folder. */
   scratch: string;
   findHidden: FindHidden;
+  /** The ids of all that a repository holds of hidden files. */
+  findHiddenInGit(top: string): Promise<string[]>;
   /** By workspace path, whether or not the file exists. */
   isHidden(path: string): boolean;
   isRestricted(): boolean;
@@ -56,7 +71,10 @@ export interface Tree {
 
 /** How to start a program. `cwd` is the real folder. */
 export interface Start
-  extends Pick<Access, 'cwd' | 'network' | 'shared' | 'hidden' | 'visible' | 'writable'> {
+  extends Pick<
+    Access,
+    'cwd' | 'network' | 'shared' | 'hidden' | 'visible' | 'writable' | 'caches' | 'isRedlines'
+  > {
   argv: string[];
   env: Environment;
   background: boolean;
@@ -76,12 +94,14 @@ export abstract class DraftPlace implements Place {
   abstract readonly isolation: Isolation;
   abstract readonly caveat: string;
   abstract readonly dir: string;
+  readonly holdsDraft = true;
   protected readonly checkout: Checkout;
   /** What each running job started on. */
   protected readonly jobs = new Set<Layer>();
   private readonly git: DraftGit;
   private readonly stash = new Stash();
   private readonly network: JobNetwork;
+  private readonly caches: string;
 
   constructor(
     protected readonly surroundings: Surroundings,
@@ -89,6 +109,7 @@ export abstract class DraftPlace implements Place {
   ) {
     this.checkout = surroundings.checkout;
     this.network = new JobNetwork(sandbox);
+    this.caches = join(surroundings.scratch, 'caches');
     const file = join(surroundings.scratch, 'git.json');
     this.git = new DraftGit(this.checkout, file, (dir, args, input) =>
       this.ask(dir, ['git', '-c', 'core.fsmonitor=false', ...args], input).catch(() => ''),
@@ -115,7 +136,16 @@ export abstract class DraftPlace implements Place {
     if (this.stash.isOvertaken(drafted)) notices.push(STASH_OVERTAKEN);
     const layer = this.stash.over(drafted);
     const shown = await this.show(layer, command);
-    await git.overlook(inside, async (file) => (await this.listLeftovers(file)).size > 0);
+    const isOwn = async (file: string): Promise<boolean> =>
+      (await this.listLeftovers(file)).size > 0;
+    await git.overlook(inside, isOwn);
+    await untilAborted(git.mask(inside, surroundings.findHiddenInGit, isOwn), command.signal).catch(
+      // A history that cannot be searched, as in a partial clone, keeps only git itself from running.
+      (error) =>
+        command.signal.aborted || NAMES_GIT.test(text)
+          ? Promise.reject(error)
+          : trace("Masking git's history", error),
+    );
     const doubts = command.isCheck ? this.doubtsAboutCheck(layer, text) : [];
     const wasStashed = this.stashDoubt();
 
@@ -132,12 +162,16 @@ export abstract class DraftPlace implements Place {
       shared,
       cwd: join(checkout.dir, command.folder),
       hidden: hidden.filter((file) => !checkout.has(file)),
-      visible: pythonEnvironments(checkout, text),
+      visible: [...checkout.linked, ...pythonEnvironments(checkout, text)],
+      caches: this.caches,
       writable: command.scratchpad ? [command.scratchpad] : [],
     });
     const obstacles = [
       ...shown.obstacles,
-      ...(this.sandbox ? [CANNOT_WRITE, ownTemp(checkout), ...(network ? [] : [NO_NETWORK])] : []),
+      ...(this.sandbox?.hasOverlay === false ? [EMPTY_CACHE] : []),
+      ...(this.sandbox
+        ? [CANNOT_WRITE, outOfSight(launch, checkout), ...(network ? [] : [NO_NETWORK])]
+        : []),
       absent(inside, checkout, 'is hidden from the agent'),
       (output: string) => withheld(launch.env)(`${text}\n${output}`),
     ];
@@ -172,6 +206,7 @@ export abstract class DraftPlace implements Place {
   async discardLeftovers(paths?: string[]): Promise<void> {
     const { dir, trees } = this.checkout;
     this.stash.clear();
+    await discardUnpacked(this.caches);
     await this.discard(paths?.map((path) => resolve(dir, path)) ?? trees);
   }
 
@@ -187,6 +222,8 @@ export abstract class DraftPlace implements Place {
       hidden: [],
       visible: [],
       writable: [],
+      caches: this.caches,
+      isRedlines: true,
     };
     const launch = this.launchOf(start);
     const options = { ...launch, maxBuffer: MAX_GIT_OUTPUT_BYTES, windowsHide: true };
@@ -209,7 +246,12 @@ export abstract class DraftPlace implements Place {
     }
     const notices: string[] = [];
     const files = [...touched.keys(), ...this.stash.files];
-    if (files.length > 0 || /\bgit\b/.test(text)) {
+    if (files.length > 0 || NAMES_GIT.test(text)) {
+      if (await this.git.hasMovedHistory()) {
+        this.stash.clear();
+        await this.discard(this.checkout.gitFolders);
+        return { changes: [], doubts: [HISTORY_MOVED], notices: [HISTORY_MOVED] };
+      }
       const { stashed, hasCommits } = await this.git.look(files);
       touched = await this.stash.sift(touched, stashed, drafted);
       if (hasCommits) notices.push(COMMITS_STAY);
@@ -230,7 +272,7 @@ export abstract class DraftPlace implements Place {
   private doubtsAboutCheck({ identity }: Layer, text: string): string[] {
     return [
       ...([...this.jobs].some((job) => job.identity !== identity) ? [STALE_JOB] : []),
-      ...(this.git.hasOwnWork && /\bgit\b/.test(text) ? [OWN_COMMITS] : []),
+      ...(this.git.hasOwnWork && NAMES_GIT.test(text) ? [OWN_COMMITS] : []),
     ];
   }
 

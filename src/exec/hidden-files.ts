@@ -25,15 +25,15 @@ const Stored = z.lazy(() =>
   }),
 );
 
-/** Passes every name that one of these gitignore patterns could match, and few others. */
-function sieveFor(patterns: string[]): RegExp {
+/** Every name that one of these gitignore patterns could match has one of these in it, and few others do. */
+export function tellingParts(patterns: string[]): string[] {
   const parts = patterns
     .filter((pattern) => !pattern.startsWith('!'))
     .map((pattern) => pattern.trim().replace(/\/$/, '').split('/').at(-1) ?? '')
-    .map((name) =>
-      /[[\\]/.test(name) ? '' : name.split(/[*?]/).sort((a, b) => b.length - a.length)[0],
-    );
-  return new RegExp(parts.map((part) => escapeRegExp(part ?? '')).join('|'), 'i');
+    .map((name) => name.split(/[*?]|\[.*\]?|\\./).sort((a, b) => b.length - a.length)[0] ?? '');
+  return [...new Set(parts)].filter(
+    (part) => !parts.some((other) => other !== part && part.includes(other)),
+  );
 }
 
 function entriesOf(dir: string): Dirent[] {
@@ -56,7 +56,7 @@ export class HiddenFiles {
     patterns: string[],
     isHidden: (file: string, isFolder: boolean) => boolean,
   ): Promise<string[]> {
-    const sieve = sieveFor(patterns);
+    const sieve = new RegExp(tellingParts(patterns).map(escapeRegExp).join('|'), 'i');
     const known = await this.foldersFor(sieve.source);
     const folders = new Map<string, Folder>();
     const [queue, found] = [[...trees], [] as string[]];

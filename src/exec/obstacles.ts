@@ -1,8 +1,16 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { homedir } from 'node:os';
+import { basename, resolve } from 'node:path';
 import { childEnvironment, type Environment } from '../util/environment';
 import { escapeRegExp } from '../util/text';
+import { realLocation } from '../workspace/disk';
+import { isWithin } from '../workspace/paths';
 import type { Checkout } from './checkout';
+import type { Launch } from './process/process-tree';
+import { isShared } from './sandbox/installations';
+
+const NOT_FOUND = /no such file|ENOENT|not found|cannot (find|open)|does not exist|not permitted/i;
+const MAX_PATHS = 200;
 
 /** Looks at a failure's text, and says how the place may have caused it. */
 export type Obstacle = (text: string) => string | false | undefined;
@@ -52,12 +60,29 @@ export const NO_NETWORK: Obstacle = whenPrinted(
   "In the sandbox it had no network, and could not reach the user's own servers.",
 );
 
-export function ownTemp(checkout: Checkout): Obstacle {
+export const EMPTY_CACHE: Obstacle = whenPrinted(
+  /not found in the cache|no cached version|module lookup disabled/i,
+  "Without an overlay, the sandbox's caches start empty. Bubblewrap 0.11 or later has one.",
+);
+
+/** For a path in the output that exists on this machine, and that the sandbox does not show. */
+export function outOfSight({ lacks }: Launch, checkout: Checkout): Obstacle {
   return (text) => {
-    const paths = /no such file|ENOENT|not found|cannot find/i.test(text)
-      ? text.match(/\/tmp\/[^\s'"`:,)]+/g)
-      : [];
-    const path = paths?.find((file) => !checkout.has(file) && existsSync(file));
-    return path && `The sandbox has a /tmp of its own, without ${path}.`;
+    if (!lacks || !NOT_FOUND.test(text)) return undefined;
+    const written = new Set(text.match(/(?<![\w./~-])(?:~|\.\.)?\/[^\s'"`:,)]+/g));
+    const path = [...written]
+      .slice(0, MAX_PATHS)
+      .map((one) => resolve(checkout.dir, one.replace(/^~/, homedir)))
+      .find(
+        (file) =>
+          existsSync(file) &&
+          !isShared(file) &&
+          lacks(realLocation(file)) &&
+          !isWithin(file, checkout.dir),
+      );
+    return (
+      path &&
+      `The sandbox shows only the project, the system and the toolchains, and so not ${path}.`
+    );
   };
 }

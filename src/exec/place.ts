@@ -46,6 +46,8 @@ export interface Prepared {
 /** Where commands run: on the real files, in a sandbox, on an overlay, or in a copy. */
 export interface Place {
   readonly isolation: Isolation;
+  /** What commands change here joins a draft, and leaves the user's files and repository alone. */
+  readonly holdsDraft: boolean;
   /** What the user should know before approving a command here. */
   readonly caveat: string;
   /** The first root, as commands see it. */

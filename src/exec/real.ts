@@ -6,6 +6,7 @@ import { NO_EFFECTS, type Place } from './place';
 export function realFiles(dir: string, caveat = 'It runs on your real files.'): Place {
   return {
     isolation: 'none',
+    holdsDraft: false,
     caveat,
     dir,
     prepare: async (_, { argv, folder }) => ({

@@ -3,6 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { onAbort } from '../util/async';
 import { newId } from '../util/hash';
+import { knownCount } from '../util/secrets/known';
 import { traced } from '../util/trace';
 import type { Command, Content, Effects, Place, Prepared } from './place';
 import type { ExitCause, Job } from './process/job';
@@ -51,6 +52,8 @@ export interface RunRequest extends Omit<Command, 'argv' | 'background'> {
   seconds: number;
   maxOutputBytes: number;
   onTail(tail: string): void;
+  /** Called when the command has ended, since it may have made a secret. */
+  findSecrets?(): Promise<unknown>;
 }
 
 export interface Finished extends Effects {
@@ -107,6 +110,7 @@ export async function runCommand(
   jobs: Jobs,
 ): Promise<Finished> {
   const { text, signal, watch = [] } = request;
+  const known = knownCount();
   const shell = detectShell();
   const isRecorded = watch.length > 0 && shell.name === 'bash' && canWatch(text);
   const script = isRecorded ? withWatch(text, watch) : text;
@@ -126,6 +130,8 @@ export async function runCommand(
     stopListening();
   });
   const ms = Date.now() - startedAt;
+  await request.findSecrets?.();
+  if (knownCount() > known) await job.output.redactAgain();
 
   const watched = isRecorded
     ? readRecord(await job.record.headAndTail(MAX_READ_BYTES), watch)

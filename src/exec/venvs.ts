@@ -17,7 +17,7 @@ function linksIn(dir: string): string[] {
 /** Those outside the checkout that a command may use: active, linked, or named in its text. */
 export function pythonEnvironments(checkout: Checkout, text: string): string[] {
   const { PATH = '', VIRTUAL_ENV = '', CONDA_PREFIX = '' } = process.env;
-  const named = text.match(/[^\s'"=;&|(]+(?=[\\/](bin|Scripts)[\\/])/g) ?? [];
+  const named = text.match(/(?<![^\s'"=;&|(])[^\s'"=;&|(]+(?=[\\/](bin|Scripts)[\\/])/g) ?? [];
   try {
     const candidates = [
       ...[VIRTUAL_ENV, CONDA_PREFIX, ...PATH.split(delimiter).map(dirname)].filter(isAbsolute),

@@ -4,13 +4,14 @@ import type { Approver } from '../policy/approver';
 import { reasonText } from '../policy/ruling';
 import type { Tool } from '../tools/tool';
 import { untilAborted } from '../util/async';
+import { redactValue } from '../util/secrets/redact';
 import type { ApprovalRequest, CustomTool } from './types';
 
 export function callbackApprover(
   approve: (request: ApprovalRequest) => boolean | Promise<boolean>,
 ): Approver {
   const ask = async (request: ApprovalRequest, signal: AbortSignal): Promise<boolean> =>
-    (await untilAborted(Promise.resolve(approve(request)), signal)) === true;
+    (await untilAborted(Promise.resolve(approve(redactValue(request))), signal)) === true;
   return {
     reviewsEachCall: true,
     async approve({ kind, subject, ...ruling }, signal) {

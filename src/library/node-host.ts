@@ -9,6 +9,7 @@ import { connect } from '../model/connect';
 import { providerAt } from '../model/providers';
 import { proxyFromEnvironment } from '../model/proxy';
 import type { Approver } from '../policy/approver';
+import { workingMode } from '../policy/policy';
 import {
   type ChosenChecks,
   DEFAULT_SETTINGS,
@@ -19,7 +20,8 @@ import {
 import { isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
-import { defaultHome } from '../util/home';
+import { assertWritable, defaultHome } from '../util/home';
+import { startRedacting } from '../util/secrets/environment';
 import { traceTo } from '../util/trace';
 import { DiskWorkspace } from '../workspace/disk-workspace';
 import { errorFileIn } from './error-file';
@@ -73,12 +75,15 @@ export function nodeHost(options: NodeOptions): Host {
 
 /** For work that runs only commands. */
 export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Host, 'servers'>> {
+  startRedacting();
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   const answers = options.approver ? 'person' : 'nobody';
   const settings: Settings = {
     ...DEFAULT_SETTINGS,
     answers,
     isolation: isolationFromEnvironment(),
+    // A machine for CI is thrown away afterwards.
+    unsandboxed: /^(true|1)$/i.test(process.env.CI ?? ''),
     ...Object.fromEntries(stated),
   };
   if (options.encoding && !isKnownEncoding(options.encoding)) {
@@ -88,14 +93,17 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
   }
   const workspace = options.workspace ?? new DiskWorkspace(options.root ?? '.', options.encoding);
   const home = options.home ?? defaultHome();
+  assertWritable(home);
   traceTo(errorFileIn(home));
   let checks: Promise<ChosenChecks> | undefined;
-  let workingMode: Settings['mode'] = 'standard';
+
   return {
     workspace,
-    setPlanning(isPlanning) {
-      if (settings.mode !== 'read-only') workingMode = settings.mode;
-      settings.mode = isPlanning ? 'read-only' : workingMode;
+    // Both modes are logged, so that a resumed chat returns to the right one.
+    setPlanning(isPlanning, chat) {
+      const working = workingMode([...chat.ledger.modes, settings.mode]);
+      settings.mode = isPlanning ? 'read-only' : working;
+      for (const mode of new Set([working, settings.mode])) chat.emit({ type: 'mode', mode });
     },
     // Found once, before the agent has changed anything.
     checks() {

@@ -5,7 +5,7 @@ import type { Chat } from '../chat/chat';
 import { type ChatEvent, TRIAL_ID } from '../chat/events';
 import { verificationOf } from '../chat/turn-summary';
 import type { Usage as ModelUsage } from '../model/model';
-import { redact } from '../util/secrets';
+import { redact } from '../util/secrets/redact';
 import type { AgentEvent, RunResult, Usage } from './types';
 
 function publicUsage({ input, output, cached, cost }: ModelUsage): Usage {
@@ -38,6 +38,8 @@ function toPublic(event: ChatEvent, chat: Chat): AgentEvent[] {
       return [{ type: 'finding', finding: event.finding }];
     case 'notice':
       return [{ type: 'notice', text: event.text }];
+    case 'changed':
+      return event.beyondRewind ? [{ type: 'notice', text: event.beyondRewind }] : [];
     case 'compaction':
       return [{ type: 'notice', text: 'Context compacted.' }];
     case 'end':
@@ -71,7 +73,7 @@ export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void)
   listener({ type: 'start', version: 1, chat: chat.id });
   chat.onLive.add((event) => {
     if (event.type !== 'delta' || event.channel !== 'text') return;
-    listener({ type: 'text', delta: redact(event.delta) });
+    listener({ type: 'text', delta: event.delta });
   });
   chat.onEvent.add((event) => {
     for (const published of toPublic(event, chat)) listener(published);

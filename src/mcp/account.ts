@@ -9,7 +9,7 @@ import * as z from 'zod';
 import { untilAborted } from '../util/async';
 import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
-import { registerKey } from '../util/secrets';
+import { registerKey } from '../util/secrets/known';
 import { trace } from '../util/trace';
 import { listenForCallback } from './callback';
 import type { RemoteConfig } from './config';

@@ -1,6 +1,7 @@
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { type Launch, type ProcessTree, startTree } from '../exec/process/process-tree';
 import { load } from '../util/lazy/load';
+import { PieceRedactor } from '../util/secrets/pieces';
 
 /** The SDK's stdio transport ends only the launcher, such as npx. This one ends the whole tree. */
 export class ProcessTransport implements Transport {
@@ -21,10 +22,12 @@ export class ProcessTransport implements Transport {
     const { stdin, stdout, stderr } = tree.child;
     stdin?.on('error', () => {});
     stdout?.on('data', (chunk: Buffer) => this.receive(chunk));
-    stderr?.setEncoding('utf8').on('data', this.onStderr);
+    const errors = new PieceRedactor();
+    stderr?.setEncoding('utf8').on('data', (piece) => this.onStderr(errors.add(piece)));
     void tree.exited
       .catch((error: Error) => this.onStderr(error.message))
       .then(() => tree.end())
+      .then(() => this.onStderr(errors.end()))
       .then(() => this.onclose?.());
   }
 

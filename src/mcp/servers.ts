@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Chat } from '../chat/chat';
 import { workspaceFolder } from '../chat/store';
 import type { Gate } from '../policy/gate';
@@ -8,7 +8,6 @@ import { messageOf, Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { uniqueBy } from '../util/lists';
-import { writeWhole } from '../util/stored';
 import { traced } from '../util/trace';
 import { pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
@@ -39,6 +38,7 @@ export class McpServers {
   readonly changed = new Listeners();
   private readonly servers = new Map<string, McpServer>();
   private readonly reported = new WeakMap<McpServer, string>();
+  private readonly questions = new WeakMap<McpServer, AbortController>();
   private readonly waitedFor = new WeakSet<Promise<void>>();
 
   constructor(private readonly sources: ServerSources) {}
@@ -58,14 +58,13 @@ export class McpServers {
     const fresh: McpServer[] = [];
     for (const server of await this.configured()) {
       if (server.state === 'unapproved') {
-        const isApproved = this.isApproved(server) || (await this.ask(server, occasion));
-        if (!isApproved) server.state = 'refused';
+        await this.decide(server, occasion);
         this.changed.notify();
       }
       // The user may have signed in elsewhere.
       const deservesAnotherTry =
         server.state === 'signed-out' || (server.state === 'failed' && server.hasRun);
-      if (server.state === 'unapproved' || deservesAnotherTry) void server.start();
+      if (deservesAnotherTry) void server.start();
       if (server.state === 'starting') fresh.push(server);
     }
     await untilAborted(this.waitFor(fresh), occasion.signal);
@@ -162,7 +161,24 @@ export class McpServers {
     return join(workspaceFolder(home, workspace.roots), 'approved-servers', keyOf(entry));
   }
 
-  private async ask({ entry }: McpServer, { chat, gate, signal }: Occasion): Promise<boolean> {
+  /** Several chats may ask at once. The first answer holds, and withdraws the other questions. */
+  private async decide(server: McpServer, occasion: Occasion): Promise<void> {
+    const answered = this.questions.get(server) ?? new AbortController();
+    this.questions.set(server, answered);
+    const isApproved = this.isApproved(server) || (await this.ask(server, occasion, answered));
+    if (isApproved === undefined) return;
+    this.questions.delete(server);
+    if (isApproved) void server.start();
+    else server.state = 'refused';
+    answered.abort();
+  }
+
+  /** Undefined if another chat has answered. */
+  private async ask(
+    { entry }: McpServer,
+    { chat, gate, signal }: Occasion,
+    answered: AbortController,
+  ): Promise<boolean | undefined> {
     if (entry.config instanceof Error) return true;
     const id = newId();
     chat.emit({
@@ -174,13 +190,25 @@ export class McpServers {
       affects: 'external',
     });
     try {
-      if (await gate.admitServer(id, describeServer(entry.config), signal)) {
-        await writeWhole(this.markOf(entry), '');
+      const waiting = AbortSignal.any([signal, answered.signal]);
+      if (await gate.admitServer(id, describeServer(entry.config), waiting)) {
+        // Another chat must not get its answer in between.
+        mkdirSync(dirname(this.markOf(entry)), { recursive: true, mode: 0o700 });
+        writeFileSync(this.markOf(entry), '');
       }
       chat.emit({ type: 'result', id, status: 'ok', text: 'Approved.' });
       return true;
     } catch (error) {
       signal.throwIfAborted();
+      if (answered.signal.aborted) {
+        chat.emit({
+          type: 'result',
+          id,
+          status: 'stopped',
+          text: 'It was answered in another chat.',
+        });
+        return undefined;
+      }
       chat.emit({ type: 'result', id, status: 'refused', text: messageOf(error) });
       return false;
     }

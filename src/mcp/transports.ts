@@ -6,9 +6,11 @@ import { decode } from '../text/encoding';
 import { scrubbedEnvironment } from '../util/environment';
 import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
+import { registerSettings } from '../util/secrets/environment';
+import { registerSecrets } from '../util/secrets/known';
+import { secretsInArguments } from '../util/secrets/values';
 import type { RemoteConfig, ServerConfig } from './config';
 import { ProcessTransport } from './process-transport';
-import { hideSecretsIn } from './variables';
 
 /** One way to speak to a server. */
 export interface Way {
@@ -31,7 +33,9 @@ export function waysToProcess(
 ): Way[] {
   const file = envFile && decode(readFileSync(existing(folder, envFile, 'envFile')));
   const given = { ...(file && (parseEnv(file.text) as object)), ...env };
-  hideSecretsIn(given);
+  // A server's errors and results often repeat what it was given.
+  registerSettings(given);
+  registerSecrets(secretsInArguments(args));
   const launch = {
     argv: [command, ...args],
     cwd: existing(folder, cwd, 'cwd'),
@@ -45,8 +49,8 @@ export function waysToUrl({ url, headers, type }: RemoteConfig, account?: AuthPr
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Problem('Its url must start with http:// or https://.');
   }
-  hideSecretsIn(headers);
-  hideSecretsIn(Object.fromEntries(new URL(url).searchParams));
+  registerSettings({ ...headers, url });
+  registerSettings(Object.fromEntries(new URL(url).searchParams));
   const { SSEClientTransport, StreamableHTTPClientTransport } = load('mcp');
   const options = { requestInit: { headers }, authProvider: account };
   const http = (): Transport => new StreamableHTTPClientTransport(new URL(url), options);

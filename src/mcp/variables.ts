@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
-import { basename, isAbsolute, sep } from 'node:path';
-import { childEnvironment, looksSecret } from '../util/environment';
+import { basename, sep } from 'node:path';
+import { childEnvironment } from '../util/environment';
 import { Problem } from '../util/errors';
-import { registerSecret } from '../util/secrets';
+import { registerSettings } from '../util/secrets/environment';
 import type { ServerConfig } from './config';
 
 const VARIABLE = /\$\{(?:(env|input|command|config):([\w.-]+)|(\w+|\/))(?::-([^}]*))?\}/g;
@@ -11,15 +11,6 @@ export interface Values {
   folder: string;
   input(id: string): Promise<string>;
   warn(text: string): void;
-}
-
-/** A server's errors and results often repeat what it was given. */
-export function hideSecretsIn(values: Record<string, string | undefined>): void {
-  for (const [name, value = ''] of Object.entries(values)) {
-    const isSecret = looksSecret(name.replaceAll('-', '_'), value) && !isAbsolute(value);
-    const lines = isSecret ? value.replace(/^(Bearer|Basic|Token) /i, '').split('\n') : [];
-    for (const line of lines) registerSecret(line.trim());
-  }
 }
 
 function predefined(folder: string): Map<string, string> {
@@ -43,7 +34,7 @@ async function lookUp(match: RegExpMatchArray, values: Values): Promise<string> 
   }
   const env = new Map(Object.entries(childEnvironment()));
   const value = predefined(values.folder).get(plain) ?? env.get(named || plain) ?? fallback;
-  hideSecretsIn({ [named || plain]: value });
+  registerSettings({ [named || plain]: value });
   if (value !== undefined) return value;
   // Claude, which writes the bare name, fails here. VS Code and Cursor go on.
   if (!kind) throw new Problem(`The variable ${plain} is not set.`);

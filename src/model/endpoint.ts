@@ -1,14 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import { text as readText } from 'node:stream/consumers';
 import * as z from 'zod';
 import { hasCode, messageOf } from '../util/errors';
-import { registerKey } from '../util/secrets';
-import { parseJson } from '../util/text';
+import { registerKey } from '../util/secrets/known';
+import { clipEnd, parseJson } from '../util/text';
 import { type Client, clientOf, type Vendor } from './clients';
 import { type ModelOptions, type Server, urlOf } from './config';
 import { Deadline } from './deadline';
 import { brokenStream, ModelError, refuseRunaway } from './errors';
-import { Exchange } from './exchange';
+import { Exchange, readText } from './exchange';
 import type { ModelRequest, Reply } from './model';
 import { providerAt } from './providers';
 import { agentFor } from './proxy';
@@ -43,6 +42,7 @@ interface LookUp {
 }
 
 const LOOKUP_SECONDS = 10;
+const MAX_REFUSAL_CHARS = 50_000;
 const ANTHROPIC_VERSION = '2023-06-01';
 const UNTRUSTED = /CERT|SIGNATURE|ISSUER/;
 const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
@@ -120,6 +120,7 @@ export class Endpoint {
         chars += added;
         refuseRunaway(chars, room?.window);
         exchange.isOver = stream.isOver;
+        exchange.bytesSinceEvent = 0;
         if (added > 0) lastTokenAt = Date.now();
         wait();
       }
@@ -188,7 +189,7 @@ export class Endpoint {
     if (isOk(response)) return response;
     throw classify({
       status: response.statusCode,
-      body: await readText(response),
+      body: clipEnd(await readText(response), MAX_REFUSAL_CHARS),
       retryAfter: response.headers['retry-after'],
       hadNoKey: !this.server.apiKey,
     });

@@ -1,5 +1,5 @@
 import { Problem } from '../util/errors';
-import { redact } from '../util/secrets';
+import { redact } from '../util/secrets/redact';
 
 export type FaultKind =
   | 'key'

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { redact } from '../util/secrets';
+import { redact } from '../util/secrets/redact';
 import { oneLine, parseJson } from '../util/text';
 import { type FaultKind, ModelError } from './errors';
 import { isOverAllowance, isOverflow, windowIn } from './overflow';

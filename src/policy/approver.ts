@@ -30,6 +30,9 @@ export interface Question {
   choices: string[];
 }
 
+export const UNSANDBOXED_QUESTION =
+  'There is no sandbox here. Proof runs your code with parts taken out, and such code can do what the whole never would, such as delete the wrong folder.';
+
 /** Whoever answers for the user: the chat, a terminal, or a program's callback. */
 export interface Approver {
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
@@ -39,4 +42,6 @@ export interface Approver {
   reviewsEachCall?: boolean;
   /** Undefined if the user gives no answer. Only a person has this. */
   ask?(question: Question, signal: AbortSignal): Promise<string | undefined>;
+  /** Whether proof may run altered code with no sandbox. Only a person has this. */
+  allowUnsandboxed?(signal: AbortSignal): Promise<boolean>;
 }

@@ -2,6 +2,7 @@ import nodePath from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { Denied, Problem } from '../util/errors';
 import { realLocation } from '../workspace/disk';
+import { HIDDEN_PATTERNS, isHiddenName } from '../workspace/hidden-names';
 import { statAt } from '../workspace/list-tree';
 import { fromDiskPath, isInGitFolder, locate, pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
@@ -9,24 +10,6 @@ import type { Root, Workspace } from '../workspace/workspace';
 
 /** `remove` acts on a link itself; the others act on what it leads to. */
 export type Intent = 'read' | 'change' | 'remove';
-
-const SECRET_PATTERNS = [
-  '.env',
-  '.env.*',
-  '!.env*.example',
-  '!.env*.sample',
-  '!.env*.template',
-  '*.pem',
-  '*.key',
-  '*.p12',
-  '*.pfx',
-  'id_rsa',
-  'id_dsa',
-  'id_ecdsa',
-  'id_ed25519',
-];
-
-const USUAL_SECRETS = ignore({ allowRelativePaths: true }).add(SECRET_PATTERNS);
 
 // Devices, streams, and endings that Windows drops.
 const NO_WINDOWS_FILE = /(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.[^/]*)?(\/|$)|[<>:"|?*]|[. ](\/|$)/i;
@@ -64,7 +47,7 @@ export class Boundary {
         .split(/\r\n?|\n/)
         .filter((line) => line.trim() && !line.startsWith('#'));
       patterns.set(root, [
-        ...SECRET_PATTERNS,
+        ...HIDDEN_PATTERNS,
         ...own.filter((line) => trusted || !line.startsWith('!')),
       ]);
     }
@@ -79,7 +62,7 @@ export class Boundary {
   /** Beyond the roots, as in the rest of a monorepo, only the usual secrets are hidden. */
   readonly hidesOnDisk = (file: string, isFolder: boolean): boolean => {
     const [path, end] = [fromDiskPath(this.roots, file), isFolder ? '/' : ''];
-    if (path === undefined) return USUAL_SECRETS.ignores(nodePath.basename(file) + end);
+    if (path === undefined) return isHiddenName(nodePath.basename(file) + end);
     return locate(this.roots, path).relative !== '' && this.isHidden(path + end);
   };
 

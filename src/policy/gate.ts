@@ -33,6 +33,8 @@ export interface Action {
 export interface Permit {
   /** The user agreed that a sandboxed command may use the network. */
   network: boolean;
+  /** The command only looks, so there is nothing to take back. */
+  onlyLooks: boolean;
 }
 
 export interface GateContext {
@@ -65,7 +67,7 @@ export class Gate {
     const ruling = await this.judge(action);
     const kind = action.command ? 'command' : 'tool';
     await this.enforce(ruling, { ...action, kind }, signal);
-    return { network: ruling.network === true };
+    return { network: ruling.network === true, onlyLooks: ruling.rule === 'look' };
   }
 
   /** Asks whether a server that the repository names may start. True if a person said so. */
@@ -123,7 +125,7 @@ export class Gate {
     }
     const { shell, isSecret, disk } = this.context;
     if (command) {
-      const [{ judgeCommand }, { isolation, caveat }] = await Promise.all([
+      const [{ judgeCommand }, { isolation, holdsDraft, caveat }] = await Promise.all([
         import('./commands/judge'),
         this.context.place(),
       ]);
@@ -131,6 +133,7 @@ export class Gate {
         policy,
         dialect: shell.dialect,
         isolation,
+        holdsDraft,
         caveat,
         isSecret,
         disk,

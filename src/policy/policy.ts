@@ -3,6 +3,11 @@ import * as z from 'zod';
 export const Mode = z.enum(['read-only', 'standard', 'restricted']);
 export type Mode = z.infer<typeof Mode>;
 
+/** Of the modes that a chat has had, the one that it returns to after a plan. */
+export function workingMode(modes: Mode[]): Mode {
+  return modes.findLast((mode) => mode !== 'read-only') ?? 'standard';
+}
+
 /** The user's standing decisions. Nothing in a repository can set them. */
 export interface Policy {
   mode: Mode;

@@ -45,7 +45,7 @@ export function globsIn(field: unknown): string[] {
         String(entry)
           .replace(/ +#.*/g, '')
           .replace(/^\[(.*)\]$/, '$1')
-          .match(/(?:\{[^}]*\}|[^,\n])+/g) ?? [],
+          .match(/(?:\{[^{}]*\}|[^,\n])+/g) ?? [],
     )
     .map((glob) =>
       glob

@@ -1,3 +1,4 @@
+import { findSecrets, marked } from '../util/secrets/redact';
 import { clipEnd } from '../util/text';
 
 export interface Match {
@@ -26,7 +27,12 @@ export interface Query {
 const MAX_MATCH_CHARS = 300;
 
 /** Of a long line, the part around a match. */
-export function excerpt(line: string, matchAt: number): string {
+export function excerpt(whole: string, at: number): string {
+  const secrets = findSecrets(whole);
+  const [line, matchAt] = [
+    marked(whole, secrets),
+    marked(whole, secrets, 0, Math.max(0, at)).length,
+  ];
   const start =
     line.length > MAX_MATCH_CHARS && matchAt > MAX_MATCH_CHARS / 2
       ? matchAt - MAX_MATCH_CHARS / 3

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BlobStore } from '../changes/blobs';
-import { type Chat, LOG_NAME } from '../chat/chat';
+import { LOG_NAME } from '../chat/chat';
 import { shrinkPool } from '../exec/copy/pool';
 import { MAX_COPY_BYTES } from '../exec/copy/workload';
 import { ifMissing } from '../util/errors';
@@ -123,11 +123,11 @@ export async function keepToQuotas(home: string, quotas: Quotas): Promise<number
   return old.filter(({ folder }) => !existsSync(folder)).length;
 }
 
-/** At most once an hour, whichever process comes first. */
-export async function cleanUp(host: Host, chat: Chat): Promise<void> {
+/** At most once an hour, whichever process comes first. Returns what to tell the user. */
+export async function cleanUp(host: Host): Promise<string | undefined> {
   const mark = join(host.home, 'cleaned-up');
   const last = (await lstat(mark).catch(ifMissing))?.mtimeMs ?? 0;
-  if (Date.now() - last < EVERY_MS) return;
+  if (Date.now() - last < EVERY_MS) return undefined;
   await writeWhole(mark, '');
   const { checkpointQuotaMb, chatQuotaMb } = host.settings();
   const removed = await keepToQuotas(host.home, {
@@ -137,8 +137,6 @@ export async function cleanUp(host: Host, chat: Chat): Promise<void> {
     copies: 2 * MAX_COPY_BYTES,
     originals: 300 * MB,
   });
-  if (removed === 0) return;
-  chat.tellUser(
-    `Removed ${plural(removed, 'chat')} of over 30 days ago, to keep chats within ${chatQuotaMb} MB.`,
-  );
+  if (removed === 0) return undefined;
+  return `Removed ${plural(removed, 'chat')} of over 30 days ago, to keep chats within ${chatQuotaMb} MB.`;
 }

@@ -6,20 +6,24 @@ import { CHANGES_AFTER, checksElsewhere, doubtsAbout, neverStarted } from '../ch
 import { isCheck, spellingOf } from '../checks/roles';
 import type { Content, Place } from '../exec/place';
 import type { Jobs } from '../exec/process/jobs';
-import { type Finished, runCommand, startJob, wholeOutput } from '../exec/run';
+import { type Finished, startJob, wholeOutput } from '../exec/run';
 import { inFolder } from '../exec/shell/script';
 import { detectShell } from '../exec/shell/shell';
 import type { Step } from '../exec/shell/steps';
 import { BROKEN_PIPE } from '../exec/shell/watch';
 import type { Boundary } from '../policy/boundary';
 import type { Commands } from '../tools/tool';
+import { within } from '../util/async';
+import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import { isToolCache } from '../workspace/file-kinds';
 import { diskPath, relativeInside } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
-import { namingRealChanges, withCheckpoint } from './command-changes';
+import { runCovered, withCheckpoint } from './command-changes';
 import type { Session } from './session';
 import { Subject } from './subject';
+
+const START_UP_MS = 700;
 
 /** One run of a line that has checks in it. */
 interface Overheard {
@@ -46,33 +50,37 @@ export class AgentCommands implements Commands {
   async start(request: Parameters<Commands['start']>[0]): ReturnType<Commands['start']> {
     const place = await this.place();
     await this.noteStart(place);
-    return startJob(
-      place,
-      await this.content(),
-      { ...request, scratchpad: this.session.scratchpad.open() },
-      this.jobs,
+    const { session, boundary } = this;
+    const { callId: id, text } = request;
+    const start = async (): ReturnType<Commands['start']> => {
+      const full = { ...request, scratchpad: session.scratchpad.open() };
+      const started = await startJob(place, await this.content(), full, this.jobs);
+      await within(START_UP_MS, started.job.done);
+      return started;
+    };
+    if (place.holdsDraft) return start();
+    // Later on, what it changes cannot be told from what the user does.
+    const goesOn = `What ${oneLine(text, 60)} changes in the background cannot be rewound.`;
+    return withCheckpoint(session, id, boundary, start, ({ job }) =>
+      job.result ? undefined : goesOn,
     );
   }
 
   async run(request: Parameters<Commands['run']>[0]): Promise<Finished> {
     const { session, drafting } = this;
     const [place, line] = [await this.place(), await Line.read(request.text)];
-    if (!line.onlyLooks) await this.noteStart(place);
+    if (!request.onlyLooks) await this.noteStart(place);
     const content = await this.content();
     const watch = [...line.checks, ...line.installs];
     const hasChecks = line.checks.length > 0;
-    const runIt = (): Promise<Finished> =>
-      runCommand(
-        place,
-        content,
-        { ...request, scratchpad: session.scratchpad.open(), isCheck: hasChecks, watch },
-        this.jobs,
+    const scratchpad = session.scratchpad.open();
+    const run = (): Promise<Finished> =>
+      runCovered(
+        session,
+        request.callId,
+        { place, content, boundary: this.boundary },
+        { ...request, scratchpad, isCheck: hasChecks, watch },
       );
-    const run = (): Promise<Finished> => {
-      if (line.onlyLooks) return runIt();
-      if (!drafting) return withCheckpoint(session, request.callId, this.boundary, runIt);
-      return namingRealChanges(session, place, runIt);
-    };
     const noted = (finished: Finished, install?: string): Finished => {
       const built = (line.builds && finished.run.exitCode === 0) || undefined;
       return {

@@ -47,6 +47,7 @@ export async function findDefects(host: Host, base: string): Promise<Assignment>
 
 export function reviewOf(diff: string): Assignment {
   return {
+    name: 'review',
     readOnly: true,
     tools: [reportFinding],
     brief: ({ window }) => cutToFit(diff, Math.min(MAX_DIFF_CHARS, window.size * 1.2)),

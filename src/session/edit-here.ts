@@ -10,7 +10,7 @@ import { contentHash } from '../workspace/workspace';
 import { linesLabel, mentionableFiles } from './mentions';
 import type { Session } from './session';
 
-export const EDIT_HERE =
+const EDIT_HERE =
   'Change the selected lines as the user asks. You have them below, with what surrounds them. ' +
   'If that is enough, make the edit in this reply, with no other call and no explanation. The request:';
 
@@ -25,6 +25,7 @@ export function isAnswered({ events }: Chat): boolean {
 
 /** The user's plain yes or no ends it, so the model is not asked again. */
 export const ONE_EDIT: Assignment = {
+  name: 'edit-here',
   readOnly: false,
   tools: [],
   isDone: (results, chat) =>

@@ -107,7 +107,10 @@ export class Edits {
     try {
       const written = await applyChanges(changes, {
         ...this.target,
-        onCheckpoint: (files) => chat.emit({ type: 'checkpoint', id, files }),
+        async onCheckpoint(files) {
+          chat.emit({ type: 'checkpoint', id, files });
+          await chat.flush();
+        },
       });
       chat.emit({ type: 'settled', id, ...success, written: written.map(({ path }) => path) });
       await this.cleanUp();

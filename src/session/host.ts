@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Allowance } from '../agent/budget';
+import type { Chat } from '../chat/chat';
 import type { NamedCheck } from '../checks/check';
 import type { LanguageService } from '../code/language';
 import type { Probe } from '../exec/sandbox/probe';
@@ -19,6 +20,8 @@ export interface Settings extends Policy, Allowance {
   reviewMode: 'step' | 'draft';
   /** `copy` runs a draft's commands in a copy, even where there is an overlay. */
   isolation: z.infer<typeof IsolationChoice>;
+  /** Proof may run altered code where there is no sandbox, without asking. */
+  unsandboxed?: boolean;
   contextWindow?: number;
   checkpointQuotaMb: number;
   chatQuotaMb: number;
@@ -66,7 +69,7 @@ export interface Host {
   model(): Promise<Model>;
   allowInWorkspace?(prefix: string): Promise<void>;
   /** Makes the chat read-only, or gives it back the mode that it had. */
-  setPlanning?(isPlanning: boolean): void;
+  setPlanning?(isPlanning: boolean, chat: Chat): void;
   /** The checks that Redline runs itself. By default there are none. */
   checks?(): Promise<ChosenChecks>;
   servers?: McpServers;

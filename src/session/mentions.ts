@@ -11,6 +11,7 @@ import { clipEnd } from '../util/text';
 import { PAGE_IS_DATA, type Site } from '../web/site';
 import { contentHash, type Workspace } from '../workspace/workspace';
 import type { Host } from './host';
+import { findSecrets } from './secret-files';
 import { resourceAttachment, serverOf } from './server-offers';
 
 const MAX_ATTACHED_CHARS = 40_000;
@@ -92,8 +93,12 @@ export async function reachOf(host: Host, signal = new AbortController().signal)
 }
 
 /** The editor's problems are not the core's to read. */
-export function attachmentOf(reach: Reach, { kind, path, lines }: Mention): Promise<Attachment> {
+export async function attachmentOf(
+  reach: Reach,
+  { kind, path, lines }: Mention,
+): Promise<Attachment> {
   const { files, host, signal } = reach;
+  await findSecrets(host);
   if (kind === 'url') return pageAttachment(reach, path);
   if (kind === 'resource') return untilAborted(resourceAttachment(host, path), signal);
   if (kind === 'diff') return diffAttachment(files);

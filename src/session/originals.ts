@@ -26,7 +26,10 @@ function withEitherEnding(bytes: Buffer): Buffer[] {
  */
 export class Originals {
   private readonly copies: BlobStore;
-  private readonly copied = new Map<string, { stamp: string; state: StoredState }>();
+  private readonly copied = new Map<
+    string,
+    { stamp: string; state: StoredState; copyStamp: string | undefined }
+  >();
   /** By the index's own path. */
   private readonly indexes = new Map<string, { stamp: string | undefined; copy: string }>();
 
@@ -37,18 +40,23 @@ export class Originals {
     this.copies = new BlobStore(join(home, 'originals'));
   }
 
-  async keep(recordings: Recording[], isHidden: (path: string) => boolean): Promise<void> {
+  async keep(recordings: Recording[]): Promise<void> {
     const left = { ...MAX_COPIES };
     for (const { dir, prefix, indexFile, notInGit } of recordings) {
       if (indexFile) await this.keepIndex(indexFile);
       for (const [name, { stamp, size }] of notInGit) {
         const path = prefix + name;
-        if (this.copied.get(path)?.stamp === stamp || isHidden(path)) continue;
+        const known = this.copied.get(path);
+        // The quota may have removed the copy since, or something may have damaged it.
+        if (known?.stamp === stamp && known.copyStamp === this.copies.stampOf(known.state))
+          continue;
         if (left.files === 0 || size > left.bytes) continue;
         left.files--;
         left.bytes -= size;
         const state = await readState(join(dir, name), path).catch(traced(`Copying ${path}`));
-        if (state) this.copied.set(path, { stamp, state: await this.copies.put(state) });
+        if (!state) continue;
+        const stored = await this.copies.put(state);
+        this.copied.set(path, { stamp, state: stored, copyStamp: this.copies.stampOf(stored) });
       }
     }
   }

@@ -55,7 +55,7 @@ export function carryOut(session: Session, plan: string): Promise<Ending> {
   if (!host.settings().trusted)
     throw new Problem('Trust this workspace first, so that Redline can change it.');
   session.assertIdle();
-  host.setPlanning?.(false);
+  host.setPlanning?.(false, chat);
   const steps = stepsIn(plan);
   chat.emit({ type: 'plan', steps, notes: chat.ledger.notes });
   return session.send({

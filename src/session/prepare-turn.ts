@@ -4,6 +4,7 @@ import type { Assignment, Turn } from '../agent/turn';
 import { titleOf } from '../checks/check';
 import type { Place } from '../exec/place';
 import { expectsPatches } from '../model/family';
+import { redacting } from '../model/redacting';
 import { Boundary } from '../policy/boundary';
 import { Handbook } from '../project/handbook';
 import { topEntries } from '../project/top-entries';
@@ -35,7 +36,7 @@ export async function prepareTurn(
   const settings = (): Settings =>
     assignment?.readOnly ? { ...host.settings(), mode: 'read-only' } : host.settings();
   const boundary = await Boundary.load(host.workspace, settings().trusted);
-  const model = await host.model();
+  const model = redacting(await host.model());
   const window = await windowFor(session, model, signal);
 
   session.entries ??= await topEntries(host.workspace, boundary);

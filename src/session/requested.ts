@@ -1,6 +1,6 @@
 import { CHECK_TOOL } from '../chat/events';
 import type { Content, Place } from '../exec/place';
-import { type Finished, MAX_OUTPUT_BYTES, type RunRequest, runCommand } from '../exec/run';
+import { type Finished, MAX_OUTPUT_BYTES, type RunRequest } from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
 import type { Boundary } from '../policy/boundary';
 import { Gate, type GateContext } from '../policy/gate';
@@ -11,7 +11,7 @@ import { newId } from '../util/hash';
 import { removeTree } from '../util/remove-tree';
 import { joinLines } from '../util/text';
 import { traced } from '../util/trace';
-import { namingRealChanges } from './command-changes';
+import { runCovered } from './command-changes';
 import type { Session } from './session';
 
 export function gateFor(
@@ -30,6 +30,8 @@ export function gateFor(
       scratchpad: scratchpad.dir,
       hides: boundary.hidesOnDisk,
       findHidden: () => places.findHidden('now'),
+      findHiddenInGit: places.findHiddenInGit,
+      holdsCredentials: places.secrets.holdsCredentials,
     },
     scriptsIn: (command) => scratchpad.filesNamedIn(command),
     allowInWorkspace: host.allowInWorkspace,
@@ -52,7 +54,7 @@ export async function runAdmitted(
   id: string,
   request: Omit<Requested, 'title'>,
 ): Promise<Finished> {
-  const { chat, host, jobs } = session;
+  const { chat, host } = session;
   const { text, approved, place, content, isCheck, signal } = request;
   const gate = gateFor(session, request.boundary, {
     place: async () => place,
@@ -61,7 +63,7 @@ export async function runAdmitted(
   });
   const command = { text, network: false, folder: request.folder };
   const tool = isCheck ? CHECK_TOOL : 'execute_command';
-  const { network } = await gate.admit(
+  const { network, onlyLooks } = await gate.admit(
     { id, tool, affects: 'run', subject: text, command, approved },
     signal,
   );
@@ -71,13 +73,14 @@ export async function runAdmitted(
     const full = {
       ...request,
       network,
+      onlyLooks,
       maxOutputBytes: MAX_OUTPUT_BYTES,
       onTail: (tail: string) => chat.onLive.notify({ type: 'output', id, tail }),
       onProgress: (progress: string) =>
         chat.onLive.notify({ type: 'progress', id, text: progress }),
       scratchpad: own.open(),
     };
-    return await namingRealChanges(session, place, () => runCommand(place, content, full, jobs));
+    return await runCovered(session, id, { place, content, boundary: request.boundary }, full);
   } finally {
     await removeTree(own.dir).catch(traced('Removing a scratchpad'));
   }

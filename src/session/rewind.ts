@@ -1,6 +1,9 @@
 import { currentState } from '../changes/changeset';
+import type { FileDiff } from '../changes/diff-view';
 import { rebase } from '../changes/rebase';
+import { Review } from '../changes/review';
 import type { EventOf } from '../chat/events';
+import { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { oneLine, plural } from '../util/text';
@@ -39,8 +42,24 @@ function narrowed(checkpoint: Checkpoint, paths?: string[]): Checkpoint {
   return { ...checkpoint, files };
 }
 
+function checkpointsAfter(session: Session, seq: number): Checkpoint[] {
+  return checkpointsOf(session)
+    .filter((checkpoint) => checkpoint.seq > seq)
+    .map((checkpoint) => narrowed(checkpoint));
+}
+
+/** The files of which some content is no longer stored. */
+async function lostPaths({ edits }: Session, checkpoints: Checkpoint[]): Promise<Set<string>> {
+  const lost = new Set<string>();
+  for (const file of checkpoints.flatMap(({ files }) => files))
+    await edits.checkpoints.load([file]).catch(() => lost.add(file.path));
+  return lost;
+}
+
 /** What a rewind to before this message cannot take back, in words. */
-export function rewindWarnings({ chat, host }: Session, seq: number): string[] {
+export async function rewindWarnings(session: Session, seq: number): Promise<string[]> {
+  const { chat, host } = session;
+  const gone = [...(await lostPaths(session, checkpointsAfter(session, seq)))];
   const commands = chat.events
     .filter((event) => event.type === 'changed')
     .filter((event) => event.seq > seq);
@@ -70,6 +89,9 @@ export function rewindWarnings({ chat, host }: Session, seq: number): string[] {
     saved.length > 0 &&
       `You or another chat saved ${list(saved)} while a command ran, so what changed then is left. Revert on the command's card can take it back.`,
     uncovered.length > 0 && `What commands did to ${list(uncovered)} cannot be taken back.`,
+    ...new Set(commands.flatMap(({ beyondRewind }) => beyondRewind ?? [])),
+    gone.length > 0 &&
+      `The checkpoint of ${list(gone)} was removed to keep within the quota, or is damaged. Rewind leaves that as it is now.`,
   ].filter((text) => text !== false);
 }
 
@@ -78,10 +100,18 @@ async function reverse(session: Session, checkpoints: Checkpoint[]): Promise<Cha
   const { workspace } = session.host;
   const plan = new Map<string, Change>();
   for (const checkpoint of checkpoints.toReversed()) {
-    for (const { path, base, next } of await session.edits.checkpoints.load(checkpoint.files)) {
+    for (const { path, base, next, emptyFolder } of await session.edits.checkpoints.load(
+      checkpoint.files,
+    )) {
       const earlier = plan.get(path);
       const current = earlier?.next ?? (await currentState(workspace, path));
-      const back = { path, base: next, next: base, contested: earlier?.contested };
+      const back = {
+        path,
+        base: next,
+        next: base,
+        contested: earlier?.contested,
+        ...(emptyFolder && { emptyFolder }),
+      };
       plan.set(path, {
         ...rebase(back, current, workspace.encoding(path)),
         base: earlier?.base ?? current,
@@ -92,13 +122,23 @@ async function reverse(session: Session, checkpoints: Checkpoint[]): Promise<Cha
 }
 
 /** What rewinding the files to just before a message would change. Nothing is written. */
-export function previewRewind(session: Session, seq: number): Promise<Change[]> {
+export async function previewRewind(session: Session, seq: number): Promise<Change[]> {
+  const checkpoints = checkpointsAfter(session, seq);
+  const lost = await lostPaths(session, checkpoints);
   return reverse(
     session,
-    checkpointsOf(session)
-      .filter((checkpoint) => checkpoint.seq > seq)
-      .map((checkpoint) => narrowed(checkpoint)),
+    checkpoints.map((one) => ({ ...one, files: one.files.filter(({ path }) => !lost.has(path)) })),
   );
+}
+
+/** Those changes, for a person to read. A hidden file is only named. */
+export async function showRewind(
+  { host }: Session,
+  changes: Change[],
+): Promise<{ files: FileDiff[]; contested: string[] }> {
+  const { isHidden } = await Boundary.load(host.workspace, host.settings().trusted);
+  const { files, contested } = await Review.open('rewind', changes, host.workspace);
+  return { files: files.map((file) => file.view(isHidden(file.path) ? 0 : undefined)), contested };
 }
 
 /** Returns the id of the checkpoint that can undo this. */

@@ -31,6 +31,7 @@ import { Originals } from './originals';
 import { Places } from './places';
 import { prepareTurn } from './prepare-turn';
 import { Prover } from './proof/prover';
+import { findSecrets } from './secret-files';
 import { dropIfWritten } from './settle-draft';
 
 export const BUSY = 'The agent is still working. Wait for it, or stop it first.';
@@ -193,6 +194,7 @@ export class Session {
   private async recover(): Promise<void> {
     await this.edits.repair();
     await dropIfWritten(this).catch(traced('Ending a draft that was written'));
+    this.chat.tellOfDamage(this.draft.damage);
   }
 
   private startTurn(message: UserMessage | undefined): Promise<Ending> {
@@ -224,7 +226,9 @@ export class Session {
     let drafting = false;
     try {
       const waiting = message ? [] : waitingCalls(chat);
-      if (message) chat.emit({ type: 'user', ...message });
+      // The message may quote a secret. A fault here is met again, and told, when the turn is prepared.
+      await findSecrets(this.host, this.places.secrets).catch(traced('Looking for secrets'));
+      if (message) chat.emit({ type: 'user', ...message, assignment: assignment?.name });
       else if (waiting.length === 0) chat.tellModel('Continue the task.');
       await this.recover();
       await draft.load();
@@ -256,7 +260,8 @@ export class Session {
     // After Stop or a fault nothing more is asked, and what was typed is still part of the chat.
     const unanswered = ending.outcome === 'finished' ? [] : this.inbox.splice(0);
     for (const late of unanswered) chat.emit({ type: 'user', ...late });
-    await cleanUp(this.host, chat).catch(traced('Cleaning up'));
+    const removed = await cleanUp(this.host).catch(traced('Cleaning up'));
+    if (removed) chat.tellUser(removed);
     chat.emit({ type: 'end', ...ending, facts });
     return ending;
   }

@@ -52,7 +52,7 @@ const PLAN: SlashCommand = {
     session.assertIdle();
     if (!argument && !session.chat.hasBegun)
       throw new Problem('Say what to plan, as in: /plan add a dark theme');
-    session.host.setPlanning?.(true);
+    session.host.setPlanning?.(true, session.chat);
     return session.send({
       ...messageFor({ name: 'plan', prompt: MAKE_PLAN }, argument),
       attachments,

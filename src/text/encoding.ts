@@ -34,7 +34,7 @@ const GUESS_SAMPLE_BYTES = 4096;
 // Any bytes are valid in a code page of single bytes, so the detector's confidence says little there.
 const MULTI_BYTE = /^(Shift_JIS|EUC-|GB|Big5)/;
 const LINES = /[^\n]*\n|[^\n]+/g;
-const WORDS_BEYOND_ASCII = /\w*(?:\P{ASCII}\w*)+/gu;
+const WORDS_BEYOND_ASCII = /(?<!\w)\w*(?:\P{ASCII}\w*)+/gu;
 
 export const HOW_TO_NAME =
   'The user can name its encoding: with the setting files.encoding, or with --encoding in the CLI.';

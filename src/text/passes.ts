@@ -45,7 +45,7 @@ const exactly: MatchPass = {
       const isInIndent = lineStart < start && (lineStart === 0 || text[lineStart - 1] === '\n');
       // Or the indentation that is left would join that of the next line.
       const removesLines =
-        isInIndent && newText === '' && /^.*\S.*\n/.test(oldText) && oldText.endsWith('\n');
+        isInIndent && newText === '' && /^[^\S\n]*\S.*\n/.test(oldText) && oldText.endsWith('\n');
       return {
         start: removesLines ? lineStart : start,
         end: start + oldText.length,

@@ -40,7 +40,7 @@ function linesLike(lines: Line[], anchor: string): Line[] {
  * that name, and the one that it is still in.
  */
 export function anchoredBlocks(seen: string, anchors: string[], after: number): Block[] {
-  const lines = [...seen.matchAll(/[^\n]*\n/g)].map(({ index, 0: text }) => ({
+  const lines = [...seen.matchAll(/[^\n]*\n/gy)].map(({ index, 0: text }) => ({
     start: index,
     text,
   }));

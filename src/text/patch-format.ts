@@ -33,7 +33,7 @@ function readHunks(body: string[]): PatchHunk[] {
     return hunk;
   };
   // An empty line between hunks belongs to neither.
-  for (const line of bareLines(`${body.join('\n')}\n`.replace(/\n\n+(?=@@)/g, '\n'))) {
+  for (const line of bareLines(`${body.join('\n')}\n`.replace(/(?<!\n)\n\n+(?=@@)/g, '\n'))) {
     const last = hunks.at(-1);
     const anchor = ANCHOR.exec(line.trimEnd());
     // Models and editors drop the space of an empty line of context.

@@ -5,6 +5,8 @@ import { describeMiss } from './nearest';
 import { MATCH_PASSES, type Splice } from './passes';
 
 const MAX_LISTED_LINES = 12;
+// No encoding stores this many characters in a file that may be written.
+const MAX_EDITED_CHARS = 10 * 1024 * 1024;
 
 /** Replaces `oldText` by offset. Every character outside the match stays as it is. */
 export function replaceText(
@@ -58,6 +60,10 @@ export function splice(text: string, splices: Splice[]): string {
       ending?.[0] || lastEnding,
     );
     position = end;
+    if (result.length > MAX_EDITED_CHARS)
+      throw new Problem(
+        'That edit would take the file past the limit of 10 MB. Nothing was changed.',
+      );
   }
   return result + text.slice(position);
 }

@@ -3,15 +3,12 @@ import * as z from 'zod';
 import { plainOutput } from '../exec/process/output';
 import { MAX_COMMAND_SECONDS } from '../exec/run';
 import { inFolder } from '../exec/shell/script';
-import { within } from '../util/async';
 import { Problem } from '../util/errors';
 import { joinLines } from '../util/text';
 import { below, diskPath } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
 import { describeExit, maxOutputBytes, reportJob } from './job-report';
 import { defineTool, type ToolContext, type ToolOutput } from './tool';
-
-const START_UP_MS = 700;
 
 /** From the first root. */
 async function folderOf(
@@ -40,13 +37,14 @@ async function startJob(
   { callId: id, chat, commands, permit, signal, situation }: ToolContext,
 ): Promise<ToolOutput> {
   const { job, reach } = await commands.start({
+    callId: id,
     text: command,
     folder,
     network: permit.network,
     signal,
     onProgress: (text) => chat.onLive.notify({ type: 'progress', id, text }),
   });
-  await within(START_UP_MS, job.done);
+
   const isRunning = !job.result;
   if (reach && isRunning) chat.tellUserOnce(reach);
   return { text: joinLines(await reportJob(job, situation), isRunning && reach) };
@@ -61,6 +59,7 @@ async function runToEnd(
   const { callId: id, chat, commands, files, permit, signal, situation } = context;
   const { run, job, cause, changes, doubts, notices, obstacleIn } = await commands.run({
     callId: id,
+    onlyLooks: permit.onlyLooks,
     text: command,
     folder,
     network: permit.network,

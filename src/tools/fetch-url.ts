@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Chat } from '../chat/chat';
 import { Problem } from '../util/errors';
+import { redact } from '../util/secrets/redact';
 import { fenced, joinLines, withoutHalfPairs } from '../util/text';
 import type { Page } from '../web/page';
 import { PAGE_IS_DATA } from '../web/site';
@@ -31,14 +32,15 @@ export const fetchUrl = defineTool({
     const goesOn = offset > 0 && last?.key === key;
     const page = goesOn ? last.page : await fetchPage(url, { admit: admitSite, signal }, whole);
     lastPages.set(chat, { key, page });
-    const { length } = page.text;
+    const text = redact(page.text);
+    const { length } = text;
     if (offset >= length)
       throw new Problem(`It has only ${length} characters. Use a smaller offset.`);
     const end = offset + Math.min(MAX_PART_CHARS, Math.floor(maxResultChars(situation) / 2));
     return {
       text: joinLines(
         `${page.url} (${PAGE_IS_DATA}):`,
-        fenced(withoutHalfPairs(page.text.slice(offset, end))),
+        fenced(withoutHalfPairs(text.slice(offset, end))),
         page.isExtract && '[This is its main text. If something is missing, set whole.]',
         end < length &&
           `[Up to character ${end} of ${length}. For more, call fetch_url with offset ${end}.]`,

@@ -9,6 +9,7 @@ import { encode, HOW_TO_NAME, refuseGuessedText, type TextFormat } from '../text
 import { inStyleOf } from '../text/endings';
 import { isNotebookPath, type Notebook } from '../text/notebook';
 import { Problem } from '../util/errors';
+import { registerPrivateKeys } from '../util/secrets/private-keys';
 import { traced } from '../util/trace';
 import { isSameName } from '../workspace/disk';
 import { assertSize, doesNotExist, type FileState, modeOf } from '../workspace/workspace';
@@ -69,6 +70,8 @@ export class Files {
         `${path} is a binary file, or UTF-16 without a byte order mark, so it cannot be read or edited as text. ${HOW_TO_NAME}`,
       );
     }
+    // Tools show pages and hunks, in which a key has no header.
+    registerPrivateKeys(file.text);
     return { path, state, ...file, format: this.pendingCells(path)?.format ?? file.format };
   }
 

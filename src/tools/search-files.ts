@@ -1,11 +1,20 @@
 import * as z from 'zod';
-import { firstMatches } from '../search/engine';
+import { firstMatches, type Match } from '../search/engine';
 import { joinLines } from '../util/text';
+import { traced } from '../util/trace';
+import type { Files } from './files';
 import { notingLeftovers } from './leftover-note';
 import { SKIPPED, scopeOf } from './scope';
 import { byPath, defineTool } from './tool';
 
 const MAX_RESULTS = 1000;
+
+/** Only the rest of its file tells a line of a private key from other base 64. */
+async function registerKeysAround(matches: Match[], files: Files): Promise<void> {
+  const suspects = matches.filter(({ text }) => /[A-Za-z\d+/]{40}|[A-Za-z\d+/]{15}=/.test(text));
+  for (const path of new Set(suspects.map((match) => match.path)))
+    await files.open(path, 'read').catch(traced(`Reading ${path}`));
+}
 
 export const searchFiles = defineTool({
   name: 'search_files',
@@ -44,6 +53,7 @@ export const searchFiles = defineTool({
       };
     }
     const shown = firstMatches(found, limit);
+    await registerKeysAround(shown, context.files);
     const lines = shown.map(({ path: file, line, text, isContext }) =>
       [file, line, text].join(isContext ? '-' : ':'),
     );

@@ -17,9 +17,14 @@ import type { Scratchpad } from './scratchpad';
 export interface Commands {
   shell: Shell;
   jobs: Jobs;
-  run(request: Omit<RunRequest, 'isCheck' | 'watch'> & { callId: string }): Promise<Finished>;
+  run(
+    request: Omit<RunRequest, 'isCheck' | 'watch'> & { callId: string; onlyLooks: boolean },
+  ): Promise<Finished>;
+  /** Resolves once the job has had a moment to start, or to fail. */
   start(
-    request: Pick<RunRequest, 'text' | 'folder' | 'network' | 'signal' | 'onProgress'>,
+    request: Pick<RunRequest, 'text' | 'folder' | 'network' | 'signal' | 'onProgress'> & {
+      callId: string;
+    },
   ): Promise<{ job: Job; reach?: string }>;
   /** A note for the model, if commands on the draft have left other files there than the real ones. */
   noteOn(path: string): Promise<string | undefined>;

@@ -1,4 +1,6 @@
-import { holdsKey } from './secrets';
+import { holdsKey } from './secrets/known';
+import { redact } from './secrets/redact';
+import { hasSecretName } from './secrets/values';
 
 export type Environment = Record<string, string>;
 
@@ -30,13 +32,11 @@ const ON_WINDOWS =
 const FOR_THE_NETWORK =
   /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
 
-const SECRET_NAME =
-  /TOKEN(?!IZER)|SECRET|PASS(WOR|PHRA|WD)|CREDENTIAL|PRIVATE_?KEY|(API|ACCESS)_?KEY|WEBHOOK|AUTHORIZATION|_(PWD|AUTH_?CONFIG)$|(^|_)(KEYS?|PASS|PW|PAT|AUTH|COOKIE|DSN|JWT|BEARER|SESSION|SALT)$|^OP_SESSION|^AWS_.*_ID$|_AUTH_SOCK$/i;
 const SECRET_VALUE =
-  /:\/\/[^/\s@]*:[^/\s@]+@|-----BEGIN |\b(password|pwd|accountkey)=|\b(gh[opsur]_|github_pat_|glpat-|sk[-_]|xox[a-z]-|AKIA|AIza|hf_|eyJ)[\w-]{12}/i;
+  /:\/\/[^/\s@:]*:[^/\s@]+@|-----BEGIN |\b(password|pwd|accountkey)=|\b(gh[opsur]_|github_pat_|glpat-|sk[-_]|xox[a-z]-|AKIA|AIza|hf_|eyJ)[\w-]{12}/i;
 
-export function looksSecret(name: string, value: string): boolean {
-  return SECRET_NAME.test(name) || SECRET_VALUE.test(value);
+function looksSecret(name: string, value: string): boolean {
+  return hasSecretName(name) || SECRET_VALUE.test(value) || redact(value) !== value;
 }
 
 /** For a draft: the user's environment, less what looks like a secret by its name or its value. */

@@ -1,7 +1,8 @@
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { ifMissing, Problem } from './errors';
+import { inBatches } from './async';
+import { hasCode, ifMissing, Problem } from './errors';
 import { newId } from './hash';
 import { parseJson } from './text';
 
@@ -30,4 +31,19 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
   throw new Problem(
     `${file} is damaged or from a newer Redline. Update, or move it away.\n${cause}`,
   );
+}
+
+/** Resolves once these files, and their names in their folders, would outlast a power cut. */
+export async function flush(files: string[]): Promise<void> {
+  // Windows flushes only what is open for writing, and no folder.
+  const isWindows = process.platform === 'win32';
+  const folders = isWindows ? [] : [...new Set(files.map(dirname))];
+  const flushOne = async (path: string): Promise<void> => {
+    const handle = await open(path, isWindows ? 'r+' : 'r');
+    await handle.sync().finally(() => handle.close());
+  };
+  // A file may have been deleted, and some file systems cannot flush.
+  const unlessPointless = (error: unknown): undefined =>
+    hasCode(error, 'EINVAL', 'ENOTSUP', 'EACCES', 'EPERM', 'ELOOP') ? undefined : ifMissing(error);
+  await inBatches([...files, ...folders], (path) => flushOne(path).catch(unlessPointless), 16);
 }

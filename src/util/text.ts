@@ -1,3 +1,4 @@
+import { redact } from './secrets/redact';
 export function plural(count: number, noun: string): string {
   // The first use of `Intl` blocks for tens of milliseconds.
   const grouped = String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+\b)/g, ',');
@@ -9,12 +10,15 @@ export function withoutHalfPairs(text: string): string {
   return text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '');
 }
 
-export function clipEnd(text: string, maxChars: number): string {
+// Each of these redacts before it cuts, since a part of a secret is no longer known for one.
+export function clipEnd(whole: string, maxChars: number): string {
+  const text = whole.length <= maxChars ? whole : redact(whole);
   return text.length <= maxChars ? text : `${withoutHalfPairs(text.slice(0, maxChars - 1))}…`;
 }
 
 /** Keeps the start and the end, where commands put what matters. */
-export function clipMiddle(text: string, maxChars: number): string {
+export function clipMiddle(whole: string, maxChars: number): string {
+  const text = whole.length <= maxChars ? whole : redact(whole);
   if (text.length <= maxChars) return text;
   const half = Math.max(1, Math.floor(maxChars / 2) - 20);
   const head = withoutHalfPairs(text.slice(0, half));
@@ -23,8 +27,12 @@ export function clipMiddle(text: string, maxChars: number): string {
 }
 
 export function oneLine(text: string, maxChars: number): string {
-  const enough = text.slice(0, maxChars * 4);
-  return clipEnd(enough.replace(/\s+/g, ' ').trim(), maxChars);
+  return clipEnd(redact(text).replace(/\s+/g, ' ').trim(), maxChars);
+}
+
+/** For a name or a reason in a report, where a line break would start a line of its own. */
+export function inLine(text: string): string {
+  return text.replace(/[\n\r\u2028\u2029]/g, (char) => (char === '\r' ? '\\r' : '\\n'));
 }
 
 export function joinLines(...lines: (string | false | undefined)[]): string {
@@ -33,8 +41,8 @@ export function joinLines(...lines: (string | false | undefined)[]): string {
 
 /** A Markdown code block that nothing inside can close. */
 export function fenced(text: string, language = ''): string {
-  let fence = '```';
-  while (text.includes(fence)) fence += '`';
+  const runs = text.match(/`{3,}/g) ?? [];
+  const fence = '`'.repeat(runs.reduce((most, { length }) => Math.max(most, length + 1), 3));
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
@@ -51,5 +59,6 @@ export function escapeRegExp(text: string): string {
 }
 
 export function someOf([first, ...others]: string[]): string {
-  return others.length > 0 ? `${first} and ${plural(others.length, 'other file')}` : (first ?? '');
+  const name = inLine(first ?? '');
+  return others.length > 0 ? `${name} and ${plural(others.length, 'other file')}` : name;
 }

@@ -1,5 +1,5 @@
 import { hasCode, Problem } from './errors';
-import { redact } from './secrets';
+import { redact } from './secrets/redact';
 
 let write: (entry: string) => void = () => {};
 

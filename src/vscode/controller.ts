@@ -102,7 +102,7 @@ export class Controller {
   async open(id?: string): Promise<ChatView> {
     const { chats } = this.folders;
     const open = await chats.get(id);
-    if (!id) open.setMode(this.view.shown.mode);
+    if (!id) open.takeModeOf(this.view.shown);
     const view = this.views.find(({ shown }) => shown === open) ?? this.sidebar;
     if (view.shown !== open) {
       setAside(this.context.workspaceState, view.shown);
@@ -123,7 +123,7 @@ export class Controller {
       ? undefined
       : await takeSetAside(this.context.workspaceState, this.folders.chats);
     if (left || !shown.chat.isBlank) return this.open(left);
-    shown.setMode(this.view.shown.mode);
+    shown.takeModeOf(this.view.shown);
     return this.open(shown.chat.id);
   }
 

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { startRedacting } from '../util/secrets/environment';
 import { ChatView } from './chat/chat-view';
 import { lastChat } from './chat/last-chat';
 import { registerCommands } from './commands';
@@ -11,6 +12,7 @@ import { registerOutputChannel } from './report';
 let controller: Controller | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  startRedacting();
   context.subscriptions.push(registerOutputChannel());
   const models = new Models(context);
   const folders = new OpenFolders(context, models);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { messageOf } from '../util/errors';
-import { redact } from '../util/secrets';
+import { redact } from '../util/secrets/redact';
 import { trace, traceTo } from '../util/trace';
 
 /** A notification turns `[text](command:…)` into a button, and this text may come from anywhere. */

@@ -35,10 +35,10 @@ export class DiskWorkspace implements Workspace {
     return readState(join(this.dir, path), path);
   }
 
-  async write({ path, next }: Change): Promise<void> {
+  async write({ path, next, emptyFolder = '' }: Change): Promise<void> {
     const file = join(this.dir, path);
     await writeState(file, next);
-    if (next.kind === 'absent') await pruneEmptyFolders(file, this.dir);
+    if (next.kind === 'absent') await pruneEmptyFolders(file, join(this.dir, emptyFolder));
   }
 
   unsaved(): string[] {

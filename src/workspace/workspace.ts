@@ -21,6 +21,8 @@ export interface Change {
   contestedLines?: [start: number, end: number][];
   /** The file was written anew and not edited, which the reviewer should know. */
   replacesAll?: boolean;
+  /** A new file went into this folder, which was empty. Taking the file back leaves the folder. */
+  emptyFolder?: string;
 }
 
 export interface Root {

@@ -1,7 +1,7 @@
-import { HiddenFiles } from '../../src/exec/hidden-files';
 import { Boundary } from '../../src/policy/boundary';
 import { judgeCommand } from '../../src/policy/commands/judge';
 import { DEFAULT_SETTINGS } from '../../src/session/host';
+import { SecretFiles } from '../../src/session/secret-files';
 import { DiskWorkspace } from '../../src/workspace/disk-workspace';
 import { Scratch } from './scratch';
 
@@ -13,22 +13,18 @@ export async function judgeIn(
   text,
   { dialect = 'posix', isolation = 'none', ...policy } = {},
 ) {
-  const { patterns, hidesOnDisk, namesHidden } = await Boundary.load(
-    new DiskWorkspace(project.dir),
-    true,
-  );
-  const findHidden = () =>
-    new HiddenFiles(own.path('cache')).find(
-      [project.dir],
-      [...patterns.values()].flat(),
-      hidesOnDisk,
-    );
+  const workspace = new DiskWorkspace(project.dir);
+  const boundary = await Boundary.load(workspace, true);
+  const { hidesOnDisk, namesHidden } = boundary;
+  const secrets = new SecretFiles({ workspace, home: own.dir });
+  const findHidden = () => secrets.find(boundary);
   return judgeCommand(
     { text, network: false },
     {
       policy: { ...DEFAULT_SETTINGS, ...policy },
       dialect,
       isolation,
+      holdsDraft: isolation === 'contained' || isolation === 'copy',
       caveat: '',
       isSecret: namesHidden,
       cwd: project.dir,
@@ -37,6 +33,8 @@ export async function judgeIn(
         scratchpad: own.path('scratchpad'),
         hides: hidesOnDisk,
         findHidden,
+        findHiddenInGit: (top) => secrets.findInGit(top, boundary),
+        holdsCredentials: secrets.holdsCredentials,
       },
     },
   );

@@ -110,7 +110,7 @@ describe('chats last', () => {
   it('refuses a log from a newer version, and leaves it alone', async () => {
     const rig = await startRig();
     await rig.play();
-    appendFileSync(logOf(rig), '{"seq":99,"at":0,"type":"chat","version":4}\n');
+    appendFileSync(logOf(rig), '{"seq":99,"at":0,"type":"chat","version":5}\n');
     assert.throws(() => rig.reopen(), /newer Redline/);
   });
 });

@@ -1,8 +1,15 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, truncateSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { Transcript } from '../../src/chat/transcript';
 import { keepToQuotas } from '../../src/session/clean-up';
-import { previewRewind, revertEdit, rewind, rewindWarnings } from '../../src/session/rewind';
+import {
+  previewRewind,
+  revertEdit,
+  rewind,
+  rewindWarnings,
+  showRewind,
+} from '../../src/session/rewind';
 import { Session } from '../../src/session/session';
 import { tryLock } from '../../src/util/lock';
 import { useRigs } from '../support/rig';
@@ -75,7 +82,8 @@ import { shell, write } from '../support/scripted-server';
     ['sort -ro a a; uniq a bin/b', []],
     ['echo x | tee -a crlf.txt', []],
     ['mv data shown', ['shown/db']],
-    ['mv id.pem copy', ['copy']],
+    ['mv id.pem copy', []],
+    ['mkdir -p empty/a; touch empty/a/b', []],
   ]) {
     it(`loses no file in taking back: ${command}`, async () => {
       const project = new Scratch({
@@ -88,13 +96,17 @@ import { shell, write } from '../support/scripted-server';
         a: '1\n2\n',
       });
       utimesSync(project.path('crlf.txt'), 1, 1);
+      mkdirSync(project.path('empty'));
       const [rig, before] = [await startRig(project.commit()), sources(project)];
       await rig.play(shell(command));
       await rewindAll(rig);
       if (leftOver.length === 0) assert.deepEqual(sources(project), before);
       for (const path of leftOver) {
         assert.equal(project.text(path), 'mine');
-        assert.match(rewindWarnings(rig.session, 0).at(-1), new RegExp(`${path}.* cannot be`));
+        assert.match(
+          (await rewindWarnings(rig.session, 0)).at(-1),
+          new RegExp(`${path}.* cannot be`),
+        );
       }
     });
   }
@@ -104,21 +116,21 @@ import { shell, write } from '../support/scripted-server';
     rig.chat.onEvent.add(({ type }) => type === 'decision' && rig.chat.seal());
     await rig.play(shell('touch a'));
     rig.reopen();
-    assert.match(rewindWarnings(rig.session, 0).join(), /cut short/);
+    assert.match((await rewindWarnings(rig.session, 0)).join(), /cut short/);
   });
 
   it('leaves a file that the user saved meanwhile, unless they name it', async () => {
     const rig = await startRig(new Scratch({ a: '1\n', b: '1\n' }).commit());
     rig.host.workspace.savedSince = () => ['b'];
     await rig.play(shell('echo 2 | tee a > b'));
-    assert.match(rewindWarnings(rig.session, 0).join(), /saved b while a command ran/);
+    assert.match((await rewindWarnings(rig.session, 0)).join(), /saved b while a command ran/);
     await rewindAll(rig);
     assert.deepEqual([rig.project.text('a'), rig.project.text('b')], ['1\n', '2\n']);
     await revertEdit(rig.session, rig.events('changed')[0].seq, ['b']);
     assert.equal(rig.project.text('b'), '1\n');
   });
 
-  it('names what it cannot take back, and copies no secret', async () => {
+  it('names what it cannot take back', async () => {
     const project = new Scratch({ '.gitattributes': '*.txt text\n', 'mixed.txt': 'a\r\nb\n' });
     utimesSync(project.path('mixed.txt'), 1, 1);
     project.commit();
@@ -130,8 +142,81 @@ import { shell, write } from '../support/scripted-server';
       ),
     );
     const [{ files, uncovered }] = rig.events('changed');
-    assert.deepEqual([files, uncovered.sort()], [[], ['id.pem', 'mixed.txt']]);
-    assert.doesNotMatch(JSON.stringify(rig.home.snapshot()), /the-secret/);
+    assert.deepEqual([files.map(({ path }) => path), uncovered], [['id.pem'], ['mixed.txt']]);
+  });
+
+  const localFiles = () => {
+    const project = new Scratch({ '.gitignore': '.env*\n*.local\n*.js\n', 'a.ts': 'a' }).commit();
+    for (const [path, text] of Object.entries({
+      '.env': 'MODE=mine\n',
+      'settings.local': 'mine',
+      'a.js': 'built',
+    }))
+      project.write(path, text);
+    return project;
+  };
+
+  it('covers hidden and small ignored files, shows no hidden one, and leaves build output', async () => {
+    const rig = await startRig(localFiles());
+    await rig.play(shell('echo x | tee .env .env.new settings.local a.js'));
+    const { files } = await showRewind(rig.session, await previewRewind(rig.session, 0));
+    assert.deepEqual(files.map(({ path, hunks }) => [path, hunks.length]).sort(), [
+      ['.env', 0],
+      ['.env.new', 0],
+      ['settings.local', 1],
+    ]);
+    await rewindAll(rig);
+    assert.deepEqual(
+      ['.env', '.env.new', 'settings.local', 'a.js'].map((path) => rig.project.text(path)),
+      ['MODE=mine\n', undefined, 'mine', 'x\n'],
+    );
+  });
+
+  it('copies a file again if its copy has been damaged', async () => {
+    const rig = await startRig(localFiles());
+    await rig.play(shell('touch other'));
+    for (const name of readdirSync(rig.home.path('originals')))
+      truncateSync(rig.home.path(`originals/${name}`));
+    await rig.play(shell('rm settings.local'));
+    await rewindAll(rig);
+    assert.equal(rig.project.text('settings.local'), 'mine');
+  });
+
+  const OVERWRITES = { notes: 'mine', 'script/test': 'echo gone > notes' };
+  for (const [what, steps, options] of [
+    ['a script with the name of a look', [shell('script/test')], {}],
+    ['a job that ends at once', [shell('script/test', { background: true })], {}],
+    ['a check that Redline runs', [write('b', 'b')], { checks: ['script/test'] }],
+  ]) {
+    it(`covers ${what}`, async () => {
+      const rig = await startRig(OVERWRITES, options);
+      chmodSync(rig.project.path('script/test'), 0o755);
+      await rig.play(...steps);
+      assert.equal(rig.project.text('notes'), 'gone\n');
+      await rewindAll(rig);
+      assert.equal(rig.project.text('notes'), 'mine');
+    });
+  }
+
+  for (const [step, words] of [
+    [shell('sleep 60', { background: true }), /sleep 60 changes in the background cannot/],
+    [shell('seq 2001 | xargs touch'), /2,001 files, over the limit/],
+  ]) {
+    it(`says on its card, and before a rewind: ${words.source}`, async () => {
+      const rig = await startRig();
+      await rig.play(step);
+      const card = new Transcript(rig.chat.events).items.find(({ kind }) => kind === 'tool');
+      assert.match(card.changed.beyondRewind, words);
+      assert.match((await rewindWarnings(rig.session, 0)).join(), words);
+    });
+  }
+
+  it('leaves an empty folder that an edit has filled', async () => {
+    const rig = await startRig();
+    mkdirSync(rig.project.path('empty'));
+    await rig.play(write('empty/new/a', 'a'));
+    await rewindAll(rig);
+    assert.deepEqual(rig.project.snapshot(), { empty: 'folder' });
   });
 });
 

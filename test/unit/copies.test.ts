@@ -101,6 +101,8 @@ describe('the choice of a route', () => {
       readOnly: [],
       visible: [],
       hidden: [],
+      caches: new Scratch().dir,
+      isRedlines: true,
       env: {},
       cwd: '/',
       temp: rig.home.dir,

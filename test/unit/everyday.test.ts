@@ -115,7 +115,7 @@ function corpus() {
       approved: true,
       always: { rules, scope: 'chat' },
     });
-    const test = shell('cd test && node --check t.js && wc -l t.js | tail -8; make -v > /dev/null');
+    const test = shell('cd test && node t.js && wc -l t.js | tail -8; make lint > /dev/null');
     await rig.play(
       shell('git log --oneline | head'),
       shell('grep -rn foo src'),
@@ -127,7 +127,7 @@ function corpus() {
     const [{ objections, allowRules }] = rig.approvals;
     assert.deepEqual(
       [rig.approvals.length, rig.reviews.length, objections.map(({ part }) => part), allowRules],
-      [1, 1, ['node --check t.js', 'make -v'], ['node --check', 'make -v']],
+      [1, 1, ['node t.js', 'make lint'], ['node t.js', 'make lint']],
     );
   });
 
@@ -188,4 +188,43 @@ describe('the scratchpad in a sandbox', () => {
       );
     });
   }
+});
+
+describe('"Always allow"', () => {
+  const project = new Scratch({ 'a.js': '' });
+
+  for (const line of [
+    'node -e 1',
+    'python3 -c 1',
+    'ruby -v',
+    'perl',
+    'npx tsx -e 1',
+    'uv run python',
+    'npx -y',
+    'git -c a=b init',
+    'docker run x',
+    'sed -i p a.js',
+    'newlang --eval 1',
+  ]) {
+    it(`allows no other code after ${line}`, async () => {
+      const { allowRules: allow } = await judgeIn(project, line);
+      const actions = [line, `${line} -e 2`].map(
+        async (text) => (await judgeIn(project, text, { allow })).action,
+      );
+      assert.deepEqual(await Promise.all(actions), ['allow', 'ask']);
+    });
+  }
+
+  it('offers the words that name a program or a script', async () => {
+    for (const prefix of [
+      'node a.js',
+      'npm run build',
+      'python3 -m pytest',
+      'uv run pytest',
+      'npx vitest',
+      'pytest',
+      'cargo test',
+    ])
+      assert.deepEqual((await judgeIn(project, `${prefix} -q`)).allowRules, [prefix]);
+  });
 });

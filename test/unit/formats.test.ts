@@ -5,7 +5,7 @@ import { workspaceFolder } from '../../src/chat/store';
 import { readChosen } from '../../src/checks/chosen';
 import { folderOf } from '../../src/cli/batch/local';
 import { idOf, readTasksFile } from '../../src/cli/batch/tasks-file';
-import { previewRewind, rewind, undoRewind } from '../../src/session/rewind';
+import { previewRewind, rewind, rewindWarnings, undoRewind } from '../../src/session/rewind';
 import { Session } from '../../src/session/session';
 import { settleDraft } from '../../src/session/settle-draft';
 import { TaskQueue } from '../../src/tasks/queue';
@@ -18,6 +18,28 @@ import { write } from '../support/scripted-server';
 
 // These fixtures were written by version 1 of each format. They must never be regenerated.
 const V1 = join(packageRoot, 'test', 'fixtures', 'v1');
+
+describe('what version 4 of a chat stored', () => {
+  const startRig = useRigs();
+  const V4 = join(packageRoot, 'test', 'fixtures', 'v4');
+
+  it('opens whole, and its rewind keeps an empty folder and names a job', async () => {
+    const rig = await startRig({ 'a.txt': 'a\n', 'empty/b.txt': 'new\n' });
+    cpSync(join(V4, 'chat'), rig.chat.folder, { recursive: true });
+    cpSync(join(V4, 'checkpoints'), rig.home.path('checkpoints'), { recursive: true });
+    rig.reopen();
+    assert.deepEqual(
+      rig.chat.events,
+      jsonLines(readFileSync(join(V4, 'chat', 'log.jsonl'), 'utf8')),
+    );
+    assert.match(
+      (await rewindWarnings(rig.session, 1)).join(),
+      /sleep 60 changes in the background/,
+    );
+    await rewind(rig.session, 1, 'files', await previewRewind(rig.session, 1));
+    assert.deepEqual(readdirSync(rig.project.path('empty')), []);
+  });
+});
 
 describe('what version 2 of a chat, and version 1 of the checks, stored', () => {
   const startRig = useRigs();
@@ -92,7 +114,13 @@ describe('what version 1 stored', () => {
       .split('\n');
     assert.deepEqual(
       rig.chat.events,
-      stored.map((line) => JSON.parse(line)),
+      stored
+        .map((line) => JSON.parse(line))
+        .map((event) =>
+          event.type === 'user' && event.text.startsWith('/review')
+            ? { ...event, assignment: 'review' }
+            : event,
+        ),
     );
     await rig.play();
     assert.match(JSON.stringify(rig.server.requests[0]), /Shout the first line/);

@@ -226,7 +226,7 @@ describe('fuzzing the log reader', () => {
           const log = lines.map((line, index) =>
             damaged.includes(index) ? `${line.slice(0, cut % (line.length || 1))}${junk}\0` : line,
           );
-          const events = parseLog(log.join('\n'));
+          const { events } = parseLog(log.join('\n'));
           assert.equal(
             events.length,
             lines.filter((line, index) => line && !damaged.includes(index)).length,

@@ -16,6 +16,29 @@ describe('MCP', () => {
   const startRig = useRigs();
   useEnvironment(() => ({ REDLINE_API_KEY: 'sk-test-mcp-0123456789', GREETING: 'hello' }));
 
+  for (const approved of [true, false]) {
+    it(`takes one answer about a new server from two chats, which is ${approved}`, async () => {
+      const rig = await startRig({ '.mcp.json': config({ a: awkward('two-chats') }) });
+      const answers = [];
+      rig.host.approver.approve = (_, signal) =>
+        new Promise((resolve) => {
+          answers.push(resolve);
+          signal.addEventListener('abort', () => resolve({ approved: !approved }));
+        });
+      const turns = [rig.send('One')];
+      rig.newChat();
+      turns.push(rig.send('Two'));
+      await until(() => answers.length === 2);
+      answers[0]({ approved });
+      await Promise.all(turns);
+      const [server] = rig.host.servers.all;
+      assert.deepEqual(
+        [server.state, server.tools.length > 0],
+        [approved ? 'running' : 'refused', approved],
+      );
+    });
+  }
+
   it("starts a repository's server-filesystem only once that exact command is approved", async () => {
     const files = (args) =>
       config({ files: { command: 'node', args: [official('server-filesystem'), ...args] } });

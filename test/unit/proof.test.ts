@@ -268,7 +268,11 @@ describe('proof of a draft', function () {
   const rigs = useRigs();
   const OPTIONS = { reviewMode: 'draft', checks: ['node --test'] };
   // Only without a sandbox can a test remember its earlier runs.
-  const UNCONFINED = { ...OPTIONS, host: { sandbox: async () => ({ problem: 'None.' }) } };
+  const UNCONFINED = {
+    ...OPTIONS,
+    unsandboxed: true,
+    host: { sandbox: async () => ({ problem: 'None.' }) },
+  };
   const steps = (change) => [
     together(read('lib.js'), read('old.test.js')),
     together(...Object.entries(change).map(([path, text]) => write(path, text))),

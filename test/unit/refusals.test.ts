@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { classify } from '../../src/model/refusals';
-import { registerKey } from '../../src/util/secrets';
+import { registerKey } from '../../src/util/secrets/known';
 import { useRigs } from '../support/rig';
 import { until } from '../support/scratch';
 import { raw, read, refuse, say, sse } from '../support/scripted-server';

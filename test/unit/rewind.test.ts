@@ -3,7 +3,13 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { Transcript } from '../../src/chat/transcript';
-import { previewRewind, revertEdit, rewind, undoRewind } from '../../src/session/rewind';
+import {
+  previewRewind,
+  revertEdit,
+  rewind,
+  rewindWarnings,
+  undoRewind,
+} from '../../src/session/rewind';
 import { SEEDED, savedFile } from '../support/generators';
 import { useRigs } from '../support/rig';
 import { call, edit, read, say, write } from '../support/scripted-server';
@@ -110,6 +116,10 @@ describe('checkpoints', () => {
     );
     await rig.play(read('a'), edit('a', 'x', 'y'));
     assert.equal(readdirSync(rig.home.path('checkpoints')).length, 1);
-    await assert.rejects(rewindTo(rig, 0, 'files'), /cleaned up/);
+    rig.settings.checkpointQuotaMb = 1;
+    await rig.play(write('b', 'new'));
+    assert.match((await rewindWarnings(rig.session, 0)).join(), /checkpoint of a was removed/);
+    await rewindTo(rig, 0, 'files');
+    assert.deepEqual([rig.project.text('a')[0], rig.project.has('b')], ['y', false]);
   });
 });

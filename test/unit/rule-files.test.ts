@@ -36,6 +36,16 @@ describe('rule files', () => {
     );
   });
 
+  it('of a folder reach the model before a new file there is proposed', async () => {
+    const rig = await startRig({ 'api/AGENTS.md': 'MARK-api' });
+    const [first] = await rig.play(write('api/a', 'unruly'), write('api/a', 'ruly'));
+    assert.match(first, /Nothing was proposed/);
+    assert.deepEqual(
+      [marksIn(rig.server.requests[1]), rig.reviews.length, rig.project.text('api/a')],
+      [['MARK-api'], 1, 'ruly'],
+    );
+  });
+
   it("are only the user's own in an untrusted workspace", async () => {
     const user = new Scratch({ '.claude/CLAUDE.md': 'MARK-user' });
     const files = { 'AGENTS.md': 'MARK-top', 'a/AGENTS.md': 'MARK-nested', 'a/b': '' };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -107,7 +107,7 @@ describe('the real sandbox', () => {
       shell('cat ~/notes.txt ~/.ssh/id .env api/.env.local vault/a/b; env'),
       shell(`kill -0 ${process.pid}`),
     );
-    assert.match(seen, /public/);
+    assert.doesNotMatch(seen, /public/);
     assert.doesNotMatch(seen, /private\b(?!\/)/);
     assert.equal(exitCodes(rig)[1], 1);
   });
@@ -150,7 +150,16 @@ describe('the macOS profile', () => {
   const odd = '/w/") (allow default';
   /** Each rule, with its path in place of the parameter. */
   function rulesFor(more) {
-    const access = { cwd: odd, writable: [odd], readOnly: [], visible: [], hidden: [], env: {} };
+    const access = {
+      cwd: odd,
+      writable: [odd],
+      readOnly: [],
+      visible: [],
+      hidden: [],
+      env: {},
+      caches: new Scratch().dir,
+      isRedlines: true,
+    };
     const { argv } = seatbelt.wrap(['ls'], { ...access, temp: '/t', network: false, ...more });
     assert.doesNotMatch(argv[2], /allow default/);
     assert.deepEqual(argv.slice(-2), ['--', 'ls']);
@@ -164,6 +173,8 @@ describe('the macOS profile', () => {
     const order = [
       '(deny default)',
       '(allow file-write* /private/tmp)',
+      `(deny file-read-data ${realpathSync(homedir())})`,
+      '(allow file-read-data /private/tmp/real)',
       '(deny file-write* /private/tmp/real)',
       '(deny file-read-data file-write* /w)',
       `(allow file-read-data file-write* ${odd})`,

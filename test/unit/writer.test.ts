@@ -171,7 +171,7 @@ describe('the one writer', () => {
     const rig = await startRig({ a: `${apiKey}\n1\n` }, { apiKey });
     const [, result] = await rig.play(read('a'), write('a', '[redacted]\n2\n'));
     assert.deepEqual(
-      [/stands for a key/.test(result), rig.project.text('a')],
+      [/stands for a secret/.test(result), rig.project.text('a')],
       [true, `${apiKey}\n1\n`],
     );
   });

@@ -1,4 +1,4 @@
-import { fenced, joinLines, plural } from '../../util/text';
+import { fenced, inLine, joinLines, plural } from '../../util/text';
 import { type Cause, type HunkMark, NOT_REACHED, type Proof, type TestMark } from './proof';
 
 const TEST_WORDS: Record<TestMark['without'], string> = {
@@ -46,20 +46,19 @@ export function markText(mark: TestMark | HunkMark): string {
 }
 
 export function causeText({ hunks, reason }: Cause): string {
-  const places = hunks.map(({ path, line }) => `${path}:${line}`).join(', ');
+  const places = hunks.map(({ path, line }) => `${inLine(path)}:${line}`).join(', ');
   if (hunks.length === 0) return `No cause is named. ${reason}`;
   const what = hunks.length === 1 ? 'This hunk alone makes' : 'These hunks together make';
   return joinLines(`${what} the checks fail: ${places}`, reason);
 }
 
 export function proofText(proof: Proof): string {
-  return joinLines(
+  const marks = [
     ...proof.tests.map((mark) => `  ${mark.path}: ${markText(mark)}`),
     ...proof.hunks.map((mark) => `  ${mark.path}:${mark.line}: ${markText(mark)}`),
     ...proof.leftOut.map(({ path, reason }) => `  ${path}: not run. ${reason}`),
-    proof.cause && causeText(proof.cause),
-    proofLine(proof),
-  );
+  ];
+  return joinLines(...marks.map(inLine), proof.cause && causeText(proof.cause), proofLine(proof));
 }
 
 /** The request that sends the unnoticed hunks back to the agent. */

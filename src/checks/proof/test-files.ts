@@ -4,8 +4,8 @@ const SUPPORT =
   /(^|\/)(testdata|fixtures|__(fixtures|mocks|snapshots)__)\/|(^|\/)conftest\.py$|\.test-d\.ts$/;
 export const SCRIPT = /\.[cm]?[jt]sx?$/;
 const DECLARES_IN_SCRIPT =
-  /^\s*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]|['"](node:test|tape|tap)['"]/m;
-const DECLARES_IN_PYTHON = /^\s*(async )?def test|^class Test/m;
+  /^[ \t]*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]|['"](node:test|tape|tap)['"]/m;
+const DECLARES_IN_PYTHON = /^[ \t]*(async )?def test|^class Test/m;
 const SURELY_TESTS =
   /(^|\/)(tests?|testdata|__\w+__)\/|^(spec|fixtures)\/|\.(test|spec|test-d)\.\w+$|_test\.go$|(^|\/)((conftest|tests?)\.\w+|test[_-][^/]*)$/;
 const INLINE_MODULE = /^#\[cfg\(test\)\]\s*\n(#\[.*\n)*(pub )?mod \w+ \{[\s\S]*?^\}/m;
@@ -21,7 +21,7 @@ export function servesTests(path: string, text: string): boolean {
 export function testNamesIn(path: string, text: string): string[] {
   const pattern = path.endsWith('.go')
     ? /^func ((?!TestMain\b)(?:Test|Example|Fuzz)\w*)\(/gm
-    : /#\[[\w:]*test\b[^\n]*\s*(?:#\[[^\n]*\s*)*(?:pub )?(?:async )?fn (\w+)/g;
+    : /#\[[\w:]*test\b[^\]\n]*\](?:[ \t]*\/\/.*\n)?\s*(?:#\[.*\n\s*)*(?:pub )?(?:async )?fn (\w+)/g;
   return [...text.matchAll(pattern)].map(([, name = '']) => name);
 }
 

@@ -34,7 +34,7 @@ const LOADS_LATE =
   /^(ImportError|ModuleNotFoundError|IndentationError)\b|Cannot find (module|package)|SyntaxError: invalid syntax|Unexpected (token|identifier|end of input)(?!.*JSON)/;
 const ASSERTION = /AssertionError|ERR_ASSERTION|^not ok /m;
 // What Node and Mocha print when a file throws before any test has begun.
-const CRASH = /^Node\.js v\d+|Exception during run|^\s+at (Module\.|ModuleJob\.run)/m;
+const CRASH = /^Node\.js v\d+|Exception during run|^[ \t]+at (Module\.|ModuleJob\.run)/m;
 const TIMED_OUT =
   /\btest timed out (after|in) \d|Timeout of \d+ms exceeded|Exceeded timeout of \d|Failed: Timeout \(?>|timed out after \d+ms/i;
 const UNFINISHED_TAP = /^TAP version \d+\n(.*\n)*?# /m;

@@ -71,7 +71,7 @@ function assertsNothing(name: string, { find, textOf }: Origin): boolean {
   const path = find(name);
   const code =
     path &&
-    textOf(path)?.replace(/\/\*[\s\S]*?\*\/|^\s*(\/\/|import |const .*= require\().*/gm, '');
+    textOf(path)?.replace(/\/\*[\s\S]*?\*\/|^[ \t]*(\/\/|import |const .*= require\().*/gm, '');
   return code !== undefined && !/assert|throw|expect|should|exit|equal|require\(['"]\./i.test(code);
 }
 

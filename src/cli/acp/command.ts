@@ -8,7 +8,7 @@ import { messageOf, Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
 import { defaultHome } from '../../util/home';
 import { load } from '../../util/lazy/load';
-import { redact } from '../../util/secrets';
+import { redact } from '../../util/secrets/redact';
 import { traced } from '../../util/trace';
 import { DiskWorkspace } from '../../workspace/disk-workspace';
 import { EXIT_STATUS, onInterrupt } from '../exit';

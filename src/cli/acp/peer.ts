@@ -8,7 +8,7 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import { untilAborted } from '../../util/async';
-import { redactValue } from '../../util/secrets';
+import { redactValue } from '../../util/secrets/redact';
 import { fenced } from '../../util/text';
 import { traced } from '../../util/trace';
 

@@ -16,6 +16,7 @@ import type { Attempt, Progress, Spent } from '../../tasks/task';
 import { onAbort } from '../../util/async';
 import { messageOf } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
+import { redact, redactValue } from '../../util/secrets/redact';
 import { git } from '../../workspace/git';
 import { rootDir } from '../../workspace/workspace';
 import { type BatchTask, isUrl } from './tasks-file';
@@ -54,11 +55,11 @@ function shown(repo: string): string {
 type Heading = Pick<BatchTask, 'name' | 'repo' | 'commit' | 'task'> & { version: 1 };
 
 function headingOf({ name, repo, commit, task }: BatchTask): Heading {
-  return { version: 1, name, repo: shown(repo), commit, task };
+  return { version: 1, name, repo: shown(repo), commit, task: redact(task) };
 }
 
 export function failedResult(task: BatchTask, message: string): TaskResult {
-  return { report: { ...headingOf(task), outcome: 'failed', message }, patch: '' };
+  return { report: { ...headingOf(task), outcome: 'failed', message: redact(message) }, patch: '' };
 }
 
 async function resultAfter(
@@ -90,7 +91,7 @@ async function resultAfter(
     seconds: Math.round(attempt.spent.ms / 1000),
   };
   const patch = gitPatch(changes, rootDir(session.host.workspace));
-  return { report, patch: patch.toString('base64') };
+  return { report: redactValue(report), patch: patch.toString('base64') };
 }
 
 /** Without a check there is no proof, and the report's warnings say why. */

@@ -147,7 +147,7 @@ export class Copy extends DraftPlace {
     };
   }
 
-  protected launchOf({ argv, background: _, ...start }: Start): Launch {
+  protected launchOf({ argv, ...start }: Start): Launch {
     const { folder = '', copies = [], elsewhere } = this.opened ?? {};
     const access = { ...start, readOnly: [], temp: join(folder, 'temp') };
     if (!elsewhere && this.sandbox) {

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import { Problem } from '../../util/errors';
 import { uniqueBy } from '../../util/lists';
 import { readStored, writeWhole } from '../../util/stored';
 import { traced } from '../../util/trace';
@@ -8,6 +10,7 @@ import { stampAt } from '../../workspace/list-tree';
 import { allInside } from '../../workspace/paths';
 import { type Repository, repositoryOf } from '../../workspace/repository';
 import type { Checkout } from '../checkout';
+import { isUnderWay } from './operations';
 import type { Stashed } from './stash';
 
 /** Runs git where commands do. Its output is empty if it fails. */
@@ -25,6 +28,10 @@ const NAMES_PER_CALL = 200;
 const STASHES = ['stash', 'list', '--format=%H'];
 const TIPS = ['rev-parse', 'HEAD', '--branches', '--tags'];
 const NAMES = ['--name-only', '-z'];
+const STEPS = ['reflog', '--date=raw', '--format=%gs %H %gd'];
+const MOVES_HISTORY = /^(rebase|merge|pull|cherry-pick|am|commit \((merge|cherry-pick)\))[ :]/;
+const HEADS = ['MERGE_HEAD', 'CHERRY_PICK_HEAD'];
+const HIDDEN_NOTICE = '[This file is hidden from the agent.]\n';
 
 export const COMMITS_STAY =
   'Commits, branches and tags that are made on a draft stay there. Accept writes only the files.';
@@ -38,6 +45,7 @@ function namesIn(output: string): string[] {
 /** Git's data in a draft's place: it starts as the real one, and commands may change it. */
 export class DraftGit {
   private seen: Seen | undefined;
+  private readonly masked = new Map<string, string>();
   private readonly stashed = new Map<string, string[]>();
   private readonly overlooked = new Map<string, { key: string; names: string[] }>();
 
@@ -82,11 +90,52 @@ export class DraftGit {
     }
   }
 
+  /** Git then shows a notice in place of each version of a hidden file, whatever program asks it. */
+  async mask(
+    hidden: string[],
+    findBlobs: (top: string) => Promise<string[]>,
+    isOwn: (file: string) => Promise<boolean>,
+  ): Promise<void> {
+    for (const { top, commonDir } of this.withRepositoriesOf(hidden)) {
+      const ids = await findBlobs(top);
+      if (ids.length === 0) continue;
+      const isMasked =
+        this.masked.get(top) === ids.join() && (await isOwn(join(commonDir, 'refs/replace')));
+      if (isMasked) continue;
+      const notice = (
+        await this.inPlace(top, ['hash-object', '-w', '--stdin'], HIDDEN_NOTICE)
+      ).trim();
+      const updates = ids.map((id) => `update refs/replace/${id} ${notice}\n`).join('');
+      const args = ['-c', 'core.hooksPath=/dev/null', 'update-ref', '--stdin'];
+      if (!(await this.inPlace(top, args, `start\n${updates}commit\n`)).includes('commit: ok'))
+        throw new Problem(
+          `Git's history in ${top} holds hidden files, and git could not be made to leave them out. Update git to 2.27 or later.`,
+        );
+      this.masked.set(top, ids.join());
+    }
+  }
+
+  /** The gate refuses a rebase, a merge and the like. This finds one that a script has run. */
+  async hasMovedHistory(): Promise<boolean> {
+    for (const repository of this.checkout.repositories) {
+      const { top, gitDir } = repository;
+      const real = new Set((await git(top, STEPS).catch(() => '')).split('\n'));
+      const latest = (await this.inPlace(top, [...STEPS, '-n', '50'])).split('\n');
+      const steps = latest.filter((step) => !real.has(step));
+      if (steps.some((step) => MOVES_HISTORY.test(step))) return true;
+      // A merge that stops at a conflict leaves no step in the log.
+      const heads = await this.inPlace(top, ['cat-file', '--batch-check'], `${HEADS.join('\n')}\n`);
+      const isNew = (name: string): boolean =>
+        !heads.includes(`${name} missing`) && !existsSync(join(gitDir, name));
+      if (heads && !isUnderWay(repository) && HEADS.some(isNew)) return true;
+    }
+    return false;
+  }
+
   /** What commands have done to the repositories of the roots, and of these files. */
   async look(files: string[]): Promise<{ stashed: Stashed; hasCommits: boolean }> {
     const found = { stashed: new Map<string, string>(), hasCommits: false };
-    const all = [...this.checkout.repositories, ...this.repositoriesOf(files)];
-    for (const { top } of uniqueBy(all, (repository) => repository.top)) {
+    for (const { top } of this.withRepositoriesOf(files)) {
       const news = async (args: string[]): Promise<string[]> => {
         const [own, real] = await Promise.all([
           this.inPlace(top, args),
@@ -152,6 +201,13 @@ export class DraftGit {
       names.push(...namesIn(await git(top, args).catch(traced('Asking git for its files', ''))));
     }
     return names;
+  }
+
+  private withRepositoriesOf(files: string[]): Repository[] {
+    return uniqueBy(
+      [...this.checkout.repositories, ...this.repositoriesOf(files)],
+      ({ top }) => top,
+    );
   }
 
   private repositoriesOf(files: string[]): Repository[] {

@@ -71,6 +71,7 @@ export class Overlay extends DraftPlace {
     }));
     return this.sandbox.wrap(argv, {
       ...access,
+      background,
       mounts,
       readOnly: [],
       temp: this.temp,

@@ -1,6 +1,7 @@
-import { closeSync, openSync } from 'node:fs';
+import { createReadStream, openSync, unlinkSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { within } from '../../util/async';
+import { messageOf, Problem } from '../../util/errors';
 import { Listeners } from '../../util/listeners';
 import { traced } from '../../util/trace';
 import { OutputFile } from './output';
@@ -8,10 +9,11 @@ import { type Launch, type ProcessTree, startTree } from './process-tree';
 
 const POLL_MS = 100;
 const DRAIN_MS = 100;
+const DRAIN_ROUNDS = 10;
 const LIVE_TAIL_BYTES = 4000;
 const MAX_OUTPUT_BYTES = 1024 ** 3;
 
-// `cat` gives the command a real pipe, since `> /dev/stderr` would empty a file. The status comes
+// `cat` gives the command a real pipe, since `> /dev/stderr` cannot open Node's sockets. The status comes
 // on a descriptor of its own, because a background child can keep `cat` waiting for ever.
 const THROUGH_A_PIPE = `trap : TERM; { trap : TERM; "$@" 2>&1 4>&-; echo $? >&4; } | { trap '' TERM; exec cat 4>&-; }`;
 
@@ -24,20 +26,33 @@ export interface Exit {
 
 function startCommand(
   launch: Launch,
-  [output, ...record]: [number, ...number[]],
+  record: number | undefined,
 ): { tree: ProcessTree; status: Promise<number | null> } {
   if (process.platform === 'win32') {
-    const tree = startTree(launch, ['ignore', output, output]);
+    const tree = startTree(launch, ['ignore', 'pipe', 'pipe']);
     return { tree, status: tree.exited };
   }
   const argv = ['/bin/sh', '-c', THROUGH_A_PIPE, 'redline', ...launch.argv];
-  const tree = startTree({ ...launch, argv }, ['ignore', output, 'ignore', 'pipe', ...record]);
+  const tree = startTree({ ...launch, argv }, [
+    'ignore',
+    'pipe',
+    'ignore',
+    'pipe',
+    ...(record === undefined ? [] : [record]),
+  ]);
   const reported = new Promise<number | null>((resolve) => {
     const pipe = tree.child.stdio?.[4] as Readable | undefined;
     pipe?.once('data', (line) => resolve(Number(String(line))));
     pipe?.once('close', () => resolve(null)).on('error', () => {});
   });
   return { tree, status: tree.child.pid ? reported : tree.exited };
+}
+
+/** What a command writes there has not been redacted, so it must not outlast this process. */
+function openNameless(file: string): number {
+  const descriptor = openSync(file, 'a+', 0o600);
+  unlinkSync(file);
+  return descriptor;
 }
 
 /** One running command. When it is done, nothing that it started is left. */
@@ -63,18 +78,10 @@ export class Job {
   ) {
     this.output = new OutputFile(outputFile);
     this.record = new OutputFile(`${outputFile}.record`);
-    // Git Bash's programs cannot write to a file that is open only for appending.
-    const flags = process.platform === 'win32' ? 'w' : 'a';
-    const open = ({ file }: OutputFile): number => openSync(file, flags, 0o600);
-    const descriptors: [number, ...number[]] = [open(this.output)];
-    try {
-      if (launch.keepsRecord) descriptors.push(open(this.record));
-      const { tree, status } = startCommand(launch, descriptors);
-      this.tree = tree;
-      this.done = this.supervise(status);
-    } finally {
-      for (const descriptor of descriptors) closeSync(descriptor);
-    }
+    const record = launch.keepsRecord ? openNameless(this.record.file) : undefined;
+    const { tree, status } = startCommand(launch, record);
+    this.tree = tree;
+    this.done = this.supervise(status, record);
   }
 
   async end(cause: ExitCause): Promise<void> {
@@ -84,18 +91,48 @@ export class Job {
     await this.done.catch(() => {});
   }
 
-  private async supervise(status: Promise<number | null>): Promise<Exit> {
+  private async supervise(
+    status: Promise<number | null>,
+    record: number | undefined,
+  ): Promise<Exit> {
+    const { stdout, stderr } = this.tree.child;
+    const pipes = [stdout, stderr].flatMap((pipe) => pipe ?? []);
+    let fault: unknown;
+    const stored = this.output.store(...pipes).catch((error) => {
+      fault = error;
+      return this.tree.end();
+    });
     const poll = setInterval(() => this.watchOutput().catch(traced('Following output')), POLL_MS);
     let exitCode: number | null = null;
     try {
       exitCode = await status;
-      await within(DRAIN_MS, this.tree.exited);
+      await this.drain(stored);
     } finally {
       clearInterval(poll);
       await this.tree.end();
+      await this.drain(stored);
+      // A process that has escaped may hold them open.
+      for (const pipe of pipes) pipe.destroy();
+      await stored;
       this.result = { cause: this.cause, exitCode: this.cause === 'exited' ? exitCode : null };
+      if (record !== undefined)
+        await this.record.store(createReadStream('', { fd: record, start: 0 }));
     }
+    if (fault)
+      throw new Problem(`Its output could not be stored, so it was ended: ${messageOf(fault)}`);
     return this.result;
+  }
+
+  /** Waits for what is still in the pipes. A child that was left behind may keep them open, and print on. */
+  private async drain(stored: Promise<void>): Promise<void> {
+    const ended = stored.then(() => true);
+    const size = (): Promise<number> => this.output.size().catch(() => 0);
+    for (let round = 0, before = await size(); round < DRAIN_ROUNDS; round++) {
+      if (await within(DRAIN_MS, ended)) return;
+      const now = await size();
+      if (now === before) return;
+      before = now;
+    }
   }
 
   private async watchOutput(): Promise<void> {

@@ -1,10 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { spawnSync } from 'node:child_process';
-import { open, stat } from 'node:fs/promises';
+import { closeSync, createReadStream, openSync, writeFileSync } from 'node:fs';
+import { open, rename, stat } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
 import stripAnsi from 'strip-ansi';
 import { isKnownEncoding, toText } from '../../text/encoding';
 import { childEnvironment } from '../../util/environment';
-import { redact } from '../../util/secrets';
+import { hasCode } from '../../util/errors';
+import { PieceRedactor } from '../../util/secrets/pieces';
+import { redact } from '../../util/secrets/redact';
 
 let consoleEncoding: string | undefined;
 
@@ -36,17 +40,46 @@ function isWholeInside(bytes: Buffer, cut: number): boolean {
 
 /** Keeps the last state of a line that redraws itself, as a terminal would. */
 function settleRedraws(text: string): string {
-  const lines = text.replace(/\r+(?=\n|$)/g, '').split('\n');
-  return lines.map((line) => line.slice(line.lastIndexOf('\r') + 1)).join('\n');
+  if (!text.includes('\r')) return text;
+  return text
+    .split('\n')
+    .map((line) => line.split('\r').findLast(Boolean) ?? '')
+    .join('\n');
 }
 
 export function plainOutput(text: string): string {
   return stripAnsi(text).replaceAll('\0', '');
 }
 
-/** A command's output. It goes straight to a file, so that its size costs no memory. */
+/** A command's output. It goes to a file as it arrives, so that its size costs no memory. */
 export class OutputFile {
   constructor(readonly file: string) {}
+
+  /** Appends what these streams give, redacted. Resolves when all have ended or been destroyed. */
+  async store(...streams: Readable[]): Promise<void> {
+    const descriptor = openSync(this.file, 'a', 0o600);
+    // As Latin-1, the bytes of any encoding pass through unchanged.
+    const write = (text: string): void => writeFileSync(descriptor, text, 'latin1');
+    const copy = async (stream: Readable): Promise<void> => {
+      const redactor = new PieceRedactor();
+      try {
+        for await (const piece of stream) write(redactor.add(piece.toString('latin1')));
+      } catch (error) {
+        if (!hasCode(error, 'ERR_STREAM_PREMATURE_CLOSE', 'ECONNRESET')) throw error;
+      }
+      write(redactor.end());
+    };
+    const results = await Promise.allSettled(streams.map(copy));
+    closeSync(descriptor);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** For when a secret has become known since this was stored. */
+  async redactAgain(): Promise<void> {
+    const fresh = new OutputFile(`${this.file}.new`);
+    await fresh.store(createReadStream(this.file));
+    await rename(fresh.file, this.file);
+  }
 
   async size(): Promise<number> {
     return (await stat(this.file)).size;

@@ -11,6 +11,8 @@ export interface Launch {
   env: Environment;
   /** For a job: descriptor 5 is a file of its own. */
   keepsRecord?: boolean;
+  /** In a sandbox: whether it does not show this path, though the path exists. */
+  lacks?(path: string): boolean;
 }
 
 export interface ProcessTree {

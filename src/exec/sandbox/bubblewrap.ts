@@ -1,14 +1,16 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, realpathSync, statSync, unlinkSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../../util/environment';
 import { traced } from '../../util/trace';
 import { statAt } from '../../workspace/list-tree';
-import { allInside, ancestorsOf, isWithin, outermost } from '../../workspace/paths';
+import { allInside, ancestorsOf, isWithin } from '../../workspace/paths';
 import { findProgram } from '../shell/shell';
+import type { LayeredCache } from './caches';
 import { type Access, type Sandbox, type SharedNetwork, sandboxEnvironment } from './sandbox';
+import { type View, viewOf } from './view';
 
 export const ISOLATE = [
   ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'],
@@ -34,18 +36,6 @@ function hostSockets(): string[] {
   return table.split('\n').flatMap((line) => / (\/.*)$/.exec(line)?.[1] ?? []);
 }
 
-/** Version managers keep their programs under /run or /tmp. */
-function toolFolders(): string[] {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const replaced = folders.filter((folder) =>
-    REPLACED.some((dir) => folder !== dir && isWithin(dir, folder)),
-  );
-  // npm and its kind are links into the `lib` beside `bin`.
-  return replaced.flatMap((folder) =>
-    folder.endsWith('/.bin') ? dirname(folder) : [folder, `${dirname(folder)}/lib`],
-  );
-}
-
 function cover(path: string): string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return [];
@@ -62,34 +52,61 @@ function clearLinks(temp: string, targets: string[]): void {
   }
 }
 
-function mountsFor(access: Access): string[] {
-  const { writable, mounts = [], readOnly, hidden, temp, network } = access;
-  const replaced = mounts.map(({ dir }) => dir);
-  const shown = [...replaced, ...writable, ...access.visible];
-  const holdsWorkspace = (path: string): boolean => shown.some((dir) => isWithin(path, dir));
-  const isVisible = (path: string): boolean =>
-    !replaced.some((dir) => isWithin(dir, path)) &&
-    (!REPLACED.some((dir) => isWithin(dir, path)) || shown.some((dir) => isWithin(dir, path)));
-  const secrets = [...hidden, ...hostSockets()]
+/** Only one mount at a time may write to an upper folder, so a job's writes are thrown away. */
+function layerOver({ path, upper, work }: LayeredCache, isJob: boolean | undefined): string[] {
+  const top = isJob
+    ? ['--overlay-src', upper, '--tmp-overlay', path]
+    : ['--overlay', upper, work, path];
+  return ['--overlay-src', path, ...top];
+}
+
+function mountsFor(access: Access, view: View): string[] {
+  const { mounts = [], temp, network } = access;
+  const { caches } = view;
+  const each = (
+    paths: string[],
+    args: (path: string) => string[],
+  ): { dir: string; args: string[] }[] => paths.map((dir) => ({ dir, args: args(dir) }));
+  const readOnly = (path: string): string[] => ['--ro-bind-try', path, path];
+  const secrets = [...access.hidden, ...view.hidden, ...hostSockets()]
     .flatMap((path) => real(path) ?? [])
-    .filter(isVisible);
-  const resolver = network ? real('/etc/resolv.conf') : undefined;
-  const readOnlyBind = (path: string): string[] => ['--ro-bind-try', path, path];
-  const tools = [...toolFolders(), ...(resolver ? [resolver] : [])];
-  clearLinks(temp, [...shown, ...tools]);
-  // Later mounts lie on top of earlier ones.
-  return [
-    REPLACED.filter(existsSync).flatMap((dir) =>
+    .filter((path) => !view.lacks(path) && !mounts.some(({ dir }) => isWithin(dir, path)));
+  const resolver = (network && real('/etc/resolv.conf')) || [];
+  const all = [
+    ...each(REPLACED.filter(existsSync), (dir) =>
       dir === '/tmp' ? ['--bind', temp, dir] : ['--tmpfs', dir],
     ),
-    tools.flatMap(readOnlyBind),
-    outermost(secrets.filter(holdsWorkspace)).flatMap(cover),
-    access.visible.flatMap(readOnlyBind),
-    mounts.flatMap(({ args }) => args),
-    writable.flatMap((dir) => ['--bind', dir, dir]),
-    readOnly.flatMap(readOnlyBind),
-    outermost(secrets.filter((path) => !holdsWorkspace(path))).flatMap(cover),
-  ].flat();
+    ...each([...view.absent, ...caches.passing], cover),
+    ...each([...view.shown, ...access.visible, resolver].flat(), readOnly),
+    ...[...view.links].map(([dir, target]) => ({ dir, args: ['--symlink', target, dir] })),
+    ...view.settings.map(({ path, copy = path }) => ({
+      dir: path,
+      args: ['--ro-bind-try', copy, path],
+    })),
+    ...caches.layered.map((cache) => ({
+      dir: cache.path,
+      args: layerOver(cache, access.background),
+    })),
+    ...mounts,
+    ...each([...access.writable, ...caches.writable], (dir) => ['--bind', dir, dir]),
+    ...each(access.readOnly, readOnly),
+    ...each([...new Set(secrets)], cover),
+  ];
+  clearLinks(
+    temp,
+    all.map(({ dir }) => dir),
+  );
+  // A write there would seem to succeed, and be gone with the command.
+  const closed = view.absent.filter(
+    (dir) => statAt(dir)?.isDirectory() && view.lacks(dir) && !caches.passing.includes(dir),
+  );
+  // Later mounts lie on top of earlier ones, so those further down the tree come later.
+  return [
+    ...all
+      .sort((a, b) => a.dir.split('/').length - b.dir.split('/').length)
+      .flatMap(({ args }) => args),
+    ...closed.flatMap((dir) => ['--remount-ro', dir]),
+  ];
 }
 
 /** bubblewrap cannot join a network, so an idle process holds one and nsenter joins it. */
@@ -123,16 +140,18 @@ export function bubblewrap(program: string, hasOverlay: boolean): Sandbox {
     openNetwork: () => openNetwork(program),
     wrap(argv, access) {
       const { cwd, network, shared, env } = access;
+      const view = viewOf(access, REPLACED, hasOverlay);
       const options = [
         ...ISOLATE,
         ...(network || shared ? ['--share-net'] : []),
-        ...mountsFor(access),
+        ...mountsFor(access, view),
       ];
       return {
         argv: [...(shared?.enter ?? []), program, ...options, '--chdir', cwd, '--', ...argv],
         // The folder may exist only inside a mount.
         cwd: '/',
-        env: sandboxEnvironment('/tmp', env),
+        env: { ...sandboxEnvironment('/tmp', env), ...view.env },
+        lacks: view.lacks,
       };
     },
   };

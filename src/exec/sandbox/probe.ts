@@ -91,7 +91,13 @@ async function probe(home: string): Promise<Probe> {
   }
   // With the whole profile, so that one which this macOS cannot read counts as no sandbox.
   const access = { writable: [], readOnly: [], visible: [], hidden: [], env: {}, network: true };
-  const [program = '', ...args] = seatbelt.wrap([], { ...access, cwd: '/', temp: home }).argv;
+  const [program = '', ...args] = seatbelt.wrap([], {
+    ...access,
+    cwd: '/',
+    temp: home,
+    caches: join(home, 'probe'),
+    isRedlines: true,
+  }).argv;
   const failure = await attempt(program, args);
   return failure ? { problem: `sandbox-exec does not start (${failure}).` } : { sandbox: seatbelt };
 }

@@ -33,11 +33,12 @@ function otherWorktrees({ repositories }: Checkout): string[] {
 /** The real files, inside a sandbox. */
 export function sandboxedFiles(
   checkout: Checkout,
-  temp: string,
+  scratch: string,
   findHidden: FindHidden,
   sandbox: Sandbox,
   jobs: JobNetwork,
 ): Place {
+  const [temp, caches] = [join(scratch, 'temp'), join(scratch, 'caches')];
   const roots = checkout.roots.flatMap((root) => root.dir ?? []);
   // A submodule's superproject is not the agent's to commit to.
   const own = roots.map((dir) => repositoryOf(dir)?.top);
@@ -73,10 +74,12 @@ export function sandboxedFiles(
           .filter(existsSync)
           .map(realLocation)
           .filter((path) => checkout.has(path)),
-        visible: [...checkout.trees, ...pythonEnvironments(checkout, text)],
+        visible: [...checkout.trees, ...checkout.linked, ...pythonEnvironments(checkout, text)],
         hidden: hidden.filter((path) => !(checkout.has(path) && statAt(path)?.isSymbolicLink())),
         env: scrubbedEnvironment(false),
         temp,
+        caches,
+        background,
         network: false,
         shared,
       });

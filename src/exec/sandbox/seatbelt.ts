@@ -1,9 +1,21 @@
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { Environment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
+import { isWithin } from '../../workspace/paths';
 import { type Access, type Sandbox, sandboxEnvironment } from './sandbox';
+import { type View, viewOf } from './view';
 
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
+
+const SETTINGS_VARIABLES: [file: string, variable: string][] = [
+  ['git/config', 'GIT_CONFIG_GLOBAL'],
+  ['gitconfig', 'GIT_CONFIG_GLOBAL'],
+  ['npmrc', 'NPM_CONFIG_USERCONFIG'],
+  ['pip.conf', 'PIP_CONFIG_FILE'],
+  ['uv.toml', 'UV_CONFIG_FILE'],
+  ['go/env', 'GOENV'],
+];
 
 const SERVICES = [
   'com.apple.system.opendirectoryd.libinfo',
@@ -42,14 +54,10 @@ function systemTemp(): string[] {
 }
 
 /** Paths go in as parameters, so that no file name can become part of the profile. */
-function seatbeltArguments({
-  writable,
-  readOnly,
-  visible,
-  hidden,
-  temp,
-  network,
-}: Access): string[] {
+function seatbeltArguments(
+  { writable, readOnly, visible, hidden, temp, network }: Access,
+  view: View,
+): string[] {
   const parameters: string[] = [];
   const under = (path: string): string => {
     const name = `P${parameters.length}`;
@@ -58,35 +66,61 @@ function seatbeltArguments({
   };
   const rules = (verb: string, paths: string[]): string[] =>
     paths.map((path) => `(${verb} ${under(path)})`);
-  const own = [...writable, temp];
+  const own = [...writable, temp, ...view.caches.writable];
+  const settings = view.settings.map(({ path, copy = path }) => copy);
+  const withCredentials = view.settings.flatMap(({ path, copy }) => (copy ? path : []));
   const holdsOwn = (path: string): boolean => own.some((dir) => dir.startsWith(`${path}/`));
+  const isInProject = (path: string): boolean =>
+    [...own, ...visible].some((dir) => isWithin(dir, path));
+  const holdsNoTool = (path: string): boolean =>
+    ![...view.shown, ...settings, ...own].some((tool) => isWithin(path, tool));
   // The last rule that matches wins.
   const profile = [
     BASE,
     ...(network ? [NETWORK] : []),
     ...rules('allow file-write*', systemTemp()),
+    // Names and sizes stay readable, since programs look at each folder above their own.
+    ...rules('deny file-read-data', view.absent),
+    ...rules('allow file-read-data', [...view.shown, ...visible]),
     ...rules('deny file-write*', visible),
     ...rules('deny file-read-data file-write*', hidden.filter(holdsOwn)),
     ...rules('allow file-read-data file-write*', own),
+    ...rules('allow file-read-data', settings),
     ...own.flatMap((path) => [
       `(allow network-bind network-inbound (local unix-socket ${under(path)}))`,
       `(allow network-outbound (remote unix-socket ${under(path)}))`,
     ]),
     ...rules('deny file-write*', readOnly),
-    ...rules(
-      'deny file-read-data file-write*',
-      hidden.filter((path) => !holdsOwn(path)),
-    ),
+    ...rules('deny file-read-data file-write*', [
+      ...hidden.filter((path) => !holdsOwn(path)),
+      ...view.hidden,
+      ...withCredentials,
+      ...view.absent.filter((path) => isInProject(path) && holdsNoTool(path)),
+    ]),
   ];
   return ['-p', profile.join('\n'), ...parameters];
+}
+
+/** A profile cannot put one file in the place of another, so the tools that allow it are told of the copy. */
+function toCopies({ settings }: View): Environment {
+  return Object.fromEntries(
+    settings.flatMap(({ path, copy }) => {
+      const variable = SETTINGS_VARIABLES.find(([name]) => path.endsWith(name))?.[1];
+      return copy && variable ? [[variable, copy]] : [];
+    }),
+  );
 }
 
 export const seatbelt: Sandbox = {
   canMount: false,
   hasOverlay: false,
-  wrap: (argv, access) => ({
-    argv: [SANDBOX_EXEC, ...seatbeltArguments(access), '--', ...argv],
-    cwd: access.cwd,
-    env: sandboxEnvironment(access.temp, access.env),
-  }),
+  wrap(argv, access) {
+    const view = viewOf(access, [], false);
+    return {
+      argv: [SANDBOX_EXEC, ...seatbeltArguments(access, view), '--', ...argv],
+      cwd: access.cwd,
+      env: { ...sandboxEnvironment(access.temp, access.env), ...view.env, ...toCopies(view) },
+      lacks: view.lacks,
+    };
+  },
 };

@@ -12,9 +12,9 @@ const ALWAYS_NAMES = /^([?$!#]|PWD|OLDPWD|HOME|TMPDIR|RANDOM|LINENO|PIPESTATUS)$
 const SIMPLE_BRACES = /^\{[^{}$`'"\\*?[]*,[^{}$`'"\\*?[]*\}$/;
 const MAX_WORDS = 200;
 
-export function descendants(node: SyntaxNode): SyntaxNode[] {
-  const all = [node];
-  load('bash').forEachChild(node, (child) => void all.push(...descendants(child)));
+export function descendants(node: SyntaxNode, all: SyntaxNode[] = []): SyntaxNode[] {
+  all.push(node);
+  load('bash').forEachChild(node, (child) => void descendants(child, all));
   return all;
 }
 
@@ -25,7 +25,7 @@ function leastKnown(origins: (Origin | false)[]): Origin {
 /** What these commands print. */
 export function originOfOutput(nodes: SyntaxNode[]): Origin {
   const names = nodes
-    .flatMap(descendants)
+    .flatMap((node) => descendants(node))
     .flatMap((node) =>
       node.type === 'Command' ? programName(literal(node.name?.value ?? '')) : [],
     );

@@ -2,6 +2,7 @@ import type { Script as BashScript, Command, SyntaxNode } from 'unbash';
 import { load } from '../../util/lazy/load';
 import { descendants, expand, originOfOutput, type Variables } from './bash-words';
 import { type Invocation, literal, type Origin, type Script, type Word } from './script';
+import { syntaxOf } from './syntax';
 
 export const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 const READS_INTO = /^(read|mapfile|readarray|getopts)$/;
@@ -213,7 +214,7 @@ class Reader {
 
 /** `known` holds the variables that Redline sets. */
 export function parseBash(text: string, known: Variables = new Map()): Script {
-  const [root, reader] = [load('bash').parse(text), new Reader()];
+  const [root, reader] = [syntaxOf(text), new Reader()];
   const variables = variablesOf(root, known, reader.script.assigns);
   reader.visit(root, { source: text, variables, isCertain: true });
   return reader.script;

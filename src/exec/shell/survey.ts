@@ -2,6 +2,7 @@ import { parseBash } from './bash';
 import type { Variables } from './bash-words';
 import { parsePowerShell } from './powershell';
 import type { Invocation, Script } from './script';
+import { refuseLongCommand } from './syntax';
 import { unwrap } from './wrappers';
 
 export type Dialect = 'posix' | 'powershell';
@@ -19,12 +20,13 @@ export interface Survey extends Omit<Script, 'commands'> {
 }
 
 const MAX_NESTING = 8;
-const MAX_COMMAND_CHARS = 100_000;
+
 // A program of the same name in the project could do anything.
 const INSTALLED_PROGRAM = /^(\/(usr\/)?bin\/)?[^\\/]+$/;
 
 /** Finds every command in a command line: in chains, pipes, substitutions and wrappers. */
 export async function survey(text: string, dialect: Dialect, known?: Variables): Promise<Survey> {
+  refuseLongCommand(text);
   const found: Survey = {
     parts: [],
     writes: [],
@@ -32,7 +34,7 @@ export async function survey(text: string, dialect: Dialect, known?: Variables):
     assigns: [],
     unreadable: [],
     evaluates: false,
-    unclear: text.length > MAX_COMMAND_CHARS,
+    unclear: false,
   };
 
   const addScript = async (source: string, language: Dialect, depth: number): Promise<void> => {
@@ -66,6 +68,6 @@ export async function survey(text: string, dialect: Dialect, known?: Variables):
     }
   };
 
-  if (!found.unclear) await addScript(text, dialect, 0);
+  await addScript(text, dialect, 0);
   return found;
 }

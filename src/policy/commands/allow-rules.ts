@@ -1,20 +1,51 @@
 import { parseBash } from '../../exec/shell/bash';
 import { literal, programName, type Word } from '../../exec/shell/script';
+import { unwrap } from '../../exec/shell/wrappers';
+import { isWholeLine } from '../ruling';
 
 // For these the first word says too little to be worth allowing.
 const HAS_SUBCOMMANDS =
-  /^(git|npm|npx|pnpm|yarn|bun|cargo|go|docker|kubectl|make|uv|poetry|pip3?|python[\d.]*|node|dotnet|gh|(ba)?sh)$/;
+  /^(git|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|docker|podman|kubectl|make|just|uvx?|poetry|pipenv|pdm|hatch|conda|bundle|rails|pip3?|dotnet|gh)$/;
+// These run the code that they are given, so only a script's name narrows them.
+const INTERPRETER =
+  /^(python[\d.]*|py|pypy\d?|ipython|node(js)?|tsx|ts-node|(ba|da|z|k|fi)?sh|pwsh|powershell|cmd|perl|ruby|irb|php|lua(jit)?|r|rscript|julia|java|jshell|groovy|kotlin|scala|swift|elixir|iex|erl|tclsh|expect|osascript)$/;
+// Whatever follows one of these can be a command or a program.
+const TAKES_CODE =
+  /^(\.|source|eval|env|xargs|find|[gmn]?awk|sed|tar|rsync|ssh|vim?|emacs|gdb|lldb|sqlite3|psql|mysql|mongo(sh)?|(docker|podman|kubectl) (run|exec|compose|debug)|git (rebase|bisect|config|submodule|difftool|mergetool|filter-\S+)|(deno|bun) (eval|repl|x|exec)|rails (runner|r|console)|(npm|pnpm|yarn) (x|node|explore))( |$)/;
+const CODE_FLAG = /^(-e|--(eval|exec|execute|command))(=|$)/;
 
-/** Undefined if no prefix could match these words. */
+/** How many of the words say what runs. Undefined if what follows them could run anything. */
+function prefixLength(words: Word[]): number | undefined {
+  const [name, second = ''] = [programName(words[0]), words[1]?.text];
+  if (TAKES_CODE.test(`${name} ${second}`)) return undefined;
+  const wrapped = unwrap({ words });
+  if (wrapped) {
+    const [inner] = wrapped.commands ?? [];
+    const length = inner && prefixLength(inner);
+    return inner && length && words.length - inner.length + length;
+  }
+  if (INTERPRETER.test(name)) return /^[^-].*[./]/.test(second) ? 2 : undefined;
+  if (!HAS_SUBCOMMANDS.test(name))
+    return words.some(({ text }) => CODE_FLAG.test(text)) ? undefined : 1;
+  const length = second === 'run' ? 3 : 2;
+  const isNamed =
+    words.length >= length && !words.slice(1, length).some(({ text }) => text.startsWith('-'));
+  return isNamed ? length : undefined;
+}
+
+/** Undefined if no prefix could match these words, or one would allow any code at all. */
 export function suggestPrefix(words: Word[]): string | undefined {
-  const isTwoLevel = /^(run|exec|-m)$/.test(words[1]?.text ?? '');
-  const start = words.slice(
-    0,
-    HAS_SUBCOMMANDS.test(programName(words[0])) ? (isTwoLevel ? 3 : 2) : 1,
-  );
+  const start = words.slice(0, prefixLength(words) ?? 0);
   const quote = ({ text }: Word): string =>
     /^[\w./:=@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-  return start.some(({ computed }) => computed) ? undefined : start.map(quote).join(' ');
+  return start.length === 0 || start.some(({ computed }) => computed)
+    ? undefined
+    : start.map(quote).join(' ');
+}
+
+/** A rule for this very line. Without the semicolon, a plain one would also allow any further arguments. */
+export function wholeLineRule(text: string): string {
+  return isWholeLine([text.trim()]) ? text.trim() : `${text.trim()};`;
 }
 
 /** A rule that is a whole line, with a pipe or a redirect, is no prefix of anything. */

@@ -14,6 +14,10 @@ export interface Disk {
   hides(file: string, isFolder: boolean): boolean;
   /** All that is hidden in the workspace. */
   findHidden(): Promise<string[]>;
+  /** The ids of all that a repository holds of hidden files. */
+  findHiddenInGit(top: string): Promise<string[]>;
+  /** For a file that is in view, such as .npmrc. */
+  holdsCredentials(file: string): boolean;
 }
 
 const MAX_MATCHES = 5000;

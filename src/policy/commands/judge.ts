@@ -4,11 +4,13 @@ import { type Dialect, type Part, type Survey, survey } from '../../exec/shell/s
 import { uniqueBy } from '../../util/lists';
 import type { Policy } from '../policy';
 import { allowedBy, type Objection, type Ruling } from '../ruling';
-import { prefixWords, startsWith, suggestPrefix } from './allow-rules';
+import { prefixWords, startsWith, suggestPrefix, wholeLineRule } from './allow-rules';
 import { CAUTIONS } from './cautions';
 import { DENIALS, SYSTEM_PATH } from './denials';
 import { type Disk, Ground } from './ground';
+import { movesHistory } from './history';
 import { whyNotALook } from './looking';
+import { gitCouldShowHidden } from './looking-git';
 import { meaningOf, removesOnlyScratch, sparesSources } from './meaning';
 import { dependsOnFlags, matchesRule, type Rule, type Shape, shapeOf } from './rule';
 import { beyond, NO_RULE } from './sight';
@@ -17,6 +19,7 @@ export interface Circumstances {
   policy: Pick<Policy, 'mode' | 'allow' | 'lifted' | 'allowsLooking' | 'reviewsDrafts'>;
   dialect: Dialect;
   isolation: Isolation;
+  holdsDraft: boolean;
   /** What the user should know about where the command runs. */
   caveat: string;
   isSecret(path: string): boolean;
@@ -134,6 +137,8 @@ class Judge {
         this.add('deny', rule.name, text, rule.reason);
     }
     if (this.isComputed(words, shape)) this.cannotRead(text);
+    const loses = this.facts.holdsDraft && (await movesHistory(shape, ground));
+    if (loses) this.add('deny', 'draft-history', text, loses);
 
     const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
     for (const rule of CAUTIONS.filter((caution) => matchesRule(caution, shape))) {
@@ -150,7 +155,8 @@ class Judge {
     if (this.isContained) return;
     const more = await this.whyNotALook(part, ground);
     // A look has been judged by what its words mean, and a pattern may well be `.env`.
-    const secret = more && this.secretAmong(words);
+    const secret =
+      more && (this.secretAmong(words) ?? (await this.hiddenInGit(part, shape, ground)));
     if (secret) this.add('ask', 'secret-file', text, secret);
     if (!needsAllowing) return;
     const prefix = this.prefixes.find((candidate) => startsWith(words, candidate));
@@ -176,6 +182,13 @@ class Judge {
       why ??
       (this.line.evaluates ? 'The line evaluates text that is known only when it runs.' : undefined)
     );
+  }
+
+  /** On a draft, git itself leaves hidden files out. */
+  private async hiddenInGit(part: Part, shape: Shape, ground: Ground): Promise<string | undefined> {
+    if (this.facts.holdsDraft || !shape.line.startsWith('git ')) return undefined;
+    const isLook = !(await whyNotALook(part, this.line.parts, ground));
+    return isLook ? undefined : gitCouldShowHidden(shape, ground);
   }
 
   private secretAmong(words: Word[]): string | undefined {
@@ -245,7 +258,7 @@ class Judge {
 function allowRulesFor(questions: Finding[], text: string): string[] | undefined {
   if (questions.some(({ network, rule }) => network || rule === 'secret-file')) return undefined;
   const prefixes = questions.flatMap(({ prefix }) => prefix ?? []);
-  return prefixes.length === questions.length ? [...new Set(prefixes)] : [text.trim()];
+  return prefixes.length === questions.length ? [...new Set(prefixes)] : [wholeLineRule(text)];
 }
 
 /** The strictest finding on any part of a command is the ruling on all of it. */
@@ -276,7 +289,8 @@ export async function judgeCommand(
   if (first && action === 'allow') return { action, rule: first.rule, reason: first.why };
 
   const allowRules = action === 'ask' ? allowRulesFor(decisive, text) : undefined;
-  if (allowRules && policy.allow.includes(text.trim())) return allowedBy(text.trim());
+  const exact = [text.trim(), wholeLineRule(text)].find((rule) => policy.allow.includes(rule));
+  if (allowRules && exact) return allowedBy(exact);
   const explained = decisive.filter(
     (one) =>
       one.why !== NO_RULE ||

@@ -5,6 +5,7 @@ import { git } from '../../workspace/git';
 import { statAt } from '../../workspace/list-tree';
 import { repositoryOf } from '../../workspace/repository';
 import type { Ground } from './ground';
+import type { Shape } from './rule';
 import { beyond, couldShow, doesMore, NO_RULE } from './sight';
 
 const PROBE_MS = 3000;
@@ -12,6 +13,9 @@ const SHOWS_NO_CONTENT =
   /^(status|ls-files|ls-tree|rev-parse|rev-list|merge-base|describe|shortlog|check-ignore|name-rev|show-ref|for-each-ref|count-objects)$/;
 const LISTS =
   /^(branch( (-a|-r|-v|-vv|--all|--remotes|--show-current|--(no-)?merged|--(sort|format)=\S+))*( (--list|-l|--contains|--merged)( [^-]\S*)?)?|tag( (-n\d*|--sort=\S+))*( (-l|--list|--contains|--points-at)( [^-]\S*)?)?( --sort=\S+)?|remote( -v)?|stash (list|show)|worktree list|reflog( -\d+| -n \d+)?|submodule status|config( --get)? user\.(name|email))$/;
+const PRINTS_CONTENT =
+  /^git (diff\S*|log|show|blame|annotate|grep|cat-file|format-patch|archive|whatchanged|range-diff|fast-export|merge-tree|request-pull)( |$)/;
+const MAY_PRINT_A_PATCH = /^git (stash|reflog|status|commit|add|checkout|restore|reset)( |$)/;
 // Git takes any unique start of a long flag.
 const DOES_MORE = [
   'output',
@@ -74,6 +78,35 @@ async function hiddenInOutput(args: string[], ground: Ground): Promise<string | 
   return undefined;
 }
 
+/** An object's id shows its content, and says nothing of its path. */
+async function namelessAmong(operands: Word[], ground: Ground): Promise<string | undefined> {
+  const ids = operands.map(({ text }) => text).filter((text) => /^[0-9a-f]{4,}\b[^:]*$/.test(text));
+  for (const dir of ids.length > 0 ? ground.existingFolders : []) {
+    const input = ids.flatMap((id) => id.split(/\.{2,}/)).join('\n');
+    const kinds = await git(dir, ['cat-file', '--batch-check'], undefined, {}, input).catch(
+      () => '',
+    );
+    const id = /^(\w+) (blob|tree) /m.exec(kinds)?.[1];
+    if (id) return id;
+  }
+  return undefined;
+}
+
+/** For git that a prefix allows, and that is no look: whether it could print a hidden file from any commit. */
+export async function gitCouldShowHidden(
+  { line, flags }: Shape,
+  ground: Ground,
+): Promise<string | undefined> {
+  const hasPatch = flags.some((flag) => /^(-[a-z]*[pv]|--(patch|verbose))/.test(flag));
+  if (!PRINTS_CONTENT.test(line) && !(hasPatch && MAY_PRINT_A_PATCH.test(line))) return undefined;
+  for (const dir of [...ground.existingFolders, ...ground.disk.roots]) {
+    const top = repositoryOf(dir)?.top;
+    const blobs = top ? await ground.disk.findHiddenInGit(top).catch(() => undefined) : [];
+    if (blobs?.length !== 0) return "It could show a hidden file that is in git's history.";
+  }
+  return undefined;
+}
+
 /** Why a call of git is more than a look. */
 export async function gitDoesMore(
   [first, ...args]: Word[],
@@ -119,6 +152,8 @@ export async function gitDoesMore(
   )
     return doesMore('no repository');
 
+  const nameless = await namelessAmong(operands, ground);
+  if (nameless) return `Which file ${nameless} is cannot be told.`;
   const plain = texts.filter((text) => !DECORATES.test(text));
   const hasPatch = flags.some((flag) => PATCH.test(flag));
   if (command === 'grep')

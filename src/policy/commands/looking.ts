@@ -187,6 +187,13 @@ export async function whyNotALook(
   const readsHere =
     operands.length === 0 && (uses === 'names' || name !== 'rg' || !(piped || part.input));
   const files = [...(readsHere ? [literal('.')] : operands), ...globs];
+  // The redactor knows a credential only as it is written, and a filter could respell it.
+  const isAsWritten = name === 'cat' && all.length === 1;
+  const guarded =
+    uses === 'content' &&
+    !isAsWritten &&
+    files.flatMap((word) => ground.filesOf(word) ?? []).find(ground.disk.holdsCredentials);
+  if (guarded) return `${basename(guarded)} holds a credential, which read_file leaves out.`;
   return (
     beyond(files, ground) ??
     (uses === 'content' ? contentDoesMore(name, given, files, ground) : undefined)

@@ -85,8 +85,9 @@ function contenderOf(
 export async function compareAttempts(
   all: Entrant[],
   signal: AbortSignal,
-  options: ProofOptions = {},
+  given: ProofOptions = {},
 ): Promise<Contender[]> {
+  const options = { ...given, consent: {} };
   for (const { session } of all) {
     if (session.draft.review && !signal.aborted)
       await session.prover.prove(() => ofDraft(session), options);

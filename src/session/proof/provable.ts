@@ -8,7 +8,8 @@ import { Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
 import { uniqueBy } from '../../util/lists';
 import { someOf } from '../../util/text';
-import { sameState } from '../../workspace/workspace';
+import { GitRules } from '../../workspace/git-rules';
+import { rootDir, sameState } from '../../workspace/workspace';
 import type { Session } from '../session';
 import { Subject } from '../subject';
 
@@ -66,10 +67,15 @@ export function ofWork(session: Session): Promise<Provable> {
     const writes = chat.events.flatMap((event) =>
       event.type === 'checkpoint' || event.type === 'changed' ? event.files : [],
     );
+    const { isHidden } = await Boundary.load(host.workspace, true);
+    const rules = new GitRules(rootDir(host.workspace));
     const changes = [];
     for (const { path, base } of await edits.checkpoints.load(
       uniqueBy(writes, (file) => file.path),
     )) {
+      // Rewind also covers what commands do to files that are no sources.
+      const isSource = chat.ledger.changedFiles.has(path) || !(await rules.ignores(path, false));
+      if (isHidden(path) || !isSource) continue;
       const next = await currentState(host.workspace, path);
       if (!sameState(base, next)) changes.push({ path, base, next });
     }

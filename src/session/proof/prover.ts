@@ -20,6 +20,8 @@ const MAX_KNOWN_TRIALS = 500;
 export interface ProofOptions {
   minutes?: number;
   findsCause?: boolean;
+  /** Proofs that share this ask once between them about running with no sandbox. */
+  consent?: { isGiven?: boolean };
 }
 
 export interface Prepared {
@@ -104,7 +106,7 @@ export class Prover {
   /** Runs the checks on the change unless they have run, and then the work. Undefined if it was stopped. */
   async withBench<T>(
     read: () => Promise<Provable>,
-    { minutes = DEFAULT_PROOF_MINUTES }: ProofOptions,
+    options: ProofOptions,
     work: (prepared: Prepared, signal: AbortSignal) => Promise<T>,
   ): Promise<T | undefined> {
     const { session } = this;
@@ -115,7 +117,7 @@ export class Prover {
     const release = session.chat.hold();
     const abort = new AbortController();
     const { signal } = abort;
-    const done = this.prepare(read, minutes, signal)
+    const done = this.prepare(read, options, signal)
       .then((prepared) => work(prepared, signal))
       .catch((error) => (signal.aborted ? undefined : Promise.reject(error)))
       .finally(async () => {
@@ -132,7 +134,7 @@ export class Prover {
 
   private async prepare(
     read: () => Promise<Provable>,
-    minutes: number,
+    { minutes = DEFAULT_PROOF_MINUTES, consent = {} }: ProofOptions,
     signal: AbortSignal,
   ): Promise<Prepared> {
     const { session } = this;
@@ -151,7 +153,12 @@ export class Prover {
     if (this.setUps !== chat.ledger.resultsBeforeSetUp || this.known.size > MAX_KNOWN_TRIALS)
       this.known.clear();
     this.setUps = chat.ledger.resultsBeforeSetUp;
+    const { isolation } = await session.places.get('checks', boundary);
+    const needsConsent =
+      isolation === 'copy' && !host.settings().unsandboxed && change.parts.all.length > 0;
+    if (needsConsent) consent.isGiven ??= (await host.approver.allowUnsandboxed?.(signal)) ?? false;
     const lab = await Trials.open(session, {
+      mayRun: !needsConsent || consent.isGiven === true,
       subject,
       boundary,
       approved: checks.every(({ approved }) => approved),

@@ -25,9 +25,12 @@ const MAX_KEPT_CHARS = 100_000;
 // Code with a hunk taken out may never end.
 const PATIENCE = { seconds: 20, times: 8 };
 const OUT_OF_TIME = 'The time budget ran out.';
+const NO_SANDBOX = 'There is no sandbox. Prove again and agree, or pass --unsandboxed.';
 const OVERTAKEN = 'The files changed while it ran.';
 
 export interface TrialSetting {
+  /** There is a sandbox, or the user has agreed to do without. */
+  mayRun: boolean;
   subject: Subject;
   boundary: Boundary;
   /** Whether the checks, and so the commands made of them, need no more approval. */
@@ -64,7 +67,8 @@ export class Trials implements Lab {
   }
 
   run(content: Content, commands: Check[], repeat: number): Promise<Trial> {
-    const { known, subject: whole } = this.setting;
+    const { known, subject: whole, mayRun } = this.setting;
+    if (!mayRun) return Promise.resolve(inDoubt(NO_SANDBOX));
     const subject = whole.with(content);
     const key = JSON.stringify([subject.hash, commands.map(keyOf), repeat]);
     const runNow = async (): Promise<Trial> => {

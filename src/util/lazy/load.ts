@@ -7,6 +7,7 @@ interface Libraries {
   anthropic: typeof import('./anthropic');
   bash: typeof import('./bash');
   charsets: typeof import('./charsets');
+  detector: typeof import('./detector');
   jsonc: typeof import('./jsonc');
   locks: typeof import('./locks');
   mcp: typeof import('./mcp');

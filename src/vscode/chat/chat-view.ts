@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Listeners } from '../../util/listeners';
-import { redactValue } from '../../util/secrets';
+import { redactValue } from '../../util/secrets/redact';
 import { traced } from '../../util/trace';
 import { TO_HOST, type ToHost, type ToView, type ViewState } from '../../webview/protocol';
 import { reporting } from '../report';

@@ -95,6 +95,7 @@ export class Chats {
       this.remember(open);
       this.changed.notify();
     });
+    if (open.unsent.damage) chat.tellOfDamage(open.unsent.damage);
     this.all.set(id, open);
     this.opened.notify(open);
     return open;

@@ -2,6 +2,7 @@ import type { Attachment } from '../../chat/attachment';
 import type { Chat } from '../../chat/chat';
 import type { Unsent } from '../../chat/unsent';
 import type { Mode } from '../../policy/policy';
+import { workingMode } from '../../policy/policy';
 import type { Host, Settings } from '../../session/host';
 import { AutoProof } from '../../session/proof/auto-proof';
 import { Session } from '../../session/session';
@@ -12,6 +13,7 @@ import { traced } from '../../util/trace';
 import type { EditorHost } from '../host/editor-host';
 import { Questions } from '../host/questions';
 import { type ModelChoice, setting } from '../host/settings';
+import { askToRunUnsandboxed } from '../host/unsandboxed';
 import { DraftPanel } from '../review/draft-panel';
 import type { OpenReview } from '../review/open-review';
 import { FileFollower } from './file-follower';
@@ -43,7 +45,7 @@ export class OpenChat {
     private readonly onChange: () => void,
   ) {
     const desk = { chat, unsent, onChange };
-    this.questions = new Questions(desk);
+    this.questions = new Questions(desk, askToRunUnsandboxed);
     const session = new Session(this.hostOf(host), chat);
     this.session = session;
     this.rewinder = new Rewinder(session, onChange);
@@ -115,12 +117,19 @@ export class OpenChat {
     if (mode !== this.chat.ledger.reviewMode) this.chat.emit({ type: 'review-mode', mode });
   }
 
-  /** Returns to the mode that the chat had before it was read-only. */
+  /** The mode that it has, or had before it was read-only. */
+  get workingMode(): Mode {
+    return workingMode([setting('mode'), ...this.chat.ledger.modes]);
+  }
+
+  /** Also takes the mode that the other would return to, or carrying out a plan would lift a restriction. */
+  takeModeOf({ mode, workingMode: working }: OpenChat): void {
+    if (this.workingMode !== working) this.setMode(working);
+    this.setMode(mode);
+  }
+
   leaveReadOnly(): void {
-    const earlier = [setting('mode'), ...this.chat.ledger.modes].findLast(
-      (mode) => mode !== 'read-only',
-    );
-    if (this.mode === 'read-only') this.setMode(earlier ?? 'standard');
+    this.setMode(this.workingMode);
   }
 
   send(text: string): Promise<unknown> {

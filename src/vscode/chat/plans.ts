@@ -8,7 +8,7 @@ import type { OpenChat } from './open-chat';
 
 const PLANS = { scheme: 'file', pattern: `**/chats/*/plans/*/${PLAN_NAME}` };
 // Any numbered answer can be carried out, but only one that calls itself a plan opens unasked.
-const HEADING = /^\W*plan\b/im;
+const HEADING = /^[^\w\n]*plan\b/im;
 
 export async function openPlan({ chat }: OpenChat): Promise<void> {
   await vscode.window.showTextDocument(vscode.Uri.file(await planFile(chat)), { preview: false });

@@ -1,6 +1,11 @@
-import { Review } from '../../changes/review';
 import type { EventOf } from '../../chat/events';
-import { previewRewind, type RewindScope, rewind, rewindWarnings } from '../../session/rewind';
+import {
+  previewRewind,
+  type RewindScope,
+  rewind,
+  rewindWarnings,
+  showRewind,
+} from '../../session/rewind';
 import type { Session } from '../../session/session';
 import type { RewindView } from '../../webview/protocol';
 import type { Change } from '../../workspace/workspace';
@@ -19,13 +24,11 @@ export class Rewinder {
   async open(seq: number): Promise<void> {
     const { session } = this;
     const { changes, warnings } = await previewRewind(session, seq).then(
-      (found) => ({ changes: found, warnings: rewindWarnings(session, seq) }),
+      async (found) => ({ changes: found, warnings: await rewindWarnings(session, seq) }),
       // The chat can be rewound even when the files cannot.
       (error: Error) => ({ changes: [], warnings: [error.message] }),
     );
-    const review = await Review.open('rewind', changes, session.host.workspace);
-    const files = review.files.map((file) => file.view());
-    this.preview = { view: { seq, files, warnings, contested: review.contested }, changes };
+    this.preview = { view: { seq, warnings, ...(await showRewind(session, changes)) }, changes };
     this.onChange();
   }
 

@@ -171,7 +171,7 @@ export class EditorWorkspace implements Workspace {
     return { kind: 'file', bytes: await readBytes() };
   }
 
-  private async writeSaved({ path, next }: Change): Promise<void> {
+  private async writeSaved({ path, next, emptyFolder }: Change): Promise<void> {
     const uri = this.uriOf(path);
     if (uri.scheme !== 'file') {
       return next.kind === 'file' ? fs.writeFile(uri, next.bytes) : fs.delete(uri);
@@ -180,7 +180,8 @@ export class EditorWorkspace implements Workspace {
     noteSaved(uri);
     const { root } = locate(this.roots, path);
     if (next.kind === 'absent') {
-      await pruneEmptyFolders(uri.fsPath, (root as EditorRoot).uri.fsPath);
+      const kept = emptyFolder ? this.uriOf(emptyFolder) : (root as EditorRoot).uri;
+      await pruneEmptyFolders(uri.fsPath, kept.fsPath);
     }
   }
 }

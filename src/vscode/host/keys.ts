@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { keyFromEnvironment } from '../../model/config';
-import { registerKey } from '../../util/secrets';
+import { registerKey } from '../../util/secrets/known';
 
 /** A key belongs to one server, and is never sent to another. */
 function secretName(baseUrl: string): string {

@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+
 import { BlobStore } from '../../changes/blobs';
 import { commentsAmong, commentsText } from '../../changes/comments';
 import type { Review } from '../../changes/review';
@@ -22,7 +23,10 @@ export class Questions implements Approver {
   question: (Question & { answer(text: string | undefined): void }) | undefined;
   edit: OpenReview | undefined;
 
-  constructor(private readonly desk: Desk) {
+  constructor(
+    private readonly desk: Desk,
+    readonly allowUnsandboxed?: Approver['allowUnsandboxed'],
+  ) {
     const { chat } = desk;
     chat.onEvent.add(({ type }) => {
       if (type === 'end' && !chat.isSealed)

@@ -58,7 +58,7 @@ export class BackgroundTasks {
     await from.sendWith(request, async (attachments) => {
       const open = await this.chats.get();
       const { id } = open.chat;
-      open.setMode(from.mode);
+      open.takeModeOf(from);
       open.chat.emit({ type: 'user', ...message, attachments });
       const queue = this.queueIn(open.host);
       await queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });

@@ -19,7 +19,7 @@ export function CommandChanges({
   const [chosen, setChosen] = useState<string[]>();
   const { changed, checkpoint: seq } = item;
   if (!changed || seq === undefined) return null;
-  const { paths, alsoSaved, uncovered } = changed;
+  const { paths, alsoSaved, uncovered, beyondRewind } = changed;
   const all = [...alsoSaved, ...paths];
   const reverted = all.filter((_, index) => item.fates?.[index] === 'reverted');
   const toggle = (path: string) => () =>
@@ -40,7 +40,8 @@ export function CommandChanges({
       {uncovered.length > 0 && (
         <Warning text={`It also changed ${uncovered.join(', ')}, which cannot be reverted.`} />
       )}
-      <div class="padded">
+      {beyondRewind && <Warning text={beyondRewind} />}
+      <div class="padded" hidden={all.length === 0}>
         {all.slice(0, chosen ? undefined : MAX_LISTED_FILES).map((path) => (
           <div key={path} class="option">
             {chosen && (

@@ -1,0 +1,18 @@
+import { load } from '../lazy/load';
+import { registerSecrets } from './known';
+import { registerPrivateKeys } from './private-keys';
+import { useDetector } from './redact';
+import { secretsInSetting } from './values';
+
+export function registerSettings(settings: Record<string, string | undefined>): void {
+  for (const [name, value = ''] of Object.entries(settings)) {
+    registerPrivateKeys(value);
+    registerSecrets(secretsInSetting(name, value));
+  }
+}
+
+/** Call it before anything is stored or shown. It makes the redactor know the tokens' forms, and the environment. */
+export function startRedacting(): void {
+  useDetector((text) => load('detector').findTokens(text));
+  registerSettings(process.env);
+}
