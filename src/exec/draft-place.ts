@@ -89,6 +89,16 @@ export interface Shown {
   tidy?(): Promise<string[]>;
 }
 
+/** A sandbox has no signing keys, and a draft's commits are thrown away. */
+function withoutSigning(env: Environment): void {
+  for (const key of ['commit.gpgSign', 'tag.gpgSign']) {
+    const count = Number(env.GIT_CONFIG_COUNT) || 0;
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count}`] = 'false';
+    env.GIT_CONFIG_COUNT = String(count + 1);
+  }
+}
+
 /** What the overlay and the copy have in common: git, secrets, jobs, and how changes join the draft. */
 export abstract class DraftPlace implements Place {
   abstract readonly isolation: Isolation;
@@ -153,6 +163,7 @@ export abstract class DraftPlace implements Place {
       command.network || (this.isolation !== 'contained' && !surroundings.isRestricted());
     const { shared, reach, leave } = await this.network.join({ background, network });
     const env = (surroundings.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
+    withoutSigning(env);
     if (sharesCargoOutput(checkout)) env.CARGO_TARGET_DIR = join(this.tempFolder, 'target');
     const launch = this.launchOf({
       argv,

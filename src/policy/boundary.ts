@@ -97,7 +97,8 @@ export class Boundary {
     if (intent !== 'read' && process.platform === 'win32' && NO_WINDOWS_FILE.test(path)) {
       throw new Problem(`${input} cannot be the name of a file on Windows. Choose another.`);
     }
-    if (this.isHidden(path)) {
+    // A link that is named `.env` is hidden too, wherever it leads.
+    if (this.isHidden(path) || (!/^(\.\.|\/|[a-z]:)/i.test(normal) && this.isHidden(normal))) {
       throw new Denied(
         'hidden-file',
         `${input} is hidden from the agent, as a secret or by .redlineignore.`,

@@ -60,7 +60,7 @@ export class AgentCommands implements Commands {
     };
     if (place.holdsDraft) return start();
     // Later on, what it changes cannot be told from what the user does.
-    const goesOn = `What ${oneLine(text, 60)} changes in the background cannot be rewound.`;
+    const goesOn = `What this job changes in the background cannot be rewound: ${oneLine(text, 60)}`;
     return withCheckpoint(session, id, boundary, start, ({ job }) =>
       job.result ? undefined : goesOn,
     );

@@ -1,4 +1,5 @@
 import { sum } from '../util/lists';
+import { REDACTED } from '../util/secrets/values';
 import { clipEnd } from '../util/text';
 import { bareLines, numbered } from './lines';
 
@@ -23,6 +24,8 @@ function similarity(a: Set<string>, b: Set<string> | undefined): number {
 
 /** Similarity only chooses which lines to show, so that the model's next try can be exact. */
 export function describeMiss(text: string, oldText: string, name = 'old_string'): string {
+  if (oldText.includes(REDACTED) && !text.includes(REDACTED))
+    return `${name} was not found: ${REDACTED} stands for a secret, and is not in the file. Match only text before or after it.`;
   const lines = bareLines(text);
   const wanted = bareLines(oldText);
   const fileWords = lines.map(wordsOf);

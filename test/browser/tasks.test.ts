@@ -11,13 +11,17 @@ describe('several chats, and background tasks', () => {
   const act = (text, action) =>
     until(async () => {
       await row(text).hover();
-      return row(text)
-        .getByRole('button', { name: action })
-        .click({ timeout: 2000 })
-        .then(
-          () => true,
-          () => false,
-        );
+      const button = row(text).getByRole('button', { name: action });
+      const isDone = async () => {
+        await button.click({ timeout: 2000 });
+        // A click on a row that is being redrawn is lost.
+        if (/Cancel|Retry/.test(action))
+          await row(text)
+            .getByText(action === 'Retry' ? /Queued|Working/ : 'Cancelled')
+            .waitFor({ timeout: 5000 });
+        return true;
+      };
+      return isDone().catch(() => false);
     }, 60_000);
 
   it('runs while the user chats, can be cancelled and retried, survives a reload, and ends as a draft', async () => {

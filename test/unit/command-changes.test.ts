@@ -199,7 +199,7 @@ import { shell, write } from '../support/scripted-server';
   }
 
   for (const [step, words] of [
-    [shell('sleep 60', { background: true }), /sleep 60 changes in the background cannot/],
+    [shell('sleep 60', { background: true }), /in the background cannot be rewound: sleep 60/],
     [shell('seq 2001 | xargs touch'), /2,001 files, over the limit/],
   ]) {
     it(`says on its card, and before a rewind: ${words.source}`, async () => {

@@ -15,6 +15,7 @@ describe('an input past a limit', () => {
     ['a range', 'echo {1..999999999}', /over a million words/],
     ['ranges that multiply', 'echo {a..z}{1..999}{0,{1..999}}', /over a million words/],
     ['a nested command', `echo ${'$('.repeat(5000)}ls${')'.repeat(5000)}`, /nested too deeply/],
+    ['a long pipeline', `${'true | '.repeat(3000)}true`, /over 200 stages/],
     ['nested blocks', `${'{ '.repeat(300)}ls${'; }'.repeat(300)}`, /nested too deeply/],
     ['a long command', `echo ${'x'.repeat(100_000)}`, /over 100,000 characters/],
   ]) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash, generateKeyPairSync } from 'node:crypto';
+import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { Boundary } from '../../src/policy/boundary';
 import { startRedacting } from '../../src/util/secrets/environment';
@@ -66,6 +67,14 @@ describe('what counts as a secret', () => {
     [`extraheader = AUTHORIZATION: basic ${key}`, key],
     [`url = https://${key}@example.com/r.git`, key],
     [`${key}\n`, key],
+    ["url = https://me:it's/4+x@example.com/r.git", "it's/4+x"],
+    ['proxy = me:pw9-pw9@proxy.example.com:8080', 'pw9-pw9'],
+    ['smtpPass = pw9-pw9', 'pw9-pw9'],
+    ['SSHPASS=pw9-pw9', 'pw9-pw9'],
+    ['db.example.com:5432:app:me:pw9-pw9', 'pw9-pw9'],
+    ['machine example.com\n\tpassword\tpw9-pw9', 'pw9-pw9'],
+    [`PG_PASSWORD=$\{PG_PASSWORD:-pw9-pw9}`, 'pw9-pw9'],
+    ['SECRET="one\npw9-pw9"', 'pw9-pw9'],
   ]) {
     it(`is found in ${JSON.stringify(text)}`, () => assert.deepEqual(valuesIn(text), [expected]));
   }
@@ -74,6 +83,7 @@ describe('what counts as a secret', () => {
     const settings = `NODE_ENV=development SECRET_KEY=development DB_PASSWORD=postgres JWT_SECRET=changeme TOKEN_TTL=36000000
       AUTH=true TOKEN_HEADER=X-Auth-Token PRIVATE_KEY=./keys/server.pem TOKEN_URL=https://example.com/oauth/token PORT=5432
       DATABASE_URL=postgres://postgres:postgres@localhost/app CACHE_KEY=users-by-name API_KEY=$OTHER_KEY JWT_ALGORITHM=HS256
+      AUTH_TOKEN_COOKIE=access_token TOKEN_ENCODING=cl100k_base PASSWORD_HASHER=argon2id CACHE_KEY=shop-cache-v1 BUCKET=mycompanyproductionassets2024 PAGE=http://localhost:8080/users/me@example.com
       DESKTOP_SESSION=ubuntu-wayland APP_NAME=MyGreatApplicationServer MODEL=claude-sonnet-4-5-20250929 S3_BUCKET=my-app-uploads-eu-west-1`;
     assert.deepEqual(valuesIn(settings.split(/\s+/).join('\n')), []);
     assert.equal(redact(settings), settings);
@@ -284,6 +294,15 @@ next(0);`;
     assert.match(rig.reviews[0].warnings.join('\n'), /a gains a secret.*\nb gains the text/);
   });
 
+  it('behind a link that is named .env are not read through it', async () => {
+    const project = new Scratch({ 'settings.dev': 'CUSTOMER=Confidential\n' });
+    symlinkSync('settings.dev', project.path('.env'));
+    const rig = await startRig(project);
+    const results = await rig.play(read('.env'), shell('cat .env'));
+    assert.match(results[0], /hidden from the agent/);
+    assert.equal(rig.events('decision').at(-1).rule, 'secret-file');
+  });
+
   it('in .npmrc are not handed to a filter unasked', async () => {
     const rig = await startRig(
       { '.npmrc': `registry=r\n_authToken=${madeUp('npm')}\n` },
@@ -308,6 +327,23 @@ function withOldEnv() {
 }
 
 onEveryRoute("a hidden file in git's history", ({ startRig }) => {
+  it('lets git go to another branch and back, and commit for a user who signs', async () => {
+    const project = new Scratch({ '.env': 'MODE=old\n', a: 'old\n' }).commit();
+    project.git('branch', 'old');
+    project.write('.env', 'MODE=new\n');
+    project.write('a', 'new\n');
+    project.commit().git('config', 'commit.gpgSign', 'true');
+    const rig = await startRig(project);
+    const [shown] = await rig.play(
+      shell('git checkout -q old && cat a && git checkout -q - && git status -s'),
+    );
+    assert.deepEqual([shown, rig.session.draft.paths], ['old\nExit code: 0', []]);
+    const [made] = await rig.play(
+      shell('git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m x'),
+    );
+    assert.match(made, /Exit code: 0/);
+  });
+
   it('is a notice to any program that asks git, and the rest is as it was', async () => {
     const project = withOldEnv();
     project.write('show.sh', 'git log -p; git cat-file -p $(git rev-parse HEAD~:.env)');

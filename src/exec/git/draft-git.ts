@@ -87,6 +87,14 @@ export class DraftGit {
       if (names.length === 0 || (names === known?.names && (await isOwn(index)))) continue;
       const args = ['update-index', '--skip-worktree', '-z', '--stdin'];
       await this.inPlace(top, args, names.join('\0'));
+      // Otherwise a checkout writes the file, and the next one takes it for the user's work, and stops.
+      if (/^S /im.test(await git(top, ['ls-files', '-t']).catch(() => 'S '))) continue;
+      const patterns = ['/*', ...names.map((name) => `!/${name.replace(/[\\*?[ ]/g, '\\$&')}`)];
+      await this.inPlace(
+        top,
+        ['sparse-checkout', 'set', '--no-cone', '--stdin'],
+        patterns.join('\n'),
+      );
     }
   }
 

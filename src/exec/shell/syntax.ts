@@ -4,6 +4,7 @@ import { load } from '../../util/lazy/load';
 
 const MAX_COMMAND_CHARS = 100_000;
 const MAX_DEPTH = 200;
+const MAX_STAGES = 200;
 const MAX_BRACE_WORDS = 1_000_000;
 const RANGE = /^\{([-+]?\d+|[a-z])\.\.([-+]?\d+|[a-z])(?:\.\.[-+]?(\d+))?\}$/i;
 
@@ -28,6 +29,8 @@ function wordsInBraces(text: string): number {
 
 function refuseTooMuch(node: SyntaxNode, depth: number): void {
   if (depth > MAX_DEPTH) throw tooDeep();
+  if (node.type === 'Pipeline' && node.commands.length > MAX_STAGES)
+    throw tooLarge('Its pipeline has over 200 stages.');
   let words = 1;
   load('bash').forEachChild(node, (child) => {
     if (child.type === 'BraceExpansion') words *= wordsInBraces(child.text);

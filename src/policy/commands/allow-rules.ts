@@ -11,7 +11,7 @@ const INTERPRETER =
   /^(python[\d.]*|py|pypy\d?|ipython|node(js)?|tsx|ts-node|(ba|da|z|k|fi)?sh|pwsh|powershell|cmd|perl|ruby|irb|php|lua(jit)?|r|rscript|julia|java|jshell|groovy|kotlin|scala|swift|elixir|iex|erl|tclsh|expect|osascript)$/;
 // Whatever follows one of these can be a command or a program.
 const TAKES_CODE =
-  /^(\.|source|eval|env|xargs|find|[gmn]?awk|sed|tar|rsync|ssh|vim?|emacs|gdb|lldb|sqlite3|psql|mysql|mongo(sh)?|(docker|podman|kubectl) (run|exec|compose|debug)|git (rebase|bisect|config|submodule|difftool|mergetool|filter-\S+)|(deno|bun) (eval|repl|x|exec)|rails (runner|r|console)|(npm|pnpm|yarn) (x|node|explore))( |$)/;
+  /^(\.|source|eval|timeit|pdb|runpy|cprofile|trace|env|xargs|find|[gmn]?awk|sed|tar|rsync|ssh|vim?|emacs|gdb|lldb|sqlite3|psql|mysql|mongo(sh)?|(docker|podman|kubectl) (run|exec|compose|debug)|git (rebase|bisect|config|submodule|difftool|mergetool|filter-\S+)|(deno|bun) (eval|repl|x|exec)|rails (runner|r|console)|(npm|pnpm|yarn) (x|node|explore))( |$)/;
 const CODE_FLAG = /^(-e|--(eval|exec|execute|command))(=|$)/;
 
 /** How many of the words say what runs. Undefined if what follows them could run anything. */

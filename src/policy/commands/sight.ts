@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Word } from '../../exec/shell/script';
+import { isHiddenName } from '../../workspace/hidden-names';
 import { statAt } from '../../workspace/list-tree';
 import type { Ground } from './ground';
 
@@ -21,6 +22,9 @@ export function beyond(words: Word[], ground: Ground): string | undefined {
     if (!files) return word.computed ? AT_RUN_TIME : `${word.text} may lie outside the workspace.`;
     for (const file of files) {
       if (!ground.isOwn(file)) return `${word.text} lies outside the workspace.`;
+      const name = basename(word.text);
+      const isHiddenLink = !word.isGlob && name !== basename(file) && isHiddenName(name);
+      if (isHiddenLink) return couldShow(name);
       // The program would take it for a flag.
       if (word.isGlob && basename(file).startsWith('-')) return doesMore(basename(file));
       if (ground.disk.hides(file, statAt(file)?.isDirectory() ?? false))

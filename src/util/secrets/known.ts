@@ -98,7 +98,8 @@ export function startOfUnfinished(text: string): number {
   for (let at = Math.max(0, text.length - longest); at < text.length; at++) {
     const isStart =
       text.length - at < INDEXED_CHARS
-        ? beginnings.has(text.slice(at))
+        ? // The last letter of an ordinary word says nothing, and would make the stream stutter.
+          beginnings.has(text.slice(at)) && !/^[a-z]{2,}$/.test(text.slice(Math.max(0, at - 1)))
         : index[slotAt(text, at)]?.some(
             (one) => one.text.length > text.length - at && one.text.startsWith(text.slice(at)),
           );

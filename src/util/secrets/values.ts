@@ -1,13 +1,13 @@
 export const REDACTED = '[redacted]';
 
 const CREDENTIAL_NAME =
-  /TOKEN(?!IZER)|SECRET|PASS(WOR|PHRA|WD)|CREDENTIAL|PRIVATE_?KEY|(API|ACCESS|ACCOUNT)_?KEY|AUTHORIZATION|_(PWD|AUTH|AUTH_?CONFIG)$|AUTH_?IDENT|(^|_)(PASS|PW|PAT)$/i;
+  /TOKEN(?!IZER)|SECRET|PASS_?(WOR|PHRA|WD)|CREDENTIAL|PRIVATE_?KEY|(API|ACCESS|ACCOUNT|ENCRYPTION|MASTER)_?KEY|AUTHORIZATION|_(PWD|AUTH|AUTH_?CONFIG)$|AUTH_?IDENT|(^|_)(PW|PAT)$|(?<!BY|COM|ASK)PASS$/i;
 // These hold a secret in some projects, and a plain name in others.
 const DOUBTFUL_NAME =
   /WEBHOOK|(^|_)(KEYS?|AUTH|COOKIE|DSN|JWT|BEARER|SESSION|SALT)$|^OP_SESSION|^AWS_.*_ID$|_AUTH_SOCK$/i;
 // As in TOKEN_TTL, the last word says that the value is only about a secret.
 const ABOUT_A_SECRET =
-  /_(UR[LI]|FILE|PATH|DIR|NAME|TYPE|HEADER|TTL|EXPIR\w+|TIMEOUT|LIFETIME|ALGORITHM|ENDPOINT|LENGTH|MODE|REGION|SOCK|HELPER|STORE|PROVIDER)$/i;
+  /_(UR[LI]|FILE|PATH|DIR|NAME|TYPE|HEADER|TTL|EXPIR\w+|TIMEOUT|LIFETIME|ALGORITHM|ENDPOINT|LENGTH|MODE|REGION|SOCK|HELPER|STORE|PROVIDER|BACKEND|ENCODING|HASHER|ISSUER|AUDIENCE|TEMPLATE|USER)$|(^|_)(TOKEN_COOKIE|(CACHE|SORT|PARTITION|PRIMARY|ROUTING)_KEY)$/i;
 const REFERENCE = /^(\$\{?[A-Za-z_]\w*\}?|%\w+%)$|\$\{[A-Za-z_][^{}]*\}|^\{\{|^<.*>$/;
 const LOCATION = /^([~.]{0,2}[\\/]|[a-z]:[\\/]|[a-z][\w+.-]*:\/\/)/i;
 const STARTS_LIKE_A_TOKEN =
@@ -16,18 +16,26 @@ const MAX_VALUE_CHARS = 10_000;
 
 /** A URL's user, its password, and its host. */
 export const USER_IN_URL = /:\/\/([^\s/:@'"]{0,500})(?::([^\s/'"]{1,500}))?@([^\s/@'"]{0,255})/g;
+// People paste a password into a URL as it is. In one setting's value, the last `@` ends it.
+const LOOSE_USER =
+  /^(?:[a-z][\w+.:-]*:\/\/|(?![^:]*:\/\/))[^\s/:]{1,500}:(?!\d+\/)(\S{1,500})@[\w.-]+(?:[:/?]|$)/i;
+const PGPASS_LINE = /^[^\s:#]+:(?:\d+|\*):[^\s:]+:[^\s:]+:(.+)/gm;
 const AUTHORIZATION = /\b(?:Bearer|Basic|Token) +([\w.~+/=-]{12,})/gi;
 // Each finds a name and its value: in a line of settings, in JSON and its lists of flags, in XML, and in a .netrc or a query.
 const SETTINGS = [
   /^[ \t#]{0,80}(?:export |- )?([^\s=]{1,200}?)[ \t]{0,80}(?:=|:[ \t])(.*)/gm,
+  /^(?:export )?(\w{1,200})=("[^"]{1,10000}"|'[^']{1,10000}')/gm,
   /"([\w.-]{1,100})"\s{0,80}:\s{0,80}("(?:[^"\\\n]|\\.){1,5000}")/g,
   /"(--[\w-]{1,100})",\s{0,80}("[^-"\\\n][^"\\\n]{1,5000}")/g,
   /<([\w.-]{1,100})>([^<\n]+)/g,
-  /(?:[\s;?&]|^)(password(?= )|\w{1,40}(?==))[ =]([^\s;&'"]+)/gm,
+  /(?:[\s;?&]|^)(password(?=[ \t])|\w{1,40}(?==))(?:=|[ \t]{1,80})([^\s;&'"]+)/gm,
 ];
 
 function inWords(name: string): string {
-  return name.replace(/["']/g, '').replace(/[^A-Za-z\d]/g, '_');
+  return name
+    .replace(/["']/g, '')
+    .replace(/([a-z])(?=[A-Z])/g, '$1_')
+    .replace(/[^A-Za-z\d]/g, '_');
 }
 
 export function hasSecretName(name: string): boolean {
@@ -42,7 +50,10 @@ export function looksRandom(text: string): boolean {
 
 function isGenerated(value: string): boolean {
   const runs = value.match(/[A-Za-z\d]{20,}/g) ?? [];
-  return (value.length >= 20 && looksRandom(value)) || runs.some((run) => /\d/.test(run));
+  return (
+    (value.length >= 20 && looksRandom(value)) ||
+    runs.some((run) => /\d/.test(run) && !/^[a-z]+\d{1,4}$/.test(run))
+  );
 }
 
 /** Whether a password differs enough from ordinary words and numbers to be replaced wherever it stands. */
@@ -99,6 +110,10 @@ function isSecretValue(name: string, value: string, isHidden: boolean): boolean 
 /** The secrets in one setting. In a hidden file, a generated value is one under any name. */
 export function secretsInSetting(name: string, value: string, isHidden = false): Secret[] {
   if (value.length > MAX_VALUE_CHARS) return [];
+  const fallback = /^\$\{\w+:?[-=]([^{}]+)\}$/.exec(value)?.[1];
+  if (fallback) return secretsInSetting(name, fallback, isHidden);
+  const isAddress = value.includes('://') || /proxy$/i.test(name);
+  const password = isAddress ? LOOSE_USER.exec(value)?.[1] : undefined;
   const inHeaders = [...value.matchAll(AUTHORIZATION)]
     .map(([, token = '']) => token)
     .filter(isDistinctive);
@@ -107,6 +122,7 @@ export function secretsInSetting(name: string, value: string, isHidden = false):
   const whole = inHeaders.length === 0 && isSecretValue(name, value, isHidden);
   const values = [
     ...inHeaders,
+    ...(password && password !== 'x-oauth-basic' ? [password] : []),
     ...inAddress.filter((part) => !part.includes('.') && isGenerated(part)),
     ...(whole ? value.split(/\r?\n/).map((line) => line.trim()) : []),
   ].filter((own) => isDistinctive(own) && !own.startsWith('-----'));
@@ -137,6 +153,9 @@ export function secretsInText(text: string, isHidden: boolean): Secret[] {
   return [
     ...secretsInUrls(text),
     ...secretsInSetting('', only, isHidden),
+    ...(isHidden ? [...text.matchAll(PGPASS_LINE)] : []).flatMap(([, password = '']) =>
+      secretsInSetting('password', password.trim()),
+    ),
     ...settings.flatMap(([, name = '', value = '']) =>
       secretsInSetting(name, unquoted(value), isHidden),
     ),
@@ -148,7 +167,9 @@ export function withoutCredentials(text: string): string {
   const namesOne = (line: string): boolean => {
     const name = inWords(/^\s*([^\s=]+)\s*[=:]/.exec(line)?.[1] ?? '').replace(/_+$/, '');
     return (
-      CREDENTIAL_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !/[=:]\s*[[{]?\s*$/.test(line)
+      (CREDENTIAL_NAME.test(name) || /[a-z]_Key$/.test(name)) &&
+      !ABOUT_A_SECRET.test(name) &&
+      !/[=:]\s*[[{]?\s*$/.test(line)
     );
   };
   return text
