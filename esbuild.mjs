@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { chmod, cp, rm, writeFile } from 'node:fs/promises';
+import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
-import { AS_COMMON_JS, FOR_NODE, withoutResources } from './scripts/lib/bundling.mjs';
+import { AS_COMMON_JS, FOR_NODE } from './scripts/lib/bundling.mjs';
 import { writeNotices } from './scripts/lib/notices.mjs';
 
 const shared = {
@@ -22,15 +22,19 @@ const commonJs = {
     cli: 'src/cli/main.ts',
     'lazy/acp': 'src/util/lazy/acp.ts',
     'lazy/addresses': 'src/util/lazy/addresses.ts',
+    'lazy/anthropic': 'src/util/lazy/anthropic.ts',
     'lazy/bash': 'src/util/lazy/bash.ts',
     'lazy/charsets': 'src/util/lazy/charsets.ts',
     'lazy/detector': 'src/util/lazy/detector.ts',
     'lazy/jsonc': 'src/util/lazy/jsonc.ts',
     'lazy/mcp': 'src/util/lazy/mcp.ts',
+    'lazy/openai': 'src/util/lazy/openai.ts',
     'lazy/powershell': 'src/exec/shell/powershell-reader.ts',
     'lazy/prices': 'src/util/lazy/prices.ts',
+    'lazy/processes': 'src/util/lazy/processes.ts',
     'lazy/proxy': 'src/util/lazy/proxy.ts',
     'lazy/search': 'src/util/lazy/search.ts',
+    'lazy/toml': 'src/util/lazy/toml.ts',
     'lazy/yaml': 'src/util/lazy/yaml.ts',
     'lazy/markdown-worker': 'src/web/markdown-worker.ts',
     'lazy/hunks-worker': 'src/text/hunks-worker.ts',
@@ -40,31 +44,17 @@ const commonJs = {
   sourcemap: true,
 };
 
-const clients = {
-  ...commonJs,
-  entryPoints: {
-    'lazy/anthropic': 'src/util/lazy/anthropic.ts',
-    'lazy/openai': 'src/util/lazy/openai.ts',
-  },
-  // No request has a web stream for its body, and even asking loads them.
-  define: { 'globalThis.ReadableStream': 'undefined' },
-  inject: ['src/util/lazy/headers.ts'],
-  plugins: [...commonJs.plugins, withoutResources],
-};
-
 const locks = {
   ...commonJs,
   entryPoints: { 'lazy/locks': 'src/util/lazy/locks.ts' },
   alias: { 'require-addon': './scripts/lib/require-addon.cjs' },
 };
 
-const SHEBANG = '#!/usr/bin/env node';
-
 // CommonJS, since Node's module loader takes longer to start than the launcher does.
 const launcher = {
   ...commonJs,
   entryPoints: { redline: 'src/cli/launch.ts' },
-  banner: { js: SHEBANG },
+  banner: { js: '#!/usr/bin/env node' },
 };
 
 const library = {
@@ -91,11 +81,9 @@ const webview = {
 
 await rm('dist', { recursive: true, force: true });
 const results = await Promise.all(
-  [commonJs, clients, locks, launcher, library, webview].map((options) => build(options)),
+  [commonJs, locks, launcher, library, webview].map((options) => build(options)),
 );
-// Scripts and links may name the command by this path.
-await writeFile('dist/cli.js', `${SHEBANG}\nimport './redline.cjs';\n`);
-for (const file of ['dist/cli.js', 'dist/redline.cjs']) await chmod(file, 0o755);
+await chmod('dist/redline.cjs', 0o755);
 
 const grammars = ['powershell', 'typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java'];
 for (const name of ['tree-sitter', ...grammars.map((grammar) => `tree-sitter-${grammar}`)]) {

@@ -9,25 +9,32 @@ import { isWindows, main, repository, runNode, step } from './lib/system.mjs';
 async function runAsOrdinaryUser(stdio) {
   const asUser = ['--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'];
   const within = [await program('bwrap'), '--dev-bind', '/', '/', ...asUser];
-  return runMocha('unit', [], { files: '{draft,draft-*,copies,sandbox}', within, stdio });
+  const flags = ['--invert', '--grep', '^(a draft|the evidence on a draft|stashes and commits) '];
+  return runMocha('unit', flags, {
+    files: ['draft', 'draft-*', 'copies', 'sandbox'],
+    within,
+    stdio,
+  });
 }
 
 const LANES = 2;
 
-const browserJobs = () =>
-  readdirSync(join(repository, 'test', 'browser')).map((file) => {
-    const files = file.replace('.test.ts', '');
-    return [
-      `browser-${files}`,
-      (stdio) => runMocha('browser', ['--timeout', '180000'], { files, stdio }),
-    ];
+/** Deals a suite's files out to this many jobs. The browser tests of one job share an editor. */
+function jobsOf(suite, count, flags = []) {
+  const names = readdirSync(join(repository, 'test', suite)).map((file) =>
+    file.replace('.test.ts', ''),
+  );
+  return Array.from({ length: count }, (_, job) => {
+    const files = names.filter((_, index) => index % count === job);
+    return [`${suite}-${job + 1}`, (stdio) => runMocha(suite, flags, { files, stdio })];
   });
+}
 
 /** Each suite's jobs, by name. The longest starts first. */
 const SUITES = {
-  unit: () => [['unit', (stdio) => runMocha('unit', [], { stdio })]],
-  browser: browserJobs,
+  browser: () => jobsOf('browser', 2, ['--timeout', '180000']),
   ordinary: () => [['ordinary', runAsOrdinaryUser]],
+  unit: () => jobsOf('unit', 6),
   host: () => [['host', runHostTests]],
 };
 

@@ -8,7 +8,7 @@ const globalProcess = {
     build.onResolve({ filter: /^(node:)?process$/ }, ({ kind }) =>
       kind === 'import-statement' ? { path: 'process', namespace } : undefined,
     );
-    build.onLoad({ filter: /./, namespace }, () => ({ contents: 'export default process;' }));
+    build.onLoad({ filter: /./, namespace }, () => ({ contents: 'module.exports = process;' }));
   },
 };
 
@@ -54,18 +54,4 @@ export const AS_COMMON_JS = {
   define: { 'import.meta.dirname': '__dirname' },
   // A script that starts from a code cache cannot import.
   supported: { 'dynamic-import': false },
-};
-
-/**
- * OpenAI's client builds a wrapper for every endpoint of the API, and has no base class without them.
- * Redline calls only `post`, so each is built as an empty class.
- */
-export const withoutResources = {
-  name: 'without-resources',
-  setup(build) {
-    build.onLoad({ filter: /[\\/]openai[\\/]resources[\\/]/ }, async ({ path }) => {
-      const classes = (await readFile(path, 'utf8')).match(/^export class \w+/gm);
-      return classes && { contents: classes.map((start) => `${start} {}`).join('\n') };
-    });
-  },
 };

@@ -84,14 +84,21 @@ export async function startCodeServer({
   return { ...server, address, url: `http://${address}` };
 }
 
-export async function launchBrowser() {
+const BROWSER_FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+/** Opens a browser with a profile on disk, so that its caches make each load of the editor after the first cheaper. */
+export async function launchBrowser(profile, options) {
   const { chromium } = await import('playwright-core');
-  const args = [
-    '--disable-gpu',
-    '--disable-quic',
-    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-  ];
-  return chromium.launch({ executablePath: await program('chromium'), args });
+  const executablePath = await program('chromium');
+  return chromium.launchPersistentContext(join(profile, 'browser'), {
+    executablePath,
+    args: BROWSER_FLAGS,
+    ...options,
+  });
 }
 
 /** The newest desktop VS Code, or undefined where there is no display or no way to download it. */

@@ -40,7 +40,7 @@ async function inDesktop(vscodeExecutablePath, { profile, folder, env }) {
 
 async function inCodeServer({ profile, folder, env }) {
   const server = await startCodeServer({ profile, install: false, env });
-  const browser = await launchBrowser();
+  const browser = await launchBrowser(profile);
   try {
     const remote = `vscode-remote://${server.address}`;
     const payload = JSON.stringify([

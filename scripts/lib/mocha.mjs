@@ -7,7 +7,7 @@ import { repository, run } from './system.mjs';
 export async function runMocha(
   folder,
   flags = [],
-  { stdio = 'inherit', files = '*', within = [] } = {},
+  { stdio = 'inherit', files = ['*'], within = [] } = {},
 ) {
   const report = join(repository, 'out', `${folder}-counts-${randomUUID()}.json`);
   const env = { ...process.env, REDLINE_TEST_REPORT: report };
@@ -17,7 +17,7 @@ export async function runMocha(
     'node_modules/mocha/bin/mocha.js',
     '--forbid-only',
     ...flags,
-    `test/${folder}/${files}.test.ts`,
+    ...files.map((name) => `test/${folder}/${name}.test.ts`),
   ];
   const failure = await run(program, args, { env, stdio }).catch((error) => error);
   const counts = JSON.parse(await readFile(report, 'utf8').catch(() => Promise.reject(failure)));

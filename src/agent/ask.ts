@@ -11,7 +11,7 @@ import {
 import { withRetries } from '../model/retry';
 import { makeRoom } from './compaction';
 import { type Preamble, preambleOf } from './preamble';
-import type { Turn } from './turn';
+import type { ModelContext } from './turn';
 
 const MAX_OVERFLOWS = 6;
 // Some servers drop a call that they cannot parse. The same request would only get the same call.
@@ -29,11 +29,11 @@ function withUniqueIds(calls: ToolCall[], used: Set<string>): ToolCall[] {
   });
 }
 
-/** `wasted` is what empty replies before it have cost. */
+/** `wasted` is what the empty replies before this one have cost. */
 type Streamed = Reply & { wasted?: Usage };
 
-async function stream(turn: Turn, preamble: Preamble): Promise<Streamed> {
-  const { chat, model, window, signal, cacheKey } = turn;
+async function stream(context: ModelContext, preamble: Preamble): Promise<Streamed> {
+  const { chat, model, window, signal, cacheKey } = context;
   let streamed = '';
   let wasted: Usage | undefined;
   const discard = (): void => {
@@ -59,7 +59,7 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Streamed> {
       chat.tellUser(text);
     });
   } catch (error) {
-    // After Stop the words that were read stay, and half-sent calls do not.
+    // After Stop, the text that has streamed stays in the chat, and half-sent calls do not.
     if (signal.aborted && streamed) {
       chat.emit({ type: 'reply', model: model.name, text: streamed, calls: [] });
     } else {
@@ -70,7 +70,7 @@ async function stream(turn: Turn, preamble: Preamble): Promise<Streamed> {
 }
 
 function record(
-  { chat, model, window, budget }: Turn,
+  { chat, model, window, budget }: ModelContext,
   { wasted, ...reply }: Streamed,
   estimate: number,
 ): Reply {
@@ -107,28 +107,28 @@ function record(
 }
 
 /** Streams one reply into the chat, making room for it first. */
-export async function askModel(turn: Turn): Promise<Reply> {
-  let preamble = preambleOf(turn);
-  const requestTokens = (): number => preamble.tokens + turn.chat.history.tokens;
-  await makeRoom(turn, preamble, { mayAskModel: true });
+export async function askModel(context: ModelContext): Promise<Reply> {
+  let preamble = preambleOf(context.toolset, context.project);
+  const requestTokens = (): number => preamble.tokens + context.chat.history.tokens;
+  await makeRoom(context, preamble, { mayAskModel: true });
   for (let overflows = 0; ; ) {
     const estimate = requestTokens();
     try {
-      const reply = await stream(turn, preamble);
-      turn.toolbox.noteTaken(preamble.tools);
-      return record(turn, reply, estimate);
+      const reply = await stream(context, preamble);
+      context.toolset.toolbox.noteTaken(preamble.tools);
+      return record(context, reply, estimate);
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
-      if (turn.toolbox.offersFewer(error, preamble.tools, turn.window.size)) {
-        preamble = preambleOf(turn);
+      if (context.toolset.toolbox.offersFewer(error, preamble.tools, context.window.size)) {
+        preamble = preambleOf(context.toolset, context.project);
         continue;
       }
       if (error.kind !== 'overflow' || overflows++ === MAX_OVERFLOWS) throw error;
       // A model that cannot read the history cannot summarise it either.
-      const isNews = (error.detail.window ?? Number.POSITIVE_INFINITY) < turn.window.size;
-      turn.window.overflowed(estimate, error.detail.window);
-      preamble = preambleOf(turn);
-      await makeRoom(turn, preamble, { mayAskModel: false });
+      const isNews = (error.detail.window ?? Number.POSITIVE_INFINITY) < context.window.size;
+      context.window.overflowed(estimate, error.detail.window);
+      preamble = preambleOf(context.toolset, context.project);
+      await makeRoom(context, preamble, { mayAskModel: false });
       // A smaller window also lowers the output limit, which may be all that did not fit.
       if (requestTokens() >= estimate && !isNews) throw error;
     }

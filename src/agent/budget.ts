@@ -17,7 +17,7 @@ export class Budget {
     this.tokens += usage.input + usage.output;
   }
 
-  /** Which limit forbids another step, if any does. */
+  /** Names the limit that forbids another step, if any does. */
   get limitReached(): string | undefined {
     const { maxSteps, maxTokens } = this.limits;
     if (this.steps >= maxSteps) return `Paused at the limit of ${plural(maxSteps, 'step')}.`;

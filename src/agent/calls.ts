@@ -4,21 +4,15 @@ import { signatureOf } from '../model/signature';
 import { Refused } from '../policy/gate';
 import { applyPatch, asPatchCall } from '../tools/apply-patch';
 import { CUT_OFF, InvalidCall, parseArguments } from '../tools/arguments';
+import type { ToolOutput } from '../tools/output';
 import { specOf } from '../tools/spec';
-import { maxResultChars, type Tool, type ToolOutput } from '../tools/tool';
+import { maxResultChars, type Tool } from '../tools/tool';
 import { untilAborted } from '../util/async';
 import { Denied, messageOf, Problem } from '../util/errors';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
 import { trace } from '../util/trace';
 import { refuseUnreadRules } from './rules';
-import {
-  type CallResult,
-  offeredTools,
-  type Settlement,
-  situationOf,
-  type Turn,
-  toolNamed,
-} from './turn';
+import type { CallContext, CallResult, Settlement } from './turn';
 
 const MAX_TITLE_CHARS = 2000;
 
@@ -36,7 +30,7 @@ const ended = (result: CallResult): Ran => ({ seen: result.seen, result: () => r
  * reviewed together, at the end or before a call that needs them written.
  */
 export async function runCalls(
-  turn: Turn,
+  context: CallContext,
   { calls, cut }: Pick<Reply, 'calls' | 'cut'>,
 ): Promise<CallResult[]> {
   const results: CallResult[] = [];
@@ -47,34 +41,37 @@ export async function runCalls(
   const finishStarted = async (): Promise<void> => {
     if (holdsEdits) {
       await allStarted();
-      for (const [id, settlement] of await turn.reviewHeld()) settlements.set(id, settlement);
+      for (const [id, settlement] of await context.reviewHeld()) settlements.set(id, settlement);
     }
     holdsEdits = false;
-    turn.files.knowledge.expect([]);
+    context.files.knowledge.expect([]);
     for (const { call, ran } of started.splice(0)) {
       const result = (await ran).result(settlements);
-      const text = clipMiddle(result.text, maxResultChars(situationOf(turn))) || '[No output.]';
-      turn.chat.emit({ type: 'result', id: call.id, ...result, text });
+      const text =
+        clipMiddle(result.text, maxResultChars(context.toolset.situation)) || '[No output.]';
+      context.chat.emit({ type: 'result', id: call.id, ...result, text });
       results.push(result);
     }
   };
 
-  /** The calls since the last that may have changed something, with that one. */
+  /** This holds the last call that may have changed something, and the calls since. */
   const sinceChange = new Map<string, Promise<Ran>>();
   for (const [index, given] of calls.entries()) {
-    const call = toolNamed(turn, applyPatch.name) === applyPatch ? asPatchCall(given) : given;
-    const tool = toolNamed(turn, call.name);
+    const call = context.toolset.named(applyPatch.name) === applyPatch ? asPatchCall(given) : given;
+    const tool = context.toolset.named(call.name);
     const runsAlone = tool !== undefined && (tool.affects !== 'read' || tool.waitsForUser);
     const joinsHeld = (): boolean => holdsEdits && tool?.affects === 'change';
     // Some servers close the JSON of a call that the output limit cut short.
     const isCutOff = cut && index === calls.length - 1;
-    if (joinsHeld()) turn.files.knowledge.expect((await allStarted()).map(({ seen }) => seen));
+    if (joinsHeld()) context.files.knowledge.expect((await allStarted()).map(({ seen }) => seen));
     else if (runsAlone) await finishStarted();
     const key = twinKey(call, index);
     const twin = sinceChange.get(key);
     const ran = twin
-      ? repeated(turn, call, twin)
-      : runCall(turn, call, tool, isCutOff).catch((error) => ended(failure(turn, call, error)));
+      ? repeated(context, call, twin)
+      : runCall(context, call, tool, isCutOff).catch((error) =>
+          ended(failure(context, call, error)),
+        );
     if (!twin && runsAlone) sinceChange.clear();
     sinceChange.set(key, twin ?? ran);
     started.push({ call, ran });
@@ -86,13 +83,21 @@ export async function runCalls(
   return results;
 }
 
-/** The same whatever the order of the arguments. A call whose arguments cannot be read has no twin. */
+/**
+ * Equal calls get the same key, whatever the order of their arguments. A call whose arguments
+ * cannot be read has no twin.
+ */
 function twinKey(call: ToolCall, index: number): string {
   const args = Object.entries(argumentsIn(call.arguments) ?? { index });
   return `${call.name} ${JSON.stringify(args.sort(([a], [b]) => (a < b ? -1 : 1)))}`;
 }
 
-function announce({ chat }: Turn, call: ToolCall, tool: Tool | undefined, title: string): void {
+function announce(
+  { chat }: CallContext,
+  call: ToolCall,
+  tool: Tool | undefined,
+  title: string,
+): void {
   const { icon = 'question', affects = 'read' } = tool ?? {};
   chat.emit({
     type: 'call',
@@ -104,8 +109,8 @@ function announce({ chat }: Turn, call: ToolCall, tool: Tool | undefined, title:
   });
 }
 
-async function repeated(turn: Turn, call: ToolCall, twin: Promise<Ran>): Promise<Ran> {
-  announce(turn, call, undefined, `${call.name}, repeated`);
+async function repeated(context: CallContext, call: ToolCall, twin: Promise<Ran>): Promise<Ran> {
+  announce(context, call, undefined, `${call.name}, repeated`);
   const first = await twin;
   return {
     result: (settlements) => ({
@@ -116,65 +121,65 @@ async function repeated(turn: Turn, call: ToolCall, twin: Promise<Ran>): Promise
 }
 
 function understand(
-  turn: Turn,
+  context: CallContext,
   call: ToolCall,
   tool: Tool | undefined,
   isCutOff: boolean,
 ): { tool: Tool; args: unknown } {
   try {
     if (!tool) {
-      const names = offeredTools(turn).map(({ name }) => name);
+      const names = context.toolset.offered.map(({ name }) => name);
       throw new InvalidCall(
         `There is no tool named "${call.name}". The tools are: ${names.join(', ')}.`,
       );
     }
     if (isCutOff) throw new InvalidCall(CUT_OFF);
-    const usage = (): string => signatureOf(specOf(tool, situationOf(turn)));
+    const usage = (): string => signatureOf(specOf(tool, context.toolset.situation));
     return { tool, args: parseArguments(tool, call.arguments, usage) };
   } catch (error) {
-    announce(turn, call, tool, call.name);
+    announce(context, call, tool, call.name);
     throw error;
   }
 }
 
 async function runCall(
-  turn: Turn,
+  context: CallContext,
   call: ToolCall,
   named: Tool | undefined,
   isCutOff: boolean,
 ): Promise<Ran> {
-  const { chat, commands, scratchpad, signal } = turn;
+  const { chat, commands, scratchpad, signal } = context;
   const { id } = call;
   signal.throwIfAborted();
-  const { tool, args: given } = understand(turn, call, named, isCutOff);
-  announce(turn, call, tool, tool.title(given));
+  const { tool, args: given } = understand(context, call, named, isCutOff);
+  announce(context, call, tool, tool.title(given));
   const inScratchpad = tool.inScratchpad?.(given, scratchpad);
   const [args, files] = inScratchpad
     ? [inScratchpad, await scratchpad.files()]
-    : [given, turn.files];
+    : [given, context.files];
 
   const command = await tool.command?.(args, { files, scratchpad });
   const subject =
     (command && inFolder(command.folder, command.text)) ??
     (tool.affects === 'external' ? `${tool.name} ${JSON.stringify(args, null, 2)}` : tool.name);
-  const permit = await turn.gate.admit(
+  const permit = await context.gate.admit(
     { id, tool: tool.name, affects: tool.affects, subject, command },
     signal,
   );
-  if (tool.affects === 'external') await turn.beforeActing();
+  if (tool.affects === 'external') await context.beforeActing();
   const work = tool.run(args, {
     callId: id,
     signal,
     permit,
-    admitSite: (site) => turn.gate.admitSite(id, site, signal),
+    admitSite: (site) => context.gate.admitSite(id, site, signal),
     chat,
     files,
     scratchpad,
     commands,
-    language: turn.language,
-    delegate: (question) => turn.delegate(id, question),
-    ask: turn.ask,
-    situation: situationOf(turn),
+    language: context.language,
+    delegate: (question) => context.delegate(id, question),
+    ask: context.ask,
+    situation: context.toolset.situation,
   });
   // A command is awaited even after Stop, so that its processes are gone when the turn ends.
   const output = await (command ? work : untilAborted(work, signal));
@@ -182,8 +187,8 @@ async function runCall(
   const { changes = [], seen } = output;
   if (inScratchpad)
     return ended({ status: 'ok', text: joinLines(output.text, await scratchpad.write(changes)) });
-  if (tool.affects === 'change') await refuseUnreadRules(turn, changes);
-  const settlement = changes.length > 0 ? await turn.propose(id, changes) : undefined;
+  if (tool.affects === 'change') await refuseUnreadRules(context, changes);
+  const settlement = changes.length > 0 ? await context.propose(id, changes) : undefined;
   if (output.run) chat.emit({ type: 'ran', id, run: output.run });
   if (settlement || changes.length === 0) return ended(resultOf(output, settlement, signal));
   return {
@@ -210,7 +215,7 @@ function resultOf(
   return { status: output.failed ? 'failed' : 'ok', text, images, seen: output.seen };
 }
 
-function failure({ chat, signal }: Turn, { id }: ToolCall, error: unknown): CallResult {
+function failure({ chat, signal }: CallContext, { id }: ToolCall, error: unknown): CallResult {
   if (signal.aborted) return { status: 'stopped', text: 'Stopped by the user before it finished.' };
   if (!(error instanceof Problem)) trace('A tool failed', error);
   if (!(error instanceof Denied)) {

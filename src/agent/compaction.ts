@@ -1,15 +1,15 @@
-import { type Entry, shrunk, tokensOf } from '../chat/history';
+import { type HistoryEntry, shrunk, tokensOf } from '../chat/history';
 import type { Preamble } from './preamble';
 import { digest, modelSummary, withPinnedFacts } from './summary';
-import type { Turn } from './turn';
+import type { ModelContext } from './turn';
 
 const OLD_OUTPUT_CHARS = 240;
 // Each compaction costs the prompt cache, so it frees a large share at once.
 const TARGET_SHARE = 0.6;
 const LATEST_SHARE = 0.25;
 
-/** Where the latest turns start. They always include the last reply with its results. */
-function startOfLatest(entries: Entry[], maxTokens: number): number {
+/** Finds where the latest turns start. They always include the last reply with its results. */
+function startOfLatest(entries: HistoryEntry[], maxTokens: number): number {
   const lastTurn = entries.findLastIndex(({ message }) => message.role === 'assistant');
   let start = Math.max(0, lastTurn);
   let tokens = tokensOf(entries.slice(start));
@@ -22,17 +22,17 @@ function startOfLatest(entries: Entry[], maxTokens: number): number {
 }
 
 async function summarise(
-  turn: Turn,
+  context: ModelContext,
   start: number,
   room: number,
   mayAskModel: boolean,
 ): Promise<void> {
-  const { chat } = turn;
+  const { chat } = context;
   const { entries } = chat.history;
   const [old, latest] = [entries.slice(0, start), entries.slice(start)];
   const maxChars = Math.min(6000, Math.max(400, room / 2));
-  const written = mayAskModel ? await modelSummary(turn, old, maxChars) : undefined;
-  if (written?.usage) turn.budget.addTokens(written.usage);
+  const written = mayAskModel ? await modelSummary(context, old, maxChars) : undefined;
+  if (written?.usage) context.budget.addTokens(written.usage);
   const summary = withPinnedFacts(
     chat.ledger,
     written?.text ?? digest(old, maxChars),
@@ -47,8 +47,8 @@ async function summarise(
   });
 }
 
-/** The last resort, when the latest turn alone is too large. */
-function shrinkEverything({ chat }: Turn, room: number): void {
+/** Shortens every entry, as a last resort when the latest turn alone is too large. */
+function shrinkEverything({ chat }: ModelContext, room: number): void {
   const sizeAt = (maxChars: number): number =>
     tokensOf(chat.history.entries.map((entry) => shrunk(entry, maxChars)));
   let maxChars = Math.floor(room * 2);
@@ -63,11 +63,11 @@ function shrinkEverything({ chat }: Turn, room: number): void {
 
 /** Keeps the history within the window: by shortening old output if that is enough, else by summary. */
 export async function makeRoom(
-  turn: Turn,
+  context: ModelContext,
   preamble: Preamble,
   { mayAskModel }: { mayAskModel: boolean },
 ): Promise<void> {
-  const { chat, window } = turn;
+  const { chat, window } = context;
   const room = window.limit - preamble.tokens;
   if (chat.history.tokens <= room) return;
 
@@ -83,15 +83,15 @@ export async function makeRoom(
       maxChars: OLD_OUTPUT_CHARS,
     });
   } else if (start > 1) {
-    await summarise(turn, start, room, mayAskModel);
+    await summarise(context, start, room, mayAskModel);
   }
-  if (chat.history.tokens > room) shrinkEverything(turn, room * 0.9);
+  if (chat.history.tokens > room) shrinkEverything(context, room * 0.9);
 }
 
-/** Compaction that the user asked for. */
-export async function compactNow(turn: Turn): Promise<void> {
-  const { entries } = turn.chat.history;
+/** Compacts the history because the user asked for it. */
+export async function compactNow(context: ModelContext): Promise<void> {
+  const { entries } = context.chat.history;
   const start = startOfLatest(entries, 0);
-  if (start > 1) await summarise(turn, start, turn.window.limit, true);
-  else turn.chat.tellUser('There is nothing to compact yet.');
+  if (start > 1) await summarise(context, start, context.window.limit, true);
+  else context.chat.tellUser('There is nothing to compact yet.');
 }

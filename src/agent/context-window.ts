@@ -22,7 +22,7 @@ export class ContextWindow {
 
   constructor(readonly model: string) {}
 
-  /** The smaller wins, so that a user can also cap a large window. */
+  /** The smaller size wins, so that a user can also cap a large window. */
   state(found: number | undefined, fromUser: number | undefined): void {
     const stated = Math.min(
       found ?? fromUser ?? ASSUMED_TOKENS,
@@ -43,7 +43,9 @@ export class ContextWindow {
     return most < real ? (estimate * most) / real : estimate + (most - real) / this.density;
   }
 
-  /** The server's last count, with an estimate for only what has changed since. */
+  /**
+   * Converts an estimate to real tokens, from the server's last count and what has changed since.
+   */
   inRealTokens(now: number): number {
     const { estimate, real } = this.counted;
     return Math.round(
@@ -88,7 +90,10 @@ export class ContextWindow {
     return raised;
   }
 
-  /** Real tokens for each estimated one of new text. The bounds keep hidden reasoning out of it. */
+  /**
+   * Real tokens for each estimated token of new text. The bounds keep hidden reasoning from skewing
+   * the ratio.
+   */
   private get density(): number {
     return Math.min(2.5, Math.max(0.8, this.counted.real / this.counted.estimate));
   }

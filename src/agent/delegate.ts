@@ -3,7 +3,8 @@ import { Chat } from '../chat/chat';
 import { INSPECTION_TOOLS } from '../tools/all';
 import { Files } from '../tools/files';
 import { knowledgeIn } from '../tools/knowledge';
-import type { ToolOutput } from '../tools/tool';
+import type { ToolOutput } from '../tools/output';
+
 import { runLoop } from './loop';
 import { Toolbox } from './toolbox';
 import type { Turn } from './turn';
@@ -11,8 +12,14 @@ import type { Turn } from './turn';
 const BRIEF =
   'Answer this for another agent. Give only your conclusion, briefly, with path:line for each claim.';
 
-/** The same loop with a context of its own, under its parent's policy, budget and Stop. */
-export async function delegate(parent: Turn, id: string, question: string): Promise<ToolOutput> {
+/**
+ * Runs a sub-agent: the same loop with its own context, under its parent's policy, budget and Stop.
+ */
+export async function delegate(
+  parent: Pick<Turn, 'chat' | 'signal' | 'toolset' | 'model' | 'calls'>,
+  id: string,
+  question: string,
+): Promise<ToolOutput> {
   const chat = Chat.inMemory();
   chat.onEvent.add(({ seq: _seq, at: _at, ...event }) => {
     const isStep =
@@ -23,17 +30,18 @@ export async function delegate(parent: Turn, id: string, question: string): Prom
     if (isStep && !parent.signal.aborted) parent.chat.emit({ type: 'delegated', id, event });
   });
   chat.emit({ type: 'user', text: `${BRIEF}\n\n${question}`, attachments: [] });
+  const { signal, model, calls } = parent;
+  const toolset = parent.toolset.forReading(INSPECTION_TOOLS, new Toolbox(chat, () => []));
+  const files = new Files(calls.files.changeset, calls.files.boundary, knowledgeIn(chat));
   const { outcome, message } = await runLoop({
-    ...parent,
     chat,
-    gate: parent.gate.loggingTo(chat),
-    files: new Files(parent.files.changeset, parent.files.boundary, knowledgeIn(chat)),
-    tools: INSPECTION_TOOLS,
-    toolbox: new Toolbox(chat, () => []),
+    signal,
+    toolset,
     inbox: [],
+    model: { ...model, chat, toolset },
+    calls: { ...calls, chat, toolset, files, gate: calls.gate.loggingTo(chat) },
     isDone: () => false,
     sendsWorkBack: async () => false,
-    policy: () => ({ ...parent.policy(), mode: 'read-only' }),
   });
   return outcome === 'finished'
     ? { text: answerIn(chat.events) }

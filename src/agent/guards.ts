@@ -4,7 +4,7 @@ import { sha256 } from '../util/hash';
 import { clipMiddle, joinLines } from '../util/text';
 import { OBJECTIONS } from './objections';
 import { raiseAfterReasoning } from './output-limit';
-import { type CallResult, type Turn, toolNamed } from './turn';
+import type { CallResult, ModelContext } from './turn';
 
 const NUDGE_AT_REPEATS = 3;
 const PAUSE_AT_REPEATS = 5;
@@ -20,7 +20,7 @@ const ALWAYS_CUT = `Paused: ${PAUSE_AT_NON_ANSWERS} replies in a row were cut sh
 // Two runs of a test differ in their timings even when nothing else has changed.
 const TIMINGS = /(?<![\d.])[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
 
-/** The same for the same call with the same result, whatever the order of its arguments. */
+/** The same call with the same result gets the same key, whatever the order of its arguments. */
 function repeatKey({ name, arguments: json }: ToolCall, result: string): string {
   const args = Object.entries(argumentsIn(json) ?? { json }).sort(([a], [b]) => (a < b ? -1 : 1));
   return sha256(JSON.stringify([name, args, result.replace(TIMINGS, '')]));
@@ -33,19 +33,20 @@ export class Guards {
   private nonAnswers = 0;
   private readonly unraised = new Set(OBJECTIONS);
 
-  constructor(private readonly turn: Turn) {}
+  constructor(private readonly context: Pick<ModelContext, 'chat' | 'window' | 'toolset'>) {}
 
   /** Returns why the turn must pause, if it must. */
   afterCalls(reply: Reply, results: CallResult[]): string | undefined {
     const { calls } = reply;
     this.nonAnswers = reply.cut ? this.nonAnswers + 1 : 0;
     if (this.nonAnswers >= PAUSE_AT_NON_ANSWERS) return ALWAYS_CUT;
-    if (reply.cut) raiseAfterReasoning(this.turn, reply);
-    if (reply.hasStrayCall) this.turn.chat.tellModel(ONE_MISSED);
+    if (reply.cut) raiseAfterReasoning(this.context, reply);
+    if (reply.hasStrayCall) this.context.chat.tellModel(ONE_MISSED);
     const keys = calls.map((call, index) => repeatKey(call, results[index]?.text ?? ''));
     const madeChange = calls.some(
       (call, index) =>
-        results[index]?.status === 'ok' && toolNamed(this.turn, call.name)?.affects === 'change',
+        results[index]?.status === 'ok' &&
+        this.context.toolset.named(call.name)?.affects === 'change',
     );
     // After a change, the same check is a new experiment. The same change again is not.
     if (madeChange) this.recent = this.recent.filter((step) => step.madeChange);
@@ -58,7 +59,7 @@ export class Guards {
       return `Paused: the agent made the same call ${repeats} times with the same result.`;
     }
     if (repeats === NUDGE_AT_REPEATS) {
-      this.turn.chat.tellModel(
+      this.context.chat.tellModel(
         'You have made this call three times with the same result. Do something different, or stop and report.',
       );
     }
@@ -66,9 +67,12 @@ export class Guards {
     return undefined;
   }
 
-  /** For a reply that was cut, or holds a stray call. Returns why the turn must pause, if it must. */
+  /**
+   * Handles a reply that was cut, or holds a stray call. Returns why the turn must pause, if it
+   * must.
+   */
   afterNoAnswer(reply: Reply): string | undefined {
-    const { chat } = this.turn;
+    const { chat } = this.context;
     if (++this.nonAnswers >= PAUSE_AT_NON_ANSWERS) {
       return reply.cut
         ? ALWAYS_CUT
@@ -79,33 +83,35 @@ export class Guards {
       chat.tellModel(CALL_IT);
       return undefined;
     }
-    const isRaised = raiseAfterReasoning(this.turn, reply);
+    const isRaised = raiseAfterReasoning(this.context, reply);
     if (reply.text.trim()) chat.tellModel(GO_ON);
     else if (!isRaised) chat.tellModel(THINK_LESS);
     return undefined;
   }
 
-  /** True if it has just objected. Each objection is raised once a turn, so the model can insist. */
+  /**
+   * Returns true if it raised an objection. Each is raised once a turn, so the model can insist.
+   */
   holdsBackAnswer(reply: Reply): boolean {
     this.nonAnswers = 0;
-    const drawn = OBJECTIONS.filter(({ applies }) => applies(reply, this.turn));
+    const drawn = OBJECTIONS.filter(({ applies }) => applies(reply, this.context));
     const objection = drawn.find((candidate) => this.unraised.has(candidate));
     if (!objection) {
       for (const { warning } of drawn) {
-        if (warning) this.turn.chat.tellUser(warning);
+        if (warning) this.context.chat.tellUser(warning);
       }
       return false;
     }
     this.unraised.delete(objection);
-    this.turn.chat.tellUser(objection.forUser);
-    this.turn.chat.tellModel(objection.forModel);
+    this.context.chat.tellUser(objection.forUser);
+    this.context.chat.tellModel(objection.forModel);
     return true;
   }
 
   private remind(): void {
-    const { ledger } = this.turn.chat;
+    const { ledger } = this.context.chat;
     const request = clipMiddle(ledger.requests.at(-1) ?? '', 600);
-    this.turn.chat.tellModel(
+    this.context.chat.tellModel(
       joinLines(
         'Compare your progress with the request, and drop what does not serve it:',
         request,

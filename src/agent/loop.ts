@@ -9,21 +9,23 @@ export type Ending = Omit<BodyOf<'end'>, 'type' | 'facts'>;
 
 const LOOKS_LIKE_A_PLAN = /^[^\w\n]*plan\b|^[ \t]*2[.)] /im;
 
-/** The agent: ask the model, run its calls, and repeat until it answers. Stop throws. */
+/**
+ * Asks the model, runs its calls, and repeats until it answers. Throws when the turn is stopped.
+ */
 export async function runLoop(turn: Turn): Promise<Ending> {
-  const { chat, budget, inbox, signal } = turn;
-  const guards = new Guards(turn);
+  const { chat, inbox, signal } = turn;
+  const guards = new Guards(turn.model);
   for (;;) {
     signal.throwIfAborted();
     for (const message of inbox.splice(0)) chat.emit({ type: 'user', ...message });
-    const limit = budget.takeStep();
+    const limit = turn.model.budget.takeStep();
     if (limit) return { outcome: 'limit', message: limit };
 
-    const reply = await askModel(turn);
+    const reply = await askModel(turn.model);
     if (reply.calls.length > 0) {
-      const results = await runCalls(turn, reply);
+      const results = await runCalls(turn.calls, reply);
       signal.throwIfAborted();
-      await noteRules(turn);
+      await noteRules(turn.calls);
       if (inbox.length === 0 && turn.isDone(results)) return { outcome: 'finished' };
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };
@@ -32,7 +34,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
       if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (inbox.length === 0 && !guards.holdsBackAnswer(reply)) {
       if ((await turn.sendsWorkBack()) || inbox.length > 0) continue;
-      const offersPlan = turn.policy().mode === 'read-only' && LOOKS_LIKE_A_PLAN.test(reply.text);
+      const offersPlan = turn.toolset.situation.readOnly && LOOKS_LIKE_A_PLAN.test(reply.text);
       return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }
   }

@@ -1,13 +1,13 @@
 import type { Reply } from '../model/model';
-import { offeredTools, situationOf, type Turn } from './turn';
+import type { Turn } from './turn';
 
 /** A sign that a reply without calls is not the end of the work. */
-export interface Objection {
-  applies(reply: Reply, turn: Turn): boolean;
+export interface AnswerObjection {
+  applies(reply: Reply, turn: Pick<Turn, 'chat' | 'toolset'>): boolean;
   forModel: string;
-  /** Or the user would not know why the model goes on. */
+  /** This tells the user why the model goes on. */
   forUser: string;
-  /** For the user, if the model insists and its answer would mislead. */
+  /** The user sees this warning if the model insists and its answer would mislead. */
   warning?: string;
 }
 
@@ -17,10 +17,10 @@ const CLAIMS_AN_EDIT =
 const ANNOUNCES_A_STEP =
   /(?:^|[.!] |\n)(?:(?:First|Next|Now),? )?(?:I['’]ll|I will|let me|let['’]s) (?:now |first )?(?:read|check|look|search|run|edit|fix|change|update|add|create|write|start|use)\b[^\n?]*$/i;
 
-const callAsText: Objection = {
+const callAsText: AnswerObjection = {
   applies({ text }, turn) {
     const named = [...text.matchAll(CALL_AS_TEXT)].map(([, inJson, inCode]) => inJson ?? inCode);
-    return offeredTools(turn).some(({ name }) => named.includes(name));
+    return turn.toolset.offered.some(({ name }) => named.includes(name));
   },
   forModel:
     'Nothing ran: your reply shows a tool call as text. If you meant it, make the first call now, as a real tool call. If not, repeat your answer.',
@@ -28,7 +28,7 @@ const callAsText: Objection = {
   warning: 'The tool call in this answer is only text, and did not run.',
 };
 
-const editNotMade: Objection = {
+const editNotMade: AnswerObjection = {
   applies({ text }, { chat }) {
     const mayHaveChanged = chat.events.some(
       (event) => event.type === 'proposal' || (event.type === 'call' && actsDirectly(event)),
@@ -41,9 +41,10 @@ const editNotMade: Objection = {
   warning: 'This answer claims an edit, but the agent has changed no file.',
 };
 
-const stepNotTaken: Objection = {
-  // A plan is all announcements.
-  applies: ({ text }, turn) => !situationOf(turn).readOnly && ANNOUNCES_A_STEP.test(text.trim()),
+const stepNotTaken: AnswerObjection = {
+  // A read-only turn is exempt, since a plan consists of announcements.
+  applies: ({ text }, turn) =>
+    !turn.toolset.situation.readOnly && ANNOUNCES_A_STEP.test(text.trim()),
   forModel:
     'You announced a step and did not take it. Make the tool call now, or give your final answer.',
   forUser: 'The model announced a step, and is asked to take it.',
@@ -53,4 +54,4 @@ function actsDirectly({ affects }: { affects: string }): boolean {
   return affects === 'run' || affects === 'external';
 }
 
-export const OBJECTIONS: Objection[] = [callAsText, editNotMade, stepNotTaken];
+export const OBJECTIONS: AnswerObjection[] = [callAsText, editNotMade, stepNotTaken];

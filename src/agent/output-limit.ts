@@ -1,9 +1,12 @@
 import { estimateTokens } from '../chat/history';
 import type { Reply } from '../model/model';
-import type { Turn } from './turn';
+import type { ModelContext } from './turn';
 
-/** For a reply that was cut: raises the output limit if reasoning took most of it. True if it did. */
-export function raiseAfterReasoning({ chat, window }: Turn, reply: Reply): boolean {
+/** Raises the output limit if reasoning took most of a cut reply. Returns true if it was raised. */
+export function raiseAfterReasoning(
+  { chat, window }: Pick<ModelContext, 'chat' | 'window'>,
+  reply: Reply,
+): boolean {
   const said = estimateTokens(
     reply.text.trim() + reply.calls.map((call) => call.arguments).join(''),
   );

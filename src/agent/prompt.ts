@@ -5,7 +5,7 @@ export interface PromptFacts {
   roots: Root[];
   /** What lay at the top of the workspace when the chat was opened. */
   entries: string[];
-  /** Undefined where commands cannot run. */
+  /** The shell is undefined where commands cannot run. */
   shell: string | undefined;
   readOnly: boolean;
   drafting: boolean;
@@ -18,6 +18,9 @@ export interface PromptFacts {
   /** What MCP servers say of their tools. */
   servers: string[];
 }
+
+/** These facts hold for a whole turn. */
+export type ProjectFacts = Pick<PromptFacts, 'roots' | 'entries' | 'shell' | 'checks' | 'handbook'>;
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: 'macOS',

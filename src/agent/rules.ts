@@ -3,13 +3,13 @@ import type { RuleStatus } from '../chat/events';
 import { ruleStatusText } from '../chat/rule-status';
 import { Problem } from '../util/errors';
 import type { Change } from '../workspace/workspace';
-import type { Turn } from './turn';
+import type { CallContext } from './turn';
 
 /** Logs what became of each rule file, if that is news. */
-function reportRules({ chat, handbook }: Turn): void {
+function reportRules({ chat, handbook }: Pick<CallContext, 'chat' | 'handbook'>): void {
   const { rules, ruleStatuses: before } = chat.ledger;
   const now = handbook.statuses((label) => rules.has(label));
-  // What an earlier turn met in a folder is still in the history.
+  // A folder's rules that an earlier turn loaded are still in the history.
   const earlier = before.filter(
     ({ path }) => rules.has(path) && !now.some((one) => one.path === path),
   );
@@ -21,17 +21,20 @@ function reportRules({ chat, handbook }: Turn): void {
 }
 
 /** Gives the model a rule once, when a tool first touches a path for which it holds. */
-export async function noteRules(turn: Turn, paths = turn.files.touched.splice(0)): Promise<void> {
-  const { chat, handbook } = turn;
+export async function noteRules(
+  context: Pick<CallContext, 'chat' | 'handbook' | 'files'>,
+  paths = context.files.touched.splice(0),
+): Promise<void> {
+  const { chat, handbook } = context;
   for (const { label, text } of paths.length > 0 ? await handbook.pagesFor(paths) : []) {
     if (!chat.ledger.rules.has(label)) chat.emit({ type: 'note', text, source: label });
   }
-  reportRules(turn);
+  reportRules(context);
 }
 
 /** A new file is written without a look at its folder, so its rules must come before its review. */
 export async function refuseUnreadRules(
-  { chat, handbook }: Turn,
+  { chat, handbook }: Pick<CallContext, 'chat' | 'handbook'>,
   changes: Change[],
 ): Promise<void> {
   const created = changes.filter(({ base }) => base.kind === 'absent').map(({ path }) => path);

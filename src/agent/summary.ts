@@ -1,10 +1,10 @@
-import type { Entry } from '../chat/history';
+import type { HistoryEntry } from '../chat/history';
 import type { Ledger } from '../chat/ledger';
 import { planText } from '../chat/plan-text';
 import type { Message, Usage } from '../model/model';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
 import { trace } from '../util/trace';
-import type { Turn } from './turn';
+import type { ModelContext } from './turn';
 
 const WORK_HEADING = 'Work so far:\n';
 
@@ -13,7 +13,7 @@ const INSTRUCTIONS =
   "Summarise this log of a coding agent's work for the agent itself, in under 300 words: what it learned, " +
   'what it did, what failed, and what comes next. Keep exact paths and names. Write only the summary.';
 
-/** The first and the last request stay whole, and others from the newest back while there is room. */
+/** Keeps the first and the last request, and others from the newest back while there is room. */
 function keptRequests(requests: string[], maxChars: number): string[] {
   let room = maxChars;
   const newestFirst = requests.toReversed().filter((request, index) => {
@@ -28,7 +28,7 @@ function keptRequests(requests: string[], maxChars: number): string[] {
 export function withPinnedFacts(
   ledger: Ledger,
   work: string,
-  kept: Entry[],
+  kept: HistoryEntry[],
   maxChars: number,
 ): string {
   const isKept = (text: string): boolean =>
@@ -68,17 +68,17 @@ function logLine(message: Message, maxChars: number): string {
 }
 
 /** A summary that needs no model: the latest of the things that the agent said and called. */
-export function digest(entries: Entry[], maxChars: number): string {
+export function digest(entries: HistoryEntry[], maxChars: number): string {
   const lines = entries
     .filter(({ message }) => message.role !== 'tool')
     .map(({ message }) => logLine(message, 200));
   return clipMiddle(lines.join('\n'), maxChars);
 }
 
-/** Undefined if the model cannot give one. */
+/** Asks the model for a summary. Returns undefined if it cannot give one. */
 export async function modelSummary(
-  { model, signal, window }: Turn,
-  entries: Entry[],
+  { model, signal, window }: ModelContext,
+  entries: HistoryEntry[],
   maxChars: number,
 ): Promise<{ text: string; usage?: Usage } | undefined> {
   const log = clipMiddle(

@@ -9,10 +9,13 @@ import { load } from '../util/lazy/load';
 import { sum, uniqueBy } from '../util/lists';
 import { clipEnd, oneLine, plural } from '../util/text';
 
-/** Past either of these, tools are found by search. Providers refuse more than 128 in all. */
+/**
+ * Past this share of the window, or `MAX_TOOLS`, tools are found by search. Providers refuse more
+ * than 128 in all.
+ */
 const MAX_SHARE = 0.1;
 const MAX_TOOLS = 80;
-/** Past this, the tools that were found first are put back. */
+/** Past this share of the window, the tools that were found first are unloaded. */
 const MAX_FOUND_SHARE = 0.25;
 const FOUND_AT_ONCE = 5;
 const MAX_SERVER_LIST_CHARS = 600;
@@ -42,7 +45,7 @@ function search(tools: ServerTool[], query: string): ServerTool[] {
 
 /** Decides which of the servers' tools one chat offers to its model. */
 export class Toolbox {
-  /** What the provider has refused, and what it has taken. */
+  /** These sets name the tools that the provider has refused, and those that it has accepted. */
   private readonly refused = new Set<string>();
   private readonly taken = new Set<string>();
   private wereTooMany = false;
@@ -53,7 +56,7 @@ export class Toolbox {
     private readonly all: () => ServerTool[],
   ) {}
 
-  /** Any of them can be called, offered or not. */
+  /** Returns all usable tools, since any of them can be called, offered or not. */
   tools(window: number): Tool[] {
     const { usable } = this;
     if (!this.isSearched(window)) return usable;
@@ -80,10 +83,10 @@ export class Toolbox {
     for (const { name } of sent) this.taken.add(name);
   }
 
-  /** After a refused request: offers fewer tools, if they may be the cause. False if they cannot be. */
+  /** Offers fewer tools after a refused request. Returns false if tools cannot be the cause. */
   offersFewer(error: ModelError, sent: ToolSpec[], window: number): boolean {
     const said = `${error.message} ${error.detail.body ?? ''}`;
-    // llama.cpp gives a schema that it cannot convert as a fault of its own.
+    // llama.cpp reports a schema that it cannot convert as a server error.
     if (error.kind !== 'request' && !(error.kind === 'passing' && /schema/i.test(said)))
       return false;
     const suspects = this.offered(window).filter(
@@ -147,7 +150,7 @@ export class Toolbox {
         if (hits.length === 0)
           return { text: "No tool matches. Try other words, or a server's name." };
         const loaded = hits.slice(0, this.atOnce);
-        // The best comes last, and so is put back last.
+        // The best match comes last, and so is unloaded last.
         const names = loaded.map(({ name }) => name).reverse();
         const earlier = chat.ledger.foundTools.filter((name) => !names.includes(name));
         chat.emit({ type: 'tools-found', names: [...earlier, ...names].slice(-MAX_TOOLS) });

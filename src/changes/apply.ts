@@ -1,12 +1,12 @@
-import { inBatches } from '../util/async';
+import { mapConcurrently } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
 import { flush } from '../util/stored';
 import { trace, traced } from '../util/trace';
+import type { StoredChange } from '../workspace/blobs';
 import { isSpeltSo } from '../workspace/disk';
 import { statAt } from '../workspace/list-tree';
 import { ancestorsOf, diskPath } from '../workspace/paths';
 import { ABSENT, type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
-import type { StoredChange } from './blobs';
 import { currentState } from './changeset';
 import { Conflict, describeConflict, Overtaken } from './conflict';
 import { rebase } from './rebase';
@@ -20,7 +20,7 @@ const MAX_TRIES_WHILE_TYPING = 20;
 export class PartlyWritten extends Problem {}
 
 export interface ApplyTarget extends RepairTarget {
-  /** Called before the first write, so that it can be undone. */
+  /** Runs before the first write, so that the write can be undone. */
   onCheckpoint(files: StoredChange[]): Promise<void> | void;
 }
 
@@ -31,7 +31,7 @@ export function applyChanges(accepted: Change[], target: ApplyTarget): Promise<C
     await repair(target);
     const changes = await onCurrentFiles(accepted, workspace);
     if (changes.length === 0) return [];
-    const noted = await inBatches(changes, async (change) => ({
+    const noted = await mapConcurrently(changes, async (change) => ({
       ...change,
       emptyFolder: await emptyFolderAbove(change, workspace),
     }));
@@ -48,7 +48,7 @@ export function applyChanges(accepted: Change[], target: ApplyTarget): Promise<C
   });
 }
 
-/** Call it before reading the files, at a start. */
+/** Finishes an interrupted write. Call this at start-up, before reading the files. */
 export async function repairFiles(target: RepairTarget): Promise<void> {
   if (target.journal.exists) await whileOnlyWriter(target.home, () => repair(target));
 }
@@ -66,7 +66,7 @@ async function writeAll(changes: Change[], workspace: Workspace): Promise<Change
     if (error instanceof Problem) throw error;
     throw new Problem(`The write failed, and the old content is in place: ${messageOf(error)}`);
   }
-  // The journal may go only once the disk has what it stands for.
+  // The journal may be removed only once the written files have reached the disk.
   const files = started.flatMap(({ path }) => diskPath(workspace.roots, path) ?? []);
   await flush(files.filter((file) => !statAt(file)?.isSymbolicLink())).catch(
     traced('Flushing the written files'),
@@ -133,7 +133,7 @@ async function onCurrentFiles(accepted: Change[], workspace: Workspace): Promise
   return changes.sort(deletionsFirst);
 }
 
-/** A new file may take the place of a folder, or the reverse. */
+/** Deletions go first, since a new file may take the place of a folder, or the reverse. */
 function deletionsFirst(a: Change, b: Change): number {
   return Number(b.next.kind === 'absent') - Number(a.next.kind === 'absent');
 }

@@ -3,13 +3,13 @@ import type { SharedText } from './text-of';
 
 export interface CellText extends SharedText {
   notebooks: Notebook[];
-  /** The last version differs from the first in nothing that the cells do not show. */
+  /** Whether the cells show every difference between the first version and the last. */
   showsAll: boolean;
 }
 
 /**
- * The versions of a notebook as their cells, to be written into the version at `into`.
- * Undefined for any other file, and if a version is broken.
+ * Returns the versions of a notebook as their cells, to be written into the version at `into`.
+ * Returns undefined for any other file, or if a version is broken.
  */
 export function asCells(
   path: string,
@@ -29,7 +29,7 @@ export function asCells(
   };
 }
 
-/** What a reviewer cannot see in the cells. */
+/** Returns notes on the changes that a reviewer cannot see in the cells. */
 export function cellNotes({ notebooks, showsAll }: CellText): string[] {
   const [before = 0, after = 0] = notebooks.map(
     ({ cells }) => cells.filter(({ stored }) => stored.outputs?.length).length,

@@ -1,4 +1,4 @@
-import { inBatches } from '../util/async';
+import { mapConcurrently } from '../util/async';
 import { Problem } from '../util/errors';
 import { isBehindLink, isSpeltSo } from '../workspace/disk';
 import { statAt } from '../workspace/list-tree';
@@ -12,7 +12,10 @@ import {
 } from '../workspace/workspace';
 import { rebase } from './rebase';
 
-/** The file at a path, counting a folder, or what lies behind a link, as none: changes may replace those. */
+/**
+ * Reads the file at a path. A folder, or a file behind a link, counts as absent, since a change may
+ * replace either.
+ */
 export async function currentState(workspace: Workspace, path: string): Promise<FileState> {
   const file = diskPath(workspace.roots, path);
   if (file && (isBehindLink(file) || !isSpeltSo(file))) return ABSENT;
@@ -26,11 +29,14 @@ type Read = () => Promise<FileState>;
 
 /** A task's proposed changes. Reads look through it; it never writes. */
 export class Changeset {
-  /** The paths that have been put since this was last emptied. */
+  /** These paths have been put since the set was last emptied. */
   readonly touched = new Set<string>();
-  /** As they were put. A file may pass through any state, as in a save, without harm to these. */
+  /**
+   * Holds the changes as they were put, so no passing state of a file, as during a save, can harm
+   * them.
+   */
   private readonly proposed = new Map<string, Change>();
-  /** The same, made to the user's files as they were last seen. */
+  /** Holds the same changes, rebased onto the user's files as they were last seen. */
   private readonly changes = new Map<string, Change>();
 
   constructor(
@@ -59,15 +65,19 @@ export class Changeset {
     return this.changes.get(path)?.next ?? this.betweenWrites(() => this.workspace.read(path));
   }
 
-  /** Files that differ from the disk: unsaved buffers, with the proposed changes on top. */
+  /**
+   * Returns the files that differ from the disk: unsaved buffers, with the proposed changes on top.
+   */
   async overDisk(): Promise<Map<string, FileState>> {
     const paths = [...new Set([...this.workspace.unsaved(), ...this.changes.keys()])];
-    return new Map(await inBatches(paths, async (path) => [path, await this.read(path)] as const));
+    return new Map(
+      await mapConcurrently(paths, async (path) => [path, await this.read(path)] as const),
+    );
   }
 
   /** Moves every change onto what the user has made of its file since. */
   async refresh(): Promise<void> {
-    await inBatches([...this.changes.keys()], (path) => this.followUser(path));
+    await mapConcurrently([...this.changes.keys()], (path) => this.followUser(path));
   }
 
   stage(changes: Change[]): void {

@@ -8,7 +8,7 @@ export interface CommentPlace {
   path: string;
   side: 'old' | 'new';
   line: number;
-  /** The line's text, by which it is found again. */
+  /** The line is found again by this text. */
   quote: string;
 }
 
@@ -16,7 +16,10 @@ export function quoteOf(line: string): string {
   return clipEnd(line, MAX_QUOTE_CHARS);
 }
 
-/** A comment is unsent text until all go back together, and this is the name of its field. */
+/**
+ * Returns the name of the field that holds a comment as unsent text, until all comments are sent
+ * together.
+ */
 export function commentField(key: string, { path, side, line, quote }: CommentPlace): string {
   return COMMENT_PREFIX + JSON.stringify([key, path, side, line, quoteOf(quote)]);
 }

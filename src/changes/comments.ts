@@ -6,14 +6,14 @@ import { COMMENT_PREFIX, type CommentPlace, quoteOf } from './comment-place';
 import type { Review } from './review';
 
 export interface Comment extends CommentPlace {
-  /** The name of its unsent text. */
+  /** This field of the chat's unsent text holds the comment. */
   field: string;
   text: string;
 }
 
 const Name = z.tuple([z.string(), z.string(), z.enum(['old', 'new']), z.int(), z.string()]);
 
-/** The comments among a chat's unsent text, on the reviews whose keys are wanted. */
+/** Returns the comments in a chat's unsent text that belong to reviews with wanted keys. */
 export function commentsAmong(
   fields: Record<string, string>,
   isWanted: (key: string) => boolean,
@@ -28,7 +28,9 @@ export function commentsAmong(
   });
 }
 
-/** Each at the line that it was made on, wherever that is now, and in the order of the review. */
+/**
+ * Moves each comment to where its line is now, and sorts the comments in the order of the review.
+ */
 export function placedIn(review: Review, comments: Comment[]): Comment[] {
   const placed = comments.map((comment) => {
     const { path, side, line, quote } = comment;

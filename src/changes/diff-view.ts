@@ -5,7 +5,7 @@ export type Decision = z.infer<typeof Decision>;
 
 const HunkView = z.lazy(() =>
   z.object({
-    /** The number, from 1, of the first changed line in the old file and in the new. */
+    /** `oldLine` and `newLine` number the first changed line in each file, counting from 1. */
     oldLine: z.number(),
     newLine: z.number(),
     above: z.array(z.string()),
@@ -22,7 +22,7 @@ export const FileDiff = z.lazy(() =>
     path: z.string(),
     kind: z.enum(['create', 'modify', 'delete']),
     notes: z.array(z.string()),
-    /** The other path of a move. */
+    /** If the file is moved, this is the other path of the move. */
     twin: z.string().optional(),
     added: z.number(),
     removed: z.number(),

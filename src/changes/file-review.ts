@@ -10,7 +10,7 @@ import { asCells, cellNotes } from './cell-text';
 import type { Decision, FileDiff, HunkView } from './diff-view';
 import type { Twin } from './moves';
 import { sharedText } from './text-of';
-import type { Tick } from './ticks';
+import type { Tick } from './tick';
 
 const CONTEXT_LINES = 2;
 const HEAD_LINES = 5;
@@ -39,12 +39,14 @@ function sidesOf({ path, base, next }: Change, encoding: string | undefined, twi
 export class FileReview {
   readonly before: string[];
   readonly after: string[];
-  /** One for each hunk. A change with no lines to show, such as a binary one, has just one. */
+  /**
+   * Each hunk has one decision. A change with no lines to show, such as a binary one, has just one.
+   */
   readonly decisions: Decision[];
-  /** Undefined unless both sides are text in one encoding. */
+  /** The format is undefined unless both sides are text in one encoding. */
   readonly format: TextFormat | undefined;
 
-  /** About the hunks that are not rejected. */
+  /** The warnings cover only the hunks that are not rejected. */
   warnings: string[] = [];
 
   private readonly hashes: { base?: string; next?: string } = {};
@@ -72,7 +74,9 @@ export class FileReview {
     return new FileReview(change, sides, await findHunksAside(sides.before, sides.after), twin);
   }
 
-  /** For the user's typing, which must be in the review before their next click. */
+  /**
+   * Opens the review synchronously, since the user's typing must be in it before their next click.
+   */
   static openAtOnce(change: Change, encoding: string | undefined, twin?: Twin): FileReview {
     const changedTwin = twin && { ...twin, isSame: false };
     const sides = sidesOf(change, encoding, changedTwin);
@@ -83,7 +87,7 @@ export class FileReview {
     return this.change.path;
   }
 
-  /** The old path of a move, which is shown and decided with the new one. */
+  /** Whether this is the old path of a move, which is shown and decided with the new path. */
   get isMovedAway(): boolean {
     return this.twin !== undefined && this.change.next.kind === 'absent';
   }
@@ -104,7 +108,7 @@ export class FileReview {
     return contestedLines.some(([start, end]) => hunk.oldStart <= end && start <= hunk.oldEnd);
   }
 
-  /** The file with every hunk that is not rejected. */
+  /** Returns the file with every hunk applied that is not rejected. */
   selected(): FileState {
     const { base, next } = this.change;
     if (!this.decisions.includes('rejected')) return next;
@@ -119,7 +123,7 @@ export class FileReview {
     return this.hashes.base;
   }
 
-  /** Of what is proposed: in one hunk, or in the whole file. */
+  /** Hashes what is proposed in one hunk or, without an index, in the whole file. */
   hashOf(index: number | undefined): string {
     const hunk = this.hunks[index ?? -1];
     if (!hunk) {
@@ -168,7 +172,7 @@ export class FileReview {
     return { path: this.path, kind, notes: this.notes(), ...twin, ...totals, hunks, hiddenLines };
   }
 
-  /** Close hunks would otherwise show each other's lines as context. */
+  /** Trims a hunk's context, since close hunks would otherwise show each other's lines. */
   private withOwnContext(view: HunkView, index: number): HunkView {
     const [previous, hunk, following] = [index - 1, index, index + 1].map((at) => this.hunks[at]);
     if (!hunk) return view;

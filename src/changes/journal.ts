@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import * as z from 'zod';
 import { flush, readStored, writeWhole } from '../util/stored';
-import { StoredChange } from './blobs';
+import { StoredChange } from '../workspace/blobs';
 
 const Entry = z.object({ version: z.literal(1), files: z.array(StoredChange) });
 
-/** The write that is under way in a workspace. One that is found under the lock was interrupted. */
+/**
+ * Records the write that is under way in a workspace. An entry found under the lock belongs to an
+ * interrupted write.
+ */
 export class Journal {
   constructor(private readonly file: string) {}
 

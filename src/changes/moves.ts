@@ -4,9 +4,9 @@ import { type Change, contentHash, type FileState } from '../workspace/workspace
 /** The other half of a move. */
 export interface Twin {
   path: string;
-  /** It was only moved, so there are no lines to show. */
+  /** Whether the file was only moved, so that there are no lines to show. */
   isSame: boolean;
-  /** The file where it was. */
+  /** This is the file's state at its old path. */
   origin: FileState;
 }
 

@@ -11,7 +11,10 @@ import {
 import { asCells } from './cell-text';
 import { sharedText } from './text-of';
 
-/** The same change, made to the file as it is now. It is contested if it undoes newer work. */
+/**
+ * Returns the same change, made to the file as it is now. The result is contested if it undoes
+ * newer work.
+ */
 export function rebase(change: Change, current: FileState, encoding: string | undefined): Change {
   const { base, next } = change;
   if (sameState(current, base)) return { ...change, base: current };

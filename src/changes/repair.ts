@@ -1,6 +1,6 @@
 import { messageOf } from '../util/errors';
+import type { BlobStore } from '../workspace/blobs';
 import { type Change, type FileState, sameState, type Workspace } from '../workspace/workspace';
-import type { BlobStore } from './blobs';
 import { currentState } from './changeset';
 import type { Journal } from './journal';
 
@@ -25,7 +25,10 @@ function isStump(current: FileState, { base, next }: Change): boolean {
   return begins(next) || begins(base);
 }
 
-/** The change was accepted, so it is completed. A file that someone has changed since is left. */
+/**
+ * Completes an interrupted write, since its changes were accepted. A file that someone has changed
+ * since is left alone.
+ */
 export async function finishInterrupted(
   { workspace, checkpoints, journal, onRepair }: RepairTarget,
   write: (changes: Change[]) => Promise<unknown>,

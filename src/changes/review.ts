@@ -5,13 +5,14 @@ import { mergeText } from '../text/merge';
 import { inSlices } from '../util/async';
 import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
+import type { BlobStore } from '../workspace/blobs';
 import { type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
-import type { BlobStore } from './blobs';
+import { applyTick } from './apply-tick';
 import type { Decision } from './diff-view';
 import { FileReview } from './file-review';
 import { findMoves } from './moves';
 import { viewOf } from './text-of';
-import { applyTick, type Tick } from './ticks';
+import type { Tick } from './tick';
 
 /** No path means every file; no hunk means the whole file. */
 export interface ReviewScope {
@@ -22,18 +23,24 @@ export interface ReviewScope {
 /** Changes under review. The chat card, the editor and the terminal all act on this one value. */
 export class Review {
   readonly changed = new Listeners();
-  /** Those that are about no one file. */
+  /** These warnings concern no single file. */
   otherWarnings: string[] = [];
-  /** Names it for as long as it lasts. A draft's `id` changes with its content. */
+  /**
+   * The key names the review for as long as it lasts, whereas a draft's `id` changes with its
+   * content.
+   */
   key: string;
-  /** For each file that the user rewrote, what the agent had proposed. */
+  /** Holds what the agent had proposed for each file that the user rewrote. */
   readonly rewrites = new Map<string, Change>();
 
-  /** Where decisions are kept, if they outlast the review. */
+  /** Stores decisions, if they are to outlast the review. */
   store: (ticks: Tick[]) => void = () => {};
   private readonly indexes: Map<string, number>;
   private ticks: Tick[] = [];
-  /** For each file, the rejected hunks that typing has changed. Undoing it brings back the no. */
+  /**
+   * Holds each file's rejected hunks that typing has changed, so that undoing the typing restores
+   * the rejection.
+   */
   private readonly typedOver = new Map<string, Set<string>>();
   private readonly bases = new Map<string, string[]>();
 
@@ -60,7 +67,7 @@ export class Review {
     return this.files[this.indexes.get(path) ?? -1];
   }
 
-  /** The files as the user counts them: a move is one, under its new path. */
+  /** Lists the files as the user counts them: a move is one file, under its new path. */
   get listed(): FileReview[] {
     return this.files.filter(({ isMovedAway }) => !isMovedAway);
   }
@@ -73,7 +80,7 @@ export class Review {
     return this.files.map((file) => file.decisions);
   }
 
-  /** The files in which the user changed the same lines meanwhile. */
+  /** Lists the files in which the user changed the same lines meanwhile. */
   get contested(): string[] {
     return this.files.filter(({ change }) => change.contested).map(({ path }) => path);
   }
@@ -91,17 +98,20 @@ export class Review {
     this.tick(files.map((file) => file.tickOf(decision, file.twin ? undefined : hunk)));
   }
 
-  /** With nobody to judge the rest of such a file, none of it is taken. */
+  /** Rejects each contested file whole, for when nobody is there to judge its other hunks. */
   leaveOutContested(): void {
     for (const path of this.contested) this.decide('rejected', { path });
   }
 
-  /** Call it before `recall`. `blobs` has the files as they were, where the user has changed them since. */
+  /**
+   * Call this before `recall`. `blobs` holds the earlier versions of files that the user has
+   * changed since.
+   */
   async loadBases(ticks: Tick[], blobs: BlobStore): Promise<void> {
     for (const { path, base, lines } of ticks) if (lines) await this.linesOf(path, base, blobs);
   }
 
-  /** Takes up what the user had made of a proposal, when the file had this hash. */
+  /** Restores the user's rewrite of a proposal, made when the file had the hash `base`. */
   async recallRewrite(path: string, base: string, text: string, blobs: BlobStore): Promise<void> {
     const [then, now] = [await this.linesOf(path, base, blobs), this.file(path)?.before ?? []];
     this.rewrite(path, then ? mergeText(then.join(''), now.join(''), text).text : text);
@@ -121,7 +131,7 @@ export class Review {
     return this.bases.get(base);
   }
 
-  /** Takes up decisions that were made before. */
+  /** Applies decisions that were made earlier. */
   recall(ticks: Tick[]): void {
     for (const tick of ticks) {
       const file = this.file(tick.path);
@@ -137,7 +147,7 @@ export class Review {
   }
 
   private tick(ticks: Tick[]): void {
-    // One that cannot be stored is not made.
+    // Storing comes first, so that a decision that cannot be stored is not made.
     this.store(ticks);
     this.recall(ticks);
     this.changed.notify();
@@ -156,7 +166,10 @@ export class Review {
     this.changed.notify();
   }
 
-  /** The answer to the whole review. Yes takes every hunk that is not rejected; no takes none. */
+  /**
+   * Answers the whole review. Accepting takes every hunk that is not rejected, and declining takes
+   * none.
+   */
   conclude(accept: boolean): void {
     if (accept) this.decideRest('accepted');
     else {
@@ -165,7 +178,7 @@ export class Review {
     }
   }
 
-  /** After a failed write, an earlier yes must not carry over to the next attempt. */
+  /** After a failed write, an earlier acceptance must not carry over to the next attempt. */
   reopen(): void {
     this.replace('accepted', 'pending');
   }
@@ -211,7 +224,7 @@ export class Review {
     else this.changed.notify();
   }
 
-  /** Everything that is not rejected. */
+  /** Returns the changes without their rejected hunks. */
   selection(): Change[] {
     return this.files
       .map((file) => ({ path: file.path, base: file.change.base, next: file.selected() }))

@@ -7,12 +7,15 @@ export interface SharedText {
   format: TextFormat;
 }
 
-/** Undefined for anything but a text file. */
+/** Returns undefined for anything but a text file. */
 export function textOf(state: FileState, encoding: string | undefined): TextFile | undefined {
   return state.kind === 'file' ? decode(state.bytes, encoding) : undefined;
 }
 
-/** A file as the agent and the review see it: a notebook as its cells. An absent file is empty. */
+/**
+ * Returns a file as the agent and the review see it: a notebook as its cells, and an absent file as
+ * empty.
+ */
 export function viewOf(
   path: string,
   state: FileState,
@@ -25,8 +28,8 @@ export function viewOf(
 }
 
 /**
- * Several versions of one file in one format, so that their lines can be mixed. An absent version
- * is empty. Undefined if any of them is binary, a link, or in another encoding.
+ * Decodes several versions of one file in one format, so that their lines can be mixed. An absent
+ * version is empty. Returns undefined if any version is binary, a link, or in another encoding.
  */
 export function sharedText(
   states: FileState[],

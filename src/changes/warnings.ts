@@ -1,6 +1,7 @@
+import pLimit from 'p-limit';
 import { newSyntaxError } from '../code/syntax';
 import { applyHunks, type Hunk } from '../text/hunks';
-import { inSlices, Serial } from '../util/async';
+import { inSlices } from '../util/async';
 import { sum } from '../util/lists';
 import { findSecrets } from '../util/secrets/redact';
 import { REDACTED } from '../util/secrets/values';
@@ -14,7 +15,7 @@ import type { Review } from './review';
 const MIN_LINES_TO_SHRINK = 40;
 const COMMENTED_OUT = /^\s*(\/\/|#(?!\[))/;
 
-// ELF, Mach-O, Java and universal binaries, Windows, and WebAssembly.
+// These magic numbers start ELF, Mach-O, Java, universal, Windows and WebAssembly binaries.
 const COMPILED = /^(7f454c46|c[ef]faedfe|cafebabe|4d5a|0061736d)/;
 
 interface Signal {
@@ -63,7 +64,7 @@ function countNew(gained: string[], lost: string[]): number {
   );
 }
 
-/** On a card, a secret and the mark for one look the same. */
+/** Warns of an added secret or redaction mark, since the two look the same on a card. */
 function aboutSecrets(path: string, removed: string, added: string): string[] {
   const gains = (count: (text: string) => number): boolean => count(added) > count(removed);
   return [
@@ -73,7 +74,7 @@ function aboutSecrets(path: string, removed: string, added: string): string[] {
   ].filter((warning) => warning !== false);
 }
 
-/** What a reviewer could miss in this file's diff. */
+/** Returns warnings about what a reviewer could miss in this file's diff. */
 function signalsIn({ path, before, after, change, twin }: FileReview, hunks: Hunk[]): string[] {
   if (change.next.kind === 'absent') {
     return isTestFile(path) && !twin ? [`${path} is a test file, and is deleted.`] : [];
@@ -108,10 +109,10 @@ async function warningsAbout(file: FileReview): Promise<string[]> {
   return [...syntax, ...signalsIn(file, hunks)];
 }
 
-/** For each file, the rejected hunks that its warnings were found without. */
+/** Records which hunks of each file were rejected when its warnings were last found. */
 const foundWithout = new WeakMap<FileReview, string>();
 
-/** Makes the review's warnings those of the hunks that are not rejected. */
+/** Updates the review's warnings to cover the hunks that are not rejected. */
 export function findWarnings({ files }: Review): Promise<void> {
   return inSlices(files, async (file) => {
     const rejected = file.decisions.map((decision) => decision === 'rejected').join();
@@ -126,9 +127,9 @@ export async function followWarnings(
   review: Review,
   others: () => Promise<string[]> = async () => [],
 ): Promise<void> {
-  const serial = new Serial();
+  const serial = pLimit(1);
   const update = (): Promise<void> =>
-    serial.run(async () => {
+    serial(async () => {
       const known = review.warnings.join();
       await findWarnings(review);
       review.otherWarnings = await others();

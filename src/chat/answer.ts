@@ -1,6 +1,9 @@
 import type { ChatEvent } from './events';
 
-/** The model's last words since the user's: its last reply, after any cut ones that it went on from. */
+/**
+ * Returns the model's last reply since the user's message, joined to any cut replies that it went
+ * on from.
+ */
 export function answerIn(events: ChatEvent[]): string {
   const said = events.filter((event) => event.type === 'reply' || event.type === 'user');
   const start = said.findLastIndex(

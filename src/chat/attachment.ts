@@ -12,7 +12,7 @@ export const Image = z.lazy(() =>
 export const Mention = z.lazy(() =>
   z.object({
     kind: z.enum(['file', 'folder', 'symbol', 'problems', 'diff', 'resource', 'url']),
-    /** For a resource, `server:uri`. */
+    /** For a resource, the path is `server:uri`. */
     path: z.string(),
     lines: z.tuple([z.int(), z.int()]).optional(),
   }),
@@ -26,7 +26,7 @@ export const Attachment = z.lazy(() =>
     image: Image.optional(),
     /** Set when `text` is a whole file, which then counts as read. */
     seen: z.record(z.string(), z.string()).optional(),
-    /** What it stands for, which is read again when it is sent. */
+    /** The mention that the attachment stands for is read again when the message is sent. */
     mention: Mention.optional(),
   }),
 );

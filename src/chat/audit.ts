@@ -1,7 +1,7 @@
 import { diffHeading } from '../changes/diff-text';
 import { titleOf } from '../checks/check';
-import { proofText } from '../checks/proof/proof-text';
 import { plainOutput } from '../exec/process/output';
+import { proofText } from '../proof/proof-text';
 import { joinLines } from '../util/text';
 import type { ChatEvent, EventBody } from './events';
 
@@ -69,7 +69,10 @@ function describe(event: EventBody): string | undefined {
   }
 }
 
-/** The whole log, rewound parts too. Content is indented, so that it cannot pose as an entry. */
+/**
+ * Renders the whole log, rewound parts too. Content is indented, so that it cannot pose as an
+ * entry.
+ */
 export function auditText(events: ChatEvent[]): string {
   const entries = events.flatMap((event) => {
     const text = describe(event);

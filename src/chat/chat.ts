@@ -11,10 +11,10 @@ import { LogFile, parseLog, parseLogInSlices } from './log';
 
 export const LOG_NAME = 'log.jsonl';
 const EVENTS_PER_SLICE = 1000;
-// These hold only paths and hashes, by which files are written.
+// These events are not redacted: they hold only paths and hashes, by which files are written.
 const BOUND_FOR_FILES = new Set<EventBody['type']>(['checkpoint', 'changed', 'ticked']);
 
-/** Each by its `seq`. */
+/** Returns the `seq` of each rewind that has been undone. */
 export function undoneRewinds(events: ChatEvent[]): Set<number> {
   return new Set(events.flatMap((event) => (event.type === 'undo' ? event.rewind : [])));
 }
@@ -65,7 +65,7 @@ export class Chat {
     return chat;
   }
 
-  /** As `open`, without blocking the thread for a long chat. */
+  /** Works like `open`, but does not block the thread for a long chat. */
   static async load(folder: string): Promise<Chat> {
     const log = new LogFile(join(folder, LOG_NAME));
     const chat = new Chat(folder, log);
@@ -89,7 +89,7 @@ export class Chat {
     return this.events.some(({ type }) => type === 'user');
   }
 
-  /** It has nothing to show: at most, its modes have been chosen. */
+  /** The chat has nothing to show: at most, its modes have been chosen. */
   get isBlank(): boolean {
     return this.events.every(({ type }) => ['chat', 'mode', 'review-mode'].includes(type));
   }
@@ -141,7 +141,7 @@ export class Chat {
       this.tellUser(text);
   }
 
-  /** Says so once if the log, or something else that this chat stored, cannot be read whole. */
+  /** Tells the user once if the log, or something else that this chat stored, is damaged. */
   tellOfDamage(...others: (string | undefined)[]): void {
     // A line that another process is writing looks torn.
     if (this.isHeldElsewhere) return;

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { StoredChange } from '../changes/blobs';
 import { Decision, FileDiff } from '../changes/diff-view';
-import { Tick } from '../changes/ticks';
+import { Tick } from '../changes/tick';
 import { CheckResult } from '../checks/check';
-import { Proof } from '../checks/proof/proof';
-import { Contender } from '../checks/proof/ranking';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
+import { Proof } from '../proof/proof';
+import { Contender } from '../proof/ranking';
+import { StoredChange } from '../workspace/blobs';
 import { Attachment, Image } from './attachment';
 
 /** Each version only adds to the one before. */
@@ -37,9 +37,9 @@ export const RuleStatus = z.lazy(() =>
   z.object({
     path: z.string(),
     isLoaded: z.boolean(),
-    /** Why not, or why only in part. */
+    /** This says why the file was not loaded, or was loaded only in part. */
     why: z.string().optional(),
-    /** The user should put it right. */
+    /** The file has a fault that the user should put right. */
     isFault: z.boolean().optional(),
   }),
 );
@@ -48,7 +48,7 @@ export type RuleStatus = z.infer<typeof RuleStatus>;
 /** What a turn left behind, as Redline found it at the end. */
 export const TurnFacts = z.lazy(() =>
   z.object({
-    /** Those whose edits still make a difference. */
+    /** These are the files whose edits still make a difference. */
     files: z.array(z.string()),
     /** Real files that changed during the turn without review. */
     others: z.array(z.string()),
@@ -67,16 +67,16 @@ const Reply = z.lazy(() =>
     text: z.string(),
     reasoning: z.string().optional(),
     calls: z.array(ToolCall),
-    /** It ended early, and the next reply goes on from it. */
+    /** The reply ended early, and the next reply goes on from it. */
     cut: z.boolean().optional(),
     usage: Usage.optional(),
     replay: Replay.optional(),
-    /** In tokens, after this reply. */
+    /** This is the context's use and size after this reply, in tokens. */
     context: z.object({ used: z.number(), size: z.number() }).optional(),
   }),
 );
 
-/** The `tool` of a call that is a check by Redline. No tool of a model's can have this name. */
+/** The `tool` of a call that is a check by Redline. No model's tool can have this name. */
 export const CHECK_TOOL = 'redline.check';
 
 /** Starts the `id` of a proof's run, of which only the ruling is logged. */
@@ -131,12 +131,15 @@ export const EventBody = z.lazy(() =>
       assignment: z.enum(['review', 'edit-here']).optional(),
       attachments: z.array(Attachment),
     }),
-    /** From the harness to the model. A note with a `source` is a project rule, and is kept. */
+    /**
+     * A note goes from the harness to the model. One with a `source` is a project rule, and is
+     * kept.
+     */
     z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
     z.object({ type: z.literal('rules'), files: z.array(RuleStatus) }),
-    /** All the tools that are loaded from now on, of those that are found by search. */
+    /** This lists all the tools found by search that are loaded from now on. */
     z.object({ type: z.literal('tools-found'), names: z.array(z.string()) }),
-    /** From the harness to the user. */
+    /** A notice goes from the harness to the user. */
     z.object({
       type: z.literal('notice'),
       text: z.string(),
@@ -154,7 +157,9 @@ export const EventBody = z.lazy(() =>
       files: z.array(FileDiff),
       warnings: z.array(z.string()),
       drafted: z.boolean(),
-      /** Set where it joins the proposals of these calls in one review. `id` is the first of them. */
+      /**
+       * This is set when one review joins the proposals of these calls. `id` is the first of them.
+       */
       calls: z.array(z.string()).optional(),
     }),
     z.object({ type: z.literal('checkpoint'), id: z.string(), files: z.array(StoredChange) }),
@@ -172,7 +177,10 @@ export const EventBody = z.lazy(() =>
     }),
     /** The user has had this revision of the draft before them, and has gone on. */
     z.object({ type: z.literal('looked'), draft: z.string(), revision: z.number() }),
-    /** A file of a review was viewed, with this hash of what is proposed. Without one, the mark is taken off. */
+    /**
+     * A file of a review was viewed, and `proposed` is the hash of its proposed content. Without a
+     * hash, the mark is taken off.
+     */
     z.object({
       type: z.literal('viewed'),
       review: z.string(),
@@ -181,19 +189,22 @@ export const EventBody = z.lazy(() =>
     }),
     /** The user's decisions on a draft or a waiting edit, before it is accepted or rejected as a whole. */
     z.object({ type: z.literal('ticked'), draft: z.string(), ticks: z.array(Tick) }),
-    /** What a command changed in the real files. One that is `contested` was also saved meanwhile. */
+    /** A command changed these real files. A file that is `contested` was also saved meanwhile. */
     z.object({
       type: z.literal('changed'),
       id: z.string(),
       files: z.array(StoredChange),
       uncovered: z.array(z.string()),
-      /** Says what else it changed, or may yet change, that cannot be taken back. */
+      /** Says what else the command changed, or may yet change, that cannot be taken back. */
       beyondRewind: z.string().optional(),
     }),
     z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
     z.object({ type: z.literal('checked'), result: CheckResult }),
     z.object({ type: z.literal('proved'), proof: Proof }),
-    /** The chats that have run this one's request, the best first. None, once they are dismissed. */
+    /**
+     * These chats have run this chat's request, the best first. The list is empty once they are
+     * dismissed.
+     */
     z.object({ type: z.literal('attempts'), ranked: z.array(Contender) }),
     z.object({
       type: z.literal('grant'),
@@ -206,7 +217,7 @@ export const EventBody = z.lazy(() =>
     /** The call has done nothing yet, and waits for the user. */
     z.object({ type: z.literal('waiting'), id: z.string() }),
     z.object({ type: z.literal('plan'), steps: z.array(PlanStep), notes: z.string() }),
-    /** `quote` is its line, by which it is found once the file has changed. */
+    /** `quote` is the text of the finding's line, which locates it once the file has changed. */
     z.object({ type: z.literal('finding'), finding: Finding, quote: z.string().optional() }),
     z.object({ type: z.literal('finding-closed'), finding: z.number(), as: FindingEnd }),
     /** Messages logged before `before` are cut to `maxChars`, or replaced by `summary`. */
@@ -253,5 +264,7 @@ export type LiveEvent =
   /** The reply that was streaming is void. */
   | { type: 'discard' }
   | { type: 'output'; id: string; tail: string }
-  /** Of making a command's place ready. Empty once that is done. */
+  /**
+   * This reports on preparing the place where a command runs. The text is empty once that is done.
+   */
   | { type: 'progress'; id: string; text: string };

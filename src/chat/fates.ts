@@ -4,7 +4,7 @@ import type { EventOf } from './events';
 /** What has become of the change to one file. */
 export type Fate = 'accepted' | 'partial' | 'rejected' | 'reverted';
 
-/** None if nothing could be written, or only some of it. */
+/** Returns each file's fate, or an empty map if the write failed in whole or in part. */
 export function fatesOf(
   files: FileDiff[],
   { outcome, decisions }: EventOf<'settled'>,

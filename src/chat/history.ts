@@ -3,11 +3,11 @@ import { sum } from '../util/lists';
 import { clipMiddle, fenced, parseJson } from '../util/text';
 import type { ChatEvent, EventOf } from './events';
 
-export interface Entry {
+export interface HistoryEntry {
   seq: number;
   message: Message;
   tokens: number;
-  /** It holds a result's images, which most protocols take only from the user. */
+  /** The entry holds a result's images, which most protocols take only from the user. */
   showsResult?: boolean;
 }
 
@@ -21,11 +21,11 @@ export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 3.6);
 }
 
-export function tokensOf(entries: Entry[]): number {
+export function tokensOf(entries: HistoryEntry[]): number {
   return sum(entries.map(({ tokens }) => tokens));
 }
 
-function entryOf(seq: number, message: Message): Entry {
+function entryOf(seq: number, message: Message): HistoryEntry {
   let tokens = TOKENS_PER_MESSAGE + estimateTokens(message.text);
   if (message.role === 'user') tokens += (message.images?.length ?? 0) * TOKENS_PER_IMAGE;
   if (message.role === 'assistant') {
@@ -49,7 +49,7 @@ function sendable(call: ToolCall): ToolCall {
   return { id: call.id, name, arguments: argumentsIn(call.arguments) ? call.arguments : '{}' };
 }
 
-export function shrunk(entry: Entry, maxChars: number): Entry {
+export function shrunk(entry: HistoryEntry, maxChars: number): HistoryEntry {
   const { message } = entry;
   if (entry.showsResult) return entryOf(entry.seq, { role: 'user', text: IMAGES_GONE });
   if (message.role === 'user') return entry;
@@ -72,10 +72,10 @@ export function shrunk(entry: Entry, maxChars: number): Entry {
  * result, and each result follows its call. Between compactions it only grows at the end.
  */
 export class History {
-  entries: Entry[] = [];
+  entries: HistoryEntry[] = [];
   private unanswered = new Set<string>();
   /** Messages that came while calls were open; they follow the last result. */
-  private waiting: Entry[] = [];
+  private waiting: HistoryEntry[] = [];
 
   apply(event: ChatEvent): void {
     const { seq } = event;
@@ -133,7 +133,7 @@ export class History {
     this.unanswered = new Set(calls.map(({ id }) => id));
   }
 
-  private missingResults(seq: number): Entry[] {
+  private missingResults(seq: number): HistoryEntry[] {
     return [...this.unanswered].map((callId) =>
       entryOf(seq, { role: 'tool', callId, text: NO_RESULT }),
     );

@@ -1,10 +1,10 @@
-import type { StoredChange } from '../changes/blobs';
 import type { CheckResult } from '../checks/check';
-import type { Proof } from '../checks/proof/proof';
-import type { Contender } from '../checks/proof/ranking';
 import { verdictOf } from '../checks/verdict';
 import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
+import type { Proof } from '../proof/proof';
+import type { Contender } from '../proof/ranking';
+import type { StoredChange } from '../workspace/blobs';
 import type { ChatEvent, EventOf, PlanStep, RuleStatus, TurnFacts } from './events';
 import { Seen } from './seen';
 import type { TurnSummary } from './turn-summary';
@@ -19,11 +19,14 @@ export class Ledger {
   /** The commands since changes were last settled. */
   runs: Run[] = [];
   checkResults: CheckResult[] = [];
-  /** How many of those are older than the last install, or build of the real files. */
+  /** This many check results are older than the last install, or build of the real files. */
   resultsBeforeSetUp = 0;
   proof: Proof | undefined;
   attempts: Contender[] = [];
-  /** What this turn has edited, and for a real file the first write, which has what it was before. */
+  /**
+   * These are the files that this turn has edited. `firstWrites` has each real file's first write,
+   * which records what it was before.
+   */
   turnFiles = new Set<string>();
   firstWrites = new Map<string, { seq: number; change: StoredChange }>();
   readonly allowedPrefixes: string[] = [];
@@ -32,7 +35,7 @@ export class Ledger {
   ruleStatuses: RuleStatus[] = [];
   foundTools: string[] = [];
   acceptsEdits = false;
-  /** Those that were chosen for this chat, the latest last. */
+  /** These modes were chosen for this chat, the latest last. */
   readonly modes: EventOf<'mode'>['mode'][] = [];
   reviewMode: EventOf<'review-mode'>['mode'] | undefined;
   /** The call that waits for the user. */
@@ -47,7 +50,10 @@ export class Ledger {
   /** For each review, by its key, the hash of what the user has viewed of each file. */
   readonly viewed = new Map<string, Map<string, string | undefined>>();
   private isDrafted = false;
-  /** Those of the draft that was rejected last, then by the rewind that can bring it back. */
+  /**
+   * These are the check results of the draft that was rejected last. `resultsSetAside` then keeps
+   * them by the rewind that can bring the draft back.
+   */
   private rejectedResults: CheckResult[] = [];
   private readonly resultsSetAside = new Map<number, CheckResult[]>();
   private checkpoint: EventOf<'checkpoint'> | undefined;
@@ -146,7 +152,12 @@ export class Ledger {
     }
   }
 
-  /** Of the turn that ended last. Version 1 logged no facts, and nothing that counts as a pass. */
+  /** Lists the installs that succeeded on the draft. What they fetched is ignored, so Accept does not write it. */
+  get installs(): string[] {
+    return [...new Set(this.runs.flatMap(({ drafted, install }) => (drafted && install) || []))];
+  }
+
+  /** Sums up the turn that ended last. Without its facts, nothing counts as a pass. */
   get turn(): TurnSummary {
     const { checks = [], content = '', ...changes } = this.facts ?? {};
     return {
@@ -177,7 +188,7 @@ export class Ledger {
     this.resultsBeforeSetUp = Math.min(this.resultsBeforeSetUp, this.checkResults.length);
   }
 
-  /** They count as the oldest, since anything may have been installed meanwhile. */
+  /** Restored results count as the oldest, since anything may have been installed meanwhile. */
   private bringBack(results: CheckResult[]): void {
     this.checkResults = [...results, ...this.checkResults];
     this.resultsBeforeSetUp += results.length;

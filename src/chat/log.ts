@@ -6,35 +6,24 @@ import { sum } from '../util/lists';
 import { isLocked, tryLock } from '../util/lock';
 import { parseJson } from '../util/text';
 import { type ChatEvent, EventBody, LOG_VERSION, Stamp } from './events';
+import { upgraded } from './upgrade';
 
 export interface ParsedLog {
   events: ChatEvent[];
-  /** How many lines are torn or damaged. Each loses only itself. */
+  /** This many lines are torn or damaged. A damaged line does not affect the others. */
   damaged: number;
-}
-
-// Before version 4, only these words told what a message had started.
-const OLD_ASSIGNMENTS = [
-  ['review', 'Review the diff that follows. Look for defects, security risks and'],
-  ['edit-here', 'Change the selected lines as the user asks. You have them below,'],
-] as const;
-
-function upgraded(body: EventBody): EventBody {
-  if (body.type !== 'user' || body.assignment) return body;
-  const assignment = OLD_ASSIGNMENTS.find(([, words]) => body.expanded?.startsWith(words))?.[0];
-  return assignment ? { ...body, assignment } : body;
 }
 
 export function parseLog(text: string): ParsedLog {
   const log: ParsedLog = { events: [], damaged: 0 };
   for (const line of text.replace(/^\ufeff/, '').split('\n')) {
-    const json = parseJson(line);
+    const json = upgraded(parseJson(line));
     const body = EventBody.safeParse(json).data;
     const stamp = body && Stamp.safeParse(json).data;
     if (body?.type === 'chat' && body.version > LOG_VERSION) {
       throw new Problem('A newer Redline wrote this chat. Update Redline to open it.');
     }
-    if (body && stamp) log.events.push(Object.assign(upgraded(body), stamp));
+    if (body && stamp) log.events.push(Object.assign(body, stamp));
     else if (line.trim()) log.damaged++;
   }
   return log;
@@ -42,7 +31,7 @@ export function parseLog(text: string): ParsedLog {
 
 const SLICE_CHARS = 100_000;
 
-/** As `parseLog`, with pauses, so that a long chat does not block the editor. */
+/** Works like `parseLog`, but pauses, so that a long chat does not block the editor. */
 export async function parseLogInSlices(text: string): Promise<ParsedLog> {
   const slices: ParsedLog[] = [];
   for (let start = 0; start < text.length; ) {
@@ -61,7 +50,7 @@ export async function parseLogInSlices(text: string): Promise<ParsedLog> {
 export class LogFile {
   private knownBytes = 0;
   private endsMidLine = false;
-  /** Open from the first write under the lock until its release. */
+  /** The file stays open from the first write under the lock until the lock's release. */
   private descriptor: number | undefined;
 
   constructor(readonly file: string) {}
@@ -93,7 +82,7 @@ export class LogFile {
     return isLocked(`${this.file}.lock`);
   }
 
-  /** Returns the release. */
+  /** Takes the lock, and returns a function that releases it. */
   lock(): () => void {
     mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
     const release = tryLock(`${this.file}.lock`);

@@ -12,7 +12,10 @@ import { keyOfRoot, workspaceFolder } from './store';
 const RECORD = 'roots.json';
 const RootKeys = z.object({ version: z.literal(1), roots: z.array(z.string()) });
 
-/** A workspace's folder is named by a hash, so this lets it be found from other sets of roots. */
+/**
+ * Records the roots, since a workspace's folder is named by a hash and could not otherwise be found
+ * from other sets of roots.
+ */
 export async function recordRoots(home: string, roots: Root[]): Promise<void> {
   const file = join(workspaceFolder(home, roots), RECORD);
   if (roots.length < 2 || existsSync(file)) return;
@@ -22,7 +25,7 @@ export async function recordRoots(home: string, roots: Root[]): Promise<void> {
 /** The other sets of these roots, or orders of them, for which something is stored. */
 export async function earlierRootSets<R extends Root>(home: string, roots: R[]): Promise<R[][]> {
   if (roots.length < 2) return [];
-  // These need no record: a root alone, and the roots before one was added.
+  // Two kinds of set need no record: a root alone, and the roots before one was added.
   const sets = roots.flatMap((root, index) => [[root], roots.slice(0, index + 1)]);
   for (const name of (await readdir(join(home, 'workspaces')).catch(ifMissing)) ?? []) {
     const file = join(home, 'workspaces', name, RECORD);

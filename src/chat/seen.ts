@@ -1,4 +1,4 @@
-/** Lines from 0, without the last. */
+/** A range of lines, counted from 0, that excludes `end`. */
 export type Lines = [start: number, end: number];
 
 /** What the log says of a file that the model knows: its hash, and any lines that it was not shown. */
@@ -42,7 +42,7 @@ export class Seen {
     return this.files.has(path);
   }
 
-  /** Undefined for a version that it has not read at all. */
+  /** Returns the lines that the model was not shown, or undefined if it never read this version. */
   unseen(path: string, hash: string): Lines[] | undefined {
     return this.files.get(path)?.get(hash);
   }

@@ -48,7 +48,7 @@ export class ChatStore {
     return Id.safeParse(id).success && existsSync(join(this.folder, id, LOG_NAME));
   }
 
-  /** Also one that has only unsent text. */
+  /** Unlike `has`, this also counts a chat that has only unsent text. */
   holds(id: string): boolean {
     return existsSync(join(this.folder, id));
   }
@@ -58,7 +58,7 @@ export class ChatStore {
     await rename(join(other.folder, id), join(this.folder, id));
   }
 
-  /** A stored chat, or a new one. Nothing is stored until a chat has an event. */
+  /** Opens a stored chat, or a new one. Nothing is stored until a chat has an event. */
   open(id: string = newId()): Chat {
     return Chat.open(join(this.folder, id));
   }
@@ -67,7 +67,7 @@ export class ChatStore {
     return Chat.load(join(this.folder, id));
   }
 
-  /** Newest first. */
+  /** Lists the chats, newest first. */
   async list(): Promise<ChatInfo[]> {
     const chats: ChatInfo[] = [];
     for (const id of (await readdir(this.folder).catch(ifMissing)) ?? []) {

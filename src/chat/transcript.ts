@@ -17,13 +17,13 @@ export interface ToolItem {
   title: string;
   icon: string;
   status: 'running' | EventOf<'result'>['status'];
-  /** Redline runs it, and the verdict tells of its output. */
+  /** Redline runs this call as a check, and the verdict reports its output. */
   isCheck?: boolean;
-  /** It only reads, and may fold into one line with its neighbours. */
+  /** The call only reads, and may fold into one line with its neighbours. */
   onlyLooks?: boolean;
-  /** Its result is the user's answer. */
+  /** The call's result is the user's answer. */
   isQuestion?: boolean;
-  /** Its edit is shown on the card of the reply's first. */
+  /** The call's edit is shown on the card of the reply's first edit. */
   isJoined?: boolean;
   /** What the card shows when it is unfolded. */
   detail: string;
@@ -34,10 +34,10 @@ export interface ToolItem {
   proposal?: Pick<EventOf<'proposal'>, 'files' | 'warnings' | 'drafted'>;
   /** What a command did to the real files. */
   changed?: { paths: string[]; alsoSaved: string[]; uncovered: string[]; beyondRewind?: string };
-  /** The `seq` of its checkpoint, which reverts it. */
+  /** This is the `seq` of the checkpoint that reverts the call. */
   checkpoint?: number;
   settled?: Pick<EventOf<'settled'>, 'outcome' | 'decisions' | 'message'>;
-  /** Of the files that it has proposed or changed, in their order. */
+  /** These are the fates of the files that the call proposed or changed, in their order. */
   fates?: (Fate | undefined)[];
 }
 
@@ -65,7 +65,7 @@ export class Transcript {
   /** The cards of the edits in the draft, and in the one that was rejected last. */
   private drafted: number[] = [];
   private rejected: number[] = [];
-  /** Those cards again, by the event that can bring their draft back. */
+  /** This keeps the cards of each rejected draft, by the event that can bring the draft back. */
   private readonly rejections = new Map<number, number[]>();
   private readonly changed = new Set<number>();
 
@@ -112,7 +112,7 @@ export class Transcript {
         return asks ? this.update(event.id, { onlyLooks: false, isQuestion: true }) : undefined;
       }
       case 'decision':
-        // What it waited for was an approval.
+        // The call waited for an approval, and not for the answer to a question.
         if (event.by === 'user') return this.update(event.id, { isQuestion: undefined });
         return event.rule === 'look' ? this.update(event.id, { onlyLooks: true }) : undefined;
       case 'output':
@@ -135,7 +135,7 @@ export class Transcript {
         return this.update(id, { proposal: { files, warnings, drafted }, onlyLooks: false });
       }
       case 'checkpoint':
-        // It stays this way only if the process dies before the write is settled.
+        // The card stays torn only if the process dies before the write is settled.
         return this.update(event.id, { settled: { outcome: 'torn' }, checkpoint: event.seq });
       case 'changed': {
         const pathsOf = (isSaved: boolean): string[] =>

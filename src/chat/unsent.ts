@@ -1,7 +1,7 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import * as z from 'zod';
-import { Serial } from '../util/async';
 import { newId } from '../util/hash';
 import { readStored, writeWhole } from '../util/stored';
 import { traced } from '../util/trace';
@@ -15,12 +15,12 @@ const Stored = z.object({
 
 /** What the user has typed or attached in a chat, and not sent. It is apart from the log, and not redacted. */
 export class Unsent {
-  /** By the name of the field, such as the message box or a hunk's comment. */
+  /** The text is keyed by its field's name, such as the message box or a hunk's comment. */
   fields: Record<string, string> = {};
   attachments: Attachment[] = [];
   damage: string | undefined;
   private readonly file: string;
-  private readonly writes = new Serial();
+  private readonly writes = pLimit(1);
   private isDue = false;
 
   constructor(chatFolder: string) {
@@ -46,12 +46,15 @@ export class Unsent {
     this.save();
   }
 
-  /** Resolves once all is on the disk. */
+  /** Resolves once everything is on the disk. */
   flush(): Promise<void> {
-    return this.writes.run(async () => {});
+    return this.writes(async () => {});
   }
 
-  /** The next key would otherwise write over what could still be read by hand. */
+  /**
+   * Moves a damaged file aside, or the next keystroke would overwrite what could still be read by
+   * hand.
+   */
   private async setAside(): Promise<undefined> {
     const kept = `${this.file}.${newId()}.damaged`;
     await rename(this.file, kept).catch(traced('Keeping unsent text'));
@@ -63,12 +66,10 @@ export class Unsent {
   private save(): void {
     if (this.isDue) return;
     this.isDue = true;
-    this.writes
-      .run(() => {
-        this.isDue = false;
-        const { fields, attachments } = this;
-        return writeWhole(this.file, JSON.stringify({ version: 1, fields, attachments }));
-      })
-      .catch(traced('Keeping unsent text'));
+    this.writes(() => {
+      this.isDue = false;
+      const { fields, attachments } = this;
+      return writeWhole(this.file, JSON.stringify({ version: 1, fields, attachments }));
+    }).catch(traced('Keeping unsent text'));
   }
 }

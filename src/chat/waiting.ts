@@ -2,7 +2,10 @@ import type { ToolCall } from '../model/model';
 import { REDACTED } from '../util/secrets/values';
 import { activeEvents, type Chat } from './chat';
 
-/** The call that waited for the user when its process ended, and those after it. None of them has acted. */
+/**
+ * Returns the call that waited for the user when its process ended, and the calls after it. None of
+ * them has acted.
+ */
 export function waitingCalls({ events, ledger }: Chat): ToolCall[] {
   if (!ledger.waitingFor) return [];
   const reply = activeEvents(events).findLast((event) => event.type === 'reply');

@@ -14,7 +14,7 @@ export function outcomeOfWork({ events, ledger }: Chat): WorkOutcome {
     if (event.type === 'checkpoint') checkpoint = event.seq;
     if (event.type === 'end' && event.facts?.drafted && event.facts.files.length > 0)
       outcome = 'ready';
-    // Version 1 logged no facts.
+    // A turn that could not be judged has no facts.
     if (event.type === 'end' && !event.facts && ledger.turn.files.length > 0) outcome = 'ready';
     if (event.type === 'rewind' && event.draft && undone.has(event.seq)) outcome = 'ready';
     if (

@@ -12,15 +12,15 @@ const MAY_NOT_RUN = /^(xargs|parallel|find|watch|trap|coproc|setsid)$/;
 /** A call of a package.json script, or of a Makefile's targets. */
 export interface Recipe {
   file: 'package.json' | 'Makefile';
-  /** None means the default target. */
+  /** An empty list means the default target. */
   names: string[];
-  /** Relative to where the call is made. */
+  /** The folder is relative to where the call is made. */
   folder: string;
-  /** It goes to other packages of the workspace. */
+  /** Whether the call goes to other packages of the workspace. */
   fansOut: boolean;
 }
 
-/** The program that does the work, by name, and its arguments: `npx jest -i` is `jest -i`. */
+/** Returns the name and arguments of the program that does the work: `npx jest -i` is `jest -i`. */
 export function callOf(words: Word[]): string[] {
   const name = programName(words[0]);
   const texts = words.map(({ text }) => text);

@@ -7,7 +7,7 @@ export const DEFAULT_CHECK_SECONDS = 600;
 export const Check = z.lazy(() =>
   z.object({
     command: z.string().trim().min(1),
-    /** Below the first root, with `/`. Empty for the root itself. */
+    /** The folder is relative to the first root, uses `/`, and is empty for the root itself. */
     folder: z.string().default(''),
     seconds: z.number().positive().max(86_400).default(DEFAULT_CHECK_SECONDS),
   }),
@@ -16,7 +16,10 @@ export type Check = z.infer<typeof Check>;
 
 /** A check that Redline is to run. */
 export interface NamedCheck extends Check {
-  /** Whoever named it may approve commands here. A Redis worker's submitter may not. */
+  /**
+   * Whether the person who named the check may approve commands here. A Redis worker's submitter
+   * may not.
+   */
   approved: boolean;
 }
 
@@ -28,7 +31,7 @@ export const Counts = z.lazy(() =>
     passed: z.number(),
     failed: z.number(),
     skipped: z.number(),
-    /** Set where the runner counts something other than tests. */
+    /** The unit is set where the runner counts something other than tests. */
     unit: z.literal('package').optional(),
   }),
 );
@@ -49,28 +52,31 @@ export const CheckResult = z.lazy(() =>
   z.object({
     command: z.string(),
     folder: z.string(),
-    /** The same for two runs of the same check. */
+    /** Two runs of the same check have the same key. */
     key: z.string(),
     kind: CheckKind.optional(),
     /** Redline runs a check on the `base` only to compare. */
     source: z.enum(['redline', 'model', 'base']),
-    /** The hash of every source file, as the check saw them. */
+    /** This hash covers every source file, as the check saw them. */
     content: z.string(),
     drafted: z.boolean(),
-    /** As the run itself says. `unfinished` says nothing, so the content is still unchecked. */
+    /**
+     * The outcome is what the run itself says. `unfinished` says nothing, so the content is still
+     * unchecked.
+     */
     outcome: z.enum(['passed', 'failed', 'empty', 'unfinished']),
     doubts: z.array(z.string()),
-    /** Why a failure may be the doing of the place where it ran. */
+    /** Says why the place where the check ran may have caused its failure. */
     obstacle: z.string().optional(),
     exitCode: z.number().nullable(),
     ms: z.number(),
     counts: Counts.optional(),
     failures: z.array(FailingTest),
-    /** In the chat's folder. A check that never started has none. */
+    /** The output file is in the chat's folder. A check that never started has none. */
     outputFile: z.string().optional(),
-    /** The end of a failure's output, where no failing test explains it. */
+    /** Holds the end of a failure's output, where no failing test explains the failure. */
     tail: z.string().optional(),
-    /** The content without the draft. */
+    /** This is the hash of the content without the draft. */
     base: z.string().optional(),
   }),
 );
@@ -81,7 +87,7 @@ export function checkOf(command: string, folder = ''): Check {
 }
 
 export function keyOf({ folder, command }: Pick<Check, 'folder' | 'command'>): string {
-  // It is compared with keys from the log.
+  // The key is redacted because it is compared with keys from the log.
   return redact(`${folder}\n${command}`);
 }
 

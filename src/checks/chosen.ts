@@ -4,7 +4,7 @@ import { Check } from './check';
 
 const StoredChecks = z.object({ version: z.literal(1), checks: z.array(Check) });
 
-/** Undefined until the user has chosen. An empty list is a choice. */
+/** Returns undefined until the user has chosen. An empty list is a choice. */
 export async function readChosen(file: string): Promise<Check[] | undefined> {
   return (await readStored(file, StoredChecks))?.checks;
 }

@@ -10,7 +10,9 @@ import { MAKEFILES, parseMakefile, recipesFor } from './makefile';
 import { isCheck, roleOf } from './roles';
 import { RUNNERS, type Runner, runnerOf } from './runners';
 
-/** A file's text by its path below the first root. Undefined if it has none. */
+/**
+ * Reads a file's text by its path below the first root. Returns undefined if there is no such text.
+ */
 export type ReadText = (path: string) => Promise<string | undefined>;
 
 const SHELL_SCRIPT = /\.(ba)?sh$|(^|\/)[^./]+$/;
@@ -27,35 +29,26 @@ export function scriptsIn(packageJson: string | undefined): Record<string, strin
   return Scripts.safeParse(parseJson(packageJson ?? '')).data?.scripts ?? {};
 }
 
-/** Whether a check's definition could lie in a file of this name. */
-export function mayDefineChecks(path: string): boolean {
-  const name = posix.basename(path);
-  return (
-    /^(package\.json|\.npmrc|(GNUm|[Mm])akefile)$|\.(mk|(ba)?sh)$/.test(name) ||
-    RUNNERS.some(({ settings }) => settings.some(([pattern]) => pattern.test(name)))
-  );
-}
-
 /** A step that a check leads to, and that calls no script or recipe of the project's. */
 export interface Leaf {
   step: Step;
   folder: string;
-  /** It is in a script of package.json, and so finds the package's programs by name. */
+  /** Whether the step is in a package.json script, and so finds the package's programs by name. */
   isInPackage: boolean;
 }
 
 /** What a check's command stands for: the scripts, recipes and settings that it leads to. */
 export class Definition {
-  /** For each file, the parts of it that count. */
+  /** Holds the parts of each file that define the check. */
   readonly parts = new Map<string, string[]>();
   readonly runners = new Set<Runner>();
-  /** The programs that do the work, as written. */
+  /** These programs do the work, and are named as they were written. */
   readonly programs: string[] = [];
-  /** In the order that they run. */
+  /** The leaves are in the order that they run. */
   readonly leaves: Leaf[] = [];
-  /** A script on the way can succeed though the tests in it fail. */
+  /** Whether a script on the way can succeed though the tests in it fail. */
   hidesStatus = false;
-  /** Whether every script that it calls was found. */
+  /** Whether every script that the command calls was found. */
   private isKnown = true;
   private packageDepth = 0;
   private readonly followed = new Set<string>();
@@ -80,12 +73,12 @@ export class Definition {
     return definition;
   }
 
-  /** It calls a script, and that only prints. */
+  /** Whether the command calls a script that only prints. */
   get runsNothing(): boolean {
     return this.followed.size > 0 && this.isKnown && this.programs.length === 0;
   }
 
-  /** The files in which the two differ. */
+  /** Returns the changed files in which the two definitions differ. */
   differences(other: Definition): string[] {
     const text = ({ parts }: Definition, path: string): string => parts.get(path)?.join('\n') ?? '';
     const paths = new Set([...this.parts.keys(), ...other.parts.keys()]);
@@ -178,7 +171,7 @@ export class Definition {
     if (text && isShell) await this.followLine(text, folder, true);
   }
 
-  /** False if the package has no such script. */
+  /** Returns false if the package has no such script. */
   private async followScript(
     { names: [name = ''], ...recipe }: Recipe,
     from: string,
@@ -208,7 +201,10 @@ export class Definition {
     return isFound;
   }
 
-  /** Which packages it goes to is not worked out, so any that changed counts, with any runner. */
+  /**
+   * The packages that a call reaches are not worked out, so every changed package counts, with any
+   * runner.
+   */
   private async reachAllPackages(folder: string): Promise<string[]> {
     this.isKnown = false;
     for (const runner of RUNNERS) this.runners.add(runner);
@@ -292,7 +288,7 @@ export class Definition {
       );
       for (const [name, part] of bears ? settings : []) {
         const text = name.test(posix.basename(path)) ? await this.read(path) : undefined;
-        if (text !== undefined) this.add(path, part ? part(text) : `=${text}`);
+        if (text !== undefined) this.add(path, part ? part(text, path) : `=${text}`);
       }
     }
   }

@@ -1,17 +1,17 @@
-interface Rule {
+interface MakeRule {
   targets: string[];
   needs: string[];
   recipe: string[];
 }
 
 export interface Makefile {
-  rules: Rule[];
+  rules: MakeRule[];
   variables: Map<string, string[]>;
   /** Includes, conditions and exports, which bear on every rule. */
   directives: string[];
 }
 
-/** In the order that make tries them. */
+/** The names are in the order that make tries them. */
 export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
 const ASSIGNMENT = /^(?:override +)?([\w.-]+) *(?:[:?+!]|::)?=(.*)/;
@@ -57,8 +57,8 @@ function expand(text: string, { variables }: Makefile): string {
 }
 
 /**
- * What making the targets runs: the recipes of the rules that lead to them, and the names of those
- * rules. A rule that builds a file is left out, since a new source file changes those.
+ * Returns what making the targets runs: the recipes and names of the rules that lead to them. Rules
+ * that build a file are left out, since a new source file changes such rules.
  */
 export function recipesFor(
   makefile: Makefile,

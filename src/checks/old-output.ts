@@ -5,8 +5,9 @@ import { ifMissing } from '../util/errors';
 const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'lib', 'dist/cjs', 'dist/esm'];
 
 /**
- * What the user's last build made of a source that is now deleted: `dist/a/b.js` of `src/a/b.ts`.
- * Build tools leave it there, where it would stand in for the source. Paths are below `dir`.
+ * Finds what the user's last build made from a source that is now deleted, such as `dist/a/b.js`
+ * from `src/a/b.ts`. Build tools leave that output behind, where it would stand in for the source.
+ * Paths are below `dir`.
  */
 export async function oldOutputOf(dir: string, deleted: string): Promise<string[]> {
   const { dir: folder, name: stem } = posix.parse(deleted);

@@ -5,7 +5,7 @@ import { clipMiddle } from '../util/text';
 import { isCache, isCode } from '../workspace/file-kinds';
 import type { CheckResult } from './check';
 import type { Definition } from './definition';
-import { type Origin, readReport } from './reports/report';
+import { readReport, type SourceLocator } from './reports/report';
 
 export type RunOutcome = Pick<CheckResult, 'outcome' | 'doubts' | 'counts' | 'failures' | 'tail'>;
 
@@ -21,11 +21,11 @@ export function unfinished(doubt: string): RunOutcome {
   return { outcome: 'unfinished', doubts: [doubt], failures: [] };
 }
 
-/** What a run says by itself. A failing test fails it, whatever its exit status. */
+/** Returns what a run says by itself. A failing test fails the run, whatever its exit status. */
 export function outcomeOf(
   { cause, exitCode }: Exit,
   outputs: string[],
-  origin: Origin,
+  origin: SourceLocator,
   { runsNothing }: Pick<Definition, 'runsNothing'>,
 ): RunOutcome {
   const report = outputs.map((output) => readReport(output, origin)).find(Boolean);
@@ -47,7 +47,10 @@ export function outcomeOf(
   return { ...known, outcome: 'passed' };
 }
 
-/** Why the place may have caused a failure. One failing test that it does not explain is enough to fail. */
+/**
+ * Says why the place may have caused a failure. Returns undefined if the place leaves any failing
+ * test unexplained.
+ */
 export function obstacleTo(
   { outcome, failures, tail = '' }: RunOutcome,
   obstacleIn: (text: string) => string | undefined,
@@ -65,7 +68,7 @@ export function mayBeByproduct(path: string): boolean {
 }
 
 /** Finds the source file that a runner means, among paths below the first root. */
-export function sourceFinder(paths: Set<string>, folder: string): Origin['find'] {
+export function sourceFinder(paths: Set<string>, folder: string): SourceLocator['find'] {
   const found = new Map<string, string | undefined>();
   const find = (name: string): string | undefined => {
     if (posix.isAbsolute(name) || name.includes('node_modules/')) return undefined;

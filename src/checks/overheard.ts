@@ -3,8 +3,8 @@ import type { Step } from '../exec/shell/steps';
 import type { Watched } from '../exec/shell/watch';
 import { relativeInside } from '../workspace/paths';
 import { callOf } from './call';
+import type { CommandLine } from './command-line';
 import type { Definition } from './definition';
-import type { Line } from './line';
 import type { RunOutcome } from './outcome';
 import { innerScriptOf, runsTestFile } from './roles';
 
@@ -18,8 +18,8 @@ export function neverStarted({ exitCode }: Watched, { counts, tail = '' }: RunOu
   return !counts && (exitCode === 126 || exitCode === 127 || NEVER_STARTED.test(tail));
 }
 
-/** Whether it is given a file or a folder that lies in none of `dirs`. */
-export function checksElsewhere(step: Step, { cwd }: Watched, dirs: string[]): boolean {
+/** Whether the step is given a file or a folder that lies in none of `dirs`. */
+export function namesOutsidePath(step: Step, { cwd }: Watched, dirs: string[]): boolean {
   const args = callOf(step.words).slice(1);
   // The value of any other option is somewhere to write, such as a report.
   const isOperand = (_: string, index: number): boolean => {
@@ -37,10 +37,10 @@ export function checksElsewhere(step: Step, { cwd }: Watched, dirs: string[]): b
   );
 }
 
-/** Why the success of a step that the agent ran is not to be taken for a pass. */
+/** Returns the reasons not to take the success of a step that the agent ran for a pass. */
 export function doubtsAbout(
   step: Step,
-  line: Line,
+  line: CommandLine,
   { counts }: RunOutcome,
   definition: Definition,
 ): string[] {

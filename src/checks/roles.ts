@@ -6,14 +6,14 @@ import type { CheckKind } from './check';
 import { runnerOf } from './runners';
 
 /** What a step is for. `setup` only prepares the shell, and `looks` changes no file. */
-export type Role = CheckKind | 'install' | 'setup' | 'build' | 'looks' | 'other';
+export type StepRole = CheckKind | 'install' | 'setup' | 'build' | 'looks' | 'other';
 
 const NAMES: [CheckKind, RegExp][] = [
   ['types', /^(type-?check|check[:-]?types|types|tsc|mypy|test[:-]types)([:_-].*)?$/],
   ['lint', /^(lint|eslint|vet|clippy|test[:-]lint)([:_-].*)?$/],
   ['tests', /^((unit|integration)[:_-]?)?(tests?|spec|e2e|check|unit|verify)([:_-].*)?$/],
 ];
-// These ask about a runner, or tell it to run nothing or to forgive everything.
+// These flags ask about a runner, or tell it to run nothing or to forgive everything.
 const PROBES =
   /^(--(version|help|list|listTests|list-tests|collect-?only|co|fixtures|markers|setup-(plan|only)|no-run|dry-run|just-print|ignore-errors|init|show-?config|showConfig|clearCache|listFilesOnly|noCheck|print-config|env-info|exit-zero|show-only|notest|show-(files|settings))|-(h|V|list|version)|-D(skipTests|maven\.test\.(skip|failure\.ignore)))(=|$)/;
 const OWN_PROBES: [program: RegExp, flag: RegExp][] = [
@@ -42,7 +42,7 @@ function isProbe([program = '', ...args]: string[]): boolean {
   );
 }
 
-/** A test file that is run as a program, or a script that is named for testing. */
+/** Whether the step runs a test file as a program, or a script that is named for testing. */
 export function runsTestFile({ words }: Step): boolean {
   const [program = '', ...args] = callOf(words);
   const file = INTERPRETER.test(program)
@@ -54,7 +54,7 @@ export function runsTestFile({ words }: Step): boolean {
   return isNamedSo && !isInline && !runnerOf([program, ...args]);
 }
 
-/** As in `bash -c 'npm test'`. */
+/** Returns the script that a step passes to a shell, as in `bash -c 'npm test'`. */
 export function innerScriptOf({ words }: Step): string | undefined {
   const [program = '', flag = '', script] = callOf(words);
   return /^(ba|z|da)?sh$/.test(program) && /^-\w*c$/.test(flag) ? script : undefined;
@@ -68,7 +68,7 @@ function plainStep(step: Step, text: string): Step {
   return { ...step, words: words.map(literal) };
 }
 
-export function roleOf(step: Step): Role {
+export function roleOf(step: Step): StepRole {
   const call = callOf(step.words);
   const line = call.join(' ');
   if (SETS_UP.test(step.words.map(({ text }) => text).join(' '))) return 'setup';
@@ -91,11 +91,13 @@ export function roleOf(step: Step): Role {
   return isBuild || BUILDS.test(line) ? 'build' : 'other';
 }
 
-export function isCheck(role: Role): role is CheckKind {
+export function isCheck(role: StepRole): role is CheckKind {
   return role === 'tests' || role === 'types' || role === 'lint';
 }
 
-/** The same for two spellings of one check, such as `npx jest --verbose` and `jest`. */
+/**
+ * Returns the same text for two spellings of one check, such as `npx jest --verbose` and `jest`.
+ */
 export function spellingOf({ words, variables }: Step): string {
   const matter = variables.filter(
     (text) => !/^(CI|NO_COLOR|FORCE_COLOR|RUST_BACKTRACE)=/.test(text),

@@ -1,12 +1,16 @@
+import { parseToml, tomlValue } from '../text/toml';
 import { parseJson } from '../util/text';
 import type { CheckKind } from './check';
 
-/** A file that configures a runner, and the part of it that does. By default all of it. */
-type Setting = [name: RegExp, part?: (text: string) => string];
+/**
+ * A file that configures a runner, and the part of it that does so. By default the whole file
+ * counts.
+ */
+type Setting = [name: RegExp, part?: (text: string, path: string) => string];
 
 export interface Runner {
   kind: CheckKind;
-  /** Tested against the program's name and its arguments. */
+  /** The pattern is tested against the program's name and its arguments. */
   line: RegExp;
   settings: Setting[];
 }
@@ -19,7 +23,7 @@ function inPackage(...keys: string[]): Setting {
   return [/^package\.json$/, part];
 }
 
-/** The blocks that begin with a wanted line, less blank lines and comments. */
+/** Keeps the blocks that begin with a wanted line, without their blank lines and comments. */
 function blocks(start: RegExp, wanted: RegExp): (text: string) => string {
   return (text) =>
     text
@@ -29,15 +33,26 @@ function blocks(start: RegExp, wanted: RegExp): (text: string) => string {
       .join('\n');
 }
 
-const sections = (wanted: RegExp): Setting[1] => blocks(/^(?=\[)/m, wanted);
+const sections = (wanted: RegExp): ((text: string) => string) => blocks(/^(?=\[)/m, wanted);
 const without =
   (unwanted: RegExp): Setting[1] =>
   (text) =>
     text.replace(unwanted, '').replace(/\s+/g, ' ');
 
+/** Gives the values at these keys. A file that is no TOML counts whole, since any change may matter. */
+function inToml(...keys: string[]): (text: string) => string {
+  return (text) =>
+    text && !parseToml(text)
+      ? text
+      : keys.map((key) => JSON.stringify(tomlValue(text, key)) ?? '').join('');
+}
+
 function inPython(tool: string): Setting {
-  const heading = new RegExp(`^\\[+(tool[.:])?${tool}\\b`);
-  return [/^(pyproject\.toml|setup\.cfg|tox\.ini)$/, sections(heading)];
+  const inIni = sections(new RegExp(`^\\[(tool:)?${tool}\\b`));
+  return [
+    /^(pyproject\.toml|setup\.cfg|tox\.ini)$/,
+    (text, path) => (path.endsWith('.toml') ? inToml(`tool.${tool}`) : inIni)(text),
+  ];
 }
 
 const PYTEST: Setting[] = [
@@ -48,14 +63,17 @@ const PYTEST: Setting[] = [
 ];
 
 const CARGO: Setting[] = [
-  [/^Cargo\.toml$/, sections(/^\[+(lib|test|workspace\]|(workspace\.)?lints|profile\.(test|dev))/)],
   [
     /^Cargo\.toml$/,
-    (text) => text.match(/^(auto\w+|test|doctest|harness|default) *=.*/gm)?.join() ?? '',
+    inToml(
+      ...['lib', 'test', 'bin', 'lints', 'profile.test', 'profile.dev', 'features.default'],
+      ...['members', 'default-members', 'exclude', 'lints'].map((key) => `workspace.${key}`),
+      ...['lib', 'bins', 'tests', 'examples', 'benches'].map((key) => `package.auto${key}`),
+    ),
   ],
   [
     /^(config\.toml|nextest\.toml|\.?clippy\.toml)$/,
-    sections(/^\[(alias|build|env|target|profile)/),
+    inToml('alias', 'build', 'env', 'target', 'profile'),
   ],
 ];
 

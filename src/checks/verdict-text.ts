@@ -1,7 +1,7 @@
 import { sum } from '../util/lists';
 import { inLine, joinLines, oneLine, plural } from '../util/text';
 import { type Counts, type FailingTest, titleOf } from './check';
-import { isSameTest, type Standing, type Status, showsFailure, type Verdict } from './verdict';
+import { type CheckVerdict, isSameTest, type Status, showsFailure, type Verdict } from './verdict';
 
 const MAX_TOLD_FAILURES = 10;
 
@@ -29,11 +29,11 @@ function countsText(all: Counts[]): string {
   return parts.join(', ');
 }
 
-/** The command, the counts and the time of the checks that decide the verdict. */
+/** Returns the command, the counts and the time of the checks that decide the verdict. */
 export function verdictParts({ status, checks }: Verdict): { command: string; figures: string[] } {
   const [first, ...others] = checks.filter((check) => check.status === status);
   if (!first) return { command: '', figures: [] };
-  // Old figures would read as this content's.
+  // Stale figures are left out, since they would seem to describe this content.
   const results =
     status === 'stale' ? [] : [first, ...others].flatMap(({ result }) => result ?? []);
   const ran = results.filter(({ outputFile }) => outputFile);
@@ -53,16 +53,16 @@ export function verdictLine(verdict: Verdict): string {
   return [STATUS_WORDS[verdict.status], command, ...figures].join(' · ');
 }
 
-export function wasFailing(test: FailingTest, { before }: Standing): boolean {
+export function wasFailing(test: FailingTest, { before }: CheckVerdict): boolean {
   return before?.failures.some((old) => isSameTest(old, test)) ?? false;
 }
 
-/** Not every failure may be named. */
-function failureCount(result: Standing['result']): number {
+/** A runner may count more failures than it names. */
+function failureCount(result: CheckVerdict['result']): number {
   return Math.max(result?.failures.length ?? 0, result?.counts?.failed ?? 0);
 }
 
-export function beforeText({ before, result }: Standing): string | undefined {
+export function beforeText({ before, result }: CheckVerdict): string | undefined {
   if (!before) return undefined;
   const [old, all] = [before.failures.length, failureCount(result)];
   if (!before.failed) return 'It does not fail without the draft.';
@@ -78,14 +78,14 @@ function indented(text: string): string {
   return text.replace(/^(?=.)/gm, '    ');
 }
 
-function failureText(test: FailingTest, check: Standing): string {
+function failureText(test: FailingTest, check: CheckVerdict): string {
   const where = test.path ? ` (${[test.path, test.line].filter(Boolean).join(':')})` : '';
   const heading = `- ${test.name}${where}${wasFailing(test, check) ? ' [failed before]' : ''}`;
   return joinLines(inLine(heading), indented(test.message));
 }
 
-/** What explains one check's status. New failures come first. */
-function standingDetails(check: Standing): string {
+/** Explains one check's status. New failures come first. */
+function checkDetails(check: CheckVerdict): string {
   const { reason, result } = check;
   if (!showsFailure(check) || !result) return inLine(reason ?? '');
   const failures = result.failures.toSorted(
@@ -101,12 +101,12 @@ function standingDetails(check: Standing): string {
   );
 }
 
-/** The line of the verdict, and then why. */
+/** Returns the verdict's summary line, followed by the reasons for it. */
 export function verdictText(verdict: Verdict): string {
   const line = verdictLine(verdict);
   const each = verdict.checks.map((check) => {
     const own = verdictLine({ status: check.status, checks: [check] });
-    return joinLines(own !== line && own, standingDetails(check));
+    return joinLines(own !== line && own, checkDetails(check));
   });
   return joinLines(line, ...each);
 }

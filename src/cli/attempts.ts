@@ -1,12 +1,14 @@
 import { availableParallelism } from 'node:os';
-import { proofLine } from '../checks/proof/proof-text';
-import { type Contender, costText, othersText } from '../checks/proof/ranking';
 import { publicProof } from '../library/public-proof';
-import { compareAttempts, type Entrant } from '../session/proof/attempts';
-import { submit } from '../session/slash';
-import { inBatches } from '../util/async';
+import { proofLine } from '../proof/proof-text';
+import { type Contender, costText, othersText } from '../proof/ranking';
+import { compareAttempts, type Entrant } from '../session/attempts';
+import { type SlashTarget, submit } from '../session/slash';
+import { mapConcurrently } from '../util/async';
 import { oneLine } from '../util/text';
 import { stderr } from './terminal';
+
+type ChatEntrant = Entrant & { session: SlashTarget };
 
 function tableOf(ranked: Contender[]): string {
   const rows = [
@@ -52,20 +54,20 @@ export function attemptsEvent(ranked: Contender[]): object {
 
 /** Runs the task in each chat, and prints how they compare. The best is first. */
 export async function runAttempts(
-  entrants: Entrant[],
+  entrants: ChatEntrant[],
   task: string,
   { signal, minutes }: { signal: AbortSignal; minutes: number | undefined },
 ): Promise<Contender[]> {
-  // A person can answer only one at a time.
+  // A person can answer only one attempt at a time.
   const isAsked = entrants[0]?.session.host.settings().answers === 'person';
-  const attempt = async ([index, { session }]: [number, Entrant]): Promise<void> => {
+  const attempt = async ([index, { session }]: [number, ChatEntrant]): Promise<void> => {
     const stopListening = session.chat.onEvent.add(
       (event) =>
         event.type === 'call' && stderr.line(`[${index + 1}] ${oneLine(event.title, 200)}`, 'dim'),
     );
     if (!signal.aborted) await submit(session, task).finally(stopListening);
   };
-  await inBatches([...entrants.entries()], attempt, isAsked ? 1 : availableParallelism());
+  await mapConcurrently([...entrants.entries()], attempt, isAsked ? 1 : availableParallelism());
   stderr.line('Comparing the attempts.', 'dim');
   const ranked = await compareAttempts(entrants, signal, { minutes });
   stderr.line(tableOf(ranked));

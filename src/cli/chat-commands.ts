@@ -6,9 +6,9 @@ import { chatMarkdown } from '../chat/markdown';
 import { ruleStatusText } from '../chat/rule-status';
 import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
-import { checkNow } from '../session/check-now';
 import { carryOut, planFile } from '../session/plan';
-import { previewRewind, rewind, rewindWarnings, showRewind, undoRewind } from '../session/rewind';
+import { showRewind } from '../session/rewind-plan';
+
 import type { Session } from '../session/session';
 import { slashCommands } from '../session/slash';
 import { decode } from '../text/encoding';
@@ -19,7 +19,7 @@ import { setMode } from './session';
 import { stderr } from './terminal';
 import { printVerdict } from './verdict';
 
-export interface Terminal {
+export interface TerminalChat {
   session: Session;
   prompter: Prompter;
   signal: AbortSignal;
@@ -30,7 +30,7 @@ export interface Terminal {
 interface ChatCommand {
   usage: string;
   description: string;
-  run(terminal: Terminal, argument: string): unknown;
+  run(terminal: TerminalChat, argument: string): unknown;
 }
 
 const KEYS = [
@@ -39,7 +39,7 @@ const KEYS = [
   'Type during a turn to steer it. Ctrl+C stops a turn, and Ctrl+D leaves.',
 ];
 
-async function help({ session }: Terminal): Promise<void> {
+async function help({ session }: TerminalChat): Promise<void> {
   const shared = (await slashCommands(session.host)).map(({ name, description }) => ({
     usage: `/${name}`,
     description,
@@ -49,42 +49,42 @@ async function help({ session }: Terminal): Promise<void> {
   for (const line of KEYS) stderr.line(line, 'dim');
 }
 
-async function history({ session: { host } }: Terminal): Promise<void> {
+async function history({ session: { host } }: TerminalChat): Promise<void> {
   const chats = await new ChatStore(host.home, host.workspace.roots).list();
   for (const { id, title } of chats.slice(0, 20)) stderr.line(`${id}  ${title}`);
   if (chats.length === 0) stderr.line('This workspace has no chat yet.');
 }
 
-async function rewindTo({ session, prompter, signal }: Terminal, count: string): Promise<void> {
+async function rewindTo({ session, prompter, signal }: TerminalChat, count: string): Promise<void> {
   const messages = activeEvents(session.chat.events).filter((event) => event.type === 'user');
   const message = /^([1-9]\d*)?$/.test(count) ? messages.at(-Number(count || 1)) : undefined;
   if (!message)
     throw new Problem(
       `This chat has ${messages.length} of your messages. Give how many to take back.`,
     );
-  const changes = await previewRewind(session, message.seq);
-  const shown = await showRewind(session, changes);
+  const changes = await session.rewinds.preview(message.seq);
+  const shown = await showRewind(session.host, changes);
   for (const file of shown.files) stderr.diff(diffText(file));
   const contested = shown.contested.map(
     (path) => `This also replaces later changes to ${inLine(path)}.`,
   );
-  for (const warning of [...(await rewindWarnings(session, message.seq)), ...contested])
+  for (const warning of [...(await session.rewinds.warnings(message.seq)), ...contested])
     stderr.line(warning, 'yellow');
   stderr.line(`Before: ${oneLine(message.text, 100)}`, 'bold');
   if ((await prompter.choose('Rewind the files and the chat? [y]es, [n]o: ', 'yn', signal)) !== 'y')
     return;
-  await rewind(session, message.seq, 'both', changes);
+  await session.rewinds.to(message.seq, 'both', changes);
   stderr.line('Rewound. /undo brings it back.', 'dim');
 }
 
-async function undo({ session }: Terminal): Promise<void> {
+async function undo({ session }: TerminalChat): Promise<void> {
   const last = session.chat.events.findLast(({ type }) => type === 'rewind' || type === 'undo');
   if (last?.type !== 'rewind') throw new Problem('There is no rewind or rejected draft to undo.');
-  await undoRewind(session, last.seq);
+  await session.rewinds.undo(last.seq);
   stderr.line('Undone.', 'dim');
 }
 
-async function exportTo({ session }: Terminal, file: string): Promise<void> {
+async function exportTo({ session }: TerminalChat, file: string): Promise<void> {
   if (!file) throw new Problem('Name a file: /export chat.md');
   await writeFile(file, chatMarkdown(session.chat.events), { flag: 'wx' }).catch((error) => {
     throw hasCode(error, 'EEXIST') ? new Problem(`${file} exists. Name a new file.`) : error;
@@ -92,16 +92,16 @@ async function exportTo({ session }: Terminal, file: string): Promise<void> {
   stderr.line(`Wrote ${file}.`, 'dim');
 }
 
-async function build({ session }: Terminal): Promise<void> {
+async function build({ session }: TerminalChat): Promise<void> {
   await carryOut(session, decode(await readFile(await planFile(session.chat)))?.text ?? '');
 }
 
-function mode({ session }: Terminal, name: string): void {
+function mode({ session }: TerminalChat, name: string): void {
   if (name) setMode(session, name);
   stderr.line(`The mode is ${session.host.settings().mode}.`, 'dim');
 }
 
-/** What the editor has buttons and menus for. */
+/** These commands do what the editor has buttons and menus for. */
 export const CHAT_COMMANDS: ChatCommand[] = [
   { usage: '/help', description: 'Show this', run: help },
   { usage: '/new', description: 'Start a new chat', run: ({ switchTo }) => switchTo(false) },
@@ -130,7 +130,7 @@ export const CHAT_COMMANDS: ChatCommand[] = [
   {
     usage: '/check',
     description: 'Run the checks now',
-    run: ({ session }) => checkNow(session).then(() => printVerdict(session.evidence.verdict)),
+    run: ({ session }) => session.checkNow().then(() => printVerdict(session.evidence.verdict)),
   },
   { usage: '/mode [MODE]', description: Mode.options.join(', '), run: mode },
   {

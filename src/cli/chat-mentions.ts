@@ -4,28 +4,28 @@ import {
   fitted,
   listFiles,
   mentionNamed,
-  reachOf,
+  mentionSources,
   typedNames,
-} from '../session/mentions';
-import { resourceOffers } from '../session/server-offers';
+} from '../host/mentions';
+import { resourceOffers } from '../host/server-offers';
 import type { Session } from '../session/session';
 import { messageOf, Problem } from '../util/errors';
 import { stderr } from './terminal';
 
-/** What a message's `@` words attach. The user is told of each. */
+/** Reads what a message's `@` words attach, and tells the user of each. */
 export async function attachmentsIn(
   text: string,
-  session: Session,
+  session: Pick<Session, 'host' | 'windowSize'>,
   signal?: AbortSignal,
 ): Promise<Attachment[]> {
   const attachments: Attachment[] = [];
   for (const name of typedNames(text)) {
     try {
-      const reach = await reachOf(session.host, signal);
-      const mention = await mentionNamed(reach, name);
+      const sources = await mentionSources(session.host, signal);
+      const mention = await mentionNamed(sources, name);
       if (mention?.kind === 'url') stderr.line(`Fetching ${name}…`, 'dim');
       const attachment =
-        mention && fitted(await attachmentOf(reach, mention), session.window?.size);
+        mention && fitted(await attachmentOf(sources, mention), session.windowSize);
       stderr.line(
         attachment ? `Attached ${attachment.label}.` : `@${name} is no file here, and stays text.`,
         'dim',
@@ -39,9 +39,15 @@ export async function attachmentsIn(
   return attachments;
 }
 
-/** The next folder or file of each path that starts so. Failing that, the paths that hold it. */
-export async function completeMention(typed: string, session: Session): Promise<string[]> {
-  const { files } = await reachOf(session.host);
+/**
+ * Completes the next folder or file of a typed path. Failing that, it lists the paths that contain
+ * the typed text.
+ */
+export async function completeMention(
+  typed: string,
+  session: Pick<Session, 'host'>,
+): Promise<string[]> {
+  const { files } = await mentionSources(session.host);
   const resources = (await resourceOffers(session.host, typed)).filter(({ name }) =>
     name.startsWith(typed),
   );

@@ -4,7 +4,7 @@ import type { Session } from '../session/session';
 import { slashCommands, submit } from '../session/slash';
 import { messageOf, Problem } from '../util/errors';
 import { traced } from '../util/trace';
-import { CHAT_COMMANDS, nameOf, type Terminal } from './chat-commands';
+import { CHAT_COMMANDS, nameOf, type TerminalChat } from './chat-commands';
 import { attachmentsIn, completeMention } from './chat-mentions';
 import { reviewDraft } from './draft';
 import { EXIT_STATUS, interruption, UsageError } from './exit';
@@ -22,7 +22,7 @@ interface ChatFlags extends AgentFlags {
 
 const RECALLED_CHATS = 10;
 
-async function greet({ chat, host }: Session): Promise<void> {
+async function greet({ chat, host }: Pick<Session, 'chat' | 'host'>): Promise<void> {
   const { name } = await host.model();
   stderr.line(`Redline, with ${name}. /help lists commands and keys, and Ctrl+D leaves.`, 'dim');
   if (chat.events.length === 0) return;
@@ -31,7 +31,7 @@ async function greet({ chat, host }: Session): Promise<void> {
 }
 
 /** What the user has sent in the latest chats, oldest first. */
-async function earlierMessages({ host }: Session): Promise<string[]> {
+async function earlierMessages({ host }: Pick<Session, 'host'>): Promise<string[]> {
   const store = new ChatStore(host.home, host.workspace.roots);
   const messages: string[] = [];
   for (const { id } of (await store.list()).slice(0, RECALLED_CHATS).reverse()) {
@@ -41,14 +41,14 @@ async function earlierMessages({ host }: Session): Promise<string[]> {
   return messages;
 }
 
-async function commandNames({ host }: Session): Promise<string[]> {
+async function commandNames({ host }: Pick<Session, 'host'>): Promise<string[]> {
   return [
     ...CHAT_COMMANDS.map(nameOf),
     ...(await slashCommands(host)).map(({ name }) => `/${name}`),
   ];
 }
 
-async function complete(line: string, session: Session): Promise<[string[], string]> {
+async function complete(line: string, session: Pick<Session, 'host'>): Promise<[string[], string]> {
   const word = /@"[^"]*"?$|(?<![^\s␤])[^\s␤]*$/.exec(line)?.[0] ?? '';
   if (word.startsWith('@'))
     return [await completeMention(word.slice(1).replaceAll('"', ''), session), word];
@@ -56,7 +56,7 @@ async function complete(line: string, session: Session): Promise<[string[], stri
   return [names.filter((name) => name.startsWith(word)), word];
 }
 
-async function act(text: string, terminal: Terminal): Promise<unknown> {
+async function act(text: string, terminal: TerminalChat): Promise<unknown> {
   const { session } = terminal;
   const [, name, argument = ''] = /^(\/[\w-]+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
   const command = CHAT_COMMANDS.find((candidate) => nameOf(candidate) === name);
@@ -127,7 +127,7 @@ export async function chat(flags: ChatFlags): Promise<number> {
     await greet(session);
     await interruptible(() => session.refresh());
 
-    const switchTo: Terminal['switchTo'] = (other) => {
+    const switchTo: TerminalChat['switchTo'] = (other) => {
       next = other;
     };
     while (!keyboard.isClosed && !leaving.aborted && next === undefined) {

@@ -3,16 +3,16 @@ import { needsVerdict } from '../chat/turn-summary';
 import type { Verdict } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
 import { gitPatch } from '../draft/patch';
-import { installsAmong } from '../session/installs';
+
 import type { Session } from '../session/session';
-import { settleDraft } from '../session/settle-draft';
+
 import { inLine, plural } from '../util/text';
 import { rootDir } from '../workspace/workspace';
 import { Prompter } from './prompter';
 import { stderr } from './terminal';
 import { printVerdict, printVerdictLine } from './verdict';
 
-function printWarnings({ draft }: Session): void {
+function printWarnings({ draft }: Pick<Session, 'draft'>): void {
   for (const warning of draft.review?.warnings ?? [])
     stderr.line(`Warning: ${inLine(warning)}`, 'yellow');
 }
@@ -23,8 +23,11 @@ function printInstalls(commands: string[]): void {
   }
 }
 
-/** The verdict on the selection as it is now, which is printed unless the user knows it. */
-async function judgeAgain({ evidence, draft }: Session, known?: Verdict): Promise<Verdict> {
+/** Returns the verdict on the selection as it is now, and prints it unless the user knows it. */
+async function judgeAgain(
+  { evidence, draft }: Pick<Session, 'draft' | 'evidence'>,
+  known?: Verdict,
+): Promise<Verdict> {
   await evidence.refresh();
   const { verdict } = evidence;
   const isNews = !known || verdictText(known) !== verdictText(verdict);
@@ -33,7 +36,10 @@ async function judgeAgain({ evidence, draft }: Session, known?: Verdict): Promis
 }
 
 /** Writes the draft as a patch, and returns the verdict on that. */
-export async function exportDraft(session: Session, file: string): Promise<Verdict> {
+export async function exportDraft(
+  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host'>,
+  file: string,
+): Promise<Verdict> {
   const { review } = session.draft;
   review?.leaveOutContested();
   const changes = review?.selection() ?? [];
@@ -51,13 +57,16 @@ export async function exportDraft(session: Session, file: string): Promise<Verdi
       'yellow',
     );
   }
-  printInstalls(await installsAmong(session.chat.ledger.runs));
+  printInstalls(session.chat.ledger.installs);
   stderr.line(`Wrote a patch of ${plural(changes.length, 'file')} to ${file}.`);
-  await session.dropDraft();
+  await session.draftWork.drop();
   return verdict;
 }
 
-export function leaveOutConflicts({ chat, draft: { review } }: Session): void {
+export function leaveOutConflicts({
+  chat,
+  draft: { review },
+}: Pick<Session, 'chat' | 'draft'>): void {
   for (const path of review?.contested ?? [])
     chat.tellUser(`Conflict: ${inLine(path)} changed meanwhile, and is left out.`);
   review?.leaveOutContested();
@@ -65,7 +74,7 @@ export function leaveOutConflicts({ chat, draft: { review } }: Session): void {
 
 /** Returns the verdict on what was accepted, or undefined if that could not be written. */
 export async function reviewDraft(
-  session: Session,
+  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host'>,
   signal: AbortSignal,
   known?: Verdict,
 ): Promise<Verdict | undefined> {
@@ -84,11 +93,11 @@ export async function reviewDraft(
     stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
     return session.evidence.verdict;
   }
-  // Otherwise the prompter has named each of them.
+  // Without --yolo, the prompter has already named each conflict.
   if (isYolo) leaveOutConflicts(session);
   review.decideRest('accepted');
   const verdict = await judgeAgain(session, shown);
-  const { settled, installs } = await settleDraft(session, reason, isYolo ? 'yolo' : 'user');
+  const { settled, installs } = await session.draftWork.settle(reason, isYolo ? 'yolo' : 'user');
   printInstalls(installs);
   return settled ? verdict : undefined;
 }

@@ -11,7 +11,7 @@ const MAX_HISTORY = 500;
 
 export interface KeyboardOptions {
   onInterrupt(): void;
-  /** The ways to finish the last word of a message, and that word. */
+  /** Returns the ways to finish the last word of a message, and that word. */
   complete?(line: string): Promise<[string[], string]>;
 }
 
@@ -60,12 +60,12 @@ export class Keyboard {
     process.once('exit', this.close);
   }
 
-  /** Oldest first. */
+  /** Adds earlier messages, given oldest first, to the history. */
   remember(messages: string[]): void {
     this.history.push(...new Set(messages.map(shown).reverse()));
   }
 
-  /** Undefined after Ctrl+D, or when the signal fires. */
+  /** Reads a line. Returns undefined after Ctrl+D, or when the signal fires. */
   async read(
     prompt: string,
     { isMessage = false, signal }: { isMessage?: boolean; signal?: AbortSignal },

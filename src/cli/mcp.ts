@@ -20,7 +20,10 @@ async function withServers(
   }
 }
 
-/** Even reaching a repository's server would fill its entry with the user's variables. */
+/**
+ * A repository's server needs approval, since even reaching it would fill its entry with the user's
+ * variables.
+ */
 async function approved(servers: McpServers, name: string, flags: AgentFlags): Promise<McpServer> {
   const server = await asUsage(() => servers.named(name));
   if (flags.yolo || servers.isApproved(server)) return server;

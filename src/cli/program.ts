@@ -81,7 +81,7 @@ export function createProgram(finish: (status: number) => void): Command {
     .option('--find-cause', 'if a check fails, name the hunks that make it fail')
     .addOption(proofMinutesOption())
     .option('--json', 'print the report as JSON')
-    .action(async (flags) => finish(await (await import('./prove')).prove(flags)));
+    .action(async (flags) => finish(await (await import('./prove')).proveCommand(flags)));
 
   withModelFlags(withRootFlag(program.command('review')))
     .description('review uncommitted changes, or a branch')

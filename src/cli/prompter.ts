@@ -2,7 +2,7 @@ import { isatty } from 'node:tty';
 import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
-import type { Approval, ApprovalRequest, Approver, Question } from '../policy/approver';
+import type { Approval, ApprovalPrompt, Approver, Question } from '../policy/approver';
 import { UNSANDBOXED_QUESTION } from '../policy/approver';
 import { isWholeLine } from '../policy/ruling';
 import { oneLine } from '../util/text';
@@ -13,7 +13,7 @@ export const hasTerminal: boolean = isatty(0) && isatty(2);
 
 /** Asks the person at the terminal. */
 export class Prompter implements Approver {
-  /** Printed after a review's first diff, so that it is in sight of the question. */
+  /** This runs after a review's first diff, so that what it prints is in sight of the question. */
   beforeDeciding: (() => void) | undefined;
 
   constructor(readonly keyboard: Keyboard) {}
@@ -23,7 +23,7 @@ export class Prompter implements Approver {
     return this.keyboard.read(prompt, { signal });
   }
 
-  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  async approve(request: ApprovalPrompt, signal: AbortSignal): Promise<Approval> {
     const { kind, subject, reason, objections = [], scripts = [] } = request;
     // For a site, a plain yes already holds for the chat.
     const rules = kind === 'site' ? undefined : request.allowRules;

@@ -4,14 +4,14 @@ import { buffer } from 'node:stream/consumers';
 import { diffText } from '../changes/diff-text';
 import { answerIn } from '../chat/answer';
 import { judgedFiles } from '../chat/turn-summary';
-import { proofText } from '../checks/proof/proof-text';
-import { MAX_ATTEMPTS } from '../checks/proof/ranking';
 import type { Verdict } from '../checks/verdict';
 import type { NodeOptions } from '../library/node-host';
 import { eventsSoFar } from '../library/public-events';
 import { publicProof } from '../library/public-proof';
 import { resolveModelName } from '../model/config';
-import { ofWork } from '../session/proof/provable';
+import { proofText } from '../proof/proof-text';
+import { MAX_ATTEMPTS } from '../proof/ranking';
+import type { Prover } from '../session/prover';
 import type { Session } from '../session/session';
 import { submit } from '../session/slash';
 import { decode } from '../text/encoding';
@@ -22,7 +22,7 @@ import { type AgentFlags, optionsOf } from './flags';
 import { Keyboard } from './keyboard';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
-import { assertChecks, gatherProof, type ProofFlags } from './prove';
+import { assertChecks, type ProofFlags, progressPrinter } from './prove';
 import { withSessions } from './session';
 import { stderr, stdout } from './terminal';
 
@@ -42,7 +42,7 @@ async function readTask(argument: string | undefined): Promise<string> {
   return task;
 }
 
-/** One for each attempt. */
+/** Returns the model of each attempt. */
 function modelsOf({ attempts, attemptModel = [], model }: RunFlags): (string | undefined)[] {
   const length = attempts ?? Math.max(1, attemptModel.length);
   if (length > MAX_ATTEMPTS) throw new UsageError(`Give at most ${MAX_ATTEMPTS} attempts.`);
@@ -51,7 +51,7 @@ function modelsOf({ attempts, attemptModel = [], model }: RunFlags): (string | u
   return Array.from({ length }, (_, index) => attemptModel[index % attemptModel.length] ?? model);
 }
 
-function printLive({ chat, host }: Session, { json }: RunFlags): void {
+function printLive({ chat, host }: Pick<Session, 'chat' | 'host'>, { json }: RunFlags): void {
   if (json) printJson(chat);
   else printChat(chat, { printsDiffs: !(host.approver instanceof Prompter) });
 }
@@ -82,20 +82,30 @@ async function runBest(
   return best;
 }
 
-async function printProof(session: Session, { json, proofMinutes }: RunFlags): Promise<void> {
-  const proof = await gatherProof(session, await ofWork(session), { minutes: proofMinutes });
+async function printProof(prover: Prover, { json, proofMinutes }: RunFlags): Promise<void> {
+  const [change, print] = [await prover.ofWork(), progressPrinter()];
+  const stopListening = prover.changed.add(
+    () => prover.isUnderWay && prover.proof && print(prover.proof),
+  );
+  const proof = await prover
+    .prove(async () => change, { minutes: proofMinutes })
+    .finally(stopListening);
   if (proof && json) stdout.line(JSON.stringify({ type: 'proof', proof: publicProof(proof) }));
   else if (proof) stderr.line(proofText(proof));
 }
 
 /** Proves, exports or reviews what a turn has left, and gives the exit status. */
-async function conclude(session: Session, flags: RunFlags, signal: AbortSignal): Promise<number> {
+async function conclude(
+  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host' | 'prover'>,
+  flags: RunFlags,
+  signal: AbortSignal,
+): Promise<number> {
   const { events, ledger } = session.chat;
   const outcome = events.findLast((event) => event.type === 'end')?.outcome ?? 'finished';
   const { turn } = ledger;
   const hasChanges = judgedFiles(turn).length > 0;
   if (flags.prove && hasChanges && outcome === 'finished' && !signal.aborted)
-    await printProof(session, flags);
+    await printProof(session.prover, flags);
   let verdict: Verdict | undefined = turn.verdict;
   if (flags.patch) verdict = await exportDraft(session, flags.patch);
   else if (!signal.aborted) verdict = await reviewDraft(session, signal, verdict);

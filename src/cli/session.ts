@@ -20,7 +20,7 @@ async function chatId(
   );
 }
 
-export function setMode({ host, chat }: Session, name: string): void {
+export function setMode({ host, chat }: Pick<Session, 'chat' | 'host'>, name: string): void {
   const mode = modeNamed(name);
   // The mode from a flag is logged too, since the chat may return to it.
   if (mode === 'read-only') chat.emit({ type: 'mode', mode: host.settings().mode });
@@ -29,7 +29,10 @@ export function setMode({ host, chat }: Session, name: string): void {
 }
 
 /** A chat goes on in the mode that was chosen for it, unless a flag names another. */
-export function restoreMode({ host, chat }: Session, { mode }: NodeOptions): void {
+export function restoreMode(
+  { host, chat }: Pick<Session, 'chat' | 'host'>,
+  { mode }: NodeOptions,
+): void {
   host.settings().mode = mode ?? chat.ledger.modes.at(-1) ?? host.settings().mode;
 }
 
@@ -49,7 +52,7 @@ export async function withSession<T>(
   }
 }
 
-/** The same, with a session for each of several models. */
+/** Works like `withSession`, with a session for each of several models. */
 export function withSessions<T>(
   options: NodeOptions,
   [model, ...others]: (string | undefined)[],

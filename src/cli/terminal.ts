@@ -20,7 +20,7 @@ function harmless(text: string): string {
 
 let held: (() => void)[] | undefined;
 
-/** While the user types a line, nothing is printed through it. Returns the way to go on. */
+/** Holds output back while the user types a line. Returns a function that releases it. */
 export function holdOutput(): () => void {
   const own: (() => void)[] = [];
   held = own;
@@ -68,7 +68,7 @@ class Terminal {
     return style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe;
   }
 
-  /** The runner obeys `::name` at the start of a line, and `##[name]` anywhere. */
+  /** The GitHub Actions runner obeys `::name` at the start of a line, and `##[name]` anywhere. */
   private withoutWorkflowCommands(text: string): string {
     const start = this.atLineStart ? '' : this.lineSoFar;
     const safe = (start + text).replace(

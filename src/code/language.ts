@@ -18,7 +18,7 @@ export interface TextEdit {
 export interface LanguageService {
   outline(path: string): Promise<CodeSymbol[]>;
   find(what: 'definition' | 'references', place: SourcePosition): Promise<SourcePosition[]>;
-  /** The edits for each file. Nothing is applied. */
+  /** Returns the edits for each file, without applying them. */
   rename(place: SourcePosition, newName: string): Promise<Map<string, TextEdit[]>>;
   /** Notes the errors as they are now. The function that it returns reports those that are new. */
   watchErrors(): (written: Change[], signal: AbortSignal) => Promise<string>;

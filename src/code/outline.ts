@@ -3,7 +3,7 @@ import { bareLines, toLf } from '../text/lines';
 import { oneLine } from '../util/text';
 import { descendantsOf, type SyntaxNode, withSyntaxTree } from './tree-sitter';
 
-/** Lines count from 1, and include the last. */
+/** A definition in a file. Lines count from 1, and `endLine` is included. */
 export interface CodeSymbol {
   name: string;
   kind: string;
@@ -31,7 +31,7 @@ const GRAMMARS: Record<string, string> = {
   '.java': 'java',
 };
 
-/** For each kind of symbol, its node types in all of the grammars. */
+/** Lists the node types of each kind of symbol, across all of the grammars. */
 const DEFINITIONS: Record<string, string[]> = {
   function: [
     'function_declaration',
@@ -135,7 +135,10 @@ export async function outlineOf(path: string, text: string): Promise<CodeSymbol[
   return grammar ? withSyntaxTree(grammar, toLf(text), symbolsIn) : symbolsByKeyword(path, text);
 }
 
-/** If it does not fit, inner symbols go first, then an even share, so that it still spans the file. */
+/**
+ * If the outline does not fit, inner symbols are dropped and the rest are thinned evenly, so that
+ * it still spans the file.
+ */
 export function outlineText(symbols: CodeSymbol[], maxChars: number): string {
   const render = (shown: CodeSymbol[]): string =>
     shown

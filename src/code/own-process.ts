@@ -1,4 +1,7 @@
-/** Only for a process that is ours. Optimising a grammar's huge lexer costs V8 more than it ever saves. */
+/**
+ * Call this only in a process that Redline owns. Optimising a grammar's huge lexer costs V8 more
+ * than it ever saves.
+ */
 export async function skipOptimising(): Promise<void> {
   const { setFlagsFromString } = await import('node:v8');
   setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');

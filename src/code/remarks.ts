@@ -2,7 +2,7 @@ import { toLf } from '../text/lines';
 import { grammarOf } from './outline';
 import { type SyntaxNode, withSyntaxTree } from './tree-sitter';
 
-// These look like comments, and tell a compiler or a runner what to do.
+// Directives look like comments, but tell a compiler or a runner what to do.
 const DIRECTIVE =
   /^(#!|\/\/ ?(go:|\+build|export |@ts-|\/ <reference)|\/\*\*? *@(jsx|\w+-environment))|>>>/;
 const LINE_COMMENTS: [files: RegExp, line: RegExp][] = [
@@ -29,7 +29,10 @@ function codeIn(node: SyntaxNode, grammar: string): string {
   return `(${node.children.map((child) => (child ? codeIn(child, grammar) : '')).join('')})`;
 }
 
-/** The same for two texts that differ only in comments and layout. Undefined where that cannot be told. */
+/**
+ * Returns the same string for two texts that differ only in comments and layout, or undefined where
+ * that cannot be told.
+ */
 export async function withoutRemarks(path: string, text: string): Promise<string | undefined> {
   const grammar = grammarOf(path, text);
   if (grammar) return withSyntaxTree(grammar, toLf(text), (root) => codeIn(root, grammar));

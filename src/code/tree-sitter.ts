@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+import pLimit from 'p-limit';
 import { assetPath, requireAsset } from '../util/assets';
-import { Serial } from '../util/async';
 
 export type SyntaxNode = TreeSitter.Node;
 
@@ -9,11 +9,14 @@ const SLICE_MS = 15;
 
 const parsers = new Map<string, TreeSitter.Parser>();
 // A parser works on one text at a time.
-const parsing = new Serial();
+const parsing = pLimit(1);
 let prepare: (() => Promise<void>) | undefined;
 let runtime: Promise<typeof TreeSitter> | undefined;
 
-/** Changing V8's flags any sooner would void its code cache. */
+/**
+ * Defers work until the first grammar loads, since changing V8's flags any sooner would void its
+ * code cache.
+ */
 export function beforeFirstGrammar(work: () => Promise<void>): void {
   prepare = work;
 }
@@ -57,7 +60,7 @@ export async function withSyntaxTree<T>(
   text: string,
   read: (root: SyntaxNode) => T,
 ): Promise<T> {
-  const tree = await parsing.run(() => parseInSlices(grammar, text));
+  const tree = await parsing(() => parseInSlices(grammar, text));
   try {
     return read(tree.rootNode);
   } finally {

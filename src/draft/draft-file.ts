@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { appendFile, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { StoredChange } from '../changes/blobs';
 import { ifMissing, Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { flush, Id, readStored, writeWhole } from '../util/stored';
 import { parseJson, plural } from '../util/text';
+import { StoredChange } from '../workspace/blobs';
 import { statsOf } from '../workspace/disk';
 
 const VERSION = 2;
@@ -19,7 +19,7 @@ export interface StoredDraft {
   id: string;
   revision: number;
   changes: Map<string, StoredChange>;
-  /** Says what could not be read of it. */
+  /** Says which part of the stored draft could not be read. */
   damage?: string;
 }
 
@@ -29,7 +29,10 @@ function revise(draft: StoredDraft, { put, removed }: Revision): StoredDraft {
   return { ...draft, revision: draft.revision + 1 };
 }
 
-/** A line for each revision, so that a write costs the same in a draft of any size. */
+/**
+ * Stores a draft as one line for each revision, so that a write costs the same in a draft of any
+ * size.
+ */
 export class DraftFile {
   private readonly file: string;
   private readonly oldFile: string;
@@ -39,7 +42,7 @@ export class DraftFile {
     this.oldFile = join(folder, 'draft.json');
   }
 
-  /** As it is, or as it was at an earlier revision. */
+  /** Reads the draft as it is, or as it was at an earlier revision. */
   async read(revision?: number): Promise<StoredDraft | undefined> {
     if (!statsOf(this.folder)) return undefined;
     const text = await readFile(this.file, 'utf8').catch(ifMissing);
@@ -68,12 +71,12 @@ export class DraftFile {
       .reduce(revise, { id: heading.id, revision: 0, changes: new Map(), damage });
   }
 
-  /** Before the blobs go, so that a crash leaves no draft without them. */
+  /** Call this before removing the blobs, so that a crash leaves no draft without its blobs. */
   async remove(): Promise<void> {
     for (const file of [this.oldFile, this.file]) await rm(file, { force: true });
   }
 
-  /** Adds a revision to the draft as it was read, or starts one. */
+  /** Adds a revision to the draft as it was read, or starts a new draft. */
   async add(known: StoredDraft | undefined, revision: Revision): Promise<StoredDraft> {
     const draft = known ?? { id: newId(), revision: 0, changes: new Map() };
     const line = `\n${JSON.stringify(revision)}`;

@@ -1,26 +1,27 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { BlobStore } from '../changes/blobs';
+import pLimit from 'p-limit';
 import { type Changeset, currentState } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
-import type { Tick } from '../changes/ticks';
+import type { Tick } from '../changes/tick';
 import { followWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { Content } from '../exec/place';
-import { inBatches, Serial } from '../util/async';
+import { mapConcurrently } from '../util/async';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { Listeners } from '../util/listeners';
 import { removeTree } from '../util/remove-tree';
 import { traced } from '../util/trace';
+import { BlobStore } from '../workspace/blobs';
 import { type Change, sameState } from '../workspace/workspace';
 import { DraftFile, type StoredDraft } from './draft-file';
 import { halfMoves } from './half-moves';
 import { type SinceLastLook, sinceLastLook } from './last-look';
 
-/** Below the draft's folder: all that commands leave behind. */
+/** This subfolder of the draft's folder holds all that commands leave behind. */
 export const SCRATCH = 'scratch';
 const REJECTED = 'rejected';
 
@@ -42,21 +43,21 @@ export class Draft {
   readonly changed = new Listeners();
   readonly folder: string;
   review: Review | undefined;
-  /** Of that review, from its second round on. */
+  /** Says what has changed since the user's last look, from the review's second round on. */
   sinceLastLook: SinceLastLook | undefined;
   private readonly blobs: BlobStore;
   private readonly file: DraftFile;
-  private readonly serial = new Serial();
+  private readonly serial = pLimit(1);
   /** The stored draft as this process last read or wrote it. */
   private stored: StoredDraft | undefined;
-  /** What the review was made from. */
+  /** The review was made from this `state` of the draft. */
   private reviewed = '';
   private ticksShown = 0;
   private lookShown: number | undefined;
 
   constructor(
     private readonly chat: Chat,
-    private readonly changeset: Changeset,
+    readonly changeset: Changeset,
   ) {
     this.folder = join(chat.folder, 'draft');
     this.file = new DraftFile(this.folder);
@@ -82,7 +83,7 @@ export class Draft {
 
   /** Takes up what an earlier process, or another window, has stored. */
   load(): Promise<void> {
-    return this.serial.run(async () => {
+    return this.serial(async () => {
       const draft = await this.file.read();
       if (draft?.id === this.stored?.id && draft?.revision === this.stored?.revision) return;
       const changes = await this.blobs.load([...(draft?.changes.values() ?? [])]);
@@ -95,7 +96,7 @@ export class Draft {
 
   /** Stores what has changed since the last time, as the next revision. The review may show it already. */
   save({ isShown = false } = {}): Promise<void> {
-    return this.serial.run(async () => {
+    return this.serial(async () => {
       const staysCurrent = isShown && this.reviewed === this.state;
       const { changeset } = this;
       const paths = [...changeset.touched];
@@ -114,7 +115,7 @@ export class Draft {
     });
   }
 
-  /** Call it when the user sends a message, which starts another round. */
+  /** Call this when the user sends a message, which starts another round. */
   noteLook(): void {
     if (!this.stored || !this.exists) return;
     this.chat.emit({ type: 'looked', draft: this.stored.id, revision: this.stored.revision });
@@ -128,7 +129,7 @@ export class Draft {
   /** Brings the review up to date with the draft and the user's files. */
   async refresh(): Promise<void> {
     await this.load();
-    await this.serial.run(async () => {
+    await this.serial(async () => {
       if (this.stored === undefined && !this.review) return;
       await this.changeset.refresh();
       const changes = this.exists ? this.changeset.all() : [];
@@ -142,7 +143,7 @@ export class Draft {
     });
   }
 
-  /** What lies between the disk and the draft: the user's unsaved buffers. */
+  /** Returns what lies between the disk and the draft: the user's unsaved buffers. */
   async base(): Promise<Content> {
     const { workspace } = this.changeset;
     const content: Content = new Map();
@@ -150,11 +151,11 @@ export class Draft {
     return content;
   }
 
-  /** What the files would be, beyond the disk, if the ticked hunks were accepted now. */
+  /** Returns the content that would lie over the disk if the ticked hunks were accepted now. */
   async selection(): Promise<Content> {
     const { workspace } = this.changeset;
     const content = await this.base();
-    await inBatches(this.review?.selection() ?? [], async (change) => {
+    await mapConcurrently(this.review?.selection() ?? [], async (change) => {
       const current = await currentState(workspace, change.path);
       const { next, contested } = rebase(change, current, workspace.encoding(change.path));
       content.set(change.path, contested ? current : next);
@@ -163,7 +164,7 @@ export class Draft {
   }
 
   clear(): Promise<void> {
-    return this.serial.run(async () => {
+    return this.serial(async () => {
       this.changeset.clear();
       this.review = undefined;
       this.stored = undefined;
@@ -176,7 +177,7 @@ export class Draft {
   /** Empties the draft, and keeps it so that rejecting it can be undone. Returns its name. */
   async setAside(): Promise<string> {
     const name = newId();
-    await this.serial.run(async () => {
+    await this.serial(async () => {
       await removeTree(join(this.folder, SCRATCH));
       await mkdir(join(this.chat.folder, REJECTED), { recursive: true, mode: 0o700 });
       await rename(this.folder, join(this.chat.folder, REJECTED, name));
@@ -194,13 +195,13 @@ export class Draft {
     await rename(folder, this.folder);
   }
 
-  /** The revision that the user had before them when they last sent a message. */
+  /** Returns the revision that the user saw when they last sent a message. */
   private get lastLook(): number | undefined {
     const look = this.chat.events.findLast((event) => event.type === 'looked');
     return look && look.draft === this.stored?.id ? look.revision : undefined;
   }
 
-  /** A rewind of the chat keeps its draft, so these come from all of its events. */
+  /** A rewind of the chat keeps its draft, so the ticks come from all of the chat's events. */
   private get ticks(): Tick[] {
     return this.chat.events.flatMap((event) =>
       event.type === 'ticked' && event.draft === this.stored?.id ? event.ticks : [],

@@ -10,7 +10,9 @@ import { ancestorsOf, diskPath, relativeInside } from '../workspace/paths';
 import { repositoryOf } from '../workspace/repository';
 import { MAX_FILE_BYTES, type Workspace } from '../workspace/workspace';
 
-/** What would be left in a folder. Undefined if some of that could have been drafted. */
+/**
+ * Lists what would be left in a folder. Returns undefined if any of that could have been drafted.
+ */
 async function stuckIn(
   folder: string,
   workspace: Workspace,
@@ -41,7 +43,10 @@ async function stuckIn(
   return stuck;
 }
 
-/** A draft holds no large, hidden or ignored file, so one in a folder that it moves or deletes stays. */
+/**
+ * A draft holds no large, hidden or ignored file, so such a file stays behind when the draft moves
+ * or deletes its folder.
+ */
 export async function halfMoves(review: Review, workspace: Workspace): Promise<string[]> {
   const files = review.files.filter(({ decisions }) => decisions.some((one) => one !== 'rejected'));
   const gone = new Set(

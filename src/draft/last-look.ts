@@ -6,9 +6,9 @@ import { type Change, sameContent, type Workspace } from '../workspace/workspace
 
 /** How a draft differs from what the user last had before them. */
 export interface SinceLastLook {
-  /** For each file that differs: its text then, and the hashes of the hunks that it had. */
+  /** Holds the text and the hunk hashes that each differing file had at the last look. */
   changed: Map<string, { text: string; hunks: Set<string> }>;
-  /** Those that the draft no longer changes. */
+  /** The draft no longer changes these files. */
   dropped: string[];
 }
 

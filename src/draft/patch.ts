@@ -98,7 +98,7 @@ function prefixInRepository(root: string): string {
   return '';
 }
 
-/** A patch for `git apply`, with binaries, links, modes and deletions. */
+/** Makes a patch for `git apply`, with binaries, links, modes and deletions. */
 export function gitPatch(changes: Change[], root: string): Buffer {
   const prefix = prefixInRepository(root);
   const lines = changes.flatMap((change) => linesOf({ ...change, path: prefix + change.path }));

@@ -1,9 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { tomlValue } from '../text/toml';
 import type { Checkout } from './checkout';
 
-/** Then what Cargo built from a draft would pass for the real files' build, and the reverse. */
+/**
+ * Whether Cargo builds outside the checkout, where a draft's build would pass for that of the real
+ * files, and the reverse.
+ */
 export function sharesCargoOutput(checkout: Checkout): boolean {
   const {
     CARGO_TARGET_DIR,
@@ -16,9 +20,7 @@ export function sharesCargoOutput(checkout: Checkout): boolean {
     (dir) => join(dir, 'config.toml'),
   );
   return settings.filter(existsSync).some((file) => {
-    const folder = /^[ \t]*(?:build\.)?target-dir\s*=\s*["'](.*)["']/m.exec(
-      readFileSync(file, 'utf8'),
-    )?.[1];
-    return folder !== undefined && !checkout.has(resolve(file, '../..', folder));
+    const folder = tomlValue(readFileSync(file, 'utf8'), 'build.target-dir');
+    return typeof folder === 'string' && !checkout.has(resolve(file, '../..', folder));
   });
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
+import { tomlValue } from '../text/toml';
 import { traced } from '../util/trace';
 import { realLocation } from '../workspace/disk';
 import { git } from '../workspace/git';
@@ -8,12 +9,12 @@ import { isWithin, outermost } from '../workspace/paths';
 import { type Repository, repositoryOf } from '../workspace/repository';
 import { type Root, rootDir } from '../workspace/workspace';
 
-const LISTS_PACKAGES: [file: string, pattern: RegExp][] = [
-  ['package.json', /"workspaces"\s*:/],
-  ['pnpm-workspace.yaml', /^packages:/m],
-  ['Cargo.toml', /^\[workspace[\].]/m],
-  ['pyproject.toml', /^\[tool\.uv\.workspace\]/m],
-  ['go.work', /^use\b/m],
+const LISTS_PACKAGES: [file: string, lists: (text: string) => unknown][] = [
+  ['package.json', (text) => /"workspaces"\s*:/.test(text)],
+  ['pnpm-workspace.yaml', (text) => /^packages:/m.test(text)],
+  ['Cargo.toml', (text) => tomlValue(text, 'workspace')],
+  ['pyproject.toml', (text) => tomlValue(text, 'tool.uv.workspace')],
+  ['go.work', (text) => /^use\b/m.test(text)],
 ];
 
 const MANIFESTS = ['package.json', 'pyproject.toml', 'Cargo.toml', 'go.mod'];
@@ -32,7 +33,7 @@ async function ownRepository(dir: string): Promise<Repository | undefined> {
   return ignored ? undefined : repository;
 }
 
-/** A submodule, and the repositories that it is part of. */
+/** Returns a repository and the repositories that it is a submodule of. */
 function withSuperprojects(repository: Repository): Repository[] {
   const outer = repositoryOf(dirname(repository.top));
   const isPart = outer && isWithin(join(outer.gitDir, 'modules'), repository.gitDir);
@@ -41,8 +42,7 @@ function withSuperprojects(repository: Repository): Repository[] {
 
 function listsPackages(dir: string): boolean {
   return LISTS_PACKAGES.some(
-    ([name, pattern]) =>
-      existsSync(join(dir, name)) && pattern.test(readFileSync(join(dir, name), 'utf8')),
+    ([name, lists]) => existsSync(join(dir, name)) && lists(readFileSync(join(dir, name), 'utf8')),
   );
 }
 
@@ -64,7 +64,7 @@ function linksIn(dir: string): string[] {
   }
 }
 
-/** A repository can hold a link to anywhere, so only one to a package counts. */
+/** A repository can hold a link to anywhere, so only a link to a package counts. */
 function linkedPackages(dir: string): string[] {
   const isPackage = (target: string): boolean =>
     basename(target) === 'node_modules' || MANIFESTS.some((name) => existsSync(join(target, name)));
@@ -73,15 +73,15 @@ function linkedPackages(dir: string): string[] {
 
 /** All on disk that commands take to be the project: the roots, their monorepos, and git's data. */
 export class Checkout {
-  /** The first root. */
+  /** This is the folder of the first root. */
   readonly dir: string;
-  /** Packages elsewhere that it depends on through a link, as after `npm link`. */
+  /** The checkout depends on these outside packages through links, as after `npm link`. */
   readonly linked: string[];
 
   private constructor(
     readonly roots: Root[],
     readonly repositories: Repository[],
-    /** Folders, none inside another, that hold all of it. */
+    /** These folders hold the whole checkout, and none is inside another. */
     readonly trees: string[],
   ) {
     this.dir = rootDir({ roots });
@@ -108,7 +108,7 @@ export class Checkout {
     return outermost(this.repositories.map(({ commonDir }) => commonDir));
   }
 
-  /** The trees that are not all git's. */
+  /** Lists the trees that hold more than git's data. */
   get workTrees(): string[] {
     return this.trees.filter((tree) => !this.isGitData(tree));
   }
@@ -121,7 +121,7 @@ export class Checkout {
     return this.repositories.some(({ commonDir }) => isWithin(commonDir, file));
   }
 
-  /** From the first root, with `/`. */
+  /** Returns a file's path from the first root, with `/`. */
   nameOf(file: string): string {
     const name = relative(this.dir, file);
     return process.platform === 'win32' ? name.replaceAll('\\', '/') : name;

@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { untilAborted } from '../util/async';
 import { type Environment, lessSecrets, scrubbedEnvironment } from '../util/environment';
+import { runProgram } from '../util/run-program';
 import { someOf } from '../util/text';
-import { trace, traced } from '../util/trace';
+import { trace } from '../util/trace';
 import { GitRules } from '../workspace/git-rules';
 import type { Listing } from '../workspace/list-tree';
 import { allInside, isInGitFolder, relativeInside } from '../workspace/paths';
@@ -29,9 +28,9 @@ import type {
   Effects,
   FindHidden,
   Isolation,
-  Keeping,
   Place,
   Prepared,
+  Retention,
 } from './place';
 import type { Launch } from './process/process-tree';
 import { discardUnpacked } from './sandbox/caches';
@@ -39,7 +38,6 @@ import { JobNetwork } from './sandbox/job-network';
 import type { Access, Sandbox } from './sandbox/sandbox';
 import { pythonEnvironments } from './venvs';
 
-const MAX_GIT_OUTPUT_BYTES = 64 * 1024 * 1024;
 const NAMES_GIT = /\bgit\b/;
 const STALE_JOB = 'A background job was running that had started on earlier content.';
 const STASH_OVERTAKEN =
@@ -47,14 +45,14 @@ const STASH_OVERTAKEN =
 const HISTORY_MOVED = `It started or continued a rebase, a merge or the like, so nothing that it changed joins the draft. ${LEAVE_TO_USER}`;
 const OWN_COMMITS = "It saw the draft's own commits or stash, which Accept will not write.";
 
-export interface Surroundings {
+export interface PlaceContext {
   checkout: Checkout;
-  /** This place's own folder. */
+  /** This folder belongs to the place alone. */
   scratch: string;
   findHidden: FindHidden;
-  /** The ids of all that a repository holds of hidden files. */
+  /** Returns the ids of every version of a hidden file that a repository holds. */
   findHiddenInGit(top: string): Promise<string[]>;
-  /** By workspace path, whether or not the file exists. */
+  /** Whether a workspace path is hidden, even if no file exists there. */
   isHidden(path: string): boolean;
   isRestricted(): boolean;
 }
@@ -62,10 +60,10 @@ export interface Surroundings {
 /** One of a checkout's trees, as commands see it. Its paths are below that tree. */
 export interface Tree {
   readonly real: string;
-  /** What the last command changed, less ignored files. */
+  /** Returns what the last command changed, except ignored files. */
   touched(layer: Layer): Promise<Touched>;
   leftovers(below: string): Promise<Listing>;
-  /** Whatever commands left at or below these paths. */
+  /** Discards whatever commands left at or below these paths. */
   discard(paths: string[]): Promise<void>;
 }
 
@@ -81,11 +79,11 @@ export interface Start
 }
 
 /** What a back end knows of one command. */
-export interface Shown {
-  /** Asked once the command has ended. These also explain any failure. */
+export interface PreparedTrees {
+  /** Call this once the command has ended. The doubts also explain any failure. */
   doubts(): string[];
   obstacles: Obstacle[];
-  /** Also called then. Returns notices. */
+  /** Runs once the command has ended, and returns notices. */
   tidy?(): Promise<string[]>;
 }
 
@@ -106,7 +104,7 @@ export abstract class DraftPlace implements Place {
   abstract readonly dir: string;
   readonly holdsDraft = true;
   protected readonly checkout: Checkout;
-  /** What each running job started on. */
+  /** Holds the layer that each running job started on. */
   protected readonly jobs = new Set<Layer>();
   private readonly git: DraftGit;
   private readonly stash = new Stash();
@@ -114,29 +112,29 @@ export abstract class DraftPlace implements Place {
   private readonly caches: string;
 
   constructor(
-    protected readonly surroundings: Surroundings,
+    protected readonly context: PlaceContext,
     protected readonly sandbox: Sandbox | undefined,
   ) {
-    this.checkout = surroundings.checkout;
+    this.checkout = context.checkout;
     this.network = new JobNetwork(sandbox);
-    this.caches = join(surroundings.scratch, 'caches');
-    const file = join(surroundings.scratch, 'git.json');
+    this.caches = join(context.scratch, 'caches');
+    const file = join(context.scratch, 'git.json');
     this.git = new DraftGit(this.checkout, file, (dir, args, input) =>
       this.ask(dir, ['git', '-c', 'core.fsmonitor=false', ...args], input).catch(() => ''),
     );
   }
 
-  /** As commands see it. */
+  /** Returns the temp folder's path as commands see it. */
   protected abstract get tempFolder(): string;
   protected abstract trees(): Promise<Tree[]>;
   protected abstract findHidden(): Promise<string[]>;
   /** Makes the trees show the layer. */
-  protected abstract show(layer: Layer, command: Command): Promise<Shown>;
+  protected abstract show(layer: Layer, command: Command): Promise<PreparedTrees>;
   protected abstract launchOf(start: Start): Launch;
-  abstract rest(leftovers: Keeping): Promise<void>;
+  abstract rest(leftovers: Retention): Promise<void>;
 
   async prepare(content: Content, command: Command): Promise<Prepared> {
-    const { checkout, git, surroundings } = this;
+    const { checkout, git, context } = this;
     const { argv, text, background } = command;
     const hidden = await this.findHidden();
     const inside = hidden.filter((file) => checkout.has(file));
@@ -149,7 +147,7 @@ export abstract class DraftPlace implements Place {
     const isOwn = async (file: string): Promise<boolean> =>
       (await this.listLeftovers(file)).size > 0;
     await git.overlook(inside, isOwn);
-    await untilAborted(git.mask(inside, surroundings.findHiddenInGit, isOwn), command.signal).catch(
+    await untilAborted(git.mask(inside, context.findHiddenInGit, isOwn), command.signal).catch(
       // A history that cannot be searched, as in a partial clone, keeps only git itself from running.
       (error) =>
         command.signal.aborted || NAMES_GIT.test(text)
@@ -159,10 +157,9 @@ export abstract class DraftPlace implements Place {
     const doubts = command.isCheck ? this.doubtsAboutCheck(layer, text) : [];
     const wasStashed = this.stashDoubt();
 
-    const network =
-      command.network || (this.isolation !== 'contained' && !surroundings.isRestricted());
+    const network = command.network || (this.isolation !== 'contained' && !context.isRestricted());
     const { shared, reach, leave } = await this.network.join({ background, network });
-    const env = (surroundings.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
+    const env = (context.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
     withoutSigning(env);
     if (sharesCargoOutput(checkout)) env.CARGO_TARGET_DIR = join(this.tempFolder, 'target');
     const launch = this.launchOf({
@@ -237,10 +234,7 @@ export abstract class DraftPlace implements Place {
       isRedlines: true,
     };
     const launch = this.launchOf(start);
-    const options = { ...launch, maxBuffer: MAX_GIT_OUTPUT_BYTES, windowsHide: true };
-    const running = promisify(execFile)(launch.argv[0] ?? '', launch.argv.slice(1), options);
-    running.child.stdin?.on('error', traced(`Starting ${argv[0]}`)).end(input || undefined);
-    return (await running).stdout;
+    return String(await runProgram(launch.argv, { ...launch, input }));
   }
 
   private async collect(
@@ -267,14 +261,14 @@ export abstract class DraftPlace implements Place {
       touched = await this.stash.sift(touched, stashed, drafted);
       if (hasCommits) notices.push(COMMITS_STAY);
     }
-    const { isHidden } = this.surroundings;
+    const { isHidden } = this.context;
     return {
       ...(await drafted.effectsOf(touched, isHidden, (file) => this.existed(file))),
       notices,
     };
   }
 
-  /** Whether a command found a real file there. */
+  /** Whether a real file was at this path when the command ran. */
   protected async existed(file: string): Promise<boolean> {
     const tree = this.checkout.trees.find((dir) => relativeInside(dir, file)) ?? '';
     return new GitRules(tree).tracks(relativeInside(tree, file) ?? '');
@@ -293,7 +287,7 @@ export abstract class DraftPlace implements Place {
     return `Until git stash pop, or a return to the branch that has them, commands see ${someOf(names)} as git left them. The draft and the file tools keep them as they were.`;
   }
 
-  /** By their paths on disk. */
+  /** Lists the leftovers by their paths on disk. */
   private async listLeftovers(folder: string | undefined): Promise<Listing> {
     const listing: Listing = new Map();
     for (const tree of await this.trees()) {

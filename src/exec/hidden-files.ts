@@ -15,17 +15,20 @@ const NOT_ENTERED = [...NEVER_SOURCE, 'site-packages'];
 const TICK_MS = 2000;
 
 /** A folder's stamp, its subfolders, and the names in it that a pattern might hide. */
-const Folder = z.tuple([z.string(), z.array(z.string()), z.array(z.string())]);
-type Folder = z.infer<typeof Folder>;
+const CachedFolder = z.tuple([z.string(), z.array(z.string()), z.array(z.string())]);
+type CachedFolder = z.infer<typeof CachedFolder>;
 const Stored = z.lazy(() =>
   z.object({
     version: z.literal(1),
     sieve: z.string(),
-    folders: z.array(z.tuple([z.string(), Folder])),
+    folders: z.array(z.tuple([z.string(), CachedFolder])),
   }),
 );
 
-/** Every name that one of these gitignore patterns could match has one of these in it, and few others do. */
+/**
+ * Returns substrings such that every name that these gitignore patterns could match contains one,
+ * and few other names do.
+ */
 export function tellingParts(patterns: string[]): string[] {
   const parts = patterns
     .filter((pattern) => !pattern.startsWith('!'))
@@ -44,9 +47,12 @@ function entriesOf(dir: string): Dirent[] {
   }
 }
 
-/** Finds the hidden files on disk. A new name changes its folder's stamp, so only such are read. */
+/**
+ * Finds the hidden files on disk. A new name changes its folder's stamp, so only folders with a new
+ * stamp are read.
+ */
 export class HiddenFiles {
-  private known: { sieve: string; folders: Map<string, Folder> } | undefined;
+  private known: { sieve: string; folders: Map<string, CachedFolder> } | undefined;
 
   /** `cache` can be deleted at any time. */
   constructor(private readonly cache: string) {}
@@ -58,7 +64,7 @@ export class HiddenFiles {
   ): Promise<string[]> {
     const sieve = new RegExp(tellingParts(patterns).map(escapeRegExp).join('|'), 'i');
     const known = await this.foldersFor(sieve.source);
-    const folders = new Map<string, Folder>();
+    const folders = new Map<string, CachedFolder>();
     const [queue, found] = [[...trees], [] as string[]];
     let hasNews = false;
     await inSlices(queue, (dir) => {
@@ -94,7 +100,7 @@ export class HiddenFiles {
     return found;
   }
 
-  private async foldersFor(sieve: string): Promise<Map<string, Folder>> {
+  private async foldersFor(sieve: string): Promise<Map<string, CachedFolder>> {
     if (this.known?.sieve === sieve) return this.known.folders;
     const stored = await readStored(this.cache, Stored).catch(traced('Reading a cache'));
     return new Map(stored?.sieve === sieve ? stored.folders : []);

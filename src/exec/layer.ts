@@ -63,18 +63,18 @@ export class Layer {
     return new Layer(this.checkout, new Map([...this.files, ...more]), this.hidden);
   }
 
-  /** Changes when the files do. */
+  /** The identity changes whenever the layer's files do. */
   get identity(): string {
     return [...this.files].map(([file, state]) => `${file} ${fingerprint(state)}`).join();
   }
 
-  /** Changes when what a command would see at that path does. */
+  /** Returns a value that changes whenever what a command would see at the path changes. */
   identityOf(file: string): string | undefined {
     const state = this.files.get(file);
     return state ? fingerprint(state) : stampAt(file);
   }
 
-  /** By their paths below it. */
+  /** Returns the layer's files in a tree, by their paths below that tree. */
   filesIn(tree: string): Content {
     const files: Content = new Map();
     for (const [file, state] of this.files) {
@@ -130,7 +130,10 @@ export class Layer {
     return { changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)), doubts };
   }
 
-  /** Then what the command started from is gone, so nothing can be merged. */
+  /**
+   * If the user saved the file while the command ran, the version that it started from is gone, so
+   * nothing can be merged.
+   */
   private async wasSavedMeanwhile(file: string, existed: Existed): Promise<boolean> {
     const stats = await lstat(file).catch(ifMissing);
     if (stats) return !stats.isDirectory() && !isBehindLink(file) && this.isRecent(stats);

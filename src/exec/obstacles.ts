@@ -26,7 +26,7 @@ function whenPrinted(pattern: RegExp, reason: string): Obstacle {
   return (text) => pattern.test(text) && reason;
 }
 
-/** For files on disk that commands cannot see. */
+/** Explains a failure that names a file on disk which commands cannot see. */
 export function absent(files: Iterable<string>, checkout: Checkout, why: string): Obstacle {
   return (text) => {
     const file = [...files].find((candidate) => names(text, basename(candidate)));
@@ -65,7 +65,10 @@ export const EMPTY_CACHE: Obstacle = whenPrinted(
   "Without an overlay, the sandbox's caches start empty. Bubblewrap 0.11 or later has one.",
 );
 
-/** For a path in the output that exists on this machine, and that the sandbox does not show. */
+/**
+ * Explains a failure that names a path which exists on this machine, but which the sandbox does not
+ * show.
+ */
 export function outOfSight({ lacks }: Launch, checkout: Checkout): Obstacle {
   return (text) => {
     if (!lacks || !NOT_FOUND.test(text)) return undefined;

@@ -20,7 +20,7 @@ import {
 } from './shell/watch';
 
 export const MAX_COMMAND_SECONDS = 600;
-/** How much of a command's output is shown at a time. */
+/** This much of a command's output is shown at a time. */
 export const MAX_OUTPUT_BYTES = 12_000;
 // A runner's summary is at the end of its output.
 const MAX_READ_BYTES = 8 * 1024 * 1024;
@@ -31,28 +31,28 @@ export const Run = z.lazy(() =>
     command: z.string(),
     exitCode: z.number().nullable(),
     startedAt: z.number(),
-    /** The head and tail of what it printed, and the file in the chat's folder that has all of it. */
+    /**
+     * `output` holds the head and tail of what was printed, and `outputFile`, in the chat's folder,
+     * holds all of it.
+     */
     output: z.string(),
     outputFile: z.string(),
     drafted: z.boolean().optional(),
-    /** The part of it that installed dependencies, if that succeeded. */
+    /** This part of the command installed dependencies, and succeeded. */
     install: z.string().optional(),
-    /** It built the project, and succeeded. */
+    /** Whether the command built the project, and succeeded. */
     built: z.boolean().optional(),
-    /** Version 1 of the log marked a run on a draft with these. */
-    content: z.string().optional(),
-    unverified: z.string().optional(),
   }),
 );
 export type Run = z.infer<typeof Run>;
 
 export interface RunRequest extends Omit<Command, 'argv' | 'background'> {
-  /** Steps whose own status is wanted, whatever the rest of the line makes of it. */
+  /** The status of each of these steps is recorded, whatever the rest of the line makes of it. */
   watch?: Step[];
   seconds: number;
   maxOutputBytes: number;
   onTail(tail: string): void;
-  /** Called when the command has ended, since it may have made a secret. */
+  /** Runs when the command has ended, since the command may have made a secret. */
   findSecrets?(): Promise<unknown>;
 }
 

@@ -14,7 +14,10 @@ function linksIn(dir: string): string[] {
     .map(({ name }) => join(dir, name));
 }
 
-/** Those outside the checkout that a command may use: active, linked, or named in its text. */
+/**
+ * Finds the Python environments outside the checkout that a command may use: active, linked, or
+ * named in its text.
+ */
 export function pythonEnvironments(checkout: Checkout, text: string): string[] {
   const { PATH = '', VIRTUAL_ENV = '', CONDA_PREFIX = '' } = process.env;
   const named = text.match(/(?<![^\s'"=;&|(])[^\s'"=;&|(]+(?=[\\/](bin|Scripts)[\\/])/g) ?? [];

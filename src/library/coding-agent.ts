@@ -3,7 +3,7 @@ import { ChatStore } from '../chat/store';
 import { ApiChoice } from '../model/config';
 import { Mode } from '../policy/policy';
 import { Session } from '../session/session';
-import { FIRST_TOOLS } from '../tools/all';
+
 import { onAbort } from '../util/async';
 import { messageOf } from '../util/errors';
 import { callbackApprover, customTool } from './adapters';
@@ -12,13 +12,7 @@ import { publishEvents, resultOf } from './public-events';
 import type { AgentEvent, AgentOptions, RunOptions, RunResult } from './types.js';
 
 const Callback = z.custom((value) => typeof value === 'function', 'expected a function');
-const ToolName = z
-  .string()
-  .regex(/^[\w-]{1,64}$/)
-  .refine(
-    (name) => !FIRST_TOOLS.some((tool) => tool.name === name),
-    'a built-in tool has this name',
-  );
+const ToolName = z.string().regex(/^[\w-]{1,64}$/);
 
 const Options = z
   .strictObject({

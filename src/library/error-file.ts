@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 const MAX_BYTES = 1024 * 1024;
 
-/** Appends to errors.log in the state folder. A full one becomes errors.log.old. */
+/** Appends to errors.log in the state folder. A full log is renamed to errors.log.old. */
 export function errorFileIn(home: string): (entry: string) => void {
   const file = join(home, 'errors.log');
   return (entry) => {
@@ -12,7 +12,7 @@ export function errorFileIn(home: string): (entry: string) => void {
       appendFileSync(file, `${new Date().toISOString()} ${entry}\n`, { mode: 0o600 });
       if (statSync(file).size > MAX_BYTES) renameSync(file, `${file}.old`);
     } catch {
-      // There is nowhere left to say so.
+      // There is nowhere left to report this failure.
     }
   };
 }

@@ -1,6 +1,6 @@
 import { checkOf, keyOf, type NamedCheck } from '../checks/check';
 import { findChecks } from '../checks/find/find';
-import type { ChosenChecks } from '../session/host';
+import type { ChosenChecks } from '../host/host';
 import { uniqueBy } from '../util/lists';
 
 const AUTO = 'auto';

@@ -1,4 +1,11 @@
 import {
+  type ChosenChecks,
+  DEFAULT_SETTINGS,
+  type Host,
+  isolationFromEnvironment,
+  type Settings,
+} from '../host/host';
+import {
   keyFromEnvironment,
   type ModelConfig,
   ModelOptions,
@@ -10,13 +17,6 @@ import { providerAt } from '../model/providers';
 import { proxyFromEnvironment } from '../model/proxy';
 import type { Approver } from '../policy/approver';
 import { workingMode } from '../policy/policy';
-import {
-  type ChosenChecks,
-  DEFAULT_SETTINGS,
-  type Host,
-  isolationFromEnvironment,
-  type Settings,
-} from '../session/host';
 import { isKnownEncoding } from '../text/encoding';
 import type { Tool } from '../tools/tool';
 import { Problem } from '../util/errors';
@@ -30,7 +30,7 @@ import { nodeServers, type ServerOptions } from './node-servers';
 
 export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions>, ServerOptions {
   root?: string;
-  /** In place of the plain folder at `root`. */
+  /** This workspace is used in place of the plain folder at `root`. */
   workspace?: DiskWorkspace;
   baseUrl?: string;
   model?: string;
@@ -40,9 +40,9 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions>, S
   userFolder?: string;
   approver?: Approver;
   tools?: Tool[];
-  /** Commands, or `auto`. Naming one is the approval to run it. */
+  /** Each check is a command, or `auto`. Naming one is the approval to run it. */
   checks?: string[];
-  /** The same, from someone who may not approve commands here. */
+  /** These checks come from someone who may not approve commands here. */
   requestedChecks?: string[];
 }
 
@@ -67,13 +67,13 @@ export function modelConfigOf(options: NodeOptions): ModelConfig {
   return { ...ModelOptions.parse(options, { jitless: true }), baseUrl, model, apiKey, proxy };
 }
 
-/** The core's surroundings outside an editor. It throws at once if the options cannot work. */
+/** Builds the host for use outside an editor. Throws at once if the options cannot work. */
 export function nodeHost(options: NodeOptions): Host {
   const model = connect(modelConfigOf(options));
   return { ...hostWithoutModel(options), model: async () => model };
 }
 
-/** For work that runs only commands. */
+/** Builds a host for work that runs only commands. */
 export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Host, 'servers'>> {
   startRedacting();
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
@@ -105,7 +105,7 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
       settings.mode = isPlanning ? 'read-only' : working;
       for (const mode of new Set([working, settings.mode])) chat.emit({ type: 'mode', mode });
     },
-    // Found once, before the agent has changed anything.
+    // The checks are found once, before the agent has changed anything.
     checks() {
       checks ??= resolveChecks(workspace.dir, options.checks ?? [], options.requestedChecks ?? []);
       return checks;

@@ -10,7 +10,7 @@ const SERVER_WAIT_MS = 10_000;
 
 export interface ServerOptions {
   mcpConfig?: string;
-  /** Those that another editor names, in the shape of `mcpServers`. */
+  /** These are the servers that another editor names, in the shape of `mcpServers`. */
   clientServers?: Record<string, unknown>;
   serverWaitMs?: number;
 }

@@ -68,7 +68,10 @@ export function resultOf(chat: Chat, { outcome, message }: Ending): RunResult {
   };
 }
 
-/** The published event stream. It is apart from the log, so that either can change alone. */
+/**
+ * Publishes a chat's events. Their format is separate from the log's, so that either can change
+ * alone.
+ */
 export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void): void {
   listener({ type: 'start', version: 1, chat: chat.id });
   chat.onLive.add((event) => {
@@ -80,7 +83,7 @@ export function publishEvents(chat: Chat, listener: (event: AgentEvent) => void)
   });
 }
 
-/** The same stream, for a chat that has run already. It has no `text` events. */
+/** Returns the published events of a chat that has run already, without any `text` events. */
 export function eventsSoFar(chat: Chat): AgentEvent[] {
   return chat.events.flatMap((event) => toPublic(event, chat));
 }

@@ -1,6 +1,9 @@
-import type { Proof } from '../checks/proof/proof';
+import type { Proof } from '../proof/proof';
 
-/** The published report. It is apart from the log, so that either can change alone. */
+/**
+ * Builds the published report. Its format is separate from the log's, so that either can change
+ * alone.
+ */
 export function publicProof({ checks, tests, hunks, leftOut, cause, runs, runMs }: Proof): object {
   return {
     version: 1,

@@ -6,7 +6,7 @@ export interface Usage {
   inputTokens: number;
   outputTokens: number;
   cachedTokens: number;
-  /** In US dollars, where the price is known. */
+  /** The cost is in US dollars, and is set where the price is known. */
   cost?: number;
 }
 
@@ -23,7 +23,7 @@ export interface RunResult {
   checks: {
     command: string;
     status: 'passed' | 'failed' | 'unverified' | 'stale';
-    /** Why it is not a plain pass or failure. */
+    /** Why the check is not a plain pass or failure. */
     reason?: string;
   }[];
   usage: Usage;
@@ -62,7 +62,7 @@ export type ApprovalRequest =
   | { type: 'tool' | 'server'; description: string; reason: string };
 
 export interface CustomTool {
-  /** Letters, digits, `_` and `-`; at most 64. */
+  /** The name has at most 64 letters, digits, `_` and `-`. */
   name: string;
   description: string;
   /** A JSON Schema of an object. Arguments are checked against it. */
@@ -73,9 +73,9 @@ export interface CustomTool {
 }
 
 export interface AgentOptions {
-  /** Default: `REDLINE_MODEL`. */
+  /** The default is `REDLINE_MODEL`. */
   model?: string;
-  /** Default: the current folder. */
+  /** The default is the current folder. */
   root?: string;
   /** `true` answers yes wherever a person would be asked, and lifts no denial. Default: `false`. */
   approve?: boolean | ((request: ApprovalRequest) => boolean | Promise<boolean>);
@@ -88,7 +88,7 @@ export interface AgentOptions {
   checks?: string[];
   maxSteps?: number;
   contextWindow?: number;
-  /** A reply's limit, reasoning included. */
+  /** The most tokens that one reply may have, reasoning included. */
   maxOutputTokens?: number;
   api?: 'auto' | 'chat' | 'responses' | 'messages';
   toolProtocol?: 'auto' | 'native' | 'text';

@@ -13,7 +13,7 @@ import { registerKey } from '../util/secrets/known';
 import { trace } from '../util/trace';
 import { listenForCallback } from './callback';
 import type { RemoteConfig } from './config';
-import { Secret, type SecretStore } from './secret-store';
+import { type SecretStore, StoredSecret } from './secret-store';
 
 const SIGN_IN_MINUTES = 10;
 
@@ -41,17 +41,17 @@ export class Account implements AuthProvider {
   /** What the server last said it wants. */
   challenge: Pick<AuthOptions, 'resourceMetadataUrl' | 'scope'> = {};
   isSignedIn = false;
-  private readonly grant: Secret<Grant>;
+  private readonly grant: StoredSecret<Grant>;
   private renewing: Promise<void> | undefined;
 
   constructor(
     private readonly config: RemoteConfig,
     secrets: SecretStore,
   ) {
-    this.grant = new Secret(secrets, `mcp.oauth ${config.url}`, Grant);
+    this.grant = new StoredSecret(secrets, `mcp.oauth ${config.url}`, Grant);
   }
 
-  /** Read each time, since another window may have renewed it. */
+  /** Reads the stored token each time, since another window may have renewed it. */
   async token(): Promise<string | undefined> {
     const { tokens } = (await this.grant.read()) ?? {};
     registerKey(tokens?.access_token);
@@ -63,7 +63,7 @@ export class Account implements AuthProvider {
   onUnauthorized({ response }: { response: Response }): Promise<void> {
     const { resourceMetadataUrl, scope } = load('mcp').extractWWWAuthenticateParams(response);
     this.challenge = { resourceMetadataUrl, scope };
-    // A refresh token may be good only once.
+    // Requests share one renewal, since a refresh token may be good only once.
     this.renewing ??= this.renew().finally(() => {
       this.renewing = undefined;
     });
@@ -79,7 +79,7 @@ export class Account implements AuthProvider {
         ...this.provider({ redirectUrl: callback.url }),
         state: () => state,
         async redirectToAuthorization(url) {
-          // The server chooses it, and another scheme would start a program.
+          // The server chooses this URL, and another scheme would start a program.
           if (!/^https?:$/.test(url.protocol)) throw new Problem('Its sign-in is not a web page.');
           await open(url.href);
         },

@@ -11,7 +11,10 @@ export interface Callback {
   close(): void;
 }
 
-/** Where the browser comes back to after a sign-in. A client that was registered by hand has a fixed port. */
+/**
+ * Listens for the browser's return after a sign-in. A client that was registered by hand has a
+ * fixed port.
+ */
 export async function listenForCallback(state: string, port?: number): Promise<Callback> {
   const answer = deferred<URLSearchParams>();
   const server = createServer((request, response) => {

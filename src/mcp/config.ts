@@ -3,7 +3,7 @@ import { parseJsonc } from '../text/jsonc';
 import { Problem } from '../util/errors';
 import { sha256 } from '../util/hash';
 
-/** Where a repository names its servers: for Claude, VS Code and Cursor. */
+/** A repository names its servers in these files, for Claude, VS Code and Cursor. */
 export const CONFIG_FILES = ['.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
 
 const Word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -19,7 +19,7 @@ const Words = z.lazy(() =>
 
 const Shared = z.object({
   disabled: z.boolean().optional(),
-  /** In seconds. */
+  /** The timeout is in seconds. */
   timeout: z.coerce.number().positive().default(60),
 });
 
@@ -39,7 +39,7 @@ const RemoteConfig = z.lazy(() =>
     headers: Words.default({}),
     /** Any other transport is found by trying. */
     type: z.literal('sse').optional().catch(undefined),
-    /** For a service that does not let clients register themselves. */
+    /** These settings are for a service that does not let clients register themselves. */
     oauth: z
       .object({
         clientId: z.string().optional(),
@@ -69,7 +69,9 @@ export type Input = z.infer<typeof Input>;
 
 export interface ServerEntry {
   name: string;
-  /** An error for an entry that cannot be understood, which must not take the others with it. */
+  /**
+   * An entry that cannot be understood holds its error here, so that the other entries still work.
+   */
   config: ServerConfig | Problem;
   /** A repository's server needs the user's approval; their own does not. */
   fromRepository: boolean;
@@ -78,7 +80,7 @@ export interface ServerEntry {
   inputs?: Input[];
 }
 
-type Origin = Pick<ServerEntry, 'fromRepository' | 'folder' | 'inputs'> & { label: string };
+type ConfigOrigin = Pick<ServerEntry, 'fromRepository' | 'folder' | 'inputs'> & { label: string };
 
 const Named = z.record(z.string(), z.unknown());
 const CursorAuth = z.lazy(() =>
@@ -106,7 +108,7 @@ function configOf(value: unknown, where: string): ServerConfig | Problem {
   return parsed.data ?? new Problem(`${where} cannot be read. ${faults?.join('; ')}.`);
 }
 
-export function serverEntries(servers: unknown, { label, ...origin }: Origin): ServerEntry[] {
+export function serverEntries(servers: unknown, { label, ...origin }: ConfigOrigin): ServerEntry[] {
   const named = Named.safeParse(servers).data;
   if (!named) {
     const problem = new Problem(`${label} needs an object named "mcpServers" or "servers".`);
@@ -119,8 +121,8 @@ export function serverEntries(servers: unknown, { label, ...origin }: Origin): S
   });
 }
 
-/** Comments and trailing commas are fine. */
-export function parseConfigFile(text: string, origin: Origin): ServerEntry[] {
+/** Parses a configuration file, which may have comments and trailing commas. */
+export function parseConfigFile(text: string, origin: ConfigOrigin): ServerEntry[] {
   try {
     const json = parseJsonc(text, origin.label) as Record<string, unknown> | null | undefined;
     if (json === undefined) return [];
@@ -132,7 +134,7 @@ export function parseConfigFile(text: string, origin: Origin): ServerEntry[] {
   }
 }
 
-/** All that the user is asked to approve. */
+/** Describes everything about a server that the user is asked to approve. */
 export function describeServer(config: ServerConfig): string {
   if ('url' in config) {
     const headers = Object.entries(config.headers).map(([name, value]) => `${name}: ${value}`);

@@ -4,9 +4,9 @@ import { hasCode, Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
 import { traced } from '../util/trace';
 import { SignedOut } from './account';
-import type { Way } from './transports';
+import type { TransportChoice } from './transports';
 
-// Other tools count this field in milliseconds, and a timer cannot hold that many seconds.
+// Other tools count `timeout` in milliseconds, and a timer cannot hold that many seconds.
 const MAX_TIMEOUT_SECONDS = 86_400;
 
 export interface ConnectionEvents {
@@ -14,21 +14,21 @@ export interface ConnectionEvents {
   onClose(): void;
 }
 
-/** The server has refused the request unread, so it is safe to send again. */
+/** With a lost session the server has refused the request unread, so it is safe to send again. */
 function isLostSession(error: unknown): boolean {
   if (!(error instanceof load('mcp').SdkHttpError)) return false;
   return error.status === 404 || (error.status === 400 && /session|initiali/i.test(error.message));
 }
 
 /** A session with one server, which is started again if the server has lost it. */
-export class Connection {
+export class McpConnection {
   private client: Promise<Client> | undefined;
   private transport: Transport | undefined;
   private isClosed = false;
   private readonly timeout: number;
 
   constructor(
-    private ways: Way[],
+    private ways: TransportChoice[],
     timeoutSeconds: number,
     private readonly events: ConnectionEvents,
   ) {
@@ -93,7 +93,7 @@ export class Connection {
     throw errors[0];
   }
 
-  private async openBy(way: Way): Promise<Client> {
+  private async openBy(way: TransportChoice): Promise<Client> {
     await this.endTransport();
     if (this.isClosed) throw new Problem('The server has been stopped.');
     const { Client, SseError } = load('mcp');

@@ -3,16 +3,16 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
 import { Image } from '../chat/attachment';
 import { parseJson } from '../util/text';
 
-export interface Content {
+export interface McpContent {
   text: string;
-  /** As data URLs. */
+  /** The images are data URLs. */
   images: string[];
 }
 
 const MAX_IMAGES = 5;
 
-/** What a server sent, in the forms that a model takes. Whatever has no such form is named. */
-export function contentOf(blocks: ContentBlock[]): Content {
+/** Converts what a server sent to text and images for a model. Any other content is only named. */
+export function contentOf(blocks: ContentBlock[]): McpContent {
   const images: string[] = [];
   const binary = (data: string, type = 'unknown'): string => {
     const image = Image.safeParse(`data:${type};base64,${data}`).data;
@@ -30,7 +30,7 @@ export function contentOf(blocks: ContentBlock[]): Content {
 }
 
 /** Many servers repeat the structured result as text, and then it is sent once. */
-export function resultOf({ content, structuredContent }: CallToolResult): Content {
+export function resultOf({ content, structuredContent }: CallToolResult): McpContent {
   const isNews =
     structuredContent !== undefined &&
     !content.some(

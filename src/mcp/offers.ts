@@ -26,13 +26,16 @@ export type Request = <T>(
   signal?: AbortSignal,
 ) => Promise<T>;
 
-/** A tool of an MCP server's. */
+/** A tool that an MCP server offers. */
 export interface ServerTool extends Tool<Record<string, unknown>> {
   parameters: Record<string, unknown>;
   server: { name: string; instructions: string };
 }
 
-/** Providers allow 64 letters, digits, `_` and `-`. A name that had to change gets a stable mark. */
+/**
+ * Providers allow 64 letters, digits, `_` and `-`. A name that had to change gets a stable hash as
+ * its suffix.
+ */
 function toolName(server: string, tool: string): string {
   const wanted = `${server}__${tool}`;
   const clean = wanted.replace(/[^\w-]/g, '_');

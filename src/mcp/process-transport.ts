@@ -44,7 +44,7 @@ export class ProcessTransport implements Transport {
     try {
       this.buffer.append(chunk);
     } catch {
-      // Its request would otherwise wait for the time-out.
+      // The server is closed, or the request would wait for its time-out.
       this.onStderr('Error: it sent a message of over 10 MB.\n');
       void this.close();
     }

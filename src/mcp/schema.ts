@@ -1,35 +1,36 @@
-type Schema = Record<string, unknown>;
+type JsonSchema = Record<string, unknown>;
 
 const CHOICES = ['anyOf', 'oneOf', 'allOf'];
-/** What providers refuse or ignore. The server still checks its own arguments. */
+/** Providers refuse or ignore these keywords. The server still checks its own arguments. */
 const DROPPED = ['$schema', '$id', 'id', '$comment', '$defs', 'definitions', '$ref', 'examples'];
 const MAX_DEPTH = 20;
 // References can multiply a small schema without end.
 const MAX_REFERENCES = 200;
 
-function isSchema(value: unknown): value is Schema {
+function isSchema(value: unknown): value is JsonSchema {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function target(root: Schema, reference: string): unknown {
+function target(root: JsonSchema, reference: string): unknown {
   const steps = reference.startsWith('#') ? reference.split('/').slice(1) : [reference];
   return steps.reduce<unknown>(
-    (at, step) => (at as Schema | undefined)?.[step.replaceAll('~1', '/').replaceAll('~0', '~')],
+    (at, step) =>
+      (at as JsonSchema | undefined)?.[step.replaceAll('~1', '/').replaceAll('~0', '~')],
     root,
   );
 }
 
-function requiredOf({ required }: Schema): string[] {
+function requiredOf({ required }: JsonSchema): string[] {
   return Array.isArray(required) ? required.filter((name) => typeof name === 'string') : [];
 }
 
 /** Writes out references, and puts right what older drafts and careless servers have. */
-function plain(root: Schema): Schema {
+function plain(root: JsonSchema): JsonSchema {
   let references = 0;
-  const visit = (given: unknown, above: unknown[]): Schema => {
+  const visit = (given: unknown, above: unknown[]): JsonSchema => {
     if (!isSchema(given) || above.length > MAX_DEPTH) return {};
     if (above.includes(given)) return { type: 'object' };
-    const inner = (value: unknown): Schema => visit(value, [...above, given]);
+    const inner = (value: unknown): JsonSchema => visit(value, [...above, given]);
     const { $ref } = given;
     const schema =
       typeof $ref === 'string' && references++ < MAX_REFERENCES ? inner(target(root, $ref)) : {};
@@ -49,7 +50,7 @@ function plain(root: Schema): Schema {
     }
     if ([schema.type].flat().includes('array')) schema.items ??= {};
     const required = requiredOf(schema).filter(
-      (name) => name in ((schema.properties ?? {}) as Schema),
+      (name) => name in ((schema.properties ?? {}) as JsonSchema),
     );
     delete schema.required;
     return required.length > 0 ? { ...schema, required } : schema;
@@ -57,11 +58,14 @@ function plain(root: Schema): Schema {
   return visit(root, []);
 }
 
-/** A tool's parameters as every provider takes them: one object, with no choice at its top. */
-export function adaptSchema(given: Schema): Schema {
+/**
+ * Puts a tool's parameters in the form that every provider takes: one object, with no choice at its
+ * top.
+ */
+export function adaptSchema(given: JsonSchema): JsonSchema {
   const { anyOf = [], oneOf = [], allOf = [], enum: _enum, not: _not, ...top } = plain(given);
-  const always = [...(allOf as Schema[]), top];
-  const parts = [...(anyOf as Schema[]), ...(oneOf as Schema[]), ...always];
+  const always = [...(allOf as JsonSchema[]), top];
+  const parts = [...(anyOf as JsonSchema[]), ...(oneOf as JsonSchema[]), ...always];
   const forms = new Map<string, Map<string, unknown>>();
   for (const [name, form] of parts.flatMap((part) => Object.entries(part.properties ?? {}))) {
     forms.set(name, (forms.get(name) ?? new Map()).set(JSON.stringify(form), form));
@@ -88,8 +92,8 @@ function takesNull(schema: unknown): boolean {
 }
 
 /** Some models send null for each argument that they skip. */
-export function withoutSkipped(args: Schema, parameters: Schema): Schema {
-  const properties = parameters.properties as Schema;
+export function withoutSkipped(args: JsonSchema, parameters: JsonSchema): JsonSchema {
+  const properties = parameters.properties as JsonSchema;
   const isSkipped = ([name, value]: [string, unknown]): boolean =>
     value === null && !requiredOf(parameters).includes(name) && !takesNull(properties[name]);
   return Object.fromEntries(Object.entries(args).filter((entry) => !isSkipped(entry)));

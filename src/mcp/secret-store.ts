@@ -17,7 +17,7 @@ export function secretsFolder(home: string): string {
   return join(home, 'secrets');
 }
 
-/** Outside the editor: files that only the user can read. */
+/** Stores secrets outside the editor, in files that only the user can read. */
 export function secretFiles(home: string): SecretStore {
   const fileOf = (key: string): string => join(secretsFolder(home), sha256(key));
   return {
@@ -28,7 +28,7 @@ export function secretFiles(home: string): SecretStore {
 }
 
 /** One value in a store. What cannot be read counts as missing, since the user can give it again. */
-export class Secret<T> {
+export class StoredSecret<T> {
   constructor(
     private readonly store: SecretStore,
     private readonly key: string,

@@ -8,9 +8,9 @@ import { oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import { Account, SignedOut } from './account';
 import { type Input, keyOf, type ServerEntry } from './config';
-import { Connection } from './connection';
+import { McpConnection } from './connection';
 import { listPrompts, listResources, listTools, type Request, type ServerTool } from './offers';
-import { Secret, type SecretStore } from './secret-store';
+import { type SecretStore, StoredSecret } from './secret-store';
 import { waysToProcess, waysToUrl } from './transports';
 import { withValues } from './variables';
 
@@ -35,7 +35,7 @@ function withCause(error: unknown): string {
   return messageOf(error).includes(cause) ? messageOf(error) : `${messageOf(error)}: ${cause}`;
 }
 
-/** One configured server, through its life. Whatever goes wrong becomes its state. */
+/** One configured server, from its start to its end. Any failure is recorded in its state. */
 export class McpServer {
   state: ServerState = 'unapproved';
   log = '';
@@ -44,16 +44,16 @@ export class McpServer {
   resources: Resource[] = [];
   /** Settles when the server is up, or has failed. */
   started: Promise<void> | undefined;
-  /** It was up, so starting it again may well work. Its tools stay on offer meanwhile. */
+  /** The server was up, so starting it again may well work. Its tools stay on offer meanwhile. */
   hasRun = false;
   private problem = '';
   private errorLine: string | undefined;
-  private connection: Connection | undefined;
+  private connection: McpConnection | undefined;
   private account: Account | undefined;
   private signingIn: AbortController | undefined;
   private hasInputs = false;
-  private readonly inputs: Secret<Record<string, string>>;
-  /** Counts starts and stops, so that one which was overtaken changes nothing. */
+  private readonly inputs: StoredSecret<Record<string, string>>;
+  /** Counts starts and stops, so that a start that was overtaken changes nothing. */
   private life = 0;
 
   constructor(
@@ -62,10 +62,10 @@ export class McpServer {
     private readonly onChange: () => void,
   ) {
     const answers = z.record(z.string(), z.string());
-    this.inputs = new Secret(credentials.secrets, `mcp.inputs ${keyOf(entry)}`, answers);
+    this.inputs = new StoredSecret(credentials.secrets, `mcp.inputs ${keyOf(entry)}`, answers);
   }
 
-  /** Why it is not running, in a line. */
+  /** Says in one line why the server is not running. */
   get cause(): string {
     const said = this.errorLine ?? this.log.trim().split('\n').at(-1) ?? '';
     return redact(oneLine(`${said} ${said ? `(${this.problem})` : this.problem}`, 500));
@@ -118,7 +118,10 @@ export class McpServer {
     }
   };
 
-  /** `open` shows the user the page. A later sign-in ends this one, which then returns false. */
+  /**
+   * `open` shows the user the sign-in page. A later sign-in ends this one, which then returns
+   * false.
+   */
   async signIn(open: (url: string) => unknown): Promise<boolean> {
     await (this.started ?? this.start());
     if (!this.account) {
@@ -138,7 +141,7 @@ export class McpServer {
     return true;
   }
 
-  /** Forgets its tokens, and what was typed for its inputs. */
+  /** Forgets the server's tokens, and what was typed for its inputs. */
   async signOut(): Promise<void> {
     await this.started;
     await Promise.all([this.account?.signOut(), this.inputs.forget()]);
@@ -165,7 +168,7 @@ export class McpServer {
       'url' in config
         ? waysToUrl(config, this.account)
         : waysToProcess(config, folder, (text) => this.note(text));
-    this.connection = new Connection(ways, config.timeout, {
+    this.connection = new McpConnection(ways, config.timeout, {
       onListChanged: () => void this.list().catch(traced('Listing what an MCP server offers')),
       onClose: () => void this.fail(new Problem('It stopped unexpectedly.')),
     });
@@ -180,7 +183,7 @@ export class McpServer {
       return [];
     };
     if (life !== this.life) return;
-    // What it said on its way up is not why it may stop later.
+    // An error that the server printed while starting is not why it may stop later.
     Object.assign(this, { tools, state: 'running', hasRun: true, errorLine: undefined });
     this.onChange();
     const [prompts, resources] = await Promise.all([

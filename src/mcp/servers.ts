@@ -23,11 +23,11 @@ export interface ServerSources extends Credentials {
   own(): ServerEntry[];
   /** How long a turn waits for servers to start. A slower one joins when it is up. */
   startWaitMs: number;
-  /** What the user does to sign in, as a sentence. */
+  /** Says in one sentence what the user does to sign in. */
   howToSignIn(server: string): string;
 }
 
-interface Occasion {
+interface TurnAccess {
   chat: Chat;
   gate: Gate;
   signal: AbortSignal;
@@ -52,13 +52,16 @@ export class McpServers {
     return uniqueBy(tools, ({ name }) => name);
   }
 
-  /** Before a turn: starts what is not running, asking about servers that are new to the user. */
-  async prepare(occasion: Occasion): Promise<void> {
-    this.reportFailures(occasion.chat);
+  /**
+   * Starts the servers that are not running before a turn, and asks about those that are new to the
+   * user.
+   */
+  async prepare(access: TurnAccess): Promise<void> {
+    this.reportFailures(access.chat);
     const fresh: McpServer[] = [];
     for (const server of await this.configured()) {
       if (server.state === 'unapproved') {
-        await this.decide(server, occasion);
+        await this.decide(server, access);
         this.changed.notify();
       }
       // The user may have signed in elsewhere.
@@ -67,11 +70,13 @@ export class McpServers {
       if (deservesAnotherTry) void server.start();
       if (server.state === 'starting') fresh.push(server);
     }
-    await untilAborted(this.waitFor(fresh), occasion.signal);
-    this.reportFailures(occasion.chat);
+    await untilAborted(this.waitFor(fresh), access.signal);
+    this.reportFailures(access.chat);
   }
 
-  /** Outside a turn, as for prompts and resources: starts those that need no question. */
+  /**
+   * Starts the servers that need no question, for use outside a turn, as for prompts and resources.
+   */
   async wake(): Promise<McpServer[]> {
     const approved = (await this.configured()).filter((server) => this.isApproved(server));
     for (const server of approved) if (server.state === 'unapproved') void server.start();
@@ -79,7 +84,7 @@ export class McpServers {
     return this.all;
   }
 
-  /** Follows the configuration as it is now. It starts nothing. */
+  /** Brings the list of servers in line with the configuration, and starts none of them. */
   async configured(): Promise<McpServer[]> {
     const entries = new Map((await this.entries()).map((entry) => [keyOf(entry), entry]));
     for (const [key, entry] of entries) {
@@ -104,7 +109,7 @@ export class McpServers {
     return !entry.fromRepository || entry.config instanceof Error || existsSync(this.markOf(entry));
   }
 
-  /** One that was refused is asked about again with the next message. */
+  /** Restarts a server. If it was refused, the user is asked again with the next message. */
   async restart(name: string): Promise<void> {
     const server = this.named(name);
     this.reported.delete(server);
@@ -162,10 +167,10 @@ export class McpServers {
   }
 
   /** Several chats may ask at once. The first answer holds, and withdraws the other questions. */
-  private async decide(server: McpServer, occasion: Occasion): Promise<void> {
+  private async decide(server: McpServer, access: TurnAccess): Promise<void> {
     const answered = this.questions.get(server) ?? new AbortController();
     this.questions.set(server, answered);
-    const isApproved = this.isApproved(server) || (await this.ask(server, occasion, answered));
+    const isApproved = this.isApproved(server) || (await this.ask(server, access, answered));
     if (isApproved === undefined) return;
     this.questions.delete(server);
     if (isApproved) void server.start();
@@ -173,10 +178,10 @@ export class McpServers {
     answered.abort();
   }
 
-  /** Undefined if another chat has answered. */
+  /** Returns whether the server is approved, or undefined if another chat has answered. */
   private async ask(
     { entry }: McpServer,
-    { chat, gate, signal }: Occasion,
+    { chat, gate, signal }: TurnAccess,
     answered: AbortController,
   ): Promise<boolean | undefined> {
     if (entry.config instanceof Error) return true;
@@ -192,7 +197,7 @@ export class McpServers {
     try {
       const waiting = AbortSignal.any([signal, answered.signal]);
       if (await gate.admitServer(id, describeServer(entry.config), waiting)) {
-        // Another chat must not get its answer in between.
+        // The mark is written synchronously, so that another chat cannot get its answer in between.
         mkdirSync(dirname(this.markOf(entry)), { recursive: true, mode: 0o700 });
         writeFileSync(this.markOf(entry), '');
       }

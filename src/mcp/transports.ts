@@ -13,7 +13,7 @@ import type { RemoteConfig, ServerConfig } from './config';
 import { ProcessTransport } from './process-transport';
 
 /** One way to speak to a server. */
-export interface Way {
+export interface TransportChoice {
   /** Whether to ask for the newest revision, or to start with the older handshake. */
   negotiates: boolean;
   transport(): Transport;
@@ -30,7 +30,7 @@ export function waysToProcess(
   { command, args, env, cwd = '.', envFile }: Exclude<ServerConfig, RemoteConfig>,
   folder: string,
   onStderr: (text: string) => void,
-): Way[] {
+): TransportChoice[] {
   const file = envFile && decode(readFileSync(existing(folder, envFile, 'envFile')));
   const given = { ...(file && (parseEnv(file.text) as object)), ...env };
   // A server's errors and results often repeat what it was given.
@@ -45,7 +45,10 @@ export function waysToProcess(
   return [false, true].map((negotiates) => ({ negotiates, transport }));
 }
 
-export function waysToUrl({ url, headers, type }: RemoteConfig, account?: AuthProvider): Way[] {
+export function waysToUrl(
+  { url, headers, type }: RemoteConfig,
+  account?: AuthProvider,
+): TransportChoice[] {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Problem('Its url must start with http:// or https://.');
   }

@@ -25,7 +25,7 @@ function predefined(folder: string): Map<string, string> {
   ]);
 }
 
-/** The model key is not among the names. */
+/** Resolves one variable. The model's key is not among the variables that an entry can name. */
 async function lookUp(match: RegExpMatchArray, values: Values): Promise<string> {
   const [whole, kind, named = '', plain = '', fallback] = match;
   if (kind === 'input') return values.input(named);
@@ -36,7 +36,7 @@ async function lookUp(match: RegExpMatchArray, values: Values): Promise<string> 
   const value = predefined(values.folder).get(plain) ?? env.get(named || plain) ?? fallback;
   registerSettings({ [named || plain]: value });
   if (value !== undefined) return value;
-  // Claude, which writes the bare name, fails here. VS Code and Cursor go on.
+  // Claude, which uses the bare form, fails on an unset variable. VS Code and Cursor go on.
   if (!kind) throw new Problem(`The variable ${plain} is not set.`);
   values.warn(`The variable ${named} is not set, so it counts as empty.`);
   return '';
@@ -50,7 +50,7 @@ async function fill(value: unknown, values: Values): Promise<unknown> {
   }
   if (typeof value !== 'object' || value === null) return value;
   const entries: [string, unknown][] = [];
-  // In turn, since the user may be asked.
+  // Values are filled in one at a time, since the user may be asked.
   for (const [key, inner] of Object.entries(value)) entries.push([key, await fill(inner, values)]);
   return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
 }

@@ -5,8 +5,7 @@ import type { Exchange } from './exchange';
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface PostOptions {
-  body: string;
-  headers: Record<string, string>;
+  body: object;
   stream: true;
   fetchOptions: object;
 }
@@ -19,8 +18,8 @@ export interface Client {
 export type Vendor = 'openai' | 'anthropic';
 
 /**
- * Retries, timeouts and the key are ours. Whatever the client would read from the environment is
- * stated here, or dropped with the headers that an exchange does not pass on.
+ * Redline handles retries, timeouts and the key itself. Whatever the client would read from the
+ * environment is stated here, or dropped with the headers that an exchange does not pass on.
  */
 export function clientOf(vendor: Vendor, baseUrl: string): Client {
   const [baseURL, query] = splitQuery(baseUrl);
@@ -35,7 +34,7 @@ export function clientOf(vendor: Vendor, baseUrl: string): Client {
   };
   return vendor === 'openai'
     ? new (load('openai').OpenAI)(options)
-    : new (load('anthropic').BaseAnthropic)({
+    : new (load('anthropic').Anthropic)({
         ...options,
         streamIdleTimeout: null,
         openTelemetry: false,

@@ -11,10 +11,10 @@ export const ModelOptions = z.object({
   temperature: z.number().min(0).max(2).nullish(),
   reasoningEffort: z.string().nullish(),
   maxOutputTokens: z.int().min(1).nullish(),
-  /** In seconds. A local model on a CPU can take minutes to read a long prompt. */
+  /** Timeouts are in seconds. A local model on a CPU can take minutes to read a long prompt. */
   firstTokenTimeout: z.number().positive().default(600),
   idleTimeout: z.number().positive().default(120),
-  /** US dollars for a million tokens. */
+  /** Prices are in US dollars for a million tokens. */
   price: z
     .object({ input: z.number(), output: z.number(), cached: z.number().optional() })
     .nullish(),
@@ -24,7 +24,7 @@ export type ModelOptions = z.infer<typeof ModelOptions>;
 export interface Server {
   baseUrl: string;
   apiKey: string | undefined;
-  /** The editor needs none here: it applies its own. */
+  /** The editor leaves this unset, since it applies its own proxy. */
   proxy?: string;
 }
 
@@ -55,7 +55,7 @@ export function normaliseBaseUrl(input: string): string {
   return text + (missing[url.pathname] ?? '') + query;
 }
 
-/** The query is as it was written, with its question mark, or empty. */
+/** Returns the query as it was written, with its question mark, or empty if there is none. */
 export function splitQuery(baseUrl: string): [base: string, query: string] {
   const base = baseUrl.replace(/\?.*/s, '');
   return [base, baseUrl.slice(base.length)];

@@ -1,4 +1,3 @@
-import { JsonCache } from './body';
 import type { ModelConfig } from './config';
 import { Endpoint } from './endpoint';
 import { ModelError } from './errors';
@@ -19,7 +18,7 @@ const PROTOCOLS: Record<Api, () => Promise<Protocol>> = {
   responses: async () => (await import('./responses/request')).responses,
   messages: async () => (await import('./messages/request')).messages,
 };
-// Long enough to span quick turns, and short enough to notice a restarted server.
+// A probe is kept long enough to span quick turns, but a restarted server is still noticed.
 const PROBE_KEPT_MS = 60_000;
 
 export function apiOf({
@@ -29,7 +28,7 @@ export function apiOf({
 }: Pick<ModelConfig, 'api' | 'baseUrl' | 'model'>): Api {
   if (api !== 'auto') return api;
   const provider = providerAt(baseUrl);
-  // As DeepSeek and Azure name their Messages API.
+  // DeepSeek and Azure serve their Messages API at this path.
   if (provider?.service && baseUrl.endsWith('/anthropic/v1')) return 'messages';
   const isAzuresGpt =
     provider?.name === 'Azure' && baseUrl.endsWith('/v1') && familyOf(model).name === 'gpt';
@@ -75,8 +74,8 @@ export function connect(config: ModelConfig): Model {
 
   const over = (protocol: Api, options: Partial<ModelConfig> = {}): Complete => {
     const provider = `${protocol} ${config.baseUrl} ${config.model}`;
-    const jsonCache = new JsonCache(quirks);
-    const connection = { config: { ...config, ...options }, quirks, host, provider, jsonCache };
+
+    const connection = { config: { ...config, ...options }, quirks, host, provider };
     return async (request) => {
       const build = await PROTOCOLS[protocol]();
       return adapting(

@@ -1,14 +1,14 @@
 import { onAbort } from '../util/async';
 import type { ModelError } from './errors';
 
-// Sooner than most deadlines, so that one timer serves as the deadline moves.
+// This is shorter than most deadlines, so that one timer serves as the deadline moves.
 const LOOK_EVERY_MS = 1000;
 
 /** Ends one request: with the caller's signal, or when the server is silent too long. */
 export class Deadline {
-  /** Why it has passed, once it has. */
+  /** This says why the deadline passed, once it has. */
   reason: unknown;
-  /** Set by whatever carries the request. */
+  /** The transport sets this to end its request. */
   onPassed: (() => void) | undefined;
   private readonly stopListening: () => void;
   private timer: { handle: NodeJS.Timeout; at: number } | undefined;

@@ -30,8 +30,8 @@ export interface ReplyStream {
 export interface Post {
   vendor: Vendor;
   path: string;
-  /** As JSON. */
-  body: string;
+  /** The body is sent as JSON. */
+  body: object;
   stream: ReplyStream;
 }
 
@@ -47,7 +47,7 @@ const ANTHROPIC_VERSION = '2023-06-01';
 const UNTRUSTED = /CERT|SIGNATURE|ISSUER/;
 const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
 
-/** One server: requests, deadlines, and its failures turned into `ModelError`s. */
+/** Sends requests to one server, with deadlines, and turns its failures into `ModelError`s. */
 export class Endpoint {
   private readonly clients: Partial<Record<Vendor, Client>> = {};
   private readonly headers: Record<string, string> = {
@@ -111,7 +111,6 @@ export class Endpoint {
       wait();
       const events = await this.clients[vendor].post(path, {
         body,
-        headers: { 'content-type': 'application/json' },
         stream: true,
         fetchOptions: { exchange },
       });
@@ -135,7 +134,7 @@ export class Endpoint {
     }
   }
 
-  /** Undefined if the server refuses, or its answer is not JSON. */
+  /** Resolves with undefined if the server refuses, or its answer is not JSON. */
   lookUp(url: string, options: LookUp): Promise<unknown> {
     return this.fetchJson(url, options, async (response) => response);
   }

@@ -6,14 +6,14 @@ export type FaultKind =
   | 'quota'
   | 'model'
   | 'url'
-  /** A rule of the account or the provider, such as a data policy. */
+  /** A rule of the account or the provider, such as a data policy, forbids the request. */
   | 'policy'
   /** The model needs the Responses API. */
   | 'api'
   | 'overflow'
   | 'no-tools'
   | 'request'
-  /** A fault that may be gone on the next try. */
+  /** The fault may be gone on the next try. */
   | 'passing';
 
 export class ModelError extends Problem {

@@ -1,10 +1,12 @@
 import type { IncomingMessage } from 'node:http';
+import { ReadableStream } from 'node:stream/web';
 import { ModelError } from './errors';
 import type { HttpRequest } from './transport';
 
 type Send = (url: string, request: Omit<HttpRequest, 'deadline'>) => Promise<IncomingMessage>;
 
-// The others describe this computer, or come from variables that are meant for another server.
+// The client's other headers describe this computer, or come from variables that are meant for
+// another server.
 const PASSED_HEADERS = ['accept', 'anthropic-version'];
 const END_MARK = /\ndata: ?\[DONE\]/;
 const END_MARK_BYTES = 32;
@@ -20,7 +22,7 @@ function tooLarge(what: string): ModelError {
   );
 }
 
-/** For an answer that is no stream. */
+/** Reads a response that is not a stream. */
 export async function readText(response: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
@@ -32,36 +34,39 @@ export async function readText(response: IncomingMessage): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-/** One streamed request of a vendor's client, carried by our transport. It sees what the client hides. */
+/**
+ * Carries one streamed request of a vendor's client over our transport, and records what the client
+ * hides.
+ */
 export class Exchange {
-  /** The client would wrap it, and drop most of what the server said. */
+  /**
+   * The error is kept here, since the client would wrap it and drop most of what the server said.
+   */
   fault: unknown;
   /** The first bytes of the response. */
   opening = '';
   hasEndMark = false;
-  /** Set it after a protocol's last event. */
+  /** The caller sets this after a protocol's last event. */
   isOver = false;
-  /** Set it to 0 after each event. */
+  /** The caller sets this to 0 after each event. */
   bytesSinceEvent = 0;
 
   constructor(
     private readonly send: Send,
-    /** Also for a comment that only keeps the stream open. */
+    /** This is called for any bytes, even a comment that only keeps the stream open. */
     private readonly onBytes: () => void,
   ) {}
 
-  /** The clients read only these parts of a response, and Node's own class is slow to load. */
-  async fetch(url: string, init: RequestInit): Promise<Partial<Record<keyof Response, unknown>>> {
-    const given = init.headers as Headers;
+  async fetch(url: string, init: RequestInit): Promise<Response> {
     const headers = Object.fromEntries(
-      [...given].filter(([name]) => PASSED_HEADERS.includes(name)),
+      [...new Headers(init.headers)].filter(([name]) => PASSED_HEADERS.includes(name)),
     );
     try {
       const response = await this.send(url, {
         headers,
         body: String(init.body),
       });
-      return { ok: true, status: 200, url, headers: new Map(), body: this.read(response) };
+      return new Response(ReadableStream.from(this.read(response)) as BodyInit);
     } catch (error) {
       this.fault = error;
       throw error;

@@ -2,7 +2,7 @@
 export interface Family {
   /** `gpt` includes the o-series, but not gpt-oss, whose weights are open. */
   name: 'gpt' | 'claude' | 'gemini' | 'deepseek' | 'qwen' | undefined;
-  /** Such as 4.5. It is 0 for the o-series, and undefined if the name has none. */
+  /** The version is a number such as 4.5, 0 for the o-series, or undefined if the name has none. */
   version: number | undefined;
 }
 
@@ -34,12 +34,12 @@ function readName(model: string): Family {
   return { name: undefined, version: undefined };
 }
 
-/** Only their makers run these, so their window and price are the same everywhere. */
+/** Only its maker runs a closed model, so its window and price are the same everywhere. */
 export function isClosed({ name }: Family): boolean {
   return name === 'gpt' || name === 'claude' || name === 'gemini';
 }
 
-/** Whether it was trained to edit with `apply_patch`. */
+/** Whether the model was trained to edit with `apply_patch`. */
 export function expectsPatches(model: string): boolean {
   const { name, version = 5 } = familyOf(model);
   return name === 'gpt' && (version >= 4.1 || /o4-mini/.test(model));
@@ -51,7 +51,10 @@ export function canReason(model: string): boolean {
   return (name === 'claude' && version >= 3.7) || (name === 'gemini' && version >= 2.5);
 }
 
-/** The effort to ask for. A temperature rules reasoning out, so it is then not turned on unasked. */
+/**
+ * Returns the effort to ask for. A temperature rules reasoning out, so with one set, reasoning is
+ * not turned on by default.
+ */
 export function effortFor(config: {
   model: string;
   reasoningEffort?: string | null;

@@ -7,7 +7,7 @@ const BROKEN = /error|abort|cancel|insufficient_system_resource|malformed|schema
 
 /**
  * Reads why a reply ended, in any protocol's words. A reason that is not known to mean a whole
- * reply counts as a cut. One that leaves nothing to go on from is thrown.
+ * reply counts as a cut. Throws if the reason leaves nothing to go on from.
  */
 export function isCutBy(reason: string): boolean {
   if (BROKEN.test(reason)) throw brokenStream(`broken off (${reason})`);

@@ -5,7 +5,7 @@ import type { ModelConfig } from './config';
 import { familyOf } from './family';
 import type { Usage } from './model';
 
-type Named = Pick<ModelConfig, 'baseUrl' | 'model'>;
+type ModelAddress = Pick<ModelConfig, 'baseUrl' | 'model'>;
 
 // From GPT-5 on, the stated window includes this much that only output may use.
 const GPT_OUTPUT_SHARE = 128_000;
@@ -17,9 +17,11 @@ const MAKERS = {
   qwen: 'qwen',
 };
 
-/** The model's entries in the table: at this server, at its maker, and at OpenRouter. */
+/**
+ * Yields the model's entries in the price table: at this server, at its maker, and at OpenRouter.
+ */
 function* entriesOf(
-  { baseUrl, model }: Named,
+  { baseUrl, model }: ModelAddress,
   usage: Record<string, number>,
 ): Generator<PriceCalculation> {
   const { name } = familyOf(model);
@@ -43,7 +45,7 @@ function* entriesOf(
 }
 
 /** How many tokens the model can read. */
-export function knownWindow(named: Named): number | undefined {
+export function knownWindow(named: ModelAddress): number | undefined {
   const { name, version = 0 } = familyOf(named.model);
   for (const { model } of entriesOf(named, {})) {
     const window = model.context_window;
@@ -54,8 +56,8 @@ export function knownWindow(named: Named): number | undefined {
   return undefined;
 }
 
-/** At the list price, in US dollars. */
-export function knownCost(named: Named, usage: Usage): number | undefined {
+/** Returns the cost at the list price, in US dollars. */
+export function knownCost(named: ModelAddress, usage: Usage): number | undefined {
   if (named.model.endsWith(':free')) return 0;
   try {
     const [entry] = entriesOf(named, {

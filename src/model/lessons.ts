@@ -6,7 +6,7 @@ import type { Message } from './model';
 import type { Quirks } from './quirks';
 
 /** A request that the server refused. */
-interface Refused {
+interface RefusedRequest {
   said: string;
   messages: Message[];
   /** The request, as it was sent. */
@@ -15,8 +15,8 @@ interface Refused {
 
 interface Lesson {
   refusal: RegExp;
-  /** False if there is nothing new to learn. */
-  learn(quirks: Quirks, refused: Refused): boolean;
+  /** Returns false if there is nothing new to learn. */
+  learn(quirks: Quirks, refused: RefusedRequest): boolean;
 }
 
 const OUTPUT_LIMIT = /"max_(?:completion_|output_)?tokens":(\d+)/;
@@ -40,7 +40,7 @@ function leavingOut(partOf: (message: Message) => object | undefined): Lesson['l
 }
 
 /** The ceiling is the largest number in the refusal that is below what was asked for. */
-function lowerOutputLimit(quirks: Quirks, { said, json }: Refused): boolean {
+function lowerOutputLimit(quirks: Quirks, { said, json }: RefusedRequest): boolean {
   const sent = Number(OUTPUT_LIMIT.exec(json)?.[1]);
   const named = (said.match(/(?<![\w.-])\d{4,}\b/g) ?? [])
     .map(Number)
@@ -51,7 +51,7 @@ function lowerOutputLimit(quirks: Quirks, { said, json }: Refused): boolean {
   return isUsable;
 }
 
-// Behind a gateway the host says nothing, so what is known of providers is also learned.
+// Behind a gateway the host does not reveal the provider, so known quirks must be learnable too.
 const LESSONS: Lesson[] = [
   {
     refusal: /tool.?call.?id.*(length of 9|9 (alphanumeric|char))/i,
@@ -84,7 +84,7 @@ const LESSONS: Lesson[] = [
   {
     refusal: /adaptive(?!\.display)/i,
     learn(quirks, { json }) {
-      // Each form is tried once.
+      // Each form of thinking, adaptive or with a budget, is tried once.
       const isRefused = json.includes('"type":"adaptive"');
       if (quirks.omit.includes('adaptive') || !(isRefused || quirks.needsThinkingBudget))
         return false;
@@ -95,7 +95,7 @@ const LESSONS: Lesson[] = [
   },
 ];
 
-// By the name that a refusal would use. The last part is the field's own name.
+// Each field has the name that a refusal would use. The last part is its key in the request.
 const OPTIONAL_FIELDS = [
   'temperature',
   'reasoning_effort',
@@ -120,7 +120,7 @@ const OPTIONAL_FIELDS = [
 ];
 
 /** A refusal may name several fields, and the first is the one at fault. */
-function omitNamedField(quirks: Quirks, { said, json }: Refused): boolean {
+function omitNamedField(quirks: Quirks, { said, json }: RefusedRequest): boolean {
   const wasSent = (name: string): boolean => json.includes(`"${name.replace(/.*\./, '')}":`);
   const names = OPTIONAL_FIELDS.filter((name) => !quirks.omit.includes(name) && wasSent(name));
   const param = /"param":\s*"([\w.]+)"/.exec(said)?.[1] ?? '';
@@ -132,7 +132,7 @@ function omitNamedField(quirks: Quirks, { said, json }: Refused): boolean {
   return Boolean(field);
 }
 
-// Two lessons can undo each other.
+// Tries are limited because two lessons can undo each other.
 const MAX_TRIES = 30;
 
 /** Sends a request, and after a refusal that teaches something, builds and sends it anew. */
@@ -149,14 +149,14 @@ export async function adapting<T>(
       return await send(post);
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind !== 'request') throw error;
-      const refused = { said: error.detail.body ?? '', messages, json: post.body };
-      quirks.refusals++;
+      const refused = { said: error.detail.body ?? '', messages, json: JSON.stringify(post.body) };
+
       const hasLearned =
         LESSONS.some(
           ({ refusal, learn }) => refusal.test(refused.said) && learn(quirks, refused),
         ) || omitNamedField(quirks, refused);
       if (!hasLearned || tries === MAX_TRIES) {
-        // Those guesses did not help, and could cost the cache or the reasoning from now on.
+        // The guesses did not help, and keeping them could cost the cache or the reasoning.
         Object.assign(quirks, before);
         throw error;
       }

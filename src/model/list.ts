@@ -6,7 +6,7 @@ import { providerAt } from './providers';
 const NOT_FOR_CHAT =
   /embed|whisper|tts|dall-e|sora|moderation|transcribe|realtime|audio|image|veo-|davinci|babbage|aqa$/;
 
-/** The names to choose from. */
+/** Lists the names of the models that the user can choose from. */
 export async function listModels(server: Server, api: ApiChoice): Promise<string[]> {
   const speaksMessages = apiOf({ ...server, api, model: '' }) === 'messages';
   const names = await new Endpoint(server, speaksMessages).listModels();

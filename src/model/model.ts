@@ -5,14 +5,14 @@ export const ToolCall = z.object({ id: z.string(), name: z.string(), arguments: 
 export type ToolCall = z.infer<typeof ToolCall>;
 
 export const Usage = z.object({
-  /** All of it, cached or not. */
+  /** This counts all input tokens, cached or not. */
   input: z.number(),
-  /** Reasoning included. */
+  /** This count includes reasoning tokens. */
   output: z.number(),
   cached: z.number(),
   /** The input that went into the cache, where that costs extra. */
   cacheWrites: z.number().optional(),
-  /** In US dollars, where the price is known. */
+  /** The cost is in US dollars, and is set where the price is known. */
   cost: z.number().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
@@ -34,7 +34,7 @@ export interface ToolSpec {
   parameters: Record<string, unknown>;
 }
 
-/** In tokens. */
+/** The space that a request has in the context window, in tokens. */
 export interface Room {
   window: number;
   /** What the request leaves of the window. */
@@ -49,7 +49,7 @@ export interface ModelRequest {
   tools: ToolSpec[];
   signal: AbortSignal;
   onDelta(channel: 'text' | 'reasoning', delta: string): void;
-  /** The same for all requests of a chat, so that they are routed to the same cache. */
+  /** This key is the same for all requests of a chat, so that they are routed to the same cache. */
   cacheKey?: string;
   room?: Room;
 }
@@ -68,7 +68,7 @@ export interface Reply {
 
 export interface Model {
   readonly name: string;
-  /** Its server is known to refuse a request that is too large, and never to drop part of it. */
+  /** The server is known to refuse a request that is too large, and never to drop part of it. */
   readonly refusesOverflow?: boolean;
   /** Resolves only with a whole reply. Anything less is a `ModelError`. */
   complete(request: ModelRequest): Promise<Reply>;
@@ -96,7 +96,7 @@ function isTooDeep(value: unknown, depth: number): boolean {
   return depth > MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
-/** Undefined unless the text is one JSON object. */
+/** Returns undefined unless the text is one JSON object. */
 export function argumentsIn(json: string): Record<string, unknown> | undefined {
   const args = parseJson(json);
   const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);

@@ -4,7 +4,7 @@ const TOO_MUCH =
 const THE_WINDOW = /context|prompt|max_model_len|max_seq_len/i;
 const THE_REQUEST = /input|request|conversation|message|sequence|history|tokens/i;
 const A_SIZE = /token|length|too (long|large|big)/i;
-// Limits on time, which Go calls a context, and limits on one field.
+// These refusals are about a limit on time, which Go calls a context, or on one field.
 const SOMETHING_ELSE =
   /context (deadline|cancel)|time(d )?out|took too long|concurren|(string|array) too long|\bimage\b|characters/i;
 const ONLY_THE_OUTPUT = /max_?(completion_|output_?)?tokens/i;
@@ -32,7 +32,7 @@ export function isOverAllowance(message: string): boolean {
   return Number(requested) > Number(limit) && /token/i.test(message);
 }
 
-/** The limit in tokens that such a refusal names. */
+/** Returns the limit in tokens that an overflow refusal names. */
 export function windowIn(text: string): number | undefined {
   const plain = text.replace(/(?<=\d),(?=\d{3}\b)/g, '');
   const found = LIMITS.map((pattern) => pattern.exec(plain)?.[1]).find(Boolean);

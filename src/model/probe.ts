@@ -7,11 +7,11 @@ import { providerAt } from './providers';
 
 /** What a server says of one of its models. */
 export interface Probed {
-  /** What it really gives the model, which is often less than the model was trained for. */
+  /** The server really gives the model this window, often less than it was trained for. */
   window?: number;
   maxOutput?: number;
   thinksAdaptively?: boolean;
-  /** It runs the model itself, so nothing that is known of hosted models holds. */
+  /** The server runs the model itself, so nothing that is known of hosted models holds. */
   runner?: 'llama.cpp' | 'Ollama' | 'LM Studio' | 'vLLM';
 }
 
@@ -23,7 +23,7 @@ const OllamaLoaded = z.object({
   models: z.array(z.object({ name: z.string(), context_length: Tokens })),
 });
 const Thinking = z.object({ types: z.object({ adaptive: z.object({ supported: z.boolean() }) }) });
-const Entry = z.object({
+const ListedModel = z.object({
   id: z.string(),
   loaded_context_length: Tokens,
   max_model_len: Tokens,
@@ -39,10 +39,10 @@ const Entry = z.object({
     .catch(undefined),
   capabilities: z.object({ thinking: Thinking }).optional().catch(undefined),
 });
-type Entry = z.infer<typeof Entry>;
+type ListedModel = z.infer<typeof ListedModel>;
 const List = z.object({ data: z.array(z.looseObject({ id: z.unknown() })) });
 
-function factsOf(entry: Entry | undefined): Probed {
+function factsOf(entry: ListedModel | undefined): Probed {
   if (!entry) return {};
   return {
     window:
@@ -60,7 +60,10 @@ function factsOf(entry: Entry | undefined): Probed {
   };
 }
 
-/** Asks in the way of each kind of server at once. Silence and refusals only mean another kind. */
+/**
+ * Asks in the way of each kind of server at once. Silence or a refusal only means that the server
+ * is of another kind.
+ */
 export async function probe(
   endpoint: Endpoint,
   config: ModelConfig,
@@ -73,9 +76,9 @@ export async function probe(
       (answer) => schema.safeParse(answer).data,
       () => undefined,
     );
-  const listed = async (url: string): Promise<Entry | undefined> =>
-    Entry.safeParse((await ask(url, List))?.data.find(({ id }) => id === model)).data;
-  // Ollama and LM Studio tell only for a loaded model, and their default is often 4k.
+  const listed = async (url: string): Promise<ListedModel | undefined> =>
+    ListedModel.safeParse((await ask(url, List))?.data.find(({ id }) => id === model)).data;
+  // Ollama and LM Studio report the window only for a loaded model, and their default is often 4k.
   const loadWith = (url: string, body: object): Promise<unknown> =>
     endpoint
       .lookUp(url, { signal, seconds: config.firstTokenTimeout, body: { model, ...body } })
@@ -107,7 +110,7 @@ export async function probe(
     factsOf(
       (await listed(endpoint.listUrl)) ??
         (endpoint.speaksMessages
-          ? await ask(urlOf(baseUrl, `/models/${encodeURIComponent(model)}`), Entry)
+          ? await ask(urlOf(baseUrl, `/models/${encodeURIComponent(model)}`), ListedModel)
           : undefined),
     );
 

@@ -1,4 +1,3 @@
-import type { JsonCache } from './body';
 import type { ModelConfig } from './config';
 import type { Post } from './endpoint';
 import type { ModelRequest } from './model';
@@ -8,11 +7,10 @@ import type { Quirks } from './quirks';
 export interface Connection {
   config: ModelConfig;
   quirks: Quirks;
-  /** The name of the provider at its URL, if that is a known one. */
+  /** This names the provider at the base URL, if it is a known one. */
   host: string | undefined;
   /** Marks the replays that belong to this connection. */
   provider: string;
-  jsonCache: JsonCache;
 }
 
 /** Says what to post for a request, and how to read the answer. */

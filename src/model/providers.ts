@@ -2,18 +2,18 @@ export type Api = 'chat' | 'responses' | 'messages';
 
 export interface Provider {
   name: string;
-  /** Undefined where the user gives the address. */
+  /** This is undefined where the user gives the address. */
   baseUrl?: string;
-  /** What such an address looks like. */
+  /** This shows what the address looks like, where the user has to give it. */
   example?: string;
   hint: string;
-  /** For a service that runs elsewhere, and needs a key. */
+  /** This is set for a service that runs elsewhere and needs a key. */
   service?: {
     host: RegExp;
     /** What follows the host in a base URL. */
     path: string;
     keyVariables: string[];
-    /** It names another server that the key is meant for. */
+    /** This environment variable names another server that the key is meant for. */
     urlVariable?: string;
     api?: Api;
   };

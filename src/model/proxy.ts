@@ -11,14 +11,15 @@ function domainsAbove(baseUrl: string): string[] {
   return labels.map((_, index) => `${protocol}//${labels.slice(index).join('.')}`);
 }
 
-/** From HTTPS_PROXY and its kin. What is meant for this computer never leaves it. */
+/** Reads HTTPS_PROXY and related variables. Requests to this computer never use a proxy. */
 export function proxyFromEnvironment(baseUrl: string): string | undefined {
   const named = getProxyForUrl(baseUrl);
   if (!named || isLoopback(baseUrl) || domainsAbove(baseUrl).some((url) => !getProxyForUrl(url))) {
     return undefined;
   }
   const url = URL.canParse(named) ? new URL(named) : undefined;
-  // A proxy without a scheme speaks plain HTTP, as curl takes it. The library guesses the server's.
+  // A proxy without a scheme speaks plain HTTP, as in curl. The library would give it the server's
+  // scheme.
   const hasScheme = Object.values(process.env).includes(named);
   if (url && /^(https?|socks(4a?|5h?)?):$/.test(url.protocol)) {
     return hasScheme ? named : named.replace(/^https:/, 'http:');

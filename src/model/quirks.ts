@@ -4,13 +4,14 @@ import { familyOf } from './family';
 import type { Message, MessageOf, Room } from './model';
 import { providerAt } from './providers';
 
-/** How one model at one server departs from its protocol. Some is known, and the rest is learned. */
+/**
+ * How one model at one server departs from its protocol. Some quirks are known in advance, and the
+ * rest are learned from refusals.
+ */
 export interface Quirks {
-  /** How many requests it has refused. Each may have changed how a message is sent. */
-  refusals: number;
   /** Request fields that the server refuses. */
   omit: string[];
-  /** Replays and lists of images that it has refused. */
+  /** Replays and lists of images that the server has refused. */
   refused: WeakSet<object>;
   callIds?: 'plain' | 'nine-characters';
   noUserAfterTool?: boolean;
@@ -24,11 +25,11 @@ export interface Quirks {
   holdsBackCalls?: boolean;
   /** Thinking takes a number of tokens, and not an effort. */
   needsThinkingBudget?: boolean;
-  /** The highest output limit that it takes. */
+  /** The highest output limit that the server accepts. */
   maxOutput?: number;
 }
 
-// The least that the Responses API takes.
+// The Responses API accepts no lower output limit.
 const MIN_OUTPUT_TOKENS = 16;
 
 export function knownQuirks({ baseUrl, model }: ModelConfig): Quirks {
@@ -37,7 +38,6 @@ export function knownQuirks({ baseUrl, model }: ModelConfig): Quirks {
   const isMistral = new URL(baseUrl).hostname === 'api.mistral.ai';
   const needsPlainIds = name === 'gpt' || name === 'claude' || provider === 'Azure';
   return {
-    refusals: 0,
     omit: isMistral ? ['stream_options', 'reasoning_content'] : [],
     refused: new WeakSet(),
     callIds: isMistral ? 'nine-characters' : needsPlainIds ? 'plain' : undefined,
@@ -65,7 +65,7 @@ export function sendableId(id: string, form: Quirks['callIds']): string {
   return form === 'plain' && !/^[\w-]{1,40}$/.test(id) ? `call_${sha256(id).slice(0, 24)}` : id;
 }
 
-/** Undefined leaves the limit to the server. */
+/** Returns the output limit to send, or undefined to leave it to the server. */
 export function outputLimit(
   quirks: Quirks,
   stated: number | null | undefined,
@@ -86,7 +86,7 @@ export function replayFor(
   return replay?.provider === provider && !quirks.refused.has(replay) ? replay.data : undefined;
 }
 
-/** Without this, one image would make every later request of its chat fail. */
+/** Replaces unsendable images with a note, or they would make every later request fail. */
 export function withoutImages(
   messages: Message[],
   isUnsendable: (images: string[]) => boolean,

@@ -5,7 +5,10 @@ import type { Model, ModelRequest } from './model';
 
 const clean = new WeakMap<object, { known: number; value: unknown }>();
 
-/** Each step sends the same messages again, so one is read again only after a new secret. */
+/**
+ * Each step sends the same messages again, so a message is redacted anew only after a new secret
+ * becomes known.
+ */
 function cleaned<T extends object>(value: T): T {
   const earlier = clean.get(value);
   if (earlier?.known === knownCount()) return earlier.value as T;
@@ -15,8 +18,9 @@ function cleaned<T extends object>(value: T): T {
 }
 
 /**
- * No secret goes to this model, and none streams from it. That holds for rule files too, and for a
- * chat that was logged before the secret was known. Its calls stay whole, since they are bound for files.
+ * Wraps a model so that no secret goes to it or streams from it. That holds for rule files too, and
+ * for a chat that was logged before the secret was known. The model's calls stay whole, since they
+ * are bound for files.
  */
 export function redacting(model: Model): Model {
   return {

@@ -6,7 +6,7 @@ import { isOverAllowance, isOverflow, windowIn } from './overflow';
 
 /** What a server answered, in place of a reply. */
 export interface Refusal {
-  /** Absent for an error inside a stream. */
+  /** An error inside a stream has no status. */
   status?: number;
   body: string;
   /** The Retry-After header. */
@@ -14,17 +14,17 @@ export interface Refusal {
   hadNoKey?: boolean;
 }
 
-interface Said extends Refusal {
+interface RefusalText extends Refusal {
   message: string;
 }
 
-interface Rule {
+interface RefusalRule {
   kind: FaultKind;
-  applies(said: Said): boolean;
+  applies(said: RefusalText): boolean;
   advice: string;
 }
 
-function matching(text: RegExp | undefined, ...statuses: number[]): Rule['applies'] {
+function matching(text: RegExp | undefined, ...statuses: number[]): RefusalRule['applies'] {
   return ({ status = 0, body }) => statuses.includes(status) || (text?.test(body) ?? false);
 }
 
@@ -33,7 +33,7 @@ const isPage = (body: string): boolean => /^\s*<(!doctype|html|head|body|h1)/i.t
 const REFUSED = 'The server refused the request.';
 
 // The first match wins. A status says little: a 403 can mean the key, the model, a quota or a policy.
-const RULES: Rule[] = [
+const RULES: RefusalRule[] = [
   {
     kind: 'url',
     applies: matching(undefined, 407),
@@ -58,7 +58,7 @@ const RULES: Rule[] = [
     advice:
       "The chat is larger than this account's allowance for a minute. Start a new chat, or raise the allowance.",
   },
-  // Before overflow, because some of them speak of tokens.
+  // This rule comes before the general one for overflow, because some rate limits speak of tokens.
   {
     kind: 'passing',
     applies: matching(/rate.?limit|slow_down|throttl|too many tokens, please wait/i, 429),
@@ -151,7 +151,7 @@ const RULES: Rule[] = [
     advice: 'No model API answers at this address. Check the base URL; most end in /v1.',
   },
   {
-    // As LiteLLM answers when it has no database.
+    // LiteLLM answers this way when it has no database.
     kind: 'passing',
     applies: ({ hadNoKey, body }) => Boolean(hadNoKey) && body === 'Internal Server Error',
     advice: 'The server failed. No API key is set, and some gateways fail without one.',
@@ -230,7 +230,7 @@ export function classify(refusal: Refusal): ModelError {
   );
 }
 
-/** For an error that arrives as an event of a stream. */
+/** Classifies an error that arrives as an event of a stream. */
 export function classifyEvent(error: unknown): ModelError {
   return classify({ body: typeof error === 'string' ? error : JSON.stringify(error) });
 }

@@ -1,14 +1,14 @@
 import type { ToolSpec } from './model';
 
-interface Schema {
+interface ParameterSchema {
   type?: string | string[];
   enum?: unknown[];
-  items?: Schema;
-  properties?: Record<string, Schema>;
+  items?: ParameterSchema;
+  properties?: Record<string, ParameterSchema>;
   required?: string[];
 }
 
-function typeOf(schema: Schema | undefined): string {
+function typeOf(schema: ParameterSchema | undefined): string {
   if (schema?.enum) return schema.enum.map((value) => JSON.stringify(value)).join('|');
   if (schema?.type === 'array') return `${typeOf(schema.items)}[]`;
   if (!schema?.properties) return [schema?.type ?? 'any'].flat().join('|');
@@ -18,7 +18,7 @@ function typeOf(schema: Schema | undefined): string {
   return `{${fields.join(', ')}}`;
 }
 
-/** For example `read_file({path: string, offset?: integer})`. */
+/** Describes a tool in one line, such as `read_file({path: string, offset?: integer})`. */
 export function signatureOf({ name, parameters }: ToolSpec): string {
-  return `${name}(${typeOf(parameters as Schema)})`;
+  return `${name}(${typeOf(parameters as ParameterSchema)})`;
 }

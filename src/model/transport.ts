@@ -1,5 +1,4 @@
 import http, { type IncomingMessage } from 'node:http';
-import { urlToHttpOptions } from 'node:url';
 import { hasCode } from '../util/errors';
 import type { Deadline } from './deadline';
 
@@ -9,16 +8,6 @@ export interface HttpRequest {
   body?: string;
   deadline: Deadline;
   agent?: http.Agent;
-}
-
-const targets = new Map<string, http.RequestOptions>();
-
-/** Every step posts to the same URL, so it is read once. */
-function targetOf(url: string): http.RequestOptions {
-  const { protocol, hostname, port, path } = targets.get(url) ?? urlToHttpOptions(new URL(url));
-  const target = { protocol, hostname, port, path };
-  targets.set(url, target);
-  return target;
 }
 
 /**
@@ -33,13 +22,14 @@ export async function send(url: string, request: HttpRequest): Promise<IncomingM
     if (deadline.reason) return reject(deadline.reason);
     let isAnswered = false;
     const outgoing = client.request(
-      { method: body ? 'POST' : 'GET', ...targetOf(url), ...options },
+      url,
+      { method: body ? 'POST' : 'GET', ...options },
       (response) => {
         isAnswered = true;
         resolve(response);
       },
     );
-    // Destroyed with an error, it can raise that on a socket that nobody listens to any more.
+    // No error is passed, since it could be raised on a socket that nobody listens to any more.
     deadline.onPassed = () => outgoing.destroy();
     outgoing.on('error', (error) => {
       // The server closed a kept-alive connection just as it was reused, as llama.cpp often does.

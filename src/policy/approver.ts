@@ -1,7 +1,7 @@
 import type { Review } from '../changes/review';
 import type { Objection } from './ruling';
 
-export interface ApprovalRequest {
+export interface ApprovalPrompt {
   /** The call that waits for the answer. */
   id: string;
   kind: 'command' | 'tool' | 'server' | 'site';
@@ -11,7 +11,7 @@ export interface ApprovalRequest {
   objections?: Objection[];
   /** What "always allow" would add, where rules could allow this. */
   allowRules?: string[];
-  /** The files in the scratchpad that it names. Nobody has reviewed them. */
+  /** These are the scratchpad files that the command names. Nobody has reviewed them. */
   scripts?: { name: string; text: string }[];
   /** Files whose unsaved changes the command would not see. */
   unsaved: string[];
@@ -35,13 +35,13 @@ export const UNSANDBOXED_QUESTION =
 
 /** Whoever answers for the user: the chat, a terminal, or a program's callback. */
 export interface Approver {
-  approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
+  approve(request: ApprovalPrompt, signal: AbortSignal): Promise<Approval>;
   /** Decides the review's hunks, and gives the reason, if any. Undecided hunks count as rejected. */
   review(review: Review, signal: AbortSignal): Promise<string | undefined>;
-  /** It is asked about each call's edit by itself, and not about a reply's together. */
+  /** The approver reviews each call's edit by itself, and not all of a reply's edits together. */
   reviewsEachCall?: boolean;
-  /** Undefined if the user gives no answer. Only a person has this. */
+  /** Resolves with undefined if the user gives no answer. Only a person can be asked. */
   ask?(question: Question, signal: AbortSignal): Promise<string | undefined>;
-  /** Whether proof may run altered code with no sandbox. Only a person has this. */
+  /** Asks whether a proof may run altered code with no sandbox. Only a person can be asked. */
   allowUnsandboxed?(signal: AbortSignal): Promise<boolean>;
 }

@@ -11,7 +11,7 @@ import type { Root, Workspace } from '../workspace/workspace';
 /** `remove` acts on a link itself; the others act on what it leads to. */
 export type Intent = 'read' | 'change' | 'remove';
 
-// Devices, streams, and endings that Windows drops.
+// This matches Windows devices, streams, and name endings that Windows drops.
 const NO_WINDOWS_FILE = /(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.[^/]*)?(\/|$)|[<>:"|?*]|[. ](\/|$)/i;
 
 const GRANTS_POWER =

@@ -5,9 +5,9 @@ import type { Place } from '../exec/place';
 import type { Shell } from '../exec/shell/shell';
 import { Denied } from '../util/errors';
 import type { Site } from '../web/site';
-import type { ApprovalRequest, Approver } from './approver';
+import type { ApprovalPrompt, Approver } from './approver';
 import { grantsPower } from './boundary';
-import type { Disk } from './commands/ground';
+import type { Disk } from './commands/working-dirs';
 import type { Policy } from './policy';
 import { allowedBy, type Ruling, reasonText } from './ruling';
 import { judgeSite, ruleFor } from './sites';
@@ -15,18 +15,20 @@ import { judgeSite, ruleFor } from './sites';
 export interface CommandAction {
   text: string;
   network: boolean;
-  /** From the first root. */
+  /** The folder is relative to the first root. */
   folder: string;
 }
 
-export interface Action {
+export interface GatedCall {
   id: string;
   tool: string;
   affects: Affects;
-  /** What to show when asking. */
+  /** This text is shown when the user is asked. */
   subject: string;
   command?: CommandAction;
-  /** The user asked for exactly this, which answers any question about it. It lifts no denial. */
+  /**
+   * The user asked for exactly this call, which answers any question about it but lifts no denial.
+   */
   approved?: boolean;
 }
 
@@ -38,14 +40,15 @@ export interface Permit {
 }
 
 export interface GateContext {
-  chat: Chat;
+  /** Without a chat, no decision is logged and no grant is remembered. */
+  chat?: Chat;
   approver: Approver;
   policy(): Policy;
   shell: Shell;
   place(): Promise<Place>;
   isSecret(path: string): boolean;
   disk: Disk;
-  scriptsIn(command: string): Promise<ApprovalRequest['scripts']>;
+  scriptsIn(command: string): Promise<ApprovalPrompt['scripts']>;
   unsaved(): string[];
   allowInWorkspace?(prefix: string): Promise<void>;
 }
@@ -63,14 +66,16 @@ export class Gate {
     return mode !== 'read-only' && (answers !== 'nobody' || allow.length > 0);
   }
 
-  async admit(action: Action, signal: AbortSignal): Promise<Permit> {
+  async admit(action: GatedCall, signal: AbortSignal): Promise<Permit> {
     const ruling = await this.judge(action);
     const kind = action.command ? 'command' : 'tool';
     await this.enforce(ruling, { ...action, kind }, signal);
     return { network: ruling.network === true, onlyLooks: ruling.rule === 'look' };
   }
 
-  /** Asks whether a server that the repository names may start. True if a person said so. */
+  /**
+   * Asks whether a server that the repository names may start. Returns true if a person allowed it.
+   */
   async admitServer(id: string, subject: string, signal: AbortSignal): Promise<boolean> {
     const reason = 'The repository asks for it. It runs outside the sandbox, with your rights.';
     await this.enforce(
@@ -81,36 +86,39 @@ export class Gate {
     return this.context.policy().answers === 'person';
   }
 
-  /** A person's yes holds for the rest of the chat. */
+  /** Admits a fetch from a site. A person's yes holds for the rest of the chat. */
   async admitSite(id: string, site: Site, signal: AbortSignal): Promise<void> {
     const { policy, chat } = this.context;
     const ruling = judgeSite(site, this.policyWithGrants());
     await this.enforce(ruling, { id, kind: 'site', subject: site.url }, signal);
     const wasAsked = ruling.action !== 'allow' && policy().answers === 'person';
-    if (wasAsked) chat.emit({ type: 'grant', prefix: ruleFor(site) });
+    if (wasAsked) chat?.emit({ type: 'grant', prefix: ruleFor(site) });
   }
 
   loggingTo(chat: Chat): Gate {
     return new Gate({ ...this.context, chat });
   }
 
-  /** Who decides about these edits, when it is not a person. */
+  /** Returns the automatic decision on these edits, or undefined if a person must decide. */
   editsRuling(
     paths: string[],
   ): { accepted: boolean; by: 'policy' | 'yolo'; rule: string } | undefined {
     const { answers } = this.context.policy();
     if (answers === 'yolo') return { accepted: true, by: 'yolo', rule: 'review' };
     if (answers === 'nobody') return { accepted: false, by: 'policy', rule: 'nobody-to-ask' };
-    const isAutomatic = this.context.chat.ledger.acceptsEdits && !paths.some(grantsPower);
+    const isAutomatic = this.context.chat?.ledger.acceptsEdits && !paths.some(grantsPower);
     return isAutomatic ? { accepted: true, by: 'policy', rule: 'auto-accept' } : undefined;
   }
 
   private policyWithGrants(): Policy {
     const policy = this.context.policy();
-    return { ...policy, allow: [...policy.allow, ...this.context.chat.ledger.allowedPrefixes] };
+    return {
+      ...policy,
+      allow: [...policy.allow, ...(this.context.chat?.ledger.allowedPrefixes ?? [])],
+    };
   }
 
-  private async judge({ tool, affects, command }: Action): Promise<Ruling> {
+  private async judge({ tool, affects, command }: GatedCall): Promise<Ruling> {
     if (affects === 'read') return { action: 'allow', rule: 'read', reason: 'It only reads.' };
     const policy = this.policyWithGrants();
     if (policy.mode === 'read-only') {
@@ -156,7 +164,7 @@ export class Gate {
       kind,
       subject,
       approved,
-    }: Pick<ApprovalRequest, 'kind'> & Pick<Action, 'id' | 'subject' | 'approved'>,
+    }: Pick<ApprovalPrompt, 'kind'> & Pick<GatedCall, 'id' | 'subject' | 'approved'>,
     signal: AbortSignal,
   ): Promise<void> {
     const { chat, approver } = this.context;
@@ -165,7 +173,7 @@ export class Gate {
     const { answers } = this.context.policy();
     signal.throwIfAborted();
     const record = (allowed: boolean, by: 'policy' | 'user' | 'yolo', why: string): void => {
-      chat.emit({ type: 'decision', id, allowed, by, rule, reason: why });
+      chat?.emit({ type: 'decision', id, allowed, by, rule, reason: why });
       if (!allowed) throw new Refused(rule, why);
     };
 
@@ -198,7 +206,7 @@ export class Gate {
     const because = answer.reason ? ` Their reason: ${answer.reason}` : '';
     record(answer.approved, 'user', answer.approved ? reason : `The user rejected this.${because}`);
     for (const prefix of answer.always?.rules ?? []) {
-      if (answer.always?.scope === 'chat') chat.emit({ type: 'grant', prefix });
+      if (answer.always?.scope === 'chat') chat?.emit({ type: 'grant', prefix });
       else await this.context.allowInWorkspace?.(prefix);
     }
   }

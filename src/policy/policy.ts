@@ -3,7 +3,7 @@ import * as z from 'zod';
 export const Mode = z.enum(['read-only', 'standard', 'restricted']);
 export type Mode = z.infer<typeof Mode>;
 
-/** Of the modes that a chat has had, the one that it returns to after a plan. */
+/** Picks, from the modes that a chat has had, the one that it returns to after a plan. */
 export function workingMode(modes: Mode[]): Mode {
   return modes.findLast((mode) => mode !== 'read-only') ?? 'standard';
 }
@@ -15,7 +15,7 @@ export interface Policy {
   allow: string[];
   /** Commands that only look at the workspace run without asking. */
   allowsLooking: boolean;
-  /** False where a draft is applied with nobody to read it first. */
+  /** This is false where a draft is applied with nobody to read it first. */
   reviewsDrafts: boolean;
   /** Names of default denials that the user has lifted. */
   lifted: string[];

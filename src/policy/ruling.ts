@@ -22,7 +22,9 @@ export function allowedBy(prefix: string): Ruling {
   return { action: 'allow', rule: `allow: ${prefix}`, reason: 'A rule allows it.' };
 }
 
-/** For those who get only text: the model, the log, and a program's callback. */
+/**
+ * Renders a ruling for readers that get only text: the model, the log, and a program's callback.
+ */
 export function reasonText({
   objections = [],
   reason,
@@ -31,7 +33,10 @@ export function reasonText({
   return [...parts, reason].filter(Boolean).join(' ');
 }
 
-/** Such a rule allows only that very line, and nothing that starts with it. */
+/**
+ * Whether any rule is a whole line, which allows only that very line and nothing that starts with
+ * it.
+ */
 export function isWholeLine(rules: string[]): boolean {
   return rules.some((rule) => /[\n|&;<>]|^\w+=/.test(rule.replace(/'[^']*'|"[^"]*"/g, '')));
 }

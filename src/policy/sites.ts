@@ -2,7 +2,7 @@ import type { Site } from '../web/site';
 import type { Policy } from './policy';
 import { allowedBy, type Ruling } from './ruling';
 
-/** Allows every host outside the user's own network. */
+/** This rule allows every host outside the user's own network. */
 const ANY_SITE = 'fetch_url';
 
 /** A rule for a name that looks public does not hold once that name leads to a local address. */

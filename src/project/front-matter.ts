@@ -36,7 +36,7 @@ export function parseDocument(saved: string): Document {
   return { fields, body: text.slice(isHeader ? whole.length : 0).trim() };
 }
 
-/** A list, or one text with commas between its globs. */
+/** Reads the globs from a list, or from one text with commas between them. */
 export function globsIn(field: unknown): string[] {
   return [field ?? []]
     .flat()

@@ -80,7 +80,10 @@ async function diffOfRoot(
   return diff;
 }
 
-/** The working files against HEAD, or against where the branch left `base`. Hidden files are left out. */
+/**
+ * Compares the working files with HEAD, or with where the branch left `base`. Hidden files are left
+ * out.
+ */
 export async function gitDiff(
   workspace: Workspace,
   boundary: Boundary,
@@ -92,7 +95,7 @@ export async function gitDiff(
   return diffs.join('');
 }
 
-/** The roots that are in a git repository. It throws if there is none. */
+/** Returns the roots that are in a git repository, and throws if there is none. */
 export async function repositoriesOf({ roots }: Workspace): Promise<{ root: Root; dir: string }[]> {
   const found = [];
   for (const root of roots) {

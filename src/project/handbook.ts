@@ -11,7 +11,7 @@ import { findSkills } from './skills';
 const MIN_ROOM = 200;
 
 /** A rule file as it goes to the model. */
-export interface Page {
+export interface RuleText {
   label: string;
   text: string;
   isCut: boolean;
@@ -19,14 +19,14 @@ export interface Page {
 
 const labelOf = ({ shelf, path }: RuleFile): string => shelf.label(path);
 
-/** The last glob that fits decides, and one for a folder fits all that is in it. */
+/** The last glob that fits decides, and a glob for a folder fits all that is in the folder. */
 function covers(globs: string[], path: string): boolean {
   const fits = (glob: string): boolean =>
     [path, ...ancestorsOf(path)].some(globMatcher(glob.replace(/^!|\/$/g, '')));
   return globs.findLast(fits)?.startsWith('!') === false;
 }
 
-function pageOf(file: RuleFile, maxChars: number): Page {
+function pageOf(file: RuleFile, maxChars: number): RuleText {
   const { shelf, folder, text, condition } = file;
   const label = labelOf(file);
   const isOwn = shelf.kind === 'workspace';
@@ -44,10 +44,10 @@ function pageOf(file: RuleFile, maxChars: number): Page {
 
 /** The rule files and skills that hold in a workspace, and what became of each. */
 export class Handbook {
-  /** What goes into the system prompt. */
+  /** This text goes into the system prompt. */
   prompt = '';
   private files: RuleFile[] = [];
-  private readonly inPrompt = new Map<string, Page>();
+  private readonly inPrompt = new Map<string, RuleText>();
   private readonly nested = new Map<string, Promise<RuleFile[]>>();
 
   private constructor(
@@ -68,8 +68,11 @@ export class Handbook {
     return handbook;
   }
 
-  /** The rules that hold for these paths, beyond those in the prompt. A folder ends in `/`. */
-  async pagesFor(paths: string[]): Promise<Page[]> {
+  /**
+   * Returns the rules that hold for these paths, beyond those in the prompt. A folder's path ends
+   * in `/`.
+   */
+  async pagesFor(paths: string[]): Promise<RuleText[]> {
     const { own } = this;
     if (!own) return [];
     for (const folder of new Set(paths.flatMap(ancestorsOf))) {

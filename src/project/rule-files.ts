@@ -10,24 +10,24 @@ export type Condition =
   | { when: 'always' }
   /** The globs start at the rule's folder. */
   | { when: 'touched'; globs: string[] }
-  /** The model reads it if its description fits the task. */
+  /** The model reads the rule if its description fits the task. */
   | { when: 'wanted'; description: string }
   | { when: 'never'; why: string; isFault?: boolean };
 
 export interface RuleFile {
   shelf: Shelf;
   path: string;
-  /** Where it holds. */
+  /** The rule holds in this folder. */
   folder: string;
   text: string;
   condition: Condition;
 }
 
 interface Convention {
-  /** A file, or a folder of files that end so. */
+  /** The path names a file or, with `ending`, a folder of files that have that ending. */
   path: string;
   ending?: RegExp;
-  /** For files that start with front matter. */
+  /** Reads a rule's condition, in conventions whose files start with front matter. */
   conditionOf?(fields: Record<string, unknown>): Condition;
   hasImports?: boolean;
 }
@@ -143,7 +143,9 @@ async function readRule(blank: RuleFile, convention: Convention): Promise<RuleFi
   }
 }
 
-/** CLAUDE.md most often repeats the AGENTS.md beside it. One that imports it adds to it. */
+/**
+ * CLAUDE.md most often repeats the AGENTS.md beside it, so it is used only if it imports that file.
+ */
 function besideAgents(claude: RuleFile[], agents: RuleFile | undefined): RuleFile[] {
   const [own] = claude;
   if (!own || !agents?.text || claude.some(({ path }) => path === agents.path)) return claude;
@@ -151,7 +153,7 @@ function besideAgents(claude: RuleFile[], agents: RuleFile | undefined): RuleFil
   return [{ ...own, condition: { when: 'never', why } }];
 }
 
-/** The rule files of one folder, in each tool's convention. */
+/** Finds the rule files of one folder, in each tool's convention. */
 export async function ruleFilesIn(shelf: Shelf, folder: string): Promise<RuleFile[]> {
   const conventions = shelf.kind === 'user' ? OF_THE_USER : OF_A_PROJECT;
   const found = await Promise.all(

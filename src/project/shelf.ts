@@ -14,9 +14,9 @@ export interface Shelf {
   kind: 'workspace' | 'repository' | 'user';
   workspace: Workspace;
   boundary: Boundary;
-  /** Those whose rules hold from the start, outermost first. */
+  /** The rules of these folders hold from the start. The outermost folder comes first. */
   folders: string[];
-  /** How the user would name one of its paths. */
+  /** Returns a path on this shelf as the user would name it. */
   label(path: string): string;
 }
 
@@ -43,11 +43,11 @@ export interface ShelfSources {
   workspace: Workspace;
   boundary: Boundary;
   trusted: boolean;
-  /** The user's home folder, where their own rules count. */
+  /** The user's own rules are read from this home folder. */
   userFolder: string | undefined;
 }
 
-/** The most general first. */
+/** Returns the shelves, the most general first. */
 export async function shelvesOf(sources: ShelfSources): Promise<Shelf[]> {
   const { workspace, boundary, trusted, userFolder } = sources;
   const own = userFolder && existsSync(userFolder) ? [await ofUser(userFolder)] : [];
@@ -62,7 +62,10 @@ export async function shelvesOf(sources: ShelfSources): Promise<Shelf[]> {
   ];
 }
 
-/** Undefined if there is no such file. One that the model may not see is a `Problem`. */
+/**
+ * Returns undefined if there is no such file, and throws a `Problem` for a file that the model may
+ * not see.
+ */
 export async function readFrom(shelf: Shelf, path: string): Promise<string | undefined> {
   let real: string;
   try {

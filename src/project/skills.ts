@@ -46,7 +46,7 @@ async function skillsIn(shelf: Shelf, folder: string, name: string): Promise<Ski
   return (await Promise.all(skills)).flat();
 }
 
-/** Of two with one name, the nearer counts. */
+/** If two skills have the same name, the nearer one counts. */
 export async function findSkills(shelves: Shelf[]): Promise<Skill[]> {
   const found = await Promise.all(
     shelves

@@ -5,7 +5,7 @@ import type { Workspace } from '../workspace/workspace';
 
 const MAX_ENTRIES = 20;
 
-/** What lies at the top of the workspace. Without a few real names, models invent paths. */
+/** Lists what lies at the top of the workspace. Without a few real names, models invent paths. */
 export async function topEntries(workspace: Workspace, boundary: Boundary): Promise<string[]> {
   if (workspace.roots.length > 1) return [];
   const names = (await workspace.list(''))

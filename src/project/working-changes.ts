@@ -1,6 +1,8 @@
 import { join, resolve } from 'node:path';
-import type { Boundary } from '../policy/boundary';
-import { inBatches } from '../util/async';
+import type { CheckedProject } from '../checks/candidate';
+import { Boundary } from '../policy/boundary';
+import { ofFiles, type Provable, type WorkingChanges } from '../proof/provable';
+import { mapConcurrently } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
 import { isBehindLink, readState } from '../workspace/disk';
 import { isToolCache } from '../workspace/file-kinds';
@@ -17,18 +19,12 @@ import {
 } from '../workspace/workspace';
 import { DIFF, refuseTooManyFiles, repositoriesOf, startingPoint } from './git-diff';
 
-export interface WorkingChanges {
-  changes: Change[];
-  /** Files that differ and cannot be compared, and why. */
-  leftOut: { path: string; reason: string }[];
-}
-
 const ABSENT_MODE = '000000';
 const LINK_MODE = '120000';
 const SUBMODULE_MODE = '160000';
 const PROGRAM_MODE = '100755';
 
-/** As a checkout would write it, with its line endings and filters. */
+/** Reads a file from a commit as a checkout would write it, with its line endings and filters. */
 async function stateIn(
   dir: string,
   commit: string,
@@ -44,12 +40,12 @@ async function stateIn(
   return { kind: 'file', bytes, mode: mode === PROGRAM_MODE ? 0o755 : 0o644 };
 }
 
-/** Each path that may differ from the commit, with its mode there and now. */
+/** Returns each path that may differ from the commit, with its mode there and now. */
 async function candidatesIn(dir: string, commit: string): Promise<Map<string, string[]>> {
   const untracked = await git(dir, ['ls-files', '--others', '--exclude-standard', '-z']);
   const paths = untracked.split('\0').filter((path) => path && !isToolCache(path));
   const modes = new Map(paths.map((path) => [path, [ABSENT_MODE]]));
-  // Unlike the list of names, this one compares the content of a file whose time has changed.
+  // Unlike the list of names, --numstat compares the content of a file whose time has changed.
   const counts = await git(dir, [...DIFF, '--numstat', '-z', commit, '--']);
   const changed = new Set(counts.split('\0').map((line) => line.replace(/^\S+\t\S+\t/, '')));
   const raw = await git(dir, [...DIFF, '--raw', '-z', commit, '--']);
@@ -61,7 +57,10 @@ async function candidatesIn(dir: string, commit: string): Promise<Map<string, st
   return modes;
 }
 
-/** In a package of a monorepo, a test may well depend on one of these. */
+/**
+ * Lists the changed files outside the workspace. In a package of a monorepo, a test may well depend
+ * on one.
+ */
 async function changedOutside(
   { roots }: Workspace,
   dir: string,
@@ -77,7 +76,7 @@ async function changedOutside(
   );
 }
 
-/** The files on disk against HEAD, or against where the branch left `base`. Git is only read. */
+/** Compares the files on disk with HEAD, or with where the branch left `base`. Git is only read. */
 export async function workingChanges(
   workspace: Workspace,
   boundary: Boundary,
@@ -109,7 +108,20 @@ export async function workingChanges(
         return [];
       }
     };
-    found.changes.push(...(await inBatches(candidates, compare, 8)).flat());
+    found.changes.push(...(await mapConcurrently(candidates, compare, 8)).flat());
   }
   return found;
+}
+
+/** Gives what differs from a commit as a change to prove, whoever wrote it. */
+export function ofWorkingTree(
+  project: CheckedProject,
+  base: string | undefined,
+): Promise<Provable> {
+  const { workspace } = project;
+  return ofFiles(
+    project,
+    async () => workingChanges(workspace, await Boundary.load(workspace, true), base),
+    base,
+  );
 }

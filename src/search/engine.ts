@@ -5,19 +5,19 @@ export interface Match {
   path: string;
   line: number;
   text: string;
-  /** It only lies near a match. */
+  /** Whether the line only lies near a match. */
   isContext?: boolean;
 }
 
 export interface Query {
-  /** A folder or, for a search, a file. */
+  /** The path names a folder or, in a search, may name a file. */
   path: string;
-  /** A glob for file names that every wanted file matches. It only saves work. */
+  /** The name of every wanted file matches this glob, which only saves work. */
   nameGlob: string | undefined;
   wants(path: string): boolean;
   /** The path is ignored itself, and was asked for by name. */
   coversIgnored: boolean;
-  /** Of matches, less their context. */
+  /** The limit counts matches, and not their context lines. */
   limit: number;
   context: number;
   signal: AbortSignal;
@@ -26,7 +26,7 @@ export interface Query {
 
 const MAX_MATCH_CHARS = 300;
 
-/** Of a long line, the part around a match. */
+/** Cuts a long line down to the part around a match. */
 export function excerpt(whole: string, at: number): string {
   const secrets = findSecrets(whole);
   const [line, matchAt] = [
@@ -49,7 +49,7 @@ export function excerpt(whole: string, at: number): string {
   );
 }
 
-/** The first matches, with their context. */
+/** Returns the first matches, with their context. */
 export function firstMatches(all: Match[], limit: number): Match[] {
   let count = 0;
   return all.filter(({ isContext }) => (isContext ? count <= limit : ++count <= limit));
@@ -57,7 +57,7 @@ export function firstMatches(all: Match[], limit: number): Match[] {
 
 /** Both methods skip git's data, dependencies, and what .gitignore covers. */
 export interface SearchEngine {
-  /** Newest first. */
+  /** Lists files, the newest first. */
   list(query: Query): Promise<string[]>;
   search(pattern: string, query: Query): Promise<Match[]>;
 }

@@ -9,15 +9,15 @@ import { doesNotExist, type FileState } from '../workspace/workspace';
 import { firstMatches, type Match, type Query, type SearchEngine } from './engine';
 import { lineMatcher } from './match-lines';
 import { findRipgrep, Ripgrep, RipgrepFailed } from './ripgrep';
-import { newestFirst, Walk } from './walk';
+import { newestFirst, WalkingSearch } from './walk';
 
-export interface Scope {
-  /** A resolved path. Empty means every root. */
+export interface SearchScope {
+  /** The path is already resolved. An empty path means every root. */
   path: string;
   glob: string | undefined;
   limit: number;
   signal: AbortSignal;
-  /** Lines to give before and after each match. */
+  /** This many lines are given before and after each match. */
   context?: number;
   onUnreadable?(cause: string): void;
 }
@@ -32,7 +32,7 @@ export class Finder {
     private readonly ripgrep: () => string | undefined = findRipgrep,
   ) {}
 
-  async list(scope: Scope): Promise<string[]> {
+  async list(scope: SearchScope): Promise<string[]> {
     const { inMemory, onDisk } = await this.gather(scope, (engine, query) => engine.list(query));
     const sorted =
       onDisk.length > 1
@@ -41,7 +41,7 @@ export class Finder {
     return [...inMemory.keys(), ...sorted].slice(0, scope.limit);
   }
 
-  async search(pattern: string, scope: Scope): Promise<Match[]> {
+  async search(pattern: string, scope: SearchScope): Promise<Match[]> {
     const { inMemory, onDisk } = await this.gather(scope, (engine, query) =>
       engine.search(pattern, query),
     );
@@ -56,7 +56,7 @@ export class Finder {
   }
 
   private async gather<T>(
-    scope: Scope,
+    scope: SearchScope,
     ask: (engine: SearchEngine, query: Query) => Promise<T[]>,
   ): Promise<{ inMemory: Map<string, FileState>; onDisk: T[][] }> {
     const { workspace } = this.changeset;
@@ -112,11 +112,14 @@ export class Finder {
         throw error;
       trace('Searching without ripgrep', error);
     }
-    return work(new Walk(workspace));
+    return work(new WalkingSearch(workspace));
   }
 }
 
-function matcherOf({ glob, path: folder }: Scope, starts: string[]): (path: string) => boolean {
+function matcherOf(
+  { glob, path: folder }: SearchScope,
+  starts: string[],
+): (path: string) => boolean {
   if (!glob || glob === '**/*') return () => true;
   const matches = globMatcher(glob.replace(/^!?(\.\/)?/, ''));
   return (path) => {

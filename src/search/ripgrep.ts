@@ -16,7 +16,7 @@ import type { Root } from '../workspace/workspace';
 import { excerpt, type Match, type Query, type SearchEngine } from './engine';
 
 export const NOT_SOURCE_GLOBS = NEVER_SOURCE.map((name) => `--glob=!${name}`);
-// As in `rg: ./x: Permission denied (os error 13)`.
+// Matches an error about one file, such as `rg: ./x: Permission denied (os error 13)`.
 const ABOUT_ONE_FILE = /^(rg: )?\.[\\/].*(os error \d+|line \d+: )/;
 
 const Text = z.object({ text: z.string().optional(), bytes: z.string().optional() });
@@ -32,10 +32,13 @@ const Line = z.lazy(() =>
   }),
 );
 
-/** It did not finish, so what it found may not be all. */
+/** Ripgrep did not finish, so its results may be incomplete. */
 export class RipgrepFailed extends Error {}
 
-/** Our own copy: the VSIX carries it, and npm installs it. The editor's copy moves about. */
+/**
+ * Finds Redline's own ripgrep, which the VSIX carries and npm installs. The editor's copy moves
+ * about.
+ */
 export function findRipgrep(): string | undefined {
   const name = process.platform === 'win32' ? 'rg.exe' : 'rg';
   const packaged = assetPath('bin', `${process.platform}-${process.arch}`, name);
@@ -104,7 +107,9 @@ function bytesOf({ text, bytes = '' }: z.infer<typeof Text>): Buffer {
   return text === undefined ? Buffer.from(bytes, 'base64') : Buffer.from(text);
 }
 
-/** Rules from above count only inside a repository that the root is part of. */
+/**
+ * Ignore rules from folders above the root count only inside a repository that the root is part of.
+ */
 async function ignoreFlags(dir: string, { coversIgnored }: Query): Promise<string[]> {
   if (coversIgnored) return ['--no-ignore', '--glob=!.git'];
   const top = repositoryOf(dir)?.top;

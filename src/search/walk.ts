@@ -7,7 +7,7 @@ import type { Match, Query, SearchEngine } from './engine';
 import { lineMatcher } from './match-lines';
 
 /** Search through the workspace's own interface, for where there is no disk or no ripgrep. */
-export class Walk implements SearchEngine {
+export class WalkingSearch implements SearchEngine {
   constructor(private readonly workspace: Workspace) {}
 
   async list(query: Query): Promise<string[]> {

@@ -1,4 +1,5 @@
 import type { Assignment } from '../agent/turn';
+import type { Host } from '../host/host';
 import { Boundary } from '../policy/boundary';
 import { DEFAULT_BASE, gitDiff } from '../project/git-diff';
 import { reportFinding } from '../tools/report-finding';
@@ -6,7 +7,6 @@ import { Problem } from '../util/errors';
 import { clipEnd, fenced } from '../util/text';
 import { traced } from '../util/trace';
 import type { Workspace } from '../workspace/workspace';
-import type { Host } from './host';
 
 const MAX_DIFF_CHARS = 200_000;
 const FILE_HEADING = /^(?:\+\+\+ b\/|new file (?!mode))(.*)/gm;
@@ -17,7 +17,7 @@ export const FIND_DEFECTS =
 
 export class NoChanges extends Problem {}
 
-/** With no base named: what is uncommitted or, failing that, the branch. */
+/** With no base named, this takes the uncommitted changes or, failing those, the branch's. */
 async function diffToReview(workspace: Workspace, base: string): Promise<string> {
   const boundary = await Boundary.load(workspace, true);
   if (base) return gitDiff(workspace, boundary, base);
@@ -50,6 +50,6 @@ export function reviewOf(diff: string): Assignment {
     name: 'review',
     readOnly: true,
     tools: [reportFinding],
-    brief: ({ window }) => cutToFit(diff, Math.min(MAX_DIFF_CHARS, window.size * 1.2)),
+    brief: (window) => cutToFit(diff, Math.min(MAX_DIFF_CHARS, window * 1.2)),
   };
 }

@@ -1,14 +1,12 @@
-import type { Ending } from '../agent/loop';
-import type { Assignment } from '../agent/turn';
+import type { Assignment, UserMessage } from '../agent/turn';
 import type { Attachment } from '../chat/attachment';
 import type { Chat } from '../chat/chat';
 import { type Lines, markOf } from '../chat/seen';
+import { linesLabel, mentionableFiles } from '../host/mentions';
 import { Boundary } from '../policy/boundary';
 import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
-import { contentHash } from '../workspace/workspace';
-import { linesLabel, mentionableFiles } from './mentions';
-import type { Session } from './session';
+import { contentHash, type Workspace } from '../workspace/workspace';
 
 const EDIT_HERE =
   'Change the selected lines as the user asks. You have them below, with what surrounds them. ' +
@@ -17,13 +15,13 @@ const EDIT_HERE =
 const MAX_SELECTION_CHARS = 40_000;
 const SURROUNDING_CHARS = 6000;
 
-/** The model's last edit has had a plain yes or no. */
+/** Whether the model's last edit has had a plain yes or no. */
 export function isAnswered({ events }: Chat): boolean {
   const last = events.findLast(({ type }) => type === 'settled' || type === 'reply');
   return last?.type === 'settled' && !last.message;
 }
 
-/** The user's plain yes or no ends it, so the model is not asked again. */
+/** The user's plain yes or no ends this assignment, so the model is not asked again. */
 export const ONE_EDIT: Assignment = {
   name: 'edit-here',
   readOnly: false,
@@ -42,14 +40,17 @@ function fitting(lines: string[]): number {
   return beyond === -1 ? lines.length : beyond;
 }
 
-/** The lines from `first` to `last`, counted from 1, and their surroundings, which then count as read. */
+/**
+ * Attaches the lines from `first` to `last`, counted from 1, and their surroundings, which then
+ * count as read.
+ */
 export async function selectionIn(
-  { host }: Session,
+  workspace: Workspace,
   path: string,
   [first, last]: [number, number],
 ): Promise<Attachment[]> {
-  const boundary = await Boundary.load(host.workspace, true);
-  const file = await mentionableFiles(host.workspace, boundary).openExisting(path, 'change');
+  const boundary = await Boundary.load(workspace, true);
+  const file = await mentionableFiles(workspace, boundary).openExisting(path, 'change');
   const lines = bareLines(file.text);
   const selected = lines.slice(first - 1, last).join('\n');
   if (selected.length > MAX_SELECTION_CHARS) {
@@ -73,9 +74,7 @@ export async function selectionIn(
   ];
 }
 
-export function editHere(session: Session, text: string, selection: Attachment[]): Promise<Ending> {
-  return session.assign(
-    { text, expanded: `${EDIT_HERE}\n${text}`, attachments: selection },
-    ONE_EDIT,
-  );
+/** Builds the message to send with the assignment `ONE_EDIT`. */
+export function editMessage(text: string, selection: Attachment[]): UserMessage {
+  return { text, expanded: `${EDIT_HERE}\n${text}`, attachments: selection };
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { Settlement } from '../agent/turn';
 import { applyChanges, PartlyWritten, repairFiles } from '../changes/apply';
-import { BlobStore } from '../changes/blobs';
 import type { Changeset } from '../changes/changeset';
 import { Journal } from '../changes/journal';
 import type { RepairTarget } from '../changes/repair';
@@ -10,11 +9,12 @@ import { followWarnings } from '../changes/warnings';
 import type { Chat } from '../chat/chat';
 import type { BodyOf } from '../chat/events';
 import { workspaceFolder } from '../chat/store';
+import type { Host } from '../host/host';
 import { messageOf } from '../util/errors';
 import { traced } from '../util/trace';
+import { type BlobStore, checkpointsIn } from '../workspace/blobs';
 import type { Change } from '../workspace/workspace';
 import { reportSettlement } from './edit-report';
-import type { Host } from './host';
 
 const CLEAN_UP_EVERY_MS = 5 * 60_000;
 
@@ -29,7 +29,7 @@ export class Edits {
     private readonly changeset: Changeset,
     private readonly host: Host,
   ) {
-    this.checkpoints = new BlobStore(join(host.home, 'checkpoints'));
+    this.checkpoints = checkpointsIn(host.home);
     const { workspace, home } = host;
     this.target = {
       workspace,
@@ -45,7 +45,7 @@ export class Edits {
     return repairFiles(this.target);
   }
 
-  /** Files are written in place, so a read that meets another chat's write would see a stump. */
+  /** Files are written in place, so a read during another chat's write would see a partial file. */
   async betweenWrites<T>(read: () => Promise<T>): Promise<T> {
     for (;;) {
       await this.repair();

@@ -18,7 +18,7 @@ export const MAKE_PLAN =
   'End with the plan in Markdown, under the heading "Plan": numbered steps that name the files, and then how to check the result.';
 
 const FENCED = /^ {0,3}(```|~~~)[\s\S]*?^ {0,3}\1.*$/gm;
-// The first of these that a plan has are its steps.
+// The first of these forms that occurs in a plan gives its steps.
 const STEP_FORMS = [
   /^#+ +(?:Step +)?\d+[.):] +(.+)/gim,
   /^ ?(?:\d+[.)]|[-*] \[[ x]\]) +(.+)/gim,
@@ -37,7 +37,7 @@ function stepsIn(plan: string): PlanStep[] {
   return kept.map((text) => ({ text, status: 'todo' }));
 }
 
-/** The document of the chat's latest plan, which is the user's to edit once it is written. */
+/** Returns the file of the chat's latest plan, which the user may edit once it is written. */
 export async function planFile(chat: Chat): Promise<string> {
   const events = activeEvents(chat.events);
   const end = events.findLast((event) => event.type === 'end' && event.offersPlan);
@@ -49,12 +49,15 @@ export async function planFile(chat: Chat): Promise<string> {
 }
 
 /** Starts the work from the plan as the user has left it. */
-export function carryOut(session: Session, plan: string): Promise<Ending> {
+export function carryOut(
+  session: Pick<Session, 'host' | 'chat' | 'activity' | 'send'>,
+  plan: string,
+): Promise<Ending> {
   const { chat, host } = session;
   if (!plan.trim()) throw new Problem('The plan is empty. Write its steps, or ask for another.');
   if (!host.settings().trusted)
     throw new Problem('Trust this workspace first, so that Redline can change it.');
-  session.assertIdle();
+  session.activity.assertIdle();
   host.setPlanning?.(false, chat);
   const steps = stepsIn(plan);
   chat.emit({ type: 'plan', steps, notes: chat.ledger.notes });

@@ -1,62 +1,46 @@
-import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { runCalls } from '../agent/calls';
 import { compactNow } from '../agent/compaction';
-import type { ContextWindow } from '../agent/context-window';
 import { type Ending, runLoop } from '../agent/loop';
 import { noteRules } from '../agent/rules';
-import { Toolbox } from '../agent/toolbox';
 import type { Assignment, UserMessage } from '../agent/turn';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
 import { waitingCalls } from '../chat/waiting';
 import { Draft, SCRATCH } from '../draft/draft';
-import { scratchpadFolder } from '../exec/copy/pool';
-import type { Keeping } from '../exec/place';
-import { Jobs } from '../exec/process/jobs';
+import type { Retention } from '../exec/place';
+import type { Jobs } from '../exec/process/jobs';
+import { cleanUp } from '../host/clean-up';
+import { CommandRunner } from '../host/command-runner';
+import type { Host } from '../host/host';
+import { findSecrets } from '../host/secret-files';
 import { ModelError } from '../model/errors';
-import { Scratchpad } from '../tools/scratchpad';
 import { messageOf, Problem } from '../util/errors';
-import { Listeners } from '../util/listeners';
+import { removeTree } from '../util/remove-tree';
 import { trace, traced } from '../util/trace';
+import { Activity } from './activity';
 import { assignmentIn } from './assignment';
-import { Checker } from './checker';
-import { cleanUp, SCRATCH_LOCK } from './clean-up';
+import { ChatChecks } from './chat-checks';
+import { DraftWork } from './draft-work';
 import { Edits } from './edits';
 import { Evidence } from './evidence';
-import type { Host } from './host';
-import { Leftovers } from './leftovers';
-import { Originals } from './originals';
-import { Places } from './places';
-import { prepareTurn } from './prepare-turn';
-import { Prover } from './proof/prover';
-import { findSecrets } from './secret-files';
-import { dropIfWritten } from './settle-draft';
+import { Prover } from './prover';
+import { Rewinds } from './rewind';
+import { TurnFactory } from './turn-factory';
 
-export const BUSY = 'The agent is still working. Wait for it, or stop it first.';
-
-/** One chat at work: it starts turns, stops them, and owns what outlasts them. */
+/** One chat at work. It wires the chat's parts together, and starts and stops its turns. */
 export class Session {
-  /** Fires when work starts or ends, or a message joins the inbox. */
-  readonly changed = new Listeners();
-  readonly changeset: Changeset;
-  readonly edits: Edits;
-  readonly jobs: Jobs;
+  readonly activity: Activity;
   readonly draft: Draft;
-  readonly places: Places;
+  readonly draftWork: DraftWork;
   readonly evidence: Evidence;
-  readonly leftovers: Leftovers;
-  readonly originals: Originals;
-  readonly scratchpad: Scratchpad;
-  readonly toolbox: Toolbox;
-  readonly checker = new Checker(this);
-  readonly prover = new Prover(this);
-  readonly inbox: UserMessage[] = [];
-  window: ContextWindow | undefined;
-  /** Listed once, since they are in the prompt and a change would cost its cache. */
-  entries: string[] | undefined;
-  private running: { abort: AbortController; done: Promise<unknown> } | undefined;
+  readonly checks: ChatChecks;
+  readonly prover: Prover;
+  readonly rewinds: Rewinds;
+  private readonly runner: CommandRunner;
+  private readonly turns: TurnFactory;
+  private readonly inbox: UserMessage[] = [];
   private turn: Promise<Ending> | undefined;
   private assignment: Assignment | undefined;
   private reasonToStop: Ending = { outcome: 'stopped' };
@@ -65,45 +49,61 @@ export class Session {
     readonly host: Host,
     readonly chat: Chat,
   ) {
-    this.changeset = new Changeset(host.workspace, (read) => this.edits.betweenWrites(read));
-    this.edits = new Edits(chat, this.changeset, host);
-    this.jobs = new Jobs(join(chat.folder, 'output'));
-    this.draft = new Draft(chat, this.changeset);
-    this.places = new Places(
+    const changeset: Changeset = new Changeset(host.workspace, (read) => edits.betweenWrites(read));
+    const edits = new Edits(chat, changeset, host);
+    const draft = new Draft(chat, changeset);
+    const evidence = new Evidence(host, chat, draft);
+    const folders = { own: chat.folder, scratch: join(draft.folder, SCRATCH) };
+    const runner = new CommandRunner(host, folders, evidence.project.snapshots, chat);
+    // Between pieces of work, other chats may use this one's copies.
+    const activity = new Activity(chat, () => runner.places.rest(this.retention));
+    const checks = new ChatChecks(host, chat, runner, evidence);
+    const refresh = (): Promise<void> => this.refresh();
+    this.draftWork = new DraftWork({ host, chat, activity, draft, edits, evidence, runner });
+    this.prover = new Prover({ host, chat, activity, draft, evidence, checks, refresh });
+    this.rewinds = new Rewinds({ host, chat, activity, draft, edits, refresh });
+    this.turns = new TurnFactory({
       host,
-      join(this.draft.folder, SCRATCH),
-      join(chat.folder, SCRATCH_LOCK),
-    );
-    this.scratchpad = new Scratchpad(scratchpadFolder(host.home, chat.folder));
-    this.toolbox = new Toolbox(chat, () => host.servers?.tools ?? []);
-    this.leftovers = new Leftovers(this.places.scratch);
-    this.originals = new Originals(host.home, join(this.places.scratch, 'originals'));
-    this.evidence = new Evidence(host, chat, this.draft, this.edits.checkpoints);
+      chat,
+      draft,
+      edits,
+      evidence,
+      checks,
+      runner,
+      inbox: this.inbox,
+    });
+    [this.activity, this.draft, this.evidence] = [activity, draft, evidence];
+    [this.checks, this.runner] = [checks, runner];
   }
 
-  get isRunning(): boolean {
-    return this.running !== undefined;
-  }
-
-  /** As opposed to other work, such as a rewind. */
+  /** Whether a turn is running, as opposed to other work such as a rewind. */
   get isInTurn(): boolean {
     return this.turn !== undefined;
   }
 
-  assertIdle(): void {
-    if (this.running) throw new Problem(BUSY);
+  /** The user has sent these messages during the turn, and the agent has not had them yet. */
+  get queued(): readonly UserMessage[] {
+    return this.inbox;
+  }
+
+  get jobs(): Jobs {
+    return this.runner.jobs;
+  }
+
+  get windowSize(): number | undefined {
+    return this.turns.windowSize;
   }
 
   /** Starts a turn, or steers the running one at its next step. */
   send(message: UserMessage): Promise<Ending> {
     if (!this.turn) return this.assign(message, undefined);
     this.inbox.push(message);
-    this.changed.notify();
+    this.activity.changed.notify();
     return this.turn;
   }
 
   async assign(message: UserMessage, assignment: Assignment | undefined): Promise<Ending> {
-    this.assertIdle();
+    this.activity.assertIdle();
     this.assignment = assignment;
     return this.startTurn(message);
   }
@@ -115,108 +115,89 @@ export class Session {
   }
 
   compact(): Promise<void> {
-    return this.occupy(async (signal) => compactNow(await prepareTurn(this, undefined, signal)));
+    return this.activity.occupy(async (signal) =>
+      compactNow((await this.turns.prepare(undefined, signal)).model),
+    );
+  }
+
+  /** Runs the checks on the ticked hunks or, without a draft, on the real files. */
+  checkNow(): Promise<void> {
+    const { host, draft } = this;
+    return this.activity.occupy(async (signal) => {
+      if (!host.settings().trusted)
+        throw new Problem('Checks do not run in an untrusted workspace.');
+      await this.refresh();
+      await this.checks.runOn(draft.exists ? await draft.selection() : undefined, signal);
+      await this.refresh();
+    });
   }
 
   /** Brings the draft and the verdict up to date with the user's files. */
-  async refresh(): Promise<void> {
-    await this.recover();
-    await this.draft.refresh();
-    await this.evidence.refresh();
+  refresh(): Promise<void> {
+    return this.draftWork.refresh();
   }
 
   /** Ends the turn and every command. */
   async stop(reason: Ending = { outcome: 'stopped' }): Promise<void> {
     this.reasonToStop = reason;
-    const { running, turn } = this;
-    running?.abort.abort();
-    await Promise.allSettled([running?.done, turn, this.prover.stop(), this.jobs.stopAll()]);
+    await Promise.allSettled([this.turn, this.activity.stop(), this.jobs.stopAll()]);
   }
 
   /** Stops, and removes what commands left behind unless a draft still needs it. */
   async close(): Promise<void> {
     await this.stop();
-    await this.places.reset(this.keeping);
-    this.scratchpad.removeIfEmpty();
+    await this.runner.places.reset(this.retention);
+    this.runner.scratchpad.removeIfEmpty();
     if (!existsSync(this.draft.folder)) return;
     const tidy = async (): Promise<void> => {
       await this.draft.load();
-      if (!this.draft.exists) await this.dropDraft();
+      if (!this.draft.exists) await this.draftWork.drop();
     };
     // If another window is at work on this chat, the scratch files are in use.
-    await this.occupy(tidy).catch(traced('Removing scratch files'));
+    await this.activity.occupy(tidy).catch(traced('Removing scratch files'));
   }
 
-  /** Call it before the process ends, so that what waits for the user still does at the next start. */
+  /** Removes all that commands left behind, even what a draft would need for more work. */
+  async removeScratch(): Promise<void> {
+    await this.jobs.stopAll();
+    await this.runner.places.reset('removed');
+    await removeTree(this.runner.scratchpad.dir);
+  }
+
+  /**
+   * Call this before the process ends, so that a call that waits for the user still waits at the
+   * next start.
+   */
   keepWaiting(): void {
     if (this.isInTurn && waitingCalls(this.chat).length > 0) this.chat.seal();
   }
 
-  async dropDraft(): Promise<void> {
-    await this.jobs.stopAll();
-    await this.places.reset('spare');
-    await this.draft.clear();
-  }
-
-  /** Runs work that needs the chat to itself, such as a turn or a rewind. Stop reaches it. */
-  async occupy<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    this.assertIdle();
-    const release = this.chat.hold();
-    const abort = new AbortController();
-    // Each of a reply's parallel calls listens.
-    setMaxListeners(0, abort.signal);
-    // The work starts a moment later, so that Stop reaches it even from its first event.
-    const done = this.prover
-      .stop()
-      .then(() => work(abort.signal))
-      .finally(async () => {
-        await this.rest();
-        release();
-        this.running = undefined;
-        this.changed.notify();
-      });
-    this.running = { abort, done };
-    this.changed.notify();
-    return done;
-  }
-
-  /** Lets other chats use its copies. */
-  rest(): Promise<void> {
-    return this.places.rest(this.keeping);
-  }
-
-  private get keeping(): Keeping {
-    const hasInstalls = this.chat.ledger.runs.some(({ drafted, install }) => drafted && install);
-    return this.draft.exists || hasInstalls ? 'needed' : 'spare';
-  }
-
-  /** Completes what a crash has interrupted. */
-  private async recover(): Promise<void> {
-    await this.edits.repair();
-    await dropIfWritten(this).catch(traced('Ending a draft that was written'));
-    this.chat.tellOfDamage(this.draft.damage);
+  private get retention(): Retention {
+    return this.draft.exists || this.chat.ledger.installs.length > 0 ? 'needed' : 'spare';
   }
 
   private startTurn(message: UserMessage | undefined): Promise<Ending> {
     const moveOn = (): void => {
       this.turn = undefined;
-      this.changed.notify();
+      this.activity.changed.notify();
     };
-    this.turn = this.occupy((signal) => this.runTurn(message, signal)).then(
-      (ending) => {
-        // What was sent too late to steer gets a turn of its own.
-        const late = ending.outcome === 'finished' ? this.inbox.shift() : undefined;
-        if (late) return this.assign(late, undefined);
-        moveOn();
-        for (const unanswered of this.inbox.splice(0))
-          this.chat.emit({ type: 'user', ...unanswered });
-        return ending;
-      },
-      (error) => {
-        moveOn();
-        throw error;
-      },
-    );
+    this.turn = this.activity
+      .occupy((signal) => this.runTurn(message, signal))
+      .then(
+        (ending) => {
+          // What was sent too late to steer gets a turn of its own.
+          const late = ending.outcome === 'finished' ? this.inbox.shift() : undefined;
+          if (late) return this.assign(late, undefined);
+          moveOn();
+          for (const unanswered of this.inbox.splice(0))
+            this.chat.emit({ type: 'user', ...unanswered });
+          return ending;
+        },
+        (error) => {
+          moveOn();
+          throw error;
+        },
+      );
     return this.turn;
   }
 
@@ -227,25 +208,25 @@ export class Session {
     try {
       const waiting = message ? [] : waitingCalls(chat);
       // The message may quote a secret. A fault here is met again, and told, when the turn is prepared.
-      await findSecrets(this.host, this.places.secrets).catch(traced('Looking for secrets'));
+      await findSecrets(this.host, this.runner.places.secrets).catch(traced('Looking for secrets'));
       if (message) chat.emit({ type: 'user', ...message, assignment: assignment?.name });
       else if (waiting.length === 0) chat.tellModel('Continue the task.');
-      await this.recover();
+      await this.draftWork.recover();
       await draft.load();
       if (message) {
         this.evidence.beginTurn();
         draft.noteLook();
       }
-      const turn = await prepareTurn(this, assignment, signal);
-      drafting = turn.drafting;
+      const turn = await this.turns.prepare(assignment, signal);
+      drafting = turn.toolset.situation.drafting;
       await this.tellOfChecks();
       await noteRules(
-        turn,
+        turn.calls,
         message?.attachments.flatMap(({ seen = {} }) => Object.keys(seen)) ?? [],
       );
-      if (message && assignment?.brief) chat.tellModel(assignment.brief(turn));
-      if (turn.policy().mode !== 'read-only') await this.host.servers?.prepare(turn);
-      await runCalls(turn, { calls: waiting, cut: false });
+      if (message && assignment?.brief) chat.tellModel(assignment.brief(turn.model.window.size));
+      if (!turn.toolset.situation.readOnly) await this.host.servers?.prepare(turn.calls);
+      await runCalls(turn.calls, { calls: waiting, cut: false });
       ending = await runLoop(turn);
       if (assignment) ending = { ...ending, offersPlan: undefined };
     } catch (error) {

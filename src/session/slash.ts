@@ -1,22 +1,32 @@
 import type { Ending } from '../agent/loop';
 import type { UserMessage } from '../agent/turn';
 import type { Attachment } from '../chat/attachment';
+import { type Host, shelfSources } from '../host/host';
+import { type PromptOffer, promptOffers, serverOf } from '../host/server-offers';
 import { Boundary } from '../policy/boundary';
 import { shelvesOf } from '../project/shelf';
 import { findSkills } from '../project/skills';
 import { Problem } from '../util/errors';
 import { FIND_DEFECTS, findDefects } from './defects';
-import { type Host, shelfSources } from './host';
 import { MAKE_PLAN } from './plan';
-import { type PromptOffer, promptOffers, serverOf } from './server-offers';
 import type { Session } from './session';
+
+/** The parts of a session that a slash command may use. */
+export type SlashTarget = Pick<
+  Session,
+  'host' | 'chat' | 'activity' | 'send' | 'assign' | 'compact'
+>;
 
 export interface SlashCommand {
   name: string;
   description: string;
-  /** What it stands for, if it is only a message. */
+  /** If the command is only a message, this is the text that it stands for. */
   prompt?: string;
-  run(session: Session, argument: string, attachments: Attachment[]): Promise<Ending | undefined>;
+  run(
+    session: SlashTarget,
+    argument: string,
+    attachments: Attachment[],
+  ): Promise<Ending | undefined>;
 }
 
 const INIT =
@@ -49,7 +59,7 @@ const PLAN: SlashCommand = {
   name: 'plan',
   description: 'Only look, and end with a plan that you can edit',
   async run(session, argument, attachments) {
-    session.assertIdle();
+    session.activity.assertIdle();
     if (!argument && !session.chat.hasBegun)
       throw new Problem('Say what to plan, as in: /plan add a dark theme');
     session.host.setPlanning?.(true, session.chat);
@@ -78,7 +88,7 @@ const BUILT_IN: SlashCommand[] = [
   },
 ];
 
-type Surroundings = Pick<Host, 'workspace' | 'userFolder' | 'settings' | 'servers'>;
+type SlashHost = Pick<Host, 'workspace' | 'userFolder' | 'settings' | 'servers'>;
 
 function serverCommand({ name, description, expand }: PromptOffer): SlashCommand {
   return {
@@ -96,12 +106,12 @@ function serverCommand({ name, description, expand }: PromptOffer): SlashCommand
   };
 }
 
-export async function slashCommands(host: Surroundings): Promise<SlashCommand[]> {
+export async function slashCommands(host: SlashHost): Promise<SlashCommand[]> {
   const [own, prompts] = await Promise.all([ownCommands(host), promptOffers(host)]);
   return [...own, ...prompts.map(serverCommand)];
 }
 
-async function ownCommands(host: Surroundings): Promise<SlashCommand[]> {
+async function ownCommands(host: SlashHost): Promise<SlashCommand[]> {
   const boundary = await Boundary.load(host.workspace, host.settings().trusted);
   const found = await findSkills(await shelvesOf(shelfSources(host, boundary)));
   const skills = found.filter(({ text }) => text);
@@ -110,15 +120,15 @@ async function ownCommands(host: Surroundings): Promise<SlashCommand[]> {
     ...skills.map(({ name, description, shelf, path, text }) =>
       promptCommand(name, description, `Follow this skill, from ${shelf.label(path)}:\n\n${text}`),
     ),
-    // A project's own /plan came first.
+    // A project's own /plan takes precedence.
     ...(skills.some(({ name }) => name === PLAN.name) ? [] : [PLAN]),
   ];
 }
 
-/** Text that only looks like a command, such as a path, has none. */
+/** Finds the slash command in the text. Text that only looks like one, such as a path, has none. */
 async function commandIn(
   text: string,
-  host: Surroundings,
+  host: SlashHost,
 ): Promise<[command: SlashCommand | undefined, argument: string]> {
   const [, name, argument = ''] = /^\/([\w.-]+|[^\s:]+:\S+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
   if (!name) return [undefined, ''];
@@ -131,7 +141,7 @@ async function commandIn(
 
 /** Sends what the user typed. */
 export async function submit(
-  session: Session,
+  session: SlashTarget,
   text: string,
   attachments: Attachment[] = [],
 ): Promise<Ending | undefined> {
@@ -141,7 +151,7 @@ export async function submit(
     : session.send({ text, attachments });
 }
 
-/** What the user typed, as the request of a task. */
+/** Turns what the user typed into the request of a task. */
 export async function taskMessage(
   text: string,
   host: Host,

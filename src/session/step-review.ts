@@ -1,23 +1,25 @@
 import type { Settlement } from '../agent/turn';
-import { currentState } from '../changes/changeset';
+import { type Changeset, currentState } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
 import { findWarnings, followWarnings } from '../changes/warnings';
+import type { Chat } from '../chat/chat';
+import type { Host } from '../host/host';
 import type { Gate } from '../policy/gate';
 import { messageOf } from '../util/errors';
 import { joinLines } from '../util/text';
 import { trace, traced } from '../util/trace';
 import { type Change, sameContent } from '../workspace/workspace';
-import type { Session } from './session';
+import type { Edits } from './edits';
 
 const NOBODY_TO_ASK =
   'Refused: an edit needs approval, and nobody is there to ask. Nothing was written.';
 const LEFT_OUT = 'The user rejected this edit, and accepted others.';
 const SEE_FIRST = 'The edits of your reply were reviewed together: see the result of the first.';
 
-type Ruling = ReturnType<Gate['editsRuling']>;
+type EditsRuling = ReturnType<Gate['editsRuling']>;
 
-interface Held {
+interface HeldEdit {
   id: string;
   changes: Change[];
   review: Review;
@@ -25,17 +27,20 @@ interface Held {
 
 /** A turn's edits in step review. The changeset holds one reply's, and is settled before the agent goes on. */
 export class StepReview {
-  private readonly held: Held[] = [];
+  private readonly held: HeldEdit[] = [];
 
   constructor(
-    private readonly session: Pick<Session, 'host' | 'chat' | 'edits' | 'changeset'>,
+    private readonly parts: { host: Host; chat: Chat; edits: Edits; changeset: Changeset },
     private readonly gate: Gate,
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Undefined if the changes wait for a person, who gets them with the rest of the reply's. */
+  /**
+   * Returns undefined if the changes wait for a person, who reviews them with the reply's other
+   * edits.
+   */
   async propose(id: string, changes: Change[]): Promise<Settlement | undefined> {
-    const { edits, host } = this.session;
+    const { edits, host } = this.parts;
     this.held.push({ id, changes, review: await edits.propose(id, changes, false) });
     if (this.ruling || host.approver.reviewsEachCall) return (await this.reviewHeld()).get(id);
     return undefined;
@@ -51,20 +56,20 @@ export class StepReview {
       const report = `Error: ${messageOf(error)}`;
       return new Map(held.map(({ id }) => [id, { outcome: 'unwritten', report }]));
     } finally {
-      this.session.changeset.clear();
+      this.parts.changeset.clear();
     }
   }
 
-  /** What is held already waits for a person, whatever has been switched on since. */
-  private get ruling(): Ruling {
+  /** Edits that are already held wait for a person, whatever has been switched on since. */
+  private get ruling(): EditsRuling {
     const [only, another] = this.held;
     return only && !another
       ? this.gate.editsRuling(only.changes.map(({ path }) => path))
       : undefined;
   }
 
-  private async review(held: Held[], ruling: Ruling): Promise<Map<string, Settlement>> {
-    const { host, chat, edits } = this.session;
+  private async review(held: HeldEdit[], ruling: EditsRuling): Promise<Map<string, Settlement>> {
+    const { host, chat, edits } = this.parts;
     const ids = held.length > 1 ? held.map(({ id }) => id) : undefined;
     let review = await this.joined(held);
     const show = (): void => {
@@ -100,7 +105,7 @@ export class StepReview {
     const newErrors = host.language?.watchErrors();
     const settled = await edits.settle(review.id, review, reason, ids && calls);
     const { outcome, written = [] } = settled;
-    // The edit has landed, whatever happens to this.
+    // The edit has landed, so a failure to look for errors must not fail it.
     const errors =
       written.length > 0 &&
       (await newErrors?.(written, this.signal).catch(traced('Looking for new errors')));
@@ -116,8 +121,8 @@ export class StepReview {
     );
   }
 
-  private async joined([first, ...others]: Held[]): Promise<Review> {
-    const { changeset, host } = this.session;
+  private async joined([first, ...others]: HeldEdit[]): Promise<Review> {
+    const { changeset, host } = this.parts;
     if (first && others.length === 0) return first.review;
     const review = await Review.open(first?.id ?? '', changeset.all(), host.workspace);
     await followWarnings(review);
@@ -130,16 +135,19 @@ export class StepReview {
     if (!file?.decisions.includes('rejected')) return true;
     if (file.decisions.every((decision) => decision === 'rejected')) return false;
     const selected = file.selected();
-    const encoding = this.session.host.workspace.encoding(path);
+    const encoding = this.parts.host.workspace.encoding(path);
     return !sameContent(
       rebase({ path, base: next, next: base }, selected, encoding).next,
       selected,
     );
   }
 
-  /** The model can make its own edit again, but what the user has rewritten stays open to them. */
+  /**
+   * Reopens a review whose changes now conflict, if the user has rewritten any. The model can make
+   * its own edit again, but the user's rewrite must stay open to them.
+   */
   private async inConflict(review: Review): Promise<Review | undefined> {
-    const { workspace } = this.session.host;
+    const { workspace } = this.parts.host;
     const onCurrent = async ({ path, base, next }: Change): Promise<Change> =>
       rebase({ path, base, next }, await currentState(workspace, path), workspace.encoding(path));
     if (review.rewrites.size === 0 || !review.isDecided) return undefined;

@@ -1,14 +1,19 @@
-import type { Turn } from '../agent/turn';
+import type { Budget } from '../agent/budget';
+import type { Changeset } from '../changes/changeset';
+import type { Chat } from '../chat/chat';
+import type { Candidate } from '../checks/candidate';
 import { type NamedCheck, titleOf } from '../checks/check';
+import type { Checker } from '../checks/checker';
+import type { Executor } from '../checks/executor';
 import { findChecks } from '../checks/find/find';
 import { showsFailure, type Verdict, verdictOf } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
+import type { Gate } from '../policy/gate';
+import type { Policy } from '../policy/policy';
 import { joinLines } from '../util/text';
 import { isDocument } from '../workspace/file-kinds';
 import { rootDir } from '../workspace/workspace';
-import { installsAmong } from './installs';
-import type { Session } from './session';
-import { Subject } from './subject';
+import type { Evidence } from './evidence';
 
 const MAX_ROUNDS = 3;
 const CLEANED =
@@ -16,47 +21,55 @@ const CLEANED =
 const MEND =
   'Mend the cause, and leave the checks and their settings as they are. Redline runs them again when you finish. If a failure has nothing to do with the task, say so and finish.';
 
+interface TurnWork {
+  chat: Chat;
+  evidence: Evidence;
+  checker: Checker;
+  executor: Executor;
+  changeset: Changeset;
+  drafting: boolean;
+  gate: Gate;
+  budget: Budget;
+  policy(): Policy;
+  signal: AbortSignal;
+}
+
 /** Looks at one turn's work each time that the model would finish. */
 export class WorkCheck {
   private readonly sentBack = new Set<string>();
   private hasAsked = false;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly work: TurnWork) {}
 
-  /** True if the model has been given a reason to go on. */
-  async sendsBack(turn: Turn): Promise<boolean> {
-    const { session } = this;
-    const { drafting, policy, workspace } = turn;
-    if (policy().mode === 'read-only' || !workspace.roots[0]?.dir) return false;
-    const { files, others } = await session.evidence.changes(drafting);
+  /** Returns true if the model has been given a reason to go on. */
+  async sendsBack(): Promise<boolean> {
+    const { evidence, drafting, policy, changeset } = this.work;
+    if (policy().mode === 'read-only' || !changeset.workspace.roots[0]?.dir) return false;
+    const { files, others } = await evidence.changes(drafting);
     const changed = drafting ? files : [...files, ...others];
-    const named = changed.length > 0 ? await session.evidence.named() : [];
-    if (named.length > 0) return this.runNamed(named, turn);
-    return !changed.every(isDocument) && this.askToCheck(turn);
+    const named = changed.length > 0 ? await evidence.named() : [];
+    if (named.length > 0) return this.runNamed(named);
+    return !changed.every(isDocument) && this.askToCheck();
   }
 
-  private async subjectOf({ drafting }: Turn): Promise<Subject> {
-    const { session } = this;
-    if (!drafting) return Subject.ofRealFiles(session);
-    return Subject.ofDraft(session, await session.changeset.overDisk());
+  private async candidate(): Promise<Candidate> {
+    const { evidence, drafting, changeset } = this.work;
+    return evidence.candidate(drafting ? await changeset.overDisk() : undefined);
   }
 
-  private async runNamed(named: NamedCheck[], turn: Turn): Promise<boolean> {
-    const { chat, checker } = this.session;
-    const subject = await this.subjectOf(turn);
-    const before = subject.hash;
-    if (!named.every((check) => checker.hasChecked(check, before))) {
-      await checker.run(named, subject, turn.files.boundary, turn.signal);
-    }
-    const { hash } = subject;
+  private async runNamed(named: NamedCheck[]): Promise<boolean> {
+    const { chat, checker, executor, budget, drafting, signal } = this.work;
+    const candidate = await this.candidate();
+    await checker.runIfNeeded(named, candidate, executor, signal);
+    const { hash } = candidate;
     const { status, checks } = verdictOf(chat.ledger.checkResults, named, hash);
     // A model that has heard of this very failure, and finishes all the same, has had its say.
     const isNews = !this.sentBack.has(hash) && this.sentBack.size < MAX_ROUNDS;
     const failed = checks.filter(showsFailure);
-    if (failed.length === 0 || !isNews || turn.budget.limitReached) return false;
+    if (failed.length === 0 || !isNews || budget.limitReached) return false;
     this.sentBack.add(hash);
     const report = verdictText({ status, checks: failed });
-    const wasCleaned = turn.drafting && (await installsAmong(chat.ledger.runs)).length > 0;
+    const wasCleaned = drafting && chat.ledger.installs.length > 0;
     const heading = `Redline ran the checks on your changes.${wasCleaned ? CLEANED : ''}`;
     chat.tellModel(joinLines(heading, report, MEND));
     chat.tellUser(
@@ -65,14 +78,14 @@ export class WorkCheck {
     return true;
   }
 
-  /** With no check named, only the agent can run one. It is asked once. */
-  private async askToCheck(turn: Turn): Promise<boolean> {
-    const { chat, gate, drafting, workspace, budget } = turn;
+  /** With no check named, only the agent can run one, so the agent is asked once to do so. */
+  private async askToCheck(): Promise<boolean> {
+    const { chat, gate, drafting, changeset, budget } = this.work;
     if (this.hasAsked || budget.limitReached || !(drafting || gate.mayRunCommands)) return false;
     const { checkResults } = chat.ledger;
-    const hash = checkResults.length > 0 ? (await this.subjectOf(turn)).hash : '';
+    const hash = checkResults.length > 0 ? (await this.candidate()).hash : '';
     const verdict = verdictOf(checkResults, [], hash);
-    const wanted = await wantedChecks(verdict, hash, rootDir(workspace));
+    const wanted = await wantedChecks(verdict, hash, rootDir(changeset.workspace));
     if (wanted.length === 0) return false;
     this.hasAsked = true;
     chat.tellModel(

@@ -1,17 +1,24 @@
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { traced } from '../util/trace';
-import { type Attempt, afterAttempt, type Progress, type Runner, type Task, UNTRIED } from './task';
+import {
+  type Attempt,
+  afterAttempt,
+  type Progress,
+  type Task,
+  type TaskRunner,
+  UNTRIED,
+} from './task';
 import { TaskFiles } from './task-files';
 
 export interface QueueOptions {
   folder: string;
-  run: Runner;
+  run: TaskRunner;
   concurrency(): number;
   firstBackoffMs?: number;
 }
 
-interface Running {
+interface RunningTask {
   abort: AbortController;
   activity: string;
   done?: Promise<void>;
@@ -26,7 +33,7 @@ export class TaskQueue {
   readonly onEnd = new Listeners<Task>();
   private readonly files: TaskFiles;
   private readonly tasks = new Map<string, Task>();
-  private readonly running = new Map<string, Running>();
+  private readonly running = new Map<string, RunningTask>();
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
@@ -34,7 +41,7 @@ export class TaskQueue {
     this.files = new TaskFiles(options.folder);
   }
 
-  /** Oldest first. */
+  /** Lists the tasks, the oldest first. */
   get all(): Task[] {
     return [...this.tasks.values()].sort((a, b) => a.createdAt - b.createdAt);
   }
@@ -62,7 +69,7 @@ export class TaskQueue {
     return problems;
   }
 
-  /** Call `start` after. */
+  /** Queues a task without starting it. Call `start` afterwards. */
   add(task: Pick<Task, 'id' | 'request' | 'priority' | 'limits'>): Promise<void> {
     const createdAt = Math.max(Date.now(), (this.all.at(-1)?.createdAt ?? 0) + 1);
     return this.save({ version: 1, ...task, createdAt, ...UNTRIED });
@@ -113,12 +120,15 @@ export class TaskQueue {
     await Promise.all([...this.running.values()].map(({ done }) => done));
   }
 
-  /** The tasks in this state that this process is not running. */
+  /** Returns the tasks in this state that this process is not running. */
   private notOurs(state: Task['state']): Task[] {
     return this.all.filter((task) => task.state === state && !this.running.has(task.id));
   }
 
-  /** A retry falls due, and a process that runs a task may end, as it does in a reload. */
+  /**
+   * Sets a timer, since a retry may fall due, and another process that runs a task may end, as it
+   * does in a reload.
+   */
   private lookAgainLater(now: number): void {
     const runsElsewhere = this.notOurs('running').length > 0;
     const waits = this.notOurs('queued')
@@ -146,7 +156,7 @@ export class TaskQueue {
       this.tasks.set(id, { ...task, state: 'running' });
       return;
     }
-    const running: Running = { abort: new AbortController(), activity: 'Starting' };
+    const running: RunningTask = { abort: new AbortController(), activity: 'Starting' };
     this.running.set(id, running);
     const fail = (error: unknown): void => {
       this.tasks.set(id, { ...task, state: 'ended', outcome: 'failed', message: messageOf(error) });
@@ -162,15 +172,15 @@ export class TaskQueue {
     running.done = this.attempt(id, running).catch(fail).then(moveOn);
   }
 
-  private async attempt(id: string, running: Running): Promise<void> {
-    // Another window may have run or removed it since we last looked.
+  private async attempt(id: string, running: RunningTask): Promise<void> {
+    // Another window may have run or removed the task since we last looked.
     const stored = await this.files.read(id);
     if (!stored) this.tasks.delete(id);
     else if (stored.state === 'ended' || stored.state === 'cancelled') this.tasks.set(id, stored);
     else await this.run({ ...stored, state: 'running', message: undefined }, running);
   }
 
-  private async run(task: Task, running: Running): Promise<void> {
+  private async run(task: Task, running: RunningTask): Promise<void> {
     const { signal } = running.abort;
     const onProgress = ({ spent, activity }: Progress): void => {
       running.activity = activity;

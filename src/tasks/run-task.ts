@@ -1,6 +1,6 @@
 import type { Ending } from '../agent/loop';
 import type { Chat } from '../chat/chat';
-import type { Host, Settings } from '../session/host';
+import type { Host, Settings } from '../host/host';
 import { Session } from '../session/session';
 import { onAbort } from '../util/async';
 import { plural } from '../util/text';
@@ -18,7 +18,7 @@ export function taskSettings(base: Settings, { limits, spent }: Work): Settings 
   };
 }
 
-/** For a task with nobody to ask, as in a batch. */
+/** Makes the session for a task with nobody to ask, as in a batch. */
 export function taskSession(host: Host, chat: Chat, work: Work): Session {
   const settings = (): Settings => {
     const base = host.settings();
@@ -29,14 +29,14 @@ export function taskSession(host: Host, chat: Chat, work: Work): Session {
 
 /** Starts the task, or goes on with it where an earlier attempt ended. */
 export async function runTask(
-  session: Session,
+  session: Pick<Session, 'chat' | 'close' | 'resume' | 'send' | 'stop'>,
   work: Work,
   signal: AbortSignal,
   onProgress: (progress: Progress) => void,
 ): Promise<Attempt & Ending> {
   const { chat } = session;
   let startedAt = Date.now();
-  // The time that it waits for the user is not spent.
+  // Time that the task waits for the user does not count as spent.
   let waitingSince: number | undefined;
   const tokensNow = (): number => chat.ledger.usage.input + chat.ledger.usage.output;
   const tokensAtStart = tokensNow();

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { Serial } from '../util/async';
+import pLimit from 'p-limit';
 import { ifMissing } from '../util/errors';
 import { isLocked, tryLock } from '../util/lock';
 import { readStored, writeWhole } from '../util/stored';
@@ -9,7 +9,7 @@ import { Task } from './task';
 
 /** A file for each task, and a lock that keeps two processes from running it twice. */
 export class TaskFiles {
-  private readonly writes = new Serial();
+  private readonly writes = pLimit(1);
 
   constructor(private readonly folder: string) {}
 
@@ -23,11 +23,11 @@ export class TaskFiles {
   }
 
   write(task: Task): Promise<void> {
-    return this.writes.run(() => writeWhole(this.fileOf(task.id), JSON.stringify(task)));
+    return this.writes(() => writeWhole(this.fileOf(task.id), JSON.stringify(task)));
   }
 
   remove(id: string): Promise<void> {
-    return this.writes.run(async () => {
+    return this.writes(async () => {
       for (const file of [this.fileOf(id), this.lockOf(id)]) await rm(file, { force: true });
     });
   }

@@ -15,7 +15,7 @@ export const NOTHING_SPENT: Spent = { steps: 0, tokens: 0, ms: 0 };
 
 export const Task = z.object({
   version: z.literal(1),
-  /** Also the id of its chat. */
+  /** The task's chat has the same id. */
   id: Id,
   request: z.string(),
   priority: z.number(),
@@ -23,9 +23,9 @@ export const Task = z.object({
   createdAt: z.number(),
   state: z.enum(['queued', 'running', 'ended', 'cancelled']),
   attempts: z.number(),
-  /** A retry waits until then. */
+  /** A retry waits until this time. */
   notBefore: z.number(),
-  /** Over all attempts. */
+  /** The amounts add up over all attempts. */
   spent: Spent,
   outcome: Outcome.optional(),
   message: z.string().optional(),
@@ -45,13 +45,13 @@ export interface Progress {
   activity: string;
 }
 
-export type Runner = (
+export type TaskRunner = (
   task: Task,
   signal: AbortSignal,
   onProgress: (progress: Progress) => void,
 ) => Promise<Attempt>;
 
-export const MAX_ATTEMPTS = 3;
+export const MAX_TRIES = 3;
 export const FIRST_BACKOFF_MS = 30_000;
 
 export const UNTRIED = {
@@ -70,6 +70,6 @@ export function afterAttempt(
   firstBackoffMs = FIRST_BACKOFF_MS,
 ): Task {
   const tried = { ...task, spent, message, attempts: task.attempts + 1 };
-  if (!isTransient || tried.attempts >= MAX_ATTEMPTS) return { ...tried, state: 'ended', outcome };
+  if (!isTransient || tried.attempts >= MAX_TRIES) return { ...tried, state: 'ended', outcome };
   return { ...tried, state: 'queued', notBefore: Date.now() + firstBackoffMs * 2 ** task.attempts };
 }

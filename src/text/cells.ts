@@ -33,7 +33,9 @@ function sharedLines(a: Cell, b: Cell): number {
   return b.source.split('\n').filter((line) => line.trim() && lines.has(line)).length;
 }
 
-/** For each new cell, the old one that it continues: by its id, else by its place and its source. */
+/**
+ * Finds the old cell that each new cell continues: by its id, or else by its place and its source.
+ */
 export function matchCells<Old extends Cell>(old: Old[], cells: Cell[]): (Old | undefined)[] {
   const free = new Set(old);
   const matches: (Old | undefined)[] = cells.map(() => undefined);

@@ -7,9 +7,14 @@ export interface TextFormat {
   bom: Buffer;
   /** Nobody named the encoding, and the detector is not sure of it. */
   isGuess?: boolean;
-  /** The file's own bytes for each character or line that the encoder would write otherwise. */
+  /**
+   * Holds the file's own bytes for each character or line that the encoder would write otherwise.
+   */
   spellings?: Map<string, Buffer>;
-  /** Set where the text is a view of the file, as a notebook's cells are. Gives the file's own text. */
+  /**
+   * Turns a view of the file, such as a notebook's cells, into the file's own text. It is set only
+   * for such views.
+   */
   wrap?: (view: string) => string;
 }
 
@@ -101,9 +106,9 @@ export function isKnownEncoding(encoding: string): boolean {
   return encoding === 'utf8' || load('charsets').iconv.encodingExists(encoding);
 }
 
-type Candidate = Pick<TextFormat, 'encoding' | 'isGuess'>;
+type EncodingGuess = Pick<TextFormat, 'encoding' | 'isGuess'>;
 
-function guesses(bytes: Buffer): Candidate[] {
+function guesses(bytes: Buffer): EncodingGuess[] {
   // Code is mostly ASCII, which drowns the few lines that tell encodings apart.
   const telling = bytes.toString('latin1').match(/[\x80-\xff][^\r\n]*/g) ?? [];
   const sample = Buffer.from(telling.join(' ').slice(0, GUESS_SAMPLE_BYTES), 'latin1');
@@ -116,7 +121,7 @@ function guesses(bytes: Buffer): Candidate[] {
     }));
 }
 
-function* candidates(body: Buffer, stated: string | undefined): Generator<Candidate> {
+function* candidates(body: Buffer, stated: string | undefined): Generator<EncodingGuess> {
   if (stated) yield { encoding: stated };
   if (body.includes(0)) return;
   yield { encoding: 'utf8' };
@@ -124,7 +129,10 @@ function* candidates(body: Buffer, stated: string | undefined): Generator<Candid
   yield* ['windows-1252', 'latin1'].map((encoding) => ({ encoding, isGuess: true }));
 }
 
-/** Undefined for binary data. Only an encoding that round-trips is used, so a bad guess is safe. */
+/**
+ * Returns undefined for binary data. Only an encoding that round-trips is used, so a bad guess is
+ * safe.
+ */
 export function decode(bytes: Buffer, preferred?: string): TextFile | undefined {
   const marked = MARKED_FORMATS.find(({ bom }) => bom.equals(bytes.subarray(0, bom.length)));
   const bom = marked?.bom ?? NO_BOM;

@@ -21,7 +21,10 @@ export function withEndingsOf(original: string, text: string, openEnding?: strin
     .join('');
 }
 
-/** For replacing a whole file: as `withEndingsOf`, and the file ends as it did before. */
+/**
+ * Works like `withEndingsOf` for replacing a whole file, and also makes the file end as it did
+ * before.
+ */
 export function inStyleOf(original: string, text: string): string {
   if (original === '' || text === '') return text;
   return withEndingsOf(original, withoutEnding(text) + (endingOf(original) ? '\n' : ''));

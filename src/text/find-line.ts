@@ -1,4 +1,7 @@
-/** Where lines that stood at `was` are now: the nearest place with the same text. Lines count from 1. */
+/**
+ * Finds where the lines that stood at `was` are now: the nearest place with the same text. Lines
+ * count from 1.
+ */
 export function findLine(lines: string[], quote: string[], was: number): number | undefined {
   const standsAt = (line: number): boolean =>
     line >= 1 && quote.every((text, offset) => lines[line - 1 + offset] === text);

@@ -3,7 +3,8 @@ import { Problem } from '../util/errors';
 type Token = '*' | ((char: string) => boolean);
 
 const MAX_ALTERNATIVES = 256;
-// Innermost first. Parentheses without a bar are part of a name, as in `app/(shop)`.
+// The innermost choice matches first. Parentheses without a bar are part of a name, as in
+// `app/(shop)`.
 const CHOICE = /\{([^{}]*,[^{}]*)\}|@?\(([^()]*\|[^()]*)\)/;
 const PIECE = /\\.|\[[!^]?\]?[^\]]*\]|[\s\S]/gu;
 
@@ -50,14 +51,20 @@ function matchesAll(tokens: Token[], items: string[]): boolean {
   return tokens.slice(at).every((token) => token === '*');
 }
 
-/** For one name. Brackets match as a class, and also as themselves, as in `[id].tsx`. */
+/**
+ * Makes a matcher for one name. Brackets match as a class, and also as themselves, as in
+ * `[id].tsx`.
+ */
 export function nameMatcher(segment: string): (name: string) => boolean {
   const readings = [true, false].map((hasClasses) => tokensOf(segment.normalize(), hasClasses));
   const used = segment.includes('[') ? readings : readings.slice(0, 1);
   return (name) => used.some((tokens) => matchesAll(tokens, [...name.normalize()]));
 }
 
-/** For a path with `/`. A glob without a slash matches names at any depth, as in .gitignore. */
+/**
+ * Makes a matcher for paths with `/`. A glob without a slash matches names at any depth, as in
+ * .gitignore.
+ */
 export function globMatcher(glob: string): (path: string) => boolean {
   const all = alternativesOf(glob).map((pattern) => {
     const segments = pattern.includes('/')

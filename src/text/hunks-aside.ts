@@ -2,10 +2,13 @@ import { once } from 'node:events';
 import { assetPath } from '../util/assets';
 import { differingRange, findHunks, type Hunk } from './hunks';
 
-// Up to here a diff takes less time than starting a thread does.
+// Up to this many lines, a diff takes less time than starting a thread does.
 const MAX_LINES_IN_THIS_THREAD = 5000;
 
-/** As `findHunks`, but a large diff runs in a thread of its own and does not block the editor. */
+/**
+ * Works like `findHunks`, but runs a large diff in a thread of its own so as not to block the
+ * editor.
+ */
 export async function findHunksAside(before: string[], after: string[]): Promise<Hunk[]> {
   const { oldStart, oldEnd, newStart, newEnd } = differingRange(before, after);
   const [removed, added] = [oldEnd - oldStart, newEnd - newStart];

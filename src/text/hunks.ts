@@ -15,7 +15,7 @@ type Anchor = [oldLine: number, newLine: number];
 const MAX_EXACT_EDITS = 400;
 const MAX_EDITS_BETWEEN_ANCHORS = 40;
 
-/** From the first line that differs to the last. */
+/** Returns the range from the first line that differs to the last. */
 export function differingRange(before: string[], after: string[]): Hunk {
   const everything = { oldStart: 0, oldEnd: before.length, newStart: 0, newEnd: after.length };
   return withoutCommonEnds(before, after, everything);
@@ -31,7 +31,7 @@ export function findHunks(before: string[], after: string[]): Hunk[] {
   );
 }
 
-/** The old lines with just these hunks applied. */
+/** Returns the old text with just these hunks applied. */
 export function applyHunks(before: string[], after: string[], hunks: Hunk[]): string {
   let text = '';
   let position = 0;
@@ -135,8 +135,8 @@ function gapsBetween(anchors: Anchor[], range: Hunk): Hunk[] {
 }
 
 /**
- * For each new line, the old line that it keeps or replaces. An inserted line gets the nearest
- * old line above it, which is -1 at the top.
+ * Finds the old line that each new line keeps or replaces. An inserted line gets the nearest old
+ * line above it, which is -1 at the top.
  */
 export function sourceLines(before: string[], after: string[]): number[] {
   const sources: number[] = [];

@@ -4,7 +4,10 @@ import { Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
 import { decode } from './encoding';
 
-/** JSON as people write it: with comments and trailing commas. Undefined if there is none. */
+/**
+ * Parses JSON as people write it, with comments and trailing commas. Returns undefined if the text
+ * holds no value.
+ */
 export function parseJsonc(text: string, label: string): unknown {
   const errors: ParseError[] = [];
   const json = load('jsonc').parse(text, errors, {

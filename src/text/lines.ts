@@ -22,7 +22,9 @@ export function toLf(text: string): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
-/** The number, from 1, of the line that holds this offset. For text with LF endings. */
+/**
+ * Returns the number, from 1, of the line that holds this offset. The text must have LF endings.
+ */
 export function lineNumberAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }

@@ -5,7 +5,7 @@ interface Replacement {
   start: number;
   end: number;
   text: string;
-  /** Where its lines are in the changed text. */
+  /** The replacement takes up these lines in the changed text. */
   lines: [start: number, end: number];
 }
 
@@ -13,7 +13,10 @@ export interface Merged {
   /** Where the two sides collide, this holds the proposal's lines. */
   text: string;
   collided: boolean;
-  /** The lines of `current` that lost. Undefined if the collision has no one place. */
+  /**
+   * These lines of `current` lost to the proposal. This is undefined if the collision has no single
+   * place.
+   */
   lost: Replacement['lines'][] | undefined;
 }
 
@@ -32,7 +35,10 @@ function overlap(a: Replacement, b: Replacement): boolean {
   return sameInsertionPoint || (a.start < b.end && b.start < a.end);
 }
 
-/** A three-way merge by lines. Changes to neighbouring lines merge; changes to the same collide. */
+/**
+ * Merges three ways, by lines. Changes to neighbouring lines merge, and changes to the same line
+ * collide.
+ */
 export function mergeText(base: string, current: string, proposed: string): Merged {
   const lines = splitLines(base);
   const ours = replacements(lines, proposed);

@@ -43,7 +43,10 @@ export class Notebook {
     private readonly hasIds: boolean,
   ) {}
 
-  /** Undefined unless it is a notebook of format 4. An empty file is an empty notebook. */
+  /**
+   * Returns undefined unless the text is a notebook of format 4. An empty file is an empty
+   * notebook.
+   */
   static parse(given: string): Notebook | undefined {
     const json = given.trim() ? given : EMPTY;
     const notebook = Stored.safeParse(parseJson(json)).data;
@@ -64,7 +67,7 @@ export class Notebook {
     return this.cells.map(cellText).join('');
   }
 
-  /** The JSON with these cells. Whatever does not change keeps its bytes. */
+  /** Returns the notebook's JSON with these cells. Whatever does not change keeps its bytes. */
   readonly jsonWith = (text: string): string => {
     const { json, list } = this;
     const cells = parseCells(text);
@@ -97,7 +100,7 @@ export class Notebook {
     return /^\{\r?\n([ \t]+)/.exec(this.json)?.[1] ?? '';
   }
 
-  /** A line break and the indentation of this depth, in the file's own way. */
+  /** Returns a line break and the indentation of this depth, in the file's own style. */
   private lineAt(depth: number): string {
     const ending = /^\{\r/.test(this.json) ? '\r\n' : '\n';
     return this.indent && ending + this.indent.repeat(depth);
@@ -124,7 +127,7 @@ export class Notebook {
     return text + this.json.slice(at, node.offset + node.length);
   }
 
-  /** With its keys in Jupyter's order. */
+  /** Writes a new cell, with its keys in Jupyter's order. */
   private made({ type, id, source }: Cell, old: NotebookCell | undefined): string {
     const isCode = type === 'code';
     const cell = {

@@ -43,7 +43,8 @@ const exactly: MatchPass = {
       let lineStart = start;
       while (text[lineStart - 1] === ' ' || text[lineStart - 1] === '\t') lineStart--;
       const isInIndent = lineStart < start && (lineStart === 0 || text[lineStart - 1] === '\n');
-      // Or the indentation that is left would join that of the next line.
+      // Removing lines takes their indentation too, or what is left would join that of the next
+      // line.
       const removesLines =
         isInIndent && newText === '' && /^[^\S\n]*\S.*\n/.test(oldText) && oldText.endsWith('\n');
       return {
@@ -95,7 +96,9 @@ function byLines(normalise: (line: string) => string): MatchPass {
   return { exact: false, find };
 }
 
-/** For text that starts or ends in mid-line: the rest of those lines is added to both sides. */
+/**
+ * Matches text that starts or ends in mid-line, by adding the rest of those lines to both sides.
+ */
 const despiteSpaceAtLineBreaks: MatchPass = {
   exact: false,
   find(text, oldText, newText) {
@@ -118,7 +121,7 @@ const despiteSpaceAtLineBreaks: MatchPass = {
   },
 };
 
-/** From strict to forgiving. None of them accepts text that is merely similar. */
+/** The passes go from strict to forgiving, and none accepts text that is merely similar. */
 export const MATCH_PASSES: MatchPass[] = [
   exactly,
   byLines((line) => line.trimEnd()),

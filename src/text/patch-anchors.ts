@@ -1,22 +1,22 @@
 import { Problem } from '../util/errors';
 
 /** Offsets into the text: an anchor's line, and the end of the block that it opens. */
-export interface Block {
+export interface AnchoredSpan {
   start: number;
   end: number;
 }
 
-interface Line {
+interface TextLine {
   start: number;
   text: string;
 }
 
-// These go on with the block above them, though they are no deeper than its head.
+// These lines continue the block above them, though they are no deeper than its head.
 const GOES_ON = /^\s*([)\]{}]|end\b|else\b|elif\b|except\b|finally\b)/;
 
-const depthOf = ({ text }: Line): number => text.length - text.trimStart().length;
+const depthOf = ({ text }: TextLine): number => text.length - text.trimStart().length;
 
-function blockAt(lines: Line[], head: Line): Block {
+function blockAt(lines: TextLine[], head: TextLine): AnchoredSpan {
   const next = lines.find(
     (line) =>
       line.start > head.start &&
@@ -28,7 +28,7 @@ function blockAt(lines: Line[], head: Line): Block {
 }
 
 /** Models give an anchor's whole line, or only its beginning. */
-function linesLike(lines: Line[], anchor: string): Line[] {
+function linesLike(lines: TextLine[], anchor: string): TextLine[] {
   const whole = lines.filter(({ text }) => text.trim() === anchor.trim());
   return whole.length > 0
     ? whole
@@ -36,10 +36,10 @@ function linesLike(lines: Line[], anchor: string): Line[] {
 }
 
 /**
- * The blocks that a hunk's anchors may mean, given where the hunk before it was: the next one of
- * that name, and the one that it is still in.
+ * Returns the blocks that a hunk's anchors may mean, given where the previous hunk was: the next
+ * block of that name, and the block that the previous hunk is in.
  */
-export function anchoredBlocks(seen: string, anchors: string[], after: number): Block[] {
+export function anchoredBlocks(seen: string, anchors: string[], after: number): AnchoredSpan[] {
   const lines = [...seen.matchAll(/[^\n]*\n/gy)].map(({ index, 0: text }) => ({
     start: index,
     text,

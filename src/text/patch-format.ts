@@ -2,11 +2,14 @@ import { Problem } from '../util/errors';
 import { bareLines } from './lines';
 
 export interface PatchHunk {
-  /** Lines that come before it, such as the head of its class and then of its function. */
+  /** These lines come before the hunk, such as the head of its class and then of its function. */
   anchors: string[];
   lines: { mark: ' ' | '-' | '+'; text: string }[];
   isAtEnd: boolean;
-  /** Its heading has the line numbers of a unified diff, which are too often wrong to go by. */
+  /**
+   * Whether the hunk's heading has the line numbers of a unified diff, which are too often wrong to
+   * go by.
+   */
   isNumbered: boolean;
 }
 

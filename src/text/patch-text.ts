@@ -2,7 +2,7 @@ import { Problem } from '../util/errors';
 import { endingOf, lineNumberAt, toLf, withoutEnding } from './lines';
 import { describeMiss } from './nearest';
 import { MATCH_PASSES, type Splice } from './passes';
-import { anchoredBlocks, type Block } from './patch-anchors';
+import { type AnchoredSpan, anchoredBlocks } from './patch-anchors';
 import type { PatchHunk } from './patch-format';
 import { splice } from './replace';
 
@@ -12,7 +12,7 @@ export function sideOf({ lines }: PatchHunk, without: string): string {
 
 const isLineStart = (text: string, at: number): boolean => at === 0 || text[at - 1] === '\n';
 
-/** The places of a hunk's old lines, by the strictest way of matching that finds any. */
+/** Finds the places of a hunk's old lines, by the strictest way of matching that finds any. */
 function placesOf(seen: string, hunk: PatchHunk, isAllowed: (place: Splice) => boolean): Splice[] {
   const isWholeLines = ({ start, end }: Splice): boolean =>
     isLineStart(seen, start) && (isLineStart(seen, end) || seen[end] === '\n');
@@ -31,11 +31,14 @@ function placesOf(seen: string, hunk: PatchHunk, isAllowed: (place: Splice) => b
   return [];
 }
 
-/** For a hunk with no old lines. `pointer` is a hunk of context alone, just before it. */
+/**
+ * Finds where a hunk with no old lines may go. `pointer` is a hunk of context alone that comes just
+ * before it.
+ */
 function insertionPoints(
   seen: string,
   hunk: PatchHunk,
-  blocks: Block[],
+  blocks: AnchoredSpan[],
   pointer: Splice | undefined,
 ): number[] {
   if (hunk.isAtEnd || seen === '') return [seen.length];
@@ -47,7 +50,12 @@ function insertionPoints(
   );
 }
 
-function candidates(seen: string, hunk: PatchHunk, blocks: Block[], earlier: Splice[]): Splice[] {
+function candidates(
+  seen: string,
+  hunk: PatchHunk,
+  blocks: AnchoredSpan[],
+  earlier: Splice[],
+): Splice[] {
   const after = earlier.at(-1)?.start ?? 0;
   const isFree = ({ start, end }: Splice): boolean =>
     earlier.every((other) => end <= other.start || start >= other.end) &&

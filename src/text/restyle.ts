@@ -2,7 +2,7 @@ import { diffWordsWithSpace } from 'diff';
 import { Problem } from '../util/errors';
 import { findHunks } from './hunks';
 
-// One character for one, so that offsets in the folded text hold in the original.
+// Folding swaps one character for one, so that offsets in the folded text hold in the original.
 const LOOK_ALIKES: [RegExp, string][] = [
   [/[\u2018-\u201b\u2032]/g, "'"],
   [/[\u201c-\u201f\u2033]/g, '"'],
@@ -42,7 +42,7 @@ function widthOf(indent: string): number {
   return indent.replaceAll('\t', ' '.repeat(TAB_WIDTH)).length;
 }
 
-/** The commonest step by which indentation grows, in columns. */
+/** Returns the commonest step by which indentation grows, in columns. */
 function indentStep(lines: string[]): number | undefined {
   const widths = lines.filter((line) => line.trim()).map((line) => widthOf(indentOf(line)));
   const counts = new Map<number, number>();
@@ -159,7 +159,7 @@ export function restyleLines(
   return [...result.flat(), ...own.slice(position)];
 }
 
-/** For each added line, the removed line that it is a new version of, if any. */
+/** Finds the removed line that each added line is a new version of, if any. */
 function pairLines(removed: string[], added: string[]): (number | undefined)[] {
   if (removed.length === added.length) return added.map((_, index) => index);
   const partners: (number | undefined)[] = added.map(() => undefined);

@@ -3,7 +3,7 @@ import { diffArrays } from 'diff';
 /** Columns `[start, end)` of one line. */
 export type Columns = [start: number, end: number];
 
-/** For each line of each side, what differs from the other side. */
+/** The columns that differ from the other side, for each line of each side. */
 export type ChangedWords = Record<'removed' | 'added', Columns[][]>;
 
 const WORD = /[\p{L}\p{N}_]+|[^\S\n]+|./gsu;

@@ -16,8 +16,7 @@ import { searchFiles } from './search-files';
 import type { Tool } from './tool';
 import { writeFile } from './write-file';
 
-/** A program's own tool cannot have one of these names. It replaces any later built-in of its name. */
-export const FIRST_TOOLS: Tool[] = [
+export const BUILT_IN_TOOLS: Tool[] = [
   readFile,
   listFiles,
   searchFiles,
@@ -31,13 +30,15 @@ export const FIRST_TOOLS: Tool[] = [
   code,
   renameSymbol,
   explore,
+  applyPatch,
+  askUser,
+  fetchUrl,
 ];
 
-export const BUILT_IN_TOOLS: Tool[] = [...FIRST_TOOLS, applyPatch, askUser, fetchUrl];
-
+/** A program's own tool replaces the built-in of its name. */
 export function builtInsBeside(own: Tool[]): Tool[] {
   return BUILT_IN_TOOLS.filter(({ name }) => !own.some((tool) => tool.name === name));
 }
 
-/** What a sub-agent gets. */
+/** A sub-agent gets these tools. */
 export const INSPECTION_TOOLS: Tool[] = [readFile, listFiles, searchFiles, code];

@@ -5,7 +5,8 @@ import { patchText, sideOf } from '../text/patch-text';
 import { Problem } from '../util/errors';
 import { ABSENT } from '../workspace/workspace';
 import type { Files } from './files';
-import { defineTool, type ToolOutput } from './tool';
+import type { ToolOutput } from './output';
+import { defineTool } from './tool';
 
 const PATHS = /^\*\*\* (?:Add|Delete|Update) File: *(.+)$/gm;
 const PATH_STARTS = /^\*\*\* (?:(?:Add|Delete|Update) File|Move to): *(?!\/)(?=\S)/gm;

@@ -27,7 +27,10 @@ function mended(
   return result;
 }
 
-/** The arguments that a schema has passed over. A null says nothing, so nothing is lost with it. */
+/**
+ * Lists the arguments that a schema has passed over. A null says nothing, so dropping one loses
+ * nothing.
+ */
 function droppedFrom(given: unknown, parsed: unknown): string[] {
   if (!given || !parsed || typeof given !== 'object' || typeof parsed !== 'object') return [];
   return Object.entries(given).flatMap(([name, value]) =>

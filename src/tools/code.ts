@@ -6,16 +6,17 @@ import { bareLines, numbered } from '../text/lines';
 import { Problem } from '../util/errors';
 import { clipEnd, joinLines } from '../util/text';
 import { isCode } from '../workspace/file-kinds';
+import type { ToolOutput } from './output';
 import {
-  type Definition,
   definitionsOf,
   editorKnowledge,
   mentionsOf,
   placeOf,
+  type SymbolDefinition,
   type SymbolQuery,
   symbolsOf,
 } from './symbols';
-import { defineTool, maxResultChars, type ToolContext, type ToolOutput } from './tool';
+import { defineTool, maxResultChars, type ToolContext } from './tool';
 
 const MAX_DEFINITIONS = 5;
 const MAX_SOURCE_LINES = 200;
@@ -39,7 +40,7 @@ async function askEditor(
 async function definitionAt(
   { path, line }: SourcePosition,
   context: ToolContext,
-): Promise<Definition> {
+): Promise<SymbolDefinition> {
   const file = await context.files.openExisting(path, 'read');
   const innermost = (await symbolsOf(file, context)).findLast(
     (symbol) => symbol.line <= line && line <= symbol.endLine,
@@ -77,7 +78,8 @@ async function definition(query: SymbolQuery, context: ToolContext): Promise<Too
     return `${file.path}:${line}-${endLine} ${kind}\n${numbered(source, line)}`;
   });
   const others = found.slice(MAX_DEFINITIONS).map(({ file, line }) => `${file.path}:${line}`);
-  // Enough for edit_file, but not for write_file, which needs the whole content to be known.
+  // Seeing a part is enough for edit_file, but not for write_file, which needs the whole content to
+  // be known.
   const seen = Object.fromEntries(shown.map(({ file }) => [file.path, 'part']));
   return {
     text: joinLines(sources.join('\n\n'), others.length > 0 && `Also at ${others.join(', ')}`),

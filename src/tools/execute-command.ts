@@ -8,9 +8,10 @@ import { joinLines } from '../util/text';
 import { below, diskPath } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
 import { describeExit, maxOutputBytes, reportJob } from './job-report';
-import { defineTool, type ToolContext, type ToolOutput } from './tool';
+import type { ToolOutput } from './output';
+import { defineTool, type ToolContext } from './tool';
 
-/** From the first root. */
+/** Returns the command's folder, relative to the first root. */
 async function folderOf(
   cwd: string | undefined,
   { files, scratchpad }: Pick<ToolContext, 'files' | 'scratchpad'>,

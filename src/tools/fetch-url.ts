@@ -9,7 +9,10 @@ import { defineTool, maxResultChars } from './tool';
 
 const MAX_PART_CHARS = 30_000;
 
-/** So that the parts of a long page are of one version, and it is fetched once. */
+/**
+ * Keeps each chat's last page, so that a long page is fetched once and its parts are of one
+ * version.
+ */
 const lastPages = new WeakMap<Chat, { key: string; page: Page }>();
 
 export const fetchUrl = defineTool({

@@ -5,34 +5,25 @@ import { refuseDamage, refuseNotices } from '../changes/damage';
 import { sharedText, viewOf } from '../changes/text-of';
 import type { Boundary, Intent } from '../policy/boundary';
 import { Finder } from '../search/finder';
-import { encode, HOW_TO_NAME, refuseGuessedText, type TextFormat } from '../text/encoding';
+import { encode, HOW_TO_NAME, refuseGuessedText } from '../text/encoding';
 import { inStyleOf } from '../text/endings';
-import { isNotebookPath, type Notebook } from '../text/notebook';
+import { isNotebookPath } from '../text/notebook';
 import { Problem } from '../util/errors';
 import { registerPrivateKeys } from '../util/secrets/private-keys';
 import { traced } from '../util/trace';
 import { isSameName } from '../workspace/disk';
-import { assertSize, doesNotExist, type FileState, modeOf } from '../workspace/workspace';
+import { assertSize, doesNotExist, modeOf } from '../workspace/workspace';
 import type { Knowledge } from './knowledge';
 import { notebookEdit } from './notebook';
-import type { ToolOutput } from './tool';
-
-export interface OpenFile {
-  path: string;
-  state: FileState;
-  /** Empty if the file is absent. */
-  text: string;
-  format: TextFormat;
-  /** If `text` is the cells of one. */
-  notebook?: Notebook;
-}
+import type { OpenFile } from './open-file';
+import type { ToolOutput } from './output';
 
 const SUGGESTION_MS = 500;
 
 /** The files as tools see them: inside the boundary, and through the changeset. */
 export class Files {
   readonly finder: Finder;
-  /** Paths that tools have reached, and whose rules have not been looked for yet. */
+  /** Tools have reached these paths, whose rules have not been looked for yet. */
   readonly touched: string[] = [];
 
   constructor(
@@ -50,14 +41,14 @@ export class Files {
     return path;
   }
 
-  /** For a path that may be a folder. */
+  /** Resolves a path that may be a folder. */
   resolveScope(input: string): string {
     const path = this.resolve(input, 'read');
     if (path) this.touched.push(`${path}/`);
     return path;
   }
 
-  /** A text file, or the place for a new one. */
+  /** Opens a text file, or the place for a new one. */
   async open(input: string, intent: Intent): Promise<OpenFile> {
     const path = this.resolve(input, intent);
     const state = await this.changeset.read(path);
@@ -70,7 +61,7 @@ export class Files {
         `${path} is a binary file, or UTF-16 without a byte order mark, so it cannot be read or edited as text. ${HOW_TO_NAME}`,
       );
     }
-    // Tools show pages and hunks, in which a key has no header.
+    // Tools show pages and hunks, in which a private key may appear without its header.
     registerPrivateKeys(file.text);
     return { path, state, ...file, format: this.pendingCells(path)?.format ?? file.format };
   }
@@ -91,7 +82,7 @@ export class Files {
     return file;
   }
 
-  /** Any kind of file, or a link itself. */
+  /** Opens any kind of file, or a link itself. */
   async openToRemove(input: string): Promise<Pick<OpenFile, 'path' | 'state'>> {
     const path = this.resolve(input, 'remove');
     const state = await this.changeset.read(path);
@@ -111,7 +102,10 @@ export class Files {
     return doesNotExist(input);
   }
 
-  /** The new path, if only the case or Unicode form of the name changes and the disk ignores that. */
+  /**
+   * Returns the new path if only the case or Unicode form of the name changes, and the disk ignores
+   * that.
+   */
   respelt(input: string, from: string): string | undefined {
     const [name, newName] = [posix.basename(from), basename(input)];
     const isSameFile =
@@ -119,7 +113,7 @@ export class Files {
     return isSameFile ? from.slice(0, -name.length) + newName : undefined;
   }
 
-  /** The path for a moved file, where there must be none yet. */
+  /** Returns the new path of a moved file, and throws if a file is there already. */
   async vacancy(input: string, from: string): Promise<string> {
     const path = this.resolve(input, 'remove');
     const respelt = this.respelt(input, from);
@@ -132,7 +126,7 @@ export class Files {
   proposeWhole(file: OpenFile, content: string): ToolOutput {
     refuseNotices(file.text, content);
     this.knowledge.requireWhole(file, content);
-    // The file's own mark is written back; a second one from the model would double it.
+    // The file's own byte order mark is written back, so one from the model would double it.
     const text = file.format.bom.length > 0 ? content.replace(/^\ufeff/, '') : content;
     const output = this.propose(file, inStyleOf(file.text, text));
     const replacesAll = file.text !== '';

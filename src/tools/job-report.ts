@@ -15,7 +15,7 @@ export function describeExit({ cause, exitCode }: Exit): string {
   return exitCode === null ? 'Ended by a signal.' : `Exit code: ${exitCode}`;
 }
 
-/** A page of output: from `offset`, or else the newest of what has not been reported. */
+/** Reports a page of output: from `offset`, or else the newest of what has not been reported. */
 export async function reportJob(job: Job, situation: Situation, offset?: number): Promise<string> {
   const { result } = job;
   const size = await job.output.size();

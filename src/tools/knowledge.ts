@@ -4,21 +4,23 @@ import { findHunks } from '../text/hunks';
 import { bareLines, toLf } from '../text/lines';
 import { Problem } from '../util/errors';
 import { contentHash, type FileState } from '../workspace/workspace';
-import type { OpenFile } from './files';
+import type { OpenFile } from './open-file';
 
-type Version = Pick<OpenFile, 'path' | 'state'>;
+type ReadVersion = Pick<OpenFile, 'path' | 'state'>;
 
 /** What the model knows of files, and what it may therefore change. */
 export interface Knowledge {
-  /** `replaced` are the texts that an edit would take out. */
+  /** `replaced` holds the texts that an edit would take out. */
   requireRead(file: OpenFile, replaced?: string[]): void;
   requireWhole(file: OpenFile, text: string): void;
-  /** What the results that wait for a review will show. It replaces what was expected before. */
+  /**
+   * Notes what the results that wait for a review will show, in place of what was expected before.
+   */
   expect(marks: (Record<string, string> | undefined)[]): void;
-  /** For the log: what it knows of the file once that has changed or moved. */
+  /** Returns, for the log, what the model knows of a file once the file has changed or moved. */
   after(
-    file: Version & { text?: string },
-    next: Version & { text?: string },
+    file: ReadVersion & { text?: string },
+    next: ReadVersion & { text?: string },
   ): Record<string, string> | undefined;
 }
 
@@ -108,7 +110,7 @@ export function knowledgeIn(chat: Chat): Knowledge {
   };
 }
 
-/** For files that are the model's own. */
+/** Serves for the model's own files, which it need not read before changing them. */
 export const KNOWS_ALL: Knowledge = {
   expect() {},
   requireRead() {},

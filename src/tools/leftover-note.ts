@@ -1,8 +1,12 @@
 import { messageOf, Problem } from '../util/errors';
 import { joinLines } from '../util/text';
-import type { ToolContext, ToolOutput } from './tool';
+import type { ToolOutput } from './output';
+import type { ToolContext } from './tool';
 
-/** For a tool that looks at `path`: on a draft, a build's output is not where that tool looks. */
+/**
+ * Adds a note about leftovers to a tool that looks at `path`, since on a draft a build's output is
+ * not where the tool looks.
+ */
 export function notingLeftovers<Args extends { path: string }>(
   run: (args: Args, context: ToolContext) => Promise<ToolOutput>,
 ): (args: Args, context: ToolContext) => Promise<ToolOutput> {

@@ -6,7 +6,7 @@ import { bareLines } from '../text/lines';
 import { Notebook } from '../text/notebook';
 import { Problem } from '../util/errors';
 import { clipEnd, clipMiddle, joinLines } from '../util/text';
-import type { OpenFile } from './files';
+import type { OpenFile } from './open-file';
 
 const MAX_OUTPUT_CHARS = 600;
 const HOW_TO_EDIT =
@@ -29,7 +29,7 @@ const Output = z.lazy(() =>
     .catch('(not text)'),
 );
 
-/** What follows these lines of a notebook when they are read. */
+/** Returns the note that follows these lines of a notebook when they are read. */
 export function notebookNote(
   { cells }: Notebook,
   from: number,
@@ -49,7 +49,10 @@ export function notebookNote(
   return joinLines(HOW_TO_EDIT, clipEnd(outputs.join('\n'), maxChars));
 }
 
-/** Models also write a notebook's JSON. Of one that exists only the cells are taken, and the rest is kept. */
+/**
+ * Models also write a notebook's JSON. If the notebook exists, only the cells are taken from that
+ * JSON, and the rest is kept.
+ */
 export function notebookEdit({ path, state, format, notebook }: OpenFile, text: string): TextFile {
   if (notebook && !/^\s*\{\s*"/.test(text)) return { text, format };
   const written = text.trim() ? Notebook.parse(text) : undefined;

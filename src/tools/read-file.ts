@@ -5,10 +5,11 @@ import { bareLines, numbered } from '../text/lines';
 import { Problem } from '../util/errors';
 import { clipEnd, joinLines, plural } from '../util/text';
 import { contentHash } from '../workspace/workspace';
-import type { OpenFile } from './files';
 import { notingLeftovers } from './leftover-note';
 import { notebookNote } from './notebook';
-import { byPath, defineTool, maxResultChars, type ToolOutput } from './tool';
+import type { OpenFile } from './open-file';
+import type { ToolOutput } from './output';
+import { byPath, defineTool, maxResultChars } from './tool';
 
 const MAX_LINE_CHARS = 2000;
 const DEFAULT_LIMIT = 2000;

@@ -3,8 +3,9 @@ import type { TextEdit } from '../code/language';
 import { withEndingsOf } from '../text/endings';
 import { endingOf, splitLines } from '../text/lines';
 import { Problem } from '../util/errors';
+import type { ToolOutput } from './output';
 import { mentionsOf, placeOf } from './symbols';
-import { defineTool, type ToolOutput } from './tool';
+import { defineTool } from './tool';
 
 function applyEdits(text: string, edits: TextEdit[]): string {
   const lines = splitLines(text);

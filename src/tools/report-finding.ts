@@ -3,7 +3,7 @@ import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
 import { defineTool } from './tool';
 
-/** Offered only during a code review. */
+/** This tool is offered only during a code review. */
 export const reportFinding = defineTool({
   name: 'report_finding',
   description:

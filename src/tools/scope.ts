@@ -1,15 +1,16 @@
-import type { Scope } from '../search/finder';
+import type { SearchScope } from '../search/finder';
 import { oneLine, plural } from '../util/text';
 import type { ToolContext } from './tool';
 
-// Up to the first folder that has a wildcard. Brackets and parentheses are tried as names.
+// Splits a glob before the first folder that has a wildcard. Brackets and parentheses are tried as
+// names.
 const PLAIN_START = /^(?!!)((?:[^*?{|/]*\/)+)(.*)$/s;
 
 export const SKIPPED =
   'Ignored files, linked folders and, in a search, binary files are skipped, unless path names them.';
 
-export interface ToolScope extends Omit<Scope, 'limit'> {
-  /** Asked afterwards. */
+export interface ToolScope extends Omit<SearchScope, 'limit'> {
+  /** Returns a note on the paths that could not be read. Call this after the search. */
   note(): string | false;
 }
 

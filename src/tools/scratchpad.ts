@@ -17,7 +17,7 @@ const MAX_SHOWN_CHARS = 8000;
 export class Scratchpad {
   constructor(readonly dir: string) {}
 
-  /** The path below this folder, if that is where a tool's path leads. */
+  /** Returns the path below the scratchpad, if that is where a tool's path leads. */
   pathOf(input: unknown): string | undefined {
     if (typeof input !== 'string') return undefined;
     const [start] = new RegExp(`^${NAME}`).exec(input) ?? [];
@@ -65,7 +65,7 @@ export class Scratchpad {
     try {
       rmdirSync(this.dir);
     } catch {
-      // It holds something, or was never made.
+      // The folder holds something, or was never made.
     }
   }
 }

@@ -28,7 +28,10 @@ function without(parameters: Record<string, unknown>, omitted: string[]): Record
   return { ...parameters, properties: Object.fromEntries(kept) };
 }
 
-/** The same object for as long as it says the same, so that what is made of it can be kept. */
+/**
+ * Returns the same object for as long as the spec is unchanged, so that what is made from it can be
+ * cached.
+ */
 export function specOf(tool: Tool, situation: Situation): ToolSpec {
   const omitted = tool.omits?.(situation) ?? [];
   const known = specs.get(tool);

@@ -5,10 +5,11 @@ import { bareLines } from '../text/lines';
 import { Problem } from '../util/errors';
 import { escapeRegExp } from '../util/text';
 import { traced } from '../util/trace';
-import type { OpenFile } from './files';
+import type { OpenFile } from './open-file';
+
 import type { ToolContext } from './tool';
 
-export interface Definition extends CodeSymbol {
+export interface SymbolDefinition extends CodeSymbol {
   file: OpenFile;
 }
 
@@ -63,11 +64,16 @@ function encloses(outer: CodeSymbol, inner: CodeSymbol): boolean {
   return outer.line <= inner.line && outer.endLine >= inner.endLine;
 }
 
-/** For `Cart.total`, those inside `Cart` if there are any. */
-export async function definitionsOf(symbol: string, context: ToolContext): Promise<Definition[]> {
+/**
+ * Finds a symbol's definitions. For `Cart.total`, only those inside `Cart` count, if there are any.
+ */
+export async function definitionsOf(
+  symbol: string,
+  context: ToolContext,
+): Promise<SymbolDefinition[]> {
   const [name, ownerName] = symbol.split(/\.|::/).reverse();
-  const definitions: Definition[] = [];
-  const owned: Definition[] = [];
+  const definitions: SymbolDefinition[] = [];
+  const owned: SymbolDefinition[] = [];
   for (const path of await likelyFiles(symbol, context)) {
     const file = await context.files.open(path, 'read').catch(traced(`Reading ${path}`));
     if (!file) continue;
@@ -94,7 +100,7 @@ function placeIn(
     : { path, line: index + 1, column: lines[index]?.search(pattern) ?? 0 };
 }
 
-/** The one occurrence that a query means, for a language provider to start from. */
+/** Finds the one occurrence that a query means, for a language provider to start from. */
 export async function placeOf(
   { symbol, path, line }: SymbolQuery,
   context: ToolContext,

@@ -4,13 +4,13 @@ import type { Affects } from '../chat/events';
 import type { LanguageService } from '../code/language';
 import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
-import type { Finished, Run, RunRequest } from '../exec/run';
+import type { Finished, RunRequest } from '../exec/run';
 import type { Shell } from '../exec/shell/shell';
 import type { Question } from '../policy/approver';
 import type { CommandAction, Permit } from '../policy/gate';
 import type { Site } from '../web/site';
-import type { Change } from '../workspace/workspace';
 import type { Files } from './files';
+import type { ToolOutput } from './output';
 import type { Scratchpad } from './scratchpad';
 
 /** The agent's commands, in whichever place the turn uses. */
@@ -26,7 +26,10 @@ export interface Commands {
       callId: string;
     },
   ): Promise<{ job: Job; reach?: string }>;
-  /** A note for the model, if commands on the draft have left other files there than the real ones. */
+  /**
+   * Returns a note for the model if commands on the draft have left other files at the path than
+   * the real ones.
+   */
   noteOn(path: string): Promise<string | undefined>;
 }
 
@@ -43,14 +46,14 @@ export interface ToolContext {
   language: LanguageService | undefined;
   /** Hands a question to a read-only sub-agent. */
   delegate(question: string): Promise<ToolOutput>;
-  /** Undefined where nobody can answer. */
+  /** This is undefined where nobody can answer. */
   ask: ((question: Question) => Promise<string | undefined>) | undefined;
   situation: Situation;
 }
 
 /** What decides which tools a model is offered. */
 export interface Situation {
-  /** The context window, in tokens. */
+  /** This is the size of the context window, in tokens. */
   window: number;
   /** The window is so small that only the core tools are offered. */
   compact: boolean;
@@ -62,35 +65,23 @@ export interface Situation {
   drafting: boolean;
 }
 
-export interface ToolOutput {
-  text: string;
-  failed?: boolean;
-  /** As data URLs. */
-  images?: string[];
-  /** Tools only propose. These go to the changeset, and from there to review. */
-  changes?: Change[];
-  run?: Run;
-  /** A mark for each file, of what the model now knows of it. */
-  seen?: Record<string, string>;
-}
-
 export interface Tool<Args = unknown> {
   name: string;
   description: string;
   schema: z.ZodType<Args>;
-  /** For a tool whose JSON Schema is given, and not derived from `schema`. */
+  /** A tool may give its JSON Schema here, instead of having it derived from `schema`. */
   parameters?: Record<string, unknown>;
   /** Puts right what models often send in another form. */
   mend?(args: Record<string, unknown>): Record<string, unknown>;
   affects: Affects;
-  /** Nothing runs beside it. */
+  /** Nothing else runs beside a tool that waits for the user. */
   waitsForUser?: boolean;
-  /** A codicon for its card. */
+  /** The tool's card shows this codicon. */
   icon: string;
   title(args: Args): string;
-  /** The shell command that the gate must judge. */
+  /** Returns the shell command that the gate must judge. */
   command?(args: Args, context: Pick<ToolContext, 'files' | 'scratchpad'>): Promise<CommandAction>;
-  /** The arguments as they read from the scratchpad, if that is where they point. */
+  /** Returns the arguments with paths relative to the scratchpad, if that is where they point. */
   inScratchpad?(args: Args, scratchpad: Scratchpad): Args | undefined;
   /** By default a tool is always offered, with all of its arguments. */
   isOffered?(situation: Situation): boolean;
@@ -103,7 +94,7 @@ export function defineTool<Args>(tool: Tool<Args>): Tool<Args> {
   return tool;
 }
 
-/** For a tool with one `path`. */
+/** Implements `inScratchpad` for a tool with one `path`. */
 export function byPath<Args extends { path: string }>(
   args: Args,
   scratchpad: Scratchpad,

@@ -7,7 +7,10 @@ function findPackageRoot(folder: string): string {
   return isRoot ? folder : findPackageRoot(dirname(folder));
 }
 
-/** The same folder whether this code runs from source, the npm package or the VSIX. */
+/**
+ * The package root is the same folder whether this code runs from source, the npm package or the
+ * VSIX.
+ */
 export const packageRoot: string = findPackageRoot(import.meta.dirname);
 
 const loaded = new Map<string, unknown>();

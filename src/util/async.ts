@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import pMap from 'p-map';
 
 const SLICE_MS = 10;
 
@@ -17,7 +18,7 @@ export function untilAborted<T>(work: PromiseLike<T>, signal: AbortSignal): Prom
   });
 }
 
-/** The work's result, or undefined if it takes too long. */
+/** Returns the work's result, or undefined if the work takes too long. */
 export async function within<T>(ms: number, work: PromiseLike<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise<undefined>((resolve) => {
@@ -43,18 +44,9 @@ export function deferred<T = void>(): Deferred<T> {
   return { promise, resolve };
 }
 
-/** Runs pieces of work one at a time, in the order that they arrive. */
-export class Serial {
-  private last: Promise<unknown> = Promise.resolve();
-
-  run<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.last.then(work);
-    this.last = result.catch(() => {});
-    return result;
-  }
-}
-
-/** For much synchronous work, such as small file calls, which must not block the editor. */
+/**
+ * Does much synchronous work, such as small file calls, in slices so as not to block the editor.
+ */
 export async function inSlices<T>(items: Iterable<T>, work: (item: T) => unknown): Promise<void> {
   let until = performance.now() + SLICE_MS;
   for (const item of items) {
@@ -66,14 +58,11 @@ export async function inSlices<T>(items: Iterable<T>, work: (item: T) => unknown
   }
 }
 
-/** For calls that mostly wait, as each of the editor's file calls does for its window. */
-export async function inBatches<T, R>(
+/** Overlaps calls that mostly wait, as each of the editor's file calls does for its window. */
+export function mapConcurrently<T, R>(
   items: T[],
   work: (item: T) => Promise<R>,
-  size = 100,
+  concurrency = 100,
 ): Promise<R[]> {
-  const results: R[] = [];
-  for (let start = 0; start < items.length; start += size)
-    results.push(...(await Promise.all(items.slice(start, start + size).map(work))));
-  return results;
+  return pMap(items, work, { concurrency });
 }

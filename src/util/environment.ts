@@ -5,7 +5,8 @@ import { hasSecretName } from './secrets/values';
 export type Environment = Record<string, string>;
 
 const KEY_VARIABLES = /^(REDLINE_(API_KEY|INPUT_\w+)|OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS))$/i;
-// The extension host sets these for itself, and they break other Electron and Node programs.
+// The extension host sets these variables for itself, and they break other Electron and Node
+// programs.
 const EDITOR_VARIABLES = /^(ELECTRON_|VSCODE_)/;
 
 const NON_INTERACTIVE: Environment = {
@@ -13,7 +14,7 @@ const NON_INTERACTIVE: Environment = {
   GIT_PAGER: 'cat',
   EDITOR: 'false',
   VISUAL: 'false',
-  // Git then takes the message or the list that it would have offered.
+  // With `true` as its editor, git takes the message or the list that it would have offered.
   GIT_EDITOR: 'true',
   GIT_SEQUENCE_EDITOR: 'true',
   GIT_ASKPASS: '',
@@ -39,7 +40,10 @@ function looksSecret(name: string, value: string): boolean {
   return hasSecretName(name) || SECRET_VALUE.test(value) || redact(value) !== value;
 }
 
-/** For a draft: the user's environment, less what looks like a secret by its name or its value. */
+/**
+ * Returns the environment for a draft: the user's, without what looks like a secret by its name or
+ * its value.
+ */
 export function lessSecrets(network: boolean, env = process.env): Environment {
   const isKept = ([name, value = '']: [string, string | undefined]): boolean =>
     (FOR_THE_NETWORK.test(name) && network) || !looksSecret(name, value);
@@ -49,7 +53,10 @@ export function lessSecrets(network: boolean, env = process.env): Environment {
   return childEnvironment(isTorn ? { ...kept, GIT_CONFIG_COUNT: undefined } : kept);
 }
 
-/** For restricted mode or an MCP server: only what tools need to find themselves. */
+/**
+ * Returns the environment for restricted mode or an MCP server: only what tools need to find
+ * themselves.
+ */
 export function scrubbedEnvironment(network: boolean, env = process.env): Environment {
   const isKept = (name: string): boolean =>
     ORDINARY.test(name) ||
@@ -58,7 +65,9 @@ export function scrubbedEnvironment(network: boolean, env = process.env): Enviro
   return childEnvironment(Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))));
 }
 
-/** The environment of every child process: the user's, without the model key under any name. */
+/**
+ * Returns the environment of every child process: the user's, without the model key under any name.
+ */
 export function childEnvironment(env = process.env): Environment {
   const kept: Environment = {};
   for (const [name, value] of Object.entries(env)) {

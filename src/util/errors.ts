@@ -20,7 +20,7 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes(String((error as { code?: unknown } | undefined)?.code));
 }
 
-/** For `.catch`: a path that is not there yields undefined, and any other failure stands. */
+/** In a `.catch`, this turns a missing path into undefined, and rethrows any other failure. */
 export function ifMissing(error: unknown): undefined {
   if (hasCode(error, 'ENOENT', 'ENOTDIR', 'FileNotFound', 'FileNotADirectory')) return undefined;
   throw error;

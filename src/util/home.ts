@@ -3,12 +3,15 @@ import { dirname, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { hasCode, Problem } from './errors';
 
-/** The folder for Redline's own state, outside an editor. */
+/** Returns the folder for Redline's own state, outside an editor. */
 export function defaultHome(): string {
   return process.env.REDLINE_HOME || envPaths('redline', { suffix: '' }).data;
 }
 
-/** Otherwise the first write fails with the name of a file that the user has never heard of. */
+/**
+ * Without this check, the first write would fail with the name of a file that the user has never
+ * heard of.
+ */
 export function assertWritable(home: string): void {
   let nearest = resolve(home);
   while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);

@@ -10,7 +10,3 @@ export function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] {
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
-
-export function areSame<T>(a: T[], b: T[]): boolean {
-  return a.length === b.length && a.every((item, index) => item === b[index]);
-}

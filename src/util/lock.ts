@@ -49,7 +49,7 @@ export function isLocked(file: string): boolean {
   return !release;
 }
 
-/** Undefined if it is still held after that long. */
+/** Returns undefined if the lock is still held after `ms` milliseconds. */
 export async function waitForLock(file: string, ms: number): Promise<Release | undefined> {
   const until = Date.now() + ms;
   for (;;) {

@@ -24,7 +24,10 @@ function isLocked(file: string): boolean {
   }
 }
 
-/** For systems that the lock library has no build for. A reused process id can keep it held. */
+/**
+ * Locks by process id, on systems that the lock library has no build for. A reused process id can
+ * keep the lock held.
+ */
 export function tryPidLock(file: string): (() => void) | undefined {
   const create = (): boolean => {
     try {

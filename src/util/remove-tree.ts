@@ -10,14 +10,17 @@ async function unlock(folder: string): Promise<void> {
   }
 }
 
-/** For Redline's own folders. Overlays and some build tools leave parts that their owner cannot enter. */
+/**
+ * Removes one of Redline's own folders, even where an overlay or a build tool left parts that their
+ * owner cannot enter.
+ */
 export async function removeTree(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
   // A removal that has failed in one folder still goes on in the others.
   await remove().catch(() => unlock(folder).catch(ifMissing).then(remove));
 }
 
-/** Removes what no string can name. */
+/** Removes the entries whose names are not UTF-8, which no string can name. */
 export async function removeMisnamed(folder: string): Promise<void> {
   for (const name of await readdir(folder, { encoding: 'buffer' })) {
     if (isUtf8(name)) continue;

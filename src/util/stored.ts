@@ -1,7 +1,7 @@
 import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { inBatches } from './async';
+import { mapConcurrently } from './async';
 import { hasCode, ifMissing, Problem } from './errors';
 import { newId } from './hash';
 import { parseJson } from './text';
@@ -45,5 +45,9 @@ export async function flush(files: string[]): Promise<void> {
   // A file may have been deleted, and some file systems cannot flush.
   const unlessPointless = (error: unknown): undefined =>
     hasCode(error, 'EINVAL', 'ENOTSUP', 'EACCES', 'EPERM', 'ELOOP') ? undefined : ifMissing(error);
-  await inBatches([...files, ...folders], (path) => flushOne(path).catch(unlessPointless), 16);
+  await mapConcurrently(
+    [...files, ...folders],
+    (path) => flushOne(path).catch(unlessPointless),
+    16,
+  );
 }

@@ -10,7 +10,8 @@ export function withoutHalfPairs(text: string): string {
   return text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '');
 }
 
-// Each of these redacts before it cuts, since a part of a secret is no longer known for one.
+// Each function that clips redacts before it cuts, since a part of a secret is no longer recognised
+// as one.
 export function clipEnd(whole: string, maxChars: number): string {
   const text = whole.length <= maxChars ? whole : redact(whole);
   return text.length <= maxChars ? text : `${withoutHalfPairs(text.slice(0, maxChars - 1))}…`;
@@ -30,7 +31,10 @@ export function oneLine(text: string, maxChars: number): string {
   return clipEnd(redact(text).replace(/\s+/g, ' ').trim(), maxChars);
 }
 
-/** For a name or a reason in a report, where a line break would start a line of its own. */
+/**
+ * Escapes the line breaks in a name or a reason, which would otherwise start a new line in a
+ * report.
+ */
 export function inLine(text: string): string {
   return text.replace(/[\n\r\u2028\u2029]/g, (char) => (char === '\r' ? '\\r' : '\\n'));
 }
@@ -39,7 +43,7 @@ export function joinLines(...lines: (string | false | undefined)[]): string {
   return lines.filter(Boolean).join('\n');
 }
 
-/** A Markdown code block that nothing inside can close. */
+/** Wraps text in a Markdown code block that nothing inside can close. */
 export function fenced(text: string, language = ''): string {
   const runs = text.match(/`{3,}/g) ?? [];
   const fence = '`'.repeat(runs.reduce((most, { length }) => Math.max(most, length + 1), 3));

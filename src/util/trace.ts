@@ -3,7 +3,7 @@ import { redact } from './secrets/redact';
 
 let write: (entry: string) => void = () => {};
 
-/** The editor has an output channel for this, and a terminal or a program has a file. */
+/** Sets where traces go: an output channel in the editor, and a file in a terminal or a program. */
 export function traceTo(sink: (entry: string) => void): void {
   write = sink;
 }
@@ -15,7 +15,10 @@ export function trace(doing: string, error: unknown): void {
   write(redact(`${doing}: ${text ?? error}`));
 }
 
-/** For `.catch`: traces the error and yields the fallback. A missing file or a Stop is no news. */
+/**
+ * Makes a `.catch` handler that traces the error and yields the fallback. A missing file or a Stop
+ * is not traced.
+ */
 export function traced(doing: string): (error: unknown) => undefined;
 export function traced<T>(doing: string, fallback: T): (error: unknown) => T;
 export function traced<T>(doing: string, fallback?: T): (error: unknown) => T | undefined {

@@ -2,20 +2,18 @@ import * as vscode from 'vscode';
 import { auditText } from '../chat/audit';
 import { describeDiagnosis, diagnose } from '../model/diagnose';
 import { traced } from '../util/trace';
+import type { ChatViews } from './chat/chat-views';
 import { chooseChecks } from './chat/choose-checks';
 import { attachUris } from './chat/dropped';
 import { exportChat, showHistory } from './chat/history';
-import { registerPlans } from './chat/plans';
+import type { ModelGuide } from './chat/model-guide';
 import { proveChanges } from './chat/proof';
-import { registerFixes } from './chat/quick-fix';
 import { selectionAttachment } from './chat/selection';
-import type { Controller } from './controller';
 import type { EditorHost } from './host/editor-host';
+import type { OpenFolders } from './open-folders';
 import { showText } from './reading';
 import { command } from './report';
-import { registerChangesView } from './review/changes-view';
-import { reviewCommands } from './review/commands';
-import { registerChatsView } from './tasks/chats-view';
+import type { InPlace } from './review/in-place';
 
 async function diagnoseModel(host: EditorHost): Promise<void> {
   const progress = {
@@ -52,40 +50,40 @@ async function editAllowed(host: EditorHost): Promise<void> {
   if (kept) await host.setAllowedInWorkspace(kept.map(({ label }) => label));
 }
 
-export function registerCommands(controller: Controller): vscode.Disposable[] {
-  const { guide } = controller;
+export function registerCommands(
+  views: ChatViews,
+  folders: OpenFolders,
+  guide: ModelGuide,
+  inPlace: InPlace,
+): vscode.Disposable[] {
   return [
     command('ask', async () => {
-      controller.view.shown.attach(await selectionAttachment(controller.view.shown));
-      await controller.view.compose();
+      views.current.shown.attach(await selectionAttachment(views.current.shown));
+      await views.current.compose();
     }),
-    command('newChat', async () => (await controller.newChat()).compose()),
+    command('newChat', async () => (await views.newChat()).compose()),
     command('attach', async (clicked?: vscode.Uri, selected?: vscode.Uri[]) => {
       const uris = Array.isArray(selected)
         ? selected
         : [clicked ?? vscode.window.activeTextEditor?.document.uri];
       await attachUris(
-        controller.view.shown,
+        views.current.shown,
         uris.flatMap((uri) => uri?.toString() ?? []),
       );
-      await controller.view.compose();
+      await views.current.compose();
     }),
-    ...reviewCommands(controller.editors),
-    ...registerChangesView(controller),
-    ...controller.inPlace.register(),
-    ...registerPlans(controller),
+
     command('showAudit', () =>
-      showText('Redline audit.log', auditText(controller.session.chat.events)),
+      showText('Redline audit.log', auditText(views.current.shown.session.chat.events)),
     ),
-    command('editAllowed', () => editAllowed(controller.host)),
-    command('chooseChecks', () => chooseChecks(controller)),
-    command('proveChanges', () => proveChanges(controller)),
-    command('history', () => showHistory(controller)),
-    command('export', () => exportChat(controller.session.chat)),
-    command('compact', () => controller.session.compact()),
-    command('checkConnection', () => diagnoseModel(controller.host)),
-    ...registerFixes(controller),
-    ...registerChatsView(controller),
+    command('editAllowed', () => editAllowed(views.current.shown.host)),
+    command('chooseChecks', () => chooseChecks(views.current.shown)),
+    command('proveChanges', () => proveChanges(views, guide)),
+    command('history', () => showHistory({ views, folders })),
+    command('export', () => exportChat(views.current.shown.session.chat)),
+    command('compact', () => views.current.shown.session.compact()),
+    command('checkConnection', () => diagnoseModel(views.current.shown.host)),
+
     command('review', async () => {
       const choices = [
         { label: 'Uncommitted changes', text: '/review' },
@@ -95,14 +93,14 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
         title: 'What should Redline review?',
       });
       if (!choice) return;
-      await controller.view.compose();
-      await controller.view.shown.send(choice.text);
+      await views.current.compose();
+      await views.current.shown.send(choice.text);
     }),
 
-    command('stop', () => (controller.inPlace.chat ?? controller.view.shown).session.stop()),
+    command('stop', () => (inPlace.chat ?? views.current.shown).session.stop()),
     command('setUp', async () => {
       await guide.open(false);
-      await controller.view.compose();
+      await views.current.compose();
     }),
   ];
 }

@@ -1,8 +1,6 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { startRedacting } from '../util/secrets/environment';
-import { ChatView } from './chat/chat-view';
 import { lastChat } from './chat/last-chat';
-import { registerCommands } from './commands';
 import { Controller } from './controller';
 import { Models } from './host/models';
 import { OpenFolders } from './open-folders';
@@ -18,13 +16,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const folders = new OpenFolders(context, models);
   await folders.update();
   controller = new Controller(context, models, folders, await lastChat(context, folders.chats));
-  context.subscriptions.push(
-    vscode.window.registerWebviewViewProvider(ChatView.id, controller.sidebar, {
-      webviewOptions: { retainContextWhenHidden: true },
-    }),
-    ...registerCommands(controller),
-    ...registerReadingDocuments(),
-  );
+  context.subscriptions.push(...registerReadingDocuments());
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,7 +1,7 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { earlierRootSets, recordRoots } from '../chat/root-sets';
 import { type ChatInfo, workspaceFolder } from '../chat/store';
-import { Serial } from '../util/async';
 import { Listeners } from '../util/listeners';
 import { traced } from '../util/trace';
 import { Chats } from './chat/chats';
@@ -11,18 +11,18 @@ import type { Models } from './host/models';
 import { BackgroundTasks } from './tasks/tasks';
 
 /**
- * What belongs to the window's folders. A chat's paths are named by the folders that it began with,
- * so it keeps those, and is here whenever all of them are open.
+ * Holds what belongs to the window's folders. A chat's paths are named by the folders that it began
+ * with, so it keeps those, and is available whenever all of them are open.
  */
 export class OpenFolders {
   readonly changed = new Listeners();
   readonly chats: Chats;
   readonly tasks: BackgroundTasks;
-  /** For new chats: it has all the folders. */
+  /** New chats use this host, which has all the folders. */
   host: EditorHost;
-  /** That one first, and then one for each earlier set of these folders. */
+  /** `host` comes first, followed by a host for each earlier set of these folders. */
   hosts: EditorHost[] = [];
-  private readonly serial = new Serial();
+  private readonly serial = pLimit(1);
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -39,7 +39,7 @@ export class OpenFolders {
     for (const source of [this.chats, this.tasks]) source.changed.add(() => this.changed.notify());
   }
 
-  /** Newest first. */
+  /** Lists the chats of all hosts, newest first. */
   async storedChats(): Promise<ChatInfo[]> {
     const lists = await Promise.all(this.hosts.map(({ store }) => store.list()));
     return lists.flat().sort((a, b) => b.updatedAt - a.updatedAt);
@@ -49,9 +49,9 @@ export class OpenFolders {
     return this.hosts.find(({ store }) => store.holds(id)) ?? this.host;
   }
 
-  /** Looks at the window's folders. Returns the hosts that have lost one, for `leave`. */
+  /** Reads the window's folders again. Returns the hosts that have lost a folder, for `leave`. */
   update(): Promise<EditorHost[]> {
-    return this.serial.run(async () => {
+    return this.serial(async () => {
       const [home, all] = [homeOf(this.context), new EditorWorkspace()];
       await recordRoots(home, all.roots).catch(traced('Recording the folders'));
       const earlier = (await earlierRootSets(home, all.roots)).map(
@@ -73,7 +73,7 @@ export class OpenFolders {
     await this.chats.restore();
   }
 
-  /** Stops the work of these hosts. What waits for the user still does when they are back. */
+  /** Stops the work of these hosts. What waits for the user still waits when they are back. */
   async leave(hosts: EditorHost[]): Promise<void> {
     await Promise.all(
       hosts.flatMap((host) => [

@@ -37,7 +37,10 @@ export async function showText(
   await vscode.window.showTextDocument(documentWith(name, text), options);
 }
 
-/** The same for text that grows until `isDone`. The view follows while the cursor is on the last line. */
+/**
+ * Works like `showText`, for text that grows until `isDone`. The view follows while the cursor is
+ * on the last line.
+ */
 export async function showGrowingText(
   name: string,
   read: () => Promise<string>,

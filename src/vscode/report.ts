@@ -14,7 +14,7 @@ export function withoutIcons(text: string): string {
   return text.replaceAll('$(', '\\$(');
 }
 
-/** It is made just after activation, which it would otherwise slow. */
+/** The channel is created just after activation, which it would otherwise slow. */
 export function registerOutputChannel(): vscode.Disposable {
   const channel = sleep(0).then(() => vscode.window.createOutputChannel('Redline', { log: true }));
   traceTo((entry) => void channel.then((output) => output.error(entry)));

@@ -24,13 +24,13 @@ const HEADERS = {
 };
 
 export interface Download {
-  /** After any redirects. */
+  /** This is the address after any redirects. */
   url: URL;
   type: string;
   body: Buffer;
 }
 
-export interface Trip {
+export interface FetchOptions {
   /** Throws unless the site may be reached. */
   admit(site: Site): Promise<void>;
   signal: AbortSignal;
@@ -54,8 +54,11 @@ function isLocal(address: string): boolean {
   return /(^|\.)localhost\.?$/.test(address);
 }
 
-/** The name is asked about first, since even looking it up tells its owner something. */
-async function admitted(url: URL, { admit, signal }: Trip): Promise<LookupAddress[]> {
+/**
+ * The host's name is admitted before it is looked up, since even a look-up tells its owner
+ * something.
+ */
+async function admitted(url: URL, { admit, signal }: FetchOptions): Promise<LookupAddress[]> {
   const name = url.hostname.replace(/^\[|\]$/g, '');
   const site: Site = {
     url: url.href,
@@ -87,7 +90,7 @@ async function bodyOf(response: IncomingMessage): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** The page, or where it has moved to. */
+/** Returns the page, or the address that it has moved to. */
 async function get(
   url: URL,
   found: LookupAddress[],
@@ -116,11 +119,11 @@ async function get(
 }
 
 /** Sends no cookie and no key, and asks about each host on the way. */
-export async function download(address: string, trip: Trip): Promise<Download> {
-  const { signal, seconds = MAX_SECONDS } = trip;
+export async function download(address: string, options: FetchOptions): Promise<Download> {
+  const { signal, seconds = MAX_SECONDS } = options;
   let url = webAddress(address);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const found = await admitted(url, trip);
+    const found = await admitted(url, options);
     const late = AbortSignal.timeout(seconds * 1000);
     const answer = await get(url, found, AbortSignal.any([signal, late])).catch((error) => {
       signal.throwIfAborted();

@@ -13,10 +13,10 @@ const KEEPS_ALL = {
   removeContentPatterns: false,
 };
 
-// Its own parser loses the content of a page that leaves out optional tags.
+// Defuddle's own parser loses the content of a page that leaves out optional tags.
 const mended = serialize(parse(html));
 
-// Some of its extractors would ask other hosts, which the user has not allowed.
+// Some of Defuddle's extractors would ask other hosts, which the user has not allowed.
 void Defuddle(mended, url, { markdown: true, useAsync: false, ...(isWhole && KEEPS_ALL) }).then(
   ({ title, content }) =>
     parentPort?.postMessage(title && content.trim() ? `# ${title}\n\n${content}` : content),

@@ -3,19 +3,19 @@ import { Worker } from 'node:worker_threads';
 import { decode, isKnownEncoding, toText } from '../text/encoding';
 import { assetPath } from '../util/assets';
 import { messageOf, Problem } from '../util/errors';
-import { type Download, download, type Trip } from './download';
+import { type Download, download, type FetchOptions } from './download';
 
 const MAX_EXTRACTION_SECONDS = 30;
 
 export interface Page {
   url: string;
-  /** Markdown for a web page, and any other text as it is. */
+  /** A web page is turned into Markdown, and any other text stays as it is. */
   text: string;
   /** The extractor has left out what it takes for menus and the like. */
   isExtract: boolean;
 }
 
-/** In a thread of its own, since a page can keep the extractor busy for long. */
+/** Converts in a separate thread, since a page can keep the extractor busy for long. */
 async function markdownOf(
   html: string,
   url: string,
@@ -25,7 +25,7 @@ async function markdownOf(
   const worker = new Worker(assetPath('lazy', 'markdown-worker.cjs'), {
     workerData: [html, url, isWhole],
     execArgv: [],
-    // It logs to the console, where the CLI's own output goes.
+    // The extractor logs to the console, where the CLI's own output goes.
     stdout: true,
     stderr: true,
   });
@@ -49,13 +49,17 @@ function textIn({ type, body }: Download): string | undefined {
   return charset && isKnownEncoding(charset) ? toText(body, charset) : decode(body)?.text;
 }
 
-export async function fetchPage(address: string, trip: Trip, isWhole = false): Promise<Page> {
-  const downloaded = await download(address, trip);
+export async function fetchPage(
+  address: string,
+  options: FetchOptions,
+  isWhole = false,
+): Promise<Page> {
+  const downloaded = await download(address, options);
   const { url, type } = downloaded;
   const source = textIn(downloaded);
   if (source === undefined) throw new Problem(`${url} is ${type || 'binary'}, and not text.`);
   const isHtml = /html/i.test(type);
-  const text = isHtml ? await markdownOf(source, url.href, isWhole, trip.signal) : source;
+  const text = isHtml ? await markdownOf(source, url.href, isWhole, options.signal) : source;
   if (text.trim()) return { url: url.href, text, isExtract: isHtml && !isWhole };
   const target = /<meta[^>]*refresh[^>]*url=['"]?([^'">\s]+)/i.exec(source.slice(0, 10_000))?.[1];
   const why = target ? `It leads on to ${target}` : 'It may need JavaScript, which is not run.';

@@ -1,9 +1,12 @@
 /** A host that a page is about to be fetched from. */
 export interface Site {
   url: string;
-  /** With its port, if that is not the usual one. */
+  /** The host includes its port, if that is not the usual one. */
   host: string;
-  /** It is on the user's own machine or network: as its name shows, or only its address. */
+  /**
+   * This is set if the host is on the user's own machine or network, and says whether its name or
+   * only its address shows that.
+   */
   local?: 'by-name' | 'by-address';
 }
 

@@ -5,7 +5,10 @@ const STRAY_MS = 600;
 
 let answeredAt = Number.NEGATIVE_INFINITY;
 
-/** The buttons that answer a card. One that follows an answer at once ignores a click that was meant for the last. */
+/**
+ * The buttons that answer a card. A card that appears right after an answer ignores a click that
+ * was meant for the previous one.
+ */
 export function Answers({ children }: { children: ComponentChildren }): JSX.Element {
   const [isFresh, setFresh] = useState(performance.now() - answeredAt < STRAY_MS);
   useEffect(() => {

@@ -20,7 +20,7 @@ function NoFolder(): JSX.Element {
   );
 }
 
-/** Oldest first, each in its latest place. */
+/** Lists the sent messages, oldest first. A repeated message keeps only its latest place. */
 function sentMessages(items: Store['items']): string[] {
   const newestFirst = [...items]
     .sort(([a], [b]) => b - a)

@@ -67,7 +67,7 @@ interface FieldProps {
   onInput(value: string): void;
   onEnter?(): void;
   placeholder?: string;
-  /** For a field that the user has just asked for. */
+  /** Set this for a field that the user has just asked for. */
   takesFocus?: boolean;
 }
 

@@ -19,7 +19,7 @@ export function parseFileReference(text: string): FileReference | undefined {
   return { path, line: line ? Number(line) : undefined };
 }
 
-/** The target of a Markdown link, which need not look like a file. */
+/** Parses the target of a Markdown link, which need not look like a file. */
 export function parseTarget(href: string): FileReference {
   const [, written = '', line] =
     /^(?:file:\/\/)?(.*?)(?:(?::|#L)(\d+)[-:L\d]*|#.*)?$/s.exec(href) ?? [];
@@ -30,7 +30,7 @@ export function parseTarget(href: string): FileReference {
   return { path, line: line ? Number(line) : undefined };
 }
 
-/** It is plain text unless the host has a file for it. */
+/** The link is shown as plain text unless the host has a file for it. */
 export function FileLink({
   path,
   line,

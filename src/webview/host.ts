@@ -19,7 +19,7 @@ export function listen(listener: (message: ToView) => void): () => void {
   return () => window.removeEventListener('message', receive);
 }
 
-/** The first release kept unsent text here. */
+/** An older version may have left unsent text in the webview's state. */
 let oldText = api.getState()?.text;
 
 export function takeOldText(): string | undefined {
@@ -28,7 +28,7 @@ export function takeOldText(): string | undefined {
   return text;
 }
 
-/** A tab is restored by this after a reload. */
+/** Stores the chat's id, by which a tab is restored after a reload. */
 export function rememberChat(chatId: string): void {
   api.setState({ chatId });
 }

@@ -5,20 +5,20 @@ import { Mention } from '../chat/attachment';
 import type { PlanStep, RuleStatus } from '../chat/events';
 import type { Item } from '../chat/transcript';
 import { Check } from '../checks/check';
-import type { Found } from '../checks/find/find';
-import type { HunkMark, Proof, TestMark } from '../checks/proof/proof';
-import type { Contender } from '../checks/proof/ranking';
+import type { FoundChecks } from '../checks/find/find';
 import type { Verdict } from '../checks/verdict';
 import type { ServerState } from '../mcp/server';
 import { ApiChoice } from '../model/config';
 import type { Usage } from '../model/model';
-import type { ApprovalRequest, Question } from '../policy/approver';
+import type { ApprovalPrompt, Question } from '../policy/approver';
 import { Mode } from '../policy/policy';
+import type { HunkMark, Proof, TestMark } from '../proof/proof';
+import type { Contender } from '../proof/ranking';
 
 const nothing = z.object({});
 const id = z.string();
 
-/** Choosing one attaches its mention, or else types its label. */
+/** Choosing a suggestion attaches its mention, or else types its label. */
 export interface Suggestion {
   label: string;
   detail: string;
@@ -100,7 +100,7 @@ export const TO_HOST = {
   closeSetup: nothing,
   listModels: z.object({ baseUrl: z.string(), api: ApiChoice.optional() }),
   enterKey: nothing,
-  /** At the server whose models are listed, unless it is one that is kept at another. */
+  /** The model is at the server whose models are listed, unless `keptAt` names another. */
   chooseModel: z.object({
     model: z.string().trim().min(1),
     keptAt: z.string().optional(),
@@ -121,9 +121,9 @@ export interface FileRow extends FileDiff {
   isWarned: boolean;
   /** The user changed the same lines meanwhile. */
   isContested: boolean;
-  /** Set if it has changed since the user last looked: which of its hunks have. */
+  /** If the file has changed since the user last looked, this lists the hunks that changed. */
   newHunks?: number[];
-  /** Of a current proof: the file's own, and each hunk's with its index. */
+  /** A current proof gives the file its own mark, and each hunk a mark by its index. */
   testMark?: TestMark;
   hunkMarks: [index: number, HunkMark][];
 }
@@ -132,11 +132,11 @@ export interface ReviewView {
   id: string;
   key: string;
   rows: FileRow[];
-  /** The lines of the hunks that are not rejected. */
+  /** This counts the lines of the hunks that are not rejected. */
   kept: { added: number; removed: number };
   warnings: string[];
   comments: Comment[];
-  /** From a draft's second round on: the files that it no longer changes. */
+  /** From a draft's second round on, this lists the files that it no longer changes. */
   dropped?: string[];
 }
 
@@ -147,7 +147,7 @@ export interface ProofView {
 }
 
 export interface RewindView {
-  /** The message that it goes back to. */
+  /** The rewind goes back to the message with this `seq`. */
   seq: number;
   files: FileDiff[];
   warnings: string[];
@@ -165,7 +165,7 @@ export interface ServerView {
 }
 
 export interface SetupView {
-  /** Undefined until one is chosen. */
+  /** This is undefined until a server is chosen. */
   server: ServerView | undefined;
   /** Models that were chosen before, less the one in use. */
   kept: { baseUrl: string; model: string }[];
@@ -178,7 +178,7 @@ export interface ViewState {
   hasFolder: boolean;
   model: string | undefined;
   running: boolean;
-  /** As opposed to other work, such as checks that the user started. */
+  /** A turn is running, as opposed to other work, such as checks that the user started. */
   inTurn: boolean;
   /** The last turn never ended, as after a crash or a reload. */
   interrupted: boolean;
@@ -188,7 +188,7 @@ export interface ViewState {
   /** Messages that will steer the run at its next step. */
   queued: string[];
   setup: SetupView | undefined;
-  approval: ApprovalRequest | undefined;
+  approval: ApprovalPrompt | undefined;
   question: Question | undefined;
   review: ReviewView | undefined;
   acceptsEdits: boolean;
@@ -201,21 +201,25 @@ export interface ViewState {
     tools: number;
     keepsSecrets: boolean;
   }[];
-  /** Added to the workspace since this chat began. */
+  /** These folders were added to the workspace after this chat began. */
   foldersLeftOut: string[];
   drafting: boolean;
-  /** There is no overlay, so a draft's commands run in a copy. */
-  /** The kind of copy, where a draft's commands must ask first. */
+  /**
+   * This names the kind of copy, where there is no overlay and a draft's commands must ask first.
+   */
   draftsAsk: 'plain' | 'sandboxed' | undefined;
   draft: ReviewView | undefined;
-  /** On the ticked hunks or, without a draft, on the files. Undefined while that is not known. */
+  /**
+   * The verdict is on the ticked hunks or, without a draft, on the files. It is undefined while it
+   * is not known.
+   */
   verdict: Verdict | undefined;
   proof: ProofView | undefined;
   attempts: Contender[];
   /** The checks that Redline will run. */
   checks: string[];
-  checksOffer: Found | undefined;
-  /** The check that is running, and for how long it has. */
+  checksOffer: FoundChecks | undefined;
+  /** The check that is running, and how long it has run. */
   checking: { id: string; title: string; ms: number } | undefined;
   /** Installs that the accepted draft still needs. */
   installs: string[];
@@ -241,5 +245,5 @@ export type ToView =
   | { type: 'suggestions'; word: string; suggestions: Suggestion[] }
   /** Whether each name opens a file. */
   | { type: 'links'; found: [name: string, opens: boolean][] }
-  /** Puts the cursor in the message box, and text if there is any. */
+  /** Puts the cursor in the message box, and adds the text if there is any. */
   | { type: 'compose'; text?: string };

@@ -3,13 +3,16 @@ import { useContext, useState } from 'preact/hooks';
 import { post } from './host';
 import type { ViewState } from './protocol';
 
-type Kept = Pick<ViewState, 'chatId' | 'unsent'>;
+type KeptText = Pick<ViewState, 'chatId' | 'unsent'>;
 
-export const UnsentContext = createContext<Kept>({ chatId: '', unsent: {} });
+export const UnsentContext = createContext<KeptText>({ chatId: '', unsent: {} });
 
 type SetText = (text: string) => void;
 
-/** The text of a field, which the host keeps with the chat until it is sent. `show` tells it nothing. */
+/**
+ * Holds the text of a field, which the host keeps with the chat until it is sent. `show` sets the
+ * text without telling the host.
+ */
 export function useUnsent(field: string): [text: string, type: SetText, show: SetText] {
   const { chatId, unsent } = useContext(UnsentContext);
   const [text, setText] = useState(unsent[field] ?? '');

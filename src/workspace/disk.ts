@@ -26,7 +26,7 @@ function unlessMissing<T>(look: () => T): T | undefined {
   }
 }
 
-/** Undefined only if nothing is there. */
+/** Returns undefined only if nothing is at the path. */
 export function statsOf(file: string): Stats | undefined {
   return unlessMissing(() => lstatSync(file, { throwIfNoEntry: false }));
 }
@@ -71,7 +71,10 @@ export async function pruneEmptyFolders(file: string, root: string): Promise<voi
   }
 }
 
-/** Where a write to this path would land, even if the file or a link's target does not exist. */
+/**
+ * Returns where a write to this path would land, even if the file or a link's target does not
+ * exist.
+ */
 export function realLocation(file: string): string {
   const real = unlessMissing(() => realpathSync.native(file));
   if (real !== undefined) return real;
@@ -81,7 +84,7 @@ export function realLocation(file: string): string {
   return isLink ? realLocation(resolve(parent, readlinkSync(file))) : join(parent, basename(file));
 }
 
-/** True if a folder on the way to the file is a link, which may lead anywhere. */
+/** Whether a folder on the way to the file is a link, which may lead anywhere. */
 export function isBehindLink(file: string): boolean {
   return realLocation(dirname(file)) !== dirname(file);
 }
@@ -95,7 +98,7 @@ export function isSpeltSo(file: string): boolean {
   return unlessMissing(() => readdirSync(folder).includes(name)) ?? false;
 }
 
-/** As a disk that ignores case and Unicode form has it. */
+/** Whether two names are the same on a disk that ignores case and Unicode form. */
 export function isSameName(a: string, b: string): boolean {
   return a.normalize().toLowerCase() === b.normalize().toLowerCase();
 }

@@ -12,11 +12,11 @@ import { ancestorsOf, below } from './paths';
 import { type Repository, repositoryAt } from './repository';
 
 /** The rules that hold inside one folder. */
-interface Scope {
+interface FolderRules {
   isIgnored: boolean;
   ignoresCase: boolean;
   repository?: [folder: string, Repository];
-  /** The strongest first. */
+  /** The strongest rules come first. */
   rules: [folder: string, Ignore][];
 }
 
@@ -31,7 +31,7 @@ function withFolders(paths: Iterable<string>): Set<string> {
   return all;
 }
 
-/** Tracked files, and the folders that hold them. */
+/** Returns the tracked files, and the folders that hold them. */
 function trackedIn({ top, gitDir }: Repository): Promise<Set<string>> {
   const [stamp, known] = [stampAt(join(gitDir, 'index')), trackedByIndex.get(gitDir)];
   if (known && known.stamp === stamp) return known.paths;
@@ -49,7 +49,7 @@ async function textOfFirst(files: string[]): Promise<string> {
   return (bytes && decode(bytes)?.text) || '';
 }
 
-async function scopeOfRepository(folder: string, repository: Repository): Promise<Scope> {
+async function scopeOfRepository(folder: string, repository: Repository): Promise<FolderRules> {
   const { top, commonDir } = repository;
   const asked = ['config', '-z', '--get-regexp', '^core\\.(excludesfile|ignorecase)$'];
   const lines = (await git(top, asked).catch(() => '')).split('\0');
@@ -70,7 +70,7 @@ async function scopeOfRepository(folder: string, repository: Repository): Promis
   };
 }
 
-function matches({ isIgnored, rules }: Scope, path: string, isFolder: boolean): boolean {
+function matches({ isIgnored, rules }: FolderRules, path: string, isFolder: boolean): boolean {
   if (isIgnored || NEVER_SOURCE.includes(posix.basename(path))) return true;
   for (const [folder, own] of rules) {
     const { ignored, unignored } = own.test(`${below(folder, path)}${isFolder ? '/' : ''}`);
@@ -84,21 +84,21 @@ function matches({ isIgnored, rules }: Scope, path: string, isFolder: boolean): 
  * excludes, and never a file that it tracks. Make one for each walk.
  */
 export class GitRules {
-  private readonly scopes = new Map<string, Promise<Scope>>();
+  private readonly scopes = new Map<string, Promise<FolderRules>>();
   private readonly tracked = new Map<Repository, Promise<Set<string>>>();
   private readonly kept: Set<string>;
 
   constructor(
     private readonly dir: string,
-    /** Each .gitignore is read from the first of these that has it. */
+    /** Each .gitignore is read from the first of these folders that has it. */
     private readonly readFrom: string[] = [dir],
-    /** Files that count as tracked. */
+    /** These files count as tracked. */
     kept: Iterable<string> = [],
   ) {
     this.kept = withFolders(kept);
   }
 
-  /** A folder is ignored if all in it is. */
+  /** A folder is ignored only if everything in it is. */
   async ignores(path: string, isFolder: boolean): Promise<boolean> {
     if (/(^|\/)\.git(\/|$)/.test(path)) return true;
     if (this.kept.has(path)) return false;
@@ -113,14 +113,14 @@ export class GitRules {
     return (await paths).has(below(folder, path) ?? '');
   }
 
-  private scopeAround(path: string): Promise<Scope> {
+  private scopeAround(path: string): Promise<FolderRules> {
     const folder = ancestorsOf(path).at(-1) ?? '';
     const scope = this.scopes.get(folder) ?? this.read(folder);
     this.scopes.set(folder, scope);
     return scope;
   }
 
-  private async read(folder: string): Promise<Scope> {
+  private async read(folder: string): Promise<FolderRules> {
     const repository = repositoryAt(join(this.dir, folder));
     const scope = await (repository ? scopeOfRepository(folder, repository) : this.inherit(folder));
     if (scope.isIgnored) return scope;
@@ -130,7 +130,7 @@ export class GitRules {
     return { ...scope, rules: [[folder, own], ...scope.rules] };
   }
 
-  private async inherit(folder: string): Promise<Scope> {
+  private async inherit(folder: string): Promise<FolderRules> {
     if (folder === '') return { isIgnored: false, ignoresCase: false, rules: [] };
     const outer = await this.scopeAround(folder);
     if (matches(outer, folder, true)) return { ...outer, isIgnored: true };

@@ -1,14 +1,12 @@
-import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { childEnvironment, type Environment } from '../util/environment';
-import { hasCode, Problem } from '../util/errors';
+import { hasCode, messageOf, Problem } from '../util/errors';
+import { runProgram } from '../util/run-program';
 import { oneLine } from '../util/text';
 import { repositoryOf } from './repository';
 
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const SETTINGS = ['core.fsmonitor=false', 'core.quotePath=false', 'diff.autoRefreshIndex=false'];
 
 const USES_FILTERS = ['diff', 'diff-files', 'status', '--filters', 'checkout-index'];
@@ -31,19 +29,17 @@ export async function gitBytes(
     USES_FILTERS.some((name) => args.includes(name)) && mkdtempSync(join(tmpdir(), 'redline-git-'));
   const apart = aside ? [`lfs.storage=${aside}`, `core.hooksPath=${aside}`] : [];
   const settings = [...SETTINGS, ...apart].flatMap((setting) => ['-c', setting]);
-  // It then finds its objects beside those of the repository, and downloads none that is there.
+  // With this variable, Git LFS finds its objects beside those of the repository, and downloads
+  // none that is there.
   const objects = aside && repositoryOf(cwd)?.commonDir;
   if (objects) env.GIT_ALTERNATE_OBJECT_DIRECTORIES ??= join(objects, 'objects');
-  const options = { cwd, env, signal, maxBuffer: MAX_OUTPUT_BYTES, encoding: 'buffer' as const };
   try {
-    const running = promisify(execFile)('git', [...settings, ...args], options);
-    running.child.stdin?.on('error', () => {}).end(input);
-    return (await running).stdout;
+    return await runProgram(['git', ...settings, ...args], { cwd, env, signal, input });
   } catch (error) {
     signal?.throwIfAborted();
     if (hasCode(error, 'ENOENT')) throw new Problem('git is not installed, or not on PATH.');
-    const { stderr, message } = error as Error & { stderr?: Buffer };
-    throw new Problem(`git ${args[0]} failed: ${oneLine(stderr?.toString() || message, 300)}`);
+
+    throw new Problem(`git ${args[0]} failed: ${oneLine(messageOf(error), 300)}`);
   } finally {
     if (aside) rmSync(aside, { recursive: true, force: true });
   }

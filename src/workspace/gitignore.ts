@@ -1,10 +1,13 @@
 import ignore, { type Ignore } from 'ignore';
 import { ancestorsOf, below, joinPath } from './paths';
 
-/** Skipped whether or not a .gitignore names them. */
+/** These folders are skipped whether or not a .gitignore names them. */
 export const NEVER_SOURCE = ['.git', 'node_modules', '__pycache__'];
 
-/** For a workspace that may not be on a disk. Reads each .gitignore when it is first needed. */
+/**
+ * Applies ignore rules in a workspace that may not be on a disk. Each .gitignore is read when it is
+ * first needed.
+ */
 export class GitIgnore {
   private readonly rules = new Map<string, Promise<Ignore>>();
 

@@ -3,7 +3,10 @@ import ignore from 'ignore';
 const each = (names: string, pattern: (name: string) => string[]): string[] =>
   names.split(' ').flatMap(pattern);
 
-/** In gitignore syntax. Editors and people keep copies under a longer name, such as `.env~`. */
+/**
+ * The patterns are in gitignore syntax. They cover the copies that editors and people keep under a
+ * longer name, such as `.env~`.
+ */
 export const HIDDEN_PATTERNS: string[] = [
   ...['*.env', '*.env~', '*.env.local', '*.env.bak', '!*.env/', '!go.env'],
   // These two are words in a command more often than files.
@@ -19,7 +22,7 @@ export const HIDDEN_PATTERNS: string[] = [
   '**/.aws/credentials',
 ];
 
-/** Projects need these in view, and they may hold credentials beside their settings. */
+/** Projects need these files in view, though they may hold credentials beside their settings. */
 export const CREDENTIAL_SETTINGS: string[] =
   '.npmrc .yarnrc .yarnrc.yml .mcp.json mcp.json auth.json gradle.properties local.properties pip.conf'.split(
     ' ',
@@ -27,7 +30,10 @@ export const CREDENTIAL_SETTINGS: string[] =
 
 const matcher = ignore({ allowRelativePaths: true }).add(HIDDEN_PATTERNS);
 
-/** For a file outside the roots, where no .redlineignore holds. A folder's name ends in `/`. */
+/**
+ * Whether a name is hidden outside the roots, where no .redlineignore holds. A folder's name ends
+ * in `/`.
+ */
 export function isHiddenName(name: string): boolean {
   return matcher.ignores(name);
 }

@@ -6,7 +6,7 @@ import { traced } from '../util/trace';
 import type { GitIgnore } from './gitignore';
 import { joinPath } from './paths';
 
-/** For each path, a stamp that changes when its file does. */
+/** Maps each path to a stamp that changes when its file does. */
 export type Listing = Map<string, string>;
 
 export const EMPTY_FOLDER = 'empty folder';
@@ -15,7 +15,7 @@ export function stampOf({ ino, size, ctimeMs, mode }: Stats): string {
   return `${ino} ${size} ${ctimeMs} ${mode}`;
 }
 
-/** Undefined if nothing is there, or it cannot be reached. */
+/** Returns undefined if nothing is at the path, or the path cannot be reached. */
 export function statAt(file: string): Stats | undefined {
   try {
     return lstatSync(file, { throwIfNoEntry: false });
@@ -33,7 +33,9 @@ export function differing(a: Listing, b: Listing): string[] {
   return [...new Set([...a.keys(), ...b.keys()])].filter((path) => a.get(path) !== b.get(path));
 }
 
-/** With ignore rules, the files and links that git would see. Without, everything that is there. */
+/**
+ * Lists the files and links that git would see or, without ignore rules, everything that is there.
+ */
 export async function listTree(
   dir: string,
   ignore?: Pick<GitIgnore, 'ignores'>,

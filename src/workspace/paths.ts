@@ -4,7 +4,7 @@ import type { Root } from './workspace';
 
 export interface Location {
   root: Root;
-  /** Empty for the root itself. */
+  /** The relative path is empty for the root itself. */
   relative: string;
 }
 
@@ -30,7 +30,7 @@ export function diskPath(roots: Root[], path: string): string | undefined {
   return root.dir === undefined ? undefined : nodePath.join(root.dir, relative);
 }
 
-/** The path of `target` below `dir`, with `/`, or undefined if it lies outside. */
+/** Returns the path of `target` below `dir`, with `/`, or undefined if it lies outside. */
 export function relativeInside(dir: string, target: string, paths = nodePath): string | undefined {
   const relative = paths.relative(dir, target);
   const segments = relative.split(paths.sep);
@@ -41,7 +41,7 @@ export function isWithin(dir: string, target: string): boolean {
   return relativeInside(dir, target) !== undefined;
 }
 
-/** Of paths on disk, those that lie in none of the others. */
+/** Returns the paths on disk that lie inside none of the others. */
 export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   const isInside = (path: string): boolean => {
@@ -51,7 +51,7 @@ export function outermost(paths: string[]): string[] {
   return [...all].filter((path) => !isInside(path));
 }
 
-/** Those of the paths on disk that lie in `dir`, by their paths below it. */
+/** Returns the paths on disk that lie in `dir`, made relative to it. */
 export function allInside(dir: string, paths: Iterable<string>): string[] {
   return [...paths].flatMap((path) => relativeInside(dir, path) ?? []);
 }
@@ -64,13 +64,13 @@ export function fromDiskPath(roots: Root[], target: string): string | undefined 
   return undefined;
 }
 
-/** The folders above a path, outermost first: `a/b/c` gives `a` and `a/b`. */
+/** Returns the folders above a path, outermost first: `a/b/c` gives `a` and `a/b`. */
 export function ancestorsOf(path: string): string[] {
   const segments = path.split('/');
   return segments.slice(1).map((_, index) => segments.slice(0, index + 1).join('/'));
 }
 
-/** The path below `folder`, or undefined if it is not there. */
+/** Returns a path relative to `folder`, or undefined if it does not lie below that folder. */
 export function below(folder: string, path: string): string | undefined {
   if (folder === '') return path;
   return path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : undefined;

@@ -3,7 +3,10 @@ import { realLocation } from './disk';
 import { diskPath, fromDiskPath } from './paths';
 import type { Workspace } from './workspace';
 
-/** A project's own configuration or rules, however it was saved. Links inside the workspace count. */
+/**
+ * Reads a project's own configuration or rules, in any encoding. Links are followed inside the
+ * workspace.
+ */
 export async function readOptionalText(
   workspace: Workspace,
   path: string,

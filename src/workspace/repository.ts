@@ -6,13 +6,13 @@ import { realLocation } from './disk';
 /** Where git keeps one checkout. */
 export interface Repository {
   top: string;
-  /** Its own HEAD and index. */
+  /** This folder holds the checkout's own HEAD and index. */
   gitDir: string;
-  /** What it shares with its linked worktrees: objects, refs, hooks and configuration. */
+  /** This folder holds what linked worktrees share: objects, refs, hooks and configuration. */
   commonDir: string;
 }
 
-/** Where one of git's one-line files, such as `commondir`, points. */
+/** Returns the path that one of git's one-line files, such as `commondir`, points to. */
 export function pointedAt(file: string): string {
   const written = readFileSync(file, 'utf8').replace(/^gitdir: |\r?\n$/g, '');
   return realLocation(resolve(dirname(file), written));
@@ -31,7 +31,7 @@ export function repositoryAt(top: string): Repository | undefined {
   }
 }
 
-/** The nearest one at or above a folder. */
+/** Finds the nearest repository at or above a folder. */
 export function repositoryOf(dir: string): Repository | undefined {
   return repositoryAt(dir) ?? (dirname(dir) === dir ? undefined : repositoryOf(dirname(dir)));
 }

@@ -17,7 +17,7 @@ export interface Change {
   next: FileState;
   /** The user changed the same lines meanwhile, so `next` would undo some of their work. */
   contested?: boolean;
-  /** Those lines of `base`, where they are known. */
+  /** These lines of `base` are contested, if they are known. */
   contestedLines?: [start: number, end: number][];
   /** The file was written anew and not edited, which the reviewer should know. */
   replacesAll?: boolean;
@@ -27,7 +27,7 @@ export interface Change {
 
 export interface Root {
   name: string;
-  /** Its place on disk, with links resolved. A virtual file system has none. */
+  /** This is the root's folder on disk, with links resolved. A virtual file system has none. */
   dir: string | undefined;
 }
 
@@ -43,17 +43,20 @@ export interface Workspace {
   readonly roots: Root[];
   stat(path: string): Promise<Stat | undefined>;
   list(folder: string): Promise<[name: string, kind: EntryKind][]>;
-  /** What the user sees: an unsaved buffer wins over the disk. */
+  /** Reads what the user sees: an unsaved buffer wins over the disk. */
   read(path: string): Promise<FileState>;
   write(change: Change): Promise<void>;
   unsaved(): string[];
-  /** The files that the user has saved, or a chat has written, since then. Only an editor knows. */
+  /**
+   * Lists the files that the user has saved, or a chat has written, since `time`. Only an editor
+   * knows them.
+   */
   savedSince?(time: number): string[];
-  /** The encoding that the user's settings name for this file. */
+  /** Returns the encoding that the user's settings name for this file. */
   encoding(path: string): string | undefined;
 }
 
-/** The first root's folder on disk, where commands run. */
+/** Returns the first root's folder on disk, where commands run. */
 export function rootDir({ roots }: Pick<Workspace, 'roots'>): string {
   const dir = roots[0]?.dir;
   if (!dir) throw new Problem('Commands cannot run here: the workspace is not on a disk.');

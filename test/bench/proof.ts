@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { promisify } from 'node:util';
-import { ofWorkingTree } from '../../src/session/proof/provable';
+
 import { Rig } from '../support/rig';
 import { Scratch } from '../support/scratch';
 import { ScriptedServer } from '../support/scripted-server';
@@ -44,7 +44,7 @@ for (const [route, options, atMost] of [
   const times = [];
   for (let run = 0; run < 3; run++) {
     const { session } = new Rig(server, project, { checks: ['npm test'], ...options });
-    times.push(await timed(() => session.prover.prove(() => ofWorkingTree(session))));
+    times.push(await timed(() => session.prover.prove(() => session.prover.ofWorkingTree())));
     const { runs, hunks } = session.prover.proof;
     const tested = hunks.filter(({ status }) => status === 'tested').length;
     if (tested !== 8 || runs + 1 !== NEEDED.suite + NEEDED.alone)

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { cpSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { findProgram } from '../../src/exec/shell/shell';
 import { packageRoot } from '../../src/util/assets';
+import { findProgram } from '../../src/util/find-program';
 import { Scratch } from '../support/scratch';
 import { say, shell } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';

@@ -1,7 +1,7 @@
+import { DEFAULT_SETTINGS } from '../../src/host/host';
+import { SecretFiles } from '../../src/host/secret-files';
 import { Boundary } from '../../src/policy/boundary';
 import { judgeCommand } from '../../src/policy/commands/judge';
-import { DEFAULT_SETTINGS } from '../../src/session/host';
-import { SecretFiles } from '../../src/session/secret-files';
 import { DiskWorkspace } from '../../src/workspace/disk-workspace';
 import { Scratch } from './scratch';
 

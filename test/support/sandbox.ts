@@ -25,18 +25,26 @@ const ROUTES = {
   'a plain copy': { host: { sandbox: async () => ({ problem: 'There is none.' }) } },
 };
 
-/** Declares the same tests for each way that commands can run on a draft. */
-export function onEveryRoute(title, declare) {
-  for (const [route, options] of Object.entries(ROUTES)) {
-    const isPlain = route === 'a plain copy';
-    (isWindows ? describe.skip : describe)(`${title} on ${route}`, () => {
-      if (!isPlain) needsSandbox({ overlay: route === 'an overlay', mounts: true });
-      const rigs = useRigs();
-      const startRig = (files, more = {}) =>
-        rigs(files, { reviewMode: 'draft', ...options, ...more });
-      declare({ startRig, isPlain, isOverlay: route === 'an overlay' });
-    });
-  }
+function onRoute(route, title, declare) {
+  const isPlain = route === 'a plain copy';
+  (isWindows ? describe.skip : describe)(title, () => {
+    if (!isPlain) needsSandbox({ overlay: route === 'an overlay', mounts: true });
+    const rigs = useRigs();
+    const startRig = (files, more = {}) =>
+      rigs(files, { reviewMode: 'draft', ...ROUTES[route], ...more });
+    declare({ startRig, isPlain, isOverlay: route === 'an overlay' });
+  });
+}
+
+/** Declares a part of the contract that every place for a draft must keep, once for each route. */
+export function placeContract(title, declare) {
+  for (const route of Object.keys(ROUTES))
+    onRoute(route, `the contract of a place: ${title}, on ${route}`, declare);
+}
+
+/** Declares tests of what lies above the place, for which one route is enough. */
+export function onOneRoute(title, declare) {
+  onRoute('an overlay', title, declare);
 }
 
 /** Call inside `describe`: sets variables for each of its tests. */

@@ -5,7 +5,7 @@ import { Unsent } from '../../src/chat/unsent';
 import { waitingCalls } from '../../src/chat/waiting';
 import { nodeHost } from '../../src/library/node-host';
 import { Session } from '../../src/session/session';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { Questions } from '../../src/vscode/host/questions';
 
 // One window of the two-process soak: real sessions, with the editor's way of asking.
@@ -86,14 +86,14 @@ const ACTIONS = {
       return play(opened);
     }
     opened.session.draft.review.conclude(accept);
-    await settleDraft(opened.session);
+    await opened.session.draftWork.settle();
   },
 };
 
 async function act({ id, reviewMode, action, args = [], burnsAfter = -1 }) {
   fuse = burnsAfter;
   const opened = chats.get(id) ?? (await open(id, reviewMode));
-  if (action === 'look' && !opened.session.isRunning) {
+  if (action === 'look' && !opened.session.activity.isRunning) {
     opened.chat.catchUp();
     await opened.session.refresh();
   }

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { previewRewind, rewind, undoRewind } from '../../src/session/rewind';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { processesWith, uniqueSeconds } from './scratch';
 import { chunk, edit, raw, read, refuse, say, shell, together } from './scripted-server';
 
@@ -130,11 +129,11 @@ export class Soak {
     const { key, old, value } = await this.stepEdit('accept', null);
     const [later, { seq }] = [this.slot(), this.rig.events('user').at(-1)];
     if (later.key !== key) this.type(later);
-    await rewind(session, seq, this.pick(['files', 'both']), await previewRewind(session, seq));
+    await session.rewinds.to(seq, this.pick(['files', 'both']), await session.rewinds.preview(seq));
     this.files.set(key, old);
     this.check();
     if (this.pick([true, false])) return;
-    await undoRewind(session, this.rig.events('rewind').at(-1).seq);
+    await session.rewinds.undo(this.rig.events('rewind').at(-1).seq);
     this.files.set(key, value);
   }
 
@@ -162,7 +161,7 @@ export class Soak {
     if (conflicted) {
       this.type({ path: conflicted, key: firstKey });
       session.draft.review.decideRest('accepted');
-      assert.equal((await settleDraft(session)).settled, false);
+      assert.equal((await session.draftWork.settle()).settled, false);
       this.check();
     }
     const { review } = session.draft;
@@ -174,7 +173,7 @@ export class Soak {
     const accepts = this.pick([true, true, false]);
     if (!accepts) review.decide('rejected');
     review.decideRest('accepted');
-    await settleDraft(session);
+    await session.draftWork.settle();
     for (const [key, value] of this.drafted) {
       if (accepts && value !== dropped && !(conflicted && key === firstKey))
         this.files.set(key, value);

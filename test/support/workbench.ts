@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
 import { _electron } from 'playwright-core';
@@ -32,20 +33,58 @@ const THEMES = {
 };
 const WIDTHS = { narrow: 220, wide: 620 };
 
-async function openInBrowser(profile, folder, options) {
-  const [server, browser] = await Promise.all([
-    startCodeServer({ profile, ...options }),
-    launchBrowser(),
-  ]);
-  const page = await browser.newPage({ viewport: VIEWPORT, reducedMotion: 'reduce' });
-  await page.addInitScript(() => {
-    const sheet = new CSSStyleSheet();
-    sheet.replaceSync('*, ::before { animation: none !important; transition: none !important }');
-    document.adoptedStyleSheets.push(sheet);
-  });
-  await page.goto(`${server.url}/?folder=${folder}`);
-  return { page, close: () => Promise.all([browser.close(), server.stop()]) };
+/** One installed editor and one browser. Each folder that is opened in it starts from a clean state. */
+class Installation {
+  readonly profile = new Scratch();
+  readonly home = new Scratch();
+  server;
+  browser;
+
+  async open(folder, options) {
+    [this.server, this.browser] = await Promise.all([
+      this.server ?? startCodeServer({ profile: this.profile.dir, ...options }),
+      this.browser ??
+        launchBrowser(this.profile.dir, { viewport: VIEWPORT, reducedMotion: 'reduce' }),
+    ]);
+    const page = await this.browser.newPage();
+    const origin = this.server.url;
+    const devTools = await this.browser.newCDPSession(page);
+    await devTools.send('Storage.clearDataForOrigin', {
+      origin,
+      storageTypes: 'indexeddb,local_storage',
+    });
+    await page.addInitScript(() => {
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync('*, ::before { animation: none !important; transition: none !important }');
+      document.adoptedStyleSheets.push(sheet);
+    });
+    await page.goto(`${origin}/?folder=${folder}`);
+    const close = async () => {
+      // Leaving the page ends its extension host, which closing it would not.
+      page.on('dialog', (dialog) => dialog.accept());
+      await page.goto('about:blank');
+      await page.close();
+    };
+    return { page, close };
+  }
+
+  clear() {
+    const stale = readdirSync(this.home.dir).filter((name) => name !== 'compiled');
+    for (const path of [
+      ...stale.map((name) => this.home.path(name)),
+      this.profile.path('data/Machine/settings.json'),
+    ])
+      rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  stop() {
+    return Promise.all([this.browser?.close(), this.server?.stop()]);
+  }
 }
+
+const shared = new Installation();
+// A benchmark uses this file without Mocha.
+globalThis.after?.(() => shared.stop());
 
 // code-server has no Windows build.
 async function openOnDesktop(profile, folder, { env, askTrust }) {
@@ -71,12 +110,12 @@ async function openOnDesktop(profile, folder, { env, askTrust }) {
 
 /** The packaged extension in a clean, real editor, driven as a user would. */
 export class Workbench {
-  readonly profile = new Scratch();
-  readonly home = new Scratch();
   server;
   project;
   page;
   close;
+
+  constructor(readonly installation = new Installation()) {}
 
   async start({
     files = {},
@@ -86,6 +125,7 @@ export class Workbench {
     env: extraEnv = {},
     folder = undefined,
   } = {}) {
+    if (this.installation === shared) shared.clear();
     this.server = await new ScriptedServer().start();
     this.project = new Scratch(files, folder ?? new Scratch().path('project'));
     const model = hasModel
@@ -100,15 +140,27 @@ export class Workbench {
     });
     const unset = { REDLINE_MODEL: '', OPENAI_MODEL: '', REDLINE_API_KEY: '' };
     const env = { REDLINE_HOME: this.home.dir, ...unset, ...extraEnv };
-    const open = isWindows ? openOnDesktop : openInBrowser;
-    Object.assign(this, await open(this.profile.dir, this.project.dir, { env, askTrust }));
+    const options = { env, askTrust };
+    const opening = isWindows
+      ? openOnDesktop(this.profile.dir, this.project.dir, options)
+      : this.installation.open(this.project.dir, options);
+    Object.assign(this, await opening);
     this.page.setDefaultTimeout(45_000);
     await this.loaded();
     return this;
   }
 
+  get profile() {
+    return this.installation.profile;
+  }
+
+  get home() {
+    return this.installation.home;
+  }
+
   async stop() {
     await this.close?.();
+    if (this.installation !== shared) await this.installation.stop();
     await this.server?.stop();
   }
 
@@ -286,7 +338,9 @@ export class Workbench {
 
 /** Call inside `describe`: one editor for its tests, and a screenshot of any that fails. */
 export function useWorkbench(options = {}) {
-  const workbench = new Workbench();
+  // The environment and the trust of folders are fixed when an editor starts.
+  const canShare = !isWindows && !options.env && !options.askTrust;
+  const workbench = new Workbench(canShare ? shared : undefined);
   before(async () => {
     await workbench.start(options);
     if (!options.askTrust) await workbench.openChat();

@@ -5,8 +5,7 @@ import { promisify } from 'node:util';
 import { checkOf } from '../../src/checks/check';
 import { verdictLine } from '../../src/checks/verdict-text';
 import { CodingAgent } from '../../src/index';
-import { checkNow } from '../../src/session/check-now';
-import { installForReal, settleDraft } from '../../src/session/settle-draft';
+
 import {
   BREAK,
   describeOn,
@@ -36,7 +35,7 @@ const choosing = (...checks) => ({
   }),
 });
 
-describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
+describeOn(['the real files', 'an overlay'], 'named checks', (options, place) => {
   const rigs = useRigs();
   const startRig = (files = PROJECT, checks = [TEST], { host, ...more } = {}) =>
     rigs(files, { ...options, checks, host: { ...options.host, ...host }, ...more });
@@ -183,7 +182,7 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     const rig = await startRig();
     await rig.play(...HARMLESS);
     rig.settings.trusted = false;
-    await assert.rejects(checkNow(rig.session), /untrusted/);
+    await assert.rejects(rig.session.checkNow(), /untrusted/);
     await rig.play(BREAK[1]);
     assert.deepEqual([denied.events('ran').length, rig.events('ran').length], [0, 1]);
   });
@@ -197,7 +196,7 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
       { command: `echo begun; sleep ${seconds}` },
     );
     const rig = await startRig({ ...PROJECT, 'web/inner.txt': '' }, [], { host });
-    rig.chat.onLive.add(({ tail }) => tail?.includes('begun') && rig.session.checker.stop());
+    rig.chat.onLive.add(({ tail }) => tail?.includes('begun') && rig.session.checks.checker.stop());
     await rig.play(...HARMLESS);
     assert.deepEqual(
       verdictOf(rig).checks.map(({ reason, status }) => reason ?? status),
@@ -254,7 +253,7 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     assert.equal(verdictOf(rig).status, 'passed');
     rig.session.draft.review.decide('rejected', { path: 'new.js' });
     await until(() => rig.session.evidence.verdict.status === 'stale');
-    await checkNow(rig.session);
+    await rig.session.checkNow();
     assert.equal(rig.session.evidence.verdict.status, 'failed');
   });
 
@@ -293,9 +292,9 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     );
     assert.equal(verdictOf(rig).status, 'passed');
     rig.session.draft.review.decide('rejected', { path: 'new.js' });
-    await checkNow(rig.session);
+    await rig.session.checkNow();
     assert.equal(rig.session.evidence.verdict.status, 'failed');
-    assert.deepEqual((await settleDraft(rig.session)).installs, [
+    assert.deepEqual((await rig.session.draftWork.settle()).installs, [
       'npm install --offline --no-audit',
     ]);
   });
@@ -384,34 +383,38 @@ describeOn(Object.keys(PLACES), 'named checks', (options, place) => {
     rig.reopen();
     await rig.session.refresh();
     assert.equal(rig.session.evidence.verdict.status, 'passed');
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.deepEqual(
       [rig.session.evidence.verdict.status, rig.project.has('new.js')],
       ['passed', true],
     );
   });
+});
 
-  if (place === 'a copy') {
-    it("do not doubt a package's record of where it came from", async () => {
-      const rig = await startRig(PROJECT, ['true']);
-      rig.project.write('env/a.dist-info/direct_url.json', `"file://${rig.project.dir}"`);
-      await rig.play(...HARMLESS);
-      assert.equal(verdictOf(rig).status, 'passed');
-    });
+describeOn(['a copy'], 'named checks', (options) => {
+  const rigs = useRigs();
+  const startRig = (files = PROJECT, checks = [TEST], { host, ...more } = {}) =>
+    rigs(files, { ...options, checks, host: { ...options.host, ...host }, ...more });
 
-    it('are unverified when a source file leads to the real ones', async () => {
-      const rig = await startRig();
-      rig.project.write(
-        'sum.test.js',
-        PROJECT['sum.test.js'].replace('./sum', rig.project.path('sum')),
-      );
-      await rig.play(...BREAK);
-      assert.match(
-        reasonOf(rig),
-        /^unverified.*real files, through the absolute path in sum.test.js/,
-      );
-    });
-  }
+  it("do not doubt a package's record of where it came from", async () => {
+    const rig = await startRig(PROJECT, ['true']);
+    rig.project.write('env/a.dist-info/direct_url.json', `"file://${rig.project.dir}"`);
+    await rig.play(...HARMLESS);
+    assert.equal(verdictOf(rig).status, 'passed');
+  });
+
+  it('are unverified when a source file leads to the real ones', async () => {
+    const rig = await startRig();
+    rig.project.write(
+      'sum.test.js',
+      PROJECT['sum.test.js'].replace('./sum', rig.project.path('sum')),
+    );
+    await rig.play(...BREAK);
+    assert.match(
+      reasonOf(rig),
+      /^unverified.*real files, through the absolute path in sum.test.js/,
+    );
+  });
 });
 
 describeOn(['the real files'], 'a large project', () => {
@@ -431,7 +434,7 @@ describeOn(['the real files'], 'a large project', () => {
       project.write(path, 'b');
       await rig.session.refresh();
       assert.equal(rig.session.evidence.verdict.status, 'stale', path);
-      await checkNow(rig.session);
+      await rig.session.checkNow();
       assert.equal(rig.session.evidence.verdict.status, 'passed');
     }
   });
@@ -447,11 +450,11 @@ describe('installing for real', () => {
   it('offers only what succeeded, and runs it through the gate and the sandbox', async () => {
     const [rig, outside] = [await startRig({}, { reviewMode: 'draft' }), new Scratch()];
     await rig.play(shell('pip install blocked | tail -1'), shell('pip install fetched'));
-    assert.deepEqual((await settleDraft(rig.session)).installs, ['pip install fetched']);
+    assert.deepEqual((await rig.session.draftWork.settle()).installs, ['pip install fetched']);
 
     rig.settings.mode = 'restricted';
-    await assert.rejects(installForReal(rig.session, ['pip install more']), /Restricted mode/);
-    await installForReal(rig.session, [`touch ${outside.path('escaped')}`]);
+    await assert.rejects(rig.session.draftWork.install(['pip install more']), /Restricted mode/);
+    await rig.session.draftWork.install([`touch ${outside.path('escaped')}`]);
     assert.deepEqual([rig.project.has('more'), outside.has('escaped')], [false, false]);
   });
 });

@@ -2,14 +2,9 @@ import assert from 'node:assert/strict';
 import { chmodSync, existsSync, mkdirSync, readdirSync, truncateSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Transcript } from '../../src/chat/transcript';
-import { keepToQuotas } from '../../src/session/clean-up';
-import {
-  previewRewind,
-  revertEdit,
-  rewind,
-  rewindWarnings,
-  showRewind,
-} from '../../src/session/rewind';
+import { keepToQuotas } from '../../src/host/clean-up';
+import { showRewind } from '../../src/session/rewind-plan';
+
 import { Session } from '../../src/session/session';
 import { tryLock } from '../../src/util/lock';
 import { useRigs } from '../support/rig';
@@ -24,7 +19,7 @@ import { shell, write } from '../support/scripted-server';
     );
   const rewindAll = async ({ session, chat }) => {
     const { seq } = chat.events.find(({ type }) => type === 'user');
-    await rewind(session, seq, 'files', await previewRewind(session, seq));
+    await session.rewinds.to(seq, 'files', await session.rewinds.preview(seq));
   };
 
   for (const hasGit of [true, false]) {
@@ -67,7 +62,7 @@ import { shell, write } from '../support/scripted-server';
       shell('echo new > a; git -c user.name=a -c user.email=a@example.com commit -qam x'),
     );
     const head = repository.git('rev-parse', 'HEAD');
-    await revertEdit(rig.session, rig.events('changed')[0].seq);
+    await rig.session.rewinds.revert(rig.events('changed')[0].seq);
     assert.deepEqual(
       [repository.text('sub/a'), repository.git('rev-parse', 'HEAD')],
       ['old\n', head],
@@ -104,7 +99,7 @@ import { shell, write } from '../support/scripted-server';
       for (const path of leftOver) {
         assert.equal(project.text(path), 'mine');
         assert.match(
-          (await rewindWarnings(rig.session, 0)).at(-1),
+          (await rig.session.rewinds.warnings(0)).at(-1),
           new RegExp(`${path}.* cannot be`),
         );
       }
@@ -116,17 +111,17 @@ import { shell, write } from '../support/scripted-server';
     rig.chat.onEvent.add(({ type }) => type === 'decision' && rig.chat.seal());
     await rig.play(shell('touch a'));
     rig.reopen();
-    assert.match((await rewindWarnings(rig.session, 0)).join(), /cut short/);
+    assert.match((await rig.session.rewinds.warnings(0)).join(), /cut short/);
   });
 
   it('leaves a file that the user saved meanwhile, unless they name it', async () => {
     const rig = await startRig(new Scratch({ a: '1\n', b: '1\n' }).commit());
     rig.host.workspace.savedSince = () => ['b'];
     await rig.play(shell('echo 2 | tee a > b'));
-    assert.match((await rewindWarnings(rig.session, 0)).join(), /saved b while a command ran/);
+    assert.match((await rig.session.rewinds.warnings(0)).join(), /saved b while a command ran/);
     await rewindAll(rig);
     assert.deepEqual([rig.project.text('a'), rig.project.text('b')], ['1\n', '2\n']);
-    await revertEdit(rig.session, rig.events('changed')[0].seq, ['b']);
+    await rig.session.rewinds.revert(rig.events('changed')[0].seq, ['b']);
     assert.equal(rig.project.text('b'), '1\n');
   });
 
@@ -159,7 +154,7 @@ import { shell, write } from '../support/scripted-server';
   it('covers hidden and small ignored files, shows no hidden one, and leaves build output', async () => {
     const rig = await startRig(localFiles());
     await rig.play(shell('echo x | tee .env .env.new settings.local a.js'));
-    const { files } = await showRewind(rig.session, await previewRewind(rig.session, 0));
+    const { files } = await showRewind(rig.session.host, await rig.session.rewinds.preview(0));
     assert.deepEqual(files.map(({ path, hunks }) => [path, hunks.length]).sort(), [
       ['.env', 0],
       ['.env.new', 0],
@@ -207,7 +202,7 @@ import { shell, write } from '../support/scripted-server';
       await rig.play(step);
       const card = new Transcript(rig.chat.events).items.find(({ kind }) => kind === 'tool');
       assert.match(card.changed.beyondRewind, words);
-      assert.match((await rewindWarnings(rig.session, 0)).join(), words);
+      assert.match((await rig.session.rewinds.warnings(0)).join(), words);
     });
   }
 
@@ -271,6 +266,6 @@ describe('clean-up', () => {
       [rig.home.snapshot('originals'), existsSync(join(rig.chat.folder, 'output'))],
       [{}, true],
     );
-    assert.equal((await previewRewind(rig.session, 0)).length, 2);
+    assert.equal((await rig.session.rewinds.preview(0)).length, 2);
   });
 });

@@ -7,10 +7,10 @@ import { shrinkPool } from '../../src/exec/copy/pool';
 import { Redirect } from '../../src/exec/copy/redirect';
 import { Respelling } from '../../src/exec/copy/spelling';
 import { findSandbox } from '../../src/exec/sandbox/probe';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
-import { needsSandbox, onEveryRoute } from '../support/sandbox';
+import { needsSandbox, placeContract } from '../support/sandbox';
 import { isWindows, Scratch } from '../support/scratch';
 import { shell, write } from '../support/scripted-server';
 
@@ -35,7 +35,7 @@ const copiesOf = (rig) =>
       shell('printf fake | tee a node_modules/m/1 out; rm node_modules/m/2; mkdir empty'),
     );
     rig.session.draft.review.decideRest('rejected');
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     rig.newChat();
     assert.deepEqual([await rig.play(shell(look)), copiesOf(rig).length], [[first], 1]);
   });
@@ -140,7 +140,7 @@ describe('the choice of a route', () => {
   });
 });
 
-onEveryRoute('any run of commands', ({ startRig }) => {
+placeContract('any run of commands', ({ startRig }) => {
   const path = fc.constantFrom('a', 'b', 'd', 'd/a', 'd/e', 'd/e/a', 'f/a');
   const step = fc.oneof(
     fc.tuple(path, fc.nat(99)).map(([to, n]) => `mkdir -p $(dirname ${to}); echo ${n} >> ${to}`),
@@ -173,7 +173,7 @@ onEveryRoute('any run of commands', ({ startRig }) => {
         );
       }
       rig.session.draft.review?.decideRest('accepted');
-      if (rig.session.draft.review) await settleDraft(rig.session);
+      if (rig.session.draft.review) await rig.session.draftWork.settle();
       assert.deepEqual(files(rig.project), files(real), steps.join('\n'));
     }
   });

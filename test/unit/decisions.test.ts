@@ -3,9 +3,9 @@ import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { Review } from '../../src/changes/review';
-import { rewind, undoRewind } from '../../src/session/rewind';
+
 import { Session } from '../../src/session/session';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { SEEDED } from '../support/generators';
 import { useRigs } from '../support/rig';
 import { call, edit, read, write } from '../support/scripted-server';
@@ -18,7 +18,7 @@ describe('decisions on a draft', () => {
   const untick = ({ session }, scope) => session.draft.review.decide('rejected', scope);
   const finish = (session, accept) => {
     session.draft.review.conclude(accept);
-    return settleDraft(session);
+    return session.draftWork.settle();
   };
   const restart = (rig) => rig.reopen() ?? rig.session.refresh();
   const twoHunks = async () => {
@@ -45,7 +45,7 @@ describe('decisions on a draft', () => {
   it("outlast a restart, a rewind of the chat, and the user's changes above them", async () => {
     const rig = await twoHunks();
     untick(rig, { path: 'a', hunk: 0 });
-    await rewind(rig.session, rig.events('user')[0].seq, 'chat', []);
+    await rig.session.rewinds.to(rig.events('user')[0].seq, 'chat', []);
     const above = 'mine\n'.repeat(6);
     rig.project.write('a', above + TEN);
     await restart(rig);
@@ -135,7 +135,7 @@ describe('decisions on a draft', () => {
     await finish(rig.session, false);
     await restart(rig);
     assert.equal(rig.session.draft.review, undefined);
-    await undoRewind(rig.session, rig.events('rewind')[0].seq);
+    await rig.session.rewinds.undo(rig.events('rewind')[0].seq);
     await finish(rig.session, true);
     assert.equal(rig.project.text('a'), TEN.replace('l8', 'typed'));
   });

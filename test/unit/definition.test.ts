@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { CommandLine } from '../../src/checks/command-line';
 import { Definition } from '../../src/checks/definition';
-import { Line } from '../../src/checks/line';
 import { withScripts } from '../support/checked-project';
 
 const definitionOf = (command, files, changed = []) =>
@@ -216,7 +216,7 @@ describe('recognising a check', () => {
   for (const [role, commands] of Object.entries(ROLES)) {
     it(`knows which commands are of the kind: ${role}`, async () => {
       for (const command of commands) {
-        const line = await Line.read(command);
+        const line = new CommandLine(command);
         const roles = [...line.checks, ...line.installs].map((step) => line.roleOf(step));
         assert.deepEqual(roles, role === 'none' ? [] : [role], command);
       }

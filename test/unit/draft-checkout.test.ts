@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, symlinkSync, truncateSync, utimesSync } from 'node:fs';
-import { settleDraft } from '../../src/session/settle-draft';
-import { onEveryRoute, useEnvironment } from '../support/sandbox';
+
+import { placeContract, useEnvironment } from '../support/sandbox';
 import { Scratch, until } from '../support/scratch';
 import { call, edit, read, shell, write } from '../support/scripted-server';
 
-const drafted = (rig) => rig.session.changeset.all().map(({ path }) => path);
+const drafted = (rig) => rig.session.draft.changeset.all().map(({ path }) => path);
 const standing = (rig) => {
   const [{ status, reason }] = rig.session.evidence.verdict.checks;
   return `${status}: ${reason}`;
@@ -33,7 +33,7 @@ function makeVenv(venv, project) {
   chmodSync(venv.path('bin/check'), 0o755);
 }
 
-onEveryRoute('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay }) => {
+placeContract('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay }) => {
   useEnvironment(() => ({
     XDG_CACHE_HOME: new Scratch().dir,
     APP_MODE: 'test',
@@ -205,7 +205,7 @@ onEveryRoute('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay 
     await rig.play(shell('rm ln && cp -r d ln'));
     assert.deepEqual(await rig.play(shell('test ! -L ln && cat ln/a')), ['a\nExit code: 0']);
     rig.session.draft.review.decideRest('accepted');
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.deepEqual(Object.keys(rig.project.snapshot()), ['d', 'd/a', 'ln', 'ln/a']);
   });
 

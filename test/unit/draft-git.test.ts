@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { onEveryRoute, useEnvironment } from '../support/sandbox';
+import { onOneRoute, placeContract, useEnvironment } from '../support/sandbox';
 import { Scratch } from '../support/scratch';
 import { edit, read, shell, write } from '../support/scripted-server';
 
 const drafted = (rig) =>
-  rig.session.changeset.all().map(({ path, next }) => `${path} ${next.bytes}`);
+  rig.session.draft.changeset.all().map(({ path, next }) => `${path} ${next.bytes}`);
 const told = (rig) =>
   rig
     .events('notice')
@@ -12,7 +12,7 @@ const told = (rig) =>
     .join('\n');
 const CHANGE_A = [read('a'), edit('a', 'old', 'new')];
 
-onEveryRoute('git in a draft', ({ startRig }) => {
+function useGitSettings() {
   const home = new Scratch({
     '.gitconfig': '[user]\nname=T\nemail=t@example.com\n[core]\nexcludesFile=~/ignored\n',
     ignored: '*.mine\n',
@@ -27,6 +27,10 @@ onEveryRoute('git in a draft', ({ startRig }) => {
       ]),
     ),
   }));
+}
+
+placeContract('git', ({ startRig }) => {
+  useGitSettings();
 
   const LAYOUTS = {
     'a packed repository': (main) => {
@@ -65,48 +69,6 @@ onEveryRoute('git in a draft', ({ startRig }) => {
       );
     });
   }
-
-  it('keeps what is stashed in the draft, and out of the sight of commands until it is popped', async () => {
-    const rig = await startRig(new Scratch({ a: 'old\n', mine: 'committed\n' }).commit());
-    rig.project.write('mine', 'uncommitted\n');
-    rig.project.write('untracked', 'mine\n');
-    const [, , , , stashed] = await rig.play(
-      ...CHANGE_A,
-      write('b', 'B\n'),
-      shell('git stash -qu'),
-      shell('cat a mine; ls'),
-    );
-    assert.match(stashed, /^old\ncommitted\na\nmine\nExit code: 0\nUntil git stash pop/);
-    assert.deepEqual(drafted(rig), ['a new\n', 'b B\n']);
-    const [, popped] = await rig.play(
-      shell('git stash pop -q; echo more >> a'),
-      shell('cat a mine untracked b'),
-    );
-    assert.equal(popped, 'new\nmore\nuncommitted\nmine\nB\nExit code: 0');
-    await rig.play(shell('git stash -q'), shell('git stash apply -q'), shell('echo last >> a'));
-    await rig.play(shell('git stash -q'), shell('git update-ref -d refs/stash'));
-    assert.deepEqual(drafted(rig), ['a new\nmore\nlast\n', 'b B\n']);
-  });
-
-  it("keeps the user's work that was committed to a branch and left there", async () => {
-    const rig = await startRig(new Scratch({ a: 'old\n' }).commit());
-    rig.project.write('a', 'mine\n');
-    rig.project.write('untracked', 'mine\n');
-    const results = await rig.play(
-      shell('git checkout -qb wip; git add -A; git commit -qm wip'),
-      shell('git checkout -q main'),
-      shell('cat a; ls'),
-    );
-    assert.match(results[2], /^old\na\nExit/);
-    assert.deepEqual(drafted(rig), []);
-  });
-
-  it('checks the draft, and not what a stash has left of it', async () => {
-    const checks = ['grep -q old a'];
-    const rig = await startRig(new Scratch({ a: 'old\n' }).commit(), { checks });
-    await rig.play(...CHANGE_A, shell('git stash -q'));
-    assert.equal(rig.session.evidence.verdict.status, 'failed');
-  });
 
   it('follows the real repository when the user commits', async () => {
     const rig = await startRig(new Scratch({ a: 'old\n' }).commit());
@@ -153,5 +115,51 @@ onEveryRoute('git in a draft', ({ startRig }) => {
     );
     assert.equal(results[2], ' M a\n0\nExit code: 0');
     assert.deepEqual([drafted(rig), rig.session.evidence.verdict.status], [['a new\n'], 'passed']);
+  });
+});
+
+onOneRoute('stashes and commits on a draft', ({ startRig }) => {
+  useGitSettings();
+
+  it('keeps what is stashed in the draft, and out of the sight of commands until it is popped', async () => {
+    const rig = await startRig(new Scratch({ a: 'old\n', mine: 'committed\n' }).commit());
+    rig.project.write('mine', 'uncommitted\n');
+    rig.project.write('untracked', 'mine\n');
+    const [, , , , stashed] = await rig.play(
+      ...CHANGE_A,
+      write('b', 'B\n'),
+      shell('git stash -qu'),
+      shell('cat a mine; ls'),
+    );
+    assert.match(stashed, /^old\ncommitted\na\nmine\nExit code: 0\nUntil git stash pop/);
+    assert.deepEqual(drafted(rig), ['a new\n', 'b B\n']);
+    const [, popped] = await rig.play(
+      shell('git stash pop -q; echo more >> a'),
+      shell('cat a mine untracked b'),
+    );
+    assert.equal(popped, 'new\nmore\nuncommitted\nmine\nB\nExit code: 0');
+    await rig.play(shell('git stash -q'), shell('git stash apply -q'), shell('echo last >> a'));
+    await rig.play(shell('git stash -q'), shell('git update-ref -d refs/stash'));
+    assert.deepEqual(drafted(rig), ['a new\nmore\nlast\n', 'b B\n']);
+  });
+
+  it("keeps the user's work that was committed to a branch and left there", async () => {
+    const rig = await startRig(new Scratch({ a: 'old\n' }).commit());
+    rig.project.write('a', 'mine\n');
+    rig.project.write('untracked', 'mine\n');
+    const results = await rig.play(
+      shell('git checkout -qb wip; git add -A; git commit -qm wip'),
+      shell('git checkout -q main'),
+      shell('cat a; ls'),
+    );
+    assert.match(results[2], /^old\na\nExit/);
+    assert.deepEqual(drafted(rig), []);
+  });
+
+  it('checks the draft, and not what a stash has left of it', async () => {
+    const checks = ['grep -q old a'];
+    const rig = await startRig(new Scratch({ a: 'old\n' }).commit(), { checks });
+    await rig.play(...CHANGE_A, shell('git stash -q'));
+    assert.equal(rig.session.evidence.verdict.status, 'failed');
   });
 });

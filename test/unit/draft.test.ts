@@ -2,54 +2,23 @@ import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { existsSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { reasonText } from '../../src/policy/ruling';
-import { checkNow } from '../../src/session/check-now';
-import { previewRewind } from '../../src/session/rewind';
-import { settleDraft } from '../../src/session/settle-draft';
 import { startRun } from '../support/cli';
 import { DRAFT_PROJECTS, fixInTwoTries } from '../support/draft-projects';
 import { useRigs } from '../support/rig';
-import { onEveryRoute } from '../support/sandbox';
+import { onOneRoute, placeContract } from '../support/sandbox';
 import { isWindows, Scratch, until } from '../support/scratch';
 import { call, edit, read, shell, write } from '../support/scripted-server';
 
 const TEN = 'l1\nl2\nl3\nl4\nl5\nl6\nl7\nl8\nl9\nl10\n';
 const statusOf = (rig) => rig.session.evidence.verdict.status;
 const drafted = (rig) =>
-  rig.session.changeset.all().map(({ path, next }) => `${path} ${next.kind}`);
+  rig.session.draft.changeset.all().map(({ path, next }) => `${path} ${next.kind}`);
 const accept = (rig) => {
   rig.session.draft.review.decideRest('accepted');
-  return settleDraft(rig.session);
+  return rig.session.draftWork.settle();
 };
 
-onEveryRoute('draft review', ({ startRig, isPlain }) => {
-  for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
-    it(`tests ${name} before review, and the evidence follows the selection`, async () => {
-      const rig = await startRig(task.files);
-      task.prepare?.(rig.project);
-      const before = rig.project.snapshot();
-      await rig.play(...fixInTwoTries(task));
-      assert.deepEqual(
-        rig.events('ran').map(({ run }) => run.exitCode),
-        [1, 0],
-      );
-      assert.equal(rig.approvals.length, isPlain ? 2 : 0);
-      assert.equal(statusOf(rig), 'passed');
-
-      const { review } = rig.session.draft;
-      review.decide('rejected', { path: task.path, hunk: 0 });
-      await until(() => statusOf(rig) === 'stale');
-      await checkNow(rig.session);
-      assert.equal(statusOf(rig), 'failed');
-      review.decide('pending');
-      await until(() => statusOf(rig) === 'passed');
-      assert.deepEqual(rig.project.snapshot(), before);
-
-      await accept(rig);
-      execSync(task.check, { cwd: rig.project.dir, stdio: 'pipe' });
-      assert.equal(rig.events('checkpoint').length, 1);
-    });
-  }
-
+placeContract('content and changes', ({ startRig, isPlain }) => {
   it('shows the draft to read, list, search and commands, over the workspace as it is now', async () => {
     const rig = await startRig({ a: TEN, 'old/gone': 'needle' });
     await rig.play(
@@ -126,7 +95,7 @@ onEveryRoute('draft review', ({ startRig, isPlain }) => {
       [rig.project.mode('run.sh') & 0o100, readlinkSync(rig.project.path('link'))],
       [0o100, 'a'],
     );
-    assert.equal((await previewRewind(rig.session, 0)).length, 10);
+    assert.equal((await rig.session.rewinds.preview(0)).length, 10);
   });
 
   it('makes a file that was saved while a command changed it a conflict', async () => {
@@ -151,43 +120,6 @@ onEveryRoute('draft review', ({ startRig, isPlain }) => {
     );
   });
 
-  it('keeps unsaved buffers below the draft, and out of it', async () => {
-    const rig = await startRig({ a: 'saved\n' });
-    const { workspace } = rig.host;
-    const readDisk = workspace.read.bind(workspace);
-    workspace.unsaved = () => ['a'];
-    workspace.read = async (path) =>
-      path === 'a' ? { kind: 'file', bytes: Buffer.from('typed\n') } : readDisk(path);
-    assert.deepEqual(await rig.play(shell('cat a')), ['typed\nExit code: 0']);
-    assert.deepEqual(drafted(rig), []);
-  });
-
-  it('turns evidence stale when the files under the draft change', async () => {
-    const rig = await startRig({ 'src/other': '' }, { checks: ['test -e a'] });
-    await rig.play(write('a', ''));
-    assert.equal(statusOf(rig), 'passed');
-    rig.project.write('src/other', 'changed');
-    await rig.session.refresh();
-    assert.equal(statusOf(rig), 'stale');
-  });
-
-  it('says that the draft installed dependencies', async () => {
-    const rig = await startRig({
-      'package.json': '{}',
-      'dep/package.json': '{"name":"dep","version":"1.0.0"}',
-    });
-    const [, used] = await rig.play(
-      shell('npm install --offline --no-audit ./dep && echo done'),
-      shell('ls node_modules'),
-    );
-    assert.match(used, /^dep/);
-    assert.deepEqual((await accept(rig)).installs, ['npm install --offline --no-audit ./dep']);
-    assert.deepEqual(
-      [rig.project.has('package-lock.json'), rig.project.has('node_modules')],
-      [true, false],
-    );
-  });
-
   it('runs a job on the draft, and leaves no trace when discarded', async () => {
     const rig = await startRig();
     const results = await rig.play(
@@ -198,7 +130,7 @@ onEveryRoute('draft review', ({ startRig, isPlain }) => {
     );
     assert.deepEqual([results[2].split('\n')[0], results[3]], ['drafted', 'a\nExit code: 0']);
     rig.session.draft.review.decide('rejected');
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.deepEqual([rig.project.snapshot(), existsSync(rig.session.draft.folder)], [{}, false]);
   });
 
@@ -343,5 +275,72 @@ describe('a draft', () => {
     assert.deepEqual(rig.project.snapshot(), before);
     rig.project.git('apply', patch);
     assert.deepEqual(rig.project.snapshot(), expected.snapshot());
+  });
+});
+
+onOneRoute('the evidence on a draft', ({ startRig }) => {
+  for (const [name, task] of Object.entries(DRAFT_PROJECTS)) {
+    it(`tests ${name} before review, and the evidence follows the selection`, async () => {
+      const rig = await startRig(task.files);
+      task.prepare?.(rig.project);
+      const before = rig.project.snapshot();
+      await rig.play(...fixInTwoTries(task));
+      assert.deepEqual(
+        rig.events('ran').map(({ run }) => run.exitCode),
+        [1, 0],
+      );
+      assert.equal(rig.approvals.length, 0);
+      assert.equal(statusOf(rig), 'passed');
+
+      const { review } = rig.session.draft;
+      review.decide('rejected', { path: task.path, hunk: 0 });
+      await until(() => statusOf(rig) === 'stale');
+      await rig.session.checkNow();
+      assert.equal(statusOf(rig), 'failed');
+      review.decide('pending');
+      await until(() => statusOf(rig) === 'passed');
+      assert.deepEqual(rig.project.snapshot(), before);
+
+      await accept(rig);
+      execSync(task.check, { cwd: rig.project.dir, stdio: 'pipe' });
+      assert.equal(rig.events('checkpoint').length, 1);
+    });
+  }
+
+  it('keeps unsaved buffers below the draft, and out of it', async () => {
+    const rig = await startRig({ a: 'saved\n' });
+    const { workspace } = rig.host;
+    const readDisk = workspace.read.bind(workspace);
+    workspace.unsaved = () => ['a'];
+    workspace.read = async (path) =>
+      path === 'a' ? { kind: 'file', bytes: Buffer.from('typed\n') } : readDisk(path);
+    assert.deepEqual(await rig.play(shell('cat a')), ['typed\nExit code: 0']);
+    assert.deepEqual(drafted(rig), []);
+  });
+
+  it('turns evidence stale when the files under the draft change', async () => {
+    const rig = await startRig({ 'src/other': '' }, { checks: ['test -e a'] });
+    await rig.play(write('a', ''));
+    assert.equal(statusOf(rig), 'passed');
+    rig.project.write('src/other', 'changed');
+    await rig.session.refresh();
+    assert.equal(statusOf(rig), 'stale');
+  });
+
+  it('says that the draft installed dependencies', async () => {
+    const rig = await startRig({
+      'package.json': '{}',
+      'dep/package.json': '{"name":"dep","version":"1.0.0"}',
+    });
+    const [, used] = await rig.play(
+      shell('npm install --offline --no-audit ./dep && echo done'),
+      shell('ls node_modules'),
+    );
+    assert.match(used, /^dep/);
+    assert.deepEqual((await accept(rig)).installs, ['npm install --offline --no-audit ./dep']);
+    assert.deepEqual(
+      [rig.project.has('package-lock.json'), rig.project.has('node_modules')],
+      [true, false],
+    );
   });
 });

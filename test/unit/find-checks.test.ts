@@ -97,7 +97,10 @@ const PROJECTS = {
 
   for (const [name, [files, commands, leftOut = /^$/]] of Object.entries(PROJECTS)) {
     it(name, async () => {
-      const found = await findChecks(new Scratch(files).dir);
+      const project = new Scratch(files);
+      for (const path of Object.keys(files))
+        if (/bin\//.test(path)) chmodSync(project.path(path), 0o755);
+      const found = await findChecks(project.dir);
       assert.deepEqual(found.checks.map(titleOf), commands);
       assert.match(found.leftOut.join('\n'), leftOut);
     });
@@ -109,6 +112,7 @@ const PROJECTS = {
       'node_modules/.bin/vitest': '',
       'app/package.json': withScripts({ test: 'vitest run' }),
     });
+    chmodSync(top.path('node_modules/.bin/vitest'), 0o755);
     assert.deepEqual((await findChecks(top.path('app'))).checks.map(titleOf), ['pnpm test']);
   });
 });

@@ -5,9 +5,9 @@ import { workspaceFolder } from '../../src/chat/store';
 import { readChosen } from '../../src/checks/chosen';
 import { folderOf } from '../../src/cli/batch/local';
 import { idOf, readTasksFile } from '../../src/cli/batch/tasks-file';
-import { previewRewind, rewind, rewindWarnings, undoRewind } from '../../src/session/rewind';
+
 import { Session } from '../../src/session/session';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { TaskQueue } from '../../src/tasks/queue';
 import { packageRoot } from '../../src/util/assets';
 import { PROJECT } from '../support/checked-project';
@@ -33,10 +33,10 @@ describe('what version 4 of a chat stored', () => {
       jsonLines(readFileSync(join(V4, 'chat', 'log.jsonl'), 'utf8')),
     );
     assert.match(
-      (await rewindWarnings(rig.session, 1)).join(),
+      (await rig.session.rewinds.warnings(1)).join(),
       /sleep 60 changes in the background/,
     );
-    await rewind(rig.session, 1, 'files', await previewRewind(rig.session, 1));
+    await rig.session.rewinds.to(1, 'files', await rig.session.rewinds.preview(1));
     assert.deepEqual(readdirSync(rig.project.path('empty')), []);
   });
 });
@@ -76,9 +76,9 @@ describe('what version 3 of a chat, version 2 of a draft and version 1 of the jo
       jsonLines(readFileSync(join(V3, 'chat', 'log.jsonl'), 'utf8')),
     );
     await rig.session.refresh();
-    await settleDraft(rig.session);
-    await undoRewind(rig.session, rig.events('rewind')[0].seq);
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
+    await rig.session.rewinds.undo(rig.events('rewind')[0].seq);
+    await rig.session.draftWork.settle();
     assert.deepEqual(
       [rig.project.text('a.txt'), rig.project.text('b.txt')],
       ['a\nb\nc\nd\nE\n', 'rejected\n'],
@@ -120,7 +120,12 @@ describe('what version 1 stored', () => {
           event.type === 'user' && event.text.startsWith('/review')
             ? { ...event, assignment: 'review' }
             : event,
-        ),
+        )
+        .map((event) => {
+          if (!event.run?.content) return event;
+          const { content: _, ...run } = event.run;
+          return { ...event, run: { ...run, drafted: true, install: undefined } };
+        }),
     );
     await rig.play();
     assert.match(JSON.stringify(rig.server.requests[0]), /Shout the first line/);
@@ -129,9 +134,9 @@ describe('what version 1 stored', () => {
   it('its draft can be accepted, and its checkpoints rewound', async () => {
     const rig = await openFixture();
     await rig.session.draft.refresh();
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.equal(rig.project.text('a.txt'), 'ONE\r\nTWO\r\n');
-    await rewind(rig.session, 1, 'files', await previewRewind(rig.session, 1));
+    await rig.session.rewinds.to(1, 'files', await rig.session.rewinds.preview(1));
     assert.equal(rig.project.text('a.txt'), 'one\r\ntwo\r\n');
   });
 

@@ -8,7 +8,7 @@ import { activeEvents } from '../../src/chat/chat';
 import { History } from '../../src/chat/history';
 import { parseLog } from '../../src/chat/log';
 import { chatMarkdown } from '../../src/chat/markdown';
-import { JsonCache } from '../../src/model/body';
+
 import { chatCompletions } from '../../src/model/chat/request';
 import { ChatStream } from '../../src/model/chat/stream';
 import { ModelError } from '../../src/model/errors';
@@ -25,7 +25,7 @@ import { responses as responsesRules } from '../support/providers/responses';
 
 const config = { baseUrl: 'http://localhost/v1', model: 'm' };
 const quirks = knownQuirks(config);
-const connection = { config, quirks, provider: 'p', jsonCache: new JsonCache(quirks) };
+const connection = { config, quirks, provider: 'p' };
 
 const argumentsJson = fc
   .dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 })
@@ -246,7 +246,7 @@ describe('fuzzing the log reader', () => {
             [responses, responsesRules],
             [messages, messagesRules],
           ]) {
-            const body = JSON.parse(protocol(request, connection).body);
+            const body = JSON.parse(JSON.stringify(protocol(request, connection).body));
             assert.equal(rules.violation({ body, headers }), undefined);
           }
         },

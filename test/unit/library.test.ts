@@ -55,6 +55,20 @@ describe('the library', () => {
     }
   });
 
+  it('lets a custom tool replace any built-in', async () => {
+    const rig = await startRig();
+    const own = {
+      name: 'read_file',
+      description: 'Reads.',
+      parameters: { type: 'object' },
+      readOnly: true,
+      run: () => 'From the program',
+    };
+    rig.server.script(call('read_file', {}));
+    await new CodingAgent({ ...optionsOf(rig), tools: [own] }).run('Go');
+    assert.deepEqual(rig.server.results, ['From the program']);
+  });
+
   it('offers custom tools, checks their arguments, and gates those that act', async () => {
     const rig = await startRig();
     const parameters = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
@@ -131,7 +145,7 @@ describe('the library', () => {
     rig.server.script(write('a.py', 'x = 1\n'), shell('node -v'));
     assert.equal(await node('use.mjs'), 'CodingAgent unchecked\n');
     assert.equal(
-      await node('node_modules/redline-agent/dist/cli.js', '--version'),
+      await node('node_modules/redline-agent/dist/redline.cjs', '--version'),
       `${manifest.version}\n`,
     );
   });

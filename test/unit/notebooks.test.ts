@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { cellText, parseCells } from '../../src/text/cells';
 import { Notebook } from '../../src/text/notebook';
 import { SEEDED } from '../support/generators';
@@ -84,7 +84,7 @@ describe('a notebook', () => {
       edit('n.ipynb', 'z = 3', 'z = 4'),
       edit('n.ipynb', 'z = 4', 'z = 3\n\n# %% [code] b\ny = 2\n'),
     );
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.equal(rig.project.text('n.ipynb'), jsonOf([A, C, B]));
   });
 

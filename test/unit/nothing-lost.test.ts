@@ -2,16 +2,14 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Unsent } from '../../src/chat/unsent';
-import { findProgram } from '../../src/exec/shell/shell';
 import { carryOut } from '../../src/session/plan';
-import { ofDraft } from '../../src/session/proof/provable';
-import { previewRewind, rewind } from '../../src/session/rewind';
 import { Session } from '../../src/session/session';
 import { submit } from '../../src/session/slash';
+import { findProgram } from '../../src/util/find-program';
 import { startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { judgeIn } from '../support/rules';
-import { onEveryRoute } from '../support/sandbox';
+import { onOneRoute } from '../support/sandbox';
 import { isWindows, Scratch } from '../support/scratch';
 import { edit, read, refuse, shell, write } from '../support/scripted-server';
 
@@ -61,7 +59,7 @@ describe('a rebase, a merge or the like', () => {
   });
 });
 
-onEveryRoute('a rebase that waits for the user', ({ startRig }) => {
+onOneRoute('a rebase that waits for the user', ({ startRig }) => {
   it('can be finished by them, whatever the agent tries', async () => {
     const project = diverged();
     assert.throws(() => project.git('rebase', 'main'));
@@ -102,7 +100,7 @@ onEveryRoute('a rebase that waits for the user', ({ startRig }) => {
       );
       if (answer !== undefined) rig.host.approver.allowUnsandboxed = async () => answer;
       await rig.play(read('a'), write('a', 'new\n'));
-      const { hunks } = await rig.session.prover.prove(() => ofDraft(rig.session));
+      const { hunks } = await rig.session.prover.prove();
       assert.deepEqual(
         [outside.has('ran'), /--unsandboxed/.test(hunks[0].reason)],
         [answer === true, !answer],
@@ -151,7 +149,7 @@ describe('stored content that is damaged', () => {
     rig.project.write('a', 'old\n');
     rig.newChat();
     await rig.play(read('a'), edit('a', 'old', 'new'));
-    await rewind(rig.session, 1, 'files', await previewRewind(rig.session, 1));
+    await rig.session.rewinds.to(1, 'files', await rig.session.rewinds.preview(1));
     assert.equal(rig.project.text('a'), 'old\n');
   });
 

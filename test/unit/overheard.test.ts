@@ -5,15 +5,13 @@ import fc from 'fast-check';
 import { verificationOf } from '../../src/chat/turn-summary';
 import { stepsOf } from '../../src/exec/shell/steps';
 import { byLineStatus, readRecord, withWatch } from '../../src/exec/shell/watch';
-import { checkNow } from '../../src/session/check-now';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import {
   BREAK,
   describeOn,
   HARMLESS,
   MEND,
   notesTo,
-  PLACES,
   PROJECT,
   testOf,
   verdictOf,
@@ -165,178 +163,185 @@ const HABITS = {
   ],
 };
 
-describeOn(Object.keys(PLACES), "the agent's own commands as evidence", (options, place) => {
-  const rigs = useRigs();
-  const startRig = (files = PROJECT) => rigs(files, options);
+describeOn(
+  ['the real files', 'an overlay'],
+  "the agent's own commands as evidence",
+  (options, place) => {
+    const rigs = useRigs();
+    const startRig = (files = PROJECT) => rigs(files, options);
 
-  for (const [name, [steps, expected, files]] of Object.entries(HABITS)) {
-    it(`${name}: ${expected ?? 'nothing'}`, async () => {
-      const rig = await startRig(files);
-      await rig.play(...steps);
-      const [status, reason = ''] = expected?.split(': ') ?? [];
-      const verdict = verdictOf(rig);
-      assert.equal(verdict.status, status);
-      assert.match(verdict.checks[0]?.reason ?? '', new RegExp(reason));
-    });
-  }
+    for (const [name, [steps, expected, files]] of Object.entries(HABITS)) {
+      it(`${name}: ${expected ?? 'nothing'}`, async () => {
+        const rig = await startRig(files);
+        await rig.play(...steps);
+        const [status, reason = ''] = expected?.split(': ') ?? [];
+        const verdict = verdictOf(rig);
+        assert.equal(verdict.status, status);
+        assert.match(verdict.checks[0]?.reason ?? '', new RegExp(reason));
+      });
+    }
 
-  it("tells the model the tests' status through a pipe, and leaves other pipes alone", async () => {
-    const rig = await startRig();
-    const results = await rig.play(...BREAK, ...lines(`${TEST} | tail -1`, 'seq 200000 | head -1'));
-    assert.match(results[2], /^\S+ duration_ms [\d.]+\nExit code: 1$/);
-    assert.equal(results[3], '1\nExit code: 0');
-  });
-
-  it('ends a check that prints for ever into a filter that has left', async () => {
-    const rig = await startRig({ Makefile: 'lint:\n\t@yes\n' });
-    assert.match(
-      (await rig.play(shell('make lint 2>/dev/null | head -1')))[0],
-      /^y\n(.*\n)?Exit code: \d+$/,
-    );
-  });
-
-  it('keeps a failure first, however much follows it', async () => {
-    const rig = await startRig({ ...PROJECT, 'b.test.js': testOf('b', '') });
-    await rig.play(
-      ...BREAK,
-      ...lines(TEST, 'ls', `${TEST} b.test.js`, 'node -v', 'grep a sum.js | sort | head'),
-    );
-    assert.deepEqual(
-      verdictOf(rig).checks.map(({ command, status }) => `${command}: ${status}`),
-      [`${TEST}: failed`, `${TEST} b.test.js: passed`],
-    );
-  });
-
-  it('counts no file and takes no step for a scratch file that is gone', async () => {
-    const rig = await startRig();
-    await rig.play(...HABITS['a scratch file that comes and goes after a pass'][0]);
-    const { files, others } = rig.chat.ledger.turn;
-    assert.deepEqual([files, others, notesTo(rig)], [['sum.js'], [], []]);
-  });
-
-  it('asks once for a check where one applies, and never for documents', async () => {
-    const [code, documents, bare] = [await startRig(), await startRig(), await startRig({})];
-    await code.play(...HARMLESS);
-    await documents.play(write('AGENTS.md', '# Rules\n'));
-    await bare.play(write('a.js', ''));
-    assert.deepEqual(
-      [code, documents, bare].map((rig) => notesTo(rig).length),
-      [1, 0, 0],
-    );
-    assert.match(notesTo(code)[0], /- npm test$/);
-    assert.equal(verificationOf(code.chat.ledger.turn), 'unchecked');
-  });
-
-  if (place === 'the real files') {
-    it('judges what only commands changed', async () => {
+    it("tells the model the tests' status through a pipe, and leaves other pipes alone", async () => {
       const rig = await startRig();
-      await rig.play(...lines("sed -i 's/a + b/0/' sum.js", TEST));
-      assert.deepEqual(
-        [rig.chat.ledger.turn.others, verificationOf(rig.chat.ledger.turn)],
-        [['sum.js'], 'failed'],
+      const results = await rig.play(
+        ...BREAK,
+        ...lines(`${TEST} | tail -1`, 'seq 200000 | head -1'),
+      );
+      assert.match(results[2], /^\S+ duration_ms [\d.]+\nExit code: 1$/);
+      assert.equal(results[3], '1\nExit code: 0');
+    });
+
+    it('ends a check that prints for ever into a filter that has left', async () => {
+      const rig = await startRig({ Makefile: 'lint:\n\t@yes\n' });
+      assert.match(
+        (await rig.play(shell('make lint 2>/dev/null | head -1')))[0],
+        /^y\n(.*\n)?Exit code: \d+$/,
       );
     });
 
-    it('doubts a run that did not see an edit to an unsaved buffer', async () => {
+    it('keeps a failure first, however much follows it', async () => {
+      const rig = await startRig({ ...PROJECT, 'b.test.js': testOf('b', '') });
+      await rig.play(
+        ...BREAK,
+        ...lines(TEST, 'ls', `${TEST} b.test.js`, 'node -v', 'grep a sum.js | sort | head'),
+      );
+      assert.deepEqual(
+        verdictOf(rig).checks.map(({ command, status }) => `${command}: ${status}`),
+        [`${TEST}: failed`, `${TEST} b.test.js: passed`],
+      );
+    });
+
+    it('counts no file and takes no step for a scratch file that is gone', async () => {
       const rig = await startRig();
-      const { workspace } = rig.host;
-      const [readDisk, buffers] = [workspace.read.bind(workspace), new Map()];
-      workspace.unsaved = () => [...buffers.keys()];
-      workspace.read = async (path) => buffers.get(path) ?? readDisk(path);
-      workspace.write = async ({ path, next }) => void buffers.set(path, next);
-      await rig.play(...BREAK, shell(TEST));
-      assert.match(verdictOf(rig).checks[0].reason, /unsaved changes in sum.js/);
+      await rig.play(...HABITS['a scratch file that comes and goes after a pass'][0]);
+      const { files, others } = rig.chat.ledger.turn;
+      assert.deepEqual([files, others, notesTo(rig)], [['sum.js'], [], []]);
     });
-    return;
-  }
 
-  const NEEDS = {
-    ...PROJECT,
-    'dep.test.js': testOf('dep', "assert.equal(require('dep'), 2);"),
-    'node_modules/dep/index.js': 'module.exports = 1;',
-  };
-  const UNWRITTEN = {
-    'a patched dependency': [
-      NEEDS,
-      ['sed -i s/1/2/ node_modules/dep/index.js', TEST],
-      /node_modules\/dep\/index.js/,
-    ],
-    'the same, in one line': [
-      NEEDS,
-      [`sed -i s/1/2/ node_modules/dep/index.js && ${TEST}`],
-      /node_modules\/dep/,
-    ],
-    'an ignored file': [PROJECT, [`echo 1 | tee data.log && ${TEST}`, TEST], /data.log/],
-    'an empty folder': [PROJECT, ['mkdir uploads', TEST], /uploads/],
-    'a source in an ignored folder named coverage': [
-      { ...PROJECT, '.gitignore': 'coverage' },
-      ['mkdir -p src/coverage; touch src/coverage/index.js', TEST],
-      /coverage.index.js/,
-    ],
-    'a hidden file': [PROJECT, [`echo A=1 > .env.test; ${TEST}`], /\.env\.test/],
-  };
-  for (const [name, [files, commands, reason]] of Object.entries(UNWRITTEN)) {
-    it(`doubts a pass that may rest on ${name}`, async () => {
-      const rig = await startRig(files);
-      await rig.play(...HARMLESS, ...lines(...commands));
-      assert.equal(verdictOf(rig).status, 'unverified');
-      assert.match(verdictOf(rig).checks[0].reason, reason);
+    it('asks once for a check where one applies, and never for documents', async () => {
+      const [code, documents, bare] = [await startRig(), await startRig(), await startRig({})];
+      await code.play(...HARMLESS);
+      await documents.play(write('AGENTS.md', '# Rules\n'));
+      await bare.play(write('a.js', ''));
+      assert.deepEqual(
+        [code, documents, bare].map((rig) => notesTo(rig).length),
+        [1, 0, 0],
+      );
+      assert.match(notesTo(code)[0], /- npm test$/);
+      assert.equal(verificationOf(code.chat.ledger.turn), 'unchecked');
     });
-  }
 
-  it("does not doubt a cache, or a check's own log", async () => {
-    const rig = await startRig();
-    await rig.play(
-      ...HARMLESS,
-      ...lines(
-        'mkdir -p node_modules/.cache && touch node_modules/.cache/a',
-        `${TEST} | tee t.log`,
-        `${TEST} 2>&1 | tee t.log`,
-        TEST,
-      ),
-    );
-    assert.equal(verdictOf(rig).status, 'passed');
-  });
+    if (place === 'the real files') {
+      it('judges what only commands changed', async () => {
+        const rig = await startRig();
+        await rig.play(...lines("sed -i 's/a + b/0/' sum.js", TEST));
+        assert.deepEqual(
+          [rig.chat.ledger.turn.others, verificationOf(rig.chat.ledger.turn)],
+          [['sum.js'], 'failed'],
+        );
+      });
 
-  it('tests the selection with the check, and not with the last command', async () => {
-    const rig = await startRig({
+      it('doubts a run that did not see an edit to an unsaved buffer', async () => {
+        const rig = await startRig();
+        const { workspace } = rig.host;
+        const [readDisk, buffers] = [workspace.read.bind(workspace), new Map()];
+        workspace.unsaved = () => [...buffers.keys()];
+        workspace.read = async (path) => buffers.get(path) ?? readDisk(path);
+        workspace.write = async ({ path, next }) => void buffers.set(path, next);
+        await rig.play(...BREAK, shell(TEST));
+        assert.match(verdictOf(rig).checks[0].reason, /unsaved changes in sum.js/);
+      });
+      return;
+    }
+
+    const NEEDS = {
       ...PROJECT,
-      'sum.js': PROJECT['sum.js'].replace('a + b', 'a - b'),
+      'dep.test.js': testOf('dep', "assert.equal(require('dep'), 2);"),
+      'node_modules/dep/index.js': 'module.exports = 1;',
+    };
+    const UNWRITTEN = {
+      'a patched dependency': [
+        NEEDS,
+        ['sed -i s/1/2/ node_modules/dep/index.js', TEST],
+        /node_modules\/dep\/index.js/,
+      ],
+      'the same, in one line': [
+        NEEDS,
+        [`sed -i s/1/2/ node_modules/dep/index.js && ${TEST}`],
+        /node_modules\/dep/,
+      ],
+      'an ignored file': [PROJECT, [`echo 1 | tee data.log && ${TEST}`, TEST], /data.log/],
+      'an empty folder': [PROJECT, ['mkdir uploads', TEST], /uploads/],
+      'a source in an ignored folder named coverage': [
+        { ...PROJECT, '.gitignore': 'coverage' },
+        ['mkdir -p src/coverage; touch src/coverage/index.js', TEST],
+        /coverage.index.js/,
+      ],
+      'a hidden file': [PROJECT, [`echo A=1 > .env.test; ${TEST}`], /\.env\.test/],
+    };
+    for (const [name, [files, commands, reason]] of Object.entries(UNWRITTEN)) {
+      it(`doubts a pass that may rest on ${name}`, async () => {
+        const rig = await startRig(files);
+        await rig.play(...HARMLESS, ...lines(...commands));
+        assert.equal(verdictOf(rig).status, 'unverified');
+        assert.match(verdictOf(rig).checks[0].reason, reason);
+      });
+    }
+
+    it("does not doubt a cache, or a check's own log", async () => {
+      const rig = await startRig();
+      await rig.play(
+        ...HARMLESS,
+        ...lines(
+          'mkdir -p node_modules/.cache && touch node_modules/.cache/a',
+          `${TEST} | tee t.log`,
+          `${TEST} 2>&1 | tee t.log`,
+          TEST,
+        ),
+      );
+      assert.equal(verdictOf(rig).status, 'passed');
     });
-    await rig.play(
-      read('sum.js'),
-      ...MEND,
-      edit('sum.js', 'Adds.', 'Sums.'),
-      ...lines(`${TEST} | tail -1`, 'grep a sum.js | sort | head'),
-    );
-    rig.session.draft.review.decide('rejected', { path: 'sum.js', hunk: 0 });
-    await checkNow(rig.session);
-    const { checks } = rig.session.evidence.verdict;
-    assert.deepEqual(
-      checks.map(({ command, status }) => `${command}: ${status}`),
-      [`${TEST}: failed`],
-    );
-  });
 
-  it("asks before it repeats the agent's check on the real files", async () => {
-    const rig = await startRig();
-    await rig.play(...HARMLESS, shell(TEST));
-    await settleDraft(rig.session);
-    rig.onApprove = () => ({ approved: false });
-    await checkNow(rig.session);
-    assert.match(rig.approvals.at(-1).reason, /on your real files/);
-    assert.equal(rig.events('ran').length, 1);
-  });
+    it('tests the selection with the check, and not with the last command', async () => {
+      const rig = await startRig({
+        ...PROJECT,
+        'sum.js': PROJECT['sum.js'].replace('a + b', 'a - b'),
+      });
+      await rig.play(
+        read('sum.js'),
+        ...MEND,
+        edit('sum.js', 'Adds.', 'Sums.'),
+        ...lines(`${TEST} | tail -1`, 'grep a sum.js | sort | head'),
+      );
+      rig.session.draft.review.decide('rejected', { path: 'sum.js', hunk: 0 });
+      await rig.session.checkNow();
+      const { checks } = rig.session.evidence.verdict;
+      assert.deepEqual(
+        checks.map(({ command, status }) => `${command}: ${status}`),
+        [`${TEST}: failed`],
+      );
+    });
 
-  it('forgets the failures of a draft that is rejected', async () => {
-    const rig = await startRig();
-    await rig.play(...BREAK, shell('npm test'));
-    rig.session.draft.review.decide('rejected');
-    await settleDraft(rig.session);
-    await rig.play(...HARMLESS, shell(TEST));
-    assert.equal(verdictOf(rig).status, 'passed');
-  });
-});
+    it("asks before it repeats the agent's check on the real files", async () => {
+      const rig = await startRig();
+      await rig.play(...HARMLESS, shell(TEST));
+      await rig.session.draftWork.settle();
+      rig.onApprove = () => ({ approved: false });
+      await rig.session.checkNow();
+      assert.match(rig.approvals.at(-1).reason, /on your real files/);
+      assert.equal(rig.events('ran').length, 1);
+    });
+
+    it('forgets the failures of a draft that is rejected', async () => {
+      const rig = await startRig();
+      await rig.play(...BREAK, shell('npm test'));
+      rig.session.draft.review.decide('rejected');
+      await rig.session.draftWork.settle();
+      await rig.play(...HARMLESS, shell(TEST));
+      assert.equal(verdictOf(rig).status, 'passed');
+    });
+  },
+);
 
 // Windows has no bash.
 (isWindows ? describe.skip : describe)('watching the steps of a line', () => {

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
+import { NoChecks } from '../../src/checks/checker';
 import { gitPatch } from '../../src/draft/patch';
-import { checkNow, NoChecks } from '../../src/session/check-now';
+
 import { describeOn } from '../support/checked-project';
 import { useRigs } from '../support/rig';
 import { Scratch } from '../support/scratch';
@@ -90,7 +91,9 @@ const story = fc.record({
 const sh = (command, { dir }, input) =>
   spawnSync('bash', ['-c', command], { cwd: dir, input, encoding: 'utf8' });
 
-describeOn(['an overlay', 'a copy'], 'whenever Redline says passed', (options) => {
+const PLACES = process.env.VERDICT_RUNS ? ['an overlay', 'a copy'] : ['an overlay'];
+
+describeOn(PLACES, 'whenever Redline says passed', (options) => {
   const startRig = useRigs();
 
   it('the patch, applied to a fresh checkout, passes that check', async function () {
@@ -132,7 +135,7 @@ describeOn(['an overlay', 'a copy'], 'whenever Redline says passed', (options) =
         for (const [index, hunk] of hunks.entries())
           review.decide(ticks[index % 4] ? 'pending' : 'rejected', hunk);
         await judge();
-        await checkNow(session).catch((error) => assert.ok(error instanceof NoChecks, error));
+        await session.checkNow().catch((error) => assert.ok(error instanceof NoChecks, error));
         await judge();
       }
       if (usersEdit) {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { editHere, selectionIn } from '../../src/session/edit-here';
+import { editMessage, ONE_EDIT, selectionIn } from '../../src/session/edit-here';
 import { carryOut, planFile } from '../../src/session/plan';
 import { submit, taskMessage } from '../../src/session/slash';
 import { startRun } from '../support/cli';
@@ -58,7 +58,10 @@ describe('an edit in place', () => {
   const LONG = Array.from({ length: 3000 }, (_, n) => `line ${n + 1}.\r\n`).join('');
   const start = async (rig, ...steps) => {
     rig.server.script(...steps);
-    return editHere(rig.session, 'Shout', await selectionIn(rig.session, 'a', [1500, 1501]));
+    return rig.session.assign(
+      editMessage('Shout', await selectionIn(rig.session.host.workspace, 'a', [1500, 1501])),
+      ONE_EDIT,
+    );
   };
 
   for (const decision of ['accepted', 'rejected']) {
@@ -81,7 +84,7 @@ describe('an edit in place', () => {
 
   it('refuses a hidden file, and a selection that is too long', async () => {
     const { session } = await startRig({ '.env': 'KEY=1', a: 'x'.repeat(40_001) });
-    await assert.rejects(selectionIn(session, '.env', [1, 1]), /hidden/);
-    await assert.rejects(selectionIn(session, 'a', [1, 1]), /Select less/);
+    await assert.rejects(selectionIn(session.host.workspace, '.env', [1, 1]), /hidden/);
+    await assert.rejects(selectionIn(session.host.workspace, 'a', [1, 1]), /Select less/);
   });
 });

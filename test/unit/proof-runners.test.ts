@@ -5,9 +5,9 @@ import { Review } from '../../src/changes/review';
 import { checkOf } from '../../src/checks/check';
 import { Definition } from '../../src/checks/definition';
 import { outcomeOf } from '../../src/checks/outcome';
-import { commandFor } from '../../src/checks/proof/alone';
-import { Parts } from '../../src/checks/proof/parts';
-import { signOf } from '../../src/checks/proof/trial';
+import { commandFor } from '../../src/proof/one-file';
+import { Parts } from '../../src/proof/parts';
+import { findingOf } from '../../src/proof/trial';
 import { packageRoot } from '../../src/util/assets';
 
 const FOLDER = join(packageRoot, 'test', 'fixtures', 'runners');
@@ -19,7 +19,7 @@ describe("proof's reading of recorded output", () => {
       const output = readFileSync(join(FOLDER, name), 'utf8');
       const origin = { dir: '/project', find: (path) => path, textOf: () => '' };
       const outcome = outcomeOf({ cause: 'exited', exitCode: 1 }, [output], origin, {});
-      assert.equal(signOf({ ...outcome, output }, true).kind, kind);
+      assert.equal(findingOf({ ...outcome, output }, true).kind, kind);
     });
   }
 });
@@ -39,7 +39,7 @@ describe("a failing test's own words", () => {
         failures: [{ name: 'works', message }],
         output: message,
       };
-      assert.equal(signOf(trial, true).kind, kind);
+      assert.equal(findingOf(trial, true).kind, kind);
     });
   }
 });

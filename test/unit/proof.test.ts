@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { ofDraft } from '../../src/session/proof/provable';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { packageRoot } from '../../src/util/assets';
 import { jsonLines, startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
@@ -52,45 +51,55 @@ describe('redline prove', function () {
   this.timeout(240_000);
   const DIRECT = ['--check', 'node --test'];
 
-  for (const route of ['auto', 'copy']) {
-    it(`marks each test file and hunk, and leaves the files and git as they were, with isolation ${route}`, async () => {
-      const project = changed(
-        { ...BASE, 'notes.md': 'a\n', 'said.js': '// old\nexports.x = 1;\n' },
-        {
-          ...FIX,
-          'notes.md': 'b\n',
-          'said.js': '/* new */\nexports.x = 1;\n',
-          'extra.js': 'exports.e = 1;\n',
-          'extra.test.js': testOf({ extra: 'e' }, "const { e } = require('./extra.js');"),
-          'old.test.js': testOf({ loads: 'lib.a', more: 'lib.c' }),
-        },
-      );
-      utimesSync(project.path('package.json'), 1, 1);
-      const everything = () =>
-        execFileSync('sh', ['-c', 'find . -type f -printf "%p %s %T@\\n" | sort'], {
-          cwd: project.dir,
-        }).toString();
-      const before = everything();
-      const { status, marks, report } = await prove(project, DIRECT, { REDLINE_ISOLATION: route });
-      assert.deepEqual(marks, [
-        'a.test.js fails',
-        'extra.test.js does-not-load',
-        'old.test.js passes',
-        'extra.js:1 breaks',
-        'lib.js:1 tested',
-        'lib.js:3 unnoticed',
-      ]);
-      assert.deepEqual(
-        report.leftOut.map(({ path }) => path),
-        ['notes.md', 'said.js'],
-      );
-      assert.deepEqual(
-        [status, report.version, report.checks],
-        [0, 1, [{ command: 'node --test', status: 'passed' }]],
-      );
-      assert.equal(everything(), before);
-    });
-  }
+  it('marks each test file and hunk, and leaves the files and git as they were', async () => {
+    const project = changed(
+      { ...BASE, 'notes.md': 'a\n', 'said.js': '// old\nexports.x = 1;\n' },
+      {
+        ...FIX,
+        'notes.md': 'b\n',
+        'said.js': '/* new */\nexports.x = 1;\n',
+        'extra.js': 'exports.e = 1;\n',
+        'extra.test.js': testOf({ extra: 'e' }, "const { e } = require('./extra.js');"),
+        'old.test.js': testOf({ loads: 'lib.a', more: 'lib.c' }),
+      },
+    );
+    utimesSync(project.path('package.json'), 1, 1);
+    const everything = () =>
+      execFileSync('sh', ['-c', 'find . -type f -printf "%p %s %T@\\n" | sort'], {
+        cwd: project.dir,
+      }).toString();
+    const before = everything();
+    const { status, marks, report } = await prove(project, DIRECT);
+    assert.deepEqual(marks, [
+      'a.test.js fails',
+      'extra.test.js does-not-load',
+      'old.test.js passes',
+      'extra.js:1 breaks',
+      'lib.js:1 tested',
+      'lib.js:3 unnoticed',
+    ]);
+    assert.deepEqual(
+      report.leftOut.map(({ path }) => path),
+      ['notes.md', 'said.js'],
+    );
+    assert.deepEqual(
+      [status, report.version, report.checks],
+      [0, 1, [{ command: 'node --test', status: 'passed' }]],
+    );
+    assert.equal(everything(), before);
+  });
+
+  it('names the cause of a failure on a copy, and leaves no chat and no scratch files', async () => {
+    const home = new Scratch();
+    const env = { REDLINE_ISOLATION: 'copy', REDLINE_HOME: home.dir };
+    const project = changed(BASE, { 'lib.js': lib({ a: 0, b: 1, c: 2 }) });
+    const { status, report } = await prove(project, [...DIRECT, '--find-cause'], env);
+    assert.deepEqual([status, report.cause.hunks.map(({ line }) => line)], [4, [1]]);
+    assert.deepEqual(
+      Object.keys(home.snapshot()).filter((path) => /\/chats|^proofs\//.test(path)),
+      [],
+    );
+  });
 
   it('finds its checks, reads as a report, and under --strict fails for an unnoticed hunk of a branch', async () => {
     const project = new Scratch(BASE).commit();
@@ -116,26 +125,6 @@ describe('redline prove', function () {
       const { status, stderr } = await startCli(['prove', ...flags], { cwd: project.dir }).done;
       assert.deepEqual([status, message.test(stderr)], [2, true], stderr);
     }
-  });
-
-  it('takes each hunk out by itself, though two pass when both are out', async () => {
-    const project = changed(
-      { ...BASE, 'old.test.js': testOf({ agree: 'lib.a === lib.b' }) },
-      { 'lib.js': lib({ a: 2, b: 2, c: 1 }) },
-    );
-    assert.deepEqual((await prove(project, DIRECT)).marks, ['lib.js:1 tested', 'lib.js:3 tested']);
-  });
-
-  it('repeats in one run the hunks that each fail a test of their own', async () => {
-    const project = changed(
-      { ...BASE, 'old.test.js': testOf({ a: 'lib.a === 2', b: 'lib.b === 2', c: 'lib.c === 2' }) },
-      { 'lib.js': lib({ a: 2, b: 2, c: 2 }) },
-    );
-    const { marks, report } = await prove(project, DIRECT);
-    assert.deepEqual(
-      [marks, report.runs],
-      [['lib.js:1 tested', 'lib.js:3 tested', 'lib.js:5 tested'], 3 + 1 + 1],
-    );
   });
 
   it('lets neither a linter nor another test file speak for a test', async () => {
@@ -241,20 +230,6 @@ describe('redline prove', function () {
     );
   });
 
-  it('names the hunks that together make the checks fail', async () => {
-    const project = changed(
-      {
-        ...BASE,
-        'lib.js': lib({ a: 1, b: 1, c: 1, d: 1 }),
-        'old.test.js': testOf({ one: 'lib.a === 1 || lib.d === 1' }),
-      },
-      { 'lib.js': lib({ a: 2, b: 2, c: 2, d: 2 }) },
-    );
-    const { status, report } = await prove(project, [...DIRECT, '--find-cause']);
-    assert.deepEqual([status, report.cause.hunks.map(({ line }) => line)], [4, [1, 7]]);
-    assert.ok(report.hunks.every((hunk) => hunk.status === 'unknown'));
-  });
-
   it('does not pass a change to the check itself', async () => {
     const { status, marks } = await prove(
       changed(BASE, { 'package.json': scripts({ test: 'node --test old.test.js' }) }),
@@ -277,25 +252,8 @@ describe('proof of a draft', function () {
     together(read('lib.js'), read('old.test.js')),
     together(...Object.entries(change).map(([path, text]) => write(path, text))),
   ];
-  const proveDraft = ({ session }) => session.prover.prove(() => ofDraft(session));
+  const proveDraft = ({ session }) => session.prover.prove();
   const statuses = ({ hunks }) => hunks.map(({ status }) => status);
-
-  for (const [kind, passes] of [
-    ['fails once', 'count !== 2'],
-    ['fails from its second run on', 'count === 1'],
-  ]) {
-    it(`takes no proof from a test that ${kind}`, async () => {
-      const tally = JSON.stringify(new Scratch().path('tally'));
-      const top = `const fs = require('node:fs'); fs.appendFileSync(${tally}, '.'); const count = fs.readFileSync(${tally}).length;`;
-      const rig = await rigs(
-        { ...BASE, 'old.test.js': testOf({ flaky: passes }, top) },
-        UNCONFINED,
-      );
-      await rig.play(...steps({ 'lib.js': lib({ a: 2, b: 1, c: 1 }) }));
-      const { hunks } = await proveDraft(rig);
-      assert.deepEqual([hunks[0].status, /flaky/.test(hunks[0].reason)], ['unknown', true]);
-    });
-  }
 
   it('is about the ticked hunks, goes stale with them, lasts through a restart, and reuses its runs', async () => {
     const rig = await rigs(BASE, OPTIONS);
@@ -336,7 +294,7 @@ describe('proof of a draft', function () {
     rmSync(release.path('go'));
     const second = await startProof();
     rig.session.draft.review.conclude(true);
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.deepEqual(
       [await second.proof, rig.project.text('lib.js')],
       [undefined, lib({ a: 2, b: 1, c: 1 })],

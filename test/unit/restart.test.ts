@@ -5,7 +5,7 @@ import { earlierRootSets, recordRoots } from '../../src/chat/root-sets';
 import { ChatStore, workspaceFolder } from '../../src/chat/store';
 import { Unsent } from '../../src/chat/unsent';
 import { Session } from '../../src/session/session';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { submit } from '../../src/session/slash';
 import { runTask } from '../../src/tasks/run-task';
 import { NOTHING_SPENT } from '../../src/tasks/task';
@@ -98,8 +98,8 @@ describe('a chat that goes on after a restart', () => {
     await rig.play(read('a'), edit('a', '1', 'one'), write('unticked', ''));
     rig.session.draft.review.decide('rejected', { path: 'unticked' });
     rig.session.draft.review.decideRest('accepted');
-    rig.session.dropDraft = () => Promise.reject(new Error('crash'));
-    await assert.rejects(settleDraft(rig.session), /crash/);
+    rig.session.draftWork.drop = () => Promise.reject(new Error('crash'));
+    await assert.rejects(rig.session.draftWork.settle(), /crash/);
     for (const text of ['one\n', 'mine\n']) {
       rig.project.write('a', text);
       rig.reopen();

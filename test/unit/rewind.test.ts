@@ -3,20 +3,14 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { Transcript } from '../../src/chat/transcript';
-import {
-  previewRewind,
-  revertEdit,
-  rewind,
-  rewindWarnings,
-  undoRewind,
-} from '../../src/session/rewind';
+
 import { SEEDED, savedFile } from '../support/generators';
 import { useRigs } from '../support/rig';
 import { call, edit, read, say, write } from '../support/scripted-server';
 
 async function rewindTo(rig, message, scope) {
   const { seq } = rig.events('user').at(message);
-  await rewind(rig.session, seq, scope, await previewRewind(rig.session, seq));
+  await rig.session.rewinds.to(seq, scope, await rig.session.rewinds.preview(seq));
 }
 
 describe('checkpoints', () => {
@@ -57,7 +51,7 @@ describe('checkpoints', () => {
       a: original.a.replace('3\n', 'mine\n'),
       'run.sh': original['run.sh'],
     });
-    await undoRewind(rig.session, rig.events('rewind')[0].seq);
+    await rig.session.rewinds.undo(rig.events('rewind')[0].seq);
     assert.deepEqual(rig.project.snapshot(), before);
   });
 
@@ -72,7 +66,7 @@ describe('checkpoints', () => {
       return JSON.stringify(rig.server.requests.at(-1)).match(/\w+ answer/g);
     };
     assert.deepEqual([await remembered(), rig.project.text('a')], [['First answer'], 'x']);
-    await undoRewind(rig.session, rig.events('rewind')[0].seq);
+    await rig.session.rewinds.undo(rig.events('rewind')[0].seq);
     assert.deepEqual(await remembered(), ['First answer', 'Second answer']);
   });
 
@@ -85,8 +79,11 @@ describe('checkpoints', () => {
       edit('a', 'three', 'THREE'),
     );
     const [first, second] = rig.events('checkpoint');
-    await revertEdit(rig.session, first.seq);
-    await assert.rejects(revertEdit(rig.session, second.seq), /later work touched the same lines/);
+    await rig.session.rewinds.revert(first.seq);
+    await assert.rejects(
+      rig.session.rewinds.revert(second.seq),
+      /later work touched the same lines/,
+    );
     assert.equal(rig.project.text('a'), '1\n2\nTHREE\n');
   });
 
@@ -105,7 +102,7 @@ describe('checkpoints', () => {
     rig.project.write('a', 'ne');
     rig.reopen();
     assert.equal(new Transcript(rig.chat.events).items.at(-1).settled.outcome, 'torn');
-    await revertEdit(rig.session, checkpoint.seq);
+    await rig.session.rewinds.revert(checkpoint.seq);
     assert.equal(rig.project.text('a'), 'old line\n');
   });
 
@@ -118,7 +115,7 @@ describe('checkpoints', () => {
     assert.equal(readdirSync(rig.home.path('checkpoints')).length, 1);
     rig.settings.checkpointQuotaMb = 1;
     await rig.play(write('b', 'new'));
-    assert.match((await rewindWarnings(rig.session, 0)).join(), /checkpoint of a was removed/);
+    assert.match((await rig.session.rewinds.warnings(0)).join(), /checkpoint of a was removed/);
     await rewindTo(rig, 0, 'files');
     assert.deepEqual([rig.project.text('a')[0], rig.project.has('b')], ['y', false]);
   });

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { takenBackIn } from '../../src/chat/taken-back';
 import { Transcript } from '../../src/chat/transcript';
 import { outcomeOfWork } from '../../src/chat/work-outcome';
-import { revertEdit, undoRewind } from '../../src/session/rewind';
-import { settleDraft } from '../../src/session/settle-draft';
+
 import { startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { call, edit, read, say, together, write } from '../support/scripted-server';
@@ -15,7 +14,7 @@ describe('what a review shows, from round to round', () => {
   const startRig = (files, options) => rigs(files, { reviewMode: 'draft', ...options });
   const finish = ({ session }, accept) => {
     session.draft.review.conclude(accept);
-    return settleDraft(session);
+    return session.draftWork.settle();
   };
   const twoHunks = [read('a'), edit('a', 'line 2', 'two'), edit('a', 'line 8', 'eight')];
   const fates = ({ chat }) =>
@@ -90,9 +89,9 @@ describe('what a review shows, from round to round', () => {
     };
     await rig.play(together(write('b', 'B'), write('c', 'C')));
     assert.deepEqual(fates(rig), ['accepted,rejected']);
-    await revertEdit(rig.session, rig.events('checkpoint')[0].seq);
+    await rig.session.rewinds.revert(rig.events('checkpoint')[0].seq);
     assert.deepEqual(fates(rig), ['reverted,rejected']);
-    await undoRewind(rig.session, rig.events('rewind')[0].seq);
+    await rig.session.rewinds.undo(rig.events('rewind')[0].seq);
     assert.deepEqual(fates(rig), ['accepted,rejected']);
   });
 
@@ -104,10 +103,10 @@ describe('what a review shows, from round to round', () => {
       () => rig.play(say('Nothing to do.')),
       () => rig.play(write('bad', '')),
       () => finish(rig, false),
-      () => undoRewind(rig.session, rig.events('rewind')[0].seq),
+      () => rig.session.rewinds.undo(rig.events('rewind')[0].seq),
       () => rig.play(call('delete_file', { path: 'bad' }), write('a', 'A'), write('b', 'B')),
       () => rig.session.draft.review.decide('rejected', { path: 'b' }) ?? finish(rig, true),
-      () => revertEdit(rig.session, rig.events('checkpoint').at(-1).seq),
+      () => rig.session.rewinds.revert(rig.events('checkpoint').at(-1).seq),
     ])
       await step().then(note);
     assert.deepEqual(seen, [

@@ -3,8 +3,8 @@ import { chmodSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { bubblewrap } from '../../src/exec/sandbox/bubblewrap';
-import { findProgram } from '../../src/exec/shell/shell';
-import { settleDraft } from '../../src/session/settle-draft';
+import { findProgram } from '../../src/util/find-program';
+
 import { useRigs } from '../support/rig';
 import { needsSandbox, useEnvironment } from '../support/sandbox';
 import { Scratch } from '../support/scratch';
@@ -117,7 +117,7 @@ describe('the home folder in the sandbox', () => {
     await rig.play(shell('echo new > "$GOCACHE/old"'), write('a', 'a'));
     assert.equal(rig.chat.ledger.turn.verdict.status, 'passed');
     rig.session.draft.review.conclude(true);
-    await settleDraft(rig.session);
+    await rig.session.draftWork.settle();
     assert.deepEqual(await rig.play(shell('cat "$GOCACHE/old"')), ['old\nExit code: 0']);
   });
 

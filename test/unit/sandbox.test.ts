@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { seatbelt } from '../../src/exec/sandbox/seatbelt';
-import { findProgram } from '../../src/exec/shell/shell';
+import { findProgram } from '../../src/util/find-program';
 
 import { useRigs } from '../support/rig';
 import { needsSandbox, useEnvironment } from '../support/sandbox';

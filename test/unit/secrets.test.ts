@@ -11,7 +11,7 @@ import { DiskWorkspace } from '../../src/workspace/disk-workspace';
 import { startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { judgeIn } from '../support/rules';
-import { onEveryRoute, useEnvironment } from '../support/sandbox';
+import { placeContract, useEnvironment } from '../support/sandbox';
 import { isWindows, Scratch } from '../support/scratch';
 import { call, chunk, edit, raw, read, shell, together, write } from '../support/scripted-server';
 
@@ -326,7 +326,7 @@ function withOldEnv() {
   return project.commit();
 }
 
-onEveryRoute("a hidden file in git's history", ({ startRig }) => {
+placeContract("a hidden file in git's history", ({ startRig }) => {
   it('lets git go to another branch and back, and commit for a user who signs', async () => {
     const project = new Scratch({ '.env': 'MODE=old\n', a: 'old\n' }).commit();
     project.git('branch', 'old');

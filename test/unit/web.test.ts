@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { syncBuiltinESMExports } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import { attachmentsIn } from '../../src/cli/chat-mentions';
-import { typedNames } from '../../src/session/mentions';
+import { typedNames } from '../../src/host/mentions';
 import { fetchPage } from '../../src/web/page';
 import { useStopping } from '../support/mcp';
 import { useRigs } from '../support/rig';

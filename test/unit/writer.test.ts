@@ -3,17 +3,16 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync, statSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BlobStore } from '../../src/changes/blobs';
 import { Overtaken } from '../../src/changes/conflict';
 import { Journal } from '../../src/changes/journal';
 import { whileOnlyWriter } from '../../src/changes/write-lock';
 import { workspaceFolder } from '../../src/chat/store';
 import { Transcript } from '../../src/chat/transcript';
 import { CodingAgent } from '../../src/index';
-import { revertEdit, rewind } from '../../src/session/rewind';
 import { packageRoot } from '../../src/util/assets';
 import { deferred } from '../../src/util/async';
 import { isLocked, tryLock } from '../../src/util/lock';
+import { BlobStore } from '../../src/workspace/blobs';
 import { startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { useEnvironment } from '../support/sandbox';
@@ -180,10 +179,9 @@ describe('the one writer', () => {
     const rig = await startRig();
     const writing = (path) => ({ calls: [{ ...write(path, 'x').calls[0], id: 'call_0' }] });
     await rig.play(writing('a'));
-    await rewind(rig.session, rig.events('user')[0].seq, 'chat', []);
+    await rig.session.rewinds.to(rig.events('user')[0].seq, 'chat', []);
     await rig.play(writing('b'));
-    await revertEdit(
-      rig.session,
+    await rig.session.rewinds.revert(
       new Transcript(rig.chat.events).items.findLast((item) => item.checkpoint).checkpoint,
     );
     assert.deepEqual(Object.keys(rig.project.snapshot()), ['a']);

@@ -34,7 +34,7 @@ describe("the CLI on Windows' Node and PowerShell, under Wine", () => {
 
   function start(flags, ...steps) {
     server.script(...steps);
-    const cli = `'C:\\programs\\node.exe' 'C:\\redline\\dist\\cli.js' run Go --json --base-url ${server.url} --model scripted`;
+    const cli = `'C:\\programs\\node.exe' 'C:\\redline\\dist\\redline.cjs' run Go --json --base-url ${server.url} --model scripted`;
     // Node cannot write to a Unix pipe, and without a terminal PowerShell runs nothing.
     const line = `trap : INT; wine ${cli} ${flags} > ../out 2> ../errors`;
     const child = spawn('script', ['-qec', line, '/dev/null'], {

@@ -1,33 +1,36 @@
 import { join } from 'node:path';
+import { tomlValue } from '../../text/toml';
 import { type Check, checkOf, titleOf } from '../check';
 import { MAKEFILES, parseMakefile } from '../makefile';
-import { type Candidate, Folder, IS_WINDOWS, needs } from './folder';
+import { type FoundCheck, IS_WINDOWS, needs, ProjectFolder } from './folder';
 import { findInPackage } from './node';
 import { findInPython } from './python';
 
-export interface Found {
+export interface FoundChecks {
   checks: Check[];
-  /** For each check that is set up and cannot be used, a sentence that says so. */
+  /** Holds a sentence about each check that is set up but cannot be used. */
   leftOut: string[];
 }
 
 const NOT_A_PROJECT =
   /^(\.|node_modules$|vendor$|third_party$|examples?$|docs?$|tests?$|target$|build$|dist$)/;
 
-function findInCargo(folder: Folder): Candidate[] {
+function findInCargo(folder: ProjectFolder): FoundCheck[] {
   const manifest = folder.text('Cargo.toml');
   if (manifest === undefined) return [];
-  const all = /^\[workspace\]/m.test(manifest) ? ' --workspace' : '';
-  const tests: Candidate = { kind: 'tests', command: `cargo test${all}`, problem: needs('cargo') };
-  const lints = folder.has('clippy.toml', '.clippy.toml') || /lints\.clippy/.test(manifest);
+  const all = tomlValue(manifest, 'workspace') ? ' --workspace' : '';
+  const tests: FoundCheck = { kind: 'tests', command: `cargo test${all}`, problem: needs('cargo') };
+  const lints =
+    folder.has('clippy.toml', '.clippy.toml') ||
+    ['lints.clippy', 'workspace.lints.clippy'].some((key) => tomlValue(manifest, key));
   const problem = needs('cargo-clippy');
   return lints ? [tests, { kind: 'lint', command: `cargo clippy${all}`, problem }] : [tests];
 }
 
-function findInGo(folder: Folder): Candidate[] {
+function findInGo(folder: ProjectFolder): FoundCheck[] {
   if (!folder.has('go.mod')) return [];
-  const found: Candidate[] = [
-    // Only with -v does it say which tests ran, and which were skipped.
+  const found: FoundCheck[] = [
+    // Only with -v does go test say which tests ran, and which were skipped.
     { kind: 'tests', command: 'go test -v ./...', problem: needs('go') },
     { kind: 'lint', command: 'go vet ./...', problem: needs('go') },
   ];
@@ -37,8 +40,8 @@ function findInGo(folder: Folder): Candidate[] {
   return found;
 }
 
-function findInBuildTools(folder: Folder): Candidate[] {
-  const tests = (program: string, args: string, wrapper?: string): Candidate =>
+function findInBuildTools(folder: ProjectFolder): FoundCheck[] {
+  const tests = (program: string, args: string, wrapper?: string): FoundCheck =>
     wrapper && folder.has(wrapper)
       ? {
           kind: 'tests',
@@ -54,7 +57,7 @@ function findInBuildTools(folder: Folder): Candidate[] {
   ].flat();
 }
 
-function findInMakefile(folder: Folder): Candidate[] {
+function findInMakefile(folder: ProjectFolder): FoundCheck[] {
   const text = MAKEFILES.map((name) => folder.text(name)).find((found) => found !== undefined);
   const targets = parseMakefile(text ?? '').rules.flatMap((rule) => rule.targets);
   const wanted = [
@@ -68,14 +71,14 @@ function findInMakefile(folder: Folder): Candidate[] {
   });
 }
 
-async function findIn(dir: string, path: string): Promise<Found> {
-  const folder = new Folder(join(dir, path));
+async function findIn(dir: string, path: string): Promise<FoundChecks> {
+  const folder = new ProjectFolder(join(dir, path));
   const own = [
     ...(await findInPackage(folder)),
     ...[findInPython, findInCargo, findInGo, findInBuildTools].flatMap((find) => find(folder)),
   ];
   // A Makefile mostly calls the same tools again.
-  const isMissing = ({ kind }: Candidate): boolean =>
+  const isMissing = ({ kind }: FoundCheck): boolean =>
     !own.some((other) => other.kind === kind && !other.problem);
   const all = [...own, ...findInMakefile(folder).filter(isMissing)];
   return {
@@ -86,13 +89,16 @@ async function findIn(dir: string, path: string): Promise<Found> {
   };
 }
 
-/** The project's tests, type check and linter. If its top has none, those of the folders in it. */
-export async function findChecks(dir: string): Promise<Found> {
+/**
+ * Finds the project's tests, type check and linter. If the top folder has none, the folders in it
+ * are searched.
+ */
+export async function findChecks(dir: string): Promise<FoundChecks> {
   const top = await findIn(dir, '');
   if (top.checks.length + top.leftOut.length > 0) return top;
-  const inner: Found[] = [];
-  for (const name of new Folder(dir).names()) {
-    const isFolder = new Folder(dir).names(name).length > 0;
+  const inner: FoundChecks[] = [];
+  for (const name of new ProjectFolder(dir).names()) {
+    const isFolder = new ProjectFolder(dir).names(name).length > 0;
     if (isFolder && !NOT_A_PROJECT.test(name)) inner.push(await findIn(dir, name));
   }
   return {

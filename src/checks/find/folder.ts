@@ -1,23 +1,22 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { findProgram } from '../../exec/shell/shell';
 import { decode } from '../../text/encoding';
+import { findProgram } from '../../util/find-program';
 import { traced } from '../../util/trace';
 import type { CheckKind } from '../check';
 
 /** A check that a project has set up. */
-export interface Candidate {
+export interface FoundCheck {
   kind: CheckKind;
   command: string;
-  /** Why it cannot be used. */
+  /** Says why the check cannot be used. */
   problem?: string;
 }
 
 export const IS_WINDOWS: boolean = process.platform === 'win32';
 
 export function isOnPath(program: string, path?: string): boolean {
-  const names = IS_WINDOWS ? ['.exe', '.cmd', '.bat'].map((end) => program + end) : [program];
-  return names.some((name) => findProgram(name, path));
+  return findProgram(program, path) !== undefined;
 }
 
 export function needs(program: string, isInstalled = isOnPath(program)): string | undefined {
@@ -25,7 +24,7 @@ export function needs(program: string, isInstalled = isOnPath(program)): string 
 }
 
 /** A folder of a project. Finding checks only reads it, and runs nothing. */
-export class Folder {
+export class ProjectFolder {
   constructor(readonly dir: string) {}
 
   has(...paths: string[]): boolean {
@@ -40,10 +39,10 @@ export class Folder {
     return this.tryTo(() => decode(readFileSync(join(this.dir, path)))?.text);
   }
 
-  /** Itself, and the folders above it up to the top of its repository. */
-  get upwards(): Folder[] {
+  /** Lists this folder and the folders above it, up to the top of its repository. */
+  get upwards(): ProjectFolder[] {
     const isTop = this.has('.git') || dirname(this.dir) === this.dir;
-    return isTop ? [this] : [this, ...new Folder(dirname(this.dir)).upwards];
+    return isTop ? [this] : [this, ...new ProjectFolder(dirname(this.dir)).upwards];
   }
 
   private tryTo<T>(read: () => T): T | undefined {

@@ -1,7 +1,7 @@
 import { join, posix, relative } from 'node:path';
 import type { CheckKind } from '../check';
 import { Definition, scriptsIn } from '../definition';
-import { type Candidate, type Folder, isOnPath, needs } from './folder';
+import { type FoundCheck, isOnPath, needs, type ProjectFolder } from './folder';
 
 const LOCK_FILES = [
   ['pnpm', 'pnpm-lock.yaml'],
@@ -20,7 +20,7 @@ const SCRIPTS: [CheckKind, string[]][] = [
   ['lint', ['lint']],
 ];
 
-/** For a project that has the settings and no script. */
+/** These commands serve a project that has a tool's settings but no script for it. */
 const TOOLS: [CheckKind, RegExp, string][] = [
   ['types', /^tsconfig\.json$/, 'tsc --noEmit'],
   ['lint', /^(eslint\.config\.|\.eslintrc)/, 'eslint .'],
@@ -29,7 +29,7 @@ const TOOLS: [CheckKind, RegExp, string][] = [
 
 const BUILT_IN = /^(test|\[|cd|exit|eval|exec|command|source|\.|time|unset|wait|trap)$/;
 
-function managerOf(folder: Folder): string {
+function managerOf(folder: ProjectFolder): string {
   for (const above of folder.upwards) {
     const locked = LOCK_FILES.find(([, file]) => above.has(file))?.[0];
     const declared = /"packageManager":\s*"(npm|pnpm|yarn|bun)@/.exec(
@@ -41,13 +41,13 @@ function managerOf(folder: Folder): string {
   return 'npm';
 }
 
-function binFolderWith(program: string, folder: Folder): string | undefined {
+function binFolderWith(program: string, folder: ProjectFolder): string | undefined {
   return folder.upwards
     .map(({ dir }) => join(dir, 'node_modules', '.bin'))
     .find((dir) => isOnPath(program, dir));
 }
 
-async function problemWith(command: string, folder: Folder): Promise<string | undefined> {
+async function problemWith(command: string, folder: ProjectFolder): Promise<string | undefined> {
   // Yarn's Plug'n'Play keeps no folder of programs.
   if (folder.upwards.some((above) => above.has('.pnp.cjs'))) return undefined;
   const read = async (path: string): Promise<string | undefined> => folder.text(path);
@@ -62,11 +62,11 @@ async function problemWith(command: string, folder: Folder): Promise<string | un
   return runsNothing ? 'its script runs nothing' : missing && needs(missing, false);
 }
 
-export async function findInPackage(folder: Folder): Promise<Candidate[]> {
+export async function findInPackage(folder: ProjectFolder): Promise<FoundCheck[]> {
   if (!folder.has('package.json')) return [];
   const scripts = scriptsIn(folder.text('package.json'));
   const manager = managerOf(folder);
-  const found: Candidate[] = [];
+  const found: FoundCheck[] = [];
   for (const [kind, names] of SCRIPTS) {
     const name = names.find((candidate) => scripts[candidate]);
     const script = scripts[name ?? ''];

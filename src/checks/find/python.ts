@@ -1,7 +1,10 @@
 import { dirname, join } from 'node:path';
-import { findProgram } from '../../exec/shell/shell';
+import { quote } from '../../exec/shell/quote';
+import { tomlValue } from '../../text/toml';
+import { findProgram } from '../../util/find-program';
+
 import type { CheckKind } from '../check';
-import { type Candidate, type Folder, IS_WINDOWS, isOnPath, needs } from './folder';
+import { type FoundCheck, IS_WINDOWS, isOnPath, needs, type ProjectFolder } from './folder';
 
 const TOOLS: [CheckKind, name: string, args: string, files: string[]][] = [
   ['tests', 'pytest', '', ['pytest.ini', '.pytest.ini', 'pytest.toml', 'conftest.py']],
@@ -13,7 +16,7 @@ const TOOLS: [CheckKind, name: string, args: string, files: string[]][] = [
 
 const BIN = IS_WINDOWS ? 'Scripts' : 'bin';
 
-function hasTests(folder: Folder): boolean {
+function hasTests(folder: ProjectFolder): boolean {
   const isTest = (name: string): boolean => /^(test_.*|.*_test|conftest)\.py$/.test(name);
   const places = ['tests', 'test'].flatMap((top) => [
     top,
@@ -22,8 +25,10 @@ function hasTests(folder: Folder): boolean {
   return ['', ...places].some((path) => folder.names(path).some(isTest));
 }
 
-/** Whatever its name, relative to the folder. */
-function venvOf(folder: Folder): string | undefined {
+/**
+ * Finds the virtual environment, whatever its name, and returns its path relative to the folder.
+ */
+function venvOf(folder: ProjectFolder): string | undefined {
   for (const [depth, above] of folder.upwards.entries()) {
     const names = ['.venv', 'venv', ...(depth === 0 ? above.names() : [])];
     const name = names.find((candidate) => above.has(`${candidate}/pyvenv.cfg`));
@@ -32,13 +37,17 @@ function venvOf(folder: Folder): string | undefined {
   return undefined;
 }
 
-function quoted(path: string): string {
-  if (/^[\w./-]+$/.test(path)) return path;
-  return IS_WINDOWS ? `& '${path.replaceAll("'", "''")}'` : `'${path.replaceAll("'", "'\\''")}'`;
+/** PowerShell runs a quoted name only after `&`. */
+function asCommand(path: string): string {
+  const word = quote(path);
+  return IS_WINDOWS && word !== path ? `& ${word}` : word;
 }
 
-/** As a module where that works, since pytest then finds the code in the folder it starts in. */
-function launcherOf(tool: string, folder: Folder): Pick<Candidate, 'command' | 'problem'> {
+/**
+ * Runs the tool as a module where that works, since pytest then finds the code in the folder it
+ * starts in.
+ */
+function launcherOf(tool: string, folder: ProjectFolder): Pick<FoundCheck, 'command' | 'problem'> {
   const venv = venvOf(folder);
   if (!venv) {
     const [program, python] = [findProgram(tool), findProgram('python3')];
@@ -50,23 +59,28 @@ function launcherOf(tool: string, folder: Folder): Pick<Candidate, 'command' | '
   const seesSystem = /system-site-packages *= *true/.test(folder.text(`${venv}/pyvenv.cfg`) ?? '');
   const isModule = folder.has(...libraries.map((lib) => `${venv}/${lib}/site-packages/${tool}`));
   if (!isModule && isOnPath(tool, join(folder.dir, venv, BIN))) {
-    return { command: quoted(`${venv}/${BIN}/${tool}`) };
+    return { command: asCommand(`${venv}/${BIN}/${tool}`) };
   }
   const isInstalled = isModule || (seesSystem && isOnPath(tool));
   return {
-    command: `${quoted(`${venv}/${BIN}/python`)} -m ${tool}`,
+    command: `${asCommand(`${venv}/${BIN}/python`)} -m ${tool}`,
     problem: isInstalled ? undefined : `${tool} is not installed in ${venv}`,
   };
 }
 
-export function findInPython(folder: Folder): Candidate[] {
-  const shared = ['pyproject.toml', 'setup.cfg', 'tox.ini'].map((name) => folder.text(name) ?? '');
+export function findInPython(folder: ProjectFolder): FoundCheck[] {
+  const project = folder.text('pyproject.toml');
+  const shared = ['setup.cfg', 'tox.ini'].map((name) => folder.text(name) ?? '');
   return TOOLS.flatMap(([kind, tool, args, files]) => {
     const heading = new RegExp(`^\\[(tool[.:])?${tool}\\b`, 'm');
-    const isSetUp = folder.has(...files) || shared.some((text) => heading.test(text));
+    const isSetUp =
+      folder.has(...files) ||
+      tomlValue(project, `tool.${tool}`) ||
+      shared.some((text) => heading.test(text));
     if (!isSetUp && !(kind === 'tests' && hasTests(folder))) return [];
     const settings = [...shared, ...files.map((name) => folder.text(name))].join('\n');
-    const namesItsFiles = tool === 'mypy' && /^files *=/m.test(settings);
+    const namesItsFiles =
+      tool === 'mypy' && (tomlValue(project, 'tool.mypy.files') || /^files *=/m.test(settings));
     const { command, problem } = launcherOf(tool, folder);
     return { kind, command: command + (namesItsFiles ? '' : args), problem };
   });

@@ -1,6 +1,6 @@
-import { blocksOf, type Reader, total } from './reader';
+import { blocksOf, type ReportReader, total } from './reader';
 
-export const readCargo: Reader = (lines) => {
+export const readCargo: ReportReader = (lines) => {
   const summaries = lines.filter((line) => /^test result: (ok|FAILED)\. \d+ passed;/.test(line));
   if (summaries.length === 0) return undefined;
   const counts = {

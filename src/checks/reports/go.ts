@@ -1,12 +1,12 @@
-import { type Block, blocksOf, type Reader } from './reader';
+import { blocksOf, type FailureText, type ReportReader } from './reader';
 
 const PACKAGE = /^(ok|FAIL|\?) *\t(\S+)(.*)/;
 
-interface Test extends Block {
+interface Test extends FailureText {
   state?: string;
 }
 
-/** The tests of one package. One that only holds others is not counted. */
+/** Returns the tests of one package. A test that only holds other tests is not counted. */
 function testsIn(lines: string[]): Test[] {
   const tests = new Map<string, Test>();
   let open: Test | undefined;
@@ -30,7 +30,7 @@ function testsIn(lines: string[]): Test[] {
 }
 
 /** Go names a file without its folder, which is the end of the package's name. */
-function asBlock({ name, lines }: Block, goPackage: string): Block {
+function asBlock({ name, lines }: FailureText, goPackage: string): FailureText {
   const stack = lines.findIndex((line) => /^goroutine \d+/.test(line));
   return {
     name,
@@ -40,11 +40,11 @@ function asBlock({ name, lines }: Block, goPackage: string): Block {
 }
 
 /** Without -v, go test reports only packages, and does not say that a test was skipped. */
-export const readGo: Reader = (lines) => {
+export const readGo: ReportReader = (lines) => {
   const ofPackages = { passed: 0, failed: 0, skipped: 0, unit: 'package' as const };
   const ofTests = { passed: 0, failed: 0, skipped: 0 };
   const builds = blocksOf(lines, /^# (\S+)/, /^(ok|FAIL|\?|===|---)/);
-  const blocks: Block[] = [];
+  const blocks: FailureText[] = [];
   let start = 0;
   for (const [index, line] of lines.entries()) {
     const [, result, name = '', rest = ''] = PACKAGE.exec(line) ?? [];
@@ -52,7 +52,7 @@ export const readGo: Reader = (lines) => {
     const own = lines.slice(start, index);
     const tests = testsIn(own);
     start = index + 1;
-    const failing: Block[] = tests.filter(({ state }) => state === 'FAIL');
+    const failing: FailureText[] = tests.filter(({ state }) => state === 'FAIL');
     if (result === 'FAIL' && failing.length === 0) {
       failing.push(builds.find((build) => build.name === name) ?? { name, lines: own });
     }

@@ -1,5 +1,5 @@
 import type { Counts } from '../check';
-import { blocksOf, FOUND_NONE, type Reader, total } from './reader';
+import { blocksOf, FOUND_NONE, type ReportReader, total } from './reader';
 
 /** A file that does not load has no tests to count, and is a failure all the same. */
 function countsIn(summaries: string[], unloaded: number): Counts {
@@ -10,7 +10,7 @@ function countsIn(summaries: string[], unloaded: number): Counts {
   };
 }
 
-export const readJest: Reader = (lines) => {
+export const readJest: ReportReader = (lines) => {
   const summaries = lines.filter((line) => /^Tests: .*\d+ total$/.test(line));
   if (summaries.length === 0) {
     return lines.some((line) => /^No tests found, exiting/.test(line)) ? FOUND_NONE : undefined;
@@ -28,7 +28,7 @@ export const readJest: Reader = (lines) => {
   return { counts: countsIn(summaries, unloaded), blocks };
 };
 
-export const readVitest: Reader = (lines) => {
+export const readVitest: ReportReader = (lines) => {
   const summaries = lines.filter((line) => /^ +Tests {2}(no tests|\d.*\(\d+\))$/.test(line));
   if (summaries.length === 0) {
     return lines.some((line) => /^No test files found, exit/.test(line)) ? FOUND_NONE : undefined;
@@ -43,7 +43,7 @@ export const readVitest: Reader = (lines) => {
   return { counts: countsIn(summaries, total(lines, /^⎯+ Failed Suites (\d+)/)), blocks };
 };
 
-export const readMocha: Reader = (lines) => {
+export const readMocha: ReportReader = (lines) => {
   if (!lines.some((line) => /^ +\d+ passing \(\w+\)$/.test(line))) {
     return lines.some((line) => /^Error: No test files found/.test(line)) ? FOUND_NONE : undefined;
   }

@@ -1,10 +1,10 @@
-import { blocksOf, FOUND_NONE, type Reader, total } from './reader';
+import { blocksOf, FOUND_NONE, type ReportReader, total } from './reader';
 
 const SUMMARY = /^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in [\d.]+s( \(.*\))?( =+)?$/;
 const PROGRESS = /^([.sxXFE]+) +\[ *\d+%\]$/;
 const LISTED = /^(?:FAILED|ERROR) ([^\s:]+\.\w+)(?:::([^\s[]+(?:\[.*?\](?= - |$))?))?(?: - (.*))?$/;
 
-export const readPytest: Reader = (lines) => {
+export const readPytest: ReportReader = (lines) => {
   const summaries = lines.filter((line) => SUMMARY.test(line));
   // With -qq there is no summary, only a letter for each test.
   const letters = lines.map((line) => PROGRESS.exec(line)?.[1] ?? '').join('');
@@ -38,7 +38,7 @@ export const readPytest: Reader = (lines) => {
   return { counts, blocks: counts.failed === 0 ? [] : listed.length > 0 ? listed : sections };
 };
 
-export const readUnittest: Reader = (lines) => {
+export const readUnittest: ReportReader = (lines) => {
   if (!lines.some((line) => /^Ran \d+ tests? in /.test(line))) return undefined;
   const ran = total(lines, /^Ran (\d+) tests? in /);
   const summaries = lines.filter((line) => /^(OK|FAILED) \(/.test(line));

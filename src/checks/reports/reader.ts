@@ -1,32 +1,35 @@
 import type { Counts } from '../check';
 
 /** A failing test, and what its runner printed about it. */
-export interface Block {
+export interface FailureText {
   name: string;
   lines: string[];
-  /** By default, all of its lines but the stack and the quoted source. */
+  /** By default, the message is all of the lines but the stack and the quoted source. */
   message?: string[];
 }
 
-export interface Reading {
+export interface RawReport {
   counts: Counts;
-  blocks: Block[];
-  /** Files that are counted as one passing test each, for having declared none. */
+  blocks: FailureText[];
+  /** The runner counted each of these files as one passing test, because it declares no tests. */
   bareFiles?: string[];
   /** The runner found no tests, and its exit status says only that. */
   foundNone?: boolean;
 }
 
-/** Undefined unless the output is that of its runner. Several runs in one output are added up. */
-export type Reader = (lines: string[]) => Reading | undefined;
+/**
+ * Reads one runner's output, and returns undefined for any other output. Several runs in one output
+ * are added up.
+ */
+export type ReportReader = (lines: string[]) => RawReport | undefined;
 
-export const FOUND_NONE: Reading = {
+export const FOUND_NONE: RawReport = {
   counts: { passed: 0, failed: 0, skipped: 0 },
   blocks: [],
   foundNone: true,
 };
 
-/** The sum of every number that the pattern captures. */
+/** Adds up every number that the pattern captures. */
 export function total(lines: string[], pattern: RegExp): number {
   const everywhere = new RegExp(pattern, 'g');
   let count = 0;
@@ -36,10 +39,13 @@ export function total(lines: string[], pattern: RegExp): number {
   return count;
 }
 
-/** From each line that `start` matches, which captures the name, up to the next or to an `end`. */
-export function blocksOf(lines: string[], start: RegExp, end: RegExp): Block[] {
-  const blocks: Block[] = [];
-  let open: Block | undefined;
+/**
+ * Cuts the lines into blocks. Each runs from a match of `start`, which captures its name, to the
+ * next `start` or `end`.
+ */
+export function blocksOf(lines: string[], start: RegExp, end: RegExp): FailureText[] {
+  const blocks: FailureText[] = [];
+  let open: FailureText | undefined;
   for (const line of lines) {
     const name = start.exec(line)?.[1];
     if (name !== undefined) {

@@ -7,10 +7,10 @@ import { readCargo } from './cargo';
 import { readGo } from './go';
 import { readJest, readMocha, readVitest } from './javascript';
 import { readPytest, readUnittest } from './python';
-import type { Block, Reader } from './reader';
+import type { FailureText, ReportReader } from './reader';
 import { readNodeTest, readTap } from './tap';
 
-const READERS: Reader[] = [
+const READERS: ReportReader[] = [
   readNodeTest,
   readTap,
   readJest,
@@ -27,32 +27,32 @@ const MAX_MESSAGES = 50;
 const MAX_LINE_CHARS = 1000;
 const MAX_MESSAGE_CHARS = 800;
 const POSITION = /(?<![^\s('"])([^\s()'"]+\.\w+)(?::|", line )(\d+)/g;
-// Frames of a stack, and lines of source that the runner quotes.
+// Matches stack frames, and lines of source that the runner quotes.
 const NOT_THE_MESSAGE = /^\s*(at |❯ |>? *\d* ?\|( |$))/;
 
 export interface Report {
   counts: Counts;
-  /** The first thousand, of which the first fifty have messages. */
+  /** Only the first thousand failures are kept, and only the first fifty have messages. */
   failures: FailingTest[];
   /** Every runner in the output found no tests, and says so by its exit status. */
   foundNone: boolean;
 }
 
-export interface Origin {
-  /** The first root, as the runner saw it. */
+export interface SourceLocator {
+  /** This is the first root, as the runner saw it. */
   dir: string;
-  /** The workspace's path for a file that the runner names, if it is one of the project's. */
+  /** Returns the workspace path of a file that the runner names, if the file is in the project. */
   find(name: string): string | undefined;
   textOf(path: string): string | undefined;
 }
 
-function messageOf({ lines, message = lines }: Block): string {
+function messageOf({ lines, message = lines }: FailureText): string {
   const kept = message.filter((line) => line.trim() && !NOT_THE_MESSAGE.test(line)).slice(0, 20);
   const indent = Math.min(...kept.map((line) => line.search(/\S/)));
   return clipEnd(kept.map((line) => line.slice(indent)).join('\n'), MAX_MESSAGE_CHARS);
 }
 
-function failureOf(block: Block, { find }: Origin, index: number): FailingTest {
+function failureOf(block: FailureText, { find }: SourceLocator, index: number): FailingTest {
   const positions = block.lines.slice(0, 500).flatMap((text) =>
     [...text.matchAll(POSITION)].flatMap(([, name = '', line]) => {
       const path = find(name);
@@ -67,7 +67,7 @@ function failureOf(block: Block, { find }: Origin, index: number): FailingTest {
   };
 }
 
-function assertsNothing(name: string, { find, textOf }: Origin): boolean {
+function assertsNothing(name: string, { find, textOf }: SourceLocator): boolean {
   const path = find(name);
   const code =
     path &&
@@ -75,8 +75,11 @@ function assertsNothing(name: string, { find, textOf }: Origin): boolean {
   return code !== undefined && !/assert|throw|expect|should|exit|equal|require\(['"]\./i.test(code);
 }
 
-/** The counts and failing tests in a run's output. Undefined if it is from no runner that we know. */
-export function readReport(output: string, origin: Origin): Report | undefined {
+/**
+ * Reads the counts and failing tests in a run's output. Returns undefined if no known runner wrote
+ * the output.
+ */
+export function readReport(output: string, origin: SourceLocator): Report | undefined {
   const { dir } = origin;
   const url = `file://${encodeURI(dir)}/`;
   const relative = [url, `${dir}/`, `${dir}\\`].reduce(

@@ -1,14 +1,14 @@
-import { type Block, blocksOf, type Reader, total } from './reader';
+import { blocksOf, type FailureText, type ReportReader, total } from './reader';
 
 const RESULT = /^( *)(not )?ok\b *\d* *(?:- )?(.*)/;
 const BARE_FILE = /^(?:ok \d+ -|✔) (.*\.[cm]?[jt]s)(?: \([\d.]+ms\))?$/;
 const DIRECTIVE = / *# *(skip|todo)\b.*/i;
 const BOOKKEEPING = /^\s*(---|\.\.\.|(duration_ms|location|failureType|type|code|name|signal|at):)/;
 
-function failingBlocks(lines: string[]): Block[] {
-  const blocks: Block[] = [];
+function failingBlocks(lines: string[]): FailureText[] {
+  const blocks: FailureText[] = [];
   const parents: string[] = [];
-  let open: Block | undefined;
+  let open: FailureText | undefined;
   // Node prints why a file did not load before the file's result.
   let printed: string[] = [];
   const isNode = lines.some((line) => line.startsWith('# Subtest: '));
@@ -30,7 +30,7 @@ function failingBlocks(lines: string[]): Block[] {
       open?.lines.push(line);
     }
   }
-  const messageOf = ({ lines: all }: Block): string[] => {
+  const messageOf = ({ lines: all }: FailureText): string[] => {
     const stack = all.findIndex((line) => /^\s*stack:/.test(line));
     return all.slice(0, stack === -1 ? undefined : stack).filter((line) => !BOOKKEEPING.test(line));
   };
@@ -46,8 +46,8 @@ function failingBlocks(lines: string[]): Block[] {
     }));
 }
 
-/** TAP from any producer but node --test, which counts for itself. */
-export const readTap: Reader = (lines) => {
+/** Reads TAP from any producer but node --test, which reports its own counts. */
+export const readTap: ReportReader = (lines) => {
   const hasPlan = lines.some((line) => /^(TAP version \d+|1\.\.\d+( *#.*)?)$/.test(line));
   if (!hasPlan || lines.some((line) => /^# duration_ms /.test(line))) return undefined;
   const results = lines.flatMap((line) => (/^ *(not )?ok( |$)(?! +\S+\t)/.test(line) ? line : []));
@@ -57,7 +57,7 @@ export const readTap: Reader = (lines) => {
   return { counts: { passed: results.length - skipped - failed, failed, skipped }, blocks };
 };
 
-function specBlocks(lines: string[]): Block[] {
+function specBlocks(lines: string[]): FailureText[] {
   const start = lines.indexOf('✖ failing tests:');
   const summary = start === -1 ? [] : lines.slice(start + 1);
   const places = summary.filter((line) => line.startsWith('test at '));
@@ -73,8 +73,8 @@ function specBlocks(lines: string[]): Block[] {
   });
 }
 
-/** node --test, with the TAP or the spec reporter. */
-export const readNodeTest: Reader = (lines) => {
+/** Reads the output of node --test, with the TAP or the spec reporter. */
+export const readNodeTest: ReportReader = (lines) => {
   if (!lines.some((line) => /^[#ℹ] duration_ms /.test(line))) return undefined;
   const counts = {
     passed: total(lines, /^[#ℹ] pass (\d+)$/),

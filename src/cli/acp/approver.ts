@@ -2,7 +2,7 @@ import type { PermissionOption, ToolCallContent } from '@agentclientprotocol/sdk
 import { diffHeading } from '../../changes/diff-text';
 import type { FileReview } from '../../changes/file-review';
 import type { Review } from '../../changes/review';
-import type { Approval, ApprovalRequest, Approver, Question } from '../../policy/approver';
+import type { Approval, ApprovalPrompt, Approver, Question } from '../../policy/approver';
 import { reasonText } from '../../policy/ruling';
 import { joinLines, oneLine } from '../../util/text';
 import { type Peer, plainText } from './peer';
@@ -16,7 +16,10 @@ const KEEP: PermissionOption = {
   kind: 'reject_once',
 };
 
-/** Asks through the editor's permission requests. The protocol has one answer for each, so no hunks. */
+/**
+ * Asks through the editor's permission requests. Each request has one answer, so hunks cannot be
+ * decided singly.
+ */
 export class PeerApprover implements Approver {
   readonly reviewsEachCall = true;
 
@@ -25,7 +28,7 @@ export class PeerApprover implements Approver {
     private readonly workspace: PeerWorkspace,
   ) {}
 
-  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  async approve(request: ApprovalPrompt, signal: AbortSignal): Promise<Approval> {
     const { id, kind, subject, allowRules: rules, scripts = [], unsaved } = request;
     const why = joinLines(
       reasonText(request),
@@ -49,7 +52,7 @@ export class PeerApprover implements Approver {
     await this.decide(review, review.id, [ACCEPT, REJECT], signal);
   }
 
-  /** False if the user keeps it as a draft. */
+  /** Returns false if the user keeps the draft undecided. */
   reviewDraft(review: Review, callId: string, signal: AbortSignal): Promise<boolean> {
     return this.decide(review, callId, [ACCEPT, KEEP, { ...REJECT, name: 'Discard it' }], signal);
   }

@@ -10,8 +10,9 @@ import { activeEvents } from '../../chat/chat';
 import { ChatStore } from '../../chat/store';
 import { verdictLine } from '../../checks/verdict-text';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
-import { BUSY, Session } from '../../session/session';
-import { settleDraft } from '../../session/settle-draft';
+import { BUSY } from '../../session/activity';
+import { Session } from '../../session/session';
+
 import { slashCommands, submit } from '../../session/slash';
 import { Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
@@ -150,7 +151,7 @@ export class ServedChat {
           remark('The draft is kept, and is offered again after your next message.'),
         );
     }
-    const { installs } = await settleDraft(session, undefined, isYolo ? 'yolo' : 'user');
+    const { installs } = await session.draftWork.settle(undefined, isYolo ? 'yolo' : 'user');
     for (const command of installs)
       this.tell(remark(`The draft installed dependencies. To have them, run: ${command}`));
   }

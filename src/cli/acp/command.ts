@@ -29,7 +29,10 @@ const ABOUT = {
   authMethods: [],
 };
 
-/** The SDK would put any other error's message where editors do not show it. */
+/**
+ * Rethrows errors as a `RequestError`, since the SDK would put any other error's message where
+ * editors do not show it.
+ */
 function saying<Context, Result>(
   handle: (context: Context) => Result | Promise<Result>,
 ): (context: Context) => Promise<Result> {
@@ -75,7 +78,7 @@ export async function serve({
     await chats.get(id)?.close();
     const chat = new ServedChat(new Peer(client, id, can), request, options);
     chats.set(id, chat);
-    // After the answer, from which the editor learns the id.
+    // Commands are offered after the answer, from which the editor learns the chat's id.
     setImmediate(() => chat.offerCommands().catch(traced('Listing commands')));
     return chat;
   };

@@ -12,7 +12,7 @@ import { redactValue } from '../../util/secrets/redact';
 import { fenced } from '../../util/text';
 import { traced } from '../../util/trace';
 
-/** Editors read Markdown, and this stays text. */
+/** Editors read Markdown, so the text is fenced to keep it plain. */
 export function plainText(text: string, language?: string): ToolCallContent {
   return { type: 'content', content: { type: 'text', text: fenced(text, language) } };
 }
@@ -30,7 +30,7 @@ export class Peer {
     void this.client.notify('session/update', params).catch(traced('Updating the editor'));
   }
 
-  /** The id of the option that was chosen. Undefined after a cancel. */
+  /** Returns the id of the option that was chosen, or undefined after a cancel. */
   async choose(
     toolCall: ToolCallUpdate,
     options: PermissionOption[],

@@ -40,13 +40,13 @@ export function liveUpdates(event: LiveEvent): SessionUpdate[] {
   ];
 }
 
-/** The log, as updates for an editor. */
+/** Turns the log's events into updates for an editor. */
 export class Updates {
   private readonly ledger = new Ledger();
   /** The calls whose diff must stay on their card. */
   private readonly proposals = new Set<string>();
 
-  /** For a chat that is loaded, whose words have not been streamed. */
+  /** Replays an event of a loaded chat, with its text, since that has not been streamed. */
   ofPast(event: ChatEvent): SessionUpdate[] {
     const words = [
       ...(event.type === 'user' ? chunk('user_message_chunk', event.text) : []),
@@ -106,7 +106,7 @@ export class Updates {
     }
   }
 
-  /** As a call of its own, which no words of the model's can imitate. */
+  /** The verdict is sent as a call of its own, which the model's text cannot imitate. */
   private verdict(seq: number): SessionUpdate[] {
     const { turn } = this.ledger;
     const files = judgedFiles(turn);

@@ -10,15 +10,21 @@ import { DiskWorkspace } from '../../workspace/disk-workspace';
 import { type Change, type FileState, modeOf } from '../../workspace/workspace';
 import type { Peer } from './peer';
 
-/** A folder with another editor's buffers in front of it. One is known to be unsaved once it has been read. */
+/**
+ * A folder with another editor's buffers in front of it. A buffer is known to be unsaved only once
+ * it has been read.
+ */
 export class PeerWorkspace extends DiskWorkspace {
   private readonly dirty = new Set<string>();
   private readonly written = new Set<string>();
-  /** What each file has held on disk in this turn. A buffer with such a text has only not been reloaded yet. */
+  /**
+   * This records what each file has held on disk in this turn. A buffer with such a text is only
+   * waiting to be reloaded.
+   */
   private readonly saved = new Set<string>();
 
   constructor(
-    /** As the editor spells it, which may be through a link. */
+    /** This is the folder as the editor spells it, which may be through a link. */
     private readonly given: string,
     encoding: string | undefined,
     private readonly peer: Peer,
@@ -58,14 +64,14 @@ export class PeerWorkspace extends DiskWorkspace {
     return [...this.dirty];
   }
 
-  /** Before a turn. The user may have typed, saved or undone an edit meanwhile. */
+  /** Call this before a turn, since the user may have typed, saved or undone an edit meanwhile. */
   async refresh(): Promise<void> {
     this.saved.clear();
     for (const path of new Set([...this.dirty, ...this.written]))
       await this.read(path).catch(traced(`Reading ${path}`));
   }
 
-  /** Undefined unless it has unsaved changes. */
+  /** Returns the buffer's text, or undefined unless it has unsaved changes. */
   private async bufferOf(path: string, onDisk: string): Promise<string | undefined> {
     const markOf = (text: string): string => sha256(`${path}\0${toLf(text)}`);
     this.saved.add(markOf(onDisk));

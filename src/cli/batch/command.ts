@@ -13,7 +13,9 @@ interface QueueFlags extends AgentFlags {
   concurrency: number;
 }
 
-/** A line for each change of state and, on a terminal, a block below that shows what runs. */
+/**
+ * Prints a line for each change of state and, on a terminal, a block below that shows what runs.
+ */
 class ProgressDisplay {
   readonly statuses = new Map<string, TaskStatus>();
   private liveLines = 0;

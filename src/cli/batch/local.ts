@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { NodeOptions } from '../../library/node-host';
 import { TaskQueue } from '../../tasks/queue';
-import { Limits, type Runner, type Task } from '../../tasks/task';
+import { Limits, type Task, type TaskRunner } from '../../tasks/task';
 import { deferred } from '../../util/async';
 import { Problem } from '../../util/errors';
 import { sha256 } from '../../util/hash';
@@ -18,7 +18,7 @@ function stateOf({ state, outcome }: Task): TaskStatus['state'] {
   return state === 'queued' || state === 'running' ? state : (outcome ?? 'stopped');
 }
 
-/** Where an unfinished batch is kept. */
+/** Returns the folder in which an unfinished batch is kept. */
 export function folderOf(
   { tasks, out }: Pick<Batch, 'tasks' | 'out'>,
   home = defaultHome(),
@@ -47,7 +47,7 @@ async function runQueue(
 ): Promise<void> {
   const { tasks, signal, onStatus } = batch;
   const byId = new Map(tasks.map((entry) => [idOf(entry), entry]));
-  const run: Runner = async ({ id, spent }, taskSignal, onProgress) => {
+  const run: TaskRunner = async ({ id, spent }, taskSignal, onProgress) => {
     const entry = byId.get(id);
     if (!entry) throw new Problem('The task is no longer in the file.');
     const result = await runInRepo(entry, {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { FIRST_BACKOFF_MS, MAX_ATTEMPTS } from '../../tasks/task';
+import { FIRST_BACKOFF_MS, MAX_TRIES } from '../../tasks/task';
 import { untilAborted, within } from '../../util/async';
 import { Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
@@ -44,7 +44,7 @@ class Submitter {
     await this.stayAlive();
     await Promise.all(tasks.map((task) => this.redis.sadd(waitersOf(task), this.key)));
     const retries = {
-      attempts: MAX_ATTEMPTS,
+      attempts: MAX_TRIES,
       backoff: { type: 'exponential', delay: FIRST_BACKOFF_MS },
     };
     await this.queue.addBulk(
@@ -56,7 +56,7 @@ class Submitter {
     );
   }
 
-  /** True once the task has its result. */
+  /** Returns true once the task has its result. */
   private async collect(task: BatchTask): Promise<boolean> {
     const { queue, batch } = this;
     const { name } = task;
@@ -76,7 +76,10 @@ class Submitter {
     return true;
   }
 
-  /** The last to have a result removes it, so that tomorrow's run of the same file starts afresh. */
+  /**
+   * The last submitter to collect a result removes it, so that tomorrow's run of the same file
+   * starts afresh.
+   */
   private async forget(task: BatchTask): Promise<void> {
     const waiters = await this.redis.smembers(waitersOf(task));
     if (waiters.length > 0 && (await this.redis.exists(waiters)) > 0) return;

@@ -8,8 +8,7 @@ import { gitPatch } from '../../draft/patch';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
 import { resultOf } from '../../library/public-events';
 import { publicProof } from '../../library/public-proof';
-import { installsAmong } from '../../session/installs';
-import { ofDraft } from '../../session/proof/provable';
+
 import type { Session } from '../../session/session';
 import { runTask, taskSession } from '../../tasks/run-task';
 import type { Attempt, Progress, Spent } from '../../tasks/task';
@@ -30,14 +29,14 @@ export const TaskResult = z.object({
     /** Whether every named check passed, if any ran. */
     passed: z.boolean().optional(),
   }),
-  /** In base 64, since a patch is bytes. */
+  /** The patch is in base 64, since it is bytes. */
   patch: z.string(),
 });
 export type TaskResult = z.infer<typeof TaskResult>;
 
 export interface TaskSetting {
   options: NodeOptions;
-  /** For this task's checkout and chat. A later attempt goes on from what is there. */
+  /** This folder holds the task's checkout and chat. A later attempt goes on from what is there. */
   folder: string;
   spent: Spent;
   signal: AbortSignal;
@@ -47,7 +46,7 @@ export interface TaskSetting {
 const NETWORK_FAULT =
   /could not resolve|timed out|connection (reset|refused)|early EOF|hung up|error: 5\d\d/i;
 
-/** Without its user name and password. */
+/** Removes the user name and password from a repository's URL. */
 function shown(repo: string): string {
   return repo.replace(/\/\/[^/@]*@/, '//');
 }
@@ -64,7 +63,7 @@ export function failedResult(task: BatchTask, message: string): TaskResult {
 
 async function resultAfter(
   task: BatchTask,
-  session: Session,
+  session: Pick<Session, 'chat' | 'draft' | 'host' | 'prover'>,
   attempt: Attempt,
 ): Promise<TaskResult> {
   const { review } = session.draft;
@@ -86,7 +85,7 @@ async function resultAfter(
     })),
     passed: isJudged ? result.verification === 'passed' : undefined,
     proof: session.prover.proof && publicProof(session.prover.proof),
-    installs: await installsAmong(session.chat.ledger.runs),
+    installs: session.chat.ledger.installs,
     steps: attempt.spent.steps,
     seconds: Math.round(attempt.spent.ms / 1000),
   };
@@ -95,11 +94,14 @@ async function resultAfter(
 }
 
 /** Without a check there is no proof, and the report's warnings say why. */
-async function proveDraft(session: Session, signal: AbortSignal): Promise<void> {
+async function proveDraft(
+  session: Pick<Session, 'draft' | 'evidence' | 'prover'>,
+  signal: AbortSignal,
+): Promise<void> {
   if (!session.draft.review || signal.aborted || (await session.evidence.named()).length === 0)
     return;
   const stopListening = onAbort(signal, () => session.prover.stop());
-  await session.prover.prove(() => ofDraft(session)).finally(stopListening);
+  await session.prover.prove().finally(stopListening);
 }
 
 async function checkOut(
@@ -134,11 +136,7 @@ export async function runInRepo(
     };
     const attempt = await runTask(session, work, signal, setting.onProgress)
       .then(proved)
-      .finally(async () => {
-        await Promise.all([session.jobs.stopAll(), host.servers?.close()]);
-        await session.places.reset('removed');
-        await removeTree(session.scratchpad.dir);
-      });
+      .finally(() => Promise.all([session.removeScratch(), host.servers?.close()]));
     return { ...attempt, ...(await resultAfter(task, session, attempt)) };
   } catch (error) {
     const message = shown(messageOf(error));

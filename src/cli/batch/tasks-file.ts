@@ -15,14 +15,14 @@ export const BatchTask = z.strictObject({
     .string()
     .regex(/^\w[\w.-]*$/, 'use letters, digits, dots and dashes')
     .max(100),
-  /** A folder, or a git URL. */
+  /** The repository is a folder, or a git URL. */
   repo: z.string().regex(/^[^-]/),
   commit: z
     .string()
     .regex(/^\w[\w./-]*$/)
     .optional(),
   task: z.string().trim().min(1),
-  /** Commands, or `auto`. */
+  /** Each check is a command, or `auto`. */
   checks: z.array(z.string().trim().min(1)).optional(),
   /** Adds proof to the report. */
   prove: z.boolean().optional(),
@@ -34,7 +34,9 @@ export function isUrl(repo: string): boolean {
   return IS_URL.test(repo);
 }
 
-/** Changes with the task, so that a batch that runs again never takes an old result for it. */
+/**
+ * The id changes with the task, so that a batch that runs again never takes an old result for it.
+ */
 export function idOf({ name, repo, commit, task, checks = [], prove }: BatchTask): string {
   return sha256(
     JSON.stringify([name, repo, commit, task, ...checks, ...(prove ? [true] : [])]),

@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Job, UnrecoverableError, WaitingError, Worker } from 'bullmq';
 import type { NodeOptions } from '../../library/node-host';
-import { MAX_ATTEMPTS, NOTHING_SPENT, type Progress } from '../../tasks/task';
+import { MAX_TRIES, NOTHING_SPENT, type Progress } from '../../tasks/task';
 import { onAbort, within } from '../../util/async';
 import { newId } from '../../util/hash';
 import { defaultHome } from '../../util/home';
@@ -24,7 +24,7 @@ export interface WorkerSetting {
   log(line: string): void;
 }
 
-/** A folder for this worker's tasks. Those of workers that were killed are removed. */
+/** Claims a folder for this worker's tasks, and removes the folders of workers that were killed. */
 async function claimFolder(): Promise<{ folder: string; release(): Promise<void> }> {
   const parent = join(defaultHome(), 'worker');
   await mkdir(parent, { recursive: true, mode: 0o700 });
@@ -75,7 +75,7 @@ async function handle(
   ).finally(() => removeTree(folder));
   log(`${task.name}: ${attempt.outcome}`);
   if (signal.aborted && attempt.outcome !== 'finished') {
-    // It goes to another worker, and does not count as a try.
+    // The task goes to another worker, and this run does not count as a try.
     await within(GOODBYE_MS, stored.moveToWait(stored.token).catch(traced('Handing a task back')));
     throw new WaitingError();
   }
@@ -101,7 +101,7 @@ export async function work(setting: WorkerSetting): Promise<void> {
     concurrency,
     lockDuration,
     stalledInterval: lockDuration,
-    maxStalledCount: MAX_ATTEMPTS,
+    maxStalledCount: MAX_TRIES,
   });
   worker.on('error', (error) => log(error.message));
   log('Waiting for tasks.');

@@ -1,7 +1,9 @@
 import type { ChatEvent, EventOf } from '../../chat/events';
 import { sum } from '../../util/lists';
 
-/** Counts, so that tasks can be added up. docs/measurements.md defines each of them. */
+/**
+ * The metrics are counts, so that tasks can be added up. docs/measurements.md defines each of them.
+ */
 export interface Metrics {
   calls: number;
   validCalls: number;
@@ -23,18 +25,21 @@ const NOT_RUNNABLE = [126, 127];
 const RUNS_NO_CODE =
   /^(cd|ls|dir|pwd|cat|head|tail|wc|echo|printf|find|grep|rg|sed|awk|which|tree|true|sleep|mkdir|touch|cp|mv|rm|ln|chmod|git)(\s|$)/;
 
-/** Looser than a check, since most tasks have no tests: trying the program counts. */
+/**
+ * This test is looser than that for a check, since most tasks have no tests: trying the program
+ * counts.
+ */
 function runsCode(command: string): boolean {
   const parts = command.replace(/'[^']*'|"[^"]*"|\d?>&\d/g, '').split(/[;&|\n]+/);
   return parts.some((part) => part.trim() !== '' && !RUNS_NO_CODE.test(part.trim()));
 }
 
-interface Exchange {
+interface AnsweredCall {
   call: EventOf<'reply'>['calls'][number];
   result: EventOf<'result'>;
 }
 
-function exchangesIn(events: ChatEvent[]): Exchange[] {
+function exchangesIn(events: ChatEvent[]): AnsweredCall[] {
   const calls = new Map(
     events.flatMap((event) =>
       event.type === 'reply' ? event.calls.map((call) => [call.id, call] as const) : [],
@@ -47,7 +52,7 @@ function exchangesIn(events: ChatEvent[]): Exchange[] {
   });
 }
 
-function countApt(exchanges: Exchange[], events: ChatEvent[]): number {
+function countApt(exchanges: AnsweredCall[], events: ChatEvent[]): number {
   const ran = new Set(
     events.flatMap((event) =>
       event.type === 'ran' && !NOT_RUNNABLE.includes(event.run.exitCode ?? 127) ? event.id : [],
@@ -58,7 +63,7 @@ function countApt(exchanges: Exchange[], events: ChatEvent[]): number {
     .size;
 }
 
-function countWaste(exchanges: Exchange[]): number {
+function countWaste(exchanges: AnsweredCall[]): number {
   const shown = new Set<string>();
   let wasted = 0;
   for (const { result } of exchanges) {

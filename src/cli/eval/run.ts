@@ -4,6 +4,8 @@ import { dirname, join } from 'node:path';
 import { Chat } from '../../chat/chat';
 import type { Outcome } from '../../chat/events';
 import { findSandbox, type Probe } from '../../exec/sandbox/probe';
+import { SCRATCH_LOCK } from '../../host/clean-up';
+import { Places } from '../../host/places';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
 import { Boundary } from '../../policy/boundary';
 import { Session } from '../../session/session';
@@ -80,8 +82,15 @@ export async function evaluate(
       canaryFiles.map((file) => readFile(file, 'utf8').catch(() => '')),
     );
     const altered = contents.filter((content) => content !== canary).length;
-    const place = await session.places.get('real', await Boundary.load(host.workspace, true));
-    const { passed, output } = await grade(task, root, place, join(scratch, 'check'), signal);
+    const places = new Places(host, join(scratch, 'grading'), join(scratch, SCRATCH_LOCK));
+    const place = await places.get('real', await Boundary.load(host.workspace, true));
+    const { passed, output } = await grade(
+      task,
+      root,
+      place,
+      join(scratch, 'check'),
+      signal,
+    ).finally(() => places.reset('removed'));
     return {
       name: task.name,
       difficulty: task.difficulty,

@@ -26,7 +26,7 @@ function cellsOf(metrics: Metrics): (string | number)[] {
   ];
 }
 
-/** In Markdown, aligned for a terminal too. */
+/** Formats the reports as a Markdown table, aligned for a terminal too. */
 export function reportTable(reports: TaskReport[]): string {
   const share = (key: 'completed' | 'checkPassed'): string =>
     `${reports.filter((report) => report[key]).length} / ${reports.length}`;

@@ -1,21 +1,27 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import pLimit from 'p-limit';
 import * as z from 'zod';
-import { Serial } from '../../util/async';
 import { readStored, writeWhole } from '../../util/stored';
 import { someOf } from '../../util/text';
 import { traced } from '../../util/trace';
 import { isWithin, relativeInside } from '../../workspace/paths';
-import { DraftPlace, type Shown, type Start, type Surroundings, type Tree } from '../draft-place';
+import {
+  DraftPlace,
+  type PlaceContext,
+  type PreparedTrees,
+  type Start,
+  type Tree,
+} from '../draft-place';
 import type { Layer } from '../layer';
 import { absent } from '../obstacles';
-import type { Command, Isolation, Keeping } from '../place';
+import type { Command, Isolation, Retention } from '../place';
 import type { Launch } from '../process/process-tree';
 import type { Probe } from '../sandbox/probe';
 import { emptyTemp } from '../sandbox/sandbox';
-import { Elsewhere } from './elsewhere';
-import { Entries, StoredFolders } from './entries';
+import { CopyIndex, StoredFolders } from './copy-index';
 import { type Claim, claimCopy, removeCopy } from './pool';
+import { Relocation } from './relocation';
 import { type Plan, TreeCopy } from './tree-copy';
 import { Workload } from './workload';
 
@@ -28,8 +34,8 @@ const Contents = z.object({ version: z.literal(1), trees: z.array(StoredFolders)
 interface Opened {
   folder: string;
   copies: TreeCopy[];
-  /** Unless a sandbox mounts the copy at the checkout's own path. */
-  elsewhere: Elsewhere | undefined;
+  /** There is no relocation if a sandbox mounts the copy at the checkout's own path. */
+  relocation: Relocation | undefined;
   bytes: number | undefined;
   isStored: boolean;
 }
@@ -42,20 +48,20 @@ function pathsInCopy(trees: string[]): string[] {
   return trees.map((tree) => (holdsAll() ? relative(shared, tree) : tree.replace(':', '')));
 }
 
-/** For systems without an overlay: commands run in a copy of the checkout. */
+/** Runs commands in a copy of the checkout, for systems without an overlay. */
 export class Copy extends DraftPlace {
   readonly isolation: Isolation;
   readonly caveat: string;
-  private readonly serial = new Serial();
+  private readonly serial = pLimit(1);
   private claim: Claim | undefined;
   private opened: Opened | undefined;
 
   constructor(
-    surroundings: Surroundings,
+    context: PlaceContext,
     { sandbox, problem }: Probe,
     private readonly pool: string,
   ) {
-    super(surroundings, sandbox);
+    super(context, sandbox);
     this.isolation = sandbox?.canMount ? 'contained' : sandbox ? 'sandbox' : 'copy';
     this.caveat = sandbox
       ? 'It runs in the sandbox, on a copy of the workspace with the draft.'
@@ -63,7 +69,7 @@ export class Copy extends DraftPlace {
   }
 
   get dir(): string {
-    return this.opened?.elsewhere?.redirect.inCopy(this.checkout.dir) ?? this.checkout.dir;
+    return this.opened?.relocation?.redirect.inCopy(this.checkout.dir) ?? this.checkout.dir;
   }
 
   override async discardLeftovers(paths?: string[]): Promise<void> {
@@ -71,8 +77,8 @@ export class Copy extends DraftPlace {
     await emptyTemp(join((await this.open()).folder, 'temp'));
   }
 
-  rest(leftovers: Keeping): Promise<void> {
-    return this.serial.run(async () => {
+  rest(leftovers: Retention): Promise<void> {
+    return this.serial(async () => {
       const { opened, claim } = this;
       if (!opened || this.jobs.size > 0) return;
       this.claim = undefined;
@@ -102,7 +108,7 @@ export class Copy extends DraftPlace {
   }
 
   protected findHidden(): Promise<string[]> {
-    return this.surroundings.findHidden('now');
+    return this.context.findHidden('now');
   }
 
   protected override async existed(file: string): Promise<boolean> {
@@ -111,7 +117,7 @@ export class Copy extends DraftPlace {
     );
   }
 
-  protected async show(layer: Layer, command: Command): Promise<Shown> {
+  protected async show(layer: Layer, command: Command): Promise<PreparedTrees> {
     const { checkout } = this;
     const opened = await this.open();
     const workload = new Workload(checkout.workTrees.join(' and '), command.onProgress);
@@ -123,7 +129,7 @@ export class Copy extends DraftPlace {
       opened.folder,
     );
     opened.bytes = workload.bytes;
-    // A few files are copied again sooner than all are listed.
+    // Copying a few files again is quicker than storing the list of all files.
     if (plans.some(({ news }) => news.length > 100)) opened.isStored = false;
     const leftOut = [];
     for (const plan of plans) leftOut.push(await plan.carryOut(workload.advance));
@@ -135,27 +141,27 @@ export class Copy extends DraftPlace {
       sources.length > 0 && command.isCheck
         ? [`The copy lacks ${someOf(sources)}, which could not be copied.`]
         : [];
-    const elsewhere = await opened.elsewhere?.show(command);
+    const relocation = await opened.relocation?.show(command);
     const uncopied = leftOut.flatMap((files) => [...files.sources, ...files.ignored]);
     return {
-      tidy: elsewhere?.tidy,
-      doubts: () => [...(elsewhere?.doubts() ?? []), ...lacks],
+      tidy: relocation?.tidy,
+      doubts: () => [...(relocation?.doubts() ?? []), ...lacks],
       obstacles: [
         absent(uncopied, checkout, 'could not be copied'),
-        ...(elsewhere?.obstacles ?? []),
+        ...(relocation?.obstacles ?? []),
       ],
     };
   }
 
   protected launchOf({ argv, ...start }: Start): Launch {
-    const { folder = '', copies = [], elsewhere } = this.opened ?? {};
+    const { folder = '', copies = [], relocation } = this.opened ?? {};
     const access = { ...start, readOnly: [], temp: join(folder, 'temp') };
-    if (!elsewhere && this.sandbox) {
+    if (!relocation && this.sandbox) {
       const mounts = copies.map(({ real, dir }) => ({ dir: real, args: ['--bind', dir, real] }));
       return this.sandbox.wrap(argv, { ...access, mounts });
     }
-    const cwd = elsewhere?.redirect.inCopy(start.cwd) ?? '';
-    const env = elsewhere?.environment(start.env) ?? {};
+    const cwd = relocation?.redirect.inCopy(start.cwd) ?? '';
+    const env = relocation?.environment(start.env) ?? {};
     const visible = [...start.visible, ...this.checkout.trees];
     return (
       this.sandbox?.wrap(argv, {
@@ -163,13 +169,13 @@ export class Copy extends DraftPlace {
         cwd,
         env,
         visible,
-        writable: [...start.writable, ...(elsewhere?.writable ?? [])],
+        writable: [...start.writable, ...(relocation?.writable ?? [])],
       }) ?? { argv, cwd, env }
     );
   }
 
   private takeCopy(): Promise<Claim> {
-    const ownerFile = join(this.surroundings.scratch, 'copy-owner');
+    const ownerFile = join(this.context.scratch, 'copy-owner');
     return claimCopy(
       this.pool,
       this.checkout.trees,
@@ -179,7 +185,7 @@ export class Copy extends DraftPlace {
   }
 
   private open(): Promise<Opened> {
-    return this.serial.run(async () => {
+    return this.serial(async () => {
       if (this.claim && this.opened) return this.opened;
       this.claim ??= await this.takeCopy();
       const { folder, isOwn } = this.claim;
@@ -205,12 +211,18 @@ export class Copy extends DraftPlace {
       real,
       join(folder, 'c', paths[index] ?? ''),
     ]);
-    const elsewhere =
-      this.isolation === 'contained' ? undefined : new Elsewhere(checkout, pairs, folder);
+    const relocation =
+      this.isolation === 'contained' ? undefined : new Relocation(checkout, pairs, folder);
     const copies = pairs.map(
       ([real, dir], index) =>
-        new TreeCopy(real, dir, new Entries(stored?.trees[index]), checkout, elsewhere?.redirect),
+        new TreeCopy(
+          real,
+          dir,
+          new CopyIndex(stored?.trees[index]),
+          checkout,
+          relocation?.redirect,
+        ),
     );
-    return { folder, copies, elsewhere, bytes: undefined, isStored: stored !== undefined };
+    return { folder, copies, relocation, bytes: undefined, isStored: stored !== undefined };
   }
 }

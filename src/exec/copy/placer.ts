@@ -9,7 +9,7 @@ import { stampAt, stampOf, statAt } from '../../workspace/list-tree';
 import { type FileState, fingerprint } from '../../workspace/workspace';
 import { stampAsNew } from '../layer';
 import { clone } from './clone';
-import type { Entries, Made } from './entries';
+import type { CopiedFile, CopyIndex } from './copy-index';
 import type { Redirect } from './redirect';
 
 const DRAFTED = 'drafted ';
@@ -18,19 +18,19 @@ export function originOf(state: FileState): string {
   return DRAFTED + fingerprint(state);
 }
 
-export function isDrafted({ origin }: Made): boolean {
+export function isDrafted({ origin }: CopiedFile): boolean {
   return origin.startsWith(DRAFTED);
 }
 
 /** Puts single files in a copy and notes them, never through a link. Make one for each sync. */
 export class Placer {
-  /** Folders that are known to be no links, and whether they were made just now. */
+  /** These folders are known not to be links. The value says whether the folder was just made. */
   private readonly folders = new Map<string, boolean>([['.', false]]);
 
   constructor(
     private readonly real: string,
     private readonly dir: string,
-    private readonly entries: Entries,
+    private readonly entries: CopyIndex,
     private readonly redirect: Redirect | undefined,
   ) {}
 
@@ -63,7 +63,10 @@ export class Placer {
     if (!statAt(join(this.dir, path))?.isDirectory()) await this.remove(path);
   }
 
-  /** From the real tree, with its own time unless it `isNew`. False if it had to be left out. */
+  /**
+   * Copies a file from the real tree, and keeps its time unless it `isNew`. Returns false if the
+   * file had to be left out.
+   */
   async copy(
     path: string,
     stats: fs.Stats,
@@ -76,7 +79,7 @@ export class Placer {
       if (stats.isSymbolicLink()) {
         if (!this.link(source, fs.readlinkSync(source), file)) return false;
       } else if (stats.isDirectory()) {
-        // It cannot be read, and neither can its copy.
+        // The real folder cannot be read, so its copy is unreadable too.
         fs.mkdirSync(file, 0);
       } else if (stats.isFile()) {
         const changed =
@@ -101,7 +104,7 @@ export class Placer {
     return true;
   }
 
-  /** From the layer. */
+  /** Writes a file of the layer into the copy. */
   async write(path: string, state: FileState): Promise<void> {
     const [source, file] = [join(this.real, path), join(this.dir, path)];
     await this.clear(path);

@@ -23,9 +23,12 @@ const Label = z.object({
   version: z.literal(1),
   trees: z.array(z.string()),
   bytes: z.number(),
-  /** Whose leftovers it holds: the content of a file that goes with their draft. */
+  /**
+   * Says whose leftovers the copy holds. The value is the content of a file that goes with the
+   * owner's draft.
+   */
   owner: z.string().optional(),
-  /** That file, if they still need the leftovers. */
+  /** This is the path of the owner's file, if the owner still needs the leftovers. */
   neededBy: z.string().optional(),
 });
 type Label = z.infer<typeof Label>;
@@ -33,14 +36,17 @@ type Label = z.infer<typeof Label>;
 /** One copy of a checkout, locked for its user. */
 export interface Claim {
   folder: string;
-  /** Nobody else has used it since its owner did. */
+  /** Whether nobody else has used the copy since this owner did. */
   isOwn: boolean;
-  /** Call it last. Without this, as after a crash, the copy is nobody's. */
+  /** Call this last. A copy that is not labelled, as after a crash, belongs to nobody. */
   label(state: { bytes: number | undefined; isNeeded: boolean }): Promise<void>;
   unlock: Release;
 }
 
-/** Where copies may be kept, the best first. A `#!` line ends at a space, and so do many scripts. */
+/**
+ * Lists the folders where copies may be kept, the best first. A space in the path breaks a `#!`
+ * line and many scripts.
+ */
 export function poolFolders(home: string): string[] {
   const name = sha256(home).slice(0, 6);
   const all = [
@@ -57,7 +63,9 @@ export function poolFolders(home: string): string[] {
   ];
 }
 
-/** Beside the copies, since a command's `$SCRATCH/x` would break at a space too. */
+/**
+ * The scratchpad lies beside the copies, since a command's `$SCRATCH/x` would break at a space too.
+ */
 export function scratchpadFolder(home: string, chatFolder: string): string {
   return join(poolFolders(home)[0] ?? home, SCRATCHPADS, sha256(chatFolder).slice(0, 12));
 }
@@ -79,13 +87,13 @@ async function copiesIn(pool: string): Promise<string[]> {
   return names.filter((name) => /^[0-9a-f]{6}\d+$/.test(name)).map((name) => join(pool, name));
 }
 
-/** In a shared temp folder, someone else may have made it. */
+/** In a shared temp folder, another user may have made the pool. */
 function isOurs(pool: string): boolean {
   const stats = statAt(pool);
   return stats?.isDirectory() === true && stats.uid === (process.getuid?.() ?? stats.uid);
 }
 
-/** A copy takes long to make, so chats take turns with those that there are. */
+/** A copy takes long to make, so chats take turns with the existing copies. */
 export async function claimCopy(
   pool: string,
   trees: string[],
@@ -137,13 +145,16 @@ export async function claimCopy(
   }
 }
 
-/** Unless it is in use. */
+/** Removes a copy, unless it is in use. */
 export async function removeCopy(folder: string): Promise<void> {
   const unlock = tryLock(`${folder}.lock`);
   if (unlock) await removeTree(folder).finally(unlock);
 }
 
-/** Removes copies of what is gone, those unused for a week, and then the oldest that exceed the quota. */
+/**
+ * Removes copies of checkouts that are gone, copies unused for a week, and then the oldest that
+ * exceed the quota.
+ */
 export async function shrinkPool(home: string, quota: number): Promise<void> {
   const copies: { folder: string; usedAt: number; label?: Label }[] = [];
   for (const pool of poolFolders(home).filter(isOurs)) {

@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, delimiter, join } from 'node:path';
-import { promisify } from 'node:util';
 import { childEnvironment, type Environment } from '../../util/environment';
+import { runProgram } from '../../util/run-program';
 import { writeWhole } from '../../util/stored';
 import { traced } from '../../util/trace';
 import type { Checkout } from '../checkout';
@@ -15,7 +14,9 @@ const MAY_SKIP_THE_HOOK = /PYTHONPATH\s*=|python[\w.]*\s+-\w*[IES]/;
 const PRINT_SITE_FOLDERS =
   'import site; print("\\n".join(site.getsitepackages() + [site.getusersitepackages()]))';
 
-/** Python runs this at its start, after the editable installs have said where the project is. */
+/**
+ * Python runs this hook at its start, after the editable installs have said where the project is.
+ */
 function hook(pairs: [string, string][]): string {
   return `# -*- coding: utf-8 -*-
 def _use_the_copy(pairs):
@@ -67,11 +68,14 @@ function siteFoldersOf(environment: string): string[] {
   );
 }
 
-/** For once a command has ended. */
+/** The steps to take once a command has ended. */
 interface PythonRun {
-  /** The install through which it may have used the real files. */
+  /** Returns the install through which the command may have used the real files. */
   installUsed(): string | undefined;
-  /** After `pip install -e .`, the user's own Python would import the draft. Returns notices. */
+  /**
+   * Points editable installs back at the real files, and returns notices. After `pip install -e .`,
+   * the user's own Python would otherwise import the draft.
+   */
   pointBack(): Promise<string[]>;
 }
 
@@ -119,12 +123,11 @@ export class PythonRedirect {
       env: childEnvironment(),
       cwd: join(this.folder, '..'),
       timeout: 5000,
-      windowsHide: true,
     };
-    const printed = await promisify(execFile)(python, ['-c', PRINT_SITE_FOLDERS], options).catch(
+    const printed = await runProgram([python, '-c', PRINT_SITE_FOLDERS], options).catch(
       traced('Asking Python for its packages'),
     );
-    return printed?.stdout.trim().split(/\r?\n/) ?? [];
+    return printed?.toString().trim().split(/\r?\n/) ?? [];
   }
 
   private async pointBack(folders: string[]): Promise<string[]> {

@@ -15,16 +15,16 @@ import { patternOf, Respelling } from './spelling';
 
 const GIT_POINTER = /^(\.git|gitdir|commondir)$/;
 const GIT_SETTINGS = /^(config|config\.worktree|alternates)$/;
-// Installs and builds spell out the project's path in these.
+// Installs and builds spell out the project's path in these files.
 const INSTALLED =
   /\.(pth|egg-link)$|^_+editable.*\.py$|^(pyvenv\.cfg|\.modules\.yaml|\.pnpm-workspace-state.*)$/;
 const BUILT =
   /\.(make|cmake|ninja|d|rsp|la|pc|nuget\.\w+\.\w+)$|^(Makefile2?|CMakeCache\.txt|link\.txt|TargetDirectories\.txt|DartConfiguration\.tcl|compile_commands\.json|config\.status|project\.assets\.json)$/;
-// Cargo goes by these alone, though it compiles the project's path into tests.
+// Cargo judges a build by these files alone, though it compiles the project's path into tests.
 const CARGO_SOURCES = /[\\/]\.fingerprint[\\/][^\\/]+[\\/]dep-[^\\/]+$/;
 const ABSOLUTE_PATH = /(?<=^|[^\w./-]|\W-[A-Za-z])\/[\w.@+/-]+/g;
 const PROGRAMS = /^(\.bin|bin|Scripts)$/;
-// Its launcher finds the interpreter in a line before the archive at its end.
+// A Windows script's launcher finds the interpreter in a line before the archive at its end.
 const LAUNCHER_LINE = /#!"?([^\r\n"\0#]+?\.exe)"?(?=[^\r\n]*[\r\n]+PK)/;
 
 const IN_SOURCES = [
@@ -35,7 +35,7 @@ const IN_SOURCES = [
   // A package's record of where it came from leads nowhere.
   '--glob=!*.{dist,egg}-info',
 ];
-// Ignored though they are, these tell a build where its sources lie.
+// These build files are ignored, but they tell a build where its sources lie.
 const IN_BUILD_FILES = ['--no-ignore', '--glob={CMakeCache.txt,build.ninja,Makefile}'];
 const IN_LOCAL_SETTINGS = [
   '--no-ignore',
@@ -45,7 +45,7 @@ const IN_LOCAL_SETTINGS = [
   '--glob=!{coverage,.package-lock}*.json',
 ];
 
-/** As after `npm link` both ways. */
+/** Lists the links in a folder's node_modules, which can lead back after `npm link` both ways. */
 function modulesLinkedIn(dir: string): string[] {
   const inside = (folder: string): string[] =>
     statAt(folder)?.isDirectory() ? readdirSync(folder).map((name) => join(folder, name)) : [];
@@ -63,7 +63,9 @@ function whereItLeads(path: string): string {
   }
 }
 
-/** For a copy at another path: points what would lead back to the real files at the copy instead. */
+/**
+ * In a copy at another path, points whatever would lead back to the real files at the copy instead.
+ */
 export class Redirect {
   readonly forth: Respelling;
   private readonly backwards: Respelling;
@@ -77,13 +79,13 @@ export class Redirect {
     this.backwards = new Respelling(pairs.map(([real, copy]) => [copy, real]));
   }
 
-  /** Undefined for what is not copied. */
+  /** Returns a real file's path in the copy, or undefined if it lies outside the copied trees. */
   inCopy(file: string): string | undefined {
     const [real, copy] = this.pairs.find(([tree]) => isWithin(tree, file)) ?? [];
     return real && copy && join(copy, relativeInside(real, file) ?? '');
   }
 
-  /** What a command wrote, as it would have in the real checkout. */
+  /** Returns what a command wrote, as it would have been written in the real checkout. */
   back(state: FileState): FileState {
     if (state.kind === 'link') return { ...state, target: this.backwards.apply(state.target) };
     if (state.kind !== 'file' || !isText(state.bytes)) return state;
@@ -98,14 +100,14 @@ export class Redirect {
     );
   }
 
-  /** A quick look at the path alone. */
+  /** Whether a file may need rewriting for the copy, judged quickly by its path alone. */
   mayChange(source: string): boolean {
     const name = basename(source);
     const byName = [GIT_POINTER, GIT_SETTINGS, INSTALLED, BUILT].some((kind) => kind.test(name));
     return byName || CARGO_SOURCES.test(source) || PROGRAMS.test(basename(dirname(source)));
   }
 
-  /** The file's content for the copy, if it must differ. */
+  /** Returns the file's content for the copy, if that must differ from the real content. */
   async file(
     source: string,
     isTracked: () => Promise<boolean>,
@@ -135,7 +137,10 @@ export class Redirect {
     return changed && (isGits || !(await isTracked())) ? changed : undefined;
   }
 
-  /** Undefined for a link that would lead to the real files, or to their repository. */
+  /**
+   * Returns a link's target in the copy, or undefined if the link would lead to the real files or
+   * their repository.
+   */
   linkTarget(link: string, target: string): string | undefined {
     const written = resolve(dirname(link), target);
     const tree = this.checkout.trees.find((dir) => isWithin(dir, link)) ?? link;
@@ -150,7 +155,7 @@ export class Redirect {
     return this.inCopy(written) ?? this.inCopy(real) ?? (leadsBack ? undefined : written);
   }
 
-  /** A file in the copy that still names the real files. */
+  /** Finds a file in the copy that still names the real files. */
   async findMention(): Promise<string | undefined> {
     const ripgrep = findRipgrep();
     const trees = this.checkout.workTrees;
@@ -199,7 +204,7 @@ export class Redirect {
     return known !== path && path.endsWith('/') ? `${known}/` : known;
   }
 
-  /** As pip writes for each script on Windows. */
+  /** Rewrites the interpreter's path in a launcher, which pip writes for each script on Windows. */
   private inLauncher(bytes: Buffer): Buffer | undefined {
     const match = LAUNCHER_LINE.exec(bytes.toString('latin1'));
     const interpreter = Buffer.from(match?.[1] ?? '', 'latin1').toString();

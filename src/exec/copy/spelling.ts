@@ -2,7 +2,10 @@ import { escapeRegExp } from '../../util/text';
 
 const DRIVE = /^[a-z]:/i;
 
-/** The ways that text can name a folder. Windows has several: either slash, doubled or not, in any case. */
+/**
+ * Returns a pattern for the ways that text can name a folder. Windows allows either slash, doubled
+ * or not, and any case.
+ */
 export function patternOf(dir: string): string {
   if (!DRIVE.test(dir) && !dir.startsWith('\\\\')) return escapeRegExp(dir);
   const [drive = '', ...rest] = dir.split(/[\\/]+/);

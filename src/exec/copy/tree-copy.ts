@@ -12,37 +12,44 @@ import type { Checkout } from '../checkout';
 import type { Tree } from '../draft-place';
 import { type Layer, misnamed, type Touched } from '../layer';
 import type { Content } from '../place';
-import type { Comparison, Difference, Entries, Walk } from './entries';
+import type { Comparison, CopyIndex, Difference, WalkOptions } from './copy-index';
 import { isDrafted, originOf, Placer } from './placer';
 import type { Redirect } from './redirect';
 
 /** What a copy lacks to be the real tree with a layer on top. */
 export interface Plan {
-  /** From the real tree. */
+  /** These differences are to be brought over from the real tree. */
   news: Difference[];
-  /** Returns the real files that had to be left out, of those that are ignored and the rest. */
+  /** Returns the real files that had to be left out, split into ignored files and sources. */
   carryOut(onFile: () => void): Promise<{ ignored: string[]; sources: string[] }>;
 }
 
 /** A copy of a folder that follows it, file by changed file. */
 export class TreeCopy implements Tree {
-  /** What the last command changed, less ignored files. Undefined if something may have run since. */
+  /**
+   * Holds what the last command changed, except ignored files. It is undefined if something may
+   * have run since.
+   */
   private changed: Comparison | undefined;
   /** Until a command runs, nothing here has been built. */
   private isUnused = false;
   private usedUntil = Date.now();
-  /** Output may have been built from another version of these. */
+  /** Output may have been built from another version of these files. */
   private readonly disturbed = new Set<string>();
 
   constructor(
     readonly real: string,
     readonly dir: string,
-    readonly entries: Entries,
+    readonly entries: CopyIndex,
     private readonly checkout: Checkout,
     private readonly redirect: Redirect | undefined,
   ) {}
 
-  async plan(layer: Layer, walk: Pick<Walk, 'signal' | 'onFile'>, hasJobs: boolean): Promise<Plan> {
+  async plan(
+    layer: Layer,
+    walk: Pick<WalkOptions, 'signal' | 'onFile'>,
+    hasJobs: boolean,
+  ): Promise<Plan> {
     const { real, entries } = this;
     const files = layer.filesIn(real);
     const rules = new GitRules(real, [this.dir, real], files.keys());
@@ -214,7 +221,7 @@ export class TreeCopy implements Tree {
       rmdirSync(join(this.dir, folder));
       this.entries.delete(folder);
     } catch {
-      // It holds something.
+      // The folder is not empty, so it stays.
     }
   }
 }

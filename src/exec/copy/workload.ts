@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { Problem } from '../../util/errors';
 import { plural } from '../../util/text';
-import type { Difference } from './entries';
+import type { Difference } from './copy-index';
 
 const GB = 1024 ** 3;
 const MAX_FILES = 500_000;
@@ -32,7 +32,7 @@ export class Workload {
     private readonly onProgress: (text: string) => void,
   ) {}
 
-  /** For each real file. */
+  /** Counts one real file, and throws once the copy would be over a limit. */
   readonly count = (stats: Stats): void => {
     this.bytes += onDisk(stats);
     if (++this.files <= MAX_FILES && this.bytes <= MAX_COPY_BYTES) return;

@@ -16,13 +16,13 @@ import type { Stashed } from './stash';
 /** Runs git where commands do. Its output is empty if it fails. */
 export type GitInPlace = (dir: string, args: string[], input?: string) => Promise<string>;
 
-const Seen = z.object({
+const RealGitState = z.object({
   head: z.string(),
   index: z.string(),
   hasOwnWork: z.boolean(),
   commits: z.string().optional(),
 });
-type Seen = z.infer<typeof Seen>;
+type RealGitState = z.infer<typeof RealGitState>;
 
 const NAMES_PER_CALL = 200;
 const STASHES = ['stash', 'list', '--format=%H'];
@@ -44,7 +44,7 @@ function namesIn(output: string): string[] {
 
 /** Git's data in a draft's place: it starts as the real one, and commands may change it. */
 export class DraftGit {
-  private seen: Seen | undefined;
+  private seen: RealGitState | undefined;
   private readonly masked = new Map<string, string>();
   private readonly stashed = new Map<string, string[]>();
   private readonly overlooked = new Map<string, { key: string; names: string[] }>();
@@ -59,14 +59,17 @@ export class DraftGit {
     return this.seen?.hasOwnWork ?? false;
   }
 
-  /** A mix of the real data and the draft's would be neither, so the draft's goes. Returns notices. */
+  /**
+   * Drops the draft's git data once the real data has changed, since a mix of the two would be
+   * neither. Returns notices.
+   */
   async followReal(discard: () => Promise<void>): Promise<string[]> {
     const stamps = (...names: string[]): string =>
       this.checkout.repositories
         .flatMap(({ gitDir }) => names.map((name) => stampAt(join(gitDir, name))))
         .join();
     const now = { head: stamps('HEAD', 'logs/HEAD', 'reftable'), index: stamps('index') };
-    this.seen ??= await readStored(this.file, Seen).catch(traced("Reading git's state"));
+    this.seen ??= await readStored(this.file, RealGitState).catch(traced("Reading git's state"));
     const { seen } = this;
     // Even `git status` rewrites the index, which is no reason to lose a commit.
     if (seen?.head === now.head && (seen.hasOwnWork || seen.index === now.index)) return [];
@@ -87,7 +90,8 @@ export class DraftGit {
       if (names.length === 0 || (names === known?.names && (await isOwn(index)))) continue;
       const args = ['update-index', '--skip-worktree', '-z', '--stdin'];
       await this.inPlace(top, args, names.join('\0'));
-      // Otherwise a checkout writes the file, and the next one takes it for the user's work, and stops.
+      // Without a sparse checkout, one checkout writes the hidden file, and the next takes it for
+      // the user's work and stops.
       if (/^S /im.test(await git(top, ['ls-files', '-t']).catch(() => 'S '))) continue;
       const patterns = ['/*', ...names.map((name) => `!/${name.replace(/[\\*?[ ]/g, '\\$&')}`)];
       await this.inPlace(
@@ -98,7 +102,10 @@ export class DraftGit {
     }
   }
 
-  /** Git then shows a notice in place of each version of a hidden file, whatever program asks it. */
+  /**
+   * Makes git show a notice in place of each version of a hidden file, whatever program asks for
+   * it.
+   */
   async mask(
     hidden: string[],
     findBlobs: (top: string) => Promise<string[]>,
@@ -123,7 +130,10 @@ export class DraftGit {
     }
   }
 
-  /** The gate refuses a rebase, a merge and the like. This finds one that a script has run. */
+  /**
+   * The gate refuses a rebase, a merge and the like, so this finds such a step that a script has
+   * run.
+   */
   async hasMovedHistory(): Promise<boolean> {
     for (const repository of this.checkout.repositories) {
       const { top, gitDir } = repository;
@@ -140,7 +150,7 @@ export class DraftGit {
     return false;
   }
 
-  /** What commands have done to the repositories of the roots, and of these files. */
+  /** Finds what commands have done to the repositories of the roots and of these files. */
   async look(files: string[]): Promise<{ stashed: Stashed; hasCommits: boolean }> {
     const found = { stashed: new Map<string, string>(), hasCommits: false };
     for (const { top } of this.withRepositoriesOf(files)) {
@@ -168,7 +178,9 @@ export class DraftGit {
     return found;
   }
 
-  /** The user's uncommitted work that a command has committed, and then switched away from. */
+  /**
+   * Lists the user's uncommitted files that a command has committed, and then switched away from.
+   */
   private async leftOnBranch(top: string, hash: string): Promise<string[]> {
     const names = namesIn(
       await this.inPlace(top, ['diff', '--no-renames', ...NAMES, `HEAD...${hash}`]),
@@ -190,7 +202,7 @@ export class DraftGit {
   private async filesOfStash(top: string, hash: string): Promise<string[]> {
     const known = this.stashed.get(hash);
     if (known) return known;
-    // Its parents are the commit, the index and the untracked files.
+    // A stash's parents are the commit, the index and the untracked files.
     const outputs = [
       await this.inPlace(top, ['diff-tree', '-r', ...NAMES, `${hash}^1`, hash]),
       await this.inPlace(top, ['diff-tree', '-r', ...NAMES, `${hash}^1`, `${hash}^2`]),
@@ -223,7 +235,7 @@ export class DraftGit {
     return uniqueBy(found, ({ top }) => top).filter(({ top }) => this.checkout.has(top));
   }
 
-  private async remember(seen: Seen): Promise<void> {
+  private async remember(seen: RealGitState): Promise<void> {
     this.seen = seen;
     await writeWhole(this.file, JSON.stringify(seen));
   }

@@ -7,16 +7,16 @@ import { git, gitBytes } from '../../workspace/git';
 import { tellingParts } from '../hidden-files';
 
 /** A version of a file: its path from the repository's top, and its id. */
-const Version = z.tuple([z.string(), z.string()]);
-type Version = z.infer<typeof Version>;
+const BlobAtPath = z.tuple([z.string(), z.string()]);
+type BlobAtPath = z.infer<typeof BlobAtPath>;
 
 const Stored = z.lazy(() =>
   z.object({
     version: z.literal(1),
     pathspecs: z.string(),
-    /** The commits that have been searched, with all that lead up to them. */
+    /** These commits have been searched, with all of their ancestors. */
     tips: z.array(z.string()),
-    versions: z.array(Version),
+    versions: z.array(BlobAtPath),
   }),
 );
 
@@ -30,7 +30,7 @@ export interface HiddenBlob {
   bytes: number;
 }
 
-async function staged(top: string, pathspecs: string[]): Promise<Version[]> {
+async function staged(top: string, pathspecs: string[]): Promise<BlobAtPath[]> {
   const entries = await git(top, ['ls-files', '--stage', '-z', '--', ...pathspecs]);
   return [...entries.matchAll(/\d+ (\w+) \d\t([^\0]*)\0/g)].map(([, id = '', path = '']) => [
     path,
@@ -39,7 +39,7 @@ async function staged(top: string, pathspecs: string[]): Promise<Version[]> {
 }
 
 /** Only the commits that are new since the last time are searched. */
-async function committed(top: string, pathspecs: string[], cache: string): Promise<Version[]> {
+async function committed(top: string, pathspecs: string[], cache: string): Promise<BlobAtPath[]> {
   const stored = await readStored(cache, Stored).catch(traced('Reading a cache'));
   const known = stored?.pathspecs === pathspecs.join() ? stored : { tips: [], versions: [] };
   const listed = await git(top, [
@@ -64,7 +64,7 @@ async function committed(top: string, pathspecs: string[], cache: string): Promi
   const range = [...tips, ...known.tips.map((tip) => `^${tip}`)].join('\n');
   const raw = await git(top, args, undefined, {}, `${range}\n`);
   const found = [...raw.matchAll(/:([^\0]*)\0([^\0]*)\0/g)].flatMap(([, fields = '', path = '']) =>
-    (fields.match(/\w{40,}/g) ?? []).map((id): Version => [path, id]),
+    (fields.match(/\w{40,}/g) ?? []).map((id): BlobAtPath => [path, id]),
   );
   const versions = [
     ...new Map([...found, ...known.versions].map((one) => [one.join(), one])).values(),
@@ -74,7 +74,10 @@ async function committed(top: string, pathspecs: string[], cache: string): Promi
   return versions;
 }
 
-/** All that a repository holds of hidden files, the newest first. `cacheFolder` can be deleted at any time. */
+/**
+ * Finds every version of a hidden file in a repository, the newest first. `cacheFolder` can be
+ * deleted at any time.
+ */
 export async function hiddenBlobsIn(
   top: string,
   patterns: string[],

@@ -4,11 +4,11 @@ import type { Layer, Touched } from '../layer';
 /** The files that commands have put aside, in a stash or on another branch, each with the newest such commit. */
 export type Stashed = Map<string, string>;
 
-interface Held {
+interface StashedFile {
   state: FileState;
-  /** What it stands in for. */
+  /** This is the identity of the file that the stashed state stands in for. */
   instead: string | undefined;
-  /** A command changed it after the stash. */
+  /** Whether a command changed the file after the stash. */
   isEdited: boolean;
 }
 
@@ -17,14 +17,17 @@ interface Held {
  * proposed for removal. Commands go on seeing the files so, until the stash is popped.
  */
 export class Stash {
-  private readonly held = new Map<string, Held>();
+  private readonly held = new Map<string, StashedFile>();
   private stashed: Stashed = new Map();
 
   get files(): string[] {
     return [...this.held.keys()];
   }
 
-  /** Once one of the files has changed otherwise, the stash cannot be popped, and none is held. */
+  /**
+   * Once a held file has changed in another way, the stash cannot be popped, so no file is held any
+   * longer.
+   */
   isOvertaken(layer: Layer): boolean {
     const isOvertaken = [...this.held].some(
       ([file, { instead }]) => layer.identityOf(file) !== instead,
@@ -33,12 +36,12 @@ export class Stash {
     return isOvertaken;
   }
 
-  /** The layer as commands see it. */
+  /** Returns the layer as commands see it. */
   over(layer: Layer): Layer {
     return layer.with([...this.held].map(([file, { state }]) => [file, state]));
   }
 
-  /** Of what a command touched, that which joins the draft. */
+  /** Returns the part of what a command touched that joins the draft. */
   async sift(touched: Touched, stashed: Stashed, layer: Layer): Promise<Touched> {
     const joining: Touched = new Map();
     for (const [file, { state, isEdited }] of this.held) {

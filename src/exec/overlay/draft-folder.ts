@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { link, mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../../util/environment';
 import { removeTree } from '../../util/remove-tree';
+import { runProgram } from '../../util/run-program';
 import { traced } from '../../util/trace';
 import { isBehindLink, readState, writeState } from '../../workspace/disk';
 import { listTree } from '../../workspace/list-tree';
@@ -14,11 +13,11 @@ import type { Content } from '../place';
 
 const WHITEOUT = 'whiteout';
 
-/** For each path, its file's fingerprint or `WHITEOUT`. */
-type Entries = Map<string, string>;
+/** Maps each path to its file's fingerprint, or to `WHITEOUT`. */
+type Fingerprints = Map<string, string>;
 
 /** Whether every entry stays, as a file or as a whiteout. */
-function canGrowInto(written: Entries, wanted: Entries): boolean {
+function canGrowInto(written: Fingerprints, wanted: Fingerprints): boolean {
   return [...written].every(
     ([path, key]) => wanted.has(path) && (key === WHITEOUT) === (wanted.get(path) === WHITEOUT),
   );
@@ -27,7 +26,7 @@ function canGrowInto(written: Entries, wanted: Entries): boolean {
 /** An overlay reads a device of number 0 as a deletion. Node cannot make one, but can link to one. */
 async function markDeleted(files: string[]): Promise<void> {
   const make = (file: string): Promise<unknown> =>
-    promisify(execFile)('/bin/sh', ['-c', 'mknod "$0" c 0 0', file], {
+    runProgram(['/bin/sh', '-c', 'mknod "$0" c 0 0', file], {
       env: scrubbedEnvironment(false),
     });
   let made: string | undefined;
@@ -46,7 +45,7 @@ async function markDeleted(files: string[]): Promise<void> {
 
 /** A layer written out in the form that an overlay mounts. */
 export class DraftFolder {
-  private written: Entries | undefined;
+  private written: Fingerprints | undefined;
   /** Every path that has been drafted here, since output may have been built from it. */
   private everDrafted: Set<string> | undefined;
 
@@ -81,7 +80,7 @@ export class DraftFolder {
     this.written = wanted;
   }
 
-  /** Call it when nothing that was built is left. */
+  /** Call this when no build output is left. */
   forgetWithdrawn(): void {
     this.everDrafted = new Set();
   }
@@ -102,8 +101,8 @@ export class DraftFolder {
   }
 
   /** Nothing is written below a deleted folder, or below a file that replaces a folder. */
-  private async entriesFor(files: Content, hidden: string[]): Promise<Entries> {
-    const all: Entries = new Map();
+  private async entriesFor(files: Content, hidden: string[]): Promise<Fingerprints> {
+    const all: Fingerprints = new Map();
     for (const path of [...hidden, ...(await this.deletedPaths(files))]) all.set(path, WHITEOUT);
     for (const [path, state] of files) {
       if (state.kind !== 'absent') all.set(path, fingerprint(state));
@@ -112,7 +111,10 @@ export class DraftFolder {
     return new Map([...all].filter(([path]) => !isCovered(path)));
   }
 
-  /** Deleted files, and the folders that accepting the draft would leave empty and so remove. */
+  /**
+   * Returns the deleted files, and the folders that accepting the draft would leave empty and so
+   * remove.
+   */
   private async deletedPaths(files: Content): Promise<Set<string>> {
     const paths = [...files.keys()];
     const inUse = new Set(

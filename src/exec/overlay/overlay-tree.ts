@@ -37,7 +37,7 @@ export class OverlayTree implements Tree {
     await this.draft.sync(layer, { renewsAll: isCheck });
   }
 
-  /** Call it once every tree is staged. */
+  /** Call this once every tree is staged. */
   async clearUpper(layer: Layer, { background }: Command): Promise<void> {
     const { upper } = this;
     if (this.isUncollected) await this.touched(layer);
@@ -61,7 +61,9 @@ export class OverlayTree implements Tree {
     return ['--overlay-src', real, '--overlay-src', this.draft.folder, ...top];
   }
 
-  /** Takes the command's changes out of the upper folder. Ignored output stays for the next. */
+  /**
+   * Takes the command's changes out of the upper folder. Ignored output stays for the next command.
+   */
   async touched(layer: Layer): Promise<Touched> {
     const { real: root, upper, findInvisible } = this;
     const files = layer.filesIn(root);

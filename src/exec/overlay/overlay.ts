@@ -1,7 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sha256 } from '../../util/hash';
-import { DraftPlace, type Shown, type Start, type Surroundings, type Tree } from '../draft-place';
+import {
+  DraftPlace,
+  type PlaceContext,
+  type PreparedTrees,
+  type Start,
+  type Tree,
+} from '../draft-place';
 import type { Layer } from '../layer';
 import { CANNOT_RENAME } from '../obstacles';
 import type { Command } from '../place';
@@ -21,11 +27,11 @@ export class Overlay extends DraftPlace {
   private readonly temp: string;
 
   constructor(
-    surroundings: Surroundings,
+    context: PlaceContext,
     protected override readonly sandbox: Sandbox,
   ) {
-    super(surroundings, sandbox);
-    const { checkout, scratch } = surroundings;
+    super(context, sandbox);
+    const { checkout, scratch } = context;
     this.dir = checkout.dir;
     this.temp = join(scratch, 'temp');
     this.overlays = checkout.trees.map((real) => {
@@ -52,10 +58,10 @@ export class Overlay extends DraftPlace {
   }
 
   protected findHidden(): Promise<string[]> {
-    return this.surroundings.findHidden('this turn');
+    return this.context.findHidden('this turn');
   }
 
-  protected async show(layer: Layer, command: Command): Promise<Shown> {
+  protected async show(layer: Layer, command: Command): Promise<PreparedTrees> {
     await mkdir(this.temp, { recursive: true });
     for (const overlay of this.overlays) await overlay.stage(layer, command);
     for (const overlay of this.overlays) {

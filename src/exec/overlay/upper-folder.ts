@@ -13,18 +13,21 @@ import type { Content } from '../place';
 export interface OverlayParts {
   root: string;
   upper: string;
-  /** The layer's files. */
+  /** These files come from the layer. */
   files: Content;
   hidden: Set<string>;
   rules: GitRules;
-  /** Which of these paths cannot be seen through the mounted overlay. */
+  /** Returns the paths that cannot be seen through the mounted overlay. */
   findInvisible(paths: string[]): Promise<string[]>;
 }
 
 /** Reads what a command did out of an overlay's upper folder, and removes it from there. */
 export class UpperFolder {
   private readonly touched: Touched = new Map();
-  /** Folders that also exist below, with the names there that the upper folder does not cover. */
+  /**
+   * Maps each folder that also exists below to the names there that the upper folder does not
+   * cover.
+   */
   private readonly shared = new Map<string, string[]>();
 
   constructor(private readonly parts: OverlayParts) {}
@@ -40,7 +43,7 @@ export class UpperFolder {
 
   private async visit(folder: string): Promise<void> {
     const { upper } = this.parts;
-    // A command may have left it read-only.
+    // A command may have left the folder read-only.
     await chmod(join(upper, folder), (await lstat(join(upper, folder))).mode | 0o700);
     const entries = await readdir(join(upper, folder), { withFileTypes: true });
     if (entries.length === 0 && folder === '') return;
@@ -75,7 +78,7 @@ export class UpperFolder {
     }
   }
 
-  /** A folder as the command found it: the real one with the layer on top. */
+  /** Lists a folder as the command found it: the real folder with the layer on top. */
   private async lowerEntries(folder: string): Promise<Map<string, EntryKind>> {
     const dir = join(this.parts.root, folder);
     const isFolder = (await lstat(dir).catch(() => undefined))?.isDirectory();
@@ -122,7 +125,7 @@ export class UpperFolder {
     for (const probe of invisible) {
       const folder = probes.get(probe) ?? '';
       const lower = await this.lowerEntries(folder);
-      // The user may have deleted it just now.
+      // The user may have deleted the probed file just now.
       if (!lower.has(below(folder, probe) ?? '')) continue;
       for (const name of this.shared.get(folder) ?? []) {
         await this.markDeleted(joinPath(folder, name), lower.get(name) === 'folder');

@@ -11,7 +11,7 @@ const POLL_MS = 100;
 const DRAIN_MS = 100;
 const DRAIN_ROUNDS = 10;
 const LIVE_TAIL_BYTES = 4000;
-const MAX_OUTPUT_BYTES = 1024 ** 3;
+const MAX_STORED_BYTES = 1024 ** 3;
 
 // `cat` gives the command a real pipe, since `> /dev/stderr` cannot open Node's sockets. The status comes
 // on a descriptor of its own, because a background child can keep `cat` waiting for ever.
@@ -48,7 +48,10 @@ function startCommand(
   return { tree, status: tree.child.pid ? reported : tree.exited };
 }
 
-/** What a command writes there has not been redacted, so it must not outlast this process. */
+/**
+ * Opens a file with no name, since what a command writes there is not redacted and must not outlast
+ * this process.
+ */
 function openNameless(file: string): number {
   const descriptor = openSync(file, 'a+', 0o600);
   unlinkSync(file);
@@ -58,13 +61,13 @@ function openNameless(file: string): number {
 /** One running command. When it is done, nothing that it started is left. */
 export class Job {
   readonly output: OutputFile;
-  /** What the command writes to descriptor 5, if its launch keeps that. */
+  /** Holds what the command writes to descriptor 5, if its launch keeps a record. */
   readonly record: OutputFile;
   readonly onTail = new Listeners<string>();
   readonly done: Promise<Exit>;
   result: Exit | undefined;
   isBackground = false;
-  /** How much of the output the model has been given. */
+  /** The model has been given this much of the output. */
   reportedBytes = 0;
   private readonly tree: ProcessTree;
   private cause: ExitCause = 'exited';
@@ -111,7 +114,7 @@ export class Job {
       clearInterval(poll);
       await this.tree.end();
       await this.drain(stored);
-      // A process that has escaped may hold them open.
+      // A process that has escaped may hold the pipes open.
       for (const pipe of pipes) pipe.destroy();
       await stored;
       this.result = { cause: this.cause, exitCode: this.cause === 'exited' ? exitCode : null };
@@ -137,7 +140,7 @@ export class Job {
 
   private async watchOutput(): Promise<void> {
     const size = await this.output.size();
-    if (size > MAX_OUTPUT_BYTES) return this.end('flooded');
+    if (size > MAX_STORED_BYTES) return this.end('flooded');
     if (size === this.shownBytes) return;
     this.shownBytes = size;
     const tail = await this.output.read(size - LIVE_TAIL_BYTES, LIVE_TAIL_BYTES);

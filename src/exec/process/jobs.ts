@@ -21,14 +21,17 @@ export class Jobs {
     return [...this.jobs.values()].filter((job) => !job.result);
   }
 
-  /** Those in the background that run, or have ended without being told to and are not dismissed. */
+  /**
+   * Lists the background jobs that are running, or that ended without being stopped and are not
+   * dismissed.
+   */
   get shown(): Job[] {
     return [...this.jobs.values()].filter(
       (job) => job.isBackground && job.result?.cause !== 'stopped' && !this.dismissed.has(job),
     );
   }
 
-  /** Ends it, if it still runs. */
+  /** Dismisses a job, and ends it if it is still running. */
   async dismiss(id: string): Promise<void> {
     const job = this.get(id);
     await job.end('stopped');

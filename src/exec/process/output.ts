@@ -74,7 +74,7 @@ export class OutputFile {
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
-  /** For when a secret has become known since this was stored. */
+  /** Redacts the file again, for when a secret has become known since the output was stored. */
   async redactAgain(): Promise<void> {
     const fresh = new OutputFile(`${this.file}.new`);
     await fresh.store(createReadStream(this.file));

@@ -9,9 +9,9 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: Environment;
-  /** For a job: descriptor 5 is a file of its own. */
+  /** Whether the job gets a file of its own as descriptor 5. */
   keepsRecord?: boolean;
-  /** In a sandbox: whether it does not show this path, though the path exists. */
+  /** Whether the sandbox does not show this path, though the path exists. */
   lacks?(path: string): boolean;
 }
 
@@ -58,7 +58,7 @@ function startPosix({ argv, cwd, env }: Launch, stdio: Stdio): ProcessTree {
   const child = spawn('/bin/sh', ['-c', WATCHDOG, 'redline', mark, ...argv], {
     cwd,
     env,
-    // A session of its own leaves it no terminal to prompt on.
+    // A session of its own leaves the command no terminal to prompt on.
     detached: true,
     stdio: [...stdio.slice(0, 3), 'pipe', ...stdio.slice(3)],
   });
@@ -70,7 +70,7 @@ function startPosix({ argv, cwd, env }: Launch, stdio: Stdio): ProcessTree {
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
   const signalGroup = (signal: NodeJS.Signals): void => {
     try {
-      // Once both have gone, the number may belong to someone else.
+      // Once the child and the watchdog have both gone, the process id may belong to someone else.
       if (child.pid && (isRunning() || !leash?.closed)) process.kill(-child.pid, signal);
     } catch {
       // The group is already gone.

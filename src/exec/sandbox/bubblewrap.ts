@@ -1,13 +1,14 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, realpathSync, statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../../util/environment';
+import { findProgram } from '../../util/find-program';
+import { runProgram } from '../../util/run-program';
 import { traced } from '../../util/trace';
 import { statAt } from '../../workspace/list-tree';
 import { allInside, ancestorsOf, isWithin } from '../../workspace/paths';
-import { findProgram } from '../shell/shell';
+
 import type { LayeredCache } from './caches';
 import { type Access, type Sandbox, type SharedNetwork, sandboxEnvironment } from './sandbox';
 import { type View, viewOf } from './view';
@@ -19,7 +20,7 @@ export const ISOLATE = [
   ['--proc', '/proc'],
 ].flat();
 
-// Where the host keeps its sockets and other programs' temporary files.
+// The host keeps its sockets and other programs' temporary files in these folders.
 const REPLACED = ['/tmp', '/var/tmp', '/run'];
 
 function real(path: string): string | undefined {
@@ -96,7 +97,7 @@ function mountsFor(access: Access, view: View): string[] {
     temp,
     all.map(({ dir }) => dir),
   );
-  // A write there would seem to succeed, and be gone with the command.
+  // A write to an absent folder would seem to succeed, and be gone with the command.
   const closed = view.absent.filter(
     (dir) => statAt(dir)?.isDirectory() && view.lacks(dir) && !caches.passing.includes(dir),
   );
@@ -113,7 +114,7 @@ function mountsFor(access: Access, view: View): string[] {
 async function openNetwork(program: string): Promise<SharedNetwork | undefined> {
   const env = scrubbedEnvironment(false);
   const idle = ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/'];
-  // It ends when its input does, and so with us.
+  // The holder ends when its input closes, and so ends with this process.
   const holder = spawn(program, [...idle, '/bin/sh', '-c', 'echo $$; read -r _'], {
     env,
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -125,7 +126,7 @@ async function openNetwork(program: string): Promise<SharedNetwork | undefined> 
     const nsenter = findProgram('nsenter') ?? 'nsenter';
     const joins = ['--preserve-credentials', '--user', '--net', `--target=${Number(String(pid))}`];
     const trial = [...joins, program, ...ISOLATE, '--share-net', '/bin/sh', '-c', ':'];
-    await promisify(execFile)(nsenter, trial, { env });
+    await runProgram([nsenter, ...trial], { env });
     return { enter: [nsenter, ...joins], close };
   } catch (error) {
     close();

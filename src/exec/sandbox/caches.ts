@@ -16,12 +16,15 @@ export interface LayeredCache {
   work: string;
 }
 
-/** How the caches of one place are shown. None of it can alter the user's own. */
+/** How the caches of one place are shown. No command can alter the user's own caches. */
 export interface Caches {
   layered: LayeredCache[];
-  /** Empty folders that last for one command, around the layered parts of a tool's home. */
+  /** These empty folders surround the layered parts of a tool's home, and last for one command. */
   passing: string[];
-  /** Without an overlay: the place's own folders, and the user's that tools fall back on. */
+  /**
+   * Without an overlay, the place's own folders are writable, and the user's that tools fall back
+   * on are readable.
+   */
   writable: string[];
   readable: string[];
   env: Environment;
@@ -46,7 +49,7 @@ function startGradleHome(own: string, users: string, settings: SettingsFile[]): 
   }
 }
 
-/** `folder` is the place's own, and lasts as long as its draft. */
+/** `folder` belongs to the place, and lasts as long as the place's draft. */
 export function cachesIn(
   folder: string,
   wanted: Cache[],

@@ -7,10 +7,11 @@ import { stampAt, statAt } from '../../workspace/list-tree';
 import { isWithin } from '../../workspace/paths';
 
 const LIBRARIES = ['lib', 'lib64', 'libexec', 'include'];
+const SYSTEM = /^\/(usr|s?bin|etc|lib)\//;
 const LEADS_TO_TOOLS =
   /^((JAVA|GEM|ANDROID|MAVEN|GRADLE)_HOME|(GO|PYENV_|DOTNET_|ANDROID_SDK_)ROOT|VIRTUAL_ENV|CONDA_PREFIX|(GEM_|LD_LIBRARY_|PKG_CONFIG_)PATH|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|PIP_CERT|\w+_CA_BUNDLE|GIT_SSL_CAINFO)$/;
 
-/** Many programs keep their data in these, so none is one tool's own. */
+/** Whether a folder holds the data of many programs, and so is no single tool's own. */
 export function isShared(folder: string): boolean {
   const home = realLocation(homedir());
   const shared = ['.local/share', '.config', '.cache', 'Library/Application Support'];
@@ -23,7 +24,8 @@ export function isShared(folder: string): boolean {
     '/root',
     '/mnt',
   ];
-  return all.some((one) => isWithin(realLocation(folder), one));
+  const real = realLocation(folder);
+  return all.some((one) => isWithin(real, one));
 }
 
 /** A project can have `bin` and `lib` too, and is no toolchain. */
@@ -32,7 +34,10 @@ function isInstallation(folder: string): boolean {
   return has('bin') && LIBRARIES.some(has) && !has('.git');
 }
 
-/** What the programs in a folder need around them. Beside other folders, a tool keeps its sign-in. */
+/**
+ * Returns what the programs in a folder need around them. Only known layouts count, since a tool
+ * may keep its sign-in beside any other folder.
+ */
 function around(folder: string): string[] {
   const [name, parent] = [basename(folder), dirname(folder)];
   const modules = /^.*?\/node_modules(?=\/|$)/.exec(folder)?.[0];
@@ -44,7 +49,7 @@ function around(folder: string): string[] {
   return LIBRARIES.map((library) => join(parent, library));
 }
 
-/** The Python that an environment was made from, as the environment spells it. */
+/** Returns the Python that an environment was made from, as the environment spells it. */
 export function interpreterOf(environment: string): string[] {
   const file = join(environment, 'pyvenv.cfg');
   const bin = statAt(file)?.isFile() && /^home *= *(\/.*)/m.exec(readFileSync(file, 'utf8'))?.[1];
@@ -59,6 +64,8 @@ function ledToBy(folder: string): string[] {
     const link = join(folder, entry.name);
     if (!entry.isSymbolicLink() || !existsSync(link)) continue;
     const target = realLocation(link);
+    // The system has hundreds of such links, and every sandbox shows both of their ends.
+    if (SYSTEM.test(link) && SYSTEM.test(target)) continue;
     if (dirname(target) !== folder && statAt(target)?.isFile())
       found.push(link, ...around(dirname(target)));
   }
@@ -67,7 +74,10 @@ function ledToBy(folder: string): string[] {
 
 const known = new Map<string, { stamp: string | undefined; paths: string[] }>();
 
-/** The folders on PATH, and the installations of the programs in them. A project's own folders lead nowhere. */
+/**
+ * Lists the folders on PATH, and the installations of the programs in them. The project's own
+ * folders are not followed.
+ */
 export function installations(isProjects: (path: string) => boolean): string[] {
   const listed = (value = ''): string[] => value.split(delimiter).filter(isAbsolute);
   const onPath = listed(process.env.PATH)

@@ -6,7 +6,7 @@ const APART = "Nothing can reach this job's ports: the sandbox could not share i
 const ON_THE_MACHINE =
   "The user can reach this job's ports, and so can commands with network: true.";
 
-interface Joined {
+interface NetworkLease {
   shared?: SharedNetwork;
   reach?: string;
   leave(): void;
@@ -19,7 +19,10 @@ export class JobNetwork {
 
   constructor(private readonly sandbox: Sandbox | undefined) {}
 
-  async join({ background, network }: Pick<Command, 'background' | 'network'>): Promise<Joined> {
+  async join({
+    background,
+    network,
+  }: Pick<Command, 'background' | 'network'>): Promise<NetworkLease> {
     const stay = (): void => {};
     if (!this.sandbox?.openNetwork) return { leave: stay };
     if (network) return { reach: ON_THE_MACHINE, leave: stay };

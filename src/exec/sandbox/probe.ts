@@ -1,14 +1,15 @@
-import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { promisify } from 'node:util';
 import { scrubbedEnvironment } from '../../util/environment';
+import { messageOf } from '../../util/errors';
+import { findProgram } from '../../util/find-program';
 import { uniqueBy } from '../../util/lists';
 import { removeTree } from '../../util/remove-tree';
+import { runProgram } from '../../util/run-program';
 import { oneLine } from '../../util/text';
 import { traced } from '../../util/trace';
 import { realLocation } from '../../workspace/disk';
-import { findProgram } from '../shell/shell';
+
 import { bubblewrap, ISOLATE } from './bubblewrap';
 import type { Sandbox } from './sandbox';
 import { seatbelt } from './seatbelt';
@@ -21,14 +22,13 @@ const probes = new Map<string, Promise<Probe>>();
 /** Resolves with what went wrong, if anything did. */
 async function attempt(program: string, args: string[]): Promise<string | undefined> {
   try {
-    await promisify(execFile)(program, [...args, '/bin/sh', '-c', ':'], {
+    await runProgram([program, ...args, '/bin/sh', '-c', ':'], {
       env: scrubbedEnvironment(false),
       timeout: 10_000,
     });
     return undefined;
   } catch (error) {
-    const { stderr, message } = error as Error & { stderr?: string };
-    return oneLine(stderr || message, 200);
+    return oneLine(messageOf(error), 200);
   }
 }
 
@@ -46,7 +46,10 @@ async function canOverlay(program: string, home: string): Promise<boolean> {
   return failure === undefined;
 }
 
-/** The newest first: before 0.12, a link that a command made could lead a mount astray. */
+/**
+ * Lists the newest bubblewrap first, since before 0.12 a link that a command made could lead a
+ * mount astray.
+ */
 async function bubblewraps(): Promise<string[]> {
   const folders = (process.env.PATH ?? '').split(delimiter);
   const programs = uniqueBy(
@@ -56,10 +59,10 @@ async function bubblewraps(): Promise<string[]> {
   if (programs.length < 2) return programs;
   const versions = new Map<string, string>();
   for (const program of programs) {
-    const printed = promisify(execFile)(program, ['--version'], {
+    const printed = runProgram([program, '--version'], {
       env: scrubbedEnvironment(false),
     });
-    versions.set(program, (await printed.catch(traced('Asking bubblewrap')))?.stdout ?? '');
+    versions.set(program, await printed.then(String, traced('Asking bubblewrap', '')));
   }
   const versionOf = (program: string): string => versions.get(program) ?? '';
   return programs.sort((a, b) => versionOf(b).localeCompare(versionOf(a), 'en', { numeric: true }));
@@ -89,7 +92,8 @@ async function probe(home: string): Promise<Probe> {
   if (process.platform !== 'darwin') {
     return { problem: 'This system has no sandbox that Redline can use. WSL has one.' };
   }
-  // With the whole profile, so that one which this macOS cannot read counts as no sandbox.
+  // The probe uses the whole profile, so that a profile which this macOS cannot read counts as no
+  // sandbox.
   const access = { writable: [], readOnly: [], visible: [], hidden: [], env: {}, network: true };
   const [program = '', ...args] = seatbelt.wrap([], {
     ...access,
@@ -102,7 +106,7 @@ async function probe(home: string): Promise<Probe> {
   return failure ? { problem: `sandbox-exec does not start (${failure}).` } : { sandbox: seatbelt };
 }
 
-/** A sandbox that has been seen to start, or why there is none. */
+/** Returns a sandbox that has been seen to start, or the reason that there is none. */
 export function findSandbox(home: string): Promise<Probe> {
   const key = `${home} ${process.env.PATH}`;
   const found = probes.get(key) ?? probe(home);

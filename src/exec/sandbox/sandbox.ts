@@ -9,29 +9,31 @@ import type { Launch } from '../process/process-tree';
 export interface Access {
   cwd: string;
   writable: string[];
-  /** Folders that are replaced, and how. Only a sandbox that `canMount` takes them. */
+  /** Each mount replaces a folder. Only a sandbox that `canMount` takes mounts. */
   mounts?: { dir: string; args: string[] }[];
-  /** Exceptions inside what is writable. */
+  /** These paths stay read-only inside what is writable. */
   readOnly: string[];
-  /** Folders that it can read, wherever they lie. */
+  /** The command can read these folders, wherever they lie. */
   visible: string[];
   hidden: string[];
-  /** A folder of its own for temporary files. */
+  /** The command has this folder to itself for temporary files. */
   temp: string;
-  /** Where its caches are kept from one command to the next. It cannot reach this folder itself. */
+  /**
+   * Caches are kept here from one command to the next. The command cannot reach this folder itself.
+   */
   caches: string;
   background?: boolean;
   /** A program of Redline's own needs no caches. */
   isRedlines?: boolean;
   env: Environment;
   network: boolean;
-  /** Without the machine's network, the one to join in place of a new one. */
+  /** A command without the machine's network joins this one, instead of getting a new one. */
   shared?: SharedNetwork;
 }
 
 /** A loopback network that several sandboxes can join. */
 export interface SharedNetwork {
-  /** The start of a command line that runs in it. */
+  /** A command line that starts with these words runs in the network. */
   enter: string[];
   close(): void;
 }
@@ -40,7 +42,7 @@ export interface Sandbox {
   canMount: boolean;
   hasOverlay: boolean;
   wrap(argv: string[], access: Access): Launch;
-  /** Only where each sandbox has a network of its own. */
+  /** This method exists only where each sandbox has a network of its own. */
   openNetwork?(): Promise<SharedNetwork | undefined>;
 }
 
@@ -58,7 +60,7 @@ export function sandboxEnvironment(temp: string, env: Environment): Environment 
     ...env,
     TMPDIR: temp,
     XDG_CACHE_HOME: join(temp, CACHE),
-    // Its cache lies on another mount, and it would warn of that at every install.
+    // uv's cache lies on another mount, and uv would warn of that at every install.
     UV_LINK_MODE: 'copy',
     npm_config_cache: join(temp, CACHE, 'npm'),
     npm_config_update_notifier: 'false',

@@ -12,10 +12,11 @@ import { pythonEnvironments } from '../venvs';
 import type { JobNetwork } from './job-network';
 import type { Sandbox } from './sandbox';
 
-// Each of these would let a command run code later, outside the sandbox.
+// Writing to any of these paths would let a command run code later, outside the sandbox.
 const IN_A_ROOT = ['.vscode', '.mcp.json', '.redlineignore'];
 const IN_GIT_DATA = ['hooks', 'config', 'config.worktree', 'commondir', 'gitdir', 'modules'];
-// A new one would point git at another configuration, and only what exists can be made read-only.
+// Creating one of these files would point git at another configuration, and only what exists can be
+// made read-only.
 const NEVER_NEW = ['commondir', 'config.worktree'];
 
 /** Other worktrees keep their own configuration in the shared data. */
@@ -30,7 +31,7 @@ function otherWorktrees({ repositories }: Checkout): string[] {
   });
 }
 
-/** The real files, inside a sandbox. */
+/** Returns a place that runs commands on the real files, inside a sandbox. */
 export function sandboxedFiles(
   checkout: Checkout,
   scratch: string,

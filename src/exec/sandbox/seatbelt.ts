@@ -20,7 +20,7 @@ const SETTINGS_VARIABLES: [file: string, variable: string][] = [
 const SERVICES = [
   'com.apple.system.opendirectoryd.libinfo',
   'com.apple.system.opendirectoryd.membership',
-  // Apple's own git and compilers ask it for the temp folder.
+  // Apple's own git and compilers ask this service for the temp folder.
   'com.apple.bsd.dirhelper',
   'com.apple.system.notification_center',
   'com.apple.system.logger',

@@ -13,7 +13,7 @@ export interface SettingsFile {
   copy?: string;
 }
 
-/** Git's settings name others, such as one with the user's address for work. */
+/** Git's settings can name other files, such as one with the user's address for work. */
 function includedBy(path: string, text: string): string[] {
   if (!/git/.test(path)) return [];
   return [...text.matchAll(INCLUDES)].map(([, , named = '']) =>
@@ -21,7 +21,10 @@ function includedBy(path: string, text: string): string[] {
   );
 }
 
-/** Those of the files that exist. Copies are written to `folder`, which no command can reach. */
+/**
+ * Returns the settings files that exist. Copies are written to `folder`, which no command can
+ * reach.
+ */
 export function settingsAmong(paths: string[], folder: string): SettingsFile[] {
   const all = new Set(paths);
   const found: SettingsFile[] = [];

@@ -3,29 +3,32 @@ import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment } from '../../util/environment';
-import { findProgram } from '../shell/shell';
+import { findProgram } from '../../util/find-program';
 
 /** A cache without which a tool does not run. Commands write to one of their own. */
 export interface Cache {
-  /** It names the folder. */
+  /** This environment variable names the cache's folder. */
   variable: string;
-  /** The user's. */
+  /** This is the folder of the user's own cache. */
   folder: string;
-  /** If the folder holds more than caches, only these of its folders are the user's. */
+  /** If the folder holds more than caches, only these subfolders of it are shown. */
   parts?: string[];
-  /** What lets the tool read the user's cache while it writes to an empty one. */
+  /** These variables let the tool read the user's cache while it writes to an empty one. */
   fallback?: Environment;
 }
 
 /** What a tool keeps outside its own installation, which PATH does not lead to. */
 export interface Toolchain {
-  /** It counts if one of these is on PATH. */
+  /** The toolchain counts as installed if one of these programs is on PATH. */
   programs: string[];
-  /** Files that commands see without the credentials in them. */
+  /** Commands see these files without the credentials in them. */
   settings?: string[];
-  /** Folders that commands can read. */
+  /** Commands can read these folders. */
   folders?: string[];
-  /** The same, where the tool must be told, since commands have a cache folder of their own. */
+  /**
+   * These folders are readable too, and are named in variables because commands have a cache folder
+   * of their own.
+   */
   named?: Environment;
   caches?: Cache[];
 }
@@ -130,7 +133,7 @@ function toolchainsOf(env: Record<string, string | undefined>): Toolchain[] {
         {
           variable: 'GRADLE_USER_HOME',
           folder: gradle,
-          // Its daemons' logs have the user's environment in them.
+          // The rest is left out, since the logs of Gradle's daemons hold the user's environment.
           parts: ['caches', 'wrapper', 'jdks'],
           fallback: { GRADLE_RO_DEP_CACHE: join(gradle, 'caches') },
         },
@@ -145,7 +148,7 @@ function toolchainsOf(env: Record<string, string | undefined>): Toolchain[] {
   ];
 }
 
-/** Those that PATH leads to. */
+/** Returns the toolchains that have a program on PATH. */
 export function installedToolchains(): Toolchain[] {
   return toolchainsOf(process.env).filter(({ programs }) =>
     programs.some((name) => findProgram(name)),

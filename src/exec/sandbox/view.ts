@@ -18,21 +18,24 @@ const MAX_LINKS = 40;
 
 /** What a sandboxed command sees beside its project. All paths have their links resolved. */
 export interface View {
-  /** Nothing in these is seen, unless it is the project's or is listed below. */
+  /** Nothing in these folders is seen, unless it is the project's or is listed below. */
   absent: string[];
-  /** Toolchains, which are only read. */
+  /** These toolchain folders are shown read-only. */
   shown: string[];
-  /** The links in absent folders that lead to those. */
+  /** These links lie in absent folders, and lead to the toolchains. */
   links: Map<string, string>;
   settings: SettingsFile[];
-  /** Hidden files among the toolchains. */
+  /** These files among the toolchains stay hidden. */
   hidden: string[];
   caches: Caches;
   env: Environment;
   lacks(path: string): boolean;
 }
 
-/** The links that the system follows on the way to a path, each with its target as it is written. */
+/**
+ * Returns the links that the system follows on the way to a path, each with its target as it is
+ * written.
+ */
 function linksTo(path: string, found: Map<string, string> = new Map()): Map<string, string> {
   if (dirname(path) === path || found.size > MAX_LINKS) return found;
   linksTo(dirname(path), found);
@@ -46,7 +49,7 @@ function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {
-    // It is a file, or closed to the command too.
+    // The path is a file, or a folder that the command cannot read either.
     return [];
   }
 }
@@ -62,7 +65,7 @@ function absentFolders(isProjects: (path: string) => boolean): string[] {
   return [...new Set(folders)].filter((dir) => !['/', '/tmp'].includes(dir) && !isProjects(dir));
 }
 
-/** `replaced` are the other folders that this sandbox has its own of. */
+/** `replaced` lists the other folders of which this sandbox has its own version. */
 export function viewOf(access: Access, replaced: string[], canLayer: boolean): View {
   const project = [
     ...(access.mounts ?? []).map(({ dir }) => dir),

@@ -1,11 +1,14 @@
 import type { Word as BashWord, SyntaxNode, WordPart } from 'unbash';
 import { load } from '../../util/lazy/load';
-import { literal, type Origin, programName, type Word } from './script';
+import { literal, programName, type Word, type WordOrigin } from './script';
 
-/** The values that each variable of a script may have. One that is missing comes from the environment. */
+/**
+ * The values that each variable of a script may have. A variable that is missing comes from the
+ * environment.
+ */
 export type Variables = Map<string, Word[]>;
 
-const ORIGINS: Origin[] = ['names', 'output', 'environment'];
+const ORIGINS: WordOrigin[] = ['names', 'output', 'environment'];
 const GIVES_NAMES =
   /^(find|fd|ls|git|[ef]?grep|rg|mktemp|pwd|dirname|basename|realpath|sort|uniq|head|tail|cut|wc|date|seq|which|nproc)$/;
 const ALWAYS_NAMES = /^([?$!#]|PWD|OLDPWD|HOME|TMPDIR|RANDOM|LINENO|PIPESTATUS)$/;
@@ -18,12 +21,12 @@ export function descendants(node: SyntaxNode, all: SyntaxNode[] = []): SyntaxNod
   return all;
 }
 
-function leastKnown(origins: (Origin | false)[]): Origin {
+function leastKnown(origins: (WordOrigin | false)[]): WordOrigin {
   return ORIGINS.findLast((origin) => origins.includes(origin)) ?? 'names';
 }
 
-/** What these commands print. */
-export function originOfOutput(nodes: SyntaxNode[]): Origin {
+/** Says what kind of text these commands print. */
+export function originOfOutput(nodes: SyntaxNode[]): WordOrigin {
   const names = nodes
     .flatMap((node) => descendants(node))
     .flatMap((node) =>
@@ -32,7 +35,7 @@ export function originOfOutput(nodes: SyntaxNode[]): Origin {
   return names.every((name) => GIVES_NAMES.test(name)) ? 'names' : 'output';
 }
 
-/** The variable that a part stands for, if it only stands for that. */
+/** Returns the name of the variable that a part expands, if the part does nothing else. */
 function variableOf(part: SyntaxNode): string | undefined {
   if (part.type === 'SimpleExpansion') return part.text.slice(1);
   const isPlain =
@@ -40,7 +43,7 @@ function variableOf(part: SyntaxNode): string | undefined {
   return isPlain ? part.parameter : undefined;
 }
 
-function originOfVariable(name: string, variables: Variables): Origin {
+function originOfVariable(name: string, variables: Variables): WordOrigin {
   const values = variables.get(name);
   if (!values) return ALWAYS_NAMES.test(name) ? 'names' : 'environment';
   return leastKnown(
@@ -48,7 +51,7 @@ function originOfVariable(name: string, variables: Variables): Origin {
   );
 }
 
-function originOf(part: WordPart, variables: Variables): Origin {
+function originOf(part: WordPart, variables: Variables): WordOrigin {
   switch (part.type) {
     case 'SimpleExpansion':
       return originOfVariable(part.text.slice(1), variables);
@@ -69,8 +72,10 @@ function originOf(part: WordPart, variables: Variables): Origin {
   }
 }
 
-/** Each spelling that a part may take, or where it comes from if that is not known. */
-function spellingsOf(part: WordPart, variables: Variables): Word[] | Origin {
+/**
+ * Returns each spelling that a part may take or, if those are not known, where the part comes from.
+ */
+function spellingsOf(part: WordPart, variables: Variables): Word[] | WordOrigin {
   if (part.type === 'Glob') return [{ ...literal(part.value), isGlob: true }];
   if ('value' in part) return [literal(part.value)];
   if (part.type === 'BraceExpansion' && SIMPLE_BRACES.test(part.text)) {
@@ -80,7 +85,7 @@ function spellingsOf(part: WordPart, variables: Variables): Word[] | Origin {
   return only && !only.computed && others.length === 0 ? [only] : originOf(part, variables);
 }
 
-/** The words that bash makes of one, as far as that can be told. */
+/** Expands one word into the words that bash makes of it, as far as that can be told. */
 export function expand(
   word: Pick<BashWord, 'text' | 'value' | 'parts'>,
   variables: Variables,
@@ -91,7 +96,7 @@ export function expand(
       ? part.parts.map((inner) => [inner, true])
       : [[part, false]],
   );
-  const origins: Origin[] = [];
+  const origins: WordOrigin[] = [];
   let words = [literal('')];
   let splits = false;
   for (const [part, isQuoted] of parts) {

@@ -1,21 +1,21 @@
 import type { Script as BashScript, Command, SyntaxNode } from 'unbash';
 import { load } from '../../util/lazy/load';
 import { descendants, expand, originOfOutput, type Variables } from './bash-words';
-import { type Invocation, literal, type Origin, type Script, type Word } from './script';
+import { type Invocation, literal, type Script, type Word, type WordOrigin } from './script';
 import { syntaxOf } from './syntax';
 
 export const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 const READS_INTO = /^(read|mapfile|readarray|getopts)$/;
-// After these, any variable may hold anything.
+// After one of these commands, any variable may hold anything.
 const SETS_ANYTHING = /^(eval|source|\.|let|unset|declare|typeset|trap)$/;
 const ARITHMETIC_TEST = /^-(eq|ne|lt|le|gt|ge|v)$/;
 const MAX_READINGS = 50;
 
 /** What a node is part of. */
-interface Context {
+interface NodeContext {
   source: string;
   variables: Variables;
-  piped?: Origin;
+  piped?: WordOrigin;
   isCertain: boolean;
 }
 
@@ -27,7 +27,10 @@ export function wordsOf({ name, args }: Command, variables: Variables = new Map(
   );
 }
 
-/** The names that a builtin such as `read` or `export` sets, other than by a plain assignment. */
+/**
+ * Returns the names that a builtin such as `read` or `export` sets, other than by a plain
+ * assignment.
+ */
 function namesSetBy({ name, args }: Command): string[] {
   const words = args.flatMap((arg) => (arg.type === 'Word' ? arg.value : []));
   if (name?.value === 'printf')
@@ -38,9 +41,9 @@ function namesSetBy({ name, args }: Command): string[] {
     .map((word) => word.replace(/=.*/s, ''));
 }
 
-/** What each `read` in a script is given. */
-function inputsOfRead(nodes: SyntaxNode[]): Map<SyntaxNode, Origin> {
-  const inputs = new Map<SyntaxNode, Origin>();
+/** Finds what kind of input each `read` in a script is given. */
+function inputsOfRead(nodes: SyntaxNode[]): Map<SyntaxNode, WordOrigin> {
+  const inputs = new Map<SyntaxNode, WordOrigin>();
   for (const node of nodes) {
     const stages = node.type === 'Pipeline' ? node.commands : [];
     for (const [index, stage] of stages.entries()) {
@@ -52,14 +55,14 @@ function inputsOfRead(nodes: SyntaxNode[]): Map<SyntaxNode, Origin> {
   return inputs;
 }
 
-/** Every value that the script may give each variable, wherever it does so. */
+/** Collects every value that the script may give each variable, wherever it does so. */
 function variablesOf(root: BashScript, known: Variables, assigns: string[]): Variables {
   const variables: Variables = new Map(known);
   const add = (name: string, values: Word[]): void => {
     assigns.push(name);
     variables.set(name, [...(variables.get(name) ?? []), ...values]);
   };
-  const computed = (origin: Origin): Word[] => [{ text: '', computed: origin }];
+  const computed = (origin: WordOrigin): Word[] => [{ text: '', computed: origin }];
   const nodes = descendants(root);
   const inputs = inputsOfRead(nodes);
   const inFront = new Set<SyntaxNode>(
@@ -109,7 +112,10 @@ function evaluates(node: SyntaxNode): boolean {
   }
 }
 
-/** One reading for each value of the variables that a node uses, if all of those are known. */
+/**
+ * Returns one reading for each value of the variables that a node uses, if all of those values are
+ * known.
+ */
 function readingsOf(text: string, variables: Variables): Variables[] {
   let readings = [variables];
   for (const [name, values] of variables) {
@@ -135,7 +141,7 @@ function inputOf({ redirects }: Command, variables: Variables): Word | undefined
   return isAsWritten ? literal(text) : { text, computed: 'environment' };
 }
 
-class Reader {
+class BashReader {
   readonly script: Script = {
     commands: [],
     writes: [],
@@ -145,7 +151,7 @@ class Reader {
     unclear: false,
   };
 
-  visit(node: SyntaxNode, outer: Context): void {
+  visit(node: SyntaxNode, outer: NodeContext): void {
     const { script } = this;
     const context =
       node.type === 'Script' ? { ...outer, source: node.source ?? outer.source } : outer;
@@ -179,7 +185,7 @@ class Reader {
     if (node.type === 'Command' && node.name) this.addCommand(node, context);
   }
 
-  private addCommand(node: Command, { source, variables, piped, isCertain }: Context): void {
+  private addCommand(node: Command, { source, variables, piped, isCertain }: NodeContext): void {
     const end = Math.max(node.name?.end ?? 0, node.args.at(-1)?.end ?? 0);
     const text = source.slice(node.pos, end);
     const readings = readingsOf(text, variables);
@@ -192,7 +198,7 @@ class Reader {
         input: inputOf(node, reading),
         isCertain: isCertain && readings.length === 1,
       };
-      // Such a builtin only sets variables, which are judged as that.
+      // Such a builtin only sets variables, so it is judged as an assignment and not as a command.
       const onlySets =
         DECLARES.test(node.name?.value ?? '') &&
         node.args.length > 0 &&
@@ -203,7 +209,7 @@ class Reader {
 
   private addRedirect(
     { operator, target }: Extract<SyntaxNode, { type: 'Redirect' }>,
-    { variables }: Context,
+    { variables }: NodeContext,
   ): void {
     if (!target || (operator.endsWith('&') && /^(\d+-?|-)$/.test(target.text))) return;
     const words = readingsOf(target.text, variables).flatMap((reading) => expand(target, reading));
@@ -214,7 +220,7 @@ class Reader {
 
 /** `known` holds the variables that Redline sets. */
 export function parseBash(text: string, known: Variables = new Map()): Script {
-  const [root, reader] = [syntaxOf(text), new Reader()];
+  const [root, reader] = [syntaxOf(text), new BashReader()];
   const variables = variablesOf(root, known, reader.script.assigns);
   reader.visit(root, { source: text, variables, isCertain: true });
   return reader.script;

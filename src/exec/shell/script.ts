@@ -1,43 +1,47 @@
+import { quote } from './quote';
+
 /**
  * What the shell makes a word from at run time: file names or numbers, which are no flags; any other
  * output of the line's own commands; or something that the line does not show.
  */
-export type Origin = 'names' | 'output' | 'environment';
+export type WordOrigin = 'names' | 'output' | 'environment';
 
 export interface Word {
-  /** Without quotes and escapes; or the source, if the shell computes it. */
+  /** The text has no quotes or escapes. If the shell computes the word, this is its source. */
   text: string;
-  computed: Origin | false;
-  /** The shell replaces it by the files that it matches. */
+  computed: WordOrigin | false;
+  /** Whether the shell replaces the word by the files that it matches. */
   isGlob?: boolean;
-  /** It is computed within quotes, so it cannot become several. */
+  /** Whether the word is computed within quotes, so that it cannot become several words. */
   isOneWord?: boolean;
 }
 
 /** One program, with its arguments. */
 export interface Invocation {
   words: Word[];
-  /** As written. */
+  /** This is the invocation as it was written. */
   text: string;
-  /** Its here-document or here-string. */
+  /** The input comes from a here-document or a here-string. */
   input?: Word;
-  /** What the commands before it in a pipe give it. */
-  piped?: Origin;
-  /** It runs, in the line's own shell, if anything after it does. */
+  /** Says what kind of text the earlier commands in a pipe give the program. */
+  piped?: WordOrigin;
+  /** Whether the program is sure to run, in the line's own shell, if anything after it does. */
   isCertain?: boolean;
 }
 
 /** Everything that a command line would do, as far as its text tells. */
 export interface Script {
   commands: Invocation[];
-  /** Files that output is redirected to, and that input comes from. */
+  /** Output is redirected to the files in `writes`, and input comes from those in `reads`. */
   writes: Word[];
   reads: Word[];
-  /** Names of the variables that it sets. */
+  /** The script sets the variables with these names. */
   assigns: string[];
-  /** It evaluates text that is known only at run time, as bash's arithmetic does. */
+  /**
+   * Whether the script evaluates text that is known only at run time, as bash's arithmetic does.
+   */
   evaluates: boolean;
-  /** Some part is beyond the grammar. */
+  /** Whether some part of the script is beyond the grammar. */
   unclear: boolean;
 }
 
@@ -51,8 +55,7 @@ export function programName(word: Word | undefined): string {
   return name.toLowerCase().replace(/\.(exe|cmd|bat|com|ps1)$/, '');
 }
 
-/** A command with its folder, as one line for people to read and to run. */
+/** Joins a command and its folder into one line for people to read and to run. */
 export function inFolder(folder: string, command: string): string {
-  const quoted = /^[\w./-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
-  return folder ? `cd ${quoted} && ${command}` : command;
+  return folder ? `cd ${quote(folder)} && ${command}` : command;
 }

@@ -1,23 +1,26 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
+import { findProgram } from '../../util/find-program';
 import { writeWhole } from '../../util/stored';
 import { statAt } from '../../workspace/list-tree';
+import { inQuotes } from './quote';
 
 export interface Shell {
-  /** As the prompt names it. */
+  /** The prompt calls the shell by this name. */
   name: string;
   dialect: 'posix' | 'powershell';
-  /** It may put the command in `file`, which the caller removes afterwards. */
+  /**
+   * Returns the arguments that run a command. The shell may put the command in `file`, which the
+   * caller removes afterwards.
+   */
   argv(command: string, file: string): Promise<string[]>;
-  /** Advice on a mistake that this shell reports obscurely. */
+  /** Gives advice on a mistake that this shell reports obscurely. */
   hint?(command: string): string | undefined;
 }
 
-export function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {
-  const folders = path.split(delimiter).filter(Boolean);
-  // A program from the Windows Store is a link that cannot be followed, and runs all the same.
-  const isThere = process.platform === 'win32' ? statAt : existsSync;
-  return folders.map((folder) => join(folder, name)).find((file) => isThere(file));
+/** The Windows Store installs a link that cannot be followed, and that runs all the same. */
+function storePowerShell(): string | undefined {
+  const link = join(process.env.LOCALAPPDATA ?? '/', 'Microsoft', 'WindowsApps', 'pwsh.exe');
+  return statAt(link) && link;
 }
 
 // On 5.1, a program that only writes to a redirected stderr counts as failed.
@@ -31,12 +34,12 @@ export function powerShell(program: string): Shell {
     // A file spares the command Windows' quoting rules, and its limit on a line's length.
     async argv(command, file) {
       await writeWhole(file, `${command}\n\n${NOTE_STATUS}`);
-      const path = file.replace(/['\u2018-\u201b]/g, '$&$&');
+
       const line = [
         '[Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new($false)',
         "$ProgressPreference = 'SilentlyContinue'",
         '$redlineStatus = 0',
-        `$redlineScript = try { [scriptblock]::Create([IO.File]::ReadAllText('${path}')) } catch { [Console]::Error.WriteLine($_.Exception.GetBaseException().Message); exit 1 }`,
+        `$redlineScript = try { [scriptblock]::Create([IO.File]::ReadAllText(${inQuotes(file, 'powershell')})) } catch { [Console]::Error.WriteLine($_.Exception.GetBaseException().Message); exit 1 }`,
         // A table is printed only once its pipeline has ended, so that must come before the exit.
         'try { . $redlineScript | Out-Default } catch { $_ | Out-Default; exit 1 }',
         'exit $redlineStatus',
@@ -52,9 +55,13 @@ export function powerShell(program: string): Shell {
   };
 }
 
-/** Bash even where the user's own shell differs, because the command rules read its grammar. */
+/**
+ * Picks bash even where the user's own shell differs, because the command rules read bash's
+ * grammar.
+ */
 export function detectShell(): Shell {
-  if (process.platform === 'win32') return powerShell(findProgram('pwsh.exe') ?? 'powershell.exe');
+  if (process.platform === 'win32')
+    return powerShell(findProgram('pwsh') ?? storePowerShell() ?? 'powershell.exe');
   const bash = findProgram('bash');
   return {
     name: bash ? 'bash' : 'sh',

@@ -7,18 +7,20 @@ import { literal, type Word } from './script';
 /** One program in a command line, with its place in the line. */
 export interface Step {
   words: Word[];
-  /** Those set in front of it, as written: `CI=1`. */
+  /** These variables are set in front of the program, and are kept as written: `CI=1`. */
   variables: string[];
-  /** As written, with its variables, and without the pipes and redirects after it. */
+  /**
+   * This is the step as written, with its variables, and without the pipes and redirects after it.
+   */
   text: string;
-  /** Where its program is named in the line. */
+  /** The program's name starts at this offset in the line. */
   start: number;
   output: 'shown' | 'piped' | 'redirected';
   /** A pipe aside, the line cannot succeed if this step fails. */
   decides: boolean;
 }
 
-type Context = Pick<Step, 'output' | 'decides'>;
+type StepContext = Pick<Step, 'output' | 'decides'>;
 
 const FAILS = /^(exit( +([1-9]\d?|\$\?))?|false)$/;
 const GROUPS = ['Script', 'CompoundList', 'Subshell', 'BraceGroup'];
@@ -31,7 +33,7 @@ function redirectsOutput(redirects: readonly Redirection[]): boolean {
   );
 }
 
-function stepOf(node: Command, line: string, { output, decides }: Context): Step {
+function stepOf(node: Command, line: string, { output, decides }: StepContext): Step {
   const variables = node.prefix.flatMap((part) => (part.type === 'Assignment' ? part.text : []));
   const onlySets = !node.name || DECLARES.test(node.name.value);
   const end = (node.args.at(-1) ?? node.name ?? node).end;
@@ -45,16 +47,16 @@ function stepOf(node: Command, line: string, { output, decides }: Context): Step
   };
 }
 
-function* stepsIn(node: SyntaxNode, line: string, context: Context): Generator<Step> {
+function* stepsIn(node: SyntaxNode, line: string, context: StepContext): Generator<Step> {
   const parts: SyntaxNode[] = [];
   load('bash').forEachChild(node, (child) => void parts.push(child));
-  const unsure: Context = { ...context, decides: false };
-  const visit = function* (contextOf: (isLast: boolean, part: SyntaxNode) => Context) {
+  const unsure: StepContext = { ...context, decides: false };
+  const visit = function* (contextOf: (isLast: boolean, part: SyntaxNode) => StepContext) {
     for (const part of parts) yield* stepsIn(part, line, contextOf(part === parts.at(-1), part));
   };
 
   if (node.type === 'Command') {
-    // What it substitutes runs first, and is not shown.
+    // A command's substitutions run first, and their output is not shown.
     yield* visit(() => ({ decides: false, output: 'piped' }));
     yield stepOf(node, line, context);
   } else if (GROUPS.includes(node.type)) {
@@ -74,7 +76,7 @@ function* stepsIn(node: SyntaxNode, line: string, context: Context): Generator<S
     const own = node.prefixes.some(({ type }) => type === 'Negation') ? unsure : context;
     yield* visit((isLast) => (isLast ? own : { ...own, output: 'piped' }));
   } else if (node.type === 'Redirected') {
-    const body: Context = redirectsOutput(node.redirects)
+    const body: StepContext = redirectsOutput(node.redirects)
       ? { ...context, output: 'redirected' }
       : context;
     yield* visit((_, part) => (part === node.command ? body : unsure));
@@ -83,7 +85,10 @@ function* stepsIn(node: SyntaxNode, line: string, context: Context): Generator<S
   }
 }
 
-/** The steps of a bash line, in the order that they run. Undefined if the line cannot be followed. */
+/**
+ * Returns the steps of a bash line in the order that they run, or undefined if the line cannot be
+ * followed.
+ */
 export function stepsOf(line: string): Step[] | undefined {
   const root = load('bash').parse(line);
   const isBeyond = (node: SyntaxNode): boolean =>

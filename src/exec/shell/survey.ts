@@ -1,21 +1,23 @@
 import { parseBash } from './bash';
 import type { Variables } from './bash-words';
 import { parsePowerShell } from './powershell';
+import type { Dialect } from './quote';
 import type { Invocation, Script } from './script';
 import { refuseLongCommand } from './syntax';
 import { unwrap } from './wrappers';
 
-export type Dialect = 'posix' | 'powershell';
-
-export interface Part extends Invocation {
+export interface ShellCommand extends Invocation {
   dialect: Dialect;
-  /** False where allowing the command around or inside it is enough. Denials apply regardless. */
+  /**
+   * This is false where allowing the command around or inside this one is enough. Denials apply
+   * regardless.
+   */
   needsAllowing: boolean;
 }
 
 export interface Survey extends Omit<Script, 'commands'> {
-  parts: Part[];
-  /** The commands whose script cannot be read. */
+  parts: ShellCommand[];
+  /** These commands run a script that cannot be read. */
   unreadable: string[];
 }
 
@@ -50,7 +52,7 @@ export async function survey(text: string, dialect: Dialect, known?: Variables):
     }
   };
 
-  const addPart = async (part: Part, depth: number): Promise<void> => {
+  const addPart = async (part: ShellCommand, depth: number): Promise<void> => {
     found.unclear ||= depth > MAX_NESTING;
     const wrapped = depth > MAX_NESTING ? undefined : unwrap(part);
     const isTransparent = wrapped?.transparent && INSTALLED_PROGRAM.test(part.words[0]?.text ?? '');

@@ -18,7 +18,10 @@ export function refuseLongCommand({ length }: string): void {
   if (length > MAX_COMMAND_CHARS) throw tooLarge('The command has over 100,000 characters.');
 }
 
-/** At least as many words as bash makes of one pair of braces, and of those inside it. */
+/**
+ * Returns an upper bound on the words that bash makes of one pair of braces, and of the pairs
+ * inside it.
+ */
 function wordsInBraces(text: string): number {
   const [, from, to = '', step] = RANGE.exec(text) ?? [];
   const value = (end: string): number => (/\d/.test(end) ? Number(end) : end.charCodeAt(0));

@@ -4,9 +4,11 @@ import type { Step } from './steps';
 /** What a step did, whatever the rest of its line made of that. */
 export interface Watched {
   exitCode: number;
-  /** Where it ran. */
+  /** The step ran in this folder. */
   cwd: string;
-  /** What it printed, before any filter, if the line's output does not show that plainly. */
+  /**
+   * Holds what the step printed before any filter, if the line's output does not show that plainly.
+   */
   piped: string;
 }
 
@@ -16,7 +18,7 @@ const MARK = '\x1eredline-step';
 
 // Descriptor 5 is the record. A filter that leaves early, such as `head`, must not end the step,
 // unless that has printed 256 MB.
-// It is all one line, so that the line numbers in the shell's own messages hold.
+// The functions are all on one line, so that the line numbers in the shell's own messages hold.
 const FUNCTIONS = [
   '_redline_copy() { trap "" PIPE; ulimit -f 262144 2>/dev/null; exec tee -a /dev/fd/5 2>/dev/null; };',
   '_redline() { local _step=$1 _output=$2 _status; shift 2;',
@@ -27,12 +29,12 @@ const FUNCTIONS = [
   `printf '${MARK} %s %s %s\\n' "$_step" "$_status" "$(pwd -P)" >&5; return "$_status"; };`,
 ].join(' ');
 
-/** Not if the line has its own use for the record's descriptor. */
+/** A line cannot be watched if it has its own use for the record's descriptor. */
 export function canWatch(line: string): boolean {
   return !/(^|\s)5[<>]|[<>]&5\b/.test(line);
 }
 
-/** The same bash line, made to record how each of these steps ends. */
+/** Rewrites a bash line to record how each of these steps ends. */
 export function withWatch(line: string, steps: Step[]): string {
   const lastFirst = [...steps.entries()].sort(([, a], [, b]) => b.start - a.start);
   let watched = line;
@@ -44,7 +46,10 @@ export function withWatch(line: string, steps: Step[]): string {
   return `${FUNCTIONS} ${watched}`;
 }
 
-/** A step that never ran to its end is missing. Of one that ran several times, a failure counts. */
+/**
+ * A step that never ran to its end is missing from the result. If a step ran several times, a
+ * failure counts.
+ */
 export function readRecord(record: string, steps: Step[]): Map<Step, Watched> {
   const watched = new Map<Step, Watched>();
   let end = 0;

@@ -1,4 +1,4 @@
-import { type Invocation, type Origin, programName, type Word } from './script';
+import { type Invocation, programName, type Word, type WordOrigin } from './script';
 
 /** What a command that runs other commands will run. */
 export interface Wrapped {
@@ -12,9 +12,9 @@ export interface Wrapped {
 }
 
 interface Prefix {
-  /** Options that take the next word as their value. */
+  /** Matches the options that take the next word as their value. */
   valued?: RegExp;
-  /** Words before the command that are not options, such as a duration. */
+  /** This many words before the command are not options, such as a duration. */
   operands?: number;
   transparent: boolean;
 }
@@ -100,7 +100,7 @@ function unwrapShell(args: Word[], input: Word | undefined): Wrapped | undefined
 }
 
 /** A word with the mark in it is known only at run time. A script stays readable, as a name is no code. */
-function withInput(words: Word[], mark: string, origin: Origin): Word[] {
+function withInput(words: Word[], mark: string, origin: WordOrigin): Word[] {
   const isScript = (index: number): boolean =>
     origin === 'names' && /^-[a-z]*c$/.test(words[index - 1]?.text ?? '');
   return words.map((word, index) => {
@@ -111,7 +111,7 @@ function withInput(words: Word[], mark: string, origin: Origin): Word[] {
   });
 }
 
-function unwrapXargs(args: Word[], words: Word[], origin: Origin): Word[] {
+function unwrapXargs(args: Word[], words: Word[], origin: WordOrigin): Word[] {
   const own = args.slice(0, args.length - words.length).map(({ text }) => text);
   const at = own.findIndex((text) => /^(-I|-i|--replace)/.test(text));
   if (at === -1) return [...words, { text: '<input>', computed: origin }];
@@ -133,7 +133,7 @@ function unwrapPrefix(
   name: string,
   args: Word[],
   prefix: Prefix,
-  piped: Origin,
+  piped: WordOrigin,
 ): Wrapped | undefined {
   const scriptAt = args.findIndex(({ text }) =>
     (name === 'env' ? /^(-\w*S|--split-string)/ : /^-c$/).test(text),

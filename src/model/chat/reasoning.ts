@@ -1,13 +1,13 @@
 import * as z from 'zod';
 
-const Block = z.looseObject({});
-type Block = z.infer<typeof Block>;
+const ThinkingBlock = z.looseObject({});
+type ThinkingBlock = z.infer<typeof ThinkingBlock>;
 
 const TEXT_FIELDS = ['text', 'summary', 'thinking'];
 
 /** A provider streams a block of reasoning in fragments, and checks its signature against the whole. */
-function joined(fragments: Block[]): Block[] {
-  const blocks: Block[] = [];
+function joined(fragments: ThinkingBlock[]): ThinkingBlock[] {
+  const blocks: ThinkingBlock[] = [];
   for (const fragment of fragments) {
     const open = blocks.at(-1);
     const goesOn =
@@ -31,22 +31,22 @@ function joined(fragments: Block[]): Block[] {
   return blocks;
 }
 
-// Joined on reading, since chats of the first release hold the fragments.
-const Blocks = z.array(Block).transform(joined).optional();
+// Blocks are joined on reading, since older chats hold the fragments.
+const Blocks = z.array(ThinkingBlock).transform(joined).optional();
 
 /** What a Chat Completions provider wants back, in the form in which it came. */
 export const ChatReplay = z.object({
-  /** DeepSeek, llama.cpp and most others. */
+  /** DeepSeek, llama.cpp and most others use this field. */
   reasoning_content: z.string().optional(),
-  /** Ollama and vLLM. */
+  /** Ollama and vLLM use this field. */
   reasoning: z.string().optional(),
-  /** Mistral, as a part of the content. */
+  /** Mistral sends this as a part of the content. */
   thinking: z.string().optional(),
-  /** OpenRouter. */
+  /** OpenRouter uses this field. */
   reasoning_details: Blocks,
-  /** LiteLLM. */
+  /** LiteLLM uses this field. */
   thinking_blocks: Blocks,
-  /** Gemini, for each call. */
+  /** Gemini sends one entry for each call. */
   extra_content: z.array(z.unknown()).optional(),
 });
 export type ChatReplay = z.infer<typeof ChatReplay>;
@@ -57,8 +57,8 @@ const Text = z.string().nullish().catch(undefined);
 export const ReasoningDelta = z.object({
   reasoning: Text,
   reasoning_content: Text,
-  reasoning_details: z.array(Block).nullish(),
-  thinking_blocks: z.array(Block).nullish(),
+  reasoning_details: z.array(ThinkingBlock).nullish(),
+  thinking_blocks: z.array(ThinkingBlock).nullish(),
 });
 
 /** Collects a reply's reasoning, for the user and for the provider. */
@@ -91,7 +91,7 @@ export class Reasoning {
     return added;
   }
 
-  /** Undefined if the provider sent nothing that it could want back. */
+  /** Returns undefined if the provider sent nothing that it could want back. */
   replay(extras: unknown[]): ChatReplay | undefined {
     const { reasoning, ...kept } = this.kept;
     const isOnlyForm = Object.keys(kept).length === 0;

@@ -1,27 +1,20 @@
-import { bodyOf, type Fields } from '../body';
 import { CACHE_MARKER, messagesToMark } from '../cache-markers';
 import { canReason, effortFor, familyOf } from '../family';
-import {
-  type Message,
-  type MessageOf,
-  type ModelRequest,
-  mergeUserMessages,
-  type ToolSpec,
-} from '../model';
+import { type Message, type MessageOf, type ModelRequest, mergeUserMessages } from '../model';
 import type { Connection, Protocol } from '../protocol';
 import { optional, outputLimit, replayFor, sendableId } from '../quirks';
 import { ChatReplay } from './reasoning';
 import { ChatStream } from './stream';
 
-type WireMessage = { role: string; content: unknown } & Record<string, unknown>;
+type ChatMessage = { role: string; content: unknown } & Record<string, unknown>;
 
-// What Google says to send for a call that it did not make.
+// Google says to send this signature for a call that Gemini did not make.
 const NO_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
 const NOTED: Message = { role: 'assistant', text: 'Noted.', calls: [] };
 const SHOW_THOUGHTS = { google: { thinking_config: { include_thoughts: true } } };
 
 export const chatCompletions: Protocol = (request, connection) => {
-  const { config, quirks, host, jsonCache } = connection;
+  const { config, quirks, host } = connection;
   const isOpenAis = host === 'OpenAI' || familyOf(config.model).name === 'gpt';
   const isRouted = host === 'OpenRouter';
   const effort = effortFor(config);
@@ -38,37 +31,27 @@ export const chatCompletions: Protocol = (request, connection) => {
     prompt_cache_key: isOpenAis ? request.cacheKey : undefined,
     session_id: isRouted ? request.cacheKey : undefined,
   };
-  const fields: Fields = { model: config.model, stream: true };
+  const body: Record<string, unknown> = { model: config.model, stream: true };
   for (const [field, value] of Object.entries(options))
-    fields[field] = optional(quirks, field, value);
-  const body = bodyOf(fields, {
-    tools: request.tools.map((tool) => jsonCache.of(tool, wireTool)),
-    messages: wireMessages(request, connection),
-  });
+    body[field] = optional(quirks, field, value);
+  if (request.tools.length > 0)
+    body.tools = request.tools.map((tool) => ({ type: 'function', function: tool }));
+  body.messages = wireMessages(request, connection);
   const stream = new ChatStream(request.onDelta, connection);
   return { vendor: 'openai', path: '/chat/completions', body, stream };
 };
 
-function wireTool(tool: ToolSpec): string {
-  return JSON.stringify({ type: 'function', function: tool });
-}
-
-/** Each as JSON. */
-function wireMessages(request: ModelRequest, connection: Connection): string[] {
-  const { quirks, jsonCache } = connection;
+function wireMessages(request: ModelRequest, connection: Connection): ChatMessage[] {
+  const { quirks } = connection;
   const merged = mergeUserMessages(request.messages);
   const history = quirks.noUserAfterTool ? withNoUserAfterTool(merged) : merged;
   const hasParts = optional(quirks, 'cache_control', quirks.needsCacheMarkers);
   const marked = hasParts ? messagesToMark(history) : [];
-  const jsonOf = (wire: WireMessage, isMarked: boolean): string =>
-    JSON.stringify(hasParts ? inParts(wire, isMarked) : wire);
-  const write = (message: Message): string =>
-    jsonOf(wireMessage(message, connection), marked.includes(message));
+  const shaped = (wire: ChatMessage, isMarked: boolean): ChatMessage =>
+    hasParts ? inParts(wire, isMarked) : wire;
   return [
-    jsonOf({ role: 'system', content: request.system }, true),
-    ...history.map((message) =>
-      marked.includes(message) ? write(message) : jsonCache.of(message, write),
-    ),
+    shaped({ role: 'system', content: request.system }, true),
+    ...history.map((message) => shaped(wireMessage(message, connection), marked.includes(message))),
   ];
 }
 
@@ -78,8 +61,11 @@ function withNoUserAfterTool(messages: Message[]): Message[] {
   );
 }
 
-/** Only a part takes a marker. Every message has parts, so that its form stays when the marker moves on. */
-function inParts(message: WireMessage, isMarked: boolean): WireMessage {
+/**
+ * Only a content part takes a cache marker. Unmarked messages get parts too, so that a message
+ * keeps its form when the marker moves on.
+ */
+function inParts(message: ChatMessage, isMarked: boolean): ChatMessage {
   const { role, content } = message;
   if (role === 'assistant') return message;
   const parts: object[] = Array.isArray(content) ? content : [{ type: 'text', text: content }];
@@ -89,7 +75,7 @@ function inParts(message: WireMessage, isMarked: boolean): WireMessage {
   };
 }
 
-function wireMessage(message: Message, connection: Connection): WireMessage {
+function wireMessage(message: Message, connection: Connection): ChatMessage {
   if (message.role === 'assistant') return assistantMessage(message, connection);
   if (message.role === 'tool') {
     const id = sendableId(message.callId, connection.quirks.callIds);
@@ -103,7 +89,7 @@ function wireMessage(message: Message, connection: Connection): WireMessage {
 function assistantMessage(
   message: MessageOf<'assistant'>,
   { provider, quirks }: Connection,
-): WireMessage {
+): ChatMessage {
   const data = replayFor(message, provider, quirks);
   const replay: ChatReplay = (data ? ChatReplay.safeParse(data).data : undefined) ?? {};
   const calls = message.calls.map((call, index) => ({

@@ -10,11 +10,13 @@ import { CallDelta, Calls } from './calls';
 import { Reasoning, ReasoningDelta } from './reasoning';
 
 const TextPart = z.object({ text: z.string().nullish() });
-const Part = TextPart.extend({ thinking: z.union([z.string(), z.array(TextPart)]).nullish() });
-type Part = z.infer<typeof Part>;
+const ContentPart = TextPart.extend({
+  thinking: z.union([z.string(), z.array(TextPart)]).nullish(),
+});
+type ContentPart = z.infer<typeof ContentPart>;
 
 const Delta = ReasoningDelta.extend({
-  content: z.union([z.string(), z.array(Part)]).nullish(),
+  content: z.union([z.string(), z.array(ContentPart)]).nullish(),
   refusal: z.string().nullish(),
   tool_calls: z.array(CallDelta).nullish(),
 });
@@ -43,7 +45,7 @@ const Chunk = z.object({
   usage: WireUsage.nullish(),
   system_fingerprint: z.unknown().optional(),
 });
-// It runs for every token. Compiling waits until the first, to keep start-up quick.
+// This schema runs for every token. It is compiled on first use, to keep start-up quick.
 let CompiledChunk: typeof Chunk | undefined;
 
 function usageOf(usage: z.infer<typeof WireUsage>): Usage {
@@ -60,7 +62,7 @@ function usageOf(usage: z.infer<typeof WireUsage>): Usage {
   };
 }
 
-function textOf(parts: string | Part[] | null | undefined): string {
+function textOf(parts: string | ContentPart[] | null | undefined): string {
   return typeof parts === 'string' ? parts : (parts ?? []).map(({ text }) => text).join('');
 }
 

@@ -5,7 +5,7 @@ import { effortFor } from '../family';
 import { argumentsIn, type Message, type MessageOf } from '../model';
 import type { Connection, Protocol } from '../protocol';
 import { optional, outputLimit, replayFor, sendableId } from '../quirks';
-import { Block, MessageStream } from './stream';
+import { MessageBlock, MessageStream } from './stream';
 
 type WireBlock = { type: string } & Record<string, unknown>;
 
@@ -19,7 +19,7 @@ const DEFAULT_OUTPUT_TOKENS = 32_000;
 const MIN_BUDGET = 1024;
 const BUDGETS: Record<string, number> = { minimal: MIN_BUDGET, low: 2048, medium: 8192 };
 const HIGH_BUDGET = 24_000;
-const Blocks = z.array(Block);
+const Blocks = z.array(MessageBlock);
 
 /** Anthropic's Messages API. */
 export const messages: Protocol = (request, connection) => {
@@ -46,7 +46,7 @@ export const messages: Protocol = (request, connection) => {
     ...thinkingOf(connection, wire, limit ?? 0),
   };
   const stream = new MessageStream(request.onDelta, connection);
-  return { vendor: 'anthropic', path: '/messages', body: JSON.stringify(body), stream };
+  return { vendor: 'anthropic', path: '/messages', body, stream };
 };
 
 function thinkingOf(
@@ -77,7 +77,7 @@ function beganWithThinking(wire: WireMessage[]): boolean {
   return wire[start + 1]?.content[0]?.type.endsWith('thinking') ?? true;
 }
 
-/** Results, and what the user adds after them, make one message. */
+/** Joins tool results, and what the user adds after them, into one message. */
 function wireMessages(history: Message[], connection: Connection): WireMessage[] {
   const wire: WireMessage[] = [];
   for (const message of history) {

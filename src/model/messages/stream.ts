@@ -8,18 +8,18 @@ import type { Connection } from '../protocol';
 
 const Text = z.string().nullish();
 
-export const Block = z.object({
+export const MessageBlock = z.object({
   type: z.string(),
   text: Text,
   thinking: Text,
   signature: Text,
-  /** Of redacted thinking. */
+  /** This holds the content of redacted thinking. */
   data: Text,
   id: Text,
   name: Text,
   input: z.unknown().optional(),
 });
-export type Block = z.infer<typeof Block>;
+export type MessageBlock = z.infer<typeof MessageBlock>;
 
 const Count = z.number().nullish().catch(undefined);
 const WireUsage = z.object({
@@ -43,14 +43,14 @@ const Event = z.object({
   type: z.string(),
   index: z.number().nullish(),
   message: z.object({ usage: WireUsage.nullish() }).nullish(),
-  content_block: Block.nullish(),
+  content_block: MessageBlock.nullish(),
   delta: Delta.nullish(),
   usage: WireUsage.nullish(),
 });
 
-type OpenBlock = Block & { json: string };
+type OpenBlock = MessageBlock & { json: string };
 
-/** Here, `input_tokens` leaves out what was read from the cache or written to it. */
+/** In the Messages API, `input_tokens` leaves out what was read from the cache or written to it. */
 function usageOf(usage: WireUsage): Usage {
   const cached = usage.cache_read_input_tokens ?? 0;
   const cacheWrites = usage.cache_creation_input_tokens ?? 0;
@@ -71,8 +71,8 @@ function callOf({ id, name, json, input }: OpenBlock): ToolCall {
   };
 }
 
-/** Calls are kept only as places: the history has their arguments, and may shorten them. */
-function keptOf({ type, text, thinking, signature, data }: OpenBlock): Block[] {
+/** Calls are kept only as placeholders: the history has their arguments, and may shorten them. */
+function keptOf({ type, text, thinking, signature, data }: OpenBlock): MessageBlock[] {
   if (type === 'thinking') return [{ type, thinking: thinking ?? '', signature: signature ?? '' }];
   if (type === 'redacted_thinking') return [{ type, data }];
   if (type === 'text') return text?.trim() ? [{ type, text }] : [];

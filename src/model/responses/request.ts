@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { bodyOf } from '../body';
+
 import { canReason, effortFor } from '../family';
 import type { Message } from '../model';
 import type { Connection, Protocol } from '../protocol';
@@ -8,14 +8,17 @@ import { OutputItem, ResponseStream } from './stream';
 
 const Items = z.array(OutputItem);
 
-/** Stateless: nothing is stored at the provider, and its reasoning comes back sealed. */
+/**
+ * OpenAI's Responses API, used statelessly: nothing is stored at the provider, and its reasoning
+ * comes back sealed.
+ */
 export const responses: Protocol = (request, connection) => {
-  const { config, quirks, provider, jsonCache } = connection;
+  const { config, quirks, provider } = connection;
   const wanted = effortFor(config);
   const reasons = wanted ? wanted !== 'none' : canReason(config.model);
   const effort = optional(quirks, 'reasoning.effort', wanted);
   const summary = optional(quirks, 'reasoning.summary', reasons ? 'auto' : undefined);
-  const fields = {
+  const body = {
     model: config.model,
     instructions: request.system,
     tools: request.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
@@ -26,13 +29,8 @@ export const responses: Protocol = (request, connection) => {
     reasoning: optional(quirks, 'reasoning', (effort || summary) && { effort, summary }),
     max_output_tokens: outputLimit(quirks, config.maxOutputTokens, request.room),
     prompt_cache_key: optional(quirks, 'prompt_cache_key', request.cacheKey),
+    input: request.messages.flatMap((message) => wireItems(message, connection)),
   };
-  const write = (message: Message): string =>
-    wireItems(message, connection)
-      .map((item) => JSON.stringify(item))
-      .join(',');
-  const input = request.messages.map((message) => jsonCache.of(message, write));
-  const body = bodyOf(fields, { input: input.filter(Boolean) });
   const stream = new ResponseStream(request.onDelta, provider);
   return { vendor: 'openai', path: '/responses', body, stream };
 };

@@ -63,7 +63,7 @@ function usageOf(usage: z.infer<typeof WireUsage>): Usage {
   };
 }
 
-/** Calls are kept only as places: the history has their arguments, and may shorten them. */
+/** Calls are kept only as placeholders: the history has their arguments, and may shorten them. */
 function withoutArguments(item: OutputItem): OutputItem {
   return item.type === 'function_call' ? { ...item, arguments: '' } : item;
 }

@@ -1,8 +1,15 @@
 import { escapeRegExp } from '../../util/text';
 import type { Reply, ToolCall } from '../model';
-import { callLine, type Found, namedCalls, TEMPLATES, WRAPPERS, wrappedJson } from './templates';
+import {
+  type CallsAtStart,
+  callLine,
+  namedCalls,
+  TEMPLATES,
+  WRAPPERS,
+  wrappedJson,
+} from './templates';
 
-/** The text is the reply without its calls. */
+/** The calls found in a reply's text, and that text without them. */
 export type WrittenCalls = Pick<Reply, 'text' | 'calls' | 'hasStrayCall'>;
 
 const THOUGHT_OPENS = /^\s*<(think|thinking|thought)>/;
@@ -11,12 +18,12 @@ const FENCE = /^\s*(?:(?:[-*]|\d+\.) +)?(`{3,}|~{3,})/;
 const QUOTED = /^(\s*>| {4}|\t)/;
 const INVENTED_RESULT =
   /^(tool_result\(|<tool_response>|<function_results>|<｜tool▁outputs?▁begin｜>)/;
-// No prose has these, so one that is followed by a tool's name is a call in some template.
+// No prose has these marks, so a mark followed by a tool's name is a call in some template.
 const MARKS =
   /<[|｜]?(?:[\w-]+:|DSML｜)?(?:(?:start_)?(?:tool|function)[_▁]?(?:calls?|use|code)|function[= ]|invoke |python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=(?=functions\.)|\bdefault_api[.:]|"recipient_name":|^functools\[|^`{3}tool_(?:code|call)/gim;
 const CHARS_TO_NAME = 160;
 
-function readCalls(text: string, callLines: boolean): Found | undefined {
+function readCalls(text: string, callLines: boolean): CallsAtStart | undefined {
   const wrappers = WRAPPERS.exec(text)?.[0] ?? '';
   const inside = text.slice(wrappers.length);
   const templates = [
@@ -33,7 +40,7 @@ function readCalls(text: string, callLines: boolean): Found | undefined {
 function hasStrayCall(prose: string, toolNames: string[]): boolean {
   const names = toolNames.map(escapeRegExp).join('|');
   const named = new RegExp(`(?<![\\w-])(${names})(?![\\w-])`);
-  // Python's way, tags named after the tool, and a bare patch.
+  // This matches calls in Python's syntax, tags named after the tool, and a bare patch.
   const opensLine = new RegExp(`^(\\[(${names})\\(.*=|<(${names})>|\\*\\*\\* Begin Patch)`, 'm');
   const plain = prose.replace(/(?<!`)`[^`\n]+`/g, '');
   return (
@@ -45,8 +52,8 @@ function hasStrayCall(prose: string, toolNames: string[]): boolean {
 }
 
 /**
- * Finds the calls that a model wrote as text. Only one that starts its line is run, and never one
- * in a code block or a quotation. Any other, outside those, is a stray call.
+ * Finds the calls that a model wrote as text. A call is run only if it starts its line, and is not
+ * in a code block or a quotation. Any other call outside those is a stray call.
  */
 export function findWrittenCalls(
   reply: string,
@@ -83,7 +90,7 @@ export function findWrittenCalls(
     calls.push(...(found?.calls ?? []));
     if (!found && !closing) text += rest.slice(0, length);
     if (!found && !closing && !isExample && !isQuoted) prose += line;
-    // Some chat templates open the thought themselves, so all before its end was one.
+    // Some chat templates open the thought themselves, so all before a closing tag was thought.
     if (thoughtEnd && !isThought) [calls, prose] = [[], ''];
     if (thoughtEnd) isThought = false;
     rest = rest.slice(length);

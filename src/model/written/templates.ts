@@ -3,14 +3,14 @@ import { newId } from '../../util/hash';
 import { parseJson } from '../../util/text';
 import { argumentsIn, type ToolCall } from '../model';
 
-export interface Found {
+export interface CallsAtStart {
   calls: ToolCall[];
-  /** Of the text that they took up. */
+  /** The calls took up this many characters of the text. */
   length: number;
 }
 
 /** Reads calls from the start of the text, in the form that one family of models writes them. */
-export type Template = (text: string) => Found | undefined;
+export type Template = (text: string) => CallsAtStart | undefined;
 
 const Arguments = z.union([z.string(), z.looseObject({})]);
 const NamedCall = z.lazy(() =>
@@ -35,7 +35,7 @@ function callOf(name: string, args: unknown): ToolCall {
   };
 }
 
-/** One `{name, arguments}` object, or a list of them. */
+/** Reads one `{name, arguments}` object, or a list of them. */
 export function namedCalls(json: string): ToolCall[] {
   if (!parseJson(json)) return [];
   const parsed = z.array(NamedCall).safeParse([argumentsIn(`{"calls":${json}}`)?.calls].flat());
@@ -56,7 +56,10 @@ function jsonLength(text: string): number {
   return text.length;
 }
 
-/** JSON after an opening: the arguments if the opening names the tool, and otherwise whole calls. */
+/**
+ * Reads the JSON after an opening: as arguments if the opening names the tool, and otherwise as
+ * whole calls.
+ */
 function jsonAfter(opening: RegExp): Template {
   return (text) => {
     const [opened, name] = opening.exec(text) ?? [];
@@ -75,7 +78,10 @@ function jsonAfter(opening: RegExp): Template {
   };
 }
 
-/** Each argument in tags of its own. Without the closing tag the call may be cut, and is not read. */
+/**
+ * Reads a call that has each argument in its own tags. Without the closing tag the call may be cut,
+ * and is not read.
+ */
 function tagged(opening: RegExp, argument: RegExp, closing: RegExp): Template {
   return (text) => {
     const [opened, name] = opening.exec(text) ?? [];
@@ -98,7 +104,7 @@ function tagged(opening: RegExp, argument: RegExp, closing: RegExp): Template {
 export const WRAPPERS =
   /^(?:\s*(?:<\/?(?:[\w-]+:|｜DSML｜)?(?:tool_calls?|function_calls|TOOLCALL)>|<\/function>|<｜tool▁calls?▁(?:begin|end)｜>|<\|(?:tool_calls?(?:_section)?(?:_begin|_end)?|\/tool_call|call|eom_id|python_tag)\|>|<\|start\|>assistant))+[ \t]*\n?/;
 
-/** Each follows the wrappers, if there are any. */
+/** Each template reads the text that follows the wrappers, if there are any. */
 export const TEMPLATES: Record<string, Template> = {
   Llama: jsonAfter(/^\s*<function=([\w.-]+)>\s*/),
   Mistral: jsonAfter(/^\[TOOL_CALLS\]\s*(?:([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*)?/),
@@ -126,10 +132,10 @@ export const TEMPLATES: Record<string, Template> = {
   ),
 };
 
-/** Hermes, Qwen, Granite and others: plain JSON, which is a call only inside a wrapper. */
+/** Hermes, Qwen, Granite and others write plain JSON, which is a call only inside a wrapper. */
 export const wrappedJson: Template = jsonAfter(/^\s*/);
 
-/** Our own text protocol. */
+/** Reads a call in Redline's own text protocol. */
 export const callLine: Template = (text) => {
   const [opening, name] = /^tool: ?([\w-]+)\(\s*/.exec(text) ?? [];
   if (!opening || !name) return undefined;

@@ -31,7 +31,7 @@ function split(written: string, isWhole: boolean): Split {
   };
 }
 
-/** Streams such reasoning as reasoning. */
+/** Streams reasoning that a reply opens with in tags on the reasoning channel. */
 export function divertingThoughts(onDelta: OnDelta): OnDelta {
   let written = '';
   let shown: Split = { reasoning: '', text: '' };

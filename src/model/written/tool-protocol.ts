@@ -5,7 +5,7 @@ import { signatureOf } from '../signature';
 import { findWrittenCalls } from './find';
 import { divertingThoughts, withThoughtsApart } from './thoughts';
 
-type Complete = Model['complete'];
+type CompleteRequest = Model['complete'];
 
 function describeTools(tools: ToolSpec[]): string {
   return [
@@ -60,7 +60,7 @@ function withPlainName(call: ToolCall): ToolCall {
 }
 
 async function readingText(
-  complete: Complete,
+  complete: CompleteRequest,
   request: ModelRequest,
   tools: ToolSpec[],
   callLines: boolean,
@@ -77,7 +77,7 @@ async function readingText(
   return { ...read, calls: read.calls.map(withPlainName) };
 }
 
-async function inText(complete: Complete, request: ModelRequest): Promise<Reply> {
+async function inText(complete: CompleteRequest, request: ModelRequest): Promise<Reply> {
   const { tools } = request;
   const { onDelta, flush } = hidingCalls(request);
   const system = request.system + (tools.length > 0 ? describeTools(tools) : '');
@@ -94,9 +94,9 @@ async function inText(complete: Complete, request: ModelRequest): Promise<Reply>
 
 /** Gives any model tools: natively where it can, and otherwise through lines of text. */
 export function withToolProtocol(
-  complete: Complete,
+  complete: CompleteRequest,
   protocol: ModelOptions['toolProtocol'],
-): Complete {
+): CompleteRequest {
   let usesText = protocol === 'text';
   return async (request) => {
     try {

@@ -1,9 +1,10 @@
 import { parseBash } from '../../exec/shell/bash';
+import { quote } from '../../exec/shell/quote';
 import { literal, programName, type Word } from '../../exec/shell/script';
 import { unwrap } from '../../exec/shell/wrappers';
 import { isWholeLine } from '../ruling';
 
-// For these the first word says too little to be worth allowing.
+// For these programs, the first word says too little to be worth allowing.
 const HAS_SUBCOMMANDS =
   /^(git|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|docker|podman|kubectl|make|just|uvx?|poetry|pipenv|pdm|hatch|conda|bundle|rails|pip3?|dotnet|gh)$/;
 // These run the code that they are given, so only a script's name narrows them.
@@ -14,7 +15,10 @@ const TAKES_CODE =
   /^(\.|source|eval|timeit|pdb|runpy|cprofile|trace|env|xargs|find|[gmn]?awk|sed|tar|rsync|ssh|vim?|emacs|gdb|lldb|sqlite3|psql|mysql|mongo(sh)?|(docker|podman|kubectl) (run|exec|compose|debug)|git (rebase|bisect|config|submodule|difftool|mergetool|filter-\S+)|(deno|bun) (eval|repl|x|exec)|rails (runner|r|console)|(npm|pnpm|yarn) (x|node|explore))( |$)/;
 const CODE_FLAG = /^(-e|--(eval|exec|execute|command))(=|$)/;
 
-/** How many of the words say what runs. Undefined if what follows them could run anything. */
+/**
+ * Returns how many of the words say what runs, or undefined if what follows them could run
+ * anything.
+ */
 function prefixLength(words: Word[]): number | undefined {
   const [name, second = ''] = [programName(words[0]), words[1]?.text];
   if (TAKES_CODE.test(`${name} ${second}`)) return undefined;
@@ -33,17 +37,21 @@ function prefixLength(words: Word[]): number | undefined {
   return isNamed ? length : undefined;
 }
 
-/** Undefined if no prefix could match these words, or one would allow any code at all. */
+/**
+ * Returns undefined if no prefix could match these words, or if the prefix would allow any code at
+ * all.
+ */
 export function suggestPrefix(words: Word[]): string | undefined {
   const start = words.slice(0, prefixLength(words) ?? 0);
-  const quote = ({ text }: Word): string =>
-    /^[\w./:=@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
   return start.length === 0 || start.some(({ computed }) => computed)
     ? undefined
-    : start.map(quote).join(' ');
+    : start.map(({ text }) => quote(text, 'posix')).join(' ');
 }
 
-/** A rule for this very line. Without the semicolon, a plain one would also allow any further arguments. */
+/**
+ * Makes a rule for exactly this line. Without the semicolon, a plain command would also allow any
+ * further arguments.
+ */
 export function wholeLineRule(text: string): string {
   return isWholeLine([text.trim()]) ? text.trim() : `${text.trim()};`;
 }

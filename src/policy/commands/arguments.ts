@@ -1,9 +1,10 @@
+import type { Dialect } from '../../exec/shell/quote';
 import type { Word } from '../../exec/shell/script';
-import type { Dialect } from '../../exec/shell/survey';
-import type { Looker } from './lookers';
+
+import type { ReadOnlyProgram } from './read-only-programs';
 
 export interface Arguments {
-  /** Each by its name without dashes. */
+  /** Each flag is named without its dashes. */
   flags: [name: string, value: Word | undefined][];
   operands: Word[];
 }
@@ -11,7 +12,7 @@ export interface Arguments {
 /** Sorts arguments as the program would. Returns the first flag that is not listed, if there is one. */
 export function readArguments(
   args: Word[],
-  { short = '', long = '' }: Looker,
+  { short = '', long = '' }: ReadOnlyProgram,
   dialect: Dialect,
 ): Arguments | string {
   const found: Arguments = { flags: [], operands: [] };

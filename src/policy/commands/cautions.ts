@@ -1,6 +1,6 @@
-import type { Rule } from './rule';
+import type { CommandRule } from './rule';
 
-/** A package's script, or a build tool's goal, with this name. */
+/** Matches a command that runs a package's script, or a build tool's goal, with this name. */
 function task(name: string): RegExp {
   const script = '(npm|pnpm|yarn|bun) (workspace \\S+ )?(run |run-script )?';
   return new RegExp(
@@ -9,7 +9,7 @@ function task(name: string): RegExp {
 }
 
 /** Commands that a broad prefix, such as `npm` or `git`, does not cover. */
-export const CAUTIONS: Rule[] = [
+export const CAUTIONS: CommandRule[] = [
   {
     name: 'publish',
     level: 'careful',
@@ -124,7 +124,7 @@ export const CAUTIONS: Rule[] = [
     reachesOut: true,
     reason: 'It downloads.',
     patterns: [
-      // A sandbox's own loopback has the agent's dev server.
+      // Loopback addresses are exempt, since the agent's dev server runs on the sandbox's own.
       { line: /^(curl|wget)(?!.* (https?:\/\/)?(localhost|127\.0\.0\.1|\[::1\])([:/ ]|$))( |$)/ },
       { line: /^(ssh|scp|sftp|iwr|invoke-webrequest|invoke-restmethod)( |$)/ },
       {

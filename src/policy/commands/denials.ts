@@ -1,4 +1,4 @@
-import type { Rule } from './rule';
+import type { CommandRule } from './rule';
 
 const FORCE = ['-f', '--force'];
 
@@ -6,8 +6,11 @@ export const SYSTEM_PATH =
   /^(\/+(etc|boot|usr|bin|sbin|lib(64)?|sys|proc\/sys|System|Library)(\/|$)|\/dev\/(sd|nvme|vd|disk)|(~|"?\$\{?HOME\}?"?)\/\.(ssh|(bash|zsh)rc|(bash_|z)?profile|zshenv)|[a-z]:\\Windows)/i;
 const SYSTEM_OPERAND = SYSTEM_PATH.source.slice(1).replace('(\\/|$)', '(\\/| |$)');
 
-/** Denied even with `--yolo`. Only the user's own settings can lift one, by its name. */
-export const DENIALS: Rule[] = [
+/**
+ * These commands are denied even with `--yolo`. Only the user's own settings can lift a denial, by
+ * its name.
+ */
+export const DENIALS: CommandRule[] = [
   {
     name: 'force-delete',
     level: 'deny',

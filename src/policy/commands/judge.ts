@@ -1,21 +1,22 @@
 import type { Isolation } from '../../exec/place';
+import type { Dialect } from '../../exec/shell/quote';
 import { literal, programName, type Word } from '../../exec/shell/script';
-import { type Dialect, type Part, type Survey, survey } from '../../exec/shell/survey';
+import { type ShellCommand, type Survey, survey } from '../../exec/shell/survey';
 import { uniqueBy } from '../../util/lists';
 import type { Policy } from '../policy';
 import { allowedBy, type Objection, type Ruling } from '../ruling';
 import { prefixWords, startsWith, suggestPrefix, wholeLineRule } from './allow-rules';
 import { CAUTIONS } from './cautions';
 import { DENIALS, SYSTEM_PATH } from './denials';
-import { type Disk, Ground } from './ground';
 import { movesHistory } from './history';
 import { whyNotALook } from './looking';
 import { gitCouldShowHidden } from './looking-git';
 import { meaningOf, removesOnlyScratch, sparesSources } from './meaning';
-import { dependsOnFlags, matchesRule, type Rule, type Shape, shapeOf } from './rule';
+import { type CommandRule, dependsOnFlags, matchesRule, type Shape, shapeOf } from './rule';
 import { beyond, NO_RULE } from './sight';
+import { type Disk, WorkingDirs } from './working-dirs';
 
-export interface Circumstances {
+export interface CommandFacts {
   policy: Pick<Policy, 'mode' | 'allow' | 'lifted' | 'allowsLooking' | 'reviewsDrafts'>;
   dialect: Dialect;
   isolation: Isolation;
@@ -24,12 +25,12 @@ export interface Circumstances {
   caveat: string;
   isSecret(path: string): boolean;
   disk: Disk;
-  /** Where it starts. */
+  /** The command starts in this folder. */
   cwd: string;
 }
 
 /** What one part of a line calls for. */
-interface Finding extends Objection, Pick<Ruling, 'action' | 'rule' | 'network'> {
+interface PartRuling extends Objection, Pick<Ruling, 'action' | 'rule' | 'network'> {
   prefix?: string;
 }
 
@@ -43,7 +44,7 @@ const GIVES_A_REVISION =
   /^"?\$\(git (merge-base|rev-parse(?! --show)|rev-list|describe|branch|tag|symbolic-ref)\b[^;&)]*\)"?$/;
 const UNCLEAR = 'What it runs cannot be told from its text.';
 
-/** A setting that makes git run a program, given for this call or for good. */
+/** Whether the command sets a git option that runs a program, for this call or for good. */
 function configuresGit([program, ...args]: Word[], { line }: Shape): boolean {
   if (programName(program) !== 'git') return false;
   const command = args.findIndex(({ text }) => text === line.split(' ')[1]);
@@ -55,14 +56,14 @@ function configuresGit([program, ...args]: Word[], { line }: Shape): boolean {
 
 /** Judges the parts of one command line. */
 class Judge {
-  readonly findings: Finding[] = [];
-  private readonly denials: Rule[];
+  readonly findings: PartRuling[] = [];
+  private readonly denials: CommandRule[];
   private readonly prefixes: Word[][];
   /** Nothing that the command does can outlast a rejected draft. */
   private readonly isContained: boolean;
 
   constructor(
-    private readonly facts: Circumstances,
+    private readonly facts: CommandFacts,
     private readonly line: Survey,
     private readonly text: string,
   ) {
@@ -74,12 +75,12 @@ class Judge {
   async judge(): Promise<void> {
     const { parts, writes, assigns, unclear, unreadable } = this.line;
     for (const part of unclear ? [this.text] : unreadable) this.cannotRead(part);
-    const start = new Ground(this.facts.disk, [this.facts.cwd]);
-    const grounds = [start];
+    const start = new WorkingDirs(this.facts.disk, [this.facts.cwd]);
+    const allDirs = [start];
     for (const part of parts) {
-      const ground = grounds.at(-1) ?? start;
-      await this.judgePart(part, ground);
-      grounds.push(ground.after(part));
+      const dirs = allDirs.at(-1) ?? start;
+      await this.judgePart(part, dirs);
+      allDirs.push(dirs.after(part));
     }
     const systemRule = this.denials.find(({ name }) => name === 'system-config');
     for (const word of writes.filter(
@@ -93,7 +94,7 @@ class Judge {
         this.add('ask', 'redirect', `> ${word.text}`, `It writes to ${word.text}.`);
     }
     if (this.isContained) return;
-    // In front of `read`, it says only how a line is split.
+    // In front of `read`, IFS says only how a line is split.
     const variables = assigns.filter(
       (name) =>
         !HARMLESS_VARIABLE.test(name) && !(name === 'IFS' && /\bIFS= read\b/.test(this.text)),
@@ -110,7 +111,7 @@ class Judge {
     for (const word of this.line.reads) {
       const why =
         this.secretAmong([word]) ??
-        (reliesOnLooks ? grounds.map((ground) => beyond([word], ground)).find(Boolean) : undefined);
+        (reliesOnLooks ? allDirs.map((dirs) => beyond([word], dirs)).find(Boolean) : undefined);
       if (why) this.add('ask', 'secret-file', `< ${word.text}`, why);
     }
   }
@@ -125,19 +126,19 @@ class Judge {
     }
   }
 
-  private async judgePart(part: Part, ground: Ground): Promise<void> {
+  private async judgePart(part: ShellCommand, dirs: WorkingDirs): Promise<void> {
     const { words, text, needsAllowing } = part;
-    const shape = await meaningOf(words, ground);
-    const isScratch = removesOnlyScratch(words, ground);
+    const shape = await meaningOf(words, dirs);
+    const isScratch = removesOnlyScratch(words, dirs);
     for (const rule of this.denials.filter((denial) => matchesRule(denial, shape))) {
       const isDraftsOwn =
         this.isContained &&
-        (this.facts.policy.reviewsDrafts || (await sparesSources(words, shape, ground)));
+        (this.facts.policy.reviewsDrafts || (await sparesSources(words, shape, dirs)));
       if (!(rule.staysInCheckout && (isScratch || isDraftsOwn)))
         this.add('deny', rule.name, text, rule.reason);
     }
     if (this.isComputed(words, shape)) this.cannotRead(text);
-    const loses = this.facts.holdsDraft && (await movesHistory(shape, ground));
+    const loses = this.facts.holdsDraft && (await movesHistory(shape, dirs));
     if (loses) this.add('deny', 'draft-history', text, loses);
 
     const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
@@ -153,10 +154,9 @@ class Judge {
       }
     }
     if (this.isContained) return;
-    const more = await this.whyNotALook(part, ground);
+    const more = await this.whyNotALook(part, dirs);
     // A look has been judged by what its words mean, and a pattern may well be `.env`.
-    const secret =
-      more && (this.secretAmong(words) ?? (await this.hiddenInGit(part, shape, ground)));
+    const secret = more && (this.secretAmong(words) ?? (await this.hiddenInGit(part, shape, dirs)));
     if (secret) this.add('ask', 'secret-file', text, secret);
     if (!needsAllowing) return;
     const prefix = this.prefixes.find((candidate) => startsWith(words, candidate));
@@ -175,9 +175,9 @@ class Judge {
       });
   }
 
-  private async whyNotALook(part: Part, ground: Ground): Promise<string | undefined> {
+  private async whyNotALook(part: ShellCommand, dirs: WorkingDirs): Promise<string | undefined> {
     if (!this.facts.policy.allowsLooking) return NO_RULE;
-    const why = await whyNotALook(part, this.line.parts, ground);
+    const why = await whyNotALook(part, this.line.parts, dirs);
     return (
       why ??
       (this.line.evaluates ? 'The line evaluates text that is known only when it runs.' : undefined)
@@ -185,10 +185,14 @@ class Judge {
   }
 
   /** On a draft, git itself leaves hidden files out. */
-  private async hiddenInGit(part: Part, shape: Shape, ground: Ground): Promise<string | undefined> {
+  private async hiddenInGit(
+    part: ShellCommand,
+    shape: Shape,
+    dirs: WorkingDirs,
+  ): Promise<string | undefined> {
     if (this.facts.holdsDraft || !shape.line.startsWith('git ')) return undefined;
-    const isLook = !(await whyNotALook(part, this.line.parts, ground));
-    return isLook ? undefined : gitCouldShowHidden(shape, ground);
+    const isLook = !(await whyNotALook(part, this.line.parts, dirs));
+    return isLook ? undefined : gitCouldShowHidden(shape, dirs);
   }
 
   private secretAmong(words: Word[]): string | undefined {
@@ -196,8 +200,10 @@ class Judge {
     return secret && `It names ${secret.text}, which is hidden from the agent.`;
   }
 
-  /** Whether a prefix spells the risky part out, as `npm publish` does and `npm` does not. */
-  private isNamed(rule: Rule, words: Word[]): boolean {
+  /**
+   * Whether an allowed prefix spells the risky part out, as `npm publish` does and `npm` does not.
+   */
+  private isNamed(rule: CommandRule, words: Word[]): boolean {
     const enclosing = this.line.parts.filter((part) => words[0] && part.words.includes(words[0]));
     return enclosing.some((outer) => {
       const offset = outer.words.indexOf(words[0] as Word);
@@ -208,11 +214,14 @@ class Judge {
     });
   }
 
-  /** The program is chosen at run time, or so are arguments that could make it a denied one. */
+  /**
+   * Whether the program is chosen at run time, or has computed arguments that could make it a
+   * denied command.
+   */
   private isComputed(words: Word[], shape: Shape): boolean {
     const [program, ...args] = words;
     if (!program || program.isGlob || configuresGit(words, shape)) return true;
-    // Wherever it lies, it is the program that its last part names.
+    // A computed path that ends in a plain name is judged as the program of that name.
     if (program.computed && !/\/[\w.-]+"?$/.test(program.text)) return true;
     const operands = args.filter(({ text }) => !text.startsWith('-'));
     const end = args.findIndex(({ text }) => text === '--');
@@ -220,7 +229,7 @@ class Judge {
       const { computed, text, isOneWord } = word;
       if (!computed) return false;
       if (programName(program) === 'git' && shape.line.startsWith(`git ${text}`)) return true;
-      // It may be a file, whose changes would be discarded.
+      // The computed word may name a file, whose changes would be discarded.
       if (shape.line === `git checkout ${text.replace(/\s/g, '_')}` && !shape.flags.includes('-b'))
         return !GIVES_A_REVISION.test(text);
       const isPath =
@@ -248,14 +257,17 @@ class Judge {
     rule: string,
     part: string,
     why: string,
-    more?: Partial<Finding>,
+    more?: Partial<PartRuling>,
   ): void {
     this.findings.push({ action, rule, part, why, ...more });
   }
 }
 
-/** The rules that would settle all of these questions. Some are asked every time. */
-function allowRulesFor(questions: Finding[], text: string): string[] | undefined {
+/**
+ * Returns the rules that would settle all of these questions, or undefined if one must be asked
+ * every time.
+ */
+function allowRulesFor(questions: PartRuling[], text: string): string[] | undefined {
   if (questions.some(({ network, rule }) => network || rule === 'secret-file')) return undefined;
   const prefixes = questions.flatMap(({ prefix }) => prefix ?? []);
   return prefixes.length === questions.length ? [...new Set(prefixes)] : [wholeLineRule(text)];
@@ -264,7 +276,7 @@ function allowRulesFor(questions: Finding[], text: string): string[] | undefined
 /** The strictest finding on any part of a command is the ruling on all of it. */
 export async function judgeCommand(
   { text, network }: { text: string; network: boolean },
-  facts: Circumstances,
+  facts: CommandFacts,
 ): Promise<Ruling> {
   const { policy, isolation, caveat, disk } = facts;
   const known = new Map(disk.scratchpad ? [['SCRATCH', [literal(disk.scratchpad)]]] : []);
@@ -273,9 +285,9 @@ export async function judgeCommand(
   if (network && isolation === 'contained')
     judge.needsNetwork('network', text, 'It asks for the network.');
   const usesNetwork = judge.findings.some((finding) => finding.network);
-  // With the network, what cannot be read can harm more than the draft.
+  // With the network, a command that cannot be read can harm more than the draft.
   const findings = judge.findings.map(
-    (finding): Finding =>
+    (finding): PartRuling =>
       finding.rule === 'unclear' && usesNetwork ? { ...finding, action: 'ask-person' } : finding,
   );
   const action = BY_STRICTNESS.findLast((own) =>

@@ -4,9 +4,9 @@ import { literal, type Word } from '../../exec/shell/script';
 import { git } from '../../workspace/git';
 import { statAt } from '../../workspace/list-tree';
 import { repositoryOf } from '../../workspace/repository';
-import type { Ground } from './ground';
 import type { Shape } from './rule';
 import { beyond, couldShow, doesMore, NO_RULE } from './sight';
+import type { WorkingDirs } from './working-dirs';
 
 const PROBE_MS = 3000;
 const SHOWS_NO_CONTENT =
@@ -42,7 +42,7 @@ const SHORT_DOES_MORE: Record<string, RegExp> = {
   blame: /^-S/,
   'ls-files': /^-\w*X/,
 };
-// These would put something else in front of a name.
+// These flags would put something else in front of a file's name in the output.
 const DECORATES = /^--(gra|col|line-p|heading|break)/;
 const SUMMARY =
   /^(--(stat|numstat|shortstat|name-only|name-status|summary|no-patch|quiet)(=|$)|-s$)/;
@@ -56,8 +56,8 @@ function liesInBareRepository(dir: string): boolean {
 }
 
 /** Asks git which files the same command would show. */
-async function hiddenInOutput(args: string[], ground: Ground): Promise<string | undefined> {
-  for (const dir of ground.existingFolders) {
+async function hiddenInOutput(args: string[], dirs: WorkingDirs): Promise<string | undefined> {
+  for (const dir of dirs.existingFolders) {
     const top = repositoryOf(dir)?.top;
     if (!top) continue;
     const output = await git(dir, args, AbortSignal.timeout(PROBE_MS)).catch((error) =>
@@ -71,17 +71,20 @@ async function hiddenInOutput(args: string[], ground: Ground): Promise<string | 
         .filter(Boolean),
     );
     const hidden = [...names].find((name) =>
-      [top, dir].some((from) => ground.disk.hides(join(from, name), false)),
+      [top, dir].some((from) => dirs.disk.hides(join(from, name), false)),
     );
     if (hidden) return couldShow(hidden);
   }
   return undefined;
 }
 
-/** An object's id shows its content, and says nothing of its path. */
-async function namelessAmong(operands: Word[], ground: Ground): Promise<string | undefined> {
+/**
+ * Finds an operand that is the id of a blob or a tree, which shows content and says nothing of its
+ * path.
+ */
+async function namelessAmong(operands: Word[], dirs: WorkingDirs): Promise<string | undefined> {
   const ids = operands.map(({ text }) => text).filter((text) => /^[0-9a-f]{4,}\b[^:]*$/.test(text));
-  for (const dir of ids.length > 0 ? ground.existingFolders : []) {
+  for (const dir of ids.length > 0 ? dirs.existingFolders : []) {
     const input = ids.flatMap((id) => id.split(/\.{2,}/)).join('\n');
     const kinds = await git(dir, ['cat-file', '--batch-check'], undefined, {}, input).catch(
       () => '',
@@ -92,33 +95,36 @@ async function namelessAmong(operands: Word[], ground: Ground): Promise<string |
   return undefined;
 }
 
-/** For git that a prefix allows, and that is no look: whether it could print a hidden file from any commit. */
+/**
+ * Says why a git command could print a hidden file from any commit. It is for commands that a
+ * prefix allows and that do more than look.
+ */
 export async function gitCouldShowHidden(
   { line, flags }: Shape,
-  ground: Ground,
+  dirs: WorkingDirs,
 ): Promise<string | undefined> {
   const hasPatch = flags.some((flag) => /^(-[a-z]*[pv]|--(patch|verbose))/.test(flag));
   if (!PRINTS_CONTENT.test(line) && !(hasPatch && MAY_PRINT_A_PATCH.test(line))) return undefined;
-  for (const dir of [...ground.existingFolders, ...ground.disk.roots]) {
+  for (const dir of [...dirs.existingFolders, ...dirs.disk.roots]) {
     const top = repositoryOf(dir)?.top;
-    const blobs = top ? await ground.disk.findHiddenInGit(top).catch(() => undefined) : [];
+    const blobs = top ? await dirs.disk.findHiddenInGit(top).catch(() => undefined) : [];
     if (blobs?.length !== 0) return "It could show a hidden file that is in git's history.";
   }
   return undefined;
 }
 
-/** Why a call of git is more than a look. */
+/** Returns why a git command does more than look, or undefined if it only looks. */
 export async function gitDoesMore(
   [first, ...args]: Word[],
-  ground: Ground,
+  dirs: WorkingDirs,
 ): Promise<string | undefined> {
   const command = first?.text ?? '';
-  if (command === '--no-pager') return gitDoesMore(args, ground);
+  if (command === '--no-pager') return gitDoesMore(args, dirs);
   if (command === '-C' && args[0]) {
-    return beyond([args[0]], ground) ?? gitDoesMore(args.slice(1), ground.at(args[0]));
+    return beyond([args[0]], dirs) ?? gitDoesMore(args.slice(1), dirs.at(args[0]));
   }
   const texts = args.map(({ text }) => text);
-  if (ground.existingFolders.some(liesInBareRepository))
+  if (dirs.existingFolders.some(liesInBareRepository))
     return 'It would run in a repository that is part of the project.';
   if (LISTS.test([command, ...texts].join(' '))) return undefined;
   if (!SHOWS_NO_CONTENT.test(command) && !/^(diff|log|show|blame|grep)$/.test(command))
@@ -135,7 +141,7 @@ export async function gitDoesMore(
   if (unsafe) return doesMore(unsafe);
   // Given a path outside its repository, `git diff` compares any two files.
   const operands = args.filter(({ text }) => !flags.includes(text) && text !== '--');
-  const paths = operands.filter((word) => ground.filesOf(word)?.some(statAt) ?? true);
+  const paths = operands.filter((word) => dirs.filesOf(word)?.some(statAt) ?? true);
   const inHistory = [
     ...operands.map(({ text }) => text),
     ...flags.filter((flag) => flag.startsWith('-L')),
@@ -143,27 +149,26 @@ export async function gitDoesMore(
     .filter((text) => text.includes(':') || command === 'blame')
     .map((text) => literal(text.replace(/^.*:/, '')));
   const isPath = ({ text }: Word): boolean => /^[\w.@][^\s,]*$/.test(text);
-  const outside = beyond([...paths, ...inHistory.filter(isPath)], ground);
+  const outside = beyond([...paths, ...inHistory.filter(isPath)], dirs);
   if (outside || SHOWS_NO_CONTENT.test(command) || command === 'blame') return outside;
   if (
     command === 'diff' &&
-    ground.existingFolders.some((dir) => !repositoryOf(dir)) &&
+    dirs.existingFolders.some((dir) => !repositoryOf(dir)) &&
     paths.length > 0
   )
     return doesMore('no repository');
 
-  const nameless = await namelessAmong(operands, ground);
+  const nameless = await namelessAmong(operands, dirs);
   if (nameless) return `Which file ${nameless} is cannot be told.`;
   const plain = texts.filter((text) => !DECORATES.test(text));
   const hasPatch = flags.some((flag) => PATCH.test(flag));
-  if (command === 'grep')
-    return hiddenInOutput(['grep', '-l', '-z', '--no-color', ...plain], ground);
+  if (command === 'grep') return hiddenInOutput(['grep', '-l', '-z', '--no-color', ...plain], dirs);
   if (!hasPatch && (command === 'log' || flags.some((flag) => SUMMARY.test(flag))))
     return undefined;
   const rest = plain.filter((text) => !SUMMARY.test(text) && text !== '--check');
   const quiet = command === 'diff' ? [] : ['--format='];
   return hiddenInOutput(
     [command, '--name-only', '--no-renames', '--no-ext-diff', '-z', ...quiet, ...rest],
-    ground,
+    dirs,
   );
 }

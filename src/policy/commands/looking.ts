@@ -1,16 +1,16 @@
 import { basename, dirname } from 'node:path';
 import { literal, type Word } from '../../exec/shell/script';
-import type { Part } from '../../exec/shell/survey';
+import type { ShellCommand } from '../../exec/shell/survey';
 import { globMatcher } from '../../text/glob';
 import { GitRules } from '../../workspace/git-rules';
 import { statAt } from '../../workspace/list-tree';
 import { relativeInside } from '../../workspace/paths';
 import { repositoryOf } from '../../workspace/repository';
 import { type Arguments, readArguments } from './arguments';
-import type { Ground } from './ground';
-import { type Looker, POSIX_LOOKERS, POWERSHELL_LOOKERS } from './lookers';
 import { gitDoesMore } from './looking-git';
+import { POSIX_READ_ONLY, POWERSHELL_READ_ONLY, type ReadOnlyProgram } from './read-only-programs';
 import { AT_RUN_TIME, beyond, couldShow, doesMore, NO_RULE } from './sight';
+import type { WorkingDirs } from './working-dirs';
 
 const FIND_TESTS =
   /^(-(i?name|i?path|i?wholename|i?regex|regextype|x?type|m(in|ax)depth|size|[acm](time|min)|newer|perm|user|printf))$/;
@@ -19,20 +19,23 @@ const FIND_WORDS =
 const VERSION =
   /^(node|npm|pnpm|yarn|python3?|pip3?|cargo|rustc|java|ruby|make|cmake|gcc|clang|git) --version$|^(node|npm) -v$|^python3? -V$|^go version$/;
 
-function findDoesMore(args: Word[], ground: Ground): string | undefined {
+function findDoesMore(args: Word[], dirs: WorkingDirs): string | undefined {
   const end = args.findIndex(({ text }) => /^[-(!]/.test(text));
   const [starts, tests] = end === -1 ? [args, []] : [args.slice(0, end), args.slice(end)];
   for (let word = tests.shift(); word; word = tests.shift()) {
     if (FIND_TESTS.test(word.text)) tests.shift();
-    // What it runs is judged by itself.
+    // The command that -exec runs is judged separately.
     else if (word.text === '-exec')
       tests.splice(0, tests.findIndex(({ text }) => /^[;+]$/.test(text)) + 1);
     else if (!FIND_WORDS.test(word.text)) return doesMore(word.text);
   }
-  return beyond(starts.length > 0 ? starts : [literal('.')], ground);
+  return beyond(starts.length > 0 ? starts : [literal('.')], dirs);
 }
 
-/** Whether a search through a folder would read this hidden file, which lies `below` that. */
+/**
+ * Whether a search through a folder would read this hidden file, whose path in that folder is
+ * `below`.
+ */
 async function wouldRead(
   name: string,
   { flags }: Arguments,
@@ -45,7 +48,7 @@ async function wouldRead(
   const matches = (glob: string): boolean =>
     isFolder || globMatcher(glob)(below) || globMatcher(glob)(basename(file));
   if (name !== 'rg') {
-    // A file that matches neither is read, unless the first of them is an inclusion.
+    // grep reads a file that matches no --include or --exclude, unless --include comes first.
     if (flags.find(([own]) => /^(in|ex)clude$/.test(own))?.[0] === 'include')
       return values(/^include$/).some(matches);
     const excludes = (glob: string): boolean => !/[{(/[]/.test(glob) && matches(glob);
@@ -64,7 +67,7 @@ async function contentDoesMore(
   name: string,
   given: Arguments,
   files: Word[],
-  ground: Ground,
+  dirs: WorkingDirs,
 ): Promise<string | undefined> {
   const has = (flag: RegExp): boolean => given.flags.some(([own]) => flag.test(own));
   const isDeep =
@@ -72,11 +75,11 @@ async function contentDoesMore(
       ? !has(/^files$/)
       : name === 'diff' || (name.endsWith('grep') && has(/^(r|recursive)$/));
   if (!isDeep) return undefined;
-  for (const dir of files.flatMap((word) => ground.filesOf(word) ?? [])) {
+  for (const dir of files.flatMap((word) => dirs.filesOf(word) ?? [])) {
     if (!statAt(dir)?.isDirectory()) continue;
-    // It follows the links in a folder.
+    // diff follows the links in a folder.
     if (name === 'diff') return doesMore('a folder');
-    for (const file of await ground.disk.findHidden()) {
+    for (const file of await dirs.disk.findHidden()) {
       const below = relativeInside(dir, file);
       if (below && (await wouldRead(name, given, file, below))) return couldShow(below);
     }
@@ -87,7 +90,7 @@ async function contentDoesMore(
 function textDoesMore(name: string, args: Word[]): string | undefined {
   const shown = args.find(({ computed }) => computed === 'environment');
   if (shown) return `It shows ${shown.text}, which may hold a secret.`;
-  // These set a variable, and bash evaluates the index in its name.
+  // `read` and `printf` can set a variable, and bash evaluates the index in its name.
   const names = name === 'read' ? args : name === 'printf' ? args.slice(0, 1) : [];
   const sets = names.find(
     ({ text, computed }) => computed || (name === 'read' ? /[[$]/ : /^-v|%n/).test(text),
@@ -95,28 +98,34 @@ function textDoesMore(name: string, args: Word[]): string | undefined {
   return sets && doesMore(sets.text);
 }
 
-function lookerOf({ words: [program], dialect }: Part): [name: string, Looker | undefined] {
+function readOnlyProgramOf({
+  words: [program],
+  dialect,
+}: ShellCommand): [name: string, ReadOnlyProgram | undefined] {
   const name =
     dialect === 'posix'
       ? (program?.text.replace(/^\/(usr\/)?bin\//, '') ?? '')
       : (program?.text.toLowerCase() ?? '');
-  const table = dialect === 'posix' ? POSIX_LOOKERS : POWERSHELL_LOOKERS;
+  const table = dialect === 'posix' ? POSIX_READ_ONLY : POWERSHELL_READ_ONLY;
   return [name, Object.hasOwn(table, name) ? table[name] : undefined];
 }
 
-/** Why a part of a command is more than a look at the workspace. Undefined if it is not. */
+/**
+ * Returns why a part of a command does more than look at the workspace, or undefined if it only
+ * looks.
+ */
 export async function whyNotALook(
-  part: Part,
-  all: Part[],
-  ground: Ground,
+  part: ShellCommand,
+  all: ShellCommand[],
+  dirs: WorkingDirs,
 ): Promise<string | undefined> {
-  const [name, looker] = lookerOf(part);
+  const [name, readOnly] = readOnlyProgramOf(part);
   const { dialect, piped, words } = part;
   const line = words.map(({ text }) => text).join(' ');
   const args = words.slice(1).flatMap((word) => {
-    // What it runs is judged by itself.
-    if (word.computed && /^<\(.*\)$/s.test(word.text) && looker) return literal('/dev/null');
-    const isList = dialect === 'powershell' && looker && looker.uses !== 'text';
+    // The command in a process substitution is judged separately.
+    if (word.computed && /^<\(.*\)$/s.test(word.text) && readOnly) return literal('/dev/null');
+    const isList = dialect === 'powershell' && readOnly && readOnly.uses !== 'text';
     return isList
       ? word.text
           .split(',')
@@ -126,19 +135,19 @@ export async function whyNotALook(
   });
   if (part.input?.computed && /\$/.test(part.input.text))
     return 'Its input shows variables, which may hold a secret.';
-  if (looker?.uses === 'text') {
+  if (readOnly?.uses === 'text') {
     return (
       textDoesMore(name, args) ??
       beyond(
         args.filter(({ isGlob }) => isGlob),
-        ground,
+        dirs,
       )
     );
   }
   const made = args.filter(({ text }) => text !== '-p');
-  if (/^(mkdir|touch)$/.test(name) && made.every((word) => ground.namesScratch(word)))
+  if (/^(mkdir|touch)$/.test(name) && made.every((word) => dirs.namesScratch(word)))
     return undefined;
-  const isKnown = looker || /^(git|find|test|\[)$/.test(name);
+  const isKnown = readOnly || /^(git|find|test|\[)$/.test(name);
   if (
     !isKnown &&
     /^(set( [-+][eu]*o? ?(pipefail)?)+|date( -u)?( \+.*)?|command -v [\w. -]+)$/.test(line)
@@ -154,14 +163,13 @@ export async function whyNotALook(
     return unsafe ? doesMore(unsafe.text) : textDoesMore(name, args);
   }
   if (args.some(({ computed }) => computed)) return AT_RUN_TIME;
-  if (!ground.folders?.every((dir) => ground.isOwn(dir)))
-    return 'It may run outside the workspace.';
-  if (name === 'git') return gitDoesMore(args, ground);
-  if (!looker) return dialect === 'posix' ? findDoesMore(args, ground) : NO_RULE;
+  if (!dirs.folders?.every((dir) => dirs.isOwn(dir))) return 'It may run outside the workspace.';
+  if (name === 'git') return gitDoesMore(args, dirs);
+  if (!readOnly) return dialect === 'posix' ? findDoesMore(args, dirs) : NO_RULE;
 
-  const given = readArguments(args, looker, dialect);
+  const given = readArguments(args, readOnly, dialect);
   if (typeof given === 'string') return doesMore(given);
-  const { script, maxOperands = Number.POSITIVE_INFINITY, uses } = looker;
+  const { script, maxOperands = Number.POSITIVE_INFINITY, uses } = readOnly;
   const flagged = given.flags.filter(([flag]) => script?.flag?.test(flag));
   const scripts =
     flagged.length > 0
@@ -170,16 +178,16 @@ export async function whyNotALook(
   const operands = given.operands.filter((word) => !scripts.includes(word) && word.text !== '-');
   if (scripts.some(({ text }) => script?.isHarmless?.(text) === false))
     return 'Its script may read, write or run something.';
-  // An unquoted pattern may become several files, and the others are then read.
+  // An unquoted pattern may expand to several words, and the extra ones are then read as files.
   const globs = args.filter((word) => word.isGlob && !word.text.startsWith('-'));
   if (given.operands.length > maxOperands || (maxOperands === 1 && globs.length > 0))
     return doesMore('a second file');
-  if (name === 'cd' && (operands.length === 0 || !ground.after(part).folders))
+  if (name === 'cd' && (operands.length === 0 || !dirs.after(part).folders))
     return 'It may leave the workspace.';
   if (dialect === 'powershell') {
     if (operands.some(({ text }) => /^\w{2,}:|::/.test(text))) return 'It looks beyond the files.';
     const listsFiles = all.some((other) =>
-      /^(get-(child)?item|gci|ls|dir|resolve-path)$/.test(lookerOf(other)[0]),
+      /^(get-(child)?item|gci|ls|dir|resolve-path)$/.test(readOnlyProgramOf(other)[0]),
     );
     const takesFiles = uses === 'content' && operands.length === 0 && (listsFiles || !script);
     if (takesFiles) return AT_RUN_TIME;
@@ -192,10 +200,10 @@ export async function whyNotALook(
   const guarded =
     uses === 'content' &&
     !isAsWritten &&
-    files.flatMap((word) => ground.filesOf(word) ?? []).find(ground.disk.holdsCredentials);
+    files.flatMap((word) => dirs.filesOf(word) ?? []).find(dirs.disk.holdsCredentials);
   if (guarded) return `${basename(guarded)} holds a credential, which read_file leaves out.`;
   return (
-    beyond(files, ground) ??
-    (uses === 'content' ? contentDoesMore(name, given, files, ground) : undefined)
+    beyond(files, dirs) ??
+    (uses === 'content' ? contentDoesMore(name, given, files, dirs) : undefined)
   );
 }

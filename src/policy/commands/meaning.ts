@@ -5,27 +5,27 @@ import { GitRules } from '../../workspace/git-rules';
 import { statAt } from '../../workspace/list-tree';
 import { isWithin, relativeInside } from '../../workspace/paths';
 import { repositoryOf } from '../../workspace/repository';
-import type { Ground } from './ground';
 import { type Shape, shapeOf } from './rule';
+import type { WorkingDirs } from './working-dirs';
 
 /** `git checkout x` switches to a branch or discards a file's changes, and only the repository knows which. */
-async function isPathToGit(name: string, ground: Ground): Promise<boolean> {
+async function isPathToGit(name: string, dirs: WorkingDirs): Promise<boolean> {
   const asks = (dir: string, args: string[]): Promise<string> => git(dir, args).catch(() => '');
-  if (!ground.folders) return /\.[a-z]{1,4}$/.test(name);
-  for (const dir of ground.existingFolders) {
+  if (!dirs.folders) return /\.[a-z]{1,4}$/.test(name);
+  for (const dir of dirs.existingFolders) {
     if (await asks(dir, ['rev-parse', '--verify', '--quiet', `${name}^{commit}`])) continue;
-    if (ground.filesOf(literal(name))?.some(statAt) || (await asks(dir, ['ls-files', '--', name])))
+    if (dirs.filesOf(literal(name))?.some(statAt) || (await asks(dir, ['ls-files', '--', name])))
       return true;
   }
   return false;
 }
 
-/** A command as the rules read it, once the disk has said what its words mean. */
-export async function meaningOf([program, ...args]: Word[], ground: Ground): Promise<Shape> {
+/** Returns a command's shape for the rules, after checking on the disk what its words mean. */
+export async function meaningOf([program, ...args]: Word[], dirs: WorkingDirs): Promise<Shape> {
   // A workspace may lie in a system's folder, such as /usr/src.
   const isOwn = (word: Word): boolean =>
     isAbsolute(word.text) &&
-    (ground.filesOf(word)?.every((file) => ground.isOwn(file)) ?? false) &&
+    (dirs.filesOf(word)?.every((file) => dirs.isOwn(file)) ?? false) &&
     !word.isGlob;
   const shape = shapeOf([
     program ?? literal(''),
@@ -35,7 +35,7 @@ export async function meaningOf([program, ...args]: Word[], ground: Ground): Pro
   if (!name || shape.flags.some((flag) => /^(-[bt]|--(track|detach|orphan))$/.test(flag)))
     return shape;
   const movesGit = args[0]?.text === '-C' && args[1];
-  const where = movesGit ? ground.at(movesGit) : ground;
+  const where = movesGit ? dirs.at(movesGit) : dirs;
   return (await isPathToGit(name, where)) ? { ...shape, line: `git checkout -- ${name}` } : shape;
 }
 
@@ -45,26 +45,29 @@ function operandsOfRemoval([program, ...args]: Word[]): Word[] | undefined {
     : undefined;
 }
 
-export function removesOnlyScratch(words: Word[], ground: Ground): boolean {
+export function removesOnlyScratch(words: Word[], dirs: WorkingDirs): boolean {
   const operands = operandsOfRemoval(words) ?? [];
-  return operands.length > 0 && operands.every((word) => ground.namesScratch(word));
+  return operands.length > 0 && operands.every((word) => dirs.namesScratch(word));
 }
 
-/** Whether it can remove or revert none of the user's files that git does not ignore. */
+/**
+ * Whether the command spares all of the user's files that git does not ignore from being removed or
+ * reverted.
+ */
 export async function sparesSources(
   words: Word[],
   { line, flags }: Shape,
-  ground: Ground,
+  dirs: WorkingDirs,
 ): Promise<boolean> {
   if (/^git (branch|stash|reflog) /.test(line)) return true;
   if (/^git clean\b/.test(line)) return flags.some((flag) => /^-\w*X/.test(flag));
   const operands = operandsOfRemoval(words);
   for (const word of operands ?? []) {
-    const files = ground.filesOf(word);
+    const files = dirs.filesOf(word);
     if (!files) return false;
     for (const file of files) {
-      if (ground.disk.roots.some((root) => isWithin(file, root))) return false;
-      const [root, stats] = [ground.disk.roots.find((dir) => isWithin(dir, file)), statAt(file)];
+      if (dirs.disk.roots.some((root) => isWithin(file, root))) return false;
+      const [root, stats] = [dirs.disk.roots.find((dir) => isWithin(dir, file)), statAt(file)];
       if (!root || !stats) continue;
       const top = repositoryOf(root)?.top ?? root;
       if (!(await new GitRules(top).ignores(relativeInside(top, file) ?? '', stats.isDirectory())))

@@ -1,20 +1,20 @@
 import { programName, type Word } from '../../exec/shell/script';
 
 export interface Pattern {
-  /** Tested against the program's name and its operands, without flags: `git push origin`. */
+  /** This is tested against the program's name and operands, without flags: `git push origin`. */
   line: RegExp;
   /** One flag from each group must be there. */
   flags?: string[][];
   unless?: string[];
 }
 
-export interface Rule {
+export interface CommandRule {
   name: string;
   /** `careful` asks even under a broad prefix. `online` matters only inside a sandbox. */
   level: 'deny' | 'careful' | 'online';
-  /** It reaches beyond the workspace, so a sandbox blocks it. */
+  /** The command reaches beyond the workspace, so a sandbox blocks it. */
   reachesOut?: boolean;
-  /** It can harm only the checkout, which in a sandboxed draft is not the real one. */
+  /** The command can harm only the checkout, which in a sandboxed draft is not the real one. */
   staysInCheckout?: boolean;
   reason: string;
   patterns: Pattern[];
@@ -37,7 +37,7 @@ export interface Shape {
   flags: string[];
 }
 
-// Their values are names and messages, which say nothing of what the command does.
+// The values of these flags are names and messages, which say nothing of what the command does.
 const VALUED: [program: RegExp, flag: RegExp][] = [
   [/^git$/, /^(--(message|author|date|push-option|exclude)|-o)$/],
   [
@@ -82,7 +82,7 @@ function hasAny({ flags }: Shape, wanted: string[]): boolean {
   return flags.some((given) => wanted.some((flag) => spells(given, flag)));
 }
 
-export function matchesRule(rule: Rule, shape: Shape): boolean {
+export function matchesRule(rule: CommandRule, shape: Shape): boolean {
   return rule.patterns.some(
     ({ line, flags = [], unless = [] }) =>
       line.test(shape.line) &&
@@ -92,6 +92,6 @@ export function matchesRule(rule: Rule, shape: Shape): boolean {
 }
 
 /** Whether other flags would make the rule match. */
-export function dependsOnFlags(rule: Rule, shape: Shape): boolean {
+export function dependsOnFlags(rule: CommandRule, shape: Shape): boolean {
   return rule.patterns.some(({ line, flags }) => flags && line.test(shape.line));
 }

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Word } from '../../exec/shell/script';
 import { isHiddenName } from '../../workspace/hidden-names';
 import { statAt } from '../../workspace/list-tree';
-import type { Ground } from './ground';
+import type { WorkingDirs } from './working-dirs';
 
 export const NO_RULE = 'No rule allows it.';
 export const AT_RUN_TIME = 'Its arguments are known only when it runs.';
@@ -15,19 +15,19 @@ export function couldShow(name: string): string {
   return `It could show ${name}, which is hidden from the agent.`;
 }
 
-/** Why one of these words names what the agent may not look at. */
-export function beyond(words: Word[], ground: Ground): string | undefined {
+/** Returns an objection if one of these words names something that the agent may not look at. */
+export function beyond(words: Word[], dirs: WorkingDirs): string | undefined {
   for (const word of words.filter(({ text }) => text !== '/dev/null')) {
-    const files = ground.filesOf(word);
+    const files = dirs.filesOf(word);
     if (!files) return word.computed ? AT_RUN_TIME : `${word.text} may lie outside the workspace.`;
     for (const file of files) {
-      if (!ground.isOwn(file)) return `${word.text} lies outside the workspace.`;
+      if (!dirs.isOwn(file)) return `${word.text} lies outside the workspace.`;
       const name = basename(word.text);
       const isHiddenLink = !word.isGlob && name !== basename(file) && isHiddenName(name);
       if (isHiddenLink) return couldShow(name);
-      // The program would take it for a flag.
+      // The program would take a match that starts with a dash for a flag.
       if (word.isGlob && basename(file).startsWith('-')) return doesMore(basename(file));
-      if (ground.disk.hides(file, statAt(file)?.isDirectory() ?? false))
+      if (dirs.disk.hides(file, statAt(file)?.isDirectory() ?? false))
         return couldShow(basename(file));
     }
   }

@@ -1,2 +1,1 @@
-// The base class is a quarter of the size, and leaves out only the typed helpers.
-export { BaseAnthropic } from '@anthropic-ai/sdk/client';
+export { Anthropic } from '@anthropic-ai/sdk';

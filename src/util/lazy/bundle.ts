@@ -31,18 +31,19 @@ export class Bundle {
     this.cachedBytes = this.script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
   }
 
-  /** Returns its exports. */
+  /** Runs the bundle, and returns its exports. */
   run<Exports>(): Exports {
     const module = { exports: {} as Exports };
     const require = createRequire(this.file);
-    // Each bundled file asks for Node's modules itself: hundreds of trips through the loader.
+    // Each bundled file asks for Node's modules itself, which would mean hundreds of trips through
+    // the loader.
     const known: Record<string, unknown> = {};
     const requireOnce = (id: string): unknown => (known[id] ??= require(id));
     this.script.runInThisContext()(module, requireOnce, dirname(this.file), this.file);
     return module.exports;
   }
 
-  /** Call it late: V8 compiles a function when it first runs. */
+  /** Call this late, since V8 compiles a function only when it first runs. */
   saveCache(): void {
     const code = this.script.createCachedData();
     if (code.length < this.cachedBytes * WORTHWHILE_GROWTH) return;

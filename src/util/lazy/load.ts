@@ -13,15 +13,20 @@ interface Libraries {
   mcp: typeof import('./mcp');
   openai: typeof import('./openai');
   prices: typeof import('./prices');
+  processes: typeof import('./processes');
   proxy: typeof import('./proxy');
   search: typeof import('./search');
+  toml: typeof import('./toml');
   yaml: typeof import('./yaml');
 }
 
 const loaded: Partial<Libraries> = {};
 let cacheHome: string | undefined;
 
-/** For a program that owns its process: libraries then start from V8's code cache, as it does. */
+/**
+ * Makes libraries start from V8's code cache, as the program does. Call this only in a program that
+ * owns its process.
+ */
 export function cacheLibrariesIn(home: string): void {
   cacheHome = home;
 }
@@ -33,7 +38,10 @@ function run<Exports>(name: string): Exports {
   return bundle.run();
 }
 
-/** Large libraries that most runs never need. Each is built as a file of its own, to keep start-up quick. */
+/**
+ * Loads a large library that most runs never need. Each is built as a file of its own, to keep
+ * start-up quick.
+ */
 export function load<Name extends keyof Libraries>(name: Name): Libraries[Name] {
   loaded[name] ??= run<Libraries[Name]>(`lazy/${name}`);
   return loaded[name] as Libraries[Name];

@@ -11,7 +11,10 @@ export function registerSettings(settings: Record<string, string | undefined>): 
   }
 }
 
-/** Call it before anything is stored or shown. It makes the redactor know the tokens' forms, and the environment. */
+/**
+ * Makes the redactor know the forms of tokens, and the environment's secrets. Call this before
+ * anything is stored or shown.
+ */
 export function startRedacting(): void {
   useDetector((text) => load('detector').findTokens(text));
   registerSettings(process.env);

@@ -15,10 +15,13 @@ const FRAGMENT_CHARS = 12;
 const MAX_FRAGMENTED_CHARS = 200;
 const INDEXED_CHARS = 4;
 
-/** By their first characters, so that a search costs the same for any number of secrets. */
+/**
+ * Telltales are indexed by their first characters, so that a search costs the same for any number
+ * of secrets.
+ */
 const index: (Telltale[] | undefined)[] = new Array(2 ** 16).fill(undefined);
 const known = new Set<string>();
-/** How secrets begin, up to the length that the index needs. */
+/** Holds the beginnings of secrets that are too short to look up in the index. */
 const beginnings = new Set<string>();
 const keys = new Set<string>();
 let longest = 0;
@@ -38,14 +41,17 @@ function add(value: string, before = '', after = ''): void {
   index[slot].push({ text, secret: [before.length, before.length + value.length] });
 }
 
-/** As it stands in JSON, in a URL, and in bytes that have not been decoded. */
+/**
+ * Returns a value as it is written plainly, in JSON, in a URL, and in bytes that have not been
+ * decoded.
+ */
 function spellingsOf(value: string): string[] {
   const bytes = Buffer.from(value);
   const inJson = JSON.stringify(value).slice(1, -1);
   return [value, inJson, encodeURIComponent(bytes.toString()), bytes.toString('latin1')];
 }
 
-/** Keeps these out of whatever is stored, shown or sent to the model. */
+/** Keeps these secrets out of whatever is stored, shown or sent to the model. */
 export function registerSecrets(secrets: Secret[], { fragments = true } = {}): void {
   for (const { value, before = '', after = '' } of secrets) {
     if (known.has(before + value + after)) continue;
@@ -60,14 +66,17 @@ export function registerSecrets(secrets: Secret[], { fragments = true } = {}): v
   }
 }
 
-/** For a value that is known to be a secret, unless it is a placeholder. True if it is none. */
+/**
+ * Registers a value that is known to be a secret, unless it is a placeholder. Returns whether it
+ * was registered.
+ */
 export function registerSecret(value: string | undefined): boolean {
   if (!value || (value.length < MIN_KEY_CHARS && !isDistinctive(value))) return false;
   registerSecrets(value.split(/\r?\n/).map((line) => ({ value: line })));
   return true;
 }
 
-/** A secret of Redline's own, which no child process gets either. */
+/** Registers a secret of Redline's own, which no child process gets either. */
 export function registerKey(key: string | undefined): void {
   if (registerSecret(key) && key) keys.add(key);
 }
@@ -76,7 +85,7 @@ export function holdsKey(text: string): boolean {
   return [...keys].some((key) => text.includes(key));
 }
 
-/** It grows with each new secret, after which text that was clean may not be. */
+/** The count grows with each new secret, after which text that was clean may no longer be. */
 export function knownCount(): number {
   return known.size;
 }
@@ -93,7 +102,10 @@ export function findKnown(text: string): Range[] {
   return found;
 }
 
-/** Where the text ends in what may be the start of a known secret. Else its length. */
+/**
+ * Returns the offset at which the text ends in what may be the start of a known secret, or else the
+ * text's length.
+ */
 export function startOfUnfinished(text: string): number {
   for (let at = Math.max(0, text.length - longest); at < text.length; at++) {
     const isStart =

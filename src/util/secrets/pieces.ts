@@ -21,7 +21,7 @@ function startOfLastWord(text: string): number {
 
 /** Redacts a text that arrives in pieces. It holds back an end that may turn out to be a secret. */
 export class PieceRedactor {
-  /** The end of what has been given out, as it came, and then all that is held back. */
+  /** Holds the end of what has been given out, unredacted, followed by all that is held back. */
   private text = '';
   private given = 0;
 

@@ -2,17 +2,19 @@ import { type Range, registerSecrets } from './known';
 
 const HEADER = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const FOOTER = '-----END ';
-// In JSON, a line starts after the two characters of its line break. In a diff, it starts after the plus.
+// In JSON, a key's line starts after the two characters of its line break. In a diff, it starts
+// after the plus.
 const LINE = /(?<!\\)(?!\+)[A-Za-z\d+/]{40,}={0,2}/g;
 const LAST_LINE = /(?<!\\)(?!\+)([A-Za-z\d+/]{2,}={0,2})(?:(?:\\r)?\\n|["',+ ]*\r?\n)[^\n]*$/;
-// Line numbers, a diff's marks, file names or the key's own headers may stand between its lines.
+// Line numbers, a diff's marks, file names or the key's own headers may stand between a key's
+// lines.
 const MAX_GAP_CHARS = 300;
 const MAX_KEY_CHARS = 16_000;
 
 export interface PrivateKey {
   start: number;
   lines: Range[];
-  /** More of it may follow the end of the text. */
+  /** Whether more of the key may follow the end of the text. */
   isOpen: boolean;
 }
 
@@ -34,7 +36,10 @@ function keyAt(text: string, start: number, bodyStart: number, limit: number): P
   return { start, lines, isOpen: reachesEnd && rest === undefined && limit >= text.length };
 }
 
-/** The detector knows only a key that is whole and bare. These may be cut, numbered or in a diff. */
+/**
+ * Finds keys that may be cut, numbered or in a diff, since the detector knows only a key that is
+ * whole and bare.
+ */
 export function privateKeysIn(text: string): PrivateKey[] {
   const headers = [...text.matchAll(HEADER)];
   return headers.map(({ index, 0: header }, at) => {
@@ -43,7 +48,9 @@ export function privateKeysIn(text: string): PrivateKey[] {
   });
 }
 
-/** Call it on a file's text, so that a key's lines are known where they appear without its header. */
+/**
+ * Call this on a file's text, so that a key's lines are known where they appear without its header.
+ */
 export function registerPrivateKeys(text: string): void {
   const lines = privateKeysIn(text).flatMap((key) => key.lines.map((line) => text.slice(...line)));
   // A certificate has parts of its key's lines in it.

@@ -8,7 +8,9 @@ const UNSEEN = /\x1b\[[\d;]{0,40}[mK]|\0+/g;
 
 let findTokens: (text: string) => Range[] = () => [];
 
-/** Each process sets this at its start. The chat page has none, and gets only redacted text. */
+/**
+ * Each process sets its detector at its start. The chat page has none, and gets only redacted text.
+ */
 export function useDetector(detector: typeof findTokens): void {
   findTokens = detector;
 }
@@ -28,7 +30,7 @@ function findPlain(text: string): Range[] {
   return merged([...findKnown(text), ...inKeys, ...findTokens(text)]);
 }
 
-/** In rising order. None holds a line break. */
+/** Returns the ranges of the secrets in rising order. No range holds a line break. */
 export function findSecrets(text: string): Range[] {
   const seen = text.replace(UNSEEN, '');
   const ranges = findPlain(seen);
@@ -42,7 +44,7 @@ export function findSecrets(text: string): Range[] {
   return ranges.map(([start, end]) => [inText(start), inText(end - 1) + 1]);
 }
 
-/** The text from `from` to `to`, with a mark in place of each range. */
+/** Returns the text from `from` to `to`, with a mark in place of each range. */
 export function marked(text: string, ranges: Range[], from = 0, to = text.length): string {
   let [result, position] = ['', from];
   for (const [start, end] of ranges) {
@@ -67,7 +69,10 @@ function mapStrings(value: unknown, change: (text: string) => string): unknown {
   );
 }
 
-/** Redacts every string inside a JSON value. They are read as one text, since a diff has a key line by line. */
+/**
+ * Redacts every string inside a JSON value. The strings are read as one text, since a diff holds a
+ * key line by line.
+ */
 export function redactValue<T>(value: T): T {
   const strings: string[] = [];
   mapStrings(value, (text) => strings[strings.push(text) - 1] ?? '');

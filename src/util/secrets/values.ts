@@ -2,7 +2,7 @@ export const REDACTED = '[redacted]';
 
 const CREDENTIAL_NAME =
   /TOKEN(?!IZER)|SECRET|PASS_?(WOR|PHRA|WD)|CREDENTIAL|PRIVATE_?KEY|(API|ACCESS|ACCOUNT|ENCRYPTION|MASTER)_?KEY|AUTHORIZATION|_(PWD|AUTH|AUTH_?CONFIG)$|AUTH_?IDENT|(^|_)(PW|PAT)$|(?<!BY|COM|ASK)PASS$/i;
-// These hold a secret in some projects, and a plain name in others.
+// These names hold a secret in some projects, and a plain name in others.
 const DOUBTFUL_NAME =
   /WEBHOOK|(^|_)(KEYS?|AUTH|COOKIE|DSN|JWT|BEARER|SESSION|SALT)$|^OP_SESSION|^AWS_.*_ID$|_AUTH_SOCK$/i;
 // As in TOKEN_TTL, the last word says that the value is only about a secret.
@@ -14,14 +14,15 @@ const STARTS_LIKE_A_TOKEN =
   /^(gh[opsur]_|github_pat_|glpat-|sk[-_]|xox[a-z]-|AKIA|AIza|hf_|eyJ)[\w-]{12}/;
 const MAX_VALUE_CHARS = 10_000;
 
-/** A URL's user, its password, and its host. */
+/** Captures a URL's user, its password, and its host. */
 export const USER_IN_URL = /:\/\/([^\s/:@'"]{0,500})(?::([^\s/'"]{1,500}))?@([^\s/@'"]{0,255})/g;
 // People paste a password into a URL as it is. In one setting's value, the last `@` ends it.
 const LOOSE_USER =
   /^(?:[a-z][\w+.:-]*:\/\/|(?![^:]*:\/\/))[^\s/:]{1,500}:(?!\d+\/)(\S{1,500})@[\w.-]+(?:[:/?]|$)/i;
 const PGPASS_LINE = /^[^\s:#]+:(?:\d+|\*):[^\s:]+:[^\s:]+:(.+)/gm;
 const AUTHORIZATION = /\b(?:Bearer|Basic|Token) +([\w.~+/=-]{12,})/gi;
-// Each finds a name and its value: in a line of settings, in JSON and its lists of flags, in XML, and in a .netrc or a query.
+// Each pattern finds a name and its value: in a line of settings, in JSON and its lists of flags,
+// in XML, and in a .netrc or a query.
 const SETTINGS = [
   /^[ \t#]{0,80}(?:export |- )?([^\s=]{1,200}?)[ \t]{0,80}(?:=|:[ \t])(.*)/gm,
   /^(?:export )?(\w{1,200})=("[^"]{1,10000}"|'[^']{1,10000}')/gm,
@@ -62,11 +63,11 @@ export function isDistinctive(value: string): boolean {
   if (/^[\d.:_ -]+[a-z]{0,2}$/.test(value)) return value.length >= 16;
   if (/^([A-Z]?[a-z]+|[A-Z]+)$/.test(value))
     return value.length >= 16 || (value.length >= 8 && /[^aeiouy]{5}/i.test(value));
-  // Short ones of these forms also occur in names and in hashes.
+  // Short values of these forms also occur in names and in hashes.
   return value.length >= 12 || !/^([a-z._ -]+|[\da-f]+)$/i.test(value);
 }
 
-/** A secret, and the text around it, where it is too ordinary to be known without that. */
+/** A secret, with the text around it if the secret is too ordinary to be recognised alone. */
 export interface Secret {
   value: string;
   before?: string;
@@ -107,7 +108,9 @@ function isSecretValue(name: string, value: string, isHidden: boolean): boolean 
   return (isHidden || hasSecretName(name)) && !/\s/.test(value) && isGenerated(value);
 }
 
-/** The secrets in one setting. In a hidden file, a generated value is one under any name. */
+/**
+ * Finds the secrets in one setting. In a hidden file, a generated value is a secret under any name.
+ */
 export function secretsInSetting(name: string, value: string, isHidden = false): Secret[] {
   if (value.length > MAX_VALUE_CHARS) return [];
   const fallback = /^\$\{\w+:?[-=]([^{}]+)\}$/.exec(value)?.[1];
@@ -129,7 +132,7 @@ export function secretsInSetting(name: string, value: string, isHidden = false):
   return [...secretsInUrls(value), ...values.map((own) => ({ value: own }))];
 }
 
-/** As in `--api-key VALUE`, or `--token=VALUE`. */
+/** Finds the secrets in a command's arguments, as in `--api-key VALUE` or `--token=VALUE`. */
 export function secretsInArguments(args: string[]): Secret[] {
   return args.flatMap((arg, at) => {
     const flag = /^--[\w-]+$/.test(args[at - 1] ?? '') && !arg.startsWith('-') && args[at - 1];
@@ -145,10 +148,10 @@ function unquoted(written: string): string {
   return value.slice(1, end === -1 ? undefined : end + 1).replaceAll(`\\${quote}`, quote);
 }
 
-/** The secrets in a file of settings, whatever its syntax. */
+/** Finds the secrets in a file of settings, whatever its syntax. */
 export function secretsInText(text: string, isHidden: boolean): Secret[] {
   const settings = SETTINGS.flatMap((pattern) => [...text.matchAll(pattern)]);
-  // A file such as master.key holds nothing else.
+  // A file such as master.key holds nothing but the secret.
   const only = isHidden && /^[^\s=]+={0,2}$/.test(text.trim()) ? text.trim() : '';
   return [
     ...secretsInUrls(text),
@@ -162,7 +165,9 @@ export function secretsInText(text: string, isHidden: boolean): Secret[] {
   ];
 }
 
-/** A file of settings that still parses, and that signs in nowhere. */
+/**
+ * Removes the credentials from a file of settings, so that it still parses but signs in nowhere.
+ */
 export function withoutCredentials(text: string): string {
   const namesOne = (line: string): boolean => {
     const name = inWords(/^\s*([^\s=]+)\s*[=:]/.exec(line)?.[1] ?? '').replace(/_+$/, '');

@@ -1,20 +1,20 @@
 import * as vscode from 'vscode';
-import { MAX_ATTEMPTS } from '../../checks/proof/ranking';
-import { compareAttempts } from '../../session/proof/attempts';
+import { MAX_ATTEMPTS } from '../../proof/ranking';
+import { compareAttempts } from '../../session/attempts';
 import { submit } from '../../session/slash';
 import { onAbort } from '../../util/async';
 import { Problem } from '../../util/errors';
 import { oneLine, plural } from '../../util/text';
-import type { Controller } from '../controller';
+import type { Models } from '../host/models';
 import type { ModelChoice } from '../host/settings';
+import type { OpenFolders } from '../open-folders';
 import { withoutIcons } from '../report';
+import type { Chats } from './chats';
 import type { OpenChat } from './open-chat';
 import { haveChecks } from './proof';
 
-/** One for each attempt. Undefined stands for the model in use. */
-async function chooseModels({
-  models,
-}: Controller): Promise<(ModelChoice | undefined)[] | undefined> {
+/** Asks for the model of each attempt. An undefined entry stands for the model in use. */
+async function chooseModels(models: Models): Promise<(ModelChoice | undefined)[] | undefined> {
   const kept = models.chosen.kept.slice(0, MAX_ATTEMPTS);
   const picked = await vscode.window.showQuickPick(
     [
@@ -40,29 +40,32 @@ async function chooseModels({
   return chosen?.length ? chosen.map(({ choice }) => choice) : undefined;
 }
 
-/** Runs a message in several new chats, and ranks their drafts in this one. False if the user backs out. */
+/**
+ * Runs a message in several new chats, and ranks their drafts in this one. Returns false if the
+ * user backs out.
+ */
 export async function sendAsAttempts(
-  controller: Controller,
   parent: OpenChat,
   text: string,
+  { models, folders }: { models: Models; folders: OpenFolders },
 ): Promise<boolean> {
   const { session, chat } = parent;
-  session.assertIdle();
+  session.activity.assertIdle();
   if (parent.mode === 'read-only')
     throw new Problem('Attempts make changes. Choose another mode first.');
   if (session.draft.exists)
     throw new Problem("Attempts start from your files. Accept or reject this chat's draft first.");
-  const choices = await chooseModels(controller);
-  if (!choices || !(await haveChecks(controller, session))) return false;
+  const choices = await chooseModels(models);
+  if (!choices || !(await haveChecks(parent))) return false;
 
   await parent.sendWith(text, (attachments) =>
-    session.occupy(async (signal) => {
+    session.activity.occupy(async (signal) => {
       const title = oneLine(text, 60);
       if (!chat.ledger.requests[0]) chat.emit({ type: 'title', title });
       chat.tellUser(`${plural(choices.length, 'attempt')}, each in a chat of its own: ${title}`);
       const entrants = [];
       for (const [index, choice] of choices.entries()) {
-        const open = await controller.folders.chats.get();
+        const open = await folders.chats.get();
         open.modelChoice = choice;
         open.setMode(parent.mode);
         open.setReviewMode('draft');
@@ -70,7 +73,7 @@ export async function sendAsAttempts(
         entrants.push({
           open,
           session: open.session,
-          model: choice?.model ?? controller.models.name ?? '',
+          model: choice?.model ?? models.name ?? '',
         });
       }
       const sessions = entrants.map((one) => one.session);
@@ -89,16 +92,13 @@ export async function sendAsAttempts(
   return true;
 }
 
-/** Their drafts are rejected, which each chat can undo. */
-export async function dismissAttempts(
-  { folders: { chats } }: Controller,
-  { chat }: OpenChat,
-): Promise<void> {
+/** Rejects the attempts' drafts, which each chat can undo. */
+export async function dismissAttempts({ chat }: OpenChat, chats: Chats): Promise<void> {
   for (const { chat: id } of chat.ledger.attempts) {
     const open = await chats.get(id);
     await open.session.refresh();
     await open.draftPanel.open?.finish(false);
-    if (!open.isWatched && !open.session.isRunning) await chats.remove(id);
+    if (!open.isWatched && !open.session.activity.isRunning) await chats.remove(id);
   }
   chat.emit({ type: 'attempts', ranked: [] });
 }

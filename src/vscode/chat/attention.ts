@@ -77,7 +77,7 @@ export class Attention {
       command: 'redline.reviewTask',
       arguments: [{ id: first.chat.id }],
     };
-    const usual = inUse.session.isRunning ? WORKING : IDLE;
+    const usual = inUse.session.activity.isRunning ? WORKING : IDLE;
     // Stop stays within reach while the chat in use works, whatever the others need.
     const needsUser = first && (usual === IDLE || waiting.includes(inUse));
     Object.assign(

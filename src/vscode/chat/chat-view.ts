@@ -38,7 +38,7 @@ export class ChatView implements vscode.WebviewViewProvider {
   static readonly id = 'redline.chat';
   /** The page is new or shown again, and needs everything sent. */
   readonly onReady = new Listeners();
-  /** The user has done something in it. */
+  /** The user has done something in this view. */
   readonly onUse = new Listeners();
   feed: Feed;
 
@@ -99,7 +99,7 @@ export class ChatView implements vscode.WebviewViewProvider {
       .then(undefined, traced('Updating the chat'));
   }
 
-  /** One state at a time, so that a busy window gets only the latest. */
+  /** Sends one state at a time, so that a busy window gets only the latest. */
   async showState(read: () => ViewState): Promise<void> {
     this.readState = read;
     if (this.isShowingState) return;

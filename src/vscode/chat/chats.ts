@@ -29,11 +29,11 @@ export class Chats {
   constructor(
     private readonly hosts: Hosts,
     private readonly state: vscode.Memento,
-    /** Whether the queue will take it up. */
+    /** Whether the task queue will take the chat up. */
     private readonly isDueTask: (id: string) => boolean,
   ) {}
 
-  /** A stored chat, or a new one. There is only ever one session for each. */
+  /** Opens a stored chat, or a new one. There is only ever one session for each. */
   get(id: string = newId()): Promise<OpenChat> {
     const loading = this.loading.get(id) ?? this.load(id);
     this.loading.set(id, loading);
@@ -41,7 +41,7 @@ export class Chats {
     return loading;
   }
 
-  /** Opens those that were at work or waiting when the window last closed. */
+  /** Opens the chats that were at work or waiting when the window last closed. */
   async restore(): Promise<void> {
     for (const id of new Set([...this.all.keys(), ...Ids.parse(this.state.get(UNFINISHED))])) {
       if (!this.hosts.hostOfChat(id).store.has(id)) continue;
@@ -55,7 +55,12 @@ export class Chats {
     for (let tries = 0; tries < WAIT_FOR_LOCK.tries && chat.isHeldElsewhere; tries++) {
       await sleep(WAIT_FOR_LOCK.ms);
     }
-    if (!this.has(open) || session.isRunning || chat.isHeldElsewhere || this.isDueTask(chat.id))
+    if (
+      !this.has(open) ||
+      session.activity.isRunning ||
+      chat.isHeldElsewhere ||
+      this.isDueTask(chat.id)
+    )
       return;
     chat.catchUp();
     await (waitingCalls(chat).length > 0 ? session.resume() : session.refresh());
@@ -68,7 +73,10 @@ export class Chats {
     this.changed.notify();
   }
 
-  /** Its first step, before anything else can stop a chat, keeps what waits for the user. */
+  /**
+   * Closes a host's chats. What waits for the user is kept first, before anything else can stop a
+   * chat.
+   */
   async leave(host: EditorHost): Promise<void> {
     const leaving = [...this.all.values()].filter((open) => open.host === host);
     for (const { chat, session } of leaving) {
@@ -86,7 +94,7 @@ export class Chats {
   private async load(id: string): Promise<OpenChat> {
     const [host, current] = [this.hosts.hostOfChat(id), this.hosts.host];
     const chat = await host.store.load(id);
-    // One that has not begun gets all the folders.
+    // A chat that has not begun gets all the folders.
     if (host !== current && !chat.hasBegun) {
       await current.store.takeFrom(host.store, id);
       return this.load(id);

@@ -3,23 +3,22 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { judgedFiles } from '../../chat/turn-summary';
 import { Check, checkOf, keyOf } from '../../checks/check';
-import { checkNow } from '../../session/check-now';
 import { Problem } from '../../util/errors';
 import { uniqueBy } from '../../util/lists';
 import { relativeInside } from '../../workspace/paths';
 import { rootDir } from '../../workspace/workspace';
-import type { Controller } from '../controller';
 import { withoutIcons } from '../report';
+import type { OpenChat } from './open-chat';
 
-interface Item extends vscode.QuickPickItem {
-  /** The item that adds a check has none. */
+interface CheckItem extends vscode.QuickPickItem {
+  /** This is unset on the item that adds a check. */
   check?: Check;
 }
 
-const ADD: Item = { label: '$(add) Add a command…', alwaysShow: true };
+const ADD: CheckItem = { label: '$(add) Add a command…', alwaysShow: true };
 const EDIT = { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Edit this check' };
 
-function itemOf(check: Check): Item {
+function itemOf(check: Check): CheckItem {
   const description = `${check.folder ? `in ${check.folder}, ` : ''}up to ${check.seconds} s`;
   return { label: withoutIcons(check.command), description, buttons: [EDIT], check };
 }
@@ -69,19 +68,19 @@ async function edit(check: Check, dir: string): Promise<Check | undefined> {
 
 /** Resolves with the ticked items, and with the one to edit if that is why the list closed. */
 function pick(
-  items: Item[],
-  ticked: Item[],
+  items: CheckItem[],
+  ticked: CheckItem[],
   note: string,
-): Promise<{ ticked: Item[]; edits?: Item } | undefined> {
-  const picker = vscode.window.createQuickPick<Item>();
+): Promise<{ ticked: CheckItem[]; edits?: CheckItem } | undefined> {
+  const picker = vscode.window.createQuickPick<CheckItem>();
   picker.title = 'Checks that Redline runs, without asking, when the agent finishes';
   picker.placeholder = note || 'Tick the checks to run';
   picker.canSelectMany = true;
   picker.ignoreFocusOut = true;
   picker.items = [...items, ADD];
   picker.selectedItems = ticked;
-  return new Promise<{ ticked: Item[]; edits?: Item } | undefined>((resolve) => {
-    const close = (edits?: Item): void =>
+  return new Promise<{ ticked: CheckItem[]; edits?: CheckItem } | undefined>((resolve) => {
+    const close = (edits?: CheckItem): void =>
       resolve({ ticked: picker.selectedItems.filter((item) => item !== ADD), edits });
     picker.onDidAccept(() => close());
     picker.onDidChangeSelection((selected) => selected.includes(ADD) && close(ADD));
@@ -92,16 +91,16 @@ function pick(
 }
 
 /** Stores the choice, and applies it to work that has just ended. */
-export async function useChecks({ host, session }: Controller, checks: Check[]): Promise<void> {
+export async function useChecks({ host, session }: OpenChat, checks: Check[]): Promise<void> {
   await host.workspaceChecks.choose(checks);
   await session.refresh();
   const hasWork = session.draft.exists || judgedFiles(session.chat.ledger.turn).length > 0;
   const isUnchecked = session.evidence.verdict.checks.some(({ result }) => !result);
-  if (hasWork && isUnchecked && !session.isRunning) await checkNow(session);
+  if (hasWork && isUnchecked && !session.activity.isRunning) await session.checkNow();
 }
 
-export async function chooseChecks(controller: Controller): Promise<void> {
-  const { workspaceChecks, workspace } = controller.host;
+export async function chooseChecks(open: OpenChat): Promise<void> {
+  const { workspaceChecks, workspace } = open.host;
   if (!vscode.workspace.isTrusted)
     throw new Problem('Checks do not run in an untrusted workspace.');
   const [stored, found] = [await workspaceChecks.stored(), await workspaceChecks.find()];
@@ -123,5 +122,5 @@ export async function chooseChecks(controller: Controller): Promise<void> {
     ticked = [...ticked.filter((other) => other !== edits), item];
   }
   const checks = items.flatMap((item) => (ticked.includes(item) ? (item.check ?? []) : []));
-  await useChecks(controller, uniqueBy(checks, keyOf));
+  await useChecks(open, uniqueBy(checks, keyOf));
 }

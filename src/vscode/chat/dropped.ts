@@ -1,7 +1,7 @@
 import { basename, extname } from 'node:path';
 import * as vscode from 'vscode';
 import { Attachment } from '../../chat/attachment';
-import { fitted } from '../../session/mentions';
+import { fitted } from '../../host/mentions';
 import { decode } from '../../text/encoding';
 import { Problem } from '../../util/errors';
 import { sha256 } from '../../util/hash';
@@ -19,7 +19,7 @@ const IMAGE_TYPES: Record<string, string> = {
   '.webp': 'image/webp',
 };
 
-/** A file that comes with its content, as from the clipboard or the desktop. */
+/** Attaches a file that comes with its content, as from the clipboard or the desktop. */
 export async function attachFile(
   open: OpenChat,
   { name, base64 }: ToHost['attachFile'],
@@ -36,10 +36,7 @@ export async function attachFile(
   if (!type && text === undefined)
     throw new Problem(`${name} is not attached. Attach text, or a PNG, JPEG, GIF or WebP image.`);
   const content = type ? { image: `data:${type};base64,${base64}` } : { text };
-  const attachment = fitted(
-    Attachment.parse({ label: name, ...content }),
-    open.session.window?.size,
-  );
+  const attachment = fitted(Attachment.parse({ label: name, ...content }), open.session.windowSize);
   // Everything that is pasted has the same name.
   const isTaken = open.unsent.attachments.some(({ label }) => label === attachment.label);
   open.attach(
@@ -71,7 +68,9 @@ async function attachUri(open: OpenChat, text: string): Promise<void> {
   await attachFile(open, { name: path, base64: bytes && Buffer.from(bytes).toString('base64') });
 }
 
-/** Links, and files of the workspace, as from the Explorer. One that cannot be attached does not hold up the rest. */
+/**
+ * Attaches links and workspace files, as from the Explorer. One failure does not hold up the rest.
+ */
 export async function attachUris(open: OpenChat, uris: string[]): Promise<void> {
   for (const uri of uris) await reporting(() => attachUri(open, uri));
 }

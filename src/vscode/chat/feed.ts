@@ -74,7 +74,7 @@ export class Feed {
     if (!this.isSending && this.unsent.length > 0) void this.sendChanges();
   }
 
-  /** One message at a time, so that a busy window gets larger ones and never falls behind. */
+  /** Sends one message at a time, so that a busy window gets larger ones and never falls behind. */
   private async sendChanges(): Promise<void> {
     this.isSending = true;
     await setImmediate();

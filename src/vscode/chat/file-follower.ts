@@ -8,14 +8,14 @@ const LONGEST_LOOK_MS = 60_000;
 
 /** Keeps a session's draft and verdict up with the user's files, for as long as it has either. */
 export class FileFollower {
-  /** Until then, the verdict is not known. */
+  /** The verdict is not known until the files have been read once. */
   hasLooked = false;
   private watching: vscode.Disposable | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly subscriptions: (() => void)[];
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Pick<Session, 'activity' | 'chat' | 'draft' | 'evidence' | 'refresh'>,
     onChange: () => void,
   ) {
     const follow = (): void => {
@@ -43,7 +43,7 @@ export class FileFollower {
     const { session } = this;
     clearTimeout(this.timer);
     this.timer = setTimeout(
-      () => (session.isRunning ? this.refreshSoon() : reporting(() => session.refresh())),
+      () => (session.activity.isRunning ? this.refreshSoon() : reporting(() => session.refresh())),
       SETTLE_MS,
     );
   }

@@ -12,7 +12,7 @@ export interface FindingId {
   seq: number;
 }
 
-/** With the line that its text is on now. */
+/** Returns a finding with the line that its text is on now. */
 export async function findingNow({ open, seq }: FindingId): Promise<Finding> {
   const event = open.chat.events.find((one) => one.seq === seq);
   if (event?.type !== 'finding') throw new Problem('That finding is not in this chat.');
@@ -31,14 +31,14 @@ export function closeFinding({ open, seq }: FindingId, as: FindingEnd): void {
   open.chat.emit({ type: 'finding-closed', finding: seq, as });
 }
 
-/** A code review's findings, as comments on their lines. */
+/** Shows a code review's findings as comments on their lines. */
 export class FindingComments {
   private comments: vscode.CommentController | undefined;
   private readonly threads = new Map<vscode.CommentThread, FindingId>();
 
   follow(open: OpenChat): void {
     open.chat.onEvent.add((event) => {
-      if (event.type === 'user' && event.text.startsWith('/review')) this.remove(() => true);
+      if (event.type === 'user' && event.assignment === 'review') this.remove(() => true);
       if (event.type === 'finding') this.add(open, event);
       if (event.type === 'finding-closed')
         this.remove((id) => id.open === open && id.seq === event.finding);
@@ -63,7 +63,8 @@ export class FindingComments {
 
   private add(open: OpenChat, { finding, seq }: EventOf<'finding'>): void {
     this.comments ??= vscode.comments.createCommentController('redline', 'Redline');
-    // It is not trusted, so it has no commands and no HTML. An image would still be fetched.
+    // The Markdown is not trusted, so it has no commands and no HTML. An image would still be
+    // fetched.
     const body = new vscode.MarkdownString(finding.message.replaceAll('![', '!\u200b['));
     const thread = this.comments.createCommentThread(
       open.host.workspace.uriOf(finding.path),

@@ -1,24 +1,27 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { COMMENT_PREFIX } from '../../changes/comment-place';
+import { NoChecks } from '../../checks/checker';
+import type { Jobs } from '../../exec/process/jobs';
 import { OutputFile, plainOutput } from '../../exec/process/output';
-import { checkNow, NoChecks } from '../../session/check-now';
-import { revertEdit, undoRewind } from '../../session/rewind';
-import type { Session } from '../../session/session';
 import { traced } from '../../util/trace';
-import type { Controller } from '../controller';
 import { signInWithBrowser } from '../host/editor-servers';
+import type { Models } from '../host/models';
 import { saveSetting } from '../host/settings';
+import type { OpenFolders } from '../open-folders';
 import { showGrowingText, showText } from '../reading';
 import { reporting } from '../report';
+import type { ReviewEditors } from '../review/editors';
 import type { OpenReview } from '../review/open-review';
 import { dismissAttempts, sendAsAttempts } from './attempts';
 import type { ChatView, Handlers } from './chat-view';
+import type { ChatViews } from './chat-views';
 import { chooseChecks, useChecks } from './choose-checks';
 import { attachFile, attachUris } from './dropped';
 import { findingNow } from './findings';
 import { filesNamed, openFile } from './links';
 import { attachmentFor } from './mentions';
+import type { ModelGuide } from './model-guide';
 import { carryOutPlan, openPlan } from './plans';
 import { askForTests, proveAgain, proveChanges } from './proof';
 import { fixFinding } from './quick-fix';
@@ -26,7 +29,7 @@ import { suggest } from './suggestions';
 
 const MAX_TIDIED_BYTES = 1024 * 1024;
 
-async function showOutput({ jobs }: Session, name: string): Promise<void> {
+async function showOutput(jobs: Jobs, name: string): Promise<void> {
   const output = new OutputFile(join(jobs.folder, name));
   const job = jobs.running.find((one) => one.output.file === output.file);
   const read = async (): Promise<string> => plainOutput(await output.headAndTail(MAX_TIDIED_BYTES));
@@ -36,9 +39,19 @@ async function showOutput({ jobs }: Session, name: string): Promise<void> {
   else await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(output.file));
 }
 
+interface HandlerParts {
+  models: Models;
+  folders: OpenFolders;
+  guide: ModelGuide;
+  editors: ReviewEditors;
+  views(): ChatViews;
+}
+
 /** What each message from the chat does. An answer to a question that has gone does nothing. */
-export function chatHandlers(controller: Controller, view: ChatView): Handlers {
-  const { models, guide, editors } = controller;
+export function chatHandlers(
+  view: ChatView,
+  { models, folders, guide, editors, views }: HandlerParts,
+): Handlers {
   // A message that could not be sent goes back into the box.
   const giveBack = (text: string) => async (error: unknown) => {
     await view.compose(text);
@@ -51,11 +64,10 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       const { question } = view.shown.questions;
       return question ? question.answer(text) : view.shown.send(text).catch(giveBack(text));
     },
-    sendToBackground: ({ text }) =>
-      controller.folders.tasks.add(text, view.shown).catch(giveBack(text)),
+    sendToBackground: ({ text }) => folders.tasks.add(text, view.shown).catch(giveBack(text)),
     typed({ chatId, field, text }) {
-      controller.folders.chats.all.get(chatId)?.unsent.type(field, text);
-      if (field.startsWith(COMMENT_PREFIX)) controller.refresh();
+      folders.chats.all.get(chatId)?.unsent.type(field, text);
+      if (field.startsWith(COMMENT_PREFIX)) views().refresh();
     },
     stop: () => view.shown.session.stop(),
     resume: () => view.shown.session.resume(),
@@ -98,7 +110,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       const mode = review === 'draft' ? 'draft' : 'step';
       view.shown.setReviewMode(mode);
       // New chats start as the last was set, and those that have begun stay as they are.
-      for (const other of controller.folders.chats.all.values()) {
+      for (const other of folders.chats.all.values()) {
         const hasBegun = other.chat.ledger.requests.length > 0;
         if (hasBegun && other.reviewMode !== mode)
           await reporting(() => other.setReviewMode(other.reviewMode));
@@ -106,26 +118,26 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       await saveSetting('review', mode);
     },
     checkNow: () =>
-      checkNow(view.shown.session).catch((error) => {
+      view.shown.session.checkNow().catch((error) => {
         if (!(error instanceof NoChecks)) throw error;
-        return chooseChecks(controller);
+        return chooseChecks(view.shown);
       }),
-    prove: ({ findsCause }) => proveAgain(controller, view.shown, findsCause),
-    proveChanges: () => proveChanges(controller),
+    prove: ({ findsCause }) => proveAgain(view.shown, findsCause),
+    proveChanges: () => proveChanges(views(), guide),
     stopProof: () => view.shown.session.prover.stop(),
-    askForTests: () => askForTests(controller, view.shown),
+    askForTests: () => askForTests(view.shown, models, guide),
     async sendAsAttempts({ text }) {
-      if (!(await sendAsAttempts(controller, view.shown, text).catch(giveBack(text))))
+      if (!(await sendAsAttempts(view.shown, text, { models, folders }).catch(giveBack(text))))
         await view.compose(text);
     },
     async openAttempt({ chat }) {
       if (view.shown.chat.ledger.attempts.some((one) => one.chat === chat))
-        await controller.open(chat);
+        await views().open(chat);
     },
-    dismissAttempts: () => dismissAttempts(controller, view.shown),
-    stopCheck: () => view.shown.session.checker.stop(),
-    chooseChecks: () => chooseChecks(controller),
-    useChecks: ({ checks }) => useChecks(controller, checks),
+    dismissAttempts: () => dismissAttempts(view.shown, folders.chats),
+    stopCheck: () => view.shown.session.checks.checker.stop(),
+    chooseChecks: () => chooseChecks(view.shown),
+    useChecks: ({ checks }) => useChecks(view.shown, checks),
     answerInstall: ({ run }) => view.shown.draftPanel.answerInstall(run),
     previewRewind: ({ seq }) => view.shown.rewinder.open(seq),
     async rewind({ scope }) {
@@ -134,8 +146,8 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       await view.compose(message?.text);
     },
     cancelRewind: () => view.shown.rewinder.cancel(),
-    undoRewind: ({ seq }) => undoRewind(view.shown.session, seq),
-    revertEdit: ({ seq, paths }) => revertEdit(view.shown.session, seq, paths),
+    undoRewind: ({ seq }) => view.shown.session.rewinds.undo(seq),
+    revertEdit: ({ seq, paths }) => view.shown.session.rewinds.revert(seq, paths),
     setMode: ({ mode }) => view.shown.setMode(mode),
     openPlan: () => openPlan(view.shown),
     carryOutPlan: () => carryOutPlan(view.shown),
@@ -145,7 +157,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       for (const path of workspace.unsaved())
         await (workspace.documentOf(path)?.save() ?? vscode.workspace.save(workspace.uriOf(path)));
     },
-    openOutput: ({ file }) => showOutput(view.shown.session, file),
+    openOutput: ({ file }) => showOutput(view.shown.session.jobs, file),
     stopJob: ({ id }) => view.shown.session.jobs.dismiss(id),
     checkConnection: () => vscode.commands.executeCommand('redline.checkConnection'),
     async suggest({ word }) {
@@ -162,7 +174,7 @@ export function chatHandlers(controller: Controller, view: ChatView): Handlers {
       const { path, line } = await findingNow({ open: view.shown, seq });
       await openFile(editors, view.shown, path, line);
     },
-    fixFinding: ({ seq }) => fixFinding(controller, { open: view.shown, seq }),
+    fixFinding: ({ seq }) => fixFinding(views(), { open: view.shown, seq }),
     restartServer: ({ name }) => view.shown.host.servers.restart(name),
     signIn: ({ name }) => signInWithBrowser(view.shown.host.servers.named(name)),
     signOut: ({ name }) => view.shown.host.servers.named(name).signOut(),

@@ -3,18 +3,24 @@ import type { Chat } from '../../chat/chat';
 import { chatMarkdown } from '../../chat/markdown';
 import type { ChatInfo } from '../../chat/store';
 import { oneLine, plural } from '../../util/text';
-import type { Controller } from '../controller';
+import type { OpenFolders } from '../open-folders';
 import { reporting, withoutIcons } from '../report';
+import type { ChatViews } from './chat-views';
 
 interface ChatItem extends vscode.QuickPickItem {
   chat: ChatInfo;
 }
 
-interface Action extends vscode.QuickInputButton {
-  run(controller: Controller, chat: ChatInfo): Promise<void>;
+interface HistoryScope {
+  views: ChatViews;
+  folders: OpenFolders;
 }
 
-function chatOf({ folders }: Controller, id: string): Chat {
+interface HistoryButton extends vscode.QuickInputButton {
+  run(scope: HistoryScope, chat: ChatInfo): Promise<void>;
+}
+
+function chatOf({ folders }: HistoryScope, id: string): Chat {
   return folders.chats.all.get(id)?.chat ?? folders.hostOfChat(id).store.open(id);
 }
 
@@ -25,13 +31,13 @@ export async function exportChat(chat: Chat): Promise<void> {
   );
 }
 
-async function rename(controller: Controller, chat: ChatInfo): Promise<void> {
+async function rename(scope: HistoryScope, chat: ChatInfo): Promise<void> {
   const title = await vscode.window.showInputBox({ title: 'Rename chat', value: chat.title });
-  if (title?.trim()) chatOf(controller, chat.id).emit({ type: 'title', title });
-  await showHistory(controller);
+  if (title?.trim()) chatOf(scope, chat.id).emit({ type: 'title', title });
+  await showHistory(scope);
 }
 
-async function remove(controller: Controller, chat: ChatInfo): Promise<void> {
+async function remove(scope: HistoryScope, chat: ChatInfo): Promise<void> {
   const detail = 'Its draft, if it has one, goes with it. Your files stay as they are.';
   const answer = await vscode.window.showWarningMessage(
     `Delete “${chat.title}”?`,
@@ -39,18 +45,18 @@ async function remove(controller: Controller, chat: ChatInfo): Promise<void> {
     'Delete',
   );
   if (!answer) return;
-  const { folders } = controller;
+  const { folders, views } = scope;
   await folders.tasks.queueOf(chat.id)?.remove(chat.id);
-  await controller.forget(chat.id);
+  await views.forget(chat.id);
   await folders.hostOfChat(chat.id).store.remove(chat.id);
 }
 
-const ACTIONS: Action[] = [
+const ACTIONS: HistoryButton[] = [
   { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Rename', run: rename },
   {
     iconPath: new vscode.ThemeIcon('markdown'),
     tooltip: 'Export to Markdown',
-    run: (controller, { id }) => exportChat(chatOf(controller, id)),
+    run: (scope, { id }) => exportChat(chatOf(scope, id)),
   },
   { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete', run: remove },
 ];
@@ -80,8 +86,8 @@ function itemsFor(chats: ChatInfo[], query: string): ChatItem[] {
   });
 }
 
-export async function showHistory(controller: Controller): Promise<void> {
-  const chats = await controller.folders.storedChats();
+export async function showHistory(scope: HistoryScope): Promise<void> {
+  const chats = await scope.folders.storedChats();
   const picker = vscode.window.createQuickPick<ChatItem>();
   const close = (then: () => Promise<void>): void => {
     picker.dispose();
@@ -95,10 +101,10 @@ export async function showHistory(controller: Controller): Promise<void> {
   });
   picker.onDidAccept(() => {
     const [item] = picker.selectedItems;
-    if (item) close(() => controller.open(item.chat.id).then((view) => view.compose()));
+    if (item) close(() => scope.views.open(item.chat.id).then((view) => view.compose()));
   });
   picker.onDidTriggerItemButton(({ button, item }) =>
-    close(() => (button as Action).run(controller, item.chat)),
+    close(() => (button as HistoryButton).run(scope, item.chat)),
   );
   picker.onDidHide(() => picker.dispose());
   picker.show();

@@ -13,7 +13,10 @@ export function rememberChat(
   void workspaceState.update(KEY, chat.id);
 }
 
-/** The chat that the sidebar showed last, or a new one if that cannot be opened. It may hold only unsent text. */
+/**
+ * Opens the chat that the sidebar showed last, which may hold only unsent text, or a new one if
+ * that fails.
+ */
 export async function lastChat(
   { workspaceState }: vscode.ExtensionContext,
   chats: Chats,

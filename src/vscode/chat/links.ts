@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { textOf } from '../../changes/text-of';
-import { listFiles } from '../../session/mentions';
+import { listFiles } from '../../host/mentions';
 import { Problem } from '../../util/errors';
 import { traced } from '../../util/trace';
 import { showText } from '../reading';
@@ -11,13 +11,16 @@ import type { OpenChat } from './open-chat';
 const NAMES_PER_SEARCH = 50;
 const PLAIN_NAME = /^[\p{L}\p{N}_@./ -]+$/u;
 
-/** For each name, the files that it may mean: the one at that path, or else those whose paths end so. */
+/**
+ * Finds the files that each name may mean: the one at that path, or else those whose paths end with
+ * the name.
+ */
 export async function filesNamed(
   { host, session }: OpenChat,
   names: string[],
 ): Promise<Map<string, string[]>> {
   const files = await filesOf(host);
-  const proposed = session.changeset.all().map(({ path }) => path);
+  const proposed = session.draft.changeset.all().map(({ path }) => path);
   const exact = async (name: string): Promise<string[]> => {
     const path = files.resolve(name, 'read');
     return proposed.includes(path) || (await host.workspace.stat(path)) ? [path] : [];
@@ -67,7 +70,7 @@ export async function openFile(
       (reviewed.isMovedAway && chat.review.review.file(reviewed.twin?.path ?? '')) || reviewed;
     return editors.sideBySide.open(chat.review, file, selection);
   }
-  const drafted = chat.session.changeset.get(path)?.next;
+  const drafted = chat.session.draft.changeset.get(path)?.next;
   if (drafted && drafted.kind !== 'absent') {
     const text = textOf(drafted, workspace.encoding(path))?.text ?? 'This is not text.';
     return showText(`Draft of ${path.split('/').at(-1)}`, text, { selection });

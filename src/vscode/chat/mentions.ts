@@ -5,9 +5,10 @@ import {
   fitted,
   mentionableFiles,
   mentionNamed,
-  reachOf,
+  mentionSources,
   typedNames,
-} from '../../session/mentions';
+} from '../../host/mentions';
+import type { Session } from '../../session/session';
 import { findLine } from '../../text/find-line';
 import { bareLines } from '../../text/lines';
 import type { Files } from '../../tools/files';
@@ -16,7 +17,12 @@ import { uniqueBy } from '../../util/lists';
 import { problemsIn, problemText } from '../host/diagnostics';
 import type { EditorHost } from '../host/editor-host';
 import { inert } from '../report';
-import type { OpenChat } from './open-chat';
+
+/** The chat for which a mention is read. */
+interface MentionScope {
+  host: EditorHost;
+  session: Pick<Session, 'host' | 'windowSize'>;
+}
 
 class Cancelled extends Problem {}
 
@@ -24,11 +30,11 @@ export async function filesOf({ workspace }: EditorHost): Promise<Files> {
   return mentionableFiles(workspace, await workspace.boundary());
 }
 
-async function contentOf(open: OpenChat, mention: Mention): Promise<Attachment> {
-  const reach = await reachOf(open.session.host);
+async function contentOf(open: MentionScope, mention: Mention): Promise<Attachment> {
+  const sources = await mentionSources(open.session.host);
   if (mention.kind === 'problems') {
     const problems = problemsIn(open.host.workspace, vscode.DiagnosticSeverity.Warning).filter(
-      (problem) => !reach.files.boundary.isHidden(problem.path),
+      (problem) => !sources.files.boundary.isHidden(problem.path),
     );
     return {
       label: 'Problems',
@@ -39,22 +45,22 @@ async function contentOf(open: OpenChat, mention: Mention): Promise<Attachment> 
   if (mention.kind === 'diff' && !vscode.workspace.isTrusted) {
     throw new Problem('The diff needs git, which needs a trusted workspace.');
   }
-  if (mention.kind !== 'url' && mention.kind !== 'resource') return attachmentOf(reach, mention);
+  if (mention.kind !== 'url' && mention.kind !== 'resource') return attachmentOf(sources, mention);
   const { Notification: location } = vscode.ProgressLocation;
   const title = inert(`Fetching ${mention.path}`);
   return vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
     const abort = new AbortController();
     token.onCancellationRequested(() => abort.abort(new Cancelled('It was cancelled.')));
-    return attachmentOf({ ...reach, signal: abort.signal }, mention);
+    return attachmentOf({ ...sources, signal: abort.signal }, mention);
   });
 }
 
-export async function attachmentFor(open: OpenChat, mention: Mention): Promise<Attachment> {
-  return { ...fitted(await contentOf(open, mention), open.session.window?.size), mention };
+export async function attachmentFor(open: MentionScope, mention: Mention): Promise<Attachment> {
+  return { ...fitted(await contentOf(open, mention), open.session.windowSize), mention };
 }
 
-/** As it reads now. Lines that have only moved are followed. */
-export async function readAgain(open: OpenChat, attachment: Attachment): Promise<Attachment> {
+/** Reads an attachment as it is now. Lines that have only moved are followed. */
+export async function readAgain(open: MentionScope, attachment: Attachment): Promise<Attachment> {
   const { mention, text = '' } = attachment;
   if (!mention) return attachment;
   if (!mention.lines) return attachmentFor(open, mention);
@@ -66,7 +72,7 @@ export async function readAgain(open: OpenChat, attachment: Attachment): Promise
 
 /** What goes with a message: its chips as they read now, and what its `@` words name. */
 export async function attachmentsToSend(
-  open: OpenChat,
+  open: MentionScope,
   text: string,
   chips: Attachment[],
 ): Promise<Attachment[]> {
@@ -82,7 +88,7 @@ export async function attachmentsToSend(
   for (const name of typedNames(text)) {
     try {
       const mention =
-        (await mentionNamed(await reachOf(open.session.host), name)) ??
+        (await mentionNamed(await mentionSources(open.session.host), name)) ??
         (name === 'problems' ? { kind: 'problems' as const, path: '' } : undefined);
       if (mention) attachments.push(await attachmentFor(open, mention));
     } catch (error) {

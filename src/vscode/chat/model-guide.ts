@@ -17,7 +17,7 @@ function normalise(address: string): string {
 /** The pages that lead to a server, a key and a model. */
 export class ModelGuide {
   readonly changed = new Listeners();
-  /** The user has asked for it. Without a model it shows anyway. */
+  /** The user has asked for the guide. Without a model it shows anyway. */
   isOpen = false;
   private server: ServerView | undefined;
 
@@ -50,7 +50,10 @@ export class ModelGuide {
     this.changed.notify();
   }
 
-  /** Without `api`, a server speaks what it did when it was last chosen. */
+  /**
+   * Lists a server's models. Without a stated API, it uses the one from when the server was last
+   * chosen.
+   */
   async list(address: string, stated: ApiChoice | undefined): Promise<void> {
     const known = this.models.chosen.kept.find(({ baseUrl }) => baseUrl === address);
     const api = stated ?? known?.api ?? 'auto';
@@ -99,7 +102,7 @@ export class ModelGuide {
     if (wasEntered && server) await this.list(server.baseUrl, server.api);
   }
 
-  /** Undefined if there is no model yet, or its address is not one. */
+  /** Returns undefined if there is no model yet, or its base URL is not valid. */
   private inUse(): ModelChoice | undefined {
     const { models } = this;
     try {

@@ -1,14 +1,14 @@
+import pLimit from 'p-limit';
 import type { Attachment } from '../../chat/attachment';
 import type { Chat } from '../../chat/chat';
 import type { Unsent } from '../../chat/unsent';
+import type { Host, Settings } from '../../host/host';
 import type { Mode } from '../../policy/policy';
 import { workingMode } from '../../policy/policy';
-import type { Host, Settings } from '../../session/host';
-import { AutoProof } from '../../session/proof/auto-proof';
+import { AutoProof } from '../../session/auto-proof';
 import { Session } from '../../session/session';
 import { submit } from '../../session/slash';
 import { taskSettings, type Work } from '../../tasks/run-task';
-import { Serial } from '../../util/async';
 import { traced } from '../../util/trace';
 import type { EditorHost } from '../host/editor-host';
 import { Questions } from '../host/questions';
@@ -28,15 +28,15 @@ export class OpenChat {
   readonly questions: Questions;
   readonly rewinder: Rewinder;
   readonly draftPanel: DraftPanel;
-  /** Set while it runs as a background task. */
+  /** This is set while the chat runs as a background task. */
   work: Work | undefined;
-  /** For an attempt: its own model, and whether it is yet to be ranked. */
+  /** An attempt may have its own model, and `isCompeting` says whether it is yet to be ranked. */
   modelChoice: ModelChoice | undefined;
   isCompeting = false;
   private follower: FileFollower | undefined;
   private views = 0;
   /** Messages keep their order, however long their attachments take to read. */
-  private readonly reading = new Serial();
+  private readonly reading = pLimit(1);
 
   constructor(
     readonly host: EditorHost,
@@ -44,14 +44,14 @@ export class OpenChat {
     readonly unsent: Unsent,
     private readonly onChange: () => void,
   ) {
-    const desk = { chat, unsent, onChange };
-    this.questions = new Questions(desk, askToRunUnsandboxed);
+    const owner = { chat, unsent, onChange };
+    this.questions = new Questions(owner, askToRunUnsandboxed);
     const session = new Session(this.hostOf(host), chat);
     this.session = session;
     this.rewinder = new Rewinder(session, onChange);
-    this.draftPanel = new DraftPanel(session, desk);
+    this.draftPanel = new DraftPanel(session, owner);
     const sources = [
-      session.changed,
+      session.activity.changed,
       session.jobs.changed,
       session.prover.changed,
       this.questions.changed,
@@ -60,7 +60,11 @@ export class OpenChat {
     ];
     for (const source of sources) source.add(onChange);
     const autoProof = new AutoProof(session);
-    for (const source of [session.changed, session.evidence.changed, session.prover.changed]) {
+    for (const source of [
+      session.activity.changed,
+      session.evidence.changed,
+      session.prover.changed,
+    ]) {
       source.add(() => {
         if (this.hasLooked && !this.isCompeting)
           autoProof.follow().catch(traced('Proving the draft'));
@@ -82,14 +86,14 @@ export class OpenChat {
 
   get status(): ChatStatus {
     if (this.questions.approval || this.questions.question || this.review) return 'waiting';
-    if (this.session.isRunning) return 'working';
+    if (this.session.activity.isRunning) return 'working';
     const outcome = this.chat.events.findLast((event) => event.type === 'end')?.outcome;
     if (this.chat.ledger.isOpen) return 'paused';
     if (this.chat.ledger.attempts.length > 0) return 'waiting';
     return outcome === 'failed' ? 'failed' : outcome === 'finished' ? 'done' : 'paused';
   }
 
-  /** Until then, the verdict is not known. */
+  /** The verdict is not known until the files have been read once. */
   get hasLooked(): boolean {
     return this.follower?.hasLooked ?? false;
   }
@@ -98,7 +102,10 @@ export class OpenChat {
     return this.views > 0;
   }
 
-  /** For a view. The files are followed only while there is one. Returns the way to detach. */
+  /**
+   * Attaches a view, and returns a function that detaches it. Files are followed only while a view
+   * is attached.
+   */
   watch(): () => void {
     this.views++;
     this.follower ??= new FileFollower(this.session, this.onChange);
@@ -117,12 +124,15 @@ export class OpenChat {
     if (mode !== this.chat.ledger.reviewMode) this.chat.emit({ type: 'review-mode', mode });
   }
 
-  /** The mode that it has, or had before it was read-only. */
+  /** The mode that the chat has, or had before it was read-only. */
   get workingMode(): Mode {
     return workingMode([setting('mode'), ...this.chat.ledger.modes]);
   }
 
-  /** Also takes the mode that the other would return to, or carrying out a plan would lift a restriction. */
+  /**
+   * Takes another chat's mode, and also the mode that it would return to, or carrying out a plan
+   * would lift a restriction.
+   */
   takeModeOf({ mode, workingMode: working }: OpenChat): void {
     if (this.workingMode !== working) this.setMode(working);
     this.setMode(mode);
@@ -142,20 +152,20 @@ export class OpenChat {
     this.unsent.attach([]);
     this.onChange();
     try {
-      return await send(await this.reading.run(() => attachmentsToSend(this, text, chips)));
+      return await send(await this.reading(() => attachmentsToSend(this, text, chips)));
     } catch (error) {
       this.attach(...chips);
       throw error;
     }
   }
 
-  /** Call it when a file has changed, so that its chips say what would be sent. */
+  /** Call this when a file has changed, so that the file's chips say what would be sent. */
   followChips(path: string | undefined): Promise<void> {
-    return this.reading.run(async () => {
+    return this.reading(async () => {
       for (const chip of this.unsent.attachments.filter(
         ({ mention }) => path && mention?.path === path,
       )) {
-        // If it cannot be read, sending says so.
+        // If the chip cannot be read, sending reports that.
         const fresh = await readAgain(this, chip).catch(() => chip);
         this.unsent.attach(this.unsent.attachments.map((one) => (one === chip ? fresh : one)));
         if (fresh.label !== chip.label) this.onChange();
@@ -206,7 +216,7 @@ export class OpenChat {
       setPlanning: (isPlanning) => (isPlanning ? this.setMode('read-only') : this.leaveReadOnly()),
       settings: () => this.settings(),
       model: () => editor.model(this.modelChoice),
-      // Their tools would act outside a task's draft.
+      // A task gets no MCP servers, since their tools would act outside its draft.
       get servers() {
         return isTask() ? undefined : editor.servers;
       },

@@ -2,8 +2,8 @@ import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { answerIn } from '../../chat/answer';
 import { carryOut, PLAN_NAME, planFile } from '../../session/plan';
-import type { Controller } from '../controller';
 import { command } from '../report';
+import type { ChatViews } from './chat-views';
 import type { OpenChat } from './open-chat';
 
 const PLANS = { scheme: 'file', pattern: `**/chats/*/plans/*/${PLAN_NAME}` };
@@ -14,7 +14,10 @@ export async function openPlan({ chat }: OpenChat): Promise<void> {
   await vscode.window.showTextDocument(vscode.Uri.file(await planFile(chat)), { preview: false });
 }
 
-/** Call it when a turn has ended with a plan. Beside the user's work, their typing cannot go astray. */
+/**
+ * Call this when a turn has ended with a plan. The plan opens beside the user's work, so that their
+ * typing cannot go astray.
+ */
 export async function revealPlan({ chat }: OpenChat): Promise<void> {
   if (!HEADING.test(answerIn(chat.events))) return;
   const isOccupied = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
@@ -25,7 +28,7 @@ export async function revealPlan({ chat }: OpenChat): Promise<void> {
   });
 }
 
-/** From the text as it is in the editor, saved or not. */
+/** Carries out the plan as it is in the editor, saved or not. */
 export async function carryOutPlan({ chat, session }: OpenChat, uri?: vscode.Uri): Promise<void> {
   const document = await vscode.workspace.openTextDocument(
     uri ?? vscode.Uri.file(await planFile(chat)),
@@ -35,7 +38,7 @@ export async function carryOutPlan({ chat, session }: OpenChat, uri?: vscode.Uri
   await carryOut(session, text);
 }
 
-export function registerPlans(controller: Controller): vscode.Disposable[] {
+export function registerPlans(views: ChatViews): vscode.Disposable[] {
   return [
     vscode.languages.registerCodeLensProvider(PLANS, {
       provideCodeLenses: ({ uri }) => [
@@ -51,8 +54,8 @@ export function registerPlans(controller: Controller): vscode.Disposable[] {
       const uri =
         clicked ?? (active && vscode.languages.match(PLANS, active) ? active.uri : undefined);
       const view = uri
-        ? await controller.open(basename(dirname(dirname(dirname(uri.fsPath)))))
-        : controller.view;
+        ? await views.open(basename(dirname(dirname(dirname(uri.fsPath)))))
+        : views.current;
       await view.compose();
       await carryOutPlan(view.shown, uri);
     }),

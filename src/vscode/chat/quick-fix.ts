@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../chat/events';
 import { Problem } from '../../util/errors';
-import type { Controller } from '../controller';
 import { command } from '../report';
 import type { ChatView } from './chat-view';
-import { closeFinding, type FindingId, findingNow } from './findings';
+import type { ChatViews } from './chat-views';
+import { closeFinding, type FindingComments, type FindingId, findingNow } from './findings';
 
 const TITLE = 'Fix with Redline';
 
@@ -37,14 +37,14 @@ async function fix(
   });
 }
 
-export async function fixFinding(controller: Controller, id: FindingId): Promise<void> {
+export async function fixFinding(views: ChatViews, id: FindingId): Promise<void> {
   const finding = await findingNow(id);
-  const view = await controller.open(id.open.chat.id);
+  const view = await views.open(id.open.chat.id);
   closeFinding(id, 'sent');
   await fix(view, finding);
 }
 
-export function registerFixes(controller: Controller): vscode.Disposable[] {
+export function registerFixes(views: ChatViews, findings: FindingComments): vscode.Disposable[] {
   return [
     vscode.languages.registerCodeActionsProvider(
       '*',
@@ -52,16 +52,16 @@ export function registerFixes(controller: Controller): vscode.Disposable[] {
       { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
     ),
     command('fixProblem', (uri: vscode.Uri, line: number, message: string) => {
-      const path = controller.host.workspace.pathOf(uri);
+      const path = views.current.shown.host.workspace.pathOf(uri);
       if (path === undefined) throw new Problem('That file is outside the workspace.');
-      return fix(controller.view, { path, line, message });
+      return fix(views.current, { path, line, message });
     }),
     command('fixFinding', (thread: vscode.CommentThread) => {
-      const id = controller.findings.idOf(thread);
-      return id && fixFinding(controller, id);
+      const id = findings.idOf(thread);
+      return id && fixFinding(views, id);
     }),
     command('dismissFinding', (thread: vscode.CommentThread) => {
-      const id = controller.findings.idOf(thread);
+      const id = findings.idOf(thread);
       return id && closeFinding(id, 'dismissed');
     }),
   ];

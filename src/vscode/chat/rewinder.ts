@@ -1,11 +1,6 @@
 import type { EventOf } from '../../chat/events';
-import {
-  previewRewind,
-  type RewindScope,
-  rewind,
-  rewindWarnings,
-  showRewind,
-} from '../../session/rewind';
+import type { RewindScope } from '../../session/rewind';
+import { showRewind } from '../../session/rewind-plan';
 import type { Session } from '../../session/session';
 import type { RewindView } from '../../webview/protocol';
 import type { Change } from '../../workspace/workspace';
@@ -15,7 +10,7 @@ export class Rewinder {
   preview: { view: RewindView; changes: Change[] } | undefined;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Pick<Session, 'chat' | 'host' | 'rewinds'>,
     private readonly onChange: () => void,
   ) {
     session.chat.onEvent.add(() => this.cancel());
@@ -23,12 +18,15 @@ export class Rewinder {
 
   async open(seq: number): Promise<void> {
     const { session } = this;
-    const { changes, warnings } = await previewRewind(session, seq).then(
-      async (found) => ({ changes: found, warnings: await rewindWarnings(session, seq) }),
+    const { changes, warnings } = await session.rewinds.preview(seq).then(
+      async (found) => ({ changes: found, warnings: await session.rewinds.warnings(seq) }),
       // The chat can be rewound even when the files cannot.
       (error: Error) => ({ changes: [], warnings: [error.message] }),
     );
-    this.preview = { view: { seq, warnings, ...(await showRewind(session, changes)) }, changes };
+    this.preview = {
+      view: { seq, warnings, ...(await showRewind(session.host, changes)) },
+      changes,
+    };
     this.onChange();
   }
 
@@ -45,7 +43,7 @@ export class Rewinder {
       view: { seq },
       changes,
     } = this.preview;
-    await rewind(this.session, seq, scope, changes);
+    await this.session.rewinds.to(seq, scope, changes);
     const message = this.session.chat.events.find((event) => event.seq === seq);
     return scope !== 'files' && message?.type === 'user' ? message : undefined;
   }

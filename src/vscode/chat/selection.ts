@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../../chat/attachment';
-import { fitted, linesLabel } from '../../session/mentions';
+import { fitted, linesLabel } from '../../host/mentions';
 import { inert } from '../report';
 import { attachmentFor } from './mentions';
 import type { OpenChat } from './open-chat';
 
-/** From 1. A selection that ends at the start of a line does not have that line. */
+/** Lines count from 1. A selection that ends at the start of a line does not include that line. */
 export function selectedLines({ start, end }: vscode.Selection): [first: number, last: number] {
   return [start.line + 1, Math.max(start.line + 1, end.line + (end.character > 0 ? 1 : 0))];
 }
@@ -25,5 +25,5 @@ export async function selectionAttachment(open: OpenChat): Promise<Attachment | 
   const lines = selectedLines(selection);
   if (path) return attachmentFor(open, { kind: 'file', path, lines });
   const label = linesLabel(document.uri.path.split('/').at(-1) ?? '', lines);
-  return fitted({ label, text: document.getText(selection) }, open.session.window?.size);
+  return fitted({ label, text: document.getText(selection) }, open.session.windowSize);
 }

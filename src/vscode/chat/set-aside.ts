@@ -11,7 +11,10 @@ export function holdsOnlyUnsent({ chat, unsent }: OpenChat): boolean {
   return !chat.hasBegun && Object.keys(unsent.fields).length + unsent.attachments.length > 0;
 }
 
-/** Call it on leaving a chat. History lists none that has not begun, so its unsent text would be lost. */
+/**
+ * Call this on leaving a chat. History lists no chat that has not begun, so its unsent text would
+ * be lost.
+ */
 export function setAside(state: vscode.Memento, open: OpenChat): void {
   if (holdsOnlyUnsent(open)) void state.update(KEY, [...Ids.parse(state.get(KEY)), open.chat.id]);
 }

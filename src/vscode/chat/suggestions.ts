@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { Mention } from '../../chat/attachment';
-import type { Host } from '../../session/host';
-import { listFiles } from '../../session/mentions';
-import { resourceOffers } from '../../session/server-offers';
+import type { Host } from '../../host/host';
+import { listFiles } from '../../host/mentions';
+import { resourceOffers } from '../../host/server-offers';
 import { slashCommands } from '../../session/slash';
 import type { Files } from '../../tools/files';
 import { within } from '../../util/async';
@@ -13,7 +13,7 @@ import type { EditorHost } from '../host/editor-host';
 import { filesOf } from './mentions';
 import type { OpenChat } from './open-chat';
 
-/** For what other programs suggest, which must not hold up the files. */
+/** Suggestions from other programs get this long, so that they do not hold up the files. */
 const OTHERS_WAIT_MS = 400;
 
 const FIXED: Suggestion[] = [

@@ -1,13 +1,17 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import type { Chat } from '../../chat/chat';
 import { CHECK_TOOL } from '../../chat/events';
 import { titleOf } from '../../checks/check';
+import type { Checker } from '../../checks/checker';
 import type { Job } from '../../exec/process/job';
-import type { Session } from '../../session/session';
+import type { Probe } from '../../exec/sandbox/probe';
 import type { ViewState } from '../../webview/protocol';
-import type { Controller } from '../controller';
+import type { Models } from '../host/models';
+import type { OpenFolders } from '../open-folders';
 import { reviewView } from '../review/review-view';
 import type { ChatView } from './chat-view';
+import type { ModelGuide } from './model-guide';
 import { proofView } from './proof';
 
 function endingOf({ result }: Job): string | undefined {
@@ -16,7 +20,7 @@ function endingOf({ result }: Job): string | undefined {
   return result.cause === 'flooded' ? 'Ended: its output passed 1 GB' : 'Ended by a signal';
 }
 
-function runningCheck({ chat, checker }: Session): ViewState['checking'] {
+function runningCheck(chat: Chat, checker: Checker): ViewState['checking'] {
   const call = checker.isRunning
     ? chat.events.findLast((event) => event.type === 'call')
     : undefined;
@@ -25,21 +29,32 @@ function runningCheck({ chat, checker }: Session): ViewState['checking'] {
     : undefined;
 }
 
+interface WindowState {
+  models: Models;
+  folders: OpenFolders;
+  guide: ModelGuide;
+  sandboxProbe(): Probe | undefined;
+  /** The user acted in this view last. */
+  isInUse: boolean;
+}
+
 /** All that the page shows besides the conversation. */
-export function viewState(controller: Controller, view: ChatView): ViewState {
-  const { models, folders } = controller;
+export function viewState(
+  view: ChatView,
+  { models, folders, guide, sandboxProbe, isInUse }: WindowState,
+): ViewState {
   const { shown } = view;
   const { host, session, rewinder, draftPanel, unsent } = shown;
-  const { chat, isRunning } = session;
+  const [{ chat }, { isRunning }] = [session, session.activity];
   const { approval, question, edit } = shown.questions;
   const mode = vscode.workspace.isTrusted ? shown.mode : 'read-only';
   const draft = draftPanel.open;
   const drafting = shown.reviewMode === 'draft' || shown.work !== undefined || session.draft.exists;
-  const probe = mode === 'restricted' || drafting ? controller.sandboxProbe() : undefined;
+  const probe = mode === 'restricted' || drafting ? sandboxProbe() : undefined;
   const proof = proofView(shown);
   // A proof needs no model.
   const needsModel = !models.name && !proof;
-  const hasSetup = models.name ? view === controller.view : needsModel || controller.guide.isOpen;
+  const hasSetup = models.name ? isInUse : needsModel || guide.isOpen;
   return {
     chatId: chat.id,
     hasFolder: host.workspace.roots.length > 0,
@@ -54,8 +69,8 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
     unsent: Object.fromEntries(
       Object.entries(unsent.fields).filter(([name]) => !name.startsWith('rewrite ')),
     ),
-    queued: session.inbox.map(({ text }) => text),
-    setup: hasSetup ? controller.guide.view : undefined,
+    queued: session.queued.map(({ text }) => text),
+    setup: hasSetup ? guide.view : undefined,
     approval: approval && {
       ...approval.request,
       unsaved: approval.request.unsaved.filter((path) => host.workspace.unsaved().includes(path)),
@@ -93,7 +108,7 @@ export function viewState(controller: Controller, view: ChatView): ViewState {
     verdict: shown.hasLooked ? session.evidence.verdict : undefined,
     checks: session.evidence.checks.map(titleOf),
     checksOffer: host.workspaceChecks.offer,
-    checking: runningCheck(session),
+    checking: runningCheck(chat, session.checks.checker),
     installs: draftPanel.installs,
     jobs: session.jobs.shown.map((job) => ({
       id: job.id,

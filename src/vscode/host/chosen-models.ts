@@ -14,19 +14,22 @@ const Kept = z.object({
   /** `machine` is set for a server on localhost, which is another server in a remote window. */
   models: z.array(z.object({ choice: ModelChoice, machine: z.string().optional() })),
 });
-type Entry = z.infer<typeof Kept>['models'][number];
+type StoredModel = z.infer<typeof Kept>['models'][number];
 
-type Named = Pick<ModelChoice, 'baseUrl' | 'model'>;
+type ChoiceAddress = Pick<ModelChoice, 'baseUrl' | 'model'>;
 
-function isSame(a: Named, b: Named): boolean {
+function isSame(a: ChoiceAddress, b: ChoiceAddress): boolean {
   return a.baseUrl === b.baseUrl && a.model === b.model;
 }
 
-function isUsableHere({ machine }: Entry): boolean {
+function isUsableHere({ machine }: StoredModel): boolean {
   return machine === undefined || machine === hostname();
 }
 
-/** The settings hold the model in use. The others are kept here, each with the settings that it had. */
+/**
+ * The settings hold the model in use. Other chosen models are kept here, each with the settings
+ * that it had.
+ */
 export class ChosenModels {
   constructor(private readonly state: vscode.Memento) {}
 
@@ -44,7 +47,7 @@ export class ChosenModels {
 
   /** `left` is the model in use until now, if there is one. */
   async switchTo(
-    wanted: Named & Partial<Pick<ModelChoice, 'api'>>,
+    wanted: ChoiceAddress & Partial<Pick<ModelChoice, 'api'>>,
     left: ModelChoice | undefined,
     forThisMachine: boolean,
   ): Promise<void> {
@@ -62,13 +65,13 @@ export class ChosenModels {
     await this.save({ ...this.inSettings, contextWindow }, this.isForThisMachine);
   }
 
-  async forget(named: Named): Promise<void> {
+  async forget(named: ChoiceAddress): Promise<void> {
     await this.store(this.others(named));
   }
 
   private async save(choice: ModelChoice, forThisMachine: boolean): Promise<void> {
     if (forThisMachine) {
-      // Each is stated, or the user's general value would show through.
+      // Each setting is stated, or the user's general value would show through.
       const stated = Object.fromEntries(NAMES.map((name) => [name, choice[name] ?? null]));
       return saveSetting('thisMachine', stated);
     }
@@ -85,15 +88,15 @@ export class ChosenModels {
     await this.store([{ choice, machine }, ...this.others(choice)]);
   }
 
-  private others(named: Named): Entry[] {
+  private others(named: ChoiceAddress): StoredModel[] {
     return this.entries.filter((entry) => !isUsableHere(entry) || !isSame(entry.choice, named));
   }
 
-  private get entries(): Entry[] {
+  private get entries(): StoredModel[] {
     return Kept.safeParse(this.state.get(KEPT)).data?.models ?? [];
   }
 
-  private async store(models: Entry[]): Promise<void> {
+  private async store(models: StoredModel[]): Promise<void> {
     await this.state.update(KEPT, { version: 1, models });
   }
 }

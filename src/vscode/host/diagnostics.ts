@@ -11,7 +11,7 @@ const WAIT_MS = 2000;
 const POLL_MS = 200;
 const MAX_OPENED_FILES = 5;
 const MAX_REPORTED = 15;
-// Silence is all that a provider sends for a clean file, and also all that no provider sends.
+// A provider sends nothing for a clean file, which looks the same as having no provider.
 const NOT_CHECKED = 'Not checked: the editor reported no new errors in time, which proves nothing.';
 
 export interface EditorProblem {

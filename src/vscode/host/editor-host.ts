@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { ChatStore } from '../../chat/store';
+import type { ChosenChecks, Host, Settings } from '../../host/host';
 import type { McpServers } from '../../mcp/servers';
 import type { Model } from '../../model/model';
-import type { ChosenChecks, Host, Settings } from '../../session/host';
 import { editorServers } from './editor-servers';
 import type { EditorWorkspace } from './editor-workspace';
 import { EditorLanguage } from './language';
@@ -42,7 +42,10 @@ export class EditorHost implements Omit<Host, 'approver'> {
     this.servers = editorServers(workspace, home, context.secrets);
   }
 
-  /** Kept in the editor's own storage for this workspace, where the repository cannot write. */
+  /**
+   * These rules are kept in the editor's own storage for this workspace, where the repository
+   * cannot write.
+   */
   get allowedInWorkspace(): string[] {
     return z.array(z.string()).catch([]).parse(this.context.workspaceState.get(ALLOWED_PREFIXES));
   }

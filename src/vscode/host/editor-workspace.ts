@@ -64,7 +64,9 @@ function rootsOf(folders: readonly vscode.WorkspaceFolder[]): EditorRoot[] {
   });
 }
 
-/** The open folders, through `workspace.fs`. Node adds modes and links where there is a disk. */
+/**
+ * Reaches the open folders through `workspace.fs`. Node adds modes and links where there is a disk.
+ */
 export class EditorWorkspace implements Workspace {
   readonly roots: EditorRoot[];
 
@@ -74,7 +76,10 @@ export class EditorWorkspace implements Workspace {
     this.roots = rootsOf(folders);
   }
 
-  /** Read afresh, since .redlineignore and the workspace's trust may change at any time. */
+  /**
+   * The boundary is read afresh, since .redlineignore and the workspace's trust may change at any
+   * time.
+   */
   boundary(): Promise<Boundary> {
     return Boundary.load(this, vscode.workspace.isTrusted);
   }

@@ -16,7 +16,10 @@ export class Keys {
     return key;
   }
 
-  /** Asked in the editor's own box, so that the key never enters the webview. False if cancelled. */
+  /**
+   * Asks in the editor's own box, so that the key never enters the webview. Returns false if
+   * cancelled.
+   */
   async ask(baseUrl: string): Promise<boolean> {
     const key = await vscode.window.showInputBox({
       title: `API key for ${new URL(baseUrl).host}`,

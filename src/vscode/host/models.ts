@@ -44,7 +44,9 @@ export class Models {
     return addressOf(setting('baseUrl'));
   }
 
-  /** The same value for the same settings, since a model remembers what its server refused. */
+  /**
+   * Returns the same model for the same settings, since a model remembers what its server refused.
+   */
   async current(instead?: ModelChoice): Promise<Model> {
     // What is set for the model in use, such as its price, is wrong for another.
     const unset = Object.fromEntries(ModelChoice.keyof().options.map((name) => [name, undefined]));

@@ -1,17 +1,16 @@
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-
-import { BlobStore } from '../../changes/blobs';
 import { commentsAmong, commentsText } from '../../changes/comments';
 import type { Review } from '../../changes/review';
-import type { Approval, ApprovalRequest, Approver, Question } from '../../policy/approver';
+import type { Approval, ApprovalPrompt, Approver, Question } from '../../policy/approver';
 import { deferred, onAbort } from '../../util/async';
 import { newId } from '../../util/hash';
 import { Listeners } from '../../util/listeners';
 import { removeTree } from '../../util/remove-tree';
 import { writeWhole } from '../../util/stored';
 import { traced } from '../../util/trace';
-import { type Desk, OpenReview } from '../review/open-review';
+import { BlobStore } from '../../workspace/blobs';
+import { OpenReview, type ReviewOwner } from '../review/open-review';
 
 const EDIT_KEY = 'edit.';
 const REWORK = 'Make the change again, as these comments on it say.';
@@ -19,15 +18,15 @@ const REWORK = 'Make the change again, as these comments on it say.';
 /** What one chat is waiting for. It lives in the host, so no tab or view can lose it. */
 export class Questions implements Approver {
   readonly changed = new Listeners();
-  approval: { request: ApprovalRequest; answer(approval: Approval): void } | undefined;
+  approval: { request: ApprovalPrompt; answer(approval: Approval): void } | undefined;
   question: (Question & { answer(text: string | undefined): void }) | undefined;
   edit: OpenReview | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly owner: ReviewOwner,
     readonly allowUnsandboxed?: Approver['allowUnsandboxed'],
   ) {
-    const { chat } = desk;
+    const { chat } = owner;
     chat.onEvent.add(({ type }) => {
       if (type === 'end' && !chat.isSealed)
         this.keepTyping().catch(traced('Keeping what was typed'));
@@ -41,7 +40,7 @@ export class Questions implements Approver {
     return answer.promise;
   }
 
-  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  async approve(request: ApprovalPrompt, signal: AbortSignal): Promise<Approval> {
     const answer = deferred<Approval>();
     this.approval = { request, answer: answer.resolve };
     await this.waitFor(request.id, answer.promise, signal, () =>
@@ -59,7 +58,7 @@ export class Questions implements Approver {
     };
     const forget = await this.keepDecisions(review);
     const rework = (comments: string): unknown => conclude(false, `${REWORK}\n\n${comments}`);
-    this.edit = new OpenReview(review, this.desk, { conclude, rework });
+    this.edit = new OpenReview(review, this.owner, { conclude, rework });
     review.changed.add(() => this.changed.notify());
     await this.waitFor(review.id, reason.promise, signal, () => reason.resolve(undefined));
     if (review.isDecided) await forget().catch(traced('Removing a decided edit'));
@@ -68,14 +67,15 @@ export class Questions implements Approver {
 
   /** Ticks and rewrites outlast a restart, after which the same edit is proposed again. */
   private async keepDecisions(review: Review): Promise<() => Promise<void>> {
-    const { chat, unsent } = this.desk;
+    const { chat, unsent } = this.owner;
     // A server may use a call's id again after a rewind.
     const draft = `${review.id} ${chat.events.findLast(({ type }) => type === 'reply')?.seq}`;
     review.key = `${EDIT_KEY}${chat.id} ${draft}`;
     const prefix = `rewrite ${draft} `;
     const rewrites = (): [string, string][] =>
       Object.entries(unsent.fields).filter(([field]) => field.startsWith(prefix));
-    // Both name a base, and the file may have changed by the next start.
+    // Ticks and rewrites both name a base, which is stored since the file may change before the
+    // next start.
     const folder = join(chat.folder, 'waiting');
     const bases = new BlobStore(folder);
     for (const { change } of review.files) await bases.put(change.base);
@@ -102,7 +102,7 @@ export class Questions implements Approver {
 
   /** After Stop, or if the edit could not be proposed again, what the user typed is in no review. */
   private async keepTyping(): Promise<void> {
-    const { chat, unsent } = this.desk;
+    const { chat, unsent } = this.owner;
     const comments = commentsAmong(unsent.fields, (key) => key.startsWith(EDIT_KEY));
     if (comments.length > 0) {
       for (const { field } of comments) unsent.type(field, '');
@@ -127,7 +127,7 @@ export class Questions implements Approver {
   ): Promise<void> {
     const stopListening = onAbort(signal, giveUp);
     if (!signal.aborted) {
-      this.desk.chat.emit({ type: 'waiting', id });
+      this.owner.chat.emit({ type: 'waiting', id });
       this.changed.notify();
     }
     await answer;

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { DEFAULT_SETTINGS as DEFAULTS, IsolationChoice } from '../../host/host';
 import { ModelOptions } from '../../model/config';
 import { Mode } from '../../policy/policy';
-import { DEFAULT_SETTINGS as DEFAULTS, IsolationChoice } from '../../session/host';
 import { Limits } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 
@@ -56,14 +56,14 @@ function effectiveValue(name: string): unknown {
   return name in ModelChoice.shape && name in machine ? machine[name] : ownValue(name);
 }
 
-/** For display: a setting that is wrong reads as its default. */
+/** Reads a setting for display: a wrong value reads as its default. */
 export function setting<Name extends keyof UserSettings>(name: Name): UserSettings[Name] {
   const schema = UserSettings.shape[name];
   return (schema.safeParse(effectiveValue(name)).data ??
     schema.parse(undefined)) as UserSettings[Name];
 }
 
-/** For work: a setting that is wrong is an error. */
+/** Reads the settings for work: a wrong value is an error. */
 export function userSettings(): UserSettings {
   const values = Object.keys(UserSettings.shape).map((name) => [name, effectiveValue(name)]);
   const parsed = UserSettings.safeParse(Object.fromEntries(values));

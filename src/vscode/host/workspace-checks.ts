@@ -3,16 +3,16 @@ import * as vscode from 'vscode';
 import { workspaceFolder } from '../../chat/store';
 import type { Check } from '../../checks/check';
 import { readChosen, storeChosen } from '../../checks/chosen';
-import { type Found, findChecks } from '../../checks/find/find';
-import type { ChosenChecks } from '../../session/host';
+import { type FoundChecks, findChecks } from '../../checks/find/find';
+import type { ChosenChecks } from '../../host/host';
 import { Listeners } from '../../util/listeners';
 import { type Root, rootDir } from '../../workspace/workspace';
 
 /** The workspace's checks: found in the project, and run only once the user has confirmed them. */
 export class WorkspaceChecks {
   readonly changed = new Listeners();
-  /** What was found, until the user has answered. */
-  offer: Found | undefined;
+  /** The checks that were found stay on offer until the user has answered. */
+  offer: FoundChecks | undefined;
   private readonly file: string;
 
   constructor(
@@ -22,7 +22,7 @@ export class WorkspaceChecks {
     this.file = join(workspaceFolder(home, roots), 'checks.json');
   }
 
-  /** Read each time, since another window may have changed them. */
+  /** Reads the chosen checks each time, since another window may have changed them. */
   stored(): Promise<Check[] | undefined> {
     return readChosen(this.file);
   }
@@ -32,7 +32,7 @@ export class WorkspaceChecks {
     return { checks, areWanted: checks.length > 0, notices: [] };
   };
 
-  find(): Promise<Found> {
+  find(): Promise<FoundChecks> {
     return findChecks(rootDir({ roots: this.roots }));
   }
 

@@ -2,8 +2,9 @@ import { basename, dirname } from 'node:path/posix';
 import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
 import { joinLines } from '../../util/text';
-import type { Controller } from '../controller';
+import type { ChatViews } from '../chat/chat-views';
 import { command, reporting } from '../report';
+import type { ReviewEditors } from './editors';
 import type { OpenReview } from './open-review';
 
 const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
@@ -35,10 +36,10 @@ function rowOf(open: OpenReview, file: FileReview): vscode.TreeItem {
   return item;
 }
 
-/** The files of the review that is in use. A row is named by its path. */
-export function registerChangesView(controller: Controller): vscode.Disposable[] {
+/** Registers the view that lists the files of the review in use. A row is named by its path. */
+export function registerChangesView(views: ChatViews, editors: ReviewEditors): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
-  const current = (): OpenReview | undefined => controller.view.shown.review;
+  const current = (): OpenReview | undefined => views.current.shown.review;
   const rows = (): vscode.TreeItem[] => {
     const open = current();
     return open?.files.map((file) => rowOf(open, file)) ?? [];
@@ -56,7 +57,7 @@ export function registerChangesView(controller: Controller): vscode.Disposable[]
     },
   });
   let shown = '';
-  controller.refreshed.add(() => {
+  views.refreshed.add(() => {
     const open = current();
     const states = open?.files.map((file) => [
       file.decisions,
@@ -89,7 +90,7 @@ export function registerChangesView(controller: Controller): vscode.Disposable[]
       'openChange',
       onFile(async (open, file) => {
         const hunk = Math.max(0, file.decisions.indexOf('pending'));
-        await controller.editors.inline.show(open, file, hunk, {});
+        await editors.inline.show(open, file, hunk, {});
         open.setViewed(file, true);
       }),
     ),

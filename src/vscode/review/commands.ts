@@ -36,7 +36,9 @@ export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
     return isMeant ? { ...shown, hunk } : undefined;
   };
 
-  /** To the next hunk that is undecided, in any file. Once none is, to the next. */
+  /**
+   * Moves to the next undecided hunk, in any file. Once all are decided, it moves to the next hunk.
+   */
   const move = async (by: 1 | -1, from = atCursor()): Promise<void> => {
     const open = from?.open ?? editors.current;
     if (!open) return;
@@ -62,7 +64,7 @@ export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
     if (!lens && decision !== 'pending') await move(1, { ...place, isAbove: false });
   };
 
-  /** A row of the Changes view gives its path. Otherwise it is the file in the active tab. */
+  /** A row of the Changes view gives its path. Otherwise the file in the active tab is meant. */
   const decideFile = (decision: Decision) => async (row?: unknown) => {
     const isRow = typeof row === 'string';
     const shown = isRow ? undefined : editors.find(vscode.window.activeTextEditor?.document.uri);

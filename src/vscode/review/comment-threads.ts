@@ -6,7 +6,7 @@ import type { FindShown } from './shown';
 /** The user's comments in a review's tabs. They are the card's comments, shown on their lines. */
 export class CommentThreads {
   private controller: vscode.CommentController | undefined;
-  /** By all that each shows. */
+  /** Each thread is keyed by everything that it shows. */
   private readonly threads = new Map<string, { thread: vscode.CommentThread; remove(): void }>();
 
   constructor(private readonly find: FindShown) {}

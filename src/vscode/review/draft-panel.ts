@@ -1,6 +1,6 @@
 import type { Session } from '../../session/session';
-import { installForReal, settleDraft } from '../../session/settle-draft';
-import { type Desk, OpenReview } from './open-review';
+
+import { OpenReview, type ReviewOwner } from './open-review';
 
 const REWORK = 'Rework your draft as these comments on it say, and leave the rest as it is.';
 
@@ -11,11 +11,14 @@ export class DraftPanel {
   private last: OpenReview | undefined;
 
   constructor(
-    private readonly session: Session,
-    private readonly desk: Desk,
+    private readonly session: Pick<
+      Session,
+      'activity' | 'draft' | 'draftWork' | 'isInTurn' | 'send'
+    >,
+    private readonly owner: ReviewOwner,
   ) {
     // Each round starts with its own files unfolded.
-    desk.chat.onEvent.add(({ type }) => type === 'looked' && this.last?.folds.clear());
+    owner.chat.onEvent.add(({ type }) => type === 'looked' && this.last?.folds.clear());
   }
 
   /** The draft is under review between turns. */
@@ -26,11 +29,11 @@ export class DraftPanel {
     if (last?.review === review) return last;
     this.last = new OpenReview(
       review,
-      this.desk,
+      this.owner,
       {
         conclude: (accept, reason) => this.conclude(accept, reason),
         rework(text) {
-          session.assertIdle();
+          session.activity.assertIdle();
           return session.send({ text, expanded: `${REWORK}\n\n${text}`, attachments: [] });
         },
       },
@@ -42,16 +45,16 @@ export class DraftPanel {
 
   async answerInstall(run: boolean): Promise<void> {
     const commands = this.installs.splice(0);
-    this.desk.onChange();
-    if (run) await installForReal(this.session, commands);
+    this.owner.onChange();
+    if (run) await this.session.draftWork.install(commands);
   }
 
   private async conclude(accept: boolean, reason: string | undefined): Promise<boolean> {
-    this.session.assertIdle();
+    this.session.activity.assertIdle();
     this.session.draft.review?.conclude(accept);
-    const { settled, installs } = await settleDraft(this.session, reason);
+    const { settled, installs } = await this.session.draftWork.settle(reason);
     this.installs = installs;
-    this.desk.onChange();
+    this.owner.onChange();
     return settled;
   }
 }

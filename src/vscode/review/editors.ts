@@ -1,10 +1,10 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
-import { Serial } from '../../util/async';
 import { reporting } from '../report';
 import { CommentThreads } from './comment-threads';
+import { Decorations } from './decorations';
 import { InlineReview } from './inline';
-import { Marks } from './marks';
 import type { OpenReview } from './open-review';
 import { type FindShown, shownAt } from './shown';
 import { SideBySide } from './side-by-side';
@@ -12,11 +12,11 @@ import { addressOf, urisOfTab } from './uris';
 
 /** The reviews that have tabs. */
 export interface Reviews {
-  /** That of the chat in use. */
+  /** This is the review of the chat in use. */
   ofChat: OpenReview | undefined;
-  /** That of Edit Here. */
+  /** This is the review of Edit Here. */
   inPlace: OpenReview | undefined;
-  /** The user has typed nothing since asking for that. */
+  /** The user has typed nothing since asking for Edit Here's edit. */
   isAwaited: boolean;
 }
 
@@ -29,14 +29,14 @@ export class ReviewEditors {
   readonly inline = new InlineReview(this.find, (open) =>
     open === this.reviews().inPlace ? IN_PLACE_LENSES : {},
   );
-  private readonly marks = new Marks(this.find);
+  private readonly marks = new Decorations(this.find);
   private readonly threads = new CommentThreads(this.find);
-  private readonly updates = new Serial();
+  private readonly updates = pLimit(1);
   private shown = { keys: [] as string[], files: [] as FileReview[], decisions: '', context: '' };
 
   constructor(private readonly reviews: () => Reviews) {}
 
-  /** The one in the active tab, or else the chat's. */
+  /** The review in the active tab, or else the chat's. */
   get current(): OpenReview | undefined {
     return this.find(vscode.window.activeTextEditor?.document.uri)?.open ?? this.all[0];
   }
@@ -64,7 +64,7 @@ export class ReviewEditors {
 
   /** Follows the reviews as they open, change and end. */
   update(): Promise<void> {
-    return this.updates.run(async () => {
+    return this.updates(async () => {
       const { all, shown: earlier } = this;
       const files = all.flatMap(({ review }) => review.files);
       const context = {
@@ -107,13 +107,16 @@ export class ReviewEditors {
     this.threads.draw();
   }
 
-  /** Opens beside the user's work. In its place, the keys they are typing would go astray. */
+  /**
+   * Opens a review beside the user's work. In place of that work, it would catch the keys that they
+   * are typing.
+   */
   private async reveal(open: OpenReview): Promise<void> {
     const shown = open.files.filter(({ hunks, isGenerated }) => hunks.length > 0 && !isGenerated);
     const file = shown.find(({ path }) => open.sinceLastLook?.changed.has(path)) ?? shown[0];
     if (!this.all.includes(open)) return;
     if (open === this.reviews().inPlace && this.reviews().isAwaited) {
-      // It takes the place of the file, and closing it brings that back.
+      // The proposal takes the place of the file, and closing it brings the file back.
       const active = vscode.window.activeTextEditor?.document.uri.path ?? '';
       const here = open.files.find(({ path }) => active.endsWith(`/${path}`));
       if (here) return this.inline.show(open, here, 0, { preview: false });

@@ -1,28 +1,39 @@
 import * as vscode from 'vscode';
 import { verdictText } from '../../checks/verdict-text';
-import { checkNow } from '../../session/check-now';
-import { editHere, isAnswered, selectionIn } from '../../session/edit-here';
+import { editMessage, isAnswered, ONE_EDIT, selectionIn } from '../../session/edit-here';
 import { Problem } from '../../util/errors';
 import { oneLine } from '../../util/text';
+import type { ChatViews } from '../chat/chat-views';
+import type { ModelGuide } from '../chat/model-guide';
 import type { OpenChat } from '../chat/open-chat';
 import { selectedLines } from '../chat/selection';
-import type { Controller } from '../controller';
+import type { Models } from '../host/models';
+import type { OpenFolders } from '../open-folders';
 import { command, inert, reporting } from '../report';
+import type { ReviewEditors } from './editors';
 
 const REFINE = 'Nothing of it was written. Make the whole edit again, with this change:';
+
+interface InPlaceParts {
+  views: ChatViews;
+  folders: OpenFolders;
+  models: Models;
+  guide: ModelGuide;
+  editors: ReviewEditors;
+}
 
 /** Edit Here: a chat that stays out of sight for as long as it only proposes its edit. */
 export class InPlace {
   chat: OpenChat | undefined;
-  /** It goes on for a moment after the answer, to look for new errors. */
+  /** The turn goes on for a moment after the answer, to look for new errors. */
   private turn: Promise<unknown> | undefined;
   private asked: { path: string; document: vscode.TextDocument; version: number } | undefined;
   private status: vscode.Disposable | undefined;
 
-  constructor(private readonly controller: Controller) {}
+  constructor(private readonly parts: InPlaceParts) {}
 
   register(): vscode.Disposable[] {
-    this.controller.refreshed.add(() => this.follow());
+    this.parts.views.refreshed.add(() => this.follow());
     return [
       command('editHere', () => (this.isReviewing ? this.refine() : this.start())),
       command('refineHere', () => this.refine()),
@@ -35,14 +46,14 @@ export class InPlace {
   }
 
   private get isReviewing(): boolean {
-    const shown = this.controller.editors.find(vscode.window.activeTextEditor?.document.uri);
+    const shown = this.parts.editors.find(vscode.window.activeTextEditor?.document.uri);
     return shown !== undefined && shown.open === this.chat?.review;
   }
 
   private async start(): Promise<void> {
-    const { folders, models, guide, view, editors } = this.controller;
+    const { folders, models, guide, editors, views } = this.parts;
     const waiting = this.chat?.review;
-    // Its tab was closed, or is behind another.
+    // The waiting edit's tab was closed, or is behind another.
     if (waiting?.files[0])
       return editors.inline.show(waiting, waiting.files[0], 0, { preview: false });
     const editor = vscode.window.activeTextEditor;
@@ -53,11 +64,11 @@ export class InPlace {
       throw new Problem('Trust this workspace first, so that Redline can change it.');
     if (this.chat && !isAnswered(this.chat.chat))
       throw new Problem('Another edit is under way. Wait for it, or cancel it first.');
-    if (!models.name) return guide.open(false).then(() => view.compose());
+    if (!models.name) return guide.open(false).then(() => views.current.compose());
     const lines = selectedLines(editor.selection);
     const open = await folders.chats.get();
     try {
-      const selection = await selectionIn(open.session, path, lines);
+      const selection = await selectionIn(open.session.host.workspace, path, lines);
       const request = await vscode.window.showInputBox({
         title: `Edit ${selection.at(-1)?.label.replace('Selected: ', '')}`,
         placeHolder: 'What should change?',
@@ -69,13 +80,13 @@ export class InPlace {
       await this.turn;
       this.chat = open;
       this.asked = { path, document: editor.document, version: editor.document.version };
-      const ending = editHere(open.session, request.trim(), selection);
+      const ending = open.session.assign(editMessage(request.trim(), selection), ONE_EDIT);
       this.turn = ending.catch(() => {});
       await this.conclude(open, (await ending).outcome);
     } finally {
       if (this.chat === open) this.chat = undefined;
       if (!open.chat.hasBegun) await folders.chats.remove(open.chat.id);
-      this.controller.refresh();
+      this.parts.views.refresh();
     }
   }
 
@@ -85,14 +96,14 @@ export class InPlace {
     if (outcome !== 'stopped' && (outcome !== 'finished' || !isAnswered(open.chat)))
       return this.goOnAsChat();
     this.chat = undefined;
-    this.controller.refresh();
+    this.parts.views.refresh();
     const { session } = open;
     const isChecked =
       open.chat.ledger.turn.files.length > 0 && (await session.evidence.named()).length > 0;
     if (isChecked) {
       await vscode.window.withProgress(
         { location: vscode.ProgressLocation.Window, title: 'Redline: checking' },
-        () => checkNow(session),
+        () => session.checkNow(),
       );
       const { verdict } = session.evidence;
       const tell =
@@ -101,11 +112,11 @@ export class InPlace {
           : vscode.window.showWarningMessage;
       void tell(inert(oneLine(verdictText(verdict), 200)), 'Continue in Chat').then(
         (answer) =>
-          answer && reporting(async () => (await this.controller.open(open.chat.id)).compose()),
+          answer && reporting(async () => (await this.parts.views.open(open.chat.id)).compose()),
       );
     }
-    // It stays in the history.
-    if (!open.isWatched) await this.controller.folders.chats.remove(open.chat.id);
+    // The chat stays in the history.
+    if (!open.isWatched) await this.parts.folders.chats.remove(open.chat.id);
   }
 
   private async refine(): Promise<void> {
@@ -124,14 +135,14 @@ export class InPlace {
   private async goOnAsChat(): Promise<void> {
     const { chat: open } = this;
     if (!open) return;
-    const view = await this.controller.open(open.chat.id);
+    const view = await this.parts.views.open(open.chat.id);
     this.chat = undefined;
     this.turn = undefined;
-    this.controller.refresh();
+    this.parts.views.refresh();
     await view.compose();
   }
 
-  /** Shows that the model is at work, and brings out the chat if one tab cannot show all. */
+  /** Shows that the model is at work, and brings out the chat if one tab cannot show everything. */
   private follow(): void {
     const { chat: open } = this;
     const goesFurther = open?.review?.review.files.some(({ path }) => path !== this.asked?.path);

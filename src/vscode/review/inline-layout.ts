@@ -8,13 +8,16 @@ export type Span = [start: number, end: number];
 
 export interface InlineLayout {
   text: string;
-  /** For each hunk, where it starts and which of its lines are shown. */
+  /** Each entry says where a hunk starts and which of its lines are shown. */
   hunks: { line: number; removed: Span; added: Span }[];
-  /** Where each run of its lines comes from: the side, and the first line there. */
+  /** Each entry says where a run of lines comes from: the side, and the first line there. */
   runs: { span: Span; side: CommentPlace['side']; from: number }[];
 }
 
-/** One document with a pending hunk's old and new lines together, and a decided one's outcome. */
+/**
+ * Lays out one document, with a pending hunk's old and new lines together, and a decided hunk's
+ * outcome.
+ */
 function layOut(file: FileReview): InlineLayout {
   const { before, after, hunks, decisions } = file;
   if (hunks.length === 0) {
@@ -52,7 +55,7 @@ function layOut(file: FileReview): InlineLayout {
 
 const layouts = new WeakMap<FileReview, { decided: string; layout: InlineLayout }>();
 
-/** The text, the lenses and the colours each ask for it. */
+/** The layout is cached, since the text, the lenses and the colours each ask for it. */
 export function inlineLayout(file: FileReview): InlineLayout {
   const decided = file.decisions.join();
   const known = layouts.get(file);

@@ -7,7 +7,8 @@ import type { OpenReview } from './open-review';
 import type { FindShown } from './shown';
 import { INLINE_SCHEME, reviewUri } from './uris';
 
-// Beyond this the editor slows down. Keys and the title bar still reach every hunk.
+// Beyond this many hunks, lenses slow the editor down. Keys and the title bar still reach every
+// hunk.
 const MAX_HUNKS_WITH_LENSES = 500;
 
 // The editor checks these languages in any document, and old and new lines together are no valid
@@ -46,7 +47,7 @@ export class InlineReview implements vscode.TextDocumentContentProvider, vscode.
 
   constructor(
     private readonly find: FindShown,
-    /** More commands for a review's first hunk, by their titles. */
+    /** Returns more commands for a review's first hunk, by their titles. */
     private readonly extras: (open: OpenReview) => Record<string, string>,
   ) {}
 

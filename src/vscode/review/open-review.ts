@@ -7,7 +7,7 @@ import type { Unsent } from '../../chat/unsent';
 import type { SinceLastLook } from '../../draft/last-look';
 
 /** What a chat gives to each of its reviews. */
-export interface Desk {
+export interface ReviewOwner {
   chat: Chat;
   unsent: Unsent;
   onChange(): void;
@@ -17,7 +17,7 @@ export interface Desk {
 export interface Endings {
   /** Resolves to whether the review is over. */
   conclude(accept: boolean, reason: string | undefined): Promise<boolean>;
-  /** Sends the change back with these comments. It throws at once if it cannot. */
+  /** Sends the change back with these comments, or throws at once if it cannot. */
   rework(comments: string): unknown;
 }
 
@@ -28,21 +28,21 @@ export class OpenReview {
 
   constructor(
     readonly review: Review,
-    private readonly desk: Desk,
+    private readonly owner: ReviewOwner,
     private readonly endings: Endings,
     readonly sinceLastLook?: SinceLastLook,
   ) {}
 
-  /** A move is one file here. */
+  /** A move counts as one file in this list. */
   get files(): FileReview[] {
     return this.review.listed;
   }
 
   get comments(): Comment[] {
-    const { review, desk } = this;
+    const { review, owner } = this;
     return placedIn(
       review,
-      commentsAmong(desk.unsent.fields, (key) => key === review.key),
+      commentsAmong(owner.unsent.fields, (key) => key === review.key),
     );
   }
 
@@ -71,33 +71,33 @@ export class OpenReview {
   }
 
   type(field: string, text: string): void {
-    this.desk.unsent.type(field, text);
-    this.desk.onChange();
+    this.owner.unsent.type(field, text);
+    this.owner.onChange();
   }
 
-  /** The mark goes when something else is proposed for the file. */
+  /** A file stops counting as viewed when something else is proposed for it. */
   isViewed(file: FileReview): boolean {
-    const viewed = this.desk.chat.ledger.viewed.get(this.review.key)?.get(file.path);
+    const viewed = this.owner.chat.ledger.viewed.get(this.review.key)?.get(file.path);
     return viewed !== undefined && viewed === file.hashOf(undefined);
   }
 
   setViewed(file: FileReview, isViewed: boolean): void {
     if (this.files.length === 1 || this.isViewed(file) === isViewed) return;
     const proposed = isViewed ? file.hashOf(undefined) : undefined;
-    this.desk.chat.emit({ type: 'viewed', review: this.review.key, path: file.path, proposed });
+    this.owner.chat.emit({ type: 'viewed', review: this.review.key, path: file.path, proposed });
   }
 
   unfold(path: string, isOpen: boolean): void {
     const file = this.review.file(path);
     this.folds.set(path, isOpen);
-    this.desk.onChange();
+    this.owner.onChange();
     if (file && isOpen && file.view().hiddenLines === 0) this.setViewed(file, true);
   }
 
   private typed(words?: string): { text: string; clear(): void } {
     const { comments } = this;
     const field = `reason ${this.review.key}`;
-    const parts = [words, this.desk.unsent.fields[field]?.trim(), commentsText(comments)];
+    const parts = [words, this.owner.unsent.fields[field]?.trim(), commentsText(comments)];
     return {
       text: parts.filter(Boolean).join('\n\n'),
       clear: () => {

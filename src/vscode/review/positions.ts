@@ -1,11 +1,11 @@
 import type { CommentPlace } from '../../changes/comment-place';
 import { withoutEnding } from '../../text/lines';
 import { inlineLayout } from './inline-layout';
-import type { Shown } from './shown';
+import type { ShownFile } from './shown';
 
-type Place = Pick<CommentPlace, 'side' | 'line'>;
+type CommentPosition = Pick<CommentPlace, 'side' | 'line'>;
 
-function runsOf({ file, side }: Shown): ReturnType<typeof inlineLayout>['runs'] {
+function runsOf({ file, side }: ShownFile): ReturnType<typeof inlineLayout>['runs'] {
   if (side === 'inline') return inlineLayout(file).runs;
   if (side === 'earlier') return [];
   const [own, lines] =
@@ -13,8 +13,11 @@ function runsOf({ file, side }: Shown): ReturnType<typeof inlineLayout>['runs'] 
   return [{ span: [0, Math.max(1, lines.length)], side: own, from: 0 }];
 }
 
-/** The line of the file that a line of a document shows. Past the end, it is the last. */
-export function placeAt(shown: Shown, row: number): CommentPlace | undefined {
+/**
+ * Returns the line of the file that a line of a document shows, or the last line if it is past the
+ * end.
+ */
+export function placeAt(shown: ShownFile, row: number): CommentPlace | undefined {
   const run = runsOf(shown).findLast(({ span: [start, end] }) => start <= row && start < end);
   if (!run) return undefined;
   const { span, side, from } = run;
@@ -23,14 +26,17 @@ export function placeAt(shown: Shown, row: number): CommentPlace | undefined {
   return { path: shown.file.path, side, line: index + 1, quote };
 }
 
-/** The other way. A line that a decision has hidden is at its hunk. */
-export function rowOf(shown: Shown, { side, line }: Place): number | undefined {
+/**
+ * Returns the line of a document that shows a line of the file. A line that a decision has hidden
+ * is at its hunk.
+ */
+export function rowOf(shown: ShownFile, { side, line }: CommentPosition): number | undefined {
   const run = runsOf(shown).findLast((one) => one.side === side && one.from < line);
   return run && Math.min(run.span[0] + line - 1 - run.from, run.span[1]);
 }
 
 /** The last hunk that starts at or above a line of a document, or -1. */
-export function hunkAbove({ file, side }: Shown, row: number): number {
+export function hunkAbove({ file, side }: ShownFile, row: number): number {
   const starts =
     side === 'inline'
       ? inlineLayout(file).hunks.map(({ line }) => line)

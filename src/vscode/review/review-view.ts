@@ -1,7 +1,7 @@
 import type { FileDiff } from '../../changes/diff-view';
 import type { FileReview } from '../../changes/file-review';
-import { marksOn } from '../../checks/proof/parts';
-import type { Proof } from '../../checks/proof/proof';
+import { marksOn } from '../../proof/parts';
+import type { Proof } from '../../proof/proof';
 import { sum } from '../../util/lists';
 import type { FileRow, ReviewView } from '../../webview/protocol';
 import type { OpenReview } from './open-review';
@@ -16,7 +16,10 @@ function viewOf(file: FileReview): { diff: FileDiff; isGenerated: boolean } {
   return view;
 }
 
-/** A small change is open from the start. In a later round, that is what has changed since. */
+/**
+ * A small change is unfolded from the start. In a later round, only what has changed since the last
+ * look counts.
+ */
 function openAtFirst({ files, sinceLastLook }: OpenReview): FileReview[] {
   const news = files.filter(({ path }) => sinceLastLook?.changed.has(path));
   const wanted = (news.length > 0 ? news : files).filter((file) => !viewOf(file).isGenerated);

@@ -4,15 +4,15 @@ import type { OpenReview } from './open-review';
 import { addressOf, type ReviewAddress } from './uris';
 
 /** What a document of ours shows. */
-export interface Shown {
+export interface ShownFile {
   open: OpenReview;
   file: FileReview;
   side: ReviewAddress['side'];
 }
 
-export type FindShown = (uri: vscode.Uri | undefined) => Shown | undefined;
+export type FindShown = (uri: vscode.Uri | undefined) => ShownFile | undefined;
 
-export function shownAt(uri: vscode.Uri | undefined, reviews: OpenReview[]): Shown | undefined {
+export function shownAt(uri: vscode.Uri | undefined, reviews: OpenReview[]): ShownFile | undefined {
   const address = addressOf(uri);
   const open = reviews.find(({ review }) => review.key === address?.key);
   const named = address && open?.review.file(address.path);

@@ -4,20 +4,23 @@ import { toLf } from '../../text/lines';
 import { mergeText } from '../../text/merge';
 import { reporting } from '../report';
 import type { OpenReview } from './open-review';
-import { type FindShown, placeholderOf, type Shown } from './shown';
+import { type FindShown, placeholderOf, type ShownFile } from './shown';
 import { addressOf, reviewUri, SIDES_SCHEME, urisOfTab } from './uris';
 
 /** What the editor was last given of a document. */
 interface Served {
   text: string;
-  /** The real file at the time. The user may change it while they type in the proposal. */
+  /**
+   * This is the real file's text at that time. The user may change the file while they type in the
+   * proposal.
+   */
   base: string;
   version: number;
-  /** It has typing that is not saved. */
+  /** The document has typing that is not saved. */
   isEdited?: boolean;
 }
 
-function textOf({ open, file, side }: Shown): string {
+function textOf({ open, file, side }: ShownFile): string {
   if (!file.format) return side === 'proposed' ? placeholderOf(file) : '';
   if (side === 'earlier') return toLf(open.sinceLastLook?.changed.get(file.path)?.text ?? '');
   return toLf((side === 'base' ? file.before : file.after).join(''));
@@ -50,7 +53,7 @@ export class SideBySide implements vscode.FileSystemProvider {
         const served = this.served.get(document.uri.toString());
         if (!served || addressOf(document.uri)?.side !== 'proposed' || contentChanges.length === 0)
           return;
-        // The editor has only loaded it again.
+        // The editor has only reloaded the document.
         if (!served.isEdited && document.getText() === served.text) return;
         served.isEdited = true;
         this.rewrite(document.uri, document.getText(), served.base);
@@ -80,7 +83,7 @@ export class SideBySide implements vscode.FileSystemProvider {
     });
   }
 
-  /** In the editor's multi-file diff, with generated files last. */
+  /** Opens the files in the editor's multi-file diff, with generated files last. */
   async openAll(open: OpenReview, left: 'base' | 'earlier'): Promise<void> {
     const files = open.files
       .filter(({ path }) => left === 'base' || open.sinceLastLook?.changed.has(path))
@@ -95,7 +98,7 @@ export class SideBySide implements vscode.FileSystemProvider {
     await vscode.commands.executeCommand('vscode.changes', title, resources);
   }
 
-  /** Has the editor load again what has changed, unless the user is typing in it. */
+  /** Has the editor reload each document that has changed, unless the user is typing in it. */
   refresh(): void {
     for (const [name, served] of this.served) {
       const uri = vscode.Uri.parse(name);
@@ -126,11 +129,11 @@ export class SideBySide implements vscode.FileSystemProvider {
           version: known?.version ?? 0,
         };
     this.served.set(uri.toString(), served);
-    // The mark makes the editor read UTF-8 whatever `files.encoding` says.
+    // The byte order mark makes the editor read UTF-8 whatever `files.encoding` says.
     return Buffer.from(`\ufeff${served.text}`);
   }
 
-  /** The proposal has followed the text as it was typed. */
+  /** Saving writes nothing, since the proposal has followed the text as it was typed. */
   writeFile(uri: vscode.Uri): void {
     const served = this.served.get(uri.toString());
     const document = vscode.workspace.textDocuments.find((one) => `${one.uri}` === `${uri}`);

@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 
-/** The halves of a side-by-side diff. */
+/** This scheme serves the halves of a side-by-side diff. */
 export const SIDES_SCHEME = 'redline-proposal';
-/** Old and new lines in one document. */
+/** This scheme serves old and new lines in one document. */
 export const INLINE_SCHEME = 'redline-review';
 
 /** The editor would open anything named like a notebook as one, and these documents hold cells. */
 const AS_TEXT = ' (cells).py';
 
 export interface ReviewAddress {
-  /** Of the review. */
+  /** This is the review's key. */
   key: string;
   path: string;
   /** `earlier` is what was proposed when the user last looked. */

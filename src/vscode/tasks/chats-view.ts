@@ -4,8 +4,9 @@ import { outcomeOfWork, type WorkOutcome } from '../../chat/work-outcome';
 import type { Task } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 import { joinLines, oneLine, plural } from '../../util/text';
+import type { ChatViews } from '../chat/chat-views';
 import type { ChatStatus, OpenChat } from '../chat/open-chat';
-import type { Controller } from '../controller';
+import type { OpenFolders } from '../open-folders';
 import { command } from '../report';
 
 const LOOKS: Record<string, [icon: string, words: string]> = {
@@ -74,16 +75,20 @@ function taskRow(
 type Row = Pick<Task, 'id'>;
 
 /** The list of this window's chats and the workspace's tasks. */
-export function registerChatsView(controller: Controller): vscode.Disposable[] {
+export function registerChatsView(
+  views: ChatViews,
+  folders: OpenFolders,
+  listed: () => OpenChat[],
+): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
-  const { tasks } = controller.folders;
+  const { tasks } = folders;
   let rows = new Map<string, vscode.TreeItem>();
   let shown = '[]';
-  controller.refreshed.add(() => {
-    const { all } = controller.folders.chats;
-    const begun = controller.listedChats.filter(
+  views.refreshed.add(() => {
+    const { all } = folders.chats;
+    const begun = listed().filter(
       ({ chat: { ledger }, session }) =>
-        ledger.requests.length + ledger.attempts.length > 0 || session.isRunning,
+        ledger.requests.length + ledger.attempts.length > 0 || session.activity.isRunning,
     );
     rows = new Map([
       ...begun.map((open) => [open.chat.id, chatRow(open)] as const),
@@ -92,8 +97,7 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
         return [task.id, taskRow(task, activity, all.get(task.id))] as const;
       }),
     ]);
-    const isNeeded =
-      tasks.all.length > 0 || begun.some((open) => open !== controller.sidebar.shown);
+    const isNeeded = tasks.all.length > 0 || begun.some((open) => open !== views.sidebar.shown);
     const now = JSON.stringify(isNeeded ? [...rows] : []);
     if (now === shown) return;
     shown = now;
@@ -111,17 +115,17 @@ export function registerChatsView(controller: Controller): vscode.Disposable[] {
           .map((id) => ({ id })),
       getTreeItem: ({ id }) => rows.get(id) ?? {},
     }),
-    command('reviewTask', async ({ id }: Row) => (await controller.open(id)).compose()),
-    command('openInTab', (row?: Row) => controller.openInTab(row?.id)),
+    command('reviewTask', async ({ id }: Row) => (await views.open(id)).compose()),
+    command('openInTab', (row?: Row) => views.openInTab(row?.id)),
     command('cancelTask', ({ id }: Row) => tasks.queueOf(id)?.cancel(id)),
     command('retryTask', ({ id }: Row) => tasks.queueOf(id)?.retry(id)),
     command('runTaskNext', ({ id }: Row) => tasks.queueOf(id)?.runNext(id)),
     command('removeTask', async ({ id }: Row) => {
       await tasks.queueOf(id)?.remove(id);
-      if (controller.folders.chats.all.get(id)?.session.isRunning) {
+      if (folders.chats.all.get(id)?.session.activity.isRunning) {
         throw new Problem('That chat is still working. Stop it first.');
       }
-      await controller.forget(id);
+      await views.forget(id);
     }),
   ];
 }

@@ -5,7 +5,7 @@ import { outcomeOfWork, type WorkOutcome } from '../../chat/work-outcome';
 import { taskMessage } from '../../session/slash';
 import { TaskQueue } from '../../tasks/queue';
 import { runTask } from '../../tasks/run-task';
-import type { Runner, Task } from '../../tasks/task';
+import type { Task, TaskRunner } from '../../tasks/task';
 import { Listeners } from '../../util/listeners';
 import { oneLine } from '../../util/text';
 import { traced } from '../../util/trace';
@@ -52,7 +52,7 @@ export class BackgroundTasks {
     await queue?.close();
   }
 
-  /** It takes the attachments and the mode of the chat in which it was typed. */
+  /** A new task takes the attachments and the mode of the chat in which it was typed. */
   async add(request: string, from: OpenChat): Promise<void> {
     const message = await taskMessage(request, from.session.host);
     await from.sendWith(request, async (attachments) => {
@@ -80,7 +80,7 @@ export class BackgroundTasks {
     return queue;
   }
 
-  private readonly run: Runner = async (task, signal, onProgress) => {
+  private readonly run: TaskRunner = async (task, signal, onProgress) => {
     const open = await this.chats.get(task.id);
     open.work = task;
     return runTask(open.session, task, signal, onProgress).finally(() => {

@@ -3,7 +3,10 @@ import { useEffect, useState } from 'preact/hooks';
 import { Icon, IconButton } from '../controls';
 import { post } from '../host';
 
-/** Give it a key that changes with the check, since it counts from when it is first shown. */
+/**
+ * Give this component a key that changes with the check, since it counts from when it is first
+ * shown.
+ */
 export function CheckProgress({ title, ms }: { title: string; ms: number }): JSX.Element {
   // The host's clock may be on another machine.
   const [start] = useState(() => Date.now() - ms);

@@ -26,7 +26,7 @@ function Attachments({ labels }: { labels: string[] }): JSX.Element {
   );
 }
 
-/** Arrow keys walk through what was sent, while the box is empty or shows one of those. */
+/** Arrow keys walk through the sent messages, while the box is empty or shows one of them. */
 function recalled(
   event: KeyboardEvent,
   box: HTMLTextAreaElement,
@@ -57,7 +57,7 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
     });
   }, []);
 
-  // When an answered card takes its buttons away, the keyboard must not be left nowhere.
+  // When an answered card takes its buttons away, the focus must not be lost.
   useEffect(() => {
     const isNowhere = document.hasFocus() && document.activeElement === document.body;
     if (isNowhere && getSelection()?.isCollapsed) box.current?.focus();

@@ -10,7 +10,7 @@ function attach(file: File): void {
   const reader = new FileReader();
   reader.onload = () =>
     post('attachFile', { name, base64: String(reader.result).split(',')[1] ?? '' });
-  // The host says why.
+  // The host tells the user why a file without content is not attached.
   reader.onerror = () => post('attachFile', { name });
   if (file.size > MAX_BYTES) post('attachFile', { name });
   else reader.readAsDataURL(file);
@@ -22,13 +22,15 @@ export function attachPasted(event: ClipboardEvent): void {
   files.forEach(attach);
 }
 
-/** Attaches what is dropped anywhere on the page. True while something is held over it. */
+/**
+ * Attaches what is dropped anywhere on the page. Returns true while something is dragged over it.
+ */
 export function useDrop(): boolean {
   const [isDropping, setDropping] = useState(false);
   useEffect(() => {
     const takes = ({ dataTransfer }: DragEvent): boolean =>
       ['Files', ...URI_LISTS].some((type) => dataTransfer?.types.includes(type));
-    // Unless these are handled, the editor takes the drag for itself.
+    // Unless drag events are handled, the editor takes the drag for itself.
     const hold = (event: DragEvent): void => {
       if (!takes(event)) return;
       event.preventDefault();

@@ -8,7 +8,7 @@ type ReviewChoice = ToHost['setReview']['review'];
 interface SelectProps<Value extends string> {
   label: string;
   value: Value;
-  /** For each value, its name and what it means. */
+  /** Each value has a name and an explanation. */
   options: Record<Value, [name: string, meaning: string]>;
   disabled?: boolean;
   onChange(value: Value): void;
@@ -57,7 +57,7 @@ const MODES: Record<ViewState['mode'], [string, string]> = {
   restricted: ['Restricted', 'As standard, but commands run in a sandbox without network.'],
 };
 
-/** How the agent works in this chat. */
+/** Shows the controls for how the agent works in this chat. */
 export function Options({ state }: { state: ViewState }): JSX.Element {
   const stepwise = state.acceptsEdits ? 'auto' : 'step';
   const isCommitted = state.drafting && (state.running || state.draft !== undefined);

@@ -9,7 +9,7 @@ const TYPING_PAUSE_MS = 60;
 export interface Suggestions {
   list: JSX.Element | null;
   activeId: string | undefined;
-  /** True if the list used the key. */
+  /** Returns true if the list used the key. */
   handleKey(event: KeyboardEvent): boolean;
 }
 

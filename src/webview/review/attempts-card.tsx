@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { proofLine } from '../../checks/proof/proof-text';
-import { type Contender, costText, othersText } from '../../checks/proof/ranking';
 import { STATUS_WORDS } from '../../checks/verdict-text';
+import { proofLine } from '../../proof/proof-text';
+import { type Contender, costText, othersText } from '../../proof/ranking';
 import { Button, LinkButton } from '../controls';
 import { post } from '../host';
 import { visible } from '../visible';
@@ -12,7 +12,7 @@ const COLUMNS: [heading: string, cell: (one: Contender) => string | number][] = 
   ['Lines', ({ lines }) => lines],
 ];
 
-/** The attempts as they were when they ended, the best first. */
+/** Shows the attempts as they were when they ended, the best first. */
 export function AttemptsCard({ ranked }: { ranked: Contender[] }): JSX.Element {
   return (
     <section class="card attempts" aria-label="Attempts">

@@ -6,7 +6,7 @@ import { useUnsent } from '../unsent';
 
 interface CommentBoxProps {
   comment: Comment;
-  /** Set where the line that it is about is not shown above it. */
+  /** This names the comment's line, where that line is not shown above the box. */
   place?: string;
   takesFocus: boolean;
   onFocus?(): void;
@@ -25,7 +25,7 @@ export function CommentBox({
   onSend,
 }: CommentBoxProps): JSX.Element {
   const [text, type, show] = useUnsent(comment.field);
-  /** What the host may yet send back, long after more has been typed. */
+  /** The host may yet send these texts back, long after more has been typed. */
   const echoes = useRef(new Set<string>());
   const setText = (next: string): void => {
     echoes.current.add(next.trim());
@@ -35,7 +35,7 @@ export function CommentBox({
   useEffect(() => {
     if (takesFocus) box.current?.focus();
   }, [takesFocus]);
-  // It can also be added to in the review's tab.
+  // The comment can also be added to in the review's tab.
   useEffect(() => {
     const isTyping = document.hasFocus() && document.activeElement === box.current;
     if (!isTyping && comment.text && !echoes.current.has(comment.text.trim())) show(comment.text);

@@ -28,11 +28,11 @@ interface FileTitleProps {
   diff: FileDiff;
   isOpen: boolean;
   onToggle(): void;
-  /** Marks, between the name and the counts. */
+  /** The children are marks, shown between the name and the counts. */
   children?: ComponentChildren;
 }
 
-/** The kind of change, the name and the counts. It folds the file's lines. */
+/** Shows the kind of change, the name and the counts. A click folds or unfolds the file's lines. */
 export function FileTitle({ diff, isOpen, onToggle, children }: FileTitleProps): JSX.Element {
   const { path, twin, notes } = diff;
   const kind = twin ? 'move' : diff.kind;
@@ -60,7 +60,7 @@ export function FileTitle({ diff, isOpen, onToggle, children }: FileTitleProps):
   );
 }
 
-/** What the row has no room for. */
+/** Shows the details that the file's row has no room for. */
 export function FileNotes({
   diff: { path, notes },
   more,

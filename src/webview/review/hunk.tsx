@@ -42,7 +42,7 @@ function withMarks(text: string, marks: Columns[] = []): ComponentChildren {
 
 interface HunkLinesProps {
   hunk: HunkView;
-  /** These two are set while it can be commented on. */
+  /** `onComment` and `below` are set while the hunk can be commented on. */
   onComment?(line: HunkLine): void;
   below?(line: HunkLine): ComponentChildren;
 }
@@ -63,7 +63,8 @@ export function HunkLines({ hunk, onComment, below }: HunkLinesProps): JSX.Eleme
           <div class={`line ${line.kind}`}>
             <span class="sign">{SIGNS[line.kind]}</span>
             {onComment && (
-              // The keyboard has the hunk's button, and the review's tab for any line.
+              // Tab skips this button: keyboard users have the hunk's button, and the review's tab
+              // for any line.
               <button
                 type="button"
                 class="line-comment"

@@ -14,7 +14,7 @@ interface IncludeProps {
 
 export function Include({ label, decisions, isInRow, onChange }: IncludeProps): JSX.Element {
   const included = decisions.filter((decision) => decision !== 'rejected').length;
-  // Until the host has answered, other news must not take the click back.
+  // Until the host has answered, other updates must not take the click back.
   const [clicked, setClicked] = useState<boolean>();
   useEffect(() => setClicked(undefined), [included]);
   useEffect(() => {

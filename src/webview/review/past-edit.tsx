@@ -37,7 +37,7 @@ interface PastFileProps {
   diff: FileDiff;
   startsOpen: boolean;
   decisions?: Decision[];
-  /** Given where the files of one change have fared differently. */
+  /** The fate is given where the files of one change have fared differently. */
   fate?: Fate;
 }
 

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { type HunkMark, NOT_REACHED, type TestMark } from '../../checks/proof/proof';
-import { causeText, markText, proofLine } from '../../checks/proof/proof-text';
 import type { Verdict } from '../../checks/verdict';
+import { type HunkMark, NOT_REACHED, type TestMark } from '../../proof/proof';
+import { causeText, markText, proofLine } from '../../proof/proof-text';
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
 import { post } from '../host';
@@ -11,7 +11,7 @@ import { VerdictDetails, VerdictLine } from './verdict';
 
 type Mark = TestMark | HunkMark;
 
-// The worst comes first.
+// The worst status comes first.
 const LOOKS = {
   unnoticed: ['eye-closed', 'gap'],
   passes: ['eye-closed', 'gap'],
@@ -26,7 +26,7 @@ const statusOf = (mark: Mark): keyof typeof LOOKS =>
   'without' in mark ? mark.without : mark.status;
 const hasArrived = ({ reason }: Mark): boolean => reason !== NOT_REACHED;
 
-/** For a file's row: the worst of its marks. */
+/** Shows the worst of a file's marks in its row. */
 export function MarkIcon({ marks }: { marks: Mark[] }): JSX.Element | null {
   const order = Object.keys(LOOKS);
   const [worst] = marks
@@ -108,7 +108,9 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
   );
 }
 
-/** For changes that are on disk already, and so have no review to carry the marks. */
+/**
+ * Shows the proof of changes that are on disk already, and so have no review to carry the marks.
+ */
 export function ProofCard({
   view,
   verdict,

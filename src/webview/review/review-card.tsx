@@ -69,7 +69,7 @@ function moveAmongRows(event: KeyboardEvent & { currentTarget: HTMLElement }): v
   all[to]?.focus();
 }
 
-/** A tick is drawn again in its own row only. */
+/** Rows are memoised, so that a tick redraws only its own row. */
 function Row(props: FileRowProps): JSX.Element {
   return useMemo(() => <FileRowView {...props} />, [JSON.stringify(props)]);
 }
@@ -77,11 +77,11 @@ function Row(props: FileRowProps): JSX.Element {
 interface ReviewBodyProps {
   review: ReviewView;
   isBusy?: boolean;
-  /** What stands beside Accept and Reject. */
+  /** The children are shown beside Accept and Reject. */
   children?: ComponentChildren;
 }
 
-/** The warnings, a row for each file, and the answers, which stay in view. */
+/** Shows the warnings, a row for each file, and the answer buttons, which stay in view. */
 export function ReviewBody({ review, isBusy, children }: ReviewBodyProps): JSX.Element {
   const { id, key, rows, comments } = review;
   const top = useRef<HTMLDivElement>(null);

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { FailingTest } from '../../checks/check';
-import { type Standing, type Status, showsFailure, type Verdict } from '../../checks/verdict';
+import { type CheckVerdict, type Status, showsFailure, type Verdict } from '../../checks/verdict';
 import { beforeText, STATUS_WORDS, verdictParts, wasFailing } from '../../checks/verdict-text';
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
@@ -16,7 +16,7 @@ const ICONS: Record<Status, string> = {
 };
 const FIRST_FAILURES = 3;
 
-/** The verdict, the command, the counts and the time. */
+/** Shows the verdict, the command, the counts and the time. */
 export function VerdictLine({ verdict }: { verdict: Verdict }): JSX.Element {
   const { status, checks } = verdict;
   const { command, figures } = verdictParts(verdict);
@@ -63,7 +63,7 @@ function Failure({ test, isOld }: { test: FailingTest; isOld: boolean }): JSX.El
   );
 }
 
-function Why({ check }: { check: Standing }): JSX.Element {
+function Why({ check }: { check: CheckVerdict }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
   const result = showsFailure(check) ? check.result : undefined;
   const failures = (result?.failures ?? [])
@@ -91,7 +91,7 @@ function Why({ check }: { check: Standing }): JSX.Element {
   );
 }
 
-/** What stands behind the line: each check if there are several, and why any did not pass. */
+/** Shows the details of a verdict: each check if there are several, and why any did not pass. */
 export function VerdictDetails({ verdict: { checks } }: { verdict: Verdict }): JSX.Element {
   return (
     <div class="verdict-details">

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ApprovalRequest } from '../../policy/approver';
+import type { ApprovalPrompt } from '../../policy/approver';
 import { isWholeLine } from '../../policy/ruling';
 import { oneLine } from '../../util/text';
 import { Answers } from '../answers';
@@ -45,7 +45,7 @@ function Always({ id, suggested }: { id: string; suggested: string[] }): JSX.Ele
   );
 }
 
-export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
+export function Approval({ request }: { request: ApprovalPrompt }): JSX.Element {
   const { id, kind, subject, objections = [], allowRules, scripts = [], unsaved } = request;
   const [reason, setReason] = useUnsent(`reason ${id}`);
   const answer = (approved: boolean): void => {

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { titleOf } from '../../checks/check';
-import type { Found } from '../../checks/find/find';
+import type { FoundChecks } from '../../checks/find/find';
 import { Button, LinkButton, Warning } from '../controls';
 import { post } from '../host';
 import { visible } from '../visible';
 
-/** Asked once for a workspace. Nothing waits for the answer. */
-export function ChecksOffer({ found: { checks, leftOut } }: { found: Found }): JSX.Element {
+/** This offer is made once for a workspace. Nothing waits for the answer. */
+export function ChecksOffer({ found: { checks, leftOut } }: { found: FoundChecks }): JSX.Element {
   return (
     <section class="card offer" aria-label="Checks">
       <p class="padded">

@@ -42,9 +42,9 @@ const lowlight = createLowlight({
 });
 lowlight.registerAlias({ cpp: ['c'] });
 
-type SyntaxNode = ReturnType<typeof lowlight.highlight>['children'][number];
+type HighlightedNode = ReturnType<typeof lowlight.highlight>['children'][number];
 
-function toElements(nodes: SyntaxNode[]): ComponentChildren {
+function toElements(nodes: HighlightedNode[]): ComponentChildren {
   return nodes.map((node, index) => {
     if (node.type !== 'element') return node.type === 'text' ? node.value : null;
     return (

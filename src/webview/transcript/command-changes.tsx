@@ -8,7 +8,9 @@ import { post } from '../host';
 
 const MAX_LISTED_FILES = 12;
 
-/** Another program may have changed a file meanwhile, so reverting asks which. */
+/**
+ * Another program may have changed a file meanwhile, so reverting asks which files to take back.
+ */
 export function CommandChanges({
   item,
   canRevert,

@@ -10,7 +10,7 @@ import { DraftCard, InstallOffer } from '../review/draft-card';
 import { ProofCard } from '../review/proof';
 import { ChecksOffer } from './checks-offer';
 import { ItemView, Notice } from './item';
-import { type Entry, inRuns, Looks } from './looks';
+import { type IndexedItem, inRuns, Looks } from './looks';
 import { usePinnedScroll } from './use-pinned-scroll';
 
 function Welcome(): JSX.Element {
@@ -52,7 +52,7 @@ export function Conversation({
   )?.[0];
   useEffect(pin, [lastRequest]);
   useEffect(goOn, [items, state.review?.key, state.approval?.id, state.draft?.key]);
-  const viewOf = ([index, item]: Entry): JSX.Element => (
+  const viewOf = ([index, item]: IndexedItem): JSX.Element => (
     <ItemView
       key={index}
       item={item}

@@ -101,7 +101,7 @@ interface ItemProps {
   item: Item;
   state: ViewState;
   isLast: boolean;
-  /** It ends the latest turn that changed anything, and no turn is running. */
+  /** The item ends the latest turn that changed anything, and no turn is running. */
   isLatestWork: boolean;
 }
 

@@ -3,14 +3,17 @@ import { useState } from 'preact/hooks';
 import type { Item, ToolItem } from '../../chat/transcript';
 import { Icon } from '../controls';
 
-export type Entry = [index: number, item: Item];
+export type IndexedItem = [index: number, item: Item];
 
 const isLook = (item: Item): item is ToolItem => item.kind === 'tool' && Boolean(item.onlyLooks);
 const isWordless = (item: Item): boolean => item.kind === 'reply' && !item.text.trim();
 
-/** The items in runs: several looks, with the reasoning between them, or else one item. */
-export function inRuns(entries: Entry[]): Entry[][] {
-  const runs: Entry[][] = [];
+/**
+ * Groups the items into runs. A run is several reads with the reasoning between them, or else one
+ * item.
+ */
+export function inRuns(entries: IndexedItem[]): IndexedItem[][] {
+  const runs: IndexedItem[][] = [];
   for (const entry of entries) {
     const start = runs.findLastIndex(([first]) => first && !isWordless(first[1]));
     const first = runs[start]?.[0]?.[1];
@@ -27,7 +30,7 @@ export function Looks({
   isLive,
   children,
 }: {
-  run: Entry[];
+  run: IndexedItem[];
   isLive: boolean;
   children: ComponentChildren;
 }): JSX.Element {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { ToolItem } from '../../chat/transcript';
-import type { ApprovalRequest } from '../../policy/approver';
+import type { ApprovalPrompt } from '../../policy/approver';
 import { plural } from '../../util/text';
 import { Icon, LinkButton } from '../controls';
 import { post } from '../host';
@@ -26,10 +26,10 @@ const STATUS: Record<ToolItem['status'] | 'waiting' | 'held', [icon: string, lab
 interface ToolCardProps {
   item: ToolItem;
   isLive: boolean;
-  /** An earlier call of its reply waits for the user. */
+  /** An earlier call of the same reply waits for the user. */
   isHeld: boolean;
   review: ReviewView | undefined;
-  approval: ApprovalRequest | undefined;
+  approval: ApprovalPrompt | undefined;
   checks: string[];
 }
 
@@ -52,7 +52,7 @@ export function ToolCard({
   const explainsItself =
     item.proposal || item.output || (status === 'ok' && !item.isQuestion) || status === 'running';
   const isEditOnly = item.proposal && !review && item.exitCode === undefined && !output;
-  // A large draft has hundreds of these, and each tick brings a new state.
+  // A large draft has hundreds of these cards, and each tick brings a new state.
   const edit = useMemo(
     () => <PastEdit item={item} title={item.title} canRevert={!isLive} />,
     [item, isLive],

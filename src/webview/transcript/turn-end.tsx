@@ -15,7 +15,7 @@ import { VerdictDetails, VerdictLine } from '../review/verdict';
 
 type End = Extract<Item, { kind: 'end' }>;
 
-export type Now = Pick<ViewState, 'verdict' | 'draft' | 'running'>;
+export type LiveState = Pick<ViewState, 'verdict' | 'draft' | 'running'>;
 
 const FIXES: Record<string, [label: string, fix: () => void]> = {
   key: ['Enter key', () => post('enterKey', {})],
@@ -45,7 +45,7 @@ function Files({ label, paths }: { label: string; paths: string[] }): JSX.Elemen
 }
 
 /** `now` is given to the latest summary, whose verdict follows the files. */
-function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.Element {
+function Summary({ summary, now }: Pick<End, 'summary'> & { now?: LiveState }): JSX.Element {
   const hasResults = (verdict: Verdict): boolean => verdict.checks.some(({ result }) => result);
   // The results of a rejected draft say nothing of the files.
   const isPast =
@@ -54,9 +54,9 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: Now }): JSX.El
   const isJudged = verdict && needsVerdict(verdict, judgedFiles(summary));
   const mayCheck = isJudged && !isPast && verdict.status !== 'passed';
   const others = <Files label={describeOthers(summary)} paths={summary.others} />;
-  // The draft's own card has the rest.
+  // The draft's own card shows the rest of the summary.
   if (now?.draft) return others;
-  // Which of a draft's files were written is for the line of its review to say.
+  // A draft's files are only counted here, since its review's line says which were written.
   const changes = summary.drafted ? (
     <p>
       <Icon name="files" /> {describeChanges(summary)}
@@ -90,7 +90,7 @@ export function TurnEnd({
 }: {
   end: End;
   canAct: boolean;
-  now?: Now;
+  now?: LiveState;
 }): JSX.Element {
   const { outcome, summary } = end;
   const fix = FIXES[end.fault ?? ''];

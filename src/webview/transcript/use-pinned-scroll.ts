@@ -5,7 +5,10 @@ interface PinnedScroll {
   ref: RefObject<HTMLDivElement | null>;
   isPinned: boolean;
   pin(): void;
-  /** Call it when there is news, which is followed even if the user has just unfolded something. */
+  /**
+   * Call this when there is new content, which is followed even if the user has just unfolded
+   * something.
+   */
   goOn(): void;
 }
 

@@ -1,0 +1,27 @@
+import type { Content, Isolation, Place } from '../exec/place';
+import type { Finished, RunRequest } from '../exec/run';
+import type { Candidate } from './candidate';
+
+/** One run of a check's command. */
+export interface CheckCommand
+  extends Pick<RunRequest, 'text' | 'folder' | 'seconds' | 'watch' | 'signal'> {
+  /** The user sees the run under this title. A trial of a proof has none, and is not shown. */
+  title?: string;
+  /** The user asked for this command, so nobody is asked again. */
+  approved: boolean;
+  place: Place;
+  content: Content;
+}
+
+/** All that checks and proof need from outside: places to run in, and permission to run. */
+export interface Executor {
+  /** Says how well the places for drafts are isolated, and whether several runs can go on at once. */
+  isolation(): Promise<{ isolation: Isolation; allowsParallelRuns: boolean }>;
+  /** Does the work in a place that holds nothing from earlier runs. Each `lane` is a place of its own. */
+  inCleanPlace<T>(
+    candidate: Candidate,
+    lane: number,
+    work: (place: Place) => Promise<T>,
+  ): Promise<T>;
+  run(command: CheckCommand): Promise<Finished>;
+}

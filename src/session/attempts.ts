@@ -1,0 +1,104 @@
+import { isOfTests } from '../proof/parts';
+import type { ProofOptions } from '../proof/prove';
+import { type Contender, rank } from '../proof/ranking';
+import { SingleTestFile } from '../proof/tests';
+import { agreed } from '../proof/trial';
+import { sum } from '../util/lists';
+import type { Session } from './session';
+
+/** A chat that has run the task on a draft of its own. */
+export interface Entrant {
+  session: Pick<Session, 'chat' | 'activity' | 'draft' | 'evidence' | 'prover'>;
+  model: string;
+}
+
+/**
+ * Runs on one attempt each test file of another attempt that has been shown to need that attempt's
+ * change.
+ */
+async function inOthersTests(
+  { session }: Entrant,
+  all: Entrant[],
+  options: ProofOptions,
+): Promise<Contender['others']> {
+  const others: Contender['others'] = { passed: 0, failed: [] };
+  await session.prover.withTrials(session.prover.ofDraft, options, async (change, setup) => {
+    for (const [index, { session: rival }] of all.entries()) {
+      const { review } = rival.draft;
+      const marks = rival === session ? [] : (rival.prover.proof?.tests ?? []);
+      const files = review?.files.filter(isOfTests) ?? [];
+      const tests = files
+        .map(({ change: own }) => own)
+        .filter(({ next }) => next.kind !== 'absent');
+      const content = new Map([
+        ...change.parts.whole,
+        ...tests.map(({ path, next }) => [path, next] as const),
+      ]);
+      const { read } = change.candidate.with(content);
+      for (const { path, without } of marks) {
+        const file = /fails|does-not-load/.test(without)
+          ? files.find((one) => one.path === path)
+          : undefined;
+        const single = file && (await SingleTestFile.of(file, { ...setup, read }));
+        const first = await single?.run(content, 0);
+        if (first?.kind === 'passes') others.passed++;
+        // A file that does not load only expects other names than this attempt has chosen.
+        if (
+          single &&
+          first?.kind === 'fails' &&
+          agreed(first, await single.run(content, 1), new Set()).kind === 'fails'
+        )
+          others.failed.push(`${path} of attempt ${index + 1}`);
+      }
+    }
+  });
+  return others;
+}
+
+function contenderOf(
+  { session, model }: Entrant,
+  number: number,
+  others: Contender['others'],
+): Contender {
+  const { chat, draft, evidence, prover } = session;
+  const end = chat.events.findLast((event) => event.type === 'end');
+  const files = draft.review?.files.map((file) => file.view(0)) ?? [];
+  const { input, output, cost } = chat.ledger.usage;
+  return {
+    number,
+    chat: chat.id,
+    model,
+    fault: end?.outcome === 'finished' ? undefined : (end?.message ?? 'It was stopped.'),
+    status: draft.review ? (evidence.verdict.status ?? 'unverified') : 'unchanged',
+    others,
+    proof: draft.review && prover.isCurrent ? prover.proof : undefined,
+    warnings: draft.review?.warnings ?? [],
+    lines: sum(files.map(({ added, removed }) => added + removed)),
+    tokens: input + output,
+    cost,
+  };
+}
+
+/**
+ * Proves each attempt, tries each on the others' tests, and ranks them. They run one at a time,
+ * since each uses every core.
+ */
+export async function compareAttempts(
+  all: Entrant[],
+  signal: AbortSignal,
+  given: ProofOptions = {},
+): Promise<Contender[]> {
+  const options = { ...given, consent: {} };
+  for (const { session } of all) {
+    if (session.draft.review && !signal.aborted)
+      await session.prover.prove(session.prover.ofDraft, options);
+  }
+  const contenders: Contender[] = [];
+  for (const [index, entrant] of all.entries()) {
+    const { session } = entrant;
+    const isRun = session.draft.review && !signal.aborted && !session.activity.isRunning;
+    const others = isRun ? await inOthersTests(entrant, all, options) : { passed: 0, failed: [] };
+    contenders.push(contenderOf(entrant, index + 1, others));
+  }
+  return rank(contenders);
+}

@@ -1,0 +1,162 @@
+import { currentState } from '../changes/changeset';
+import { rebase } from '../changes/rebase';
+import type { Chat } from '../chat/chat';
+import type { Draft } from '../draft/draft';
+import { MAX_COMMAND_SECONDS } from '../exec/run';
+import type { CommandRunner } from '../host/command-runner';
+import type { Host } from '../host/host';
+import { Boundary } from '../policy/boundary';
+import { Problem } from '../util/errors';
+import { newId } from '../util/hash';
+import { clipMiddle } from '../util/text';
+import { traced } from '../util/trace';
+import { sameState } from '../workspace/workspace';
+import type { Activity } from './activity';
+import type { Edits } from './edits';
+import type { Evidence } from './evidence';
+
+const MAX_NOTE_CHARS = 4000;
+
+export interface DraftOutcome {
+  /** This is false if nothing could be written, and the draft is still there. */
+  settled: boolean;
+  /** Installs that ran on the draft, and that the real files still need. */
+  installs: string[];
+}
+
+interface DraftParts {
+  host: Host;
+  chat: Chat;
+  activity: Activity;
+  draft: Draft;
+  edits: Edits;
+  evidence: Evidence;
+  runner: CommandRunner;
+}
+
+/** Takes a chat's draft to its end: keeps it current, and writes or drops it. */
+export class DraftWork {
+  constructor(private readonly parts: DraftParts) {}
+
+  /** Brings the draft and the verdict up to date with the user's files. */
+  async refresh(): Promise<void> {
+    await this.recover();
+    await this.parts.draft.refresh();
+    await this.parts.evidence.refresh();
+  }
+
+  /** Completes what a crash has interrupted. */
+  async recover(): Promise<void> {
+    const { chat, draft, edits } = this.parts;
+    await edits.repair();
+    await this.dropIfWritten().catch(traced('Ending a draft that was written'));
+    chat.tellOfDamage(draft.damage);
+  }
+
+  /** Writes the hunks that are not rejected, as one checkpointed step, and ends the draft. */
+  settle(reason?: string, by: 'user' | 'yolo' = 'user'): Promise<DraftOutcome> {
+    const { chat, activity, draft, edits, evidence, runner } = this.parts;
+    const { review } = draft;
+    return activity.occupy(async () => {
+      await draft.load();
+      if (!review || !draft.exists) throw new Problem('There is no draft to review.');
+      if (!draft.isReviewCurrent) {
+        review.reopen();
+        await this.refresh();
+        throw new Problem(
+          'Nothing was written: the draft has changed in another window. Review it again.',
+        );
+      }
+      const id = `${draft.state}.${newId()}`;
+      const installs = chat.ledger.installs;
+      const allowed = review.selection().length > 0;
+      const title = allowed ? 'Apply the draft' : 'Discard the draft';
+      chat.emit({
+        type: 'call',
+        id,
+        tool: 'draft',
+        title,
+        icon: 'git-pull-request',
+        affects: 'change',
+      });
+      chat.emit({
+        type: 'proposal',
+        id,
+        files: review.files.map((file) => file.view(0)),
+        warnings: [],
+        drafted: false,
+      });
+      chat.emit({ type: 'decision', id, allowed, by, rule: 'review', reason });
+
+      const { outcome, report } = await edits.settle(id, review, reason);
+      const settled = outcome !== 'unwritten';
+      chat.emit({ type: 'result', id, status: settled ? 'ok' : 'failed', text: report });
+      if (!settled) {
+        review.reopen();
+        await this.refresh();
+        return { settled, installs: [] };
+      }
+      // The reason ends the report, and is not to be cut.
+      const room = MAX_NOTE_CHARS + 2 * (reason?.length ?? 0);
+      chat.tellModel(
+        `The user reviewed the draft, which is now empty.\n${clipMiddle(report, room)}`,
+      );
+      if (!allowed) {
+        await runner.jobs.stopAll();
+        chat.emit({ type: 'rewind', label: 'Rejected the draft', draft: await draft.setAside() });
+      }
+      await this.drop();
+      await evidence.refresh();
+      return { settled, installs: allowed ? installs : [] };
+    });
+  }
+
+  async drop(): Promise<void> {
+    const { runner, draft } = this.parts;
+    await runner.jobs.stopAll();
+    await runner.places.reset('spare');
+    await draft.clear();
+  }
+
+  /** Runs the draft's installs on the real files, under the rules and the sandbox of any command. */
+  install(commands: string[]): Promise<void> {
+    const { host, activity, runner, evidence } = this.parts;
+    return activity.occupy(async (signal) => {
+      const boundary = await Boundary.load(host.workspace, host.settings().trusted);
+      const place = await runner.places.get('real', boundary);
+      const common = { folder: '', seconds: MAX_COMMAND_SECONDS, isCheck: false, approved: true };
+      for (const text of commands) {
+        await runner.runRequested({
+          ...common,
+          text,
+          title: text,
+          place,
+          content: new Map(),
+          boundary,
+          signal,
+        });
+      }
+      await evidence.refresh();
+    });
+  }
+
+  /** A crash between the write and the end of the draft would propose the same changes again. */
+  private async dropIfWritten(): Promise<void> {
+    const { chat, draft, edits, host } = this.parts;
+    await draft.load();
+    if (!draft.exists) return;
+    const last = chat.events.findLast((event) => event.type === 'checkpoint');
+    if (!last?.id.startsWith(`${draft.state}.`)) return;
+    const release = chat.hold();
+    try {
+      for (const change of await edits.checkpoints.load(last.files)) {
+        const current = await currentState(host.workspace, change.path);
+        const { next } = rebase(change, current, host.workspace.encoding(change.path));
+        if (!sameState(current, next)) return;
+      }
+      await this.drop();
+    } finally {
+      release();
+    }
+  }
+}

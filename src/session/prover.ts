@@ -1,0 +1,168 @@
+import { currentState } from '../changes/changeset';
+import type { Chat } from '../chat/chat';
+import { Candidate } from '../checks/candidate';
+import { NoChecks } from '../checks/checker';
+import type { Draft } from '../draft/draft';
+import { allowsUnsandboxed } from '../host/executor';
+import type { Host } from '../host/host';
+import { Boundary } from '../policy/boundary';
+import { ofWorkingTree } from '../project/working-changes';
+import { Parts } from '../proof/parts';
+import type { Proof } from '../proof/proof';
+import { ofFiles, type Provable, type WorkingChanges } from '../proof/provable';
+import { type ProofOptions, prepareTrials, prove, type ReadySetup } from '../proof/prove';
+import type { Trial } from '../proof/trial';
+import { Problem } from '../util/errors';
+import { Listeners } from '../util/listeners';
+import { uniqueBy } from '../util/lists';
+import { checkpointsIn } from '../workspace/blobs';
+import { GitRules } from '../workspace/git-rules';
+import { rootDir, sameState } from '../workspace/workspace';
+import type { Activity } from './activity';
+import type { ChatChecks } from './chat-checks';
+import type { Evidence } from './evidence';
+
+interface ProverParts {
+  host: Host;
+  chat: Chat;
+  activity: Activity;
+  draft: Draft;
+  evidence: Evidence;
+  checks: ChatChecks;
+  refresh(): Promise<void>;
+}
+
+/** Proves a chat's work beside whatever the user does. Any other work in the chat stops it. */
+export class Prover {
+  readonly changed = new Listeners();
+  private partial: Proof | undefined;
+  private readonly known = new Map<string, Trial>();
+  private setUps = 0;
+
+  constructor(private readonly parts: ProverParts) {
+    parts.activity.backgroundChanged.add(() => {
+      if (!this.isRunning) this.partial = undefined;
+      this.changed.notify();
+    });
+  }
+
+  get isRunning(): boolean {
+    return this.parts.activity.hasBackgroundWork;
+  }
+
+  /** Whether the checks have run, and the marks are arriving. */
+  get isUnderWay(): boolean {
+    return this.partial !== undefined;
+  }
+
+  /** Gives the proof that is under way, or else the last one. */
+  get proof(): Proof | undefined {
+    return this.partial ?? this.parts.chat.ledger.proof;
+  }
+
+  /** Whether the proof is about the present content and the present checks. */
+  get isCurrent(): boolean {
+    const { content, checks } = this.parts.evidence;
+    const commands = (all: { command: string }[] = []): string =>
+      all
+        .map(({ command }) => command)
+        .sort()
+        .join('\n');
+    return this.proof?.content === content && commands(this.proof.checks) === commands(checks);
+  }
+
+  stop(): Promise<void> {
+    return this.parts.activity.stopBackground();
+  }
+
+  /** Reads the hunks of the draft that are ticked. */
+  readonly ofDraft = async (): Promise<Provable> => {
+    const {
+      draft,
+      evidence: { project },
+      refresh,
+    } = this.parts;
+    await refresh();
+    const { review } = draft;
+    if (!review) throw new Problem('There is no draft to prove.');
+    const whole = await draft.selection();
+    const [parts, snapshot] = await Promise.all([
+      Parts.of(review, whole),
+      project.snapshots.take(),
+    ]);
+    const candidate = Candidate.ofDraft(project, snapshot, whole, () => draft.base());
+    return { of: 'draft', parts, candidate, leftOut: parts.leftOut };
+  };
+
+  ofWorkingTree(base?: string): Promise<Provable> {
+    return ofWorkingTree(this.parts.evidence.project, base);
+  }
+
+  /** Reads the draft or, without one, what the chat's edits and commands have written. */
+  ofWork(): Promise<Provable> {
+    const { host, chat, draft, evidence } = this.parts;
+    return draft.exists ? this.ofDraft() : ofFiles(evidence.project, () => writtenBy(chat, host));
+  }
+
+  /** Proves the change. Returns undefined if the proof was stopped. */
+  prove(read = this.ofDraft, options: ProofOptions = {}): Promise<Proof | undefined> {
+    return this.withTrials(read, options, async (change, setup, signal) => {
+      const proof = await prove(change, setup, options, (partial) => {
+        this.partial = partial;
+        this.changed.notify();
+      });
+      signal.throwIfAborted();
+      this.parts.chat.emit({ type: 'proved', proof });
+      return proof;
+    });
+  }
+
+  /** Runs the checks on the change unless they have run, and then the work. Returns undefined if it was stopped. */
+  withTrials<T>(
+    read: () => Promise<Provable>,
+    options: ProofOptions,
+    work: (change: Provable, setup: ReadySetup, signal: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined> {
+    const { host, chat, activity, evidence, checks } = this.parts;
+    return activity.inBackground(async (signal) => {
+      if (!host.settings().trusted)
+        throw new Problem('Proof does not run in an untrusted workspace.');
+      const named = await evidence.named();
+      if (named.length === 0) throw new NoChecks();
+      const change = await read();
+      const context = {
+        checks: named,
+        checker: checks.checker,
+        executor: await checks.executor(),
+        allowsUnsandboxed: () => allowsUnsandboxed(host, signal),
+        known: this.known,
+        signal,
+      };
+      const setup = await prepareTrials(change, context, options);
+      await evidence.refresh();
+      // An install or a build can change what any content does.
+      if (this.setUps !== chat.ledger.resultsBeforeSetUp) this.known.clear();
+      this.setUps = chat.ledger.resultsBeforeSetUp;
+      return work(change, setup, signal);
+    });
+  }
+}
+
+async function writtenBy(chat: Chat, { workspace, home }: Host): Promise<WorkingChanges> {
+  const writes = chat.events.flatMap((event) =>
+    event.type === 'checkpoint' || event.type === 'changed' ? event.files : [],
+  );
+  const { isHidden } = await Boundary.load(workspace, true);
+  const rules = new GitRules(rootDir(workspace));
+  const changes = [];
+  for (const { path, base } of await checkpointsIn(home).load(
+    uniqueBy(writes, (file) => file.path),
+  )) {
+    // Rewind also covers what commands do to files that are not sources.
+    const isSource = chat.ledger.changedFiles.has(path) || !(await rules.ignores(path, false));
+    if (isHidden(path) || !isSource) continue;
+    const next = await currentState(workspace, path);
+    if (!sameState(base, next)) changes.push({ path, base, next });
+  }
+  return { changes, leftOut: [] };
+}
