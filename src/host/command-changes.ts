@@ -65,14 +65,17 @@ async function begin({
 }: Watch): Promise<() => Promise<CommandChanges>> {
   const { roots } = host.workspace;
   const startedAt = Date.now();
-  const sources = await snapshots.take();
-  const local = snapshots.of(await localFiles(roots, await findHidden()));
+  const [sources, localPaths] = await Promise.all([
+    snapshots.take(),
+    findHidden().then((hidden) => localFiles(roots, hidden)),
+  ]);
+  const local = snapshots.of(localPaths);
   await local.keep();
   await sources.keep();
   return async () => {
-    const later = await snapshots.take();
+    const [later, hidden] = await Promise.all([snapshots.take(), findHidden()]);
     // Of the new files that are not sources, only hidden ones count.
-    const made = hiddenPaths(roots, await findHidden()).filter((path) =>
+    const made = hiddenPaths(roots, hidden).filter((path) =>
       wasWrittenSince(diskPath(roots, path) ?? '', startedAt),
     );
     const localLater = snapshots.of([...local.files.keys(), ...made]);
