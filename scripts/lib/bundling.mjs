@@ -8,7 +8,9 @@ const globalProcess = {
     build.onResolve({ filter: /^(node:)?process$/ }, ({ kind }) =>
       kind === 'import-statement' ? { path: 'process', namespace } : undefined,
     );
-    build.onLoad({ filter: /./, namespace }, () => ({ contents: 'module.exports = process;' }));
+    const contents =
+      'export default process; export const { execArgv, execPath, hrtime, platform } = process;';
+    build.onLoad({ filter: /./, namespace }, () => ({ contents }));
   },
 };
 

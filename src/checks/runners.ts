@@ -39,12 +39,25 @@ const without =
   (text) =>
     text.replace(unwanted, '').replace(/\s+/g, ' ');
 
+function withoutBigInts(_: string, value: unknown): unknown {
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+/** Lists the features that Cargo turns on by default, with those that they turn on in turn. */
+function defaultFeatures(text: string): string {
+  const features = new Map(Object.entries(tomlValue(text, 'features') ?? {}));
+  const on = new Set(['default']);
+  for (const name of on)
+    for (const other of [features.get(name) ?? []].flat()) on.add(String(other));
+  return [...on].slice(1).sort().join();
+}
+
 /** Gives the values at these keys. A file that is no TOML counts whole, since any change may matter. */
 function inToml(...keys: string[]): (text: string) => string {
   return (text) =>
     text && !parseToml(text)
       ? text
-      : keys.map((key) => JSON.stringify(tomlValue(text, key)) ?? '').join('');
+      : keys.map((key) => JSON.stringify(tomlValue(text, key), withoutBigInts) ?? '').join('');
 }
 
 function inPython(tool: string): Setting {
@@ -63,10 +76,11 @@ const PYTEST: Setting[] = [
 ];
 
 const CARGO: Setting[] = [
+  [/^Cargo\.toml$/, defaultFeatures],
   [
     /^Cargo\.toml$/,
     inToml(
-      ...['lib', 'test', 'bin', 'lints', 'profile.test', 'profile.dev', 'features.default'],
+      ...['lib', 'test', 'bin', 'lints', 'profile.test', 'profile.dev'],
       ...['members', 'default-members', 'exclude', 'lints'].map((key) => `workspace.${key}`),
       ...['lib', 'bins', 'tests', 'examples', 'benches'].map((key) => `package.auto${key}`),
     ),

@@ -4,7 +4,7 @@ import { traced } from '../util/trace';
 /** Returns undefined if the text is no TOML. */
 export function parseToml(text: string): object | undefined {
   try {
-    return load('toml').parse(text);
+    return load('toml').parse(text, { integersAsBigInt: 'asNeeded' });
   } catch (error) {
     return traced('Reading TOML')(error);
   }

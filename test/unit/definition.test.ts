@@ -81,6 +81,11 @@ const ALTERS = {
   "pytest's section": pytest({ 'pyproject.toml': TOML.replace('-q', '-k nothing') }),
   "pytest's hooks": pytest({ 'tests/conftest.py': 'collect_ignore = ["test_a.py"]\n' }),
   "Cargo's test targets": cargo(`${CARGO}[lib]\ntest = false\n`),
+  'a feature that is on by default': [
+    'cargo test',
+    { 'Cargo.toml': `${CARGO}[features]\ndefault = ["all"]\nall = ["x"]\n` },
+    { 'Cargo.toml': `${CARGO}[features]\ndefault = ["all"]\nall = []\n` },
+  ],
   "Cargo's discovery": cargo(CARGO.replace('\n\n', '\nautotests = false\n')),
 };
 

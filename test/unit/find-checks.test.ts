@@ -78,6 +78,14 @@ const PROJECTS = {
     ['go test -v ./...', 'go vet ./...'],
   ],
   Make: [{ Makefile: 'all: a\ncheck lint: all\n\t./t\n' }, ['make check', 'make lint']],
+  'a Cargo workspace with a large integer': [
+    { 'Cargo.toml': 'workspace = { members = [] }\nmask = 0x7FFFFFFFFFFFFFFF\n' },
+    ['cargo test --workspace'],
+  ],
+  'a manifest of Cargo that is no TOML': [
+    { 'Cargo.toml': '[workspace' },
+    ['cargo test --workspace'],
+  ],
   Maven: [{ 'pom.xml': '' }, ['mvn test']],
   "Gradle's wrapper": [{ 'build.gradle.kts': '', gradlew: '' }, ['./gradlew test']],
   'Gradle without one': [{ 'build.gradle': '' }, [], /gradle is not installed/],

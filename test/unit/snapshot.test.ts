@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync, utimesSync } from 'node:fs';
+import { mkdirSync, rmSync, utimesSync } from 'node:fs';
 import { DiskWorkspace } from '../../src/workspace/disk-workspace';
 import { Snapshots } from '../../src/workspace/snapshot/snapshots';
 import { Scratch } from '../support/scratch';
@@ -45,6 +45,19 @@ describe('a snapshot', () => {
       assert.equal(after.hash(undone), before.hash());
     });
   }
+
+  it('takes a submodule that was never checked out for a plain folder', async () => {
+    const project = new Scratch({ a: '' }).commit();
+    project.git('update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},module`);
+    mkdirSync(project.path('module'));
+    const snapshots = snapshotsOf(project.dir);
+    const before = await snapshots.take();
+    project.write('module/b', '');
+    assert.deepEqual(
+      [[...before.files.keys()], before.diff(await snapshots.take())],
+      [['a'], ['module/b']],
+    );
+  });
 
   it('reads through the attributes of its time, in a folder of a repository', async () => {
     const project = new Scratch({ 'app/.gitattributes': 'v ident\n', 'app/v': '$Id$\n' }).commit();

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { tomlValue } from '../../text/toml';
+import { parseToml, tomlValue } from '../../text/toml';
 import { type Check, checkOf, titleOf } from '../check';
 import { MAKEFILES, parseMakefile } from '../makefile';
 import { type FoundCheck, IS_WINDOWS, needs, ProjectFolder } from './folder';
@@ -18,7 +18,8 @@ const NOT_A_PROJECT =
 function findInCargo(folder: ProjectFolder): FoundCheck[] {
   const manifest = folder.text('Cargo.toml');
   if (manifest === undefined) return [];
-  const all = tomlValue(manifest, 'workspace') ? ' --workspace' : '';
+  // In doubt, the check covers more.
+  const all = tomlValue(manifest, 'workspace') || !parseToml(manifest) ? ' --workspace' : '';
   const tests: FoundCheck = { kind: 'tests', command: `cargo test${all}`, problem: needs('cargo') };
   const lints =
     folder.has('clippy.toml', '.clippy.toml') ||

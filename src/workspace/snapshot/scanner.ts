@@ -154,6 +154,8 @@ export class Scanner {
     await inSlices(await names(['ls-files', '-z', '-v', '--stage']), (line) => {
       const tab = line.indexOf('\t');
       const name = line.slice(tab + 1);
+      // In a submodule that was never checked out, git lists the folder itself.
+      if (name === '.') return;
       tracked.set(name, line.slice(2, tab - 2));
       if (!line.startsWith(WATCHED)) overlooked.push(name);
     });
