@@ -1,4 +1,4 @@
-import { parseToml, tomlValue } from '../text/toml';
+import { parseToml, valueAt } from '../text/toml';
 import { parseJson } from '../util/text';
 import type { CheckKind } from './check';
 
@@ -45,7 +45,7 @@ function withoutBigInts(_: string, value: unknown): unknown {
 
 /** Lists the features that Cargo turns on by default, with those that they turn on in turn. */
 function defaultFeatures(text: string): string {
-  const features = new Map(Object.entries(tomlValue(text, 'features') ?? {}));
+  const features = new Map(Object.entries(parseToml(text)?.features ?? {}));
   const on = new Set(['default']);
   for (const name of on)
     for (const other of [features.get(name) ?? []].flat()) on.add(String(other));
@@ -54,10 +54,12 @@ function defaultFeatures(text: string): string {
 
 /** Gives the values at these keys. A file that is no TOML counts whole, since any change may matter. */
 function inToml(...keys: string[]): (text: string) => string {
-  return (text) =>
-    text && !parseToml(text)
-      ? text
-      : keys.map((key) => JSON.stringify(tomlValue(text, key), withoutBigInts) ?? '').join('');
+  return (text) => {
+    const table = parseToml(text);
+    return table
+      ? keys.map((key) => JSON.stringify(valueAt(table, key), withoutBigInts) ?? '').join('')
+      : text;
+  };
 }
 
 function inPython(tool: string): Setting {

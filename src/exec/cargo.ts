@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { tomlValue } from '../text/toml';
+import { parseToml, valueAt } from '../text/toml';
+
 import type { Checkout } from './checkout';
 
 /**
@@ -20,7 +21,7 @@ export function sharesCargoOutput(checkout: Checkout): boolean {
     (dir) => join(dir, 'config.toml'),
   );
   return settings.filter(existsSync).some((file) => {
-    const folder = tomlValue(readFileSync(file, 'utf8'), 'build.target-dir');
+    const folder = valueAt(parseToml(readFileSync(file, 'utf8')), 'build.target-dir');
     return typeof folder === 'string' && !checkout.has(resolve(file, '../..', folder));
   });
 }

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
-import { tomlValue } from '../text/toml';
+import { parseToml, valueAt } from '../text/toml';
+
 import { traced } from '../util/trace';
 import { realLocation } from '../workspace/disk';
 import { git } from '../workspace/git';
@@ -12,8 +13,8 @@ import { type Root, rootDir } from '../workspace/workspace';
 const LISTS_PACKAGES: [file: string, lists: (text: string) => unknown][] = [
   ['package.json', (text) => /"workspaces"\s*:/.test(text)],
   ['pnpm-workspace.yaml', (text) => /^packages:/m.test(text)],
-  ['Cargo.toml', (text) => tomlValue(text, 'workspace')],
-  ['pyproject.toml', (text) => tomlValue(text, 'tool.uv.workspace')],
+  ['Cargo.toml', (text) => valueAt(parseToml(text), 'workspace')],
+  ['pyproject.toml', (text) => valueAt(parseToml(text), 'tool.uv.workspace')],
   ['go.work', (text) => /^use\b/m.test(text)],
 ];
 

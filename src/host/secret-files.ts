@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { workspaceFolder } from '../chat/store';
@@ -15,7 +15,7 @@ import { secretsInSetting, secretsInText } from '../util/secrets/values';
 import { traced } from '../util/trace';
 import { git } from '../workspace/git';
 import { CREDENTIAL_SETTINGS } from '../workspace/hidden-names';
-import { stampAt, stampOf, statAt } from '../workspace/list-tree';
+import { namesIn, stampAt, stampOf, statAt } from '../workspace/list-tree';
 import type { Host } from './host';
 
 // A hidden folder may hold a data set, which has no settings in it.
@@ -38,14 +38,6 @@ export function filesAmong(paths: string[]): string[] {
     }
   }
   return files;
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    return traced(`Listing ${folder}`, [])(error);
-  }
 }
 
 /** Each submodule has settings of its own, in a folder that is named after its path. */

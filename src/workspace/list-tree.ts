@@ -1,7 +1,7 @@
-import { lstatSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../util/errors';
+import { hasCode, ifMissing } from '../util/errors';
 import { traced } from '../util/trace';
 import type { GitIgnore } from './gitignore';
 import { joinPath } from './paths';
@@ -21,6 +21,15 @@ export function statAt(file: string): Stats | undefined {
     return lstatSync(file, { throwIfNoEntry: false });
   } catch (error) {
     return traced(`Looking at ${file}`)(error);
+  }
+}
+
+/** A file, or a folder that cannot be read, has no names in it. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    return hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : traced(`Listing ${folder}`, [])(error);
   }
 }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parseToml, tomlValue } from '../../text/toml';
+import { parseToml, valueAt } from '../../text/toml';
 import { type Check, checkOf, titleOf } from '../check';
 import { MAKEFILES, parseMakefile } from '../makefile';
 import { type FoundCheck, IS_WINDOWS, needs, ProjectFolder } from './folder';
@@ -18,12 +18,13 @@ const NOT_A_PROJECT =
 function findInCargo(folder: ProjectFolder): FoundCheck[] {
   const manifest = folder.text('Cargo.toml');
   if (manifest === undefined) return [];
+  const table = parseToml(manifest);
   // In doubt, the check covers more.
-  const all = tomlValue(manifest, 'workspace') || !parseToml(manifest) ? ' --workspace' : '';
+  const all = !table || table.workspace ? ' --workspace' : '';
   const tests: FoundCheck = { kind: 'tests', command: `cargo test${all}`, problem: needs('cargo') };
   const lints =
     folder.has('clippy.toml', '.clippy.toml') ||
-    ['lints.clippy', 'workspace.lints.clippy'].some((key) => tomlValue(manifest, key));
+    ['lints.clippy', 'workspace.lints.clippy'].some((key) => valueAt(table, key));
   const problem = needs('cargo-clippy');
   return lints ? [tests, { kind: 'lint', command: `cargo clippy${all}`, problem }] : [tests];
 }

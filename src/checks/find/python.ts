@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { quote } from '../../exec/shell/quote';
-import { tomlValue } from '../../text/toml';
+import { parseToml, valueAt } from '../../text/toml';
+
 import { findProgram } from '../../util/find-program';
 
 import type { CheckKind } from '../check';
@@ -69,18 +70,18 @@ function launcherOf(tool: string, folder: ProjectFolder): Pick<FoundCheck, 'comm
 }
 
 export function findInPython(folder: ProjectFolder): FoundCheck[] {
-  const project = folder.text('pyproject.toml');
+  const project = parseToml(folder.text('pyproject.toml') ?? '');
   const shared = ['setup.cfg', 'tox.ini'].map((name) => folder.text(name) ?? '');
   return TOOLS.flatMap(([kind, tool, args, files]) => {
     const heading = new RegExp(`^\\[(tool[.:])?${tool}\\b`, 'm');
     const isSetUp =
       folder.has(...files) ||
-      tomlValue(project, `tool.${tool}`) ||
+      valueAt(project, `tool.${tool}`) ||
       shared.some((text) => heading.test(text));
     if (!isSetUp && !(kind === 'tests' && hasTests(folder))) return [];
     const settings = [...shared, ...files.map((name) => folder.text(name))].join('\n');
     const namesItsFiles =
-      tool === 'mypy' && (tomlValue(project, 'tool.mypy.files') || /^files *=/m.test(settings));
+      tool === 'mypy' && (valueAt(project, 'tool.mypy.files') || /^files *=/m.test(settings));
     const { command, problem } = launcherOf(tool, folder);
     return { kind, command: command + (namesItsFiles ? '' : args), problem };
   });

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
 import { isHiddenName } from '../../workspace/hidden-names';
-import { statAt } from '../../workspace/list-tree';
+import { namesIn, statAt } from '../../workspace/list-tree';
 import { isWithin, outermost } from '../../workspace/paths';
 import { type Caches, cachesIn } from './caches';
 import { installations, interpreterOf, isShared } from './installations';
@@ -43,15 +43,6 @@ function linksTo(path: string, found: Map<string, string> = new Map()): Map<stri
   if (found.has(file) || !statAt(file)?.isSymbolicLink()) return found;
   const target = readlinkSync(file);
   return linksTo(resolve(dirname(file), target), found.set(file, target));
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    // The path is a file, or a folder that the command cannot read either.
-    return [];
-  }
 }
 
 /** If the project is the home folder, what programs keep there is still no part of it. */
