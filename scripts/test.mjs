@@ -72,6 +72,8 @@ await main(async () => {
   }
   if (!isWindows && chosen.includes('unit')) await program('redis-server');
   await runNode(['scripts/package.mjs']);
+  // Node reads these certificates at each of its thousands of starts, and the tests reach only loopback.
+  delete process.env.NODE_EXTRA_CA_CERTS;
 
   const jobs = chosen.flatMap((name) => SUITES[name]());
   const runJob = jobs.length > 1 ? runLogged : ([, job]) => job('inherit');
