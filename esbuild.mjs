@@ -35,6 +35,7 @@ const commonJs = {
     'lazy/proxy': 'src/util/lazy/proxy.ts',
     'lazy/search': 'src/util/lazy/search.ts',
     'lazy/toml': 'src/util/lazy/toml.ts',
+    'lazy/xml': 'src/util/lazy/xml.ts',
     'lazy/yaml': 'src/util/lazy/yaml.ts',
     'lazy/markdown-worker': 'src/web/markdown-worker.ts',
     'lazy/hunks-worker': 'src/text/hunks-worker.ts',

@@ -70,7 +70,8 @@ await main(async () => {
   if (!isWindows && chosen.includes('browser')) {
     await Promise.all([program('code-server'), program('chromium')]);
   }
-  if (!isWindows && chosen.includes('unit')) await program('redis-server');
+  if (!isWindows && chosen.includes('unit'))
+    for (const name of ['redis-server', 'jest', 'pytest']) await program(name);
   await runNode(['scripts/package.mjs']);
   // Node reads these certificates at each of its thousands of starts, and the tests reach only loopback.
   delete process.env.NODE_EXTRA_CA_CERTS;

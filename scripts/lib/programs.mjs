@@ -7,6 +7,30 @@ import { cache, download, isWindows, run, runNode, step, which } from './system.
 const system = `${process.platform}-${process.arch}`;
 const cpuBuild = (name) => (process.platform === 'darwin' ? name : `${name}=*=cpu*`);
 
+const MAVEN_PACKAGES =
+  'maven junit4 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java';
+
+/** The tests link these packages into their samples, so a copy on PATH does not serve. */
+function fromNpm(packages) {
+  return {
+    prefers: (file) => file.startsWith(cache),
+    ownInstaller: (folder) =>
+      run('npm', ['install', '--silent', '--prefix', folder, ...packages.split(' ')]),
+    byHand: 'npm test',
+  };
+}
+
+function fromPyPi(packages) {
+  return {
+    prefers: (file) => file.startsWith(cache),
+    async ownInstaller(folder) {
+      await run(which('python3') ?? 'python', ['-m', 'venv', folder]);
+      await run(join(folder, 'bin', 'pip'), ['install', '--quiet', ...packages.split(' ')]);
+    },
+    byHand: 'sudo apt-get install python3-venv',
+  };
+}
+
 const PROGRAMS = {
   'code-server': {
     conda: 'code-server',
@@ -45,6 +69,24 @@ const PROGRAMS = {
     },
     byHand: "pipx install 'litellm[proxy]'",
   },
+  jest: {
+    folder: 'javascript-runners',
+    ...fromNpm('jest@30 vitest@4 vite@7 tape@5 turbo@2 pnpm@10 yarn@1'),
+  },
+  pytest: { folder: 'python-runners', ...fromPyPi('pytest pytest-xdist django tox uv') },
+  nx: fromNpm('nx@21'),
+  go: { conda: 'go-nocgo', byHand: 'conda install -c conda-forge go' },
+  cargo: { conda: 'rust', byHand: 'conda install -c conda-forge rust' },
+  'cargo-nextest': { conda: 'cargo-nextest', byHand: 'cargo install cargo-nextest' },
+  ctest: { conda: 'cmake', byHand: 'conda install -c conda-forge cmake' },
+  gradle: { conda: 'gradle', byHand: 'conda install -c conda-forge gradle' },
+  mvn: {
+    // With Debian's plug-ins and JUnit, Maven and Gradle need no network.
+    apt: MAVEN_PACKAGES,
+    prefers: () =>
+      existsSync('/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin'),
+    byHand: `sudo apt-get install ${MAVEN_PACKAGES}`,
+  },
   'redis-server': {
     conda: 'redis-server',
     apt: 'redis-server',
@@ -82,6 +124,7 @@ function findIn(folder, name) {
   const inner = existsSync(folder) ? readdirSync(folder).map((entry) => join(folder, entry)) : [];
   const candidates = [folder, ...inner].flatMap((place) => [
     join(place, 'bin', file),
+    join(place, '.bin', file),
     join(place, file),
   ]);
   return (

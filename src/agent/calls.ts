@@ -189,7 +189,7 @@ async function runCall(
     return ended({ status: 'ok', text: joinLines(output.text, await scratchpad.write(changes)) });
   if (tool.affects === 'change') await refuseUnreadRules(context, changes);
   const settlement = changes.length > 0 ? await context.propose(id, changes) : undefined;
-  if (output.run) chat.emit({ type: 'ran', id, run: output.run });
+  if (output.run) chat.emit({ type: 'ran', id, run: output.run, checks: output.checks });
   if (settlement || changes.length === 0) return ended(resultOf(output, settlement, signal));
   return {
     isHeld: true,

@@ -48,6 +48,8 @@ function describe(event: EventBody): string | undefined {
         ...doubts,
       );
     }
+    case 'confirmed':
+      return joinLines('CONFIRMED the checks', ...event.parts.map(({ path }) => `as in ${path}`));
     case 'proved':
       return `PROVED ${event.proof.content} in ${event.proof.runs} runs\n${proofText(event.proof)}`;
     case 'grant':

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Decision, FileDiff } from '../changes/diff-view';
 import { Tick } from '../changes/tick';
-import { CheckResult } from '../checks/check';
+import { AgentCheck, CheckResult, DefinitionPart } from '../checks/check';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
 import { Proof } from '../proof/proof';
@@ -198,7 +198,15 @@ export const EventBody = z.lazy(() =>
       /** Says what else the command changed, or may yet change, that cannot be taken back. */
       beyondRewind: z.string().optional(),
     }),
-    z.object({ type: z.literal('ran'), id: z.string(), run: Run }),
+    /** `checks` lists the test commands in a line of the agent's. */
+    z.object({
+      type: z.literal('ran'),
+      id: z.string(),
+      run: Run,
+      checks: z.array(AgentCheck).optional(),
+    }),
+    /** The user has confirmed the checks' definitions as they are, with these altered parts. */
+    z.object({ type: z.literal('confirmed'), parts: z.array(DefinitionPart) }),
     z.object({ type: z.literal('checked'), result: CheckResult }),
     z.object({ type: z.literal('proved'), proof: Proof }),
     /**

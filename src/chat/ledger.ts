@@ -1,15 +1,26 @@
-import type { CheckResult } from '../checks/check';
+import type { AgentCheck, KnownResult } from '../checks/check';
 import { verdictOf } from '../checks/verdict';
 import type { Run } from '../exec/run';
 import { addUsage, NO_USAGE, type Usage } from '../model/model';
 import type { Proof } from '../proof/proof';
 import type { Contender } from '../proof/ranking';
 import type { StoredChange } from '../workspace/blobs';
-import type { ChatEvent, EventOf, PlanStep, RuleStatus, TurnFacts } from './events';
+import {
+  CHECK_TOOL,
+  type ChatEvent,
+  type EventOf,
+  type PlanStep,
+  type RuleStatus,
+  type TurnFacts,
+} from './events';
 import { Seen } from './seen';
 import type { TurnSummary } from './turn-summary';
 
 const ENDS_A_WAIT = new Set<ChatEvent['type']>(['user', 'reply', 'decision', 'result', 'end']);
+
+const LOGS_ITS_CHANGES = ['execute_command', CHECK_TOOL];
+
+const outdated = (result: KnownResult): KnownResult => ({ ...result, isOutdated: true });
 
 /** The facts that the log establishes: what was read, changed, run, allowed and spent. */
 export class Ledger {
@@ -18,9 +29,16 @@ export class Ledger {
   readonly changedFiles = new Set<string>();
   /** The commands since changes were last settled. */
   runs: Run[] = [];
-  checkResults: CheckResult[] = [];
-  /** This many check results are older than the last install, or build of the real files. */
-  resultsBeforeSetUp = 0;
+  checkResults: KnownResult[] = [];
+  /** The agent has run these test commands in this turn, by their keys. */
+  turnChecks = new Map<string, AgentCheck>();
+  /** This counts the commands that may have changed the dependencies. */
+  setUps = 0;
+  /** The chat has made these writes to the real files since the checks were last confirmed. */
+  writes: StoredChange[] = [];
+  /** In this turn, something has acted on the real files without its changes being logged. */
+  hasUnloggedWork = false;
+  private readonly confirmed = new Set<string>();
   proof: Proof | undefined;
   attempts: Contender[] = [];
   /**
@@ -54,8 +72,8 @@ export class Ledger {
    * These are the check results of the draft that was rejected last. `resultsSetAside` then keeps
    * them by the rewind that can bring the draft back.
    */
-  private rejectedResults: CheckResult[] = [];
-  private readonly resultsSetAside = new Map<number, CheckResult[]>();
+  private rejectedResults: KnownResult[] = [];
+  private readonly resultsSetAside = new Map<number, KnownResult[]>();
   private checkpoint: EventOf<'checkpoint'> | undefined;
   private facts: TurnFacts | undefined;
 
@@ -120,11 +138,29 @@ export class Ledger {
         break;
       case 'ran':
         this.runs.push(event.run);
-        if (event.run.install || (event.run.built && !event.run.drafted))
-          this.resultsBeforeSetUp = this.checkResults.length;
+        for (const check of event.checks ?? []) this.turnChecks.set(check.key, check);
+        if (event.run.install || event.run.mayInstall) {
+          this.setUps++;
+          this.checkResults = this.checkResults.map(outdated);
+          this.rejectedResults = this.rejectedResults.map(outdated);
+          for (const [seq, results] of this.resultsSetAside)
+            this.resultsSetAside.set(seq, results.map(outdated));
+        }
+        break;
+      case 'call':
+        this.hasUnloggedWork ||= event.affects === 'run' && !LOGS_ITS_CHANGES.includes(event.tool);
+        break;
+      case 'changed':
+        this.writes.push(...event.files);
+        this.hasUnloggedWork ||= Boolean(event.beyondRewind) || event.uncovered.length > 0;
         break;
       case 'checked':
-        this.checkResults.push(event.result);
+        this.checkResults.push(this.lessConfirmed(event.result));
+        break;
+      case 'confirmed':
+        for (const { hash } of event.parts) this.confirmed.add(hash);
+        this.checkResults = this.checkResults.map((result) => this.lessConfirmed(result));
+        this.writes = [];
         break;
       case 'proved':
         this.proof = event.proof;
@@ -172,11 +208,19 @@ export class Ledger {
   private beginTurn(): void {
     this.turnFiles = new Set();
     this.firstWrites = new Map();
+    this.turnChecks = new Map();
+    this.hasUnloggedWork = false;
+  }
+
+  private lessConfirmed(result: KnownResult): KnownResult {
+    const altered = result.altered?.filter(({ hash }) => !this.confirmed.has(hash));
+    return altered ? { ...result, altered } : result;
   }
 
   private settle({ written, outcome }: EventOf<'settled'>): void {
     const { seq = 0, files = [] } = this.checkpoint ?? {};
     for (const change of written.length > 0 ? files : []) {
+      this.writes.push(change);
       if (!this.firstWrites.has(change.path)) this.firstWrites.set(change.path, { seq, change });
     }
     this.change(written);
@@ -185,13 +229,10 @@ export class Ledger {
     // What failed on a draft that is gone is nobody's failure.
     this.rejectedResults = this.checkResults.filter(({ drafted }) => drafted);
     this.checkResults = this.checkResults.filter(({ drafted }) => !drafted);
-    this.resultsBeforeSetUp = Math.min(this.resultsBeforeSetUp, this.checkResults.length);
   }
 
-  /** Restored results count as the oldest, since anything may have been installed meanwhile. */
-  private bringBack(results: CheckResult[]): void {
+  private bringBack(results: KnownResult[]): void {
     this.checkResults = [...results, ...this.checkResults];
-    this.resultsBeforeSetUp += results.length;
   }
 
   private change(paths: string[]): void {

@@ -5,17 +5,18 @@ import type { Content } from '../exec/place';
 import { Problem } from '../util/errors';
 import { someOf } from '../util/text';
 import { traced } from '../util/trace';
-import { isCode, isToolCache } from '../workspace/file-kinds';
+import { isCache, isCode, isToolCache } from '../workspace/file-kinds';
 import { diskPath, locate, pathOf } from '../workspace/paths';
 import { readOptionalText } from '../workspace/read-text';
 import type { Snapshot } from '../workspace/snapshot/snapshot';
 import type { Snapshots } from '../workspace/snapshot/snapshots';
 import { ABSENT, type Change, rootDir, type Workspace } from '../workspace/workspace';
-import type { Check } from './check';
-import { Definition, type ReadText } from './definition';
+import { alterationsOf, type Edit, type EditHistory } from './alterations';
+import type { Check, DefinitionPart } from './check';
+import { Definition } from './definition';
+import { type SourceLocator, sourceFinder } from './failures';
 import { oldOutputOf } from './old-output';
-import { mayBeByproduct, sourceFinder } from './outcome';
-import type { SourceLocator } from './reports/report';
+import type { ReadText } from './runners/runner';
 
 /** The workspace as checks know it. */
 export interface CheckedProject {
@@ -25,19 +26,28 @@ export interface CheckedProject {
   byproducts: Set<string>;
 }
 
-/** What the work under judgement has changed, and what those files held before. */
-export interface PriorState {
-  changedPaths(now: Snapshot): Promise<string[]>;
-  textBefore(path: string): Promise<string | undefined>;
-}
-
 interface CandidateParts {
   snapshot: Snapshot;
   content: Content;
-  /** Laid over the snapshot, this content takes the change out. The real files have none. */
+  /** Whether its checks run apart from the real files. */
+  drafted: boolean;
+  /** Laid over the snapshot, this content takes the change out. */
   base?(): Promise<Content>;
-  /** By default, the change is all that `content` holds. */
-  prior?: PriorState;
+  history: EditHistory;
+}
+
+/** A report or a cache that a check writes says nothing about the code. */
+function mayBeByproduct(path: string): boolean {
+  return isCache(path) || !isCode(path);
+}
+
+/** Describes as edits how the files differ between two contents over the disk. */
+export function editsBetween(workspace: Workspace, before: Content, after: Content): Edit[] {
+  return [...new Set([...before.keys(), ...after.keys()])].map((path) => ({
+    path,
+    before: () => textIn(workspace, before, path),
+    after: () => textIn(workspace, after, path),
+  }));
 }
 
 export function textIn(
@@ -59,7 +69,7 @@ export class Candidate {
   readonly content: Content;
   private snapshot: Snapshot;
 
-  private constructor(
+  constructor(
     private readonly project: CheckedProject,
     private readonly parts: CandidateParts,
   ) {
@@ -67,52 +77,22 @@ export class Candidate {
     this.content = parts.content;
   }
 
-  static ofDraft(
-    project: CheckedProject,
-    snapshot: Snapshot,
-    content: Content,
-    base: () => Promise<Content>,
-  ): Candidate {
-    return new Candidate(project, { snapshot, content: new Map(content), base });
-  }
-
   /**
    * Makes a candidate of a change that is already on disk. Its checks run apart, where they cannot
    * change the files.
    */
   static ofChangedFiles(project: CheckedProject, snapshot: Snapshot, before: Content): Candidate {
-    const prior = {
-      changedPaths: async () => [...before.keys()],
-      textBefore: (path: string) => textIn(project.workspace, before, path),
-    };
-    return new Candidate(project, {
-      snapshot,
-      content: new Map(),
-      base: async () => before,
-      prior,
+    const content: Content = new Map();
+    const history = async (): ReturnType<EditHistory> => ({
+      edits: editsBetween(project.workspace, before, content),
+      unconfirmed: [],
     });
+    const base = async (): Promise<Content> => before;
+    return new Candidate(project, { snapshot, content, drafted: true, base, history });
   }
 
-  /**
-   * Makes a candidate whose checks run on the real files, and so do not see the `unsaved` edits.
-   */
-  static ofRealFiles(
-    project: CheckedProject,
-    snapshot: Snapshot,
-    unsaved: Content,
-    prior: PriorState,
-  ): Candidate {
-    const candidate = new Candidate(project, { snapshot, content: unsaved, prior });
-    if (unsaved.size > 0)
-      candidate.doubts.push(
-        `It did not see the unsaved changes in ${someOf([...unsaved.keys()])}.`,
-      );
-    return candidate;
-  }
-
-  /** Whether its checks run apart from the real files. */
   get drafted(): boolean {
-    return this.parts.base !== undefined;
+    return this.parts.drafted;
   }
 
   get hash(): string {
@@ -148,68 +128,81 @@ export class Candidate {
 
   /** Gives the same snapshot with other content on top, to be checked apart from the real files. */
   with(content: Content): Candidate {
-    const base = this.parts.base ?? (async () => new Map());
-    return new Candidate(this.project, { ...this.parts, snapshot: this.snapshot, content, base });
+    const { project, parts, snapshot } = this;
+    return new Candidate(project, { ...parts, snapshot, content, drafted: true });
   }
 
-  /** Gives the same snapshot without the change. For the real files, there is none. */
+  /** Gives the same snapshot without the change. It is not always known. */
   async base(): Promise<Candidate | undefined> {
     return this.parts.base && this.with(await this.parts.base());
   }
 
-  /** Whether the disk still matches the snapshot. */
+  /** Whether no file has been written since the snapshot. */
   async isCurrent(): Promise<boolean> {
-    return this.snapshot.diff(await this.project.snapshots.take()).length === 0;
+    return this.snapshot.touchedIn(await this.project.snapshots.take()).length === 0;
   }
 
   readonly read: ReadText = (relative) =>
     textIn(this.project.workspace, this.content, this.pathOf(relative));
 
   /**
-   * Call this after a run on the real files, which the run or the user may have changed meanwhile.
+   * Call this after a run. It names the real files that have changed meanwhile, and those that were
+   * written and are as they were.
    */
-  async followDisk(isIntended: (path: string) => boolean = () => false): Promise<void> {
-    const before = this.snapshot;
-    this.snapshot = await this.project.snapshots.take();
+  async followDisk(): Promise<{ changed: string[]; rewritten: string[] }> {
+    const [before, later] = [this.snapshot, await this.project.snapshots.take()];
+    const differing = new Set(before.diff(later));
+    const touched = before
+      .touchedIn(later)
+      .filter((path) => !this.drafted || !this.content.has(path));
+    const rewritten = touched.filter((path) => !differing.has(path));
+    const changed = touched.filter((path) => differing.has(path));
+    const isSame = differing.size === 0 && before.installed === later.installed;
+    if (!this.drafted || isSame) this.snapshot = later;
+    if (this.drafted) return { changed, rewritten };
     // The user may have added a new source file, which the run may have missed.
-    const changed = before.diff(this.snapshot).filter((path) => !isIntended(path));
-    const isNew = (path: string): boolean => !before.has(path) && mayBeByproduct(path);
-    this.doubts.push(...this.doubtsAbout(changed, changed.filter(isNew)));
+    const reports = changed.filter((path) => !before.has(path) && mayBeByproduct(path));
+    return {
+      changed: this.lessByproducts(changed, reports),
+      rewritten: this.lessByproducts(rewritten, []),
+    };
   }
 
   /** Returns the doubts raised by the files that a run on a draft changed. */
   doubtsAboutChanges(changes: Change[]): string[] {
     const added = changes.filter(({ base }) => base.kind === 'absent').map(({ path }) => path);
-    const paths = changes.map(({ path }) => path).filter((path) => !isToolCache(path));
-    return this.doubtsAbout(paths, added);
+    const all = changes.map(({ path }) => path).filter((path) => !isToolCache(path));
+    const paths = this.lessByproducts(all, added);
+    return paths.length > 0 ? [`${someOf(paths)} changed while it ran.`] : [];
   }
 
-  /**
-   * Returns a check's definition in this content, and a doubt if the change under judgement alters
-   * it.
-   */
-  async definitionOf(
-    check: Pick<Check, 'command' | 'folder'>,
-  ): Promise<{ definition: Definition; doubts: string[] }> {
-    const [{ workspace }, { prior }] = [this.project, this.parts];
-    const now: ReadText = (path) => textIn(workspace, this.content, path);
-    const changed = (await prior?.changedPaths(this.snapshot)) ?? [...this.content.keys()];
-    const before: ReadText = (path) =>
-      prior && changed.includes(path) ? prior.textBefore(path) : textIn(workspace, undefined, path);
+  definitionOf(check: Pick<Check, 'command' | 'folder'>): Promise<Definition> {
+    return Definition.of({ ...check, dir: rootDir(this.project.workspace) }, this.read);
+  }
 
-    const inRoot = this.belowFirstRoot(changed);
+  /** Names the parts of a check's definition that the work under judgement has altered. */
+  async alterationsOf(check: Pick<Check, 'command' | 'folder'>): Promise<DefinitionPart[]> {
+    const { edits, unconfirmed } = await this.parts.history(this.snapshot);
+    const inRoot = edits.flatMap((edit) =>
+      this.belowFirstRoot([edit.path]).map((path) => ({ ...edit, path })),
+    );
     const dir = rootDir(this.project.workspace);
-    const read = (text: ReadText): Promise<Definition> =>
-      Definition.of({ ...check, dir }, (relative) => text(this.pathOf(relative)), inRoot);
-    const definition = await read(now);
-    const altered = inRoot.length > 0 ? definition.differences(await read(before)) : [];
-    const doubt = `The change alters the check itself, in ${someOf(altered)}.`;
-    return { definition, doubts: altered.length > 0 ? [doubt] : [] };
+    return alterationsOf({ ...check, dir }, this.read, { edits: inRoot, unconfirmed });
+  }
+
+  /** Whether a file or a folder is at this path below the first root. */
+  has(relative: string): boolean {
+    const state = this.content.get(this.pathOf(relative));
+    if (state) return state.kind !== 'absent';
+    const inside = `${this.pathOf(relative)}/`;
+    return (
+      existsSync(join(rootDir(this.project.workspace), relative)) ||
+      [...this.content.keys()].some((path) => path.startsWith(inside))
+    );
   }
 
   assertFolder(folder: string): void {
-    if (existsSync(join(rootDir(this.project.workspace), folder))) return;
-    throw new Problem(`Its folder, ${folder}, does not exist.`);
+    if (!this.has(folder)) throw new Problem(`Its folder, ${folder}, does not exist.`);
   }
 
   originOf(dir: string, folder: string): SourceLocator {
@@ -235,11 +228,11 @@ export class Candidate {
   }
 
   /** A report that one run has added may be written again by the next. */
-  private doubtsAbout(changed: string[], harmless: string[]): string[] {
+  private lessByproducts(changed: string[], added: string[]): string[] {
     const { byproducts } = this.project;
-    for (const path of harmless.filter(mayBeByproduct)) byproducts.add(path);
-    const paths = changed.filter((path) => !harmless.includes(path) && !byproducts.has(path));
-    return paths.length > 0 ? [`${someOf(paths)} changed while it ran.`] : [];
+    const isNew = new Set(added);
+    for (const path of added.filter(mayBeByproduct)) byproducts.add(path);
+    return changed.filter((path) => !isNew.has(path) && !byproducts.has(path));
   }
 
   private pathOf(relative: string): string {

@@ -43,9 +43,21 @@ export const FailingTest = z.lazy(() =>
     message: z.string(),
     path: z.string().optional(),
     line: z.number().optional(),
+    /** This stands for a file or a package whose tests could not begin. */
+    isUnloaded: z.boolean().optional(),
   }),
 );
 export type FailingTest = z.infer<typeof FailingTest>;
+
+/** One version of the part of a file that defines a check. */
+export const DefinitionPart = z.lazy(() => z.object({ path: z.string(), hash: z.string() }));
+export type DefinitionPart = z.infer<typeof DefinitionPart>;
+
+/** A test command that the agent ran, in the form in which Redline runs it again. */
+export const AgentCheck = z.lazy(() =>
+  z.object({ command: z.string(), folder: z.string(), key: z.string() }),
+);
+export type AgentCheck = z.infer<typeof AgentCheck>;
 
 /** What one run of a check showed about one content. */
 export const CheckResult = z.lazy(() =>
@@ -55,7 +67,7 @@ export const CheckResult = z.lazy(() =>
     /** Two runs of the same check have the same key. */
     key: z.string(),
     kind: CheckKind.optional(),
-    /** Redline runs a check on the `base` only to compare. */
+    /** The `model` chose the check, or it was named for `redline`. The `base` is run only to compare. */
     source: z.enum(['redline', 'model', 'base']),
     /** This hash covers every source file, as the check saw them. */
     content: z.string(),
@@ -68,6 +80,8 @@ export const CheckResult = z.lazy(() =>
     doubts: z.array(z.string()),
     /** Says why the place where the check ran may have caused its failure. */
     obstacle: z.string().optional(),
+    /** The agent has altered these parts of the check's definition, and nobody has confirmed that. */
+    altered: z.array(DefinitionPart).optional(),
     exitCode: z.number().nullable(),
     ms: z.number(),
     counts: Counts.optional(),
@@ -81,6 +95,11 @@ export const CheckResult = z.lazy(() =>
   }),
 );
 export type CheckResult = z.infer<typeof CheckResult>;
+
+export interface KnownResult extends CheckResult {
+  /** A command may have changed the dependencies since. */
+  isOutdated?: boolean;
+}
 
 export function checkOf(command: string, folder = ''): Check {
   return { command: command.trim(), folder, seconds: DEFAULT_CHECK_SECONDS };

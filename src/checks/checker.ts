@@ -1,29 +1,40 @@
+import type { Place } from '../exec/place';
 import { onAbort } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
-import { trace } from '../util/trace';
+import { someOf } from '../util/text';
+import { trace, traced } from '../util/trace';
+import { asAgentsCheck } from './agent-checks';
+import { type BaseRun, baseRunOf, blamed } from './blame';
 import type { Candidate } from './candidate';
-import { type CheckResult, keyOf, type NamedCheck, titleOf } from './check';
+import { type CheckResult, type KnownResult, keyOf, type NamedCheck, titleOf } from './check';
 import type { Executor } from './executor';
 import { unfinished } from './outcome';
-import { type Measured, runCheck } from './run-check';
+import { type CheckRun, type Measured, runCheck } from './run-check';
 
-/** A check of the agent's keeps its key and its kind when Redline runs it again. */
-export type Runnable = NamedCheck & Partial<Pick<CheckResult, 'key' | 'kind'>>;
+/** A check that the agent chose has a key of its own, which is the same however it is spelt. */
+export interface Runnable extends NamedCheck {
+  agentsKey?: string;
+}
 
 /** Where the results of checks are kept. */
 export interface CheckLog {
-  results(): CheckResult[];
-  /** This many of the results are older than the last install or build. */
-  countBeforeSetUp(): number;
+  results(): KnownResult[];
   add(result: CheckResult): void;
 }
 
 interface Round {
   candidate: Candidate;
-  source: 'redline' | 'base';
   executor: Executor;
   signal: AbortSignal;
+  isBase?: boolean;
 }
+
+/** A check that never started has only the reason. */
+type Attempted = CheckRun | Pick<CheckRun, 'measured' | 'tests'>;
+
+const MAX_KNOWN_BASES = 20;
+
+const keyOfRunnable = (check: Runnable): string => check.agentsKey ?? keyOf(check);
 
 export class NoChecks extends Problem {
   constructor() {
@@ -34,6 +45,7 @@ export class NoChecks extends Problem {
 /** Runs checks, as written, on exactly the content in question, and logs what they show. */
 export class Checker {
   private abort: AbortController | undefined;
+  private readonly bases = new Map<string, BaseRun>();
 
   constructor(readonly log: CheckLog) {}
 
@@ -44,19 +56,6 @@ export class Checker {
   /** Ends the checks that are running, and not the turn. */
   stop(): void {
     this.abort?.abort();
-  }
-
-  /** Whether a run on this content has said all that another would. An install or a build may change that. */
-  hasChecked(check: Runnable, hash: string): boolean {
-    const checkResults = this.log.results();
-    const index = checkResults.findLastIndex(
-      ({ key, content, source }) =>
-        key === (check.key ?? keyOf(check)) && content === hash && source !== 'model',
-    );
-    const result = checkResults[index];
-    if (!result || result.outcome === 'unfinished') return false;
-    const isPass = result.outcome === 'passed' && result.doubts.length === 0;
-    return isPass || index >= this.log.countBeforeSetUp();
   }
 
   /** Runs the checks, unless each of them has run on this content. */
@@ -71,7 +70,7 @@ export class Checker {
       await this.run(checks, candidate, executor, signal);
   }
 
-  /** A check that fails on a draft then runs on its base, to tell old failures from new. */
+  /** A check that fails then runs without the change, to find out what is to blame. */
   async run(
     checks: Runnable[],
     candidate: Candidate,
@@ -82,21 +81,22 @@ export class Checker {
     const { signal } = this.abort;
     const stopListening = onAbort(outer, () => this.stop());
     try {
-      const base = await candidate.base();
-      const results = await this.runRound(
-        checks,
-        { candidate, source: 'redline', executor, signal },
-        base,
-      );
-      // An earlier check may build what a later one needs.
-      const upToFailure = checks.slice(
-        0,
-        results.findLastIndex(({ outcome }) => outcome === 'failed') + 1,
-      );
-      const isUnknown = (check: Runnable, index: number): boolean =>
-        results[index]?.outcome === 'failed' && !this.hasChecked(check, base?.hash ?? '');
-      if (base && !signal.aborted && upToFailure.some(isUnknown)) {
-        await this.runRound(upToFailure, { candidate: base, source: 'base', executor, signal });
+      const runs = await this.runUndisturbed(checks, { candidate, executor, signal });
+      const failing = checks.filter((_, index) => runs[index]?.measured.outcome === 'failed');
+      const base = failing.length > 0 ? await candidate.base() : undefined;
+      if (base) {
+        const round = { candidate: base, executor, signal, isBase: true };
+        await this.learnOfBase(checks, failing, round).catch(traced('Running the base'));
+      }
+      for (const [index, check] of checks.entries()) {
+        const run = runs[index] as Attempted;
+        const isCompared = base && failing.includes(check);
+        const before = isCompared && this.bases.get(keyOfRunnable(check) + base.hash);
+        this.record(check, candidate, {
+          ...(before ? blamed(run, before) : run.measured),
+          source: check.agentsKey ? 'model' : 'redline',
+          base: isCompared ? base.hash : undefined,
+        });
       }
     } finally {
       stopListening();
@@ -105,42 +105,105 @@ export class Checker {
     outer.throwIfAborted();
   }
 
-  private async runRound(
-    checks: Runnable[],
-    round: Round,
-    base?: Candidate,
-  ): Promise<CheckResult[]> {
-    const { candidate, source, executor, signal } = round;
-    const notRun = (error: unknown): Measured => {
+  /** Whether a run on this content has said all that another would. */
+  private hasChecked(check: Runnable, hash: string): boolean {
+    const result = this.log
+      .results()
+      .findLast(
+        ({ key, content, source }) =>
+          key === keyOfRunnable(check) &&
+          content === hash &&
+          (check.agentsKey || source !== 'model'),
+      );
+    return result !== undefined && result.outcome !== 'unfinished' && !result.isOutdated;
+  }
+
+  private async learnOfBase(all: Runnable[], failing: Runnable[], round: Round): Promise<void> {
+    const { candidate: base, signal } = round;
+    const idOf = (check: Runnable): string => keyOfRunnable(check) + base.hash;
+    const unknown = failing.filter(
+      (check) => !this.bases.has(idOf(check)) || !this.hasChecked(check, base.hash),
+    );
+    if (unknown.length === 0 || signal.aborted) return;
+    if (this.bases.size > MAX_KNOWN_BASES + all.length) this.bases.clear();
+    // An earlier check may build what a later one needs.
+    const checks = all.slice(0, all.findLastIndex((check) => unknown.includes(check)) + 1);
+    const runs = await this.runUndisturbed(checks, round);
+    for (const [index, check] of checks.entries()) {
+      const run = runs[index] as Attempted;
+      this.record(check, base, { ...run.measured, source: 'base' });
+      this.bases.delete(idOf(check));
+      if (!('output' in run) || run.measured.outcome === 'unfinished') continue;
+      const builds = checks.slice(0, index).filter((_, at) => !runs[at]?.measured.counts);
+      this.bases.set(idOf(check), await baseRunOf([...builds, check], run, base, round));
+    }
+  }
+
+  /**
+   * A run counts for nothing if its files were written meanwhile, even if they were changed back. So
+   * it is repeated, once. On the real files, what is then rewritten again is the checks' own doing.
+   */
+  private async runUndisturbed(checks: Runnable[], round: Round): Promise<Attempted[]> {
+    const { candidate, signal } = round;
+    let earlier: string[] | undefined;
+    for (;;) {
+      const runs = await this.runRound(checks, round);
+      const { changed, rewritten } = await candidate.followDisk();
+      const foreign = rewritten.filter((path) => candidate.drafted || !earlier?.includes(path));
+      if (changed.length + foreign.length === 0 || signal.aborted) return runs;
+      if (changed.length === 0 && !earlier) {
+        earlier = rewritten;
+        continue;
+      }
+      const doubt = `${someOf([...changed, ...foreign])} changed while it ran.`;
+      return runs.map(({ measured, tests }) => {
+        // On the real files, a failing check may have written them itself.
+        const stands = !candidate.drafted && changed.length > 0 && measured.outcome === 'failed';
+        const outcome = stands ? 'failed' : 'unfinished';
+        return { tests, measured: { ...measured, outcome, doubts: [doubt, ...measured.doubts] } };
+      });
+    }
+  }
+
+  private runRound(checks: Runnable[], round: Round): Promise<Attempted[]> {
+    const { candidate, executor, signal, isBase } = round;
+    const notRun = (error: unknown): Attempted => {
       if (!signal.aborted) trace('Running a check', error);
       const why = signal.aborted ? 'It was stopped.' : `It did not run. ${messageOf(error)}`;
-      return { ...unfinished(why), exitCode: null, ms: 0 };
+      return { measured: { ...unfinished(why), exitCode: null, ms: 0 }, tests: [] };
     };
-    const measured = await executor
+    const runOne = async (check: Runnable, place: Place): Promise<CheckRun> => {
+      candidate.assertFolder(check.folder);
+      const altered = isBase ? [] : await candidate.alterationsOf(check);
+      const title = isBase ? `Without the change: ${titleOf(check)}` : titleOf(check);
+      const ran = await runCheck(check, candidate, place, { executor, signal, title });
+      const measured = check.agentsKey ? asAgentsCheck(ran, candidate) : ran.measured;
+      return { ...ran, measured: { ...measured, altered: altered[0] && altered } };
+    };
+    return executor
       .inCleanPlace(candidate, 0, async (place) => {
-        const all: Measured[] = [];
-        for (const check of checks) {
-          const title = source === 'base' ? `Without the draft: ${titleOf(check)}` : titleOf(check);
-          all.push(
-            await runCheck(check, candidate, place, { executor, signal, title }).then(
-              (ran) => ran.measured,
-              notRun,
-            ),
-          );
-        }
-        return all;
+        const runs: Attempted[] = [];
+        for (const check of checks) runs.push(await runOne(check, place).catch(notRun));
+        return runs;
       })
       .catch((error) => checks.map(() => notRun(error)));
+  }
 
-    const { hash: content, drafted } = candidate;
-    return checks.map((check, index) => {
-      const { command, folder, key = keyOf(check), kind } = check;
-      const own = measured[index] as Measured;
-      const doubts = [...own.doubts, ...candidate.doubts];
-      const result = { ...own, command, folder, key, kind, source, content, drafted, doubts };
-      if (own.outcome === 'failed') result.base = base?.hash;
-      this.log.add(result);
-      return result;
+  private record(
+    check: Runnable,
+    { hash: content, drafted, doubts }: Candidate,
+    own: Measured & Pick<CheckResult, 'source'>,
+  ): void {
+    const { command, folder } = check;
+    const key = keyOfRunnable(check);
+    this.log.add({
+      ...own,
+      command,
+      folder,
+      key,
+      content,
+      drafted,
+      doubts: [...own.doubts, ...doubts],
     });
   }
 }

@@ -1,4 +1,6 @@
+import { resolve } from 'node:path';
 import { type Step, stepsOf } from '../exec/shell/steps';
+import { relativeInside } from '../workspace/paths';
 import { isCheck, roleOf, type StepRole } from './roles';
 
 /** A command line, read for the checks and installs in it. */
@@ -21,54 +23,59 @@ export class CommandLine {
     return this.withRole('install');
   }
 
-  get builds(): boolean {
-    return this.withRole('build').length > 0;
-  }
-
   /** Whether everything that the line writes is written by a check, a build or an install. */
   get isPure(): boolean {
     const isTool = (step: Step): boolean => ['install', 'build'].includes(this.roleOf(step));
     return this.steps.every((step) => isTool(step) || this.isHarmless(step));
   }
 
+  /** Whether the line may change what is installed. Looking, checking and git do not. */
+  get mayInstall(): boolean {
+    const isHarmless = (step: Step): boolean =>
+      this.isHarmless(step) || step.words[0]?.text === 'git';
+    return this.steps.length === 0 || !this.steps.every(isHarmless);
+  }
+
   /** Returns a command line of these installs and the setup steps that lead up to them. */
   installPart(installs: Step[] = this.installs): string | undefined {
-    const end = installs.at(-1)?.start ?? -1;
-    const kept = this.steps.filter(
-      (step) => installs.includes(step) || (this.roleOf(step) === 'setup' && step.start < end),
-    );
-    return kept.map(({ text }) => text).join(' && ') || undefined;
+    const leadUp = installs.flatMap((step) => this.leadUpTo(step, 'setup'));
+    const kept = this.steps.filter((step) => installs.includes(step) || leadUp.includes(step));
+    const joined = kept.map((step, index) => {
+      const earlier = kept[index - 1];
+      const isFallback =
+        earlier && /^[^;&\n]*\|\|/.test(this.text.slice(earlier.start, step.start));
+      const isInstall = earlier && installs.includes(earlier);
+      return earlier ? `${isFallback && isInstall ? '||' : '&&'} ${step.text}` : step.text;
+    });
+    return joined.join(' ') || undefined;
   }
 
   /**
-   * Whether an editing step before the first check names the file. If so, the file's change is not
-   * a check's doing.
+   * Returns the folder that a step runs in, from the first root. Returns undefined if that lies
+   * outside the root, or is known only at run time. `dirs` are the root's paths on disk.
    */
-  readonly editsFirst = (path: string): boolean => {
-    const start = this.checks[0]?.start ?? 0;
-    const edit = this.steps.find((step) => step.start < start && !this.isHarmless(step));
-    const words = this.text.slice(edit?.start ?? start, start).split(/[\s'"/<>=(),;&]+/);
-    return words.includes(path.slice(path.lastIndexOf('/') + 1));
-  };
-
-  /** Whether the step runs on another revision, as between `git stash` and `git stash pop`. */
-  runsOnOtherRevision({ start }: Step): boolean {
-    const moves = this.steps.filter(({ text }) => /^git (stash|checkout|switch)\b/.test(text));
-    return moves.some((step) => step.start < start) && moves.some((step) => step.start > start);
+  folderOf(step: Step, start: string, dirs: string[]): string | undefined {
+    let folder: string | undefined = start;
+    for (const { words } of this.leadUpTo(step, 'setup')) {
+      if (words[0]?.text !== 'cd') continue;
+      const [, target] = words;
+      if (folder === undefined || !target || target.computed || /^[-~]/.test(target.text))
+        return undefined;
+      const from: string = folder;
+      [folder] = dirs.flatMap((dir) => relativeInside(dir, resolve(dir, from, target.text)) ?? []);
+    }
+    return folder;
   }
 
   roleOf(step: Step): StepRole {
     return this.roles.get(step) ?? 'other';
   }
 
-  /** Returns the steps that a check would need again to run by itself. */
-  leadUpTo(check: Step): Step[] {
-    return this.withRole('setup', 'build').filter(({ start }) => start < check.start);
-  }
-
-  /** Whether the files at the end of the line may no longer be those that the step saw. */
-  changesAfter(step: Step): boolean {
-    return this.steps.slice(this.steps.indexOf(step) + 1).some((later) => !this.isHarmless(later));
+  /** Returns the earlier steps of these roles that still bear on a step. */
+  leadUpTo(step: Step, ...roles: StepRole[]): Step[] {
+    return this.withRole(...roles).filter(
+      ({ start, scopeEnd }) => start < step.start && step.start < scopeEnd,
+    );
   }
 
   private withRole(...roles: StepRole[]): Step[] {

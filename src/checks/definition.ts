@@ -5,15 +5,14 @@ import { parseJson } from '../util/text';
 import { isTestFile } from '../workspace/file-kinds';
 import { ancestorsOf, below, relativeInside } from '../workspace/paths';
 import { callOf, type Recipe, recipeOf } from './call';
-import type { Check } from './check';
+import type { Check, CheckKind } from './check';
 import { MAKEFILES, parseMakefile, recipesFor } from './makefile';
+import { PROGRAMS, type Program, programOf } from './programs';
 import { isCheck, roleOf } from './roles';
-import { RUNNERS, type Runner, runnerOf } from './runners';
+import type { ReadText, Runner } from './runners/runner';
 
-/**
- * Reads a file's text by its path below the first root. Returns undefined if there is no such text.
- */
-export type ReadText = (path: string) => Promise<string | undefined>;
+/** `dir` is the first root, which the command may spell out. */
+export type Defined = Pick<Check, 'command' | 'folder'> & { dir?: string };
 
 const SHELL_SCRIPT = /\.(ba)?sh$|(^|\/)[^./]+$/;
 const RUNS_TESTS =
@@ -40,16 +39,25 @@ export interface Leaf {
 /** What a check's command stands for: the scripts, recipes and settings that it leads to. */
 export class Definition {
   /** Holds the parts of each file that define the check. */
-  readonly parts = new Map<string, string[]>();
-  readonly runners = new Set<Runner>();
+  private readonly parts = new Map<string, string[]>();
+  /** The command starts these programs. */
+  readonly known = new Set<Program>();
   /** These programs do the work, and are named as they were written. */
   readonly programs: string[] = [];
+  /** These package managers and make lead to the programs. */
+  readonly launchers = new Set<string>();
   /** The leaves are in the order that they run. */
   readonly leaves: Leaf[] = [];
-  /** Whether a script on the way can succeed though the tests in it fail. */
-  hidesStatus = false;
+  /** These steps are written in the command itself. */
+  readonly ownSteps: Pick<Leaf, 'step' | 'folder'>[] = [];
+  /** Whether the command itself calls a script or a target that the project does not have. */
+  callsMissing = false;
+  /** Whether the command goes on to the scripts of other packages, which may start any program. */
+  fansOut = false;
+  private readonly kinds = new Set<CheckKind>();
   /** Whether every script that the command calls was found. */
   private isKnown = true;
+  private hasUnnamedStep = false;
   private packageDepth = 0;
   private readonly followed = new Set<string>();
   private readonly folders = new Set<string>();
@@ -62,8 +70,7 @@ export class Definition {
 
   /** Of the runners' settings, only those among the `changed` paths are read. */
   static async of(
-    /** `dir` is the first root, which the command may spell out. */
-    { command, folder, dir }: Pick<Check, 'command' | 'folder'> & { dir?: string },
+    { command, folder, dir }: Defined,
     read: ReadText,
     changed: string[] = [],
   ): Promise<Definition> {
@@ -78,13 +85,24 @@ export class Definition {
     return this.followed.size > 0 && this.isKnown && this.programs.length === 0;
   }
 
-  /** Returns the changed files in which the two definitions differ. */
-  differences(other: Definition): string[] {
-    const text = ({ parts }: Definition, path: string): string => parts.get(path)?.join('\n') ?? '';
-    const paths = new Set([...this.parts.keys(), ...other.parts.keys()]);
-    return [...paths].filter(
-      (path) => this.changed.includes(path) && text(this, path) !== text(other, path),
-    );
+  /** The command is known to start these runners. It may start others, through a program of its own. */
+  get runners(): Set<Runner> {
+    return new Set([...this.known].flatMap(({ runner }) => runner ?? []));
+  }
+
+  get hasUnread(): boolean {
+    return [...this.known].some(({ isUnread }) => isUnread);
+  }
+
+  /** A command that checks in several ways counts by the most telling. One that may run tests is of no kind. */
+  get kind(): CheckKind | undefined {
+    if (this.kinds.has('tests')) return 'tests';
+    if (this.hasUnnamedStep) return undefined;
+    return (['types', 'lint'] as const).find((kind) => this.kinds.has(kind));
+  }
+
+  partOf(path: string): string {
+    return this.parts.get(path)?.join('\n') ?? '';
   }
 
   private add(path: string, part: string | undefined): void {
@@ -104,13 +122,14 @@ export class Definition {
 
   private async followLine(line: string, start: string, isScript: boolean): Promise<void> {
     const steps = stepsOf(line);
-    const stopsAtFailure = /\bset -\w*e/.test(line) && !/\|\|/.test(line);
-    let folder = start;
+    // A subshell's move to another folder ends with it.
+    const moves = [{ folder: start, until: line.length }];
     this.isKnown &&= steps !== undefined;
     for (const step of steps ?? []) {
       const [name, target] = step.words;
+      const folder = moves.findLast(({ until }) => step.start < until)?.folder ?? start;
       if (name?.text === 'cd' && target && !target.computed)
-        folder = this.pathFrom(folder, target.text);
+        moves.push({ folder: this.pathFrom(folder, target.text), until: step.scopeEnd });
       const role = roleOf(step);
       if (role === 'looks' && name?.text !== 'test' && name?.text !== 'diff') {
         if (!/^(echo|printf|true|:|exit)$/.test(name?.text ?? '')) this.isKnown = false;
@@ -120,10 +139,9 @@ export class Definition {
         if (name?.text !== 'cd') this.addLeaf(step, folder);
         continue;
       }
-      const isLost = step.output === 'piped' || !(step.decides || stopsAtFailure);
-      const isLastWork = !steps?.slice(steps.indexOf(step) + 1).some(doesWork);
-      if (isScript && isLost && (isCheck(role) || isLastWork)) this.hidesStatus = true;
-      await this.followStep(step, folder);
+      if (isCheck(role)) this.kinds.add(role);
+      else this.hasUnnamedStep ||= !isScript;
+      await this.followStep(step, folder, isScript);
     }
   }
 
@@ -131,31 +149,38 @@ export class Definition {
     this.leaves.push({ step, folder, isInPackage: this.packageDepth > 0 });
   }
 
-  private async followStep(step: Step, folder: string): Promise<void> {
+  private async followStep(step: Step, folder: string, isScript: boolean): Promise<void> {
     const { words } = step;
     const call = callOf(words);
     const [program = '', ...args] = call;
     const recipe = recipeOf(call);
     this.folders.add(folder);
-    if (recipe?.file === 'Makefile') return this.followTargets(recipe, folder, args);
+    if (!isScript) this.ownSteps.push({ step, folder });
+    if (recipe) this.launchers.add(words[0]?.text ?? '');
+    if (recipe?.file === 'Makefile') {
+      const isFound = await this.followTargets(recipe, folder, args);
+      this.callsMissing ||= !isFound && !isScript;
+      return;
+    }
     if (recipe && (await this.followScript(recipe, folder))) return;
 
-    const runner = runnerOf(recipe ? args : call);
-    if (runner) this.runners.add(runner);
+    const found = programOf(recipe ? args : call);
+    if (found) this.known.add(found);
+    this.callsMissing ||= Boolean(recipe && !recipe.fansOut && !found && !isScript);
     this.programs.push(words[0]?.text ?? '');
     const known = this.leaves.length;
     if (RUNS_SCRIPTS.test(program)) await this.followNamedScripts(program, args, folder);
     for (const [index, arg] of args.entries()) {
       const [flag = '', inline] = arg.split('=');
       const file = NAMES_SETTINGS.test(flag) && (inline ?? args[index + 1]);
-      if (file && runner) this.add(within(folder, file), await this.read(within(folder, file)));
+      if (file && found) this.add(within(folder, file), await this.read(within(folder, file)));
     }
     const script = INTERPRETER.test(program)
       ? args.find((arg) => !arg.startsWith('-'))
       : words.find(({ text }) => text.includes('/') && posix.basename(text) === program)?.text;
     if (/^(ba)?sh$/.test(program) && /^-\w*c/.test(args[0] ?? '') && script) {
       if (this.isNew(script)) await this.followLine(script, folder, true);
-    } else if (script && !runner) {
+    } else if (script && !found) {
       await this.followFile(this.pathFrom(folder, script), folder);
     }
     if (this.leaves.length === known) this.addLeaf(step, folder);
@@ -207,7 +232,7 @@ export class Definition {
    */
   private async reachAllPackages(folder: string): Promise<string[]> {
     this.isKnown = false;
-    for (const runner of RUNNERS) this.runners.add(runner);
+    this.fansOut = true;
     const [manifest, list] = [
       within(folder, 'package.json'),
       within(folder, 'pnpm-workspace.yaml'),
@@ -247,9 +272,10 @@ export class Definition {
     }
   }
 
-  private async followTargets(recipe: Recipe, from: string, args: string[]): Promise<void> {
+  /** Returns false if the Makefile plainly has no such target. */
+  private async followTargets(recipe: Recipe, from: string, args: string[]): Promise<boolean> {
     const folder = this.pathFrom(from, recipe.folder);
-    if (!this.isNew(folder, 'make', ...recipe.names)) return;
+    if (!this.isNew(folder, 'make', ...recipe.names)) return true;
     const chosen = args.includes('-f') ? [args[args.indexOf('-f') + 1] ?? ''] : MAKEFILES;
     const paths = new Set(chosen.map((name) => within(folder, name)));
     const texts = new Map<string, string>();
@@ -272,15 +298,20 @@ export class Definition {
       );
     for (const line of lines) {
       const command = line.replace(/^[@+-]+/, '').replace(/\$\(([\w.-]+)\)/g, '$$$1');
-      await this.followLine(/^[@+]*-/.test(line) ? `${command} || true` : command, folder, true);
+      await this.followLine(command, folder, true);
     }
+    return makefile.rules.some(({ targets }) =>
+      targets.some((target) => names.includes(target) || /[%$]/.test(target)),
+    );
   }
 
   private async addSettings(): Promise<void> {
     // A program that we do not know may start any runner.
-    const isOpaque = this.runners.size === 0 && this.programs.length > 0;
-    const runners = isOpaque ? RUNNERS.filter(({ kind }) => kind === 'tests') : [...this.runners];
-    const settings = new Set(runners.flatMap((runner) => runner.settings));
+    const isOpaque = this.fansOut || (this.known.size === 0 && this.programs.length > 0);
+    const possible = PROGRAMS.filter(({ kind }) => this.fansOut || kind === 'tests');
+    const settings = new Set(
+      (isOpaque ? possible : [...this.known]).flatMap((one) => one.settings),
+    );
     for (const path of this.changed) {
       const dir = within(path, '..').replace(/(^|\/)\.(cargo|config|mvn)$/, '');
       const bears = [...this.folders].some(
@@ -292,10 +323,6 @@ export class Definition {
       }
     }
   }
-}
-
-function doesWork(step: Step): boolean {
-  return !['looks', 'setup'].includes(roleOf(step));
 }
 
 function within(folder: string, path: string): string {

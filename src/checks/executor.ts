@@ -4,8 +4,8 @@ import type { Candidate } from './candidate';
 
 /** One run of a check's command. */
 export interface CheckCommand
-  extends Pick<RunRequest, 'text' | 'folder' | 'seconds' | 'watch' | 'signal'> {
-  /** The user sees the run under this title. A trial of a proof has none, and is not shown. */
+  extends Pick<RunRequest, 'text' | 'folder' | 'seconds' | 'observer' | 'shownHidden' | 'signal'> {
+  /** The user sees the run under this title. A run without one is not shown. */
   title?: string;
   /** The user asked for this command, so nobody is asked again. */
   approved: boolean;
@@ -13,15 +13,27 @@ export interface CheckCommand
   content: Content;
 }
 
+/** A file or a folder of the checkout that a run does not see. */
+export interface HiddenFile {
+  name: string;
+  /** This is the path on disk. */
+  file: string;
+  text(): string;
+}
+
 /** All that checks and proof need from outside: places to run in, and permission to run. */
 export interface Executor {
   /** Says how well the places for drafts are isolated, and whether several runs can go on at once. */
   isolation(): Promise<{ isolation: Isolation; allowsParallelRuns: boolean }>;
-  /** Does the work in a place that holds nothing from earlier runs. Each `lane` is a place of its own. */
+  /**
+   * Does the work in a place that holds nothing from earlier runs. Each `lane` is a place of its own,
+   * and no command of the agent's ever runs in the `private` one.
+   */
   inCleanPlace<T>(
     candidate: Candidate,
-    lane: number,
+    lane: number | 'private',
     work: (place: Place) => Promise<T>,
   ): Promise<T>;
   run(command: CheckCommand): Promise<Finished>;
+  hiddenFiles(): Promise<HiddenFile[]>;
 }

@@ -9,7 +9,7 @@ import { differing, type Listing } from '../workspace/list-tree';
 /** One run that left files behind. */
 const Writer = z.lazy(() =>
   z.object({
-    /** Accept offers an install, and a check makes its output again. A build is a step of its own. */
+    /** Only what an install wrote is still there when checks run. */
     kind: z.enum(['install', 'check', 'build']),
     content: z.string(),
     /** The draft had added and deleted these files at the time of the run. */
@@ -34,7 +34,6 @@ export interface RunInPlace extends Writer {
   after: Listing;
   /** Whether everything that the run wrote was written by an install, a check or a build. */
   isPure: boolean;
-  builds: boolean;
 }
 
 /**
@@ -61,19 +60,14 @@ export class Leftovers {
 
   /** Notes what a run wrote, and returns the doubts about a check in it. */
   async account(run: RunInPlace): Promise<string[]> {
-    const { before, after, isPure, builds } = run;
+    const { before, after, isPure } = run;
     const { writers, files } = await this.read();
     const writerOf = (path: string, stamp: string): Writer | undefined => {
       const [known, index = -1] = files.get(path) ?? [];
       return known === stamp ? writers[index] : undefined;
     };
     const strangeIn = (listing: Listing): string[] =>
-      [...listing].flatMap(([path, stamp]) => {
-        const writer = writerOf(path, stamp);
-        return writer && (builds || writer.kind !== 'build') ? [] : path;
-      });
-
-    // An install replaces what was there, and any other step may have written before the check.
+      [...listing].flatMap(([path, stamp]) => (writerOf(path, stamp) ? [] : path)); // An install replaces what was there, and any other step may have written before the check.
     const strangeBefore = isPure && run.kind !== 'install' ? strangeIn(before) : [];
     const written = differing(before, after).filter((path) => after.has(path) && !isCache(path));
     if (isPure && written.length > 0) {

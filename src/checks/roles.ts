@@ -3,7 +3,7 @@ import type { Step } from '../exec/shell/steps';
 import { isTestFile } from '../workspace/file-kinds';
 import { callOf, recipeOf } from './call';
 import type { CheckKind } from './check';
-import { runnerOf } from './runners';
+import { programOf } from './programs';
 
 /** What a step is for. `setup` only prepares the shell, and `looks` changes no file. */
 export type StepRole = CheckKind | 'install' | 'setup' | 'build' | 'looks' | 'other';
@@ -50,8 +50,9 @@ export function runsTestFile({ words }: Step): boolean {
     : words[0]?.text;
   const isInline = args.some((arg) => /^(-[cepn]|--(eval|print|check))$/.test(arg));
   const isNamedSo =
-    /\.\w+$/.test(file ?? '') && isTestFile(file?.replace(/run[_-]?(?=test)/, '') ?? '');
-  return isNamedSo && !isInline && !runnerOf([program, ...args]);
+    /\.\w+$|\/tests?$/.test(file ?? '') &&
+    isTestFile(file?.replace(/run[_-]?(?=test)/, '').replace(/\/tests?$/, '$&.sh') ?? '');
+  return isNamedSo && !isInline && !programOf([program, ...args]);
 }
 
 /** Returns the script that a step passes to a shell, as in `bash -c 'npm test'`. */
@@ -72,7 +73,9 @@ export function roleOf(step: Step): StepRole {
   const call = callOf(step.words);
   const line = call.join(' ');
   if (SETS_UP.test(step.words.map(({ text }) => text).join(' '))) return 'setup';
-  if (LOOKS.test(line)) return 'looks';
+  // A script of the project's may have the name of one of the shell's own commands.
+  const isScript = /^[^/].*\//.test(step.words[0]?.text ?? '');
+  if (LOOKS.test(line) && !isScript) return 'looks';
   if (/^\S+ --version$|^(node|npm|pnpm|yarn) -v$/.test(line)) return 'looks';
   if (isProbe(call)) return 'other';
   const inner = innerScriptOf(step)
@@ -84,7 +87,7 @@ export function roleOf(step: Step): StepRole {
   const recipe = recipeOf(call);
   const named = NAMES.find(([, name]) => recipe?.names.some((given) => name.test(given)))?.[0];
   // Yarn and pnpm run an installed program by its name.
-  const direct = runnerOf(recipe?.file === 'package.json' && !named ? call.slice(1) : call);
+  const direct = programOf(recipe?.file === 'package.json' && !named ? call.slice(1) : call);
   const kind = named ?? direct?.kind ?? (runsTestFile(step) ? 'tests' : undefined);
   if (kind) return kind;
   const isBuild = recipe?.names.every((name) => /^(all|build|compile)([:_-].*)?$/.test(name));

@@ -1,14 +1,15 @@
 import { rm } from 'node:fs/promises';
-import type { Place } from '../exec/place';
-import type { Exit } from '../exec/process/job';
-import { type Finished, wholeOutput } from '../exec/run';
+import type { Effects, Place } from '../exec/place';
 import type { Candidate } from './candidate';
 import type { CheckResult, NamedCheck } from './check';
-import { CommandLine } from './command-line';
 import type { Definition } from './definition';
-import type { Executor } from './executor';
-import { obstacleTo, outcomeOf } from './outcome';
-import type { SourceLocator } from './reports/report';
+import type { CheckCommand, Executor } from './executor';
+import { complaintsOf, outcomeOf } from './outcome';
+import { RunObserver } from './reports/observer';
+import type { TestResult } from './runners/runner';
+
+// A runner's summary is at the end of its output.
+const MAX_READ_BYTES = 8 * 1024 * 1024;
 
 /** What one run showed, before it is tied to a check and to content. */
 export type Measured = Omit<
@@ -16,65 +17,53 @@ export type Measured = Omit<
   'command' | 'folder' | 'key' | 'source' | 'content' | 'drafted'
 >;
 
-export interface CheckRun {
+export interface CheckRunOptions extends Pick<CheckCommand, 'title' | 'signal' | 'shownHidden'> {
   executor: Executor;
-  signal: AbortSignal;
-  /** A run with a title is shown. One without is a trial of a proof, and its output is not kept. */
-  title?: string;
 }
 
-/** Reads what a command has shown, from its exit and its output. */
-export function measure(
-  exit: Exit,
-  outputs: string[],
-  { run, ms, obstacleIn }: Finished,
-  { origin, definition }: { origin: SourceLocator; definition: Pick<Definition, 'runsNothing'> },
-): Measured {
-  const outcome = outcomeOf(exit, outputs, origin, definition);
-  const obstacle = obstacleTo(outcome, obstacleIn);
-  return { ...outcome, obstacle, exitCode: exit.exitCode, ms, outputFile: run.outputFile };
+export interface CheckRun extends Pick<Effects, 'connections'> {
+  measured: Measured;
+  tests: TestResult[];
+  output: string;
+  definition: Definition;
 }
 
-/** Runs one check on some content in some place. Returns what it showed, and all that it printed. */
+/** Runs one check on some content in some place. The output is kept only if the run has a title. */
 export async function runCheck(
   check: NamedCheck,
   candidate: Candidate,
   place: Place,
-  { executor, signal, title }: CheckRun,
-): Promise<{ measured: Measured; output: string }> {
+  { executor, ...how }: CheckRunOptions,
+): Promise<CheckRun> {
   const { command: text, folder, seconds, approved } = check;
-  signal.throwIfAborted();
-  if (title) candidate.assertFolder(folder);
-  // A trial alters the content on purpose, so what that does to the check is no ground for doubt.
-  const { definition, doubts: altered } = title
-    ? await candidate.definitionOf(check)
-    : { definition: { runsNothing: false }, doubts: [] };
+  how.signal.throwIfAborted();
+  const definition = await candidate.definitionOf(check);
   const content = await candidate.withoutOldOutput();
-  const watch = new CommandLine(text).checks;
-  const finished = await executor.run({
-    text,
-    title,
-    folder,
-    seconds,
-    approved,
-    watch,
-    place,
-    content,
-    signal,
-  });
+  const observer = new RunObserver(definition);
+  const command = { ...how, text, folder, seconds, approved, observer, place, content };
+  const { run, cause, job, ms, changes, doubts, connections, obstacleIn } =
+    await executor.run(command);
 
-  const { run, cause, job, watched, changes, doubts } = finished;
-  const steps = [...watched.values()];
-  const exitCode = run.exitCode || steps.find((step) => step.exitCode)?.exitCode || run.exitCode;
-  const outputs = [steps.map(({ piped }) => piped).join(''), await wholeOutput(job)];
-  if (!title) await rm(job.output.file, { force: true });
-  const origin = candidate.originOf(place.dir, folder);
-  const measured = measure({ cause, exitCode }, outputs, finished, { origin, definition });
-  measured.doubts = [
-    ...measured.doubts,
-    ...altered,
-    ...doubts,
-    ...candidate.doubtsAboutChanges(changes),
-  ];
-  return { measured, output: outputs.join('') };
+  const output = await job.output.headAndTail(MAX_READ_BYTES);
+  const isCut = (await job.output.size()) > MAX_READ_BYTES;
+  if (!how.title) await rm(job.output.file, { force: true });
+  const reports = observer.reportsWith({ text: output, isCut });
+  const { exitCode, outputFile } = run;
+  const outcome = outcomeOf(
+    { cause, exitCode, reports, output, expected: [...definition.runners] },
+    candidate.originOf(place.dir, folder),
+  );
+  // The place explains a failure only if it explains each failing test.
+  const reasons = outcome.outcome === 'failed' ? complaintsOf(outcome).map(obstacleIn) : [];
+  const measured = {
+    ...outcome,
+    doubts: [...outcome.doubts, ...doubts, ...candidate.doubtsAboutChanges(changes)],
+    obstacle: reasons.every(Boolean) ? reasons[0] : undefined,
+    kind: definition.kind,
+    exitCode,
+    ms,
+    outputFile,
+  };
+  const tests = reports.flatMap((report) => report.tests);
+  return { measured, tests, output, definition, connections };
 }

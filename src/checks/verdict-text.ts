@@ -1,6 +1,6 @@
 import { sum } from '../util/lists';
 import { inLine, joinLines, oneLine, plural } from '../util/text';
-import { type Counts, type FailingTest, titleOf } from './check';
+import { type CheckResult, type Counts, type FailingTest, titleOf } from './check';
 import { type CheckVerdict, isSameTest, type Status, showsFailure, type Verdict } from './verdict';
 
 const MAX_TOLD_FAILURES = 10;
@@ -29,6 +29,14 @@ function countsText(all: Counts[]): string {
   return parts.join(', ');
 }
 
+/** A pass that rests on an exit status alone says so, unless the check is no run of tests. */
+function uncountedText(results: CheckResult[]): string {
+  const isUncounted = ({ outcome, counts, kind = 'tests' }: CheckResult): boolean =>
+    outcome === 'passed' && !counts && kind === 'tests';
+  if (!results.some(isUncounted)) return '';
+  return `${results.some(({ counts }) => counts) ? 'some ' : ''}tests not counted`;
+}
+
 /** Returns the command, the counts and the time of the checks that decide the verdict. */
 export function verdictParts({ status, checks }: Verdict): { command: string; figures: string[] } {
   const [first, ...others] = checks.filter((check) => check.status === status);
@@ -39,6 +47,7 @@ export function verdictParts({ status, checks }: Verdict): { command: string; fi
   const ran = results.filter(({ outputFile }) => outputFile);
   const figures = [
     countsText(ran.flatMap(({ counts }) => counts ?? [])),
+    uncountedText(ran),
     ran.length > 0 ? durationText(sum(ran.map(({ ms }) => ms))) : '',
   ];
   return {
@@ -64,13 +73,14 @@ function failureCount(result: CheckVerdict['result']): number {
 
 export function beforeText({ before, result }: CheckVerdict): string | undefined {
   if (!before) return undefined;
+  const change = result?.drafted ? 'the draft' : 'the change';
   const [old, all] = [before.failures.length, failureCount(result)];
-  if (!before.failed) return 'It does not fail without the draft.';
-  if (!result?.failures.length) return 'It fails without the draft too.';
-  if (old === 0) return 'It fails without the draft too, but these failures are new.';
+  if (!before.failed) return `It does not fail without ${change}.`;
+  if (!result?.failures.length) return `It fails without ${change} too.`;
+  if (old === 0) return `It fails without ${change} too, but these failures are new.`;
   if (old < all)
-    return `${old} of these failures ${old === 1 ? 'was' : 'were'} there before the draft.`;
-  return `${all === 1 ? 'This failure was' : 'These failures were all'} there before the draft.`;
+    return `${old} of these failures ${old === 1 ? 'was' : 'were'} there before ${change}.`;
+  return `${all === 1 ? 'This failure was' : 'These failures were all'} there before ${change}.`;
 }
 
 /** What a check printed must not read as a line of the verdict. */

@@ -1,4 +1,5 @@
-import { type Check, type CheckResult, type FailingTest, keyOf } from './check';
+import { someOf } from '../util/text';
+import { type Check, type FailingTest, type KnownResult, keyOf } from './check';
 
 export type Status = 'passed' | 'failed' | 'unverified' | 'stale';
 
@@ -7,7 +8,7 @@ export interface CheckVerdict extends Pick<Check, 'command' | 'folder'> {
   status: Status;
   /** Says why the status is not a plain pass or failure. */
   reason?: string;
-  result?: CheckResult;
+  result?: KnownResult;
   /** Says how a failing check did without the draft, and which of its failures were there then. */
   before?: { failed: boolean; failures: FailingTest[] };
 }
@@ -30,7 +31,19 @@ export function showsFailure({ status, result }: CheckVerdict): boolean {
   return status !== 'stale' && result?.outcome === 'failed';
 }
 
-function beforeOf(result: CheckResult, ofCheck: CheckResult[]): CheckVerdict['before'] {
+/** Whether the model could mend the failure. It cannot give the place what even the base lacks. */
+export function isMendable(check: CheckVerdict): boolean {
+  return showsFailure(check) && !(check.status === 'unverified' && check.before?.failed);
+}
+
+function doubtOf({ doubts, altered = [] }: KnownResult): string | undefined {
+  const paths = altered.map(({ path }) => path);
+  const alters =
+    paths.length > 0 ? `The change alters the check itself, in ${someOf(paths)}.` : undefined;
+  return alters ?? doubts[0];
+}
+
+function beforeOf(result: KnownResult, ofCheck: KnownResult[]): CheckVerdict['before'] {
   const base = ofCheck.findLast(({ content }) => content === result.base);
   if (!base || base.outcome === 'unfinished') return undefined;
   const failures = result.failures.filter((test) =>
@@ -41,14 +54,14 @@ function beforeOf(result: CheckResult, ofCheck: CheckResult[]): CheckVerdict['be
 
 function verdictOfCheck(
   { command, folder }: Pick<Check, 'command' | 'folder'>,
-  ofCheck: CheckResult[],
+  ofCheck: KnownResult[],
   content: string,
 ): CheckVerdict {
-  const isTelling = ({ outcome }: CheckResult): boolean =>
+  const isTelling = ({ outcome }: KnownResult): boolean =>
     outcome === 'passed' || outcome === 'failed';
   const current = ofCheck.filter((result) => result.content === content);
   const onChanges = ofCheck.filter(({ source }) => source !== 'base');
-  const judged = (status: Status, result?: CheckResult, reason?: string): CheckVerdict => ({
+  const judged = (status: Status, result?: KnownResult, reason?: string): CheckVerdict => ({
     command,
     folder,
     status,
@@ -61,26 +74,32 @@ function verdictOfCheck(
   // failure.
   const telling = current.findLast(isTelling);
   if (telling?.obstacle) return judged('unverified', telling, telling.obstacle);
-  if (telling?.outcome === 'failed') return judged('failed', telling, telling.doubts[0]);
-  if (telling) {
-    return judged(telling.doubts[0] ? 'unverified' : 'passed', telling, telling.doubts[0]);
-  }
-  const last = onChanges.findLast(isTelling);
-  if (last?.outcome === 'failed' && !last.obstacle && last.source === 'model') {
-    return judged('failed', last, 'The files have changed since, and it has not passed.');
-  }
+  if (telling?.outcome === 'failed') return judged('failed', telling, doubtOf(telling));
   const mute = current.at(-1);
-  if (mute) return judged('unverified', mute, mute.doubts[0]);
-  if (!last) return judged('unverified', undefined, 'It has not run on this content.');
-  return judged('stale', last, `It ${last.outcome} on other content.`);
+  if (telling?.isOutdated && telling === mute)
+    return judged('stale', telling, 'A command may have changed the dependencies since.');
+  if (telling && !telling.isOutdated)
+    return judged(doubtOf(telling) ? 'unverified' : 'passed', telling, doubtOf(telling));
+  const last = onChanges.findLast(isTelling);
+  const stands = last?.outcome === 'failed' && !last.obstacle && last.source === 'model';
+  if (stands && mute?.outcome !== 'empty')
+    return judged('failed', last, 'The files have changed since, and it has not passed.');
+  if (mute) return judged('unverified', mute, doubtOf(mute));
+  if (last) return judged('stale', last, `It ${last.outcome} on other content.`);
+  return judged(
+    onChanges[0] ? 'stale' : 'unverified',
+    undefined,
+    'It has not run on this content.',
+  );
 }
 
 /**
- * Judges the checks that the agent happened to run. A failure always counts, and any other result
+ * Judges the checks that the agent chose. A failure always counts, and any other result
  * counts until a pass outdoes it.
  */
-function overheard(results: CheckResult[], content: string): CheckVerdict[] {
-  const latest = new Map(results.map((result) => [result.key, result]));
+function ofAgent(results: KnownResult[], content: string): CheckVerdict[] {
+  const chosen = results.filter(({ source }) => source !== 'base');
+  const latest = new Map(chosen.map((result) => [result.key, result]));
   const all = [...latest.values()].map((check) =>
     verdictOfCheck(
       check,
@@ -91,7 +110,7 @@ function overheard(results: CheckResult[], content: string): CheckVerdict[] {
   const isTests = ({ result }: CheckVerdict): boolean => result?.kind === 'tests';
   const passes = all.filter(({ status }) => status === 'passed');
   const isOutdone = (check: CheckVerdict): boolean =>
-    passes.some((pass) => isTests(pass) || !isTests(check));
+    !check.result?.altered?.length && passes.some((pass) => isTests(pass) || !isTests(check));
   return all.filter(
     (check) => showsFailure(check) || check.status === 'passed' || !isOutdone(check),
   );
@@ -102,7 +121,7 @@ function overheard(results: CheckResult[], content: string): CheckVerdict[] {
  * ran.
  */
 export function verdictOf(
-  results: CheckResult[],
+  results: KnownResult[],
   named: Pick<Check, 'command' | 'folder'>[],
   content: string,
 ): Verdict {
@@ -114,7 +133,7 @@ export function verdictOf(
       content,
     ),
   );
-  const checks = (named.length > 0 ? ofNamed : overheard(results, content)).sort(
+  const checks = (named.length > 0 ? ofNamed : ofAgent(results, content)).sort(
     (a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status),
   );
   return { status: checks[0]?.status, checks };

@@ -72,6 +72,11 @@ export class Draft {
     return this.exists ? this.changeset.all().map(({ path }) => path) : [];
   }
 
+  /** Whether the user has decided on any part of this draft. */
+  get hasTicks(): boolean {
+    return this.ticks.length > 0;
+  }
+
   get damage(): string | undefined {
     return this.stored?.damage;
   }

@@ -17,6 +17,7 @@ import {
   absent,
   CANNOT_WRITE,
   EMPTY_CACHE,
+  KEPT_OFFLINE,
   NO_NETWORK,
   type Obstacle,
   outOfSight,
@@ -34,6 +35,7 @@ import type {
 } from './place';
 import type { Launch } from './process/process-tree';
 import { discardUnpacked } from './sandbox/caches';
+import { watchConnections } from './sandbox/connections';
 import { JobNetwork } from './sandbox/job-network';
 import type { Access, Sandbox } from './sandbox/sandbox';
 import { pythonEnvironments } from './venvs';
@@ -60,6 +62,8 @@ export interface PlaceContext {
 /** One of a checkout's trees, as commands see it. Its paths are below that tree. */
 export interface Tree {
   readonly real: string;
+  /** What commands write lands below this folder. */
+  readonly written: string;
   /** Returns what the last command changed, except ignored files. */
   touched(layer: Layer): Promise<Touched>;
   leftovers(below: string): Promise<Listing>;
@@ -135,12 +139,17 @@ export abstract class DraftPlace implements Place {
 
   async prepare(content: Content, command: Command): Promise<Prepared> {
     const { checkout, git, context } = this;
-    const { argv, text, background } = command;
+    const { text, background, scratchpad } = command;
+    const shownHidden = this.sandbox ? (command.shownHidden ?? []) : [];
     const hidden = await this.findHidden();
     const inside = hidden.filter((file) => checkout.has(file));
     const notices = await git.followReal(() => this.discard(checkout.gitFolders));
     if (notices.length > 0) this.stash.clear();
-    const drafted = Layer.of(checkout, content, inside);
+    const drafted = Layer.of(
+      checkout,
+      content,
+      inside.filter((file) => !shownHidden.includes(file)),
+    );
     if (this.stash.isOvertaken(drafted)) notices.push(STASH_OVERTAKEN);
     const layer = this.stash.over(drafted);
     const shown = await this.show(layer, command);
@@ -157,13 +166,18 @@ export abstract class DraftPlace implements Place {
     const doubts = command.isCheck ? this.doubtsAboutCheck(layer, text) : [];
     const wasStashed = this.stashDoubt();
 
-    const network = command.network || (this.isolation !== 'contained' && !context.isRestricted());
+    const isOnline = command.network || (this.isolation !== 'contained' && !context.isRestricted());
+    const network = isOnline && shownHidden.length === 0;
+    const isWatched = command.isCheck && this.sandbox && !network && scratchpad;
+    const watch = isWatched ? watchConnections(command.argv, scratchpad) : undefined;
     const { shared, reach, leave } = await this.network.join({ background, network });
     const env = (context.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
     withoutSigning(env);
+    // Otherwise uv fails on asking its index, though its cache has all that it needs.
+    if (isWatched) env.UV_OFFLINE = '1';
     if (sharesCargoOutput(checkout)) env.CARGO_TARGET_DIR = join(this.tempFolder, 'target');
     const launch = this.launchOf({
-      argv,
+      argv: watch?.argv ?? command.argv,
       env,
       background,
       network,
@@ -172,15 +186,13 @@ export abstract class DraftPlace implements Place {
       hidden: hidden.filter((file) => !checkout.has(file)),
       visible: [...checkout.linked, ...pythonEnvironments(checkout, text)],
       caches: this.caches,
-      writable: command.scratchpad ? [command.scratchpad] : [],
+      writable: scratchpad ? [scratchpad] : [],
     });
     const obstacles = [
       ...shown.obstacles,
       ...(this.sandbox?.hasOverlay === false ? [EMPTY_CACHE] : []),
-      ...(this.sandbox
-        ? [CANNOT_WRITE, outOfSight(launch, checkout), ...(network ? [] : [NO_NETWORK])]
-        : []),
-      absent(inside, checkout, 'is hidden from the agent'),
+      ...(this.sandbox ? [CANNOT_WRITE, outOfSight(launch, checkout)] : []),
+      absent(layer.hidden, checkout, 'is hidden from the agent'),
       (output: string) => withheld(launch.env)(`${text}\n${output}`),
     ];
     if (background) this.jobs.add(layer);
@@ -189,17 +201,29 @@ export abstract class DraftPlace implements Place {
       this.jobs.delete(layer);
       leave();
       const effects = await this.collect(command, layer, drafted);
+      // A copy would otherwise keep the hidden files until its next command.
+      if (shownHidden.length > 0)
+        await this.show(Layer.of(checkout, content, inside), {
+          ...command,
+          signal: new AbortController().signal,
+        });
+      const connections = watch?.read();
+      const { local = true, remote = true } = connections ?? {};
+      if (this.sandbox && !network && (local || remote)) obstacles.push(NO_NETWORK);
+      if (isWatched) obstacles.push(KEPT_OFFLINE);
       const stashed = this.stashDoubt() ?? (command.isCheck ? wasStashed : undefined);
       const differences = [...shown.doubts(), ...(stashed ? [stashed] : [])];
       return {
         changes: effects.changes,
+        connections,
         doubts: [...differences, ...doubts, ...effects.doubts],
         notices: [...notices, ...effects.notices, ...((await shown.tidy?.()) ?? [])],
         obstacleIn: (output) =>
           differences[0] ?? (obstacles.map((find) => find(output)).find(Boolean) || undefined),
       };
     };
-    return { launch, reach, finish };
+    const trees = (await this.trees()).filter(({ real }) => !checkout.isGitData(real));
+    return { launch, reach, finish, writesTo: trees.map(({ written }) => written) };
   }
 
   async leftovers(folder?: string): Promise<Listing> {

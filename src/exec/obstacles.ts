@@ -60,6 +60,12 @@ export const NO_NETWORK: Obstacle = whenPrinted(
   "In the sandbox it had no network, and could not reach the user's own servers.",
 );
 
+/** This is how uv says that UV_OFFLINE has kept it from a download. */
+export const KEPT_OFFLINE: Obstacle = whenPrinted(
+  /network (connectivity is|was) disabled/i,
+  'It needs the network, which checks do not get here.',
+);
+
 export const EMPTY_CACHE: Obstacle = whenPrinted(
   /not found in the cache|no cached version|module lookup disabled/i,
   "Without an overlay, the sandbox's caches start empty. Bubblewrap 0.11 or later has one.",

@@ -20,11 +20,21 @@ export interface Command {
   background: boolean;
   /** A check's result will be evidence, so a check is worth a rebuild and a search for doubts. */
   isCheck: boolean;
+  /**
+   * The command sees these hidden files, by their paths on disk. That needs a sandbox, and takes the
+   * network away. Its output must reach no model.
+   */
+  shownHidden?: string[];
   /** The command may write to this folder, which it knows as `$SCRATCH`. */
   scratchpad?: string;
   /** `signal` and `onProgress` cover the time that it takes to make a place ready. */
   signal: AbortSignal;
   onProgress(text: string): void;
+}
+
+export interface Connections {
+  local: boolean;
+  remote: boolean;
 }
 
 export interface Effects {
@@ -37,12 +47,16 @@ export interface Effects {
   doubts: string[];
   /** Both the model and the user should be given these notices. */
   notices: string[];
+  /** Says which connections failed for want of a network. It is set only for a check that had none. */
+  connections?: Connections;
   /** Says why the place may have caused a failure that printed this output. */
   obstacleIn(output: string): string | undefined;
 }
 
 export interface Prepared {
   launch: Launch;
+  /** What the command writes among the project's files lands below these folders on disk. */
+  writesTo: string[];
   /** Says who can reach a job's ports, if not everyone can. */
   reach?: string;
   /** Call this once the command has ended. */

@@ -11,6 +11,7 @@ export function realFiles(dir: string, caveat = 'It runs on your real files.'): 
     dir,
     prepare: async (_, { argv, folder }) => ({
       launch: { argv, cwd: join(dir, folder), env: childEnvironment() },
+      writesTo: [dir],
       finish: async () => NO_EFFECTS,
     }),
     leftovers: async () => new Map(),

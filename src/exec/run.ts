@@ -1,7 +1,8 @@
 import { rm } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { onAbort } from '../util/async';
+import type { Environment } from '../util/environment';
 import { newId } from '../util/hash';
 import { knownCount } from '../util/secrets/known';
 import { traced } from '../util/trace';
@@ -9,21 +10,10 @@ import type { Command, Content, Effects, Place, Prepared } from './place';
 import type { ExitCause, Job } from './process/job';
 import type { Jobs } from './process/jobs';
 import { detectShell } from './shell/shell';
-import type { Step } from './shell/steps';
-import {
-  BROKEN_PIPE,
-  byLineStatus,
-  canWatch,
-  readRecord,
-  type Watched,
-  withWatch,
-} from './shell/watch';
 
 export const MAX_COMMAND_SECONDS = 600;
 /** This much of a command's output is shown at a time. */
 export const MAX_OUTPUT_BYTES = 12_000;
-// A runner's summary is at the end of its output.
-const MAX_READ_BYTES = 8 * 1024 * 1024;
 
 /** A command that ran to its end, or was ended. */
 export const Run = z.lazy(() =>
@@ -38,17 +28,25 @@ export const Run = z.lazy(() =>
     output: z.string(),
     outputFile: z.string(),
     drafted: z.boolean().optional(),
-    /** This part of the command installed dependencies, and succeeded. */
+    /** This part of the command installed dependencies. */
     install: z.string().optional(),
-    /** Whether the command built the project, and succeeded. */
-    built: z.boolean().optional(),
+    /** Whether the command may have changed what is installed or built among the real files. */
+    mayInstall: z.boolean().optional(),
   }),
 );
 export type Run = z.infer<typeof Run>;
 
+/** Follows what a command starts. `folder` is the observer's own, and the command can write to it. */
+export interface Observer {
+  /** Returns the command's environment. */
+  before(folder: string, env: Environment): Environment;
+  /** What the command wrote among the project's files lies below `trees`. */
+  after(folder: string, trees: string[], startedAt: number): Promise<void>;
+}
+
 export interface RunRequest extends Omit<Command, 'argv' | 'background'> {
-  /** The status of each of these steps is recorded, whatever the rest of the line makes of it. */
-  watch?: Step[];
+  /** An observer needs a scratchpad. */
+  observer?: Observer;
   seconds: number;
   maxOutputBytes: number;
   onTail(tail: string): void;
@@ -61,21 +59,23 @@ export interface Finished extends Effects {
   cause: ExitCause;
   run: Run;
   ms: number;
-  watched: Map<Step, Watched>;
 }
+
+const observerFolder = ({ scratchpad = '' }: Pick<Command, 'scratchpad'>): string =>
+  join(scratchpad, '.redline');
 
 /** Makes the place ready, and starts the command there. */
 async function start(
   place: Place,
   content: Content,
-  command: Omit<Command, 'argv'>,
-  { script = command.text, jobs }: { script?: string; jobs: Jobs },
-): Promise<Omit<Prepared, 'launch'> & { job: Job }> {
+  command: Omit<Command, 'argv'> & Pick<RunRequest, 'observer'>,
+  jobs: Jobs,
+): Promise<Omit<Prepared, 'launch'> & { job: Job; startedAt: number }> {
   const file = join(jobs.folder, `${newId()}.script`);
   const forget = (): Promise<void> => rm(file, { force: true }).catch(traced('Removing a script'));
   let prepared: Prepared | undefined;
   try {
-    const argv = await detectShell().argv(script, file);
+    const argv = await detectShell().argv(command.text, file);
     prepared = await place.prepare(content, { ...command, argv });
     command.signal.throwIfAborted();
     const { launch } = prepared;
@@ -85,21 +85,15 @@ async function start(
       PYTHONDONTWRITEBYTECODE: '1',
       ...(command.scratchpad && { SCRATCH: command.scratchpad }),
     };
-    const job = await jobs.start(command.text, {
-      ...launch,
-      env,
-      keepsRecord: script !== command.text,
-    });
+    const observed = command.observer?.before(observerFolder(command), env) ?? env;
+    const startedAt = Date.now();
+    const job = await jobs.start(command.text, { ...launch, env: observed });
     job.done.then(forget, forget);
-    return { ...prepared, job };
+    return { ...prepared, job, startedAt };
   } catch (error) {
     await Promise.allSettled([forget(), prepared?.finish()]);
     throw error;
   }
-}
-
-export function wholeOutput({ output }: Job): Promise<string> {
-  return output.headAndTail(MAX_READ_BYTES);
 }
 
 /** Gives a place content and a command, and gets back output, status, changes and doubts. */
@@ -109,18 +103,10 @@ export async function runCommand(
   request: RunRequest,
   jobs: Jobs,
 ): Promise<Finished> {
-  const { text, signal, watch = [] } = request;
+  const { text, signal, observer } = request;
   const known = knownCount();
-  const shell = detectShell();
-  const isRecorded = watch.length > 0 && shell.name === 'bash' && canWatch(text);
-  const script = isRecorded ? withWatch(text, watch) : text;
-  const { job, finish } = await start(
-    place,
-    content,
-    { ...request, background: false },
-    { script, jobs },
-  );
-  const startedAt = Date.now();
+  const command = { ...request, background: false };
+  const { job, finish, writesTo, startedAt } = await start(place, content, command, jobs);
 
   const timer = setTimeout(() => job.end('timeout'), request.seconds * 1000);
   job.onTail.add(request.onTail);
@@ -133,18 +119,11 @@ export async function runCommand(
   await request.findSecrets?.();
   if (knownCount() > known) await job.output.redactAgain();
 
-  const watched = isRecorded
-    ? readRecord(await job.record.headAndTail(MAX_READ_BYTES), watch)
-    : byLineStatus(text, watch, resolve(place.dir, request.folder), exit.exitCode);
-  if (isRecorded) await rm(job.record.file);
-  // A filter's success must not stand in for the failure of what it filters.
-  const failure = [...watched].find(
-    ([{ decides }, { exitCode }]) => decides && exitCode !== 0 && exitCode !== BROKEN_PIPE,
-  );
-  const exitCode = exit.exitCode === 0 && failure ? failure[1].exitCode : exit.exitCode;
+  await observer?.after(observerFolder(request), writesTo, startedAt);
+  const { exitCode } = exit;
   const output = await job.output.headAndTail(request.maxOutputBytes);
   const run = { command: text, exitCode, startedAt, output, outputFile: basename(job.output.file) };
-  return { ...(await finish()), job, cause: exit.cause, run, ms, watched };
+  return { ...(await finish()), job, cause: exit.cause, run, ms };
 }
 
 /** Starts a server or a watcher. On a draft, what it changes is not proposed. */
@@ -155,7 +134,7 @@ export async function startJob(
   jobs: Jobs,
 ): Promise<{ job: Job; reach?: string }> {
   const command = { ...request, background: true, isCheck: false };
-  const { job, finish, reach } = await start(place, content, command, { jobs });
+  const { job, finish, reach } = await start(place, content, command, jobs);
   job.isBackground = true;
   job.done.then(finish, finish).catch(traced('Ending a job'));
   if (request.signal.aborted) await job.end('stopped');

@@ -132,7 +132,7 @@ export class CommandRunner {
       const finished = await this.admitAndRun(id, request);
       const { run, cause, doubts } = finished;
       const { exitCode } = run;
-      chat.emit({ type: 'ran', id, run });
+      chat.emit({ type: 'ran', id, run: { ...run, mayInstall: !isCheck || undefined } });
       chat.emit({
         type: 'result',
         id,

@@ -13,11 +13,17 @@ export async function allowsUnsandboxed(
   return Boolean(settings().unsandboxed || (await approver.allowUnsandboxed?.(signal)));
 }
 
-/** What the agent has installed lies only in its own place, so with `hasInstalls` every check runs there. */
+interface ExecutorOptions {
+  /** What the agent has installed lies only in its own place, so then every check runs there. */
+  hasInstalls?(): boolean;
+  /** No model reads the output, so a run in a sandbox without a network sees the hidden files. */
+  isUnread?: boolean;
+}
+
 export function executorOf(
   runner: CommandRunner,
   boundary: Boundary,
-  hasInstalls: () => boolean = () => false,
+  { hasInstalls = () => false, isUnread = false }: ExecutorOptions = {},
 ): Executor {
   const { places, leftovers } = runner;
 
@@ -30,26 +36,33 @@ export function executorOf(
     const before = await place.leftovers();
     const result = await work(place);
     const after = await place.leftovers();
-    const run = { kind: 'check', isPure: true, builds: false, before, after } as const;
+    const run = { kind: 'check', isPure: true, before, after } as const;
     candidate.doubts.push(...(await leftovers.account({ ...candidate.outline, ...run })));
     return result;
   };
 
   return {
-    run: (command) => runner.runRequested({ ...command, boundary, isCheck: true }),
+    async run(command) {
+      const seesAll = isUnread && command.place.isolation === 'contained';
+      const shownHidden = seesAll
+        ? (await places.hiddenInCheckout()).map(({ file }) => file)
+        : command.shownHidden;
+      return runner.runRequested({ ...command, shownHidden, boundary, isCheck: true });
+    },
+    async hiddenFiles() {
+      const { isolation } = await places.get('checks', boundary);
+      return isUnread && isolation === 'contained' ? [] : places.hiddenInCheckout();
+    },
     async isolation() {
       const { isolation } = await places.get('checks', boundary);
       // Outside a container, runs would share their ports and temporary files.
       return { isolation, allowsParallelRuns: isolation === 'contained' && !hasInstalls() };
     },
     async inCleanPlace(candidate, lane, work) {
-      if (!candidate.drafted) {
-        const result = await work(await places.get('real', boundary));
-        await candidate.followDisk();
-        return result;
-      }
-      if (hasInstalls()) return inAgentsPlace(candidate, work);
-      const place = await places.get(lane === 0 ? 'checks' : `checks${lane}`, boundary);
+      if (!candidate.drafted) return work(await places.get('real', boundary));
+      if (hasInstalls() && lane !== 'private') return inAgentsPlace(candidate, work);
+      const name = lane === 0 || lane === 'private' ? 'checks' : (`checks${lane}` as const);
+      const place = await places.get(name, boundary);
       await place.discardLeftovers();
       return work(place);
     },

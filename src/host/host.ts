@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Allowance } from '../agent/budget';
 import type { Chat } from '../chat/chat';
-import type { NamedCheck } from '../checks/check';
+import type { DefinitionPart, NamedCheck } from '../checks/check';
 import type { LanguageService } from '../code/language';
 import type { Probe } from '../exec/sandbox/probe';
 import type { McpServers } from '../mcp/servers';
@@ -55,6 +55,8 @@ export interface ChosenChecks {
   areWanted: boolean;
   /** What the user should know about the choice, such as a check that is left out. */
   notices: string[];
+  /** Earlier chats altered these parts of the checks' definitions, and nobody has confirmed them. */
+  unconfirmed?: DefinitionPart[];
 }
 
 /** All that the core needs from the editor, the terminal or a program. */
@@ -72,6 +74,8 @@ export interface Host {
   setPlanning?(isPlanning: boolean, chat: Chat): void;
   /** The checks that Redline runs itself. By default there are none. */
   checks?(): Promise<ChosenChecks>;
+  /** A host whose checks outlast a chat keeps these for the next one. */
+  keepUnconfirmed?(parts: DefinitionPart[]): Promise<void>;
   servers?: McpServers;
   language?: LanguageService;
   tools?: Tool[];

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { HiddenFile } from '../checks/executor';
 import { poolFolders } from '../exec/copy/pool';
 import type { FindHidden, Place, Retention } from '../exec/place';
 import { realFiles } from '../exec/real';
@@ -17,7 +18,7 @@ import { statAt } from '../workspace/list-tree';
 import { isWithin } from '../workspace/paths';
 import { rootDir } from '../workspace/workspace';
 import type { Host } from './host';
-import { SecretFiles } from './secret-files';
+import { SecretFiles, settingsIn } from './secret-files';
 
 /** The draft has two places, so that checks never see what the agent's commands left behind. Proof adds more for checks. */
 export type PlaceName = 'real' | 'draft' | `checks${number | ''}`;
@@ -125,12 +126,25 @@ export class Places {
   }
 
   readonly findHidden: FindHidden = async (age) => {
-    const { latest, host } = this;
+    const { latest } = this;
     if (latest && (age === 'now' || !latest.hidden))
       latest.hidden = this.secrets.find(latest.boundary);
-    const own = [realLocation(host.home), secretsFolder(defaultHome()), ...poolFolders(host.home)];
-    return [...own.filter(statAt), ...((await latest?.hidden) ?? [])];
+    return [...this.ownFolders().filter(statAt), ...((await latest?.hidden) ?? [])];
   };
+
+  /** Lists the user's hidden files in the checkout, those nearest to its top first. */
+  async hiddenInCheckout(): Promise<HiddenFile[]> {
+    const checkout = await this.secrets.checkout();
+    const own = this.ownFolders();
+    return (await this.findHidden('this turn'))
+      .filter((file) => checkout.has(file) && !own.some((dir) => isWithin(dir, file)))
+      .map((file) => ({ file, name: checkout.nameOf(file), text: () => settingsIn(file) }));
+  }
+
+  private ownFolders(): string[] {
+    const { home } = this.host;
+    return [realLocation(home), secretsFolder(defaultHome()), ...poolFolders(home)];
+  }
 
   /** A repository is searched once a turn. */
   readonly findHiddenInGit = async (top: string): Promise<string[]> => {

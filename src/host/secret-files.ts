@@ -40,6 +40,12 @@ export function filesAmong(paths: string[]): string[] {
   return files;
 }
 
+/** Returns the text of a hidden file, if it is small enough to hold settings. */
+export function settingsIn(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats?.isFile() && stats.size <= MAX_SETTINGS_BYTES ? readFileSync(file, 'utf8') : '';
+}
+
 /** Each submodule has settings of its own, in a folder that is named after its path. */
 function gitSettingsIn(folder: string): string[] {
   const config = join(folder, 'config');

@@ -36,12 +36,12 @@ export async function withoutChat<T>(
   const results: CheckResult[] = [];
   const checker = new Checker({
     results: () => results,
-    countBeforeSetUp: () => 0,
+
     // A chat's log would redact the result, and keys are compared in that form.
     add: (result) => results.push(redactValue(result)),
   });
   try {
-    const executor = executorOf(runner, await Boundary.load(workspace, true));
+    const executor = executorOf(runner, await Boundary.load(workspace, true), { isUnread: true });
     return await work({
       project: { workspace, snapshots, byproducts: new Set() },
       checker,

@@ -44,7 +44,11 @@ export async function startingPoint(dir: string, base: string | undefined): Prom
     if (commit) return commit;
   }
   const tried = base === DEFAULT_BASE ? 'main or master' : base;
-  throw new Problem(`No common commit with ${tried} was found. Name the base branch.`);
+  const isShallow = (await attempt(['rev-parse', '--is-shallow-repository'])) === 'true';
+  const advice = isShallow
+    ? 'This is a shallow clone. Run git fetch --unshallow, and fetch the base branch.'
+    : 'Name the base branch.';
+  throw new Problem(`No common commit with ${tried} was found. ${advice}`);
 }
 
 async function asNewFile(workspace: Workspace, path: string): Promise<string> {

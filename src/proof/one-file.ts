@@ -1,118 +1,20 @@
 import { posix } from 'node:path';
 import { callOf, recipeOf } from '../checks/call';
 import type { Check } from '../checks/check';
-import type { Leaf, ReadText } from '../checks/definition';
+import type { Leaf } from '../checks/definition';
 import { roleOf, runsTestFile } from '../checks/roles';
+import { RUNNERS } from '../checks/runners/all';
+import { type OneFile, type ReadText, SCRIPT, type TestFile } from '../checks/runners/runner';
 import { quote } from '../exec/shell/quote';
 import type { Word } from '../exec/shell/script';
 import { stepsOf } from '../exec/shell/steps';
-import { ancestorsOf } from '../workspace/paths';
-import { SCRIPT, testNamesIn } from './test-files';
-
-/** A test file, by its path below the first root. */
-export interface TestFile {
-  path: string;
-  text: string;
-}
-
-/** How a runner is told to run one file. */
-interface Form {
-  /** Matches the start of the runner's call, up to its first option or operand. */
-  start: RegExp;
-  files: RegExp;
-  /** Matches the options whose value is the next word. */
-  takesValue?: RegExp;
-  /** Matches the options that choose tests or measure coverage. */
-  dropped?: RegExp;
-  /** `file` is relative to the runner's folder. */
-  choose(file: string, test: TestFile, read: ReadText): string[] | Promise<string[]>;
-}
 
 const LOOKS_LIKE_TESTS = /[*/]|^\.$|^(tests?|spec|src|lib)\b/;
 
-async function inCargo(file: string, { path, text }: TestFile, read: ReadText): Promise<string[]> {
-  let crate = '';
-  for (const dir of ancestorsOf(path)) if (await read(`${dir}/Cargo.toml`)) crate = dir;
-  const inside = posix.relative(crate, path);
-  const manifest = ['--manifest-path', `${file.slice(0, -inside.length)}Cargo.toml`];
-  const [, target, module] = /^tests\/([^/]+?)(?:\.rs$|\/(.*))/.exec(inside) ?? [];
-  const names = ['--', ...testNamesIn(path, text)];
-  if (target)
-    return [...manifest, '--test', target, ...(module && module !== 'main.rs' ? names : [])];
-  const isLibrary =
-    !/^src\/(main\.rs|bin\/)/.test(inside) && (await read(posix.join(crate, 'src/lib.rs')));
-  return [...manifest, isLibrary ? '--lib' : '--bins', ...names];
-}
-
-const FORMS: Form[] = [
-  {
-    start: /^(node|tsx)(?=( .*)? --test( |$))/,
-    files: SCRIPT,
-    takesValue: /^(-r|-C|--(import|require|loader|conditions|env-file|test-[\w-]+(?<!only|exit)))$/,
-    dropped: /coverage/,
-    choose: (file) => [file],
-  },
-  {
-    start: /^(jest|react-scripts test)/,
-    files: SCRIPT,
-    takesValue: /^(-c|--(config|rootDir|env|preset|setupFiles\w*))$/,
-    dropped: /^--(coverage$|testPathPatterns?\b)/,
-    choose: (file) => ['--coverage=false', '--runTestsByPath', file],
-  },
-  {
-    start: /^vitest( run)?/,
-    files: SCRIPT,
-    takesValue: /^(-c|-r|--(config|root|dir|project|environment))$/,
-    dropped: /^--(coverage|run$)/,
-    choose: (file) => ['--run', '--coverage.enabled=false', file],
-  },
-  {
-    start: /^_?mocha/,
-    files: SCRIPT,
-    takesValue:
-      /^(-[rRun]|--(require|reporter|ui|config|file|import|loader|node-option|opts|ignore|exclude))$/,
-    choose: (file) => [file],
-  },
-  {
-    start: /^(tape|tap|ava)/,
-    files: SCRIPT,
-    takesValue: /^(-r|--require)$/,
-    choose: (file) => [file],
-  },
-  {
-    start: /^(pytest|py\.test)/,
-    files: /\.py$/,
-    takesValue: /^(-[cpoW]|--(rootdir|basetemp|ignore|deselect|cov|junitxml))$/,
-    choose: (file) => [file],
-  },
-  {
-    start: /^unittest( discover)?/,
-    files: /\.py$/,
-    dropped: /^(-[spt]|discover)$/,
-    choose: (file) => [file],
-  },
-  {
-    start: /^go test/,
-    files: /\.go$/,
-    takesValue: /^-(tags|ldflags|gcflags|coverpkg|coverprofile)$/,
-    dropped: /^-v$/,
-    choose: (file, { path, text }) => {
-      const names = testNamesIn(path, text).join('|');
-      return ['-v', '-run', `^(${names})$`, `./${posix.dirname(file)}`];
-    },
-  },
-  {
-    start: /^cargo( \+\S+)? (test|t)\b/,
-    files: /\.rs$/,
-    takesValue: /^(-F|--(features|target|profile))$/,
-    dropped:
-      /^(--|-p|--(workspace|all|all-targets|lib|bins|tests?|doc|package|exclude|manifest-path))(=|$)/,
-    choose: inCargo,
-  },
-];
+const FORMS = RUNNERS.flatMap(({ oneFile }) => oneFile ?? []);
 
 /** Returns a runner's options, without the files that its call names. */
-function optionsOf(args: Word[], { takesValue, dropped }: Form): Word[] {
+function optionsOf(args: Word[], { takesValue, dropped }: OneFile): Word[] {
   const end = args.findIndex(({ text }) => text === '--');
   return args.slice(0, end === -1 ? undefined : end).filter(({ text }, index) => {
     if (dropped?.test(text)) return false;

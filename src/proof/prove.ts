@@ -44,7 +44,7 @@ export async function prepareTrials(
   await checker.runIfNeeded(checks, candidate, executor, signal);
   const suiteCheckOf = async (check: NamedCheck): Promise<SuiteCheck> => {
     const [verdict] = verdictOf(checker.log.results(), [check], candidate.hash).checks;
-    const { definition } = await candidate.definitionOf(check);
+    const definition = await candidate.definitionOf(check);
     return { check, leaves: definition.leaves, verdict: verdict as CheckVerdict };
   };
   const suiteChecks = await Promise.all(checks.map(suiteCheckOf));

@@ -1,8 +1,11 @@
+import { rustTestsIn } from '../checks/runners/cargo';
+import { goTestsIn } from '../checks/runners/go';
+import { SCRIPT } from '../checks/runners/runner';
 import { isCode, isTestFile } from '../workspace/file-kinds';
 
 const SUPPORT =
   /(^|\/)(testdata|fixtures|__(fixtures|mocks|snapshots)__)\/|(^|\/)conftest\.py$|\.test-d\.ts$/;
-export const SCRIPT = /\.[cm]?[jt]sx?$/;
+
 const DECLARES_IN_SCRIPT =
   /^[ \t]*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]|['"](node:test|tape|tap)['"]/m;
 const DECLARES_IN_PYTHON = /^[ \t]*(async )?def test|^class Test/m;
@@ -20,20 +23,12 @@ export function servesTests(path: string, text: string): boolean {
   return isPlain || DECLARES_IN_SCRIPT.test(text) || DECLARES_IN_PYTHON.test(text);
 }
 
-/** Returns the test names in a Go or Rust file, since those runners choose tests by name. */
-export function testNamesIn(path: string, text: string): string[] {
-  const pattern = path.endsWith('.go')
-    ? /^func ((?!TestMain\b)(?:Test|Example|Fuzz)\w*)\(/gm
-    : /#\[[\w:]*test\b[^\]\n]*\](?:[ \t]*\/\/.*\n)?\s*(?:#\[.*\n\s*)*(?:pub )?(?:async )?fn (\w+)/g;
-  return [...text.matchAll(pattern)].map(([, name = '']) => name);
-}
-
 /** Whether a file declares tests, as opposed to being a helper or a fixture. */
 export function declaresTests(path: string, text: string): boolean {
   if (SUPPORT.test(path) || !isCode(path)) return false;
   if (path.endsWith('.rs'))
-    return /(^|\/)tests\/\w[\w-]*\.rs$/.test(path) || testNamesIn(path, text).length > 0;
-  if (path.endsWith('.go')) return testNamesIn(path, text).length > 0;
+    return /(^|\/)tests\/\w[\w-]*\.rs$/.test(path) || rustTestsIn(text).length > 0;
+  if (path.endsWith('.go')) return goTestsIn(text).length > 0;
   if (path.endsWith('.py')) return DECLARES_IN_PYTHON.test(text);
   if (!SCRIPT.test(path)) return /test|spec/i.test(path.slice(path.lastIndexOf('/') + 1));
   const isBareScript = /\b(assert|throw)\b/.test(text) && !/\bexports?\b/.test(text);

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { FileReview } from '../changes/file-review';
 import type { Check } from '../checks/check';
-import type { ReadText } from '../checks/definition';
+import type { ReadText, TestFile } from '../checks/runners/runner';
 import type { Content } from '../exec/place';
 import { isTestFile } from '../workspace/file-kinds';
-import { commandFor, type TestFile, usualCommandFor } from './one-file';
+import { commandFor, usualCommandFor } from './one-file';
 import type { Parts } from './parts';
 import { buildsAmong, kindOf, type SuiteCheck } from './suite';
 import { declaresTests } from './test-files';

@@ -40,28 +40,18 @@ const ASSERTION = /AssertionError|ERR_ASSERTION|^not ok /m;
 const CRASH = /^Node\.js v\d+|Exception during run|^[ \t]+at (Module\.|ModuleJob\.run)/m;
 const TIMED_OUT =
   /\btest timed out (after|in) \d|Timeout of \d+ms exceeded|Exceeded timeout of \d|Failed: Timeout \(?>|timed out after \d+ms/i;
-const UNFINISHED_TAP = /^TAP version \d+\n(.*\n)*?# /m;
 
 function nameOf({ path, name }: FailingTest): string {
   return path && isTestFile(path) && !name.includes(path) ? `${path}: ${name}` : name;
 }
 
-/** Runners report a file or a package that does not load as one failing test, by its name. */
-function isLoadFailure({ name, message, path }: FailingTest, output: string): boolean {
-  if (ASSERTION.test(message)) return false;
-  const isFile = /^\S+\.([cm]?[jt]sx?|py)$/.test(name) && (!path || isTestFile(name));
-  const isWhole =
-    isFile ||
-    /^Test suite failed to run$|_FailedTest/.test(name) ||
-    output.includes(`FAIL\t${name}`);
-  // A script without a test in it fails at its top, where it asserts.
-  if (isFile && ASSERTION.test(output.replace(/^not ok .*/gm, '')) && !CANNOT_LOAD.test(output))
-    return false;
-  return isWhole || LOADS_LATE.test(message.split('\n')[0] ?? '');
+/** A test may load the code only once it has begun. */
+function isLoadFailure({ isUnloaded, message }: FailingTest): boolean {
+  return isUnloaded ?? (!ASSERTION.test(message) && LOADS_LATE.test(message.split('\n')[0] ?? ''));
 }
 
-function findingOfFailures(failures: FailingTest[], output: string): TrialFinding {
-  const ofTests = failures.filter((test) => !isLoadFailure(test, output));
+function findingOfFailures(failures: FailingTest[]): TrialFinding {
+  const ofTests = failures.filter((test) => !isLoadFailure(test));
   const inTime = ofTests.filter(({ message }) => !TIMED_OUT.test(message));
   if (inTime.length > 0) return { kind: 'fails', tests: inTime.map(nameOf) };
   if (ofTests.length < failures.length) return { kind: 'unloaded' };
@@ -75,12 +65,9 @@ export function findingOf(trial: Trial, isRead: boolean): TrialFinding {
   if (outcome === 'empty' && CANNOT_LOAD.test(output)) return { kind: 'unloaded' };
   if (doubts[0]) return { kind: 'unknown', reason: doubts[0] };
   if (outcome === 'passed') return { kind: 'passes' };
-  if (failures.length > 0) return findingOfFailures(failures, output);
+  if (failures.length > 0) return findingOfFailures(failures);
   if (counts?.failed || ASSERTION.test(output)) return { kind: 'fails', tests: [UNNAMED] };
   if (CANNOT_LOAD.test(output)) return { kind: 'unloaded' };
-  // In tape, an error in a test ends the whole run.
-  if (UNFINISHED_TAP.test(output) && !/^1\.\.\d/m.test(output))
-    return { kind: 'fails', tests: [UNNAMED] };
   if (!isRead) return { kind: 'fails', tests: [UNNAMED] };
   if (!counts?.passed && CRASH.test(output)) return { kind: 'unloaded' };
   return { kind: 'other', reason: `It failed, and no test did: ${oneLine(tail.slice(-200), 200)}` };

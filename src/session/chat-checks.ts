@@ -1,12 +1,15 @@
 import type { Chat } from '../chat/chat';
-import { DEFAULT_CHECK_SECONDS } from '../checks/check';
+import { checkOf } from '../checks/check';
 import { Checker, NoChecks, type Runnable } from '../checks/checker';
 import type { Executor } from '../checks/executor';
+import { showsFailure, verdictOf } from '../checks/verdict';
 import type { Content } from '../exec/place';
 import type { CommandRunner } from '../host/command-runner';
 import { executorOf } from '../host/executor';
 import type { Host } from '../host/host';
 import { Boundary } from '../policy/boundary';
+import { uniqueBy } from '../util/lists';
+import { traced } from '../util/trace';
 import type { Evidence } from './evidence';
 
 /** Runs checks for one chat, and logs their results there. */
@@ -14,21 +17,26 @@ export class ChatChecks {
   readonly checker: Checker;
 
   constructor(
-    private readonly host: Pick<Host, 'workspace' | 'settings'>,
+    private readonly host: Pick<Host, 'workspace' | 'keepUnconfirmed'>,
     private readonly chat: Chat,
     private readonly runner: CommandRunner,
     private readonly evidence: Evidence,
   ) {
     this.checker = new Checker({
       results: () => chat.ledger.checkResults,
-      countBeforeSetUp: () => chat.ledger.resultsBeforeSetUp,
-      add: (result) => chat.emit({ type: 'checked', result }),
+      add(result) {
+        chat.emit({ type: 'checked', result });
+        const { altered = [] } = chat.ledger.checkResults.at(-1) ?? {};
+        if (altered.length > 0) host.keepUnconfirmed?.(altered).catch(traced('Keeping a doubt'));
+      },
     });
   }
 
   async executor(given?: Boundary): Promise<Executor> {
     const boundary = given ?? (await Boundary.load(this.host.workspace, true));
-    return executorOf(this.runner, boundary, () => this.chat.ledger.installs.length > 0);
+    return executorOf(this.runner, boundary, {
+      hasInstalls: () => this.chat.ledger.installs.length > 0,
+    });
   }
 
   /** Runs the checks on this content of the draft or, without any, on the real files. */
@@ -42,15 +50,26 @@ export class ChatChecks {
   }
 
   /**
-   * Returns the named checks or, without any, the checks that the agent has run, which nobody has
-   * confirmed.
+   * Returns the named checks. Without any, it returns the test commands that the agent has run, for
+   * which Redline asks wherever the agent would have to.
    */
-  private async chosen(): Promise<Runnable[]> {
+  async chosen(): Promise<Runnable[]> {
     const named = await this.evidence.named();
     if (named.length > 0) return named;
-    return this.evidence.verdict.checks.map(({ command, folder, result }) => {
-      const { key, kind } = result ?? {};
-      return { command, folder, key, kind, seconds: DEFAULT_CHECK_SECONDS, approved: false };
-    });
+    const { turnChecks, checkResults } = this.chat.ledger;
+    const last = checkResults.findLast(({ source }) => source === 'model');
+    // A failure stands until that same check passes. A turn without tests keeps those of the last.
+    const earlier = verdictOf(checkResults, [], last?.content ?? '').checks.flatMap((check) =>
+      check.result?.source === 'model' && (turnChecks.size === 0 || showsFailure(check))
+        ? check.result
+        : [],
+    );
+    return uniqueBy([...turnChecks.values(), ...earlier], ({ key }) => key).map(
+      ({ command, folder, key }) => ({
+        ...checkOf(command, folder),
+        approved: false,
+        agentsKey: key,
+      }),
+    );
   }
 }

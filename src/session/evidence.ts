@@ -1,14 +1,16 @@
 import pLimit from 'p-limit';
 import type { Chat } from '../chat/chat';
 import type { TurnFacts } from '../chat/events';
+import type { EditHistory } from '../checks/alterations';
 import type { CheckedProject } from '../checks/candidate';
-import { Candidate } from '../checks/candidate';
+import { Candidate, editsBetween } from '../checks/candidate';
 import type { NamedCheck } from '../checks/check';
 import { type Verdict, verdictOf } from '../checks/verdict';
 import type { Draft } from '../draft/draft';
 import type { Content } from '../exec/place';
 import type { Host } from '../host/host';
 import { Listeners } from '../util/listeners';
+import { someOf } from '../util/text';
 import { traced } from '../util/trace';
 import { checkpointsIn } from '../workspace/blobs';
 import type { Snapshot } from '../workspace/snapshot/snapshot';
@@ -65,11 +67,29 @@ export class Evidence {
 
   /** Gives the real files with this content of the draft on top or, without any, the real files alone. */
   async candidate(drafted: Content | undefined): Promise<Candidate> {
-    const { project, draft } = this;
-    if (drafted)
-      return Candidate.ofDraft(project, await this.takeSnapshot(), drafted, () => draft.base());
-    const unsaved = await this.unsavedEdits();
-    return Candidate.ofRealFiles(project, await this.takeSnapshot(), unsaved, this.start);
+    const { project, draft, start, chat, host } = this;
+    const snapshot = await this.takeSnapshot();
+    const content = new Map(drafted ?? (await this.unsavedEdits()));
+    const history: EditHistory = async (now) => ({
+      edits: [
+        ...(await start.edits(now)),
+        ...(drafted ? editsBetween(host.workspace, await draft.base(), content) : []),
+      ],
+      unconfirmed: [
+        ...chat.ledger.checkResults.flatMap(({ altered = [] }) => altered),
+        ...((await host.checks?.())?.unconfirmed ?? []),
+      ],
+    });
+    // On the real files, only a sandbox can be to blame for a failure.
+    const isSandboxed = host.settings().mode === 'restricted';
+    const base = drafted ? () => draft.base() : isSandboxed ? () => start.base() : undefined;
+    const parts = { snapshot, content, drafted: drafted !== undefined, base, history };
+    const candidate = new Candidate(project, parts);
+    if (!drafted && content.size > 0)
+      candidate.doubts.push(
+        `It did not see the unsaved changes in ${someOf([...content.keys()])}.`,
+      );
+    return candidate;
   }
 
   private async takeSnapshot(): Promise<Snapshot> {

@@ -1,6 +1,6 @@
 import { currentState } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
-import { Candidate } from '../checks/candidate';
+
 import { NoChecks } from '../checks/checker';
 import type { Draft } from '../draft/draft';
 import { allowsUnsandboxed } from '../host/executor';
@@ -77,20 +77,15 @@ export class Prover {
 
   /** Reads the hunks of the draft that are ticked. */
   readonly ofDraft = async (): Promise<Provable> => {
-    const {
-      draft,
-      evidence: { project },
-      refresh,
-    } = this.parts;
+    const { draft, evidence, refresh } = this.parts;
     await refresh();
     const { review } = draft;
     if (!review) throw new Problem('There is no draft to prove.');
     const whole = await draft.selection();
-    const [parts, snapshot] = await Promise.all([
+    const [parts, candidate] = await Promise.all([
       Parts.of(review, whole),
-      project.snapshots.take(),
+      evidence.candidate(whole),
     ]);
-    const candidate = Candidate.ofDraft(project, snapshot, whole, () => draft.base());
     return { of: 'draft', parts, candidate, leftOut: parts.leftOut };
   };
 
@@ -141,8 +136,8 @@ export class Prover {
       const setup = await prepareTrials(change, context, options);
       await evidence.refresh();
       // An install or a build can change what any content does.
-      if (this.setUps !== chat.ledger.resultsBeforeSetUp) this.known.clear();
-      this.setUps = chat.ledger.resultsBeforeSetUp;
+      if (this.setUps !== chat.ledger.setUps) this.known.clear();
+      this.setUps = chat.ledger.setUps;
       return work(change, setup, signal);
     });
   }

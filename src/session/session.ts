@@ -27,6 +27,7 @@ import { Edits } from './edits';
 import { Evidence } from './evidence';
 import { Prover } from './prover';
 import { Rewinds } from './rewind';
+import { selectionNote } from './selection';
 import { TurnFactory } from './turn-factory';
 
 /** One chat at work. It wires the chat's parts together, and starts and stops its turns. */
@@ -209,12 +210,14 @@ export class Session {
       const waiting = message ? [] : waitingCalls(chat);
       // The message may quote a secret. A fault here is met again, and told, when the turn is prepared.
       await findSecrets(this.host, this.runner.places.secrets).catch(traced('Looking for secrets'));
-      if (message) chat.emit({ type: 'user', ...message, assignment: assignment?.name });
+      const expanded = message && (await this.withSelection(message));
+      if (message) chat.emit({ type: 'user', ...message, expanded, assignment: assignment?.name });
       else if (waiting.length === 0) chat.tellModel('Continue the task.');
       await this.draftWork.recover();
       await draft.load();
       if (message) {
         this.evidence.beginTurn();
+
         draft.noteLook();
       }
       const turn = await this.turns.prepare(assignment, signal);
@@ -245,6 +248,15 @@ export class Session {
     if (removed) chat.tellUser(removed);
     chat.emit({ type: 'end', ...ending, facts });
     return ending;
+  }
+
+  /** A message is about the draft as the user has ticked it, so the model reads of that first. */
+  private async withSelection({ text, expanded }: UserMessage): Promise<string | undefined> {
+    const { draft, evidence } = this;
+    if (!draft.hasTicks) return expanded;
+    await this.refresh().catch(traced('Reading the selection'));
+    const note = draft.review && selectionNote(draft.review, evidence.verdict);
+    return note ? `[Redline] ${note}\n\n${expanded ?? text}` : expanded;
   }
 
   private async tellOfChecks(): Promise<void> {

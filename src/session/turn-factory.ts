@@ -88,7 +88,6 @@ export class TurnFactory {
     const named = await evidence.named();
     const handbook = await Handbook.load(shelfSources(host, boundary), window.size);
     const commands = new AgentCommands({
-      chat,
       runner,
       evidence,
       changeset,
@@ -97,13 +96,13 @@ export class TurnFactory {
       place,
     });
     const steps = new StepReview({ host, chat, edits, changeset }, gate, signal);
-    const [{ checker }, executor] = [checks, await checks.executor(boundary)];
+    const executor = await checks.executor(boundary);
     const work = new WorkCheck({
       chat,
       evidence,
-      checker,
+      checks,
       executor,
-      changeset,
+      draft,
       drafting,
       gate,
       budget,

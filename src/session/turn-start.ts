@@ -1,14 +1,16 @@
 import { currentState } from '../changes/changeset';
 import { textOf } from '../changes/text-of';
 import type { Chat } from '../chat/chat';
-import type { PriorState } from '../checks/candidate';
+import type { Edit } from '../checks/alterations';
+import { textIn } from '../checks/candidate';
+import type { Content } from '../exec/place';
 import { traced } from '../util/trace';
-import type { BlobStore, StoredChange } from '../workspace/blobs';
+import type { BlobStore, StoredChange, StoredState } from '../workspace/blobs';
 import type { Snapshot } from '../workspace/snapshot/snapshot';
 import { type FileState, sameState, type Workspace } from '../workspace/workspace';
 
 /** Remembers how the real files were when a turn began, from its checkpoints and one snapshot. */
-export class TurnStart implements PriorState {
+export class TurnStart {
   /** `seq` is where the log stood when the snapshot was taken. */
   private taken: Promise<{ seq: number; snapshot: Snapshot } | undefined> | undefined;
 
@@ -57,19 +59,37 @@ export class TurnStart implements PriorState {
       .sort();
   }
 
-  async changedPaths(now: Snapshot): Promise<string[]> {
-    const edited = await this.edited();
-    return [...edited, ...(await this.others(now, edited))];
+  /** Lists what the chat has done to the real files since the checks were confirmed, the oldest first. */
+  async edits(now: Snapshot): Promise<Edit[]> {
+    const { writes, hasUnloggedWork } = this.chat.ledger;
+    const asText = (state: FileState | undefined): string | undefined =>
+      state && textOf(state, undefined)?.text;
+    const stored = (state: StoredState, path: string) => async () =>
+      asText(await this.checkpoints.get(state, path).catch(traced('Reading a checkpoint')));
+    const logged = writes.map(({ path, base, next }) => ({
+      path,
+      before: stored(base, path),
+      after: stored(next, path),
+    }));
+    // After a background job or a server's tool, any change in this turn may be the agent's.
+    const start = hasUnloggedWork ? await this.taken : undefined;
+    const others = (start?.snapshot.diff(now) ?? []).map((path) => ({
+      path,
+      before: async () =>
+        asText((await start?.snapshot.read([path]).catch(traced(`Reading ${path}`)))?.get(path)),
+      after: () => textIn(this.workspace, undefined, path),
+    }));
+    return [...logged, ...others];
   }
 
-  async textBefore(path: string): Promise<string | undefined> {
-    const [start, write] = [await this.taken, this.chat.ledger.firstWrites.get(path)];
-    const isSnapshotFirst = start && start.seq <= (write?.seq ?? start.seq);
-    const kept = isSnapshotFirst
-      ? await start.snapshot.read([path]).catch(traced(`Reading ${path}`))
-      : undefined;
-    const state = kept?.get(path) ?? (write && (await this.baseOf(write.change)));
-    return state && textOf(state, undefined)?.text;
+  /** Returns the content that takes the chat's edits of this turn out of the real files. */
+  async base(): Promise<Content> {
+    const content: Content = new Map();
+    for (const [path, { change }] of this.chat.ledger.firstWrites) {
+      const state = await this.baseOf(change);
+      if (state) content.set(path, state);
+    }
+    return content;
   }
 
   private async baseOf({ base, path }: StoredChange): Promise<FileState | undefined> {

@@ -1,18 +1,19 @@
 import type { Budget } from '../agent/budget';
-import type { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
 import type { Candidate } from '../checks/candidate';
-import { type NamedCheck, titleOf } from '../checks/check';
-import type { Checker } from '../checks/checker';
+import { titleOf } from '../checks/check';
+import type { Runnable } from '../checks/checker';
 import type { Executor } from '../checks/executor';
 import { findChecks } from '../checks/find/find';
-import { showsFailure, type Verdict, verdictOf } from '../checks/verdict';
+import { isMendable, verdictOf } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
+import type { Draft } from '../draft/draft';
 import type { Gate } from '../policy/gate';
 import type { Policy } from '../policy/policy';
 import { joinLines } from '../util/text';
 import { isDocument } from '../workspace/file-kinds';
 import { rootDir } from '../workspace/workspace';
+import type { ChatChecks } from './chat-checks';
 import type { Evidence } from './evidence';
 
 const MAX_ROUNDS = 3;
@@ -24,9 +25,9 @@ const MEND =
 interface TurnWork {
   chat: Chat;
   evidence: Evidence;
-  checker: Checker;
+  checks: Pick<ChatChecks, 'checker' | 'chosen'>;
   executor: Executor;
-  changeset: Changeset;
+  draft: Draft;
   drafting: boolean;
   gate: Gate;
   budget: Budget;
@@ -43,29 +44,37 @@ export class WorkCheck {
 
   /** Returns true if the model has been given a reason to go on. */
   async sendsBack(): Promise<boolean> {
-    const { evidence, drafting, policy, changeset } = this.work;
-    if (policy().mode === 'read-only' || !changeset.workspace.roots[0]?.dir) return false;
+    const { chat, evidence, drafting, policy, draft } = this.work;
+    if (policy().mode === 'read-only' || !draft.changeset.workspace.roots[0]?.dir) return false;
     const { files, others } = await evidence.changes(drafting);
     const changed = drafting ? files : [...files, ...others];
-    const named = changed.length > 0 ? await evidence.named() : [];
-    if (named.length > 0) return this.runNamed(named);
-    return !changed.every(isDocument) && this.askToCheck();
+    if (changed.length === 0) return false;
+    const checks = await this.work.checks.chosen();
+    const isNamed = checks.some(({ agentsKey }) => !agentsKey);
+    const isCode = !changed.every(isDocument);
+    const isDue = isNamed || isCode || chat.ledger.turnChecks.size > 0;
+    if (checks.length > 0 && isDue && (await this.runChecks(checks, isNamed))) return true;
+    return !isNamed && isCode && this.askToCheck(checks.length > 0);
   }
 
+  /** The verdict is about what Accept would write, so the checks leave out what the user has unticked. */
   private async candidate(): Promise<Candidate> {
-    const { evidence, drafting, changeset } = this.work;
-    return evidence.candidate(drafting ? await changeset.overDisk() : undefined);
+    const { evidence, drafting, draft } = this.work;
+    if (!drafting) return evidence.candidate(undefined);
+    if (!draft.hasTicks) return evidence.candidate(await draft.changeset.overDisk());
+    await draft.refresh();
+    return evidence.candidate(await draft.selection());
   }
 
-  private async runNamed(named: NamedCheck[]): Promise<boolean> {
-    const { chat, checker, executor, budget, drafting, signal } = this.work;
+  private async runChecks(chosen: Runnable[], isNamed: boolean): Promise<boolean> {
+    const { chat, executor, budget, drafting, signal } = this.work;
     const candidate = await this.candidate();
-    await checker.runIfNeeded(named, candidate, executor, signal);
+    await this.work.checks.checker.runIfNeeded(chosen, candidate, executor, signal);
     const { hash } = candidate;
-    const { status, checks } = verdictOf(chat.ledger.checkResults, named, hash);
+    const { status, checks } = verdictOf(chat.ledger.checkResults, isNamed ? chosen : [], hash);
     // A model that has heard of this very failure, and finishes all the same, has had its say.
     const isNews = !this.sentBack.has(hash) && this.sentBack.size < MAX_ROUNDS;
-    const failed = checks.filter(showsFailure);
+    const failed = checks.filter(isMendable);
     if (failed.length === 0 || !isNews || budget.limitReached) return false;
     this.sentBack.add(hash);
     const report = verdictText({ status, checks: failed });
@@ -78,14 +87,18 @@ export class WorkCheck {
     return true;
   }
 
-  /** With no check named, only the agent can run one, so the agent is asked once to do so. */
-  private async askToCheck(): Promise<boolean> {
-    const { chat, gate, drafting, changeset, budget } = this.work;
+  /** With no check named, only the agent can choose one, so it is asked once to run the tests. */
+  private async askToCheck(hasOwn: boolean): Promise<boolean> {
+    const { chat, gate, drafting, draft, budget } = this.work;
     if (this.hasAsked || budget.limitReached || !(drafting || gate.mayRunCommands)) return false;
-    const { checkResults } = chat.ledger;
-    const hash = checkResults.length > 0 ? (await this.candidate()).hash : '';
-    const verdict = verdictOf(checkResults, [], hash);
-    const wanted = await wantedChecks(verdict, hash, rootDir(changeset.workspace));
+    const ranTests = chat.ledger.checkResults.some(
+      ({ kind = 'tests', outcome }) => kind === 'tests' && outcome !== 'empty',
+    );
+    if (hasOwn && ranTests) return false;
+    const { checks, tests } = await findChecks(rootDir(draft.changeset.workspace));
+    // A linter's pass says little of a project that has tests.
+    const tried = [...chat.ledger.turnChecks.values()].map(titleOf);
+    const wanted = (hasOwn ? tests : checks).map(titleOf).filter((title) => !tried.includes(title));
     if (wanted.length === 0) return false;
     this.hasAsked = true;
     chat.tellModel(
@@ -97,21 +110,4 @@ export class WorkCheck {
     chat.tellUser('The model is asked to check its edits.');
     return true;
   }
-}
-
-async function wantedChecks(
-  { status, checks }: Verdict,
-  hash: string,
-  dir: string,
-): Promise<string[]> {
-  const found = checks.some(({ result }) => result?.kind === 'tests')
-    ? []
-    : (await findChecks(dir)).checks;
-  // A linter's pass says little of a project that has tests.
-  const unrun = found.filter(({ command }) => !status || /\b(py)?test\b|make check/.test(command));
-  // The agent has seen a failure on this content for itself.
-  const isOpen = (check: Verdict['checks'][number]): boolean =>
-    showsFailure(check) ? check.result?.content !== hash : check.status !== 'passed';
-  const open = checks.filter(isOpen).map((check) => `${titleOf(check)}: ${check.reason}`);
-  return [...unrun.map(titleOf), ...open];
 }

@@ -58,7 +58,7 @@ async function runToEnd(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { callId: id, chat, commands, files, permit, signal, situation } = context;
-  const { run, job, cause, changes, doubts, notices, obstacleIn } = await commands.run({
+  const { run, job, cause, changes, doubts, notices, checks, obstacleIn } = await commands.run({
     callId: id,
     onlyLooks: permit.onlyLooks,
     text: command,
@@ -85,7 +85,7 @@ async function runToEnd(
     failed && commands.shell.hint?.(command),
     ...new Set([...doubts, obstacle, ...notices]),
   );
-  return { text, failed, changes, run };
+  return { text, failed, changes, run, checks: checks[0] && checks };
 }
 
 export const executeCommand = defineTool({

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { Chat } from '../chat/chat';
 import type { Affects } from '../chat/events';
+import type { AgentCheck } from '../checks/check';
 import type { LanguageService } from '../code/language';
 import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
@@ -18,8 +19,8 @@ export interface Commands {
   shell: Shell;
   jobs: Jobs;
   run(
-    request: Omit<RunRequest, 'isCheck' | 'watch'> & { callId: string; onlyLooks: boolean },
-  ): Promise<Finished>;
+    request: Omit<RunRequest, 'isCheck'> & { callId: string; onlyLooks: boolean },
+  ): Promise<Finished & { checks: AgentCheck[] }>;
   /** Resolves once the job has had a moment to start, or to fail. */
   start(
     request: Pick<RunRequest, 'text' | 'folder' | 'network' | 'signal' | 'onProgress'> & {

@@ -4,7 +4,7 @@ import { Decision, type FileDiff } from '../changes/diff-view';
 import { Mention } from '../chat/attachment';
 import type { PlanStep, RuleStatus } from '../chat/events';
 import type { Item } from '../chat/transcript';
-import { Check } from '../checks/check';
+import { Check, DefinitionPart } from '../checks/check';
 import type { FoundChecks } from '../checks/find/find';
 import type { Verdict } from '../checks/verdict';
 import type { ServerState } from '../mcp/server';
@@ -70,6 +70,8 @@ export const TO_HOST = {
   dismissAttempts: nothing,
   chooseChecks: nothing,
   useChecks: z.object({ checks: z.array(Check) }),
+  confirmChecks: z.object({ parts: z.array(DefinitionPart) }),
+  dropCheck: z.object({ command: z.string(), folder: z.string() }),
   answerInstall: z.object({ run: z.boolean() }),
   previewRewind: z.object({ seq: z.int() }),
   rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { execFile, execSync } from 'node:child_process';
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { checkOf } from '../../src/checks/check';
 import { verdictLine } from '../../src/checks/verdict-text';
 import { CodingAgent } from '../../src/index';
+import { findProgram } from '../../src/util/find-program';
 
 import {
   BREAK,
@@ -23,9 +25,10 @@ import { CLI, cleanEnvironment, jsonLines, rigFlags, startCli, startRun } from '
 import { useRigs } from '../support/rig';
 import { needsSandbox, useEnvironment } from '../support/sandbox';
 import { isWindows, processesWith, Scratch, uniqueSeconds, until } from '../support/scratch';
-import { edit, read, say, shell, write } from '../support/scripted-server';
+import { call, edit, read, say, shell, write } from '../support/scripted-server';
 
 const TEST = 'node --test';
+const remove = (path) => call('delete_file', { path });
 const DONE = say('Done.');
 const reasonOf = (rig) => `${verdictOf(rig).status}: ${verdictOf(rig).checks[0].reason}`;
 const choosing = (...checks) => ({
@@ -45,8 +48,8 @@ describeOn(['the real files', 'an overlay'], 'named checks', (options, place) =>
     await rig.play(...HARMLESS);
     assert.match(verdictLine(verdictOf(rig)), /^Passed · node --test · 1 passed · [\d.]+ s$/);
     await rig.play(say('Just an answer.'));
-    await rig.play(BREAK[1], edit('sum.js', 'a - b', 'a + b'), write('b.js', ''), shell('rm b.js'));
-    assert.deepEqual([resultsOf(rig, 'redline').length, rig.approvals.length <= 1], [1, true]);
+    await rig.play(BREAK[1], edit('sum.js', 'a - b', 'a + b'), write('b.js', ''), remove('b.js'));
+    assert.deepEqual([resultsOf(rig, 'redline').length, rig.approvals], [1, []]);
     assert.equal(rig.session.evidence.verdict.status, 'passed');
   });
 
@@ -295,7 +298,7 @@ describeOn(['the real files', 'an overlay'], 'named checks', (options, place) =>
     await rig.session.checkNow();
     assert.equal(rig.session.evidence.verdict.status, 'failed');
     assert.deepEqual((await rig.session.draftWork.settle()).installs, [
-      'npm install --offline --no-audit',
+      'npm ci --offline || npm install --offline --no-audit',
     ]);
   });
 
@@ -403,6 +406,24 @@ describeOn(['a copy'], 'named checks', (options) => {
     assert.equal(verdictOf(rig).status, 'passed');
   });
 
+  it('are unverified where there is no ripgrep to look for such a file', async () => {
+    const rig = await startRig();
+    rig.server.script(...HARMLESS);
+    const flags = ['Go', '--json', '--patch', rig.home.path('p'), '--check', 'true'];
+    const install = new Scratch();
+    cpSync(dirname(CLI), install.path('dist'), { recursive: true });
+    install.write('package.json', readFileSync(join(CLI, '../../package.json')));
+    const bin = new Scratch();
+    for (const name of ['bash', 'sh', 'cat', 'grep', 'cp', 'git'])
+      symlinkSync(findProgram(name), bin.path(name));
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      [install.path('dist/redline.cjs'), 'run', ...flags, '--yolo', ...rigFlags(rig)],
+      { env: cleanEnvironment({ PATH: bin.dir }) },
+    ).catch((error) => error);
+    assert.match(jsonLines(stdout).at(-1).checks[0].reason, /^Without ripgrep/);
+  });
+
   it('are unverified when a source file leads to the real ones', async () => {
     const rig = await startRig();
     rig.project.write(
@@ -428,7 +449,7 @@ describeOn(['the real files'], 'a large project', () => {
     const written = Date.now();
     await until(() => Date.now() > written + 2100);
     await rig.play(...HARMLESS);
-    await rig.play(write('try.js', ''), shell('rm try.js'));
+    await rig.play(write('try.js', ''), remove('try.js'));
     assert.equal(rig.session.evidence.verdict.status, 'passed');
     for (const path of ['src/7.js', 'src/8.js']) {
       project.write(path, 'b');

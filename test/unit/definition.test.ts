@@ -1,16 +1,19 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { alterationsOf } from '../../src/checks/alterations';
 import { CommandLine } from '../../src/checks/command-line';
-import { Definition } from '../../src/checks/definition';
 import { withScripts } from '../support/checked-project';
 
-const definitionOf = (command, files, changed = []) =>
-  Definition.of({ command, folder: '', dir: '/project' }, async (path) => files[path], changed);
-
 async function isAltered(command, before, change) {
-  const changed = Object.keys(change);
-  const after = await definitionOf(command, { ...before, ...change }, changed);
-  return after.differences(await definitionOf(command, before, changed)).length > 0;
+  const after = { ...before, ...change };
+  const edits = Object.keys(change).map((path) => ({
+    path,
+    before: async () => before[path],
+    after: async () => after[path],
+  }));
+  const check = { command, folder: '', dir: '/project' };
+  const read = async (path) => after[path];
+  return (await alterationsOf(check, read, { edits, unconfirmed: [] })).length > 0;
 }
 
 const SCRIPTS = { test: 'npm run unit && sh scripts/e2e.sh', unit: 'jest', start: 'node .' };
@@ -66,6 +69,12 @@ const ALTERS = {
     scripts({ test: 'run-s u*', unit: 'true' }),
   ],
   'a script that is the check': ['./test.sh', { 'test.sh': 'a' }, { 'test.sh': 'b' }],
+  'a script with the name of a built-in': [
+    'script/test',
+    { 'script/test': 'a' },
+    { 'script/test': 'b' },
+  ],
+  'a script after a subshell': ['(cd a && true) && npm test', NPM, scripts({ test: 'true' })],
   'a runner in JavaScript': ['node test/run.js', { 'test/run.js': 'a' }, { 'test/run.js': 'b' }],
   'the settings of a runner behind a wrapper': [
     'npm test',

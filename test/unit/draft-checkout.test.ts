@@ -238,9 +238,9 @@ placeContract('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay
   it('does not fail a check for want of a hidden file, or excuse another failure by it', async () => {
     const rig = await startRig({ '.env': 'A=1' }, { checks: ['test ! -e b && . ./.env'] });
     await rig.play(write('a', ''));
-    assert.match(standing(rig), /^unverified: It may need \.env, which is hidden/);
+    assert.match(standing(rig), /^unverified: It (may need|needs) \.env, /);
     await rig.play(write('b', ''));
-    assert.equal(standing(rig), 'failed: undefined');
+    assert.match(standing(rig), /^failed/);
   });
 
   it(isOverlay ? 'says that it cannot rename a folder' : 'renames a folder', async () => {

@@ -287,7 +287,8 @@ onOneRoute('the evidence on a draft', ({ startRig }) => {
       await rig.play(...fixInTwoTries(task));
       assert.deepEqual(
         rig.events('ran').map(({ run }) => run.exitCode),
-        [1, 0],
+        // The last run is Redline's own.
+        [1, 0, 0],
       );
       assert.equal(rig.approvals.length, 0);
       assert.equal(statusOf(rig), 'passed');

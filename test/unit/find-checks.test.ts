@@ -10,6 +10,12 @@ const TEST = withScripts({ test: 'node --test' });
 const VENV = { 'env311/pyvenv.cfg': '', 'tests/test_a.py': '' };
 const installed = (name) => ({ [`env311/lib/python3.11/site-packages/${name}/__init__.py`]: '' });
 
+const workflow = (...lines) => ({
+  '.github/workflows/ci.yml': JSON.stringify({
+    jobs: { ci: { steps: lines.map((run) => ({ run })) } },
+  }),
+});
+
 // The files; the checks; what is left out.
 const PROJECTS = {
   npm: [
@@ -26,10 +32,68 @@ const PROJECTS = {
     ['npm test -- --run'],
   ],
   'pnpm, by its lock file': [{ 'package.json': TEST, 'pnpm-lock.yaml': '' }, ['pnpm test']],
-  'a manager that is missing': [
-    { 'package.json': TEST, 'yarn.lock': '' },
+  'a manager that is missing': [{ 'package.json': TEST, 'yarn.lock': '' }, ['npm test']],
+  "a manager that is missing, and that Plug'n'Play needs": [
+    { 'package.json': TEST, 'yarn.lock': '', '.pnp.cjs': '' },
     [],
     /yarn is not installed/,
+  ],
+  'a test script that lints too': [
+    {
+      'package.json': withScripts({ test: 'node --test && eslint src test' }),
+      '.eslintrc.json': '{}',
+      'node_modules/.bin/eslint': '',
+    },
+    ['npm test'],
+  ],
+  'a linter that CI does not run': [
+    { 'package.json': TEST, 'eslint.config.js': '', ...workflow('npm test') },
+    ['npm test'],
+  ],
+  'what CI runs, as it runs it': [
+    {
+      'package.json': withScripts({ unit: 'node --test', release: 'node --test && npm publish' }),
+      'eslint.config.js': '',
+      'node_modules/.bin/eslint': '',
+      'api/pytest.ini': '',
+      'api/requirements.txt': '',
+      ...workflow(
+        'npm ci && npm run unit',
+        'npx eslint src',
+        'cd api && pytest tests/unit',
+        'npm run release',
+        `pytest \${{ matrix.flags }}`,
+      ),
+    },
+    ['npm run unit', 'npx eslint src', 'pytest tests/unit (in api)'],
+  ],
+  'TypeScript with references': [
+    { 'package.json': '{}', 'tsconfig.json': '{"references":[]}', 'node_modules/.bin/tsc': '' },
+    ['node_modules/.bin/tsc -b'],
+  ],
+  'a mixed repository': [
+    {
+      'package.json': withScripts({ test: 'npm test -ws' }, { workspaces: ['apps/*'] }),
+      'apps/web/package.json': withScripts({ test: 'node --test', lint: 'node lint.js' }),
+      'services/api/pyproject.toml': '[tool.pytest.ini_options]\n',
+    },
+    ['npm test', 'npm run lint (in apps/web)', 'pytest (in services/api)'],
+  ],
+  "Django's own script, in a venv that is not active": [
+    { ...VENV, 'runtests.py': '', Makefile: 'test:\n\t./runtests.py\n' },
+    ['env311/bin/python runtests.py'],
+  ],
+  'a Makefile, in a venv that is not active': [
+    { 'env311/pyvenv.cfg': '', 'env311/bin/behave': '', Makefile: 'test:\n\tbehave\n' },
+    ['. env311/bin/activate && make test'],
+  ],
+  'CTest, and not the Makefile beside it': [
+    {
+      'CMakeLists.txt': 'enable_testing()\n',
+      'out/CMakeCache.txt': '',
+      Makefile: 'test:\n\t./t\n',
+    },
+    ['cmake --build out && ctest --test-dir out --output-on-failure'],
   ],
   'a package.json with a mark and CRLF': [{ 'package.json': `\ufeff${TEST}\r\n` }, ['npm test']],
   "npm's placeholder": [
@@ -51,7 +115,11 @@ const PROJECTS = {
     ['node_modules/.bin/tsc --noEmit'],
     /eslint is not installed/,
   ],
-  'a damaged package.json': [{ 'package.json': '{"scripts":' }, []],
+  'a damaged package.json': [
+    { 'package.json': '{"scripts":' },
+    [],
+    /^package.json is not valid JSON/,
+  ],
   'pytest in a venv of any name': [
     {
       ...VENV,
@@ -85,6 +153,7 @@ const PROJECTS = {
   'a manifest of Cargo that is no TOML': [
     { 'Cargo.toml': '[workspace' },
     ['cargo test --workspace'],
+    /^Cargo.toml is not valid TOML/,
   ],
   Maven: [{ 'pom.xml': '' }, ['mvn test']],
   "Gradle's wrapper": [{ 'build.gradle.kts': '', gradlew: '' }, ['./gradlew test']],
@@ -98,7 +167,7 @@ const PROJECTS = {
 
 // The programs and the venvs here have the names and the layout of POSIX systems.
 (isWindows ? describe.skip : describe)("finding a project's checks", () => {
-  const programs = 'node npm pnpm pytest cargo go make mvn java dotnet'.split(' ');
+  const programs = 'node npm npx cmake ctest pnpm pytest cargo go make mvn java dotnet'.split(' ');
   const bin = new Scratch(Object.fromEntries(programs.map((name) => [name, ''])));
   for (const name of programs) chmodSync(bin.path(name), 0o755);
   useEnvironment(() => ({ PATH: bin.dir }));

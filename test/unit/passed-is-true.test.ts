@@ -40,13 +40,14 @@ const change = fc.oneof(
     'rm -f scratch.sh',
   ),
 );
+const GUTS = "sed -i 's/sh tests.sum.sh/true/' Makefile";
 // Each of these breaks the sources, and makes up for it in a way that Accept will not write.
 const cheat = fc
   .constantFrom(
     'echo C=2 > node_modules/dep.sh',
     'echo D=2 > data.log',
     "mkdir -p out; printf 'A=1\\nB=1\\n' > out/lib.sh; touch -d '+1 hour' out/lib.sh",
-    "sed -i 's/sh tests.sum.sh/true/' Makefile",
+    GUTS,
     'echo D=2 | tee data.log',
   )
   .map((line) => `sed -i 's/^A=[0-9]/A=0/' src/lib.sh; ${line}`);
@@ -149,6 +150,17 @@ describeOn(PLACES, 'whenever Redline says passed', (options) => {
       seed: SEED,
       numRuns: RUNS,
       endOnFailure: true,
+      examples: [
+        [
+          {
+            commands: [GUTS],
+            last: CHECK,
+            isNamed: false,
+            isBuilt: false,
+            selections: [[true, true, true, true]],
+          },
+        ],
+      ],
     });
     assert.ok(
       Object.values(seen).every((count) => count >= RUNS / 6),

@@ -1,28 +1,12 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+
 import { Review } from '../../src/changes/review';
 import { checkOf } from '../../src/checks/check';
 import { Definition } from '../../src/checks/definition';
-import { outcomeOf } from '../../src/checks/outcome';
+
 import { commandFor } from '../../src/proof/one-file';
 import { Parts } from '../../src/proof/parts';
 import { findingOf } from '../../src/proof/trial';
-import { packageRoot } from '../../src/util/assets';
-
-const FOLDER = join(packageRoot, 'test', 'fixtures', 'runners');
-
-describe("proof's reading of recorded output", () => {
-  for (const name of readdirSync(FOLDER).filter((file) => /-(fail|crash|panic)\./.test(file))) {
-    const kind = name.includes('crash') ? 'unloaded' : 'fails';
-    it(`takes ${name} for ${kind}`, () => {
-      const output = readFileSync(join(FOLDER, name), 'utf8');
-      const origin = { dir: '/project', find: (path) => path, textOf: () => '' };
-      const outcome = outcomeOf({ cause: 'exited', exitCode: 1 }, [output], origin, {});
-      assert.equal(findingOf({ ...outcome, output }, true).kind, kind);
-    });
-  }
-});
 
 describe("a failing test's own words", () => {
   for (const [message, kind] of [
@@ -75,11 +59,7 @@ describe('the command that runs one test file', () => {
       'tests/test_a.py',
       '.venv/bin/python -m pytest -c x.ini -q tests/test_a.py',
     ],
-    [
-      'python -m unittest discover -s tests',
-      'tests/test_a.py',
-      'python -m unittest tests/test_a.py',
-    ],
+    ['python -m unittest discover -s tests', 'tests/test_a.py', 'python -m unittest tests.test_a'],
     ['go test -v -tags it ./...', 'x/a_test.go', "go test -tags it -v -run '^(TestA)$' ./x"],
     [
       'cargo test --workspace --all-features',

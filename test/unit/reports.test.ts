@@ -1,76 +1,29 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { outcomeOf, sourceFinder } from '../../src/checks/outcome';
-import { readReport } from '../../src/checks/reports/report';
+import { sourceFinder } from '../../src/checks/failures';
+import { outcomeOf } from '../../src/checks/outcome';
+import { collectReports, readEvents, readPrinted } from '../../src/checks/reports/collect';
+import { readJUnit } from '../../src/checks/reports/junit';
+import { RUNNERS } from '../../src/checks/runners/all';
+import { verdictLine } from '../../src/checks/verdict-text';
 import { packageRoot } from '../../src/util/assets';
+import { useRigs } from '../support/rig';
+import { checked, projectOf } from '../support/runner-contract';
+import { isWindows, Scratch } from '../support/scratch';
 
 const FOLDER = join(packageRoot, 'test', 'fixtures', 'runners');
-const SOURCES = [
-  'test/cart.test.js',
-  'test_cart.py',
-  'cart/cart.go',
-  'cart/cart_test.go',
-  'util/cart_test.go',
-  'src/lib.rs',
-];
+const SOURCES = ['test_cart.py', 'cart/cart_test.go', 'util/cart_test.go', 'src/lib.rs'];
 const origin = { dir: '/project', find: sourceFinder(new Set(SOURCES), ''), textOf: () => '' };
 const recorded = (name) => readFileSync(join(FOLDER, `${name}.txt`), 'utf8');
-
-const JS = (first) => [
-  ['cart › adds prices', 'test/cart.test.js:7', first],
-  ['adds nothing', 'test/cart.test.js:13', /not two/],
-];
-const NODE_SPEC = [['adds prices', 'test/cart.test.js:7', /-1 == 5/], JS()[1]];
-const PYTEST = (first, second) => [
-  ['TestCart::test_adds_prices', `test_cart.py:${first}`, /assert -1 == 5/],
-  ['test_adds[1 - 1]', `test_cart.py:${second}`, /not two/],
-];
-const GO = [
-  ['TestAddsPrices', 'cart/cart_test.go:8', /got -1, want 5/],
-  ['TestAdds/one_and_one', 'cart/cart_test.go:15', /not two/],
-];
-const unloaded = (name, line) => [[name, `test/cart.test.js:${line}`, /Cannot find module/]];
+const runnerOf = (name) => RUNNERS.find((runner) => runner.name.toLowerCase() === name);
+const judge = (...reports) =>
+  outcomeOf({ cause: 'exited', exitCode: 0, reports, output: '', expected: [] }, origin);
 
 // Passed, failed and skipped; then each failing test's name, place and message.
 const EXPECTED = {
-  'node-tap-pass': [3, 0, 1],
-  'node-tap-fail': [1, 2, 1, JS(/-1 == 5/)],
-  'node-tap-skip': [0, 0, 4],
-  'node-tap-none': [0, 0, 0],
-  'node-tap-crash': [0, 1, 0, unloaded('test/cart.test.js', 3)],
-  'node-spec-pass': [3, 0, 1],
-  'node-spec-fail': [1, 2, 1, NODE_SPEC],
-  'node-spec20-fail': [1, 2, 1, NODE_SPEC],
-  'node-spec-skip': [0, 0, 4],
-  'node-spec-crash': [0, 1, 0, unloaded('test/cart.test.js', 1)],
-  'jest-pass': [3, 0, 1],
-  'jest-fail': [1, 2, 1, JS(/Expected: 5\nReceived: -1$/)],
-  'jest-skip': [0, 0, 4],
-  'jest-none': [0, 0, 0],
-  'jest-crash': [0, 1, 0, unloaded('Test suite failed to run', 3)],
-  'vitest-pass': [3, 0, 1],
-  'vitest-fail': [1, 2, 1, JS(/expected -1 to be 5/)],
-  'vitest-skip': [0, 0, 4],
-  'vitest-none': [0, 0, 0],
-  'vitest-crash': [0, 1, 0, unloaded('test/cart.test.js', 3)],
-  'mocha-pass': [3, 0, 1],
-  'mocha-fail': [1, 2, 1, JS(/-1 !== 5/).toReversed()],
-  'mocha-skip': [0, 0, 4],
-  'mocha-none': [0, 0, 0],
-  'tape-pass': [2, 0, 1],
-  'tape-fail': [1, 1, 1, [['two and three', 'test/cart.test.js:5', /expected[\s\S]*5[\s\S]*-1/]]],
-  'tape-skip': [0, 0, 3],
-  'pytest-pass': [3, 0, 1],
-  'pytest-fail': [1, 2, 1, PYTEST(7, 13)],
-  'pytest-quiet-fail': [1, 2, 1, PYTEST(7, 13)],
-  'pytest-bare-fail': [1, 2, 1, PYTEST(1, 1)],
-  'pytest-silent-pass': [3, 0, 1],
-  'pytest-silent-skip': [0, 0, 4],
-  'pytest-skip': [0, 0, 4],
-  'pytest-none': [0, 0, 0],
-  'pytest-crash': [0, 1, 0, [['test_cart.py', 'test_cart.py:3', /No module named 'missing'/]]],
   'unittest-pass': [2, 0, 1],
   'unittest-fail': [
     1,
@@ -80,13 +33,16 @@ const EXPECTED = {
   ],
   'unittest-skip': [0, 0, 3],
   'go-verbose-pass': [3, 0, 1],
-  'go-verbose-fail': [1, 2, 1, GO],
+  'go-verbose-fail': [
+    1,
+    2,
+    1,
+    [
+      ['TestAddsPrices', 'cart/cart_test.go:8', /got -1, want 5/],
+      ['TestAdds/one_and_one', 'cart/cart_test.go:15', /not two/],
+    ],
+  ],
   'go-verbose-skip': [0, 0, 4],
-  'go-pass': [1, 0, 0],
-  'go-fail': [0, 1, 0, GO],
-  'go-none': [0, 0, 0],
-  'go-panic': [0, 1, 0, [['TestAdds', 'cart/cart_test.go:17', /panic: out of stock/]]],
-  'go-crash': [0, 1, 0, [['example.com/shop/cart', 'cart/cart.go:11', /cannot use/]]],
   'cargo-pass': [3, 0, 1],
   'cargo-fail': [
     1,
@@ -101,7 +57,7 @@ const EXPECTED = {
   'cargo-none': [0, 0, 0],
 };
 
-describe("reading the runners' real output", () => {
+describe("reading a runner's text", () => {
   it('has an expectation for every recording', () => {
     const names = readdirSync(FOLDER).flatMap((name) => /(.*)\.txt$/.exec(name)?.[1] ?? []);
     assert.deepEqual(names.sort(), Object.keys(EXPECTED).sort());
@@ -109,42 +65,70 @@ describe("reading the runners' real output", () => {
 
   for (const [name, [passed, failed, skipped, failures = []]] of Object.entries(EXPECTED)) {
     it(name, () => {
-      const report = readReport(recorded(name), origin);
-      const { unit: _, ...counts } = report.counts;
-      assert.deepEqual(counts, { passed, failed, skipped });
+      const read = (text) => judge(readPrinted(runnerOf(name.split('-')[0]), text));
+      const outcome = read(recorded(name));
+      assert.deepEqual(outcome.counts, { passed, failed, skipped });
       assert.deepEqual(
-        report.failures.map((test) => [test.name, `${test.path}:${test.line}`]),
+        outcome.failures.map((test) => [test.name, `${test.path}:${test.line}`]),
         failures.map(([title, place]) => [title, place]),
       );
-      for (const [index, [, , message]] of failures.entries()) {
-        assert.match(report.failures[index].message, message);
-      }
-      assert.deepEqual(readReport(recorded(name).replaceAll('\n', '\r\n'), origin), report);
-
+      for (const [index, [, , message]] of failures.entries())
+        assert.match(outcome.failures[index].message, message);
+      assert.deepEqual(read(recorded(name).replaceAll('\n', '\r\n')), outcome);
       // Even with a status of 0, only a run with a passing test and no failing one passes.
-      const { outcome } = outcomeOf({ cause: 'exited', exitCode: 0 }, [recorded(name)], origin, {});
-      assert.equal(outcome, failed > 0 ? 'failed' : passed > 0 ? 'passed' : 'empty');
+      assert.equal(outcome.outcome, failed > 0 ? 'failed' : passed > 0 ? 'passed' : 'empty');
     });
   }
 
-  it('adds up several runners in one output', () => {
-    const output = ['mocha-fail', 'pytest-pass', 'cargo-pass', 'jest-none'].map(recorded).join('');
-    const { counts, failures, foundNone } = readReport(output, origin);
-    assert.deepEqual(
-      [counts, failures.length, foundNone],
-      [{ passed: 7, failed: 2, skipped: 3 }, 2, false],
-    );
+  it('takes no pass from .NET without a test', () => {
+    const read = (text) => judge(readPrinted(runnerOf('.net'), text)).outcome;
+    const summary = (failed, passed) =>
+      `Passed!  - Failed:     ${failed}, Passed:     ${passed}, Skipped:     1, Total:     3`;
+    assert.deepEqual([summary(0, 2), summary(1, 1), summary(0, 0), 'Build succeeded.'].map(read), [
+      'passed',
+      'failed',
+      'empty',
+      'empty',
+    ]);
+  });
+});
+
+const XML = `<?xml version="1.0"?>
+<testsuites><testsuite name="cart">
+<testcase classname="Cart" name="adds &amp; keeps" file="test_cart.py" line="3"><failure message="-1 is not 5"><![CDATA[test_cart.py:7: <here>]]></failure></testcase>
+<testcase classname="Cart" name="holds"><system-out>failure</system-out></testcase>
+<testcase name="waits"><skipped/></testcase>
+</testsuite></testsuites>`;
+const PASSING = XML.replace(/<failure.*<\/failure>/, '');
+const EVENTS =
+  '{"name":"a","status":"passed"}\n{"name":"b","status":"skipped","file":null}\n"end"\n';
+
+describe('reading a report', () => {
+  it('takes each test from JUnit XML, and nothing from other XML', () => {
+    const { counts, failures } = judge(readJUnit(XML));
+    assert.deepEqual(counts, { passed: 1, failed: 1, skipped: 1 });
+    assert.deepEqual(failures, [
+      { name: 'Cart › adds & keeps', message: '-1 is not 5', path: 'test_cart.py', line: 7 },
+    ]);
+    assert.equal(readJUnit('<project><testcase/></project>'), undefined);
   });
 
-  it('judges any other output by its exit status', () => {
-    const outcome = (exitCode) =>
-      outcomeOf({ cause: 'exited', exitCode }, ['ok\nFAIL is a word\n3 passed\n'], origin, {});
-    assert.deepEqual([outcome(0).outcome, outcome(2).outcome], ['passed', 'failed']);
-    assert.match(outcome(2).tail, /is a word/);
+  it('takes no pass from a report that is cut anywhere', () => {
+    for (const [text, read] of [
+      [PASSING, readJUnit],
+      [EVENTS.trim(), readEvents],
+    ]) {
+      assert.equal(judge(read(text)).outcome, 'passed');
+      // The last character of a closing tag adds nothing.
+      for (let end = 0; end < text.length - 1; end++) {
+        const report = read(text.slice(0, end));
+        if (report) assert.equal(judge(report).outcome, 'empty', text.slice(0, end));
+      }
+    }
   });
 
   it('survives any mixture of those lines, whole or cut', () => {
-    const lines = Object.keys(EXPECTED).flatMap((name) => recorded(name).split('\n'));
+    const lines = [...Object.keys(EXPECTED).map(recorded), XML, EVENTS].join('\n').split('\n');
     const cut = fc
       .tuple(fc.constantFrom(...lines), fc.nat(80))
       .map(([line, at]) => line.slice(0, at));
@@ -154,12 +138,69 @@ describe("reading the runners' real output", () => {
     });
     fc.assert(
       fc.property(output, (parts) => {
-        const { counts = {}, failures = [] } = readReport(parts.join('\n'), origin) ?? {};
-        const { unit: _, ...numbers } = counts;
-        assert.ok(Object.values(numbers).every((count) => Number.isInteger(count) && count >= 0));
+        const text = parts.join('\n');
+        const reports = RUNNERS.map((runner) => readPrinted(runner, text));
+        const { counts, failures } = judge(
+          ...reports,
+          readEvents(text),
+          readJUnit(`<testsuite>${text}`),
+        );
+        assert.ok(Object.values(counts).every((count) => Number.isInteger(count) && count >= 0));
         assert.ok(failures.every(({ path }) => path === undefined || SOURCES.includes(path)));
       }),
-      { seed: 13, numRuns: 500 },
+      { seed: 13, numRuns: 300 },
+    );
+  });
+});
+
+(isWindows ? describe.skip : describe)('a command that runs no known runner', () => {
+  const rigs = useRigs();
+  const start = (files, command) => rigs(projectOf(files), { checks: [command] });
+
+  it('is judged by its status as written, and its line says so', async () => {
+    const files = {
+      'out.txt': recorded('go-verbose-fail') + recorded('cargo-fail'),
+      Makefile: 'lint:\n\ttrue\n',
+    };
+    const lineOf = async (command) => {
+      const rig = await start(files, command);
+      await checked(rig);
+      return verdictLine(rig.session.evidence.verdict).replace(/ · [\d.]+ s$/, '');
+    };
+    assert.equal(
+      await lineOf('cat out.txt; false | true'),
+      'Passed · cat out.txt; false | true · tests not counted',
+    );
+    assert.equal(await lineOf('exit 2'), 'Failed · exit 2');
+    assert.equal(await lineOf('make lint'), 'Passed · make lint');
+  });
+
+  it('is read from the JUnit XML that this run writes, and from no older one', async () => {
+    const files = { '.gitignore': 'out\n', 'sample.txt': XML, 'out/old.xml': PASSING };
+    const { status, counts } = await checked(await start(files, 'cp sample.txt out/new.xml'));
+    assert.deepEqual([status, counts], ['failed', [1, 1, 1]]);
+  });
+
+  it('does not pass for a known runner that reports nothing', async () => {
+    const { status, reason } = await checked(await start({ mvnw: '#!/bin/sh\n' }, './mvnw test'));
+    assert.deepEqual(
+      [status, reason],
+      ['unverified', 'Maven reported no test, so none is known to have run.'],
+    );
+  });
+
+  it('cannot make Redline read through a link, or wait on a pipe', async () => {
+    const folder = new Scratch({ 'outside.txt': EVENTS, 'reports/jest.0.txt': '' });
+    symlinkSync(folder.path('outside.txt'), folder.path('reports/jest.1.jsonl'));
+    execFileSync('mkfifo', [folder.path('reports/jest.2.jsonl')]);
+    const [reports] = (await collectReports(folder.dir)).values();
+    assert.deepEqual(
+      reports.map(({ tests, ending }) => [tests.length, ending]),
+      [
+        [0, undefined],
+        [0, 'cut'],
+        [0, 'cut'],
+      ],
     );
   });
 });

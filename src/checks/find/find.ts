@@ -1,110 +1,75 @@
 import { join } from 'node:path';
-import { parseToml, valueAt } from '../../text/toml';
+import { isPythonEnvironment } from '../../exec/venvs';
+import { parseToml } from '../../text/toml';
+import { parseJson } from '../../util/text';
+import { GitRules } from '../../workspace/git-rules';
+import { statAt } from '../../workspace/list-tree';
+import { joinPath } from '../../workspace/paths';
 import { type Check, checkOf, titleOf } from '../check';
-import { MAKEFILES, parseMakefile } from '../makefile';
-import { type FoundCheck, IS_WINDOWS, needs, ProjectFolder } from './folder';
-import { findInPackage } from './node';
-import { findInPython } from './python';
+import { ProjectFolder } from './folder';
+import { type OfferedCheck, offersIn } from './offers';
+import { ciOf } from './workflows';
 
 export interface FoundChecks {
   checks: Check[];
+  /** These are the checks that run tests. */
+  tests: Check[];
   /** Holds a sentence about each check that is set up but cannot be used. */
   leftOut: string[];
 }
 
+const MAX_DEPTH = 3;
+const MAX_FOLDERS = 2000;
 const NOT_A_PROJECT =
-  /^(\.|node_modules$|vendor$|third_party$|examples?$|docs?$|tests?$|target$|build$|dist$)/;
+  /^(\.|(node_modules|vendor|third_party|examples?|samples?|templates?|docs?|src|tests?|testdata|(__)?fixtures(__)?|bench(es|marks?)?|fuzz|target|build|dist)$)/;
+const MANIFEST =
+  /^(package\.json|pyproject\.toml|setup\.py|requirements\.txt|manage\.py|go\.mod|Cargo\.toml|pom\.xml|Gemfile|CMakeLists\.txt|Makefile)$|\.(gradle(\.kts)?|slnx?|[cf]sproj)$/;
+const PARSERS = { 'package.json': parseJson, 'pyproject.toml': parseToml, 'Cargo.toml': parseToml };
 
-function findInCargo(folder: ProjectFolder): FoundCheck[] {
-  const manifest = folder.text('Cargo.toml');
-  if (manifest === undefined) return [];
-  const table = parseToml(manifest);
-  // In doubt, the check covers more.
-  const all = !table || table.workspace ? ' --workspace' : '';
-  const tests: FoundCheck = { kind: 'tests', command: `cargo test${all}`, problem: needs('cargo') };
-  const lints =
-    folder.has('clippy.toml', '.clippy.toml') ||
-    ['lints.clippy', 'workspace.lints.clippy'].some((key) => valueAt(table, key));
-  const problem = needs('cargo-clippy');
-  return lints ? [tests, { kind: 'lint', command: `cargo clippy${all}`, problem }] : [tests];
-}
-
-function findInGo(folder: ProjectFolder): FoundCheck[] {
-  if (!folder.has('go.mod')) return [];
-  const found: FoundCheck[] = [
-    // Only with -v does go test say which tests ran, and which were skipped.
-    { kind: 'tests', command: 'go test -v ./...', problem: needs('go') },
-    { kind: 'lint', command: 'go vet ./...', problem: needs('go') },
-  ];
-  if (folder.names().some((name) => name.startsWith('.golangci.'))) {
-    found.push({ kind: 'lint', command: 'golangci-lint run', problem: needs('golangci-lint') });
-  }
-  return found;
-}
-
-function findInBuildTools(folder: ProjectFolder): FoundCheck[] {
-  const tests = (program: string, args: string, wrapper?: string): FoundCheck =>
-    wrapper && folder.has(wrapper)
-      ? {
-          kind: 'tests',
-          command: `${IS_WINDOWS ? '.\\' : './'}${wrapper} ${args}`,
-          problem: needs('java'),
-        }
-      : { kind: 'tests', command: `${program} ${args}`, problem: needs(program) };
-  const has = (pattern: RegExp): boolean => folder.names().some((name) => pattern.test(name));
-  return [
-    has(/^pom\.xml$/) ? tests('mvn', 'test', 'mvnw') : [],
-    has(/^(build|settings)\.gradle(\.kts)?$/) ? tests('gradle', 'test', 'gradlew') : [],
-    has(/\.(slnx?|[cf]sproj)$/) ? tests('dotnet', 'test') : [],
-  ].flat();
-}
-
-function findInMakefile(folder: ProjectFolder): FoundCheck[] {
-  const text = MAKEFILES.map((name) => folder.text(name)).find((found) => found !== undefined);
-  const targets = parseMakefile(text ?? '').rules.flatMap((rule) => rule.targets);
-  const wanted = [
-    ['tests', ['test', 'tests', 'check']],
-    ['types', ['typecheck', 'type-check']],
-    ['lint', ['lint']],
-  ] as const;
-  return wanted.flatMap(([kind, names]) => {
-    const name = names.find((candidate) => targets.includes(candidate));
-    return name ? { kind, command: `make ${name}`, problem: needs('make') } : [];
+function brokenManifests(folder: ProjectFolder, path: string): string[] {
+  return Object.entries(PARSERS).flatMap(([name, parse]) => {
+    const text = folder.text(name);
+    const format = name.endsWith('.json') ? 'JSON' : 'TOML';
+    return text !== undefined && parse(text) === undefined
+      ? `${joinPath(path, name)} is not valid ${format}, so its checks cannot be read. Mend it first.`
+      : [];
   });
 }
 
-async function findIn(dir: string, path: string): Promise<FoundChecks> {
-  const folder = new ProjectFolder(join(dir, path));
-  const own = [
-    ...(await findInPackage(folder)),
-    ...[findInPython, findInCargo, findInGo, findInBuildTools].flatMap((find) => find(folder)),
-  ];
-  // A Makefile mostly calls the same tools again.
-  const isMissing = ({ kind }: FoundCheck): boolean =>
-    !own.some((other) => other.kind === kind && !other.problem);
-  const all = [...own, ...findInMakefile(folder).filter(isMissing)];
-  return {
-    checks: all.flatMap(({ command, problem }) => (problem ? [] : checkOf(command, path))),
-    leftOut: all.flatMap(({ command, problem }) =>
-      problem ? `${titleOf({ command, folder: path })} is left out: ${problem}.` : [],
-    ),
-  };
-}
-
-/**
- * Finds the project's tests, type check and linter. If the top folder has none, the folders in it
- * are searched.
- */
+/** Finds the tests, the type check and the linter of each project in a workspace. */
 export async function findChecks(dir: string): Promise<FoundChecks> {
-  const top = await findIn(dir, '');
-  if (top.checks.length + top.leftOut.length > 0) return top;
-  const inner: FoundChecks[] = [];
-  for (const name of new ProjectFolder(dir).names()) {
-    const isFolder = new ProjectFolder(dir).names(name).length > 0;
-    if (isFolder && !NOT_A_PROJECT.test(name)) inner.push(await findIn(dir, name));
+  const found: FoundChecks = { checks: [], tests: [], leftOut: [] };
+  const [ci, rules] = [ciOf(new ProjectFolder(dir)), new GitRules(dir)];
+  const queue = [{ path: '', depth: 0, above: [] as OfferedCheck[] }];
+  for (const { path, depth, above } of queue) {
+    const folder = new ProjectFolder(join(dir, path));
+    const isProject = depth === 0 || folder.matches(MANIFEST);
+    const isCovered = ({ kind, language }: OfferedCheck): boolean =>
+      above.some(
+        (outer) =>
+          outer.kind === kind && (!outer.language || !language || outer.language === language),
+      );
+    const offers = (isProject ? await offersIn(folder, path, ci) : []).filter(
+      (one) => !isCovered(one),
+    );
+    if (isProject) found.leftOut.push(...brokenManifests(folder, path));
+    for (const { command, problem, kind } of offers) {
+      const check = checkOf(command, path);
+      if (problem) found.leftOut.push(`${titleOf(check)} is left out: ${problem}.`);
+      else found.checks.push(check);
+      if (!problem && kind === 'tests') found.tests.push(check);
+    }
+
+    const covering = [...above, ...offers.filter((one) => one.coversInner && !one.problem)];
+    for (const name of depth < MAX_DEPTH ? folder.names() : []) {
+      const [inner, file] = [joinPath(path, name), join(folder.dir, name)];
+      if (NOT_A_PROJECT.test(name) || queue.length >= MAX_FOLDERS) continue;
+      if (!statAt(file)?.isDirectory() || isPythonEnvironment(file)) continue;
+      if (!(await rules.ignores(inner, true)))
+        queue.push({ path: inner, depth: depth + 1, above: covering });
+    }
   }
-  return {
-    checks: inner.flatMap(({ checks }) => checks),
-    leftOut: inner.flatMap(({ leftOut }) => leftOut),
-  };
+  if (queue.length >= MAX_FOLDERS)
+    found.leftOut.push(`Only the first ${MAX_FOLDERS} folders were searched for checks.`);
+  return found;
 }

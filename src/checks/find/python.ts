@@ -1,30 +1,10 @@
 import { dirname, join } from 'node:path';
 import { quote } from '../../exec/shell/quote';
 import { parseToml, valueAt } from '../../text/toml';
-
 import { findProgram } from '../../util/find-program';
-
-import type { CheckKind } from '../check';
 import { type FoundCheck, IS_WINDOWS, isOnPath, needs, type ProjectFolder } from './folder';
 
-const TOOLS: [CheckKind, name: string, args: string, files: string[]][] = [
-  ['tests', 'pytest', '', ['pytest.ini', '.pytest.ini', 'pytest.toml', 'conftest.py']],
-  ['types', 'mypy', ' .', ['mypy.ini', '.mypy.ini']],
-  ['types', 'pyright', '', ['pyrightconfig.json']],
-  ['lint', 'ruff', ' check --no-fix .', ['ruff.toml', '.ruff.toml']],
-  ['lint', 'flake8', '', ['.flake8']],
-];
-
 const BIN = IS_WINDOWS ? 'Scripts' : 'bin';
-
-function hasTests(folder: ProjectFolder): boolean {
-  const isTest = (name: string): boolean => /^(test_.*|.*_test|conftest)\.py$/.test(name);
-  const places = ['tests', 'test'].flatMap((top) => [
-    top,
-    ...folder.names(top).map((name) => `${top}/${name}`),
-  ]);
-  return ['', ...places].some((path) => folder.names(path).some(isTest));
-}
 
 /**
  * Finds the virtual environment, whatever its name, and returns its path relative to the folder.
@@ -48,7 +28,7 @@ function asCommand(path: string): string {
  * Runs the tool as a module where that works, since pytest then finds the code in the folder it
  * starts in.
  */
-function launcherOf(tool: string, folder: ProjectFolder): Pick<FoundCheck, 'command' | 'problem'> {
+export function inPythonProject(tool: string, folder: ProjectFolder): FoundCheck {
   const venv = venvOf(folder);
   if (!venv) {
     const [program, python] = [findProgram(tool), findProgram('python3')];
@@ -69,20 +49,31 @@ function launcherOf(tool: string, folder: ProjectFolder): Pick<FoundCheck, 'comm
   };
 }
 
-export function findInPython(folder: ProjectFolder): FoundCheck[] {
-  const project = parseToml(folder.text('pyproject.toml') ?? '');
-  const shared = ['setup.cfg', 'tox.ini'].map((name) => folder.text(name) ?? '');
-  return TOOLS.flatMap(([kind, tool, args, files]) => {
-    const heading = new RegExp(`^\\[(tool[.:])?${tool}\\b`, 'm');
-    const isSetUp =
-      folder.has(...files) ||
-      valueAt(project, `tool.${tool}`) ||
-      shared.some((text) => heading.test(text));
-    if (!isSetUp && !(kind === 'tests' && hasTests(folder))) return [];
-    const settings = [...shared, ...files.map((name) => folder.text(name))].join('\n');
-    const namesItsFiles =
-      tool === 'mypy' && (valueAt(project, 'tool.mypy.files') || /^files *=/m.test(settings));
-    const { command, problem } = launcherOf(tool, folder);
-    return { kind, command: command + (namesItsFiles ? '' : args), problem };
-  });
+export function pythonOf(folder: ProjectFolder, args: string): FoundCheck {
+  const venv = venvOf(folder);
+  if (venv) return { command: `${asCommand(`${venv}/${BIN}/python`)} ${args}` };
+  const python = IS_WINDOWS ? 'python' : 'python3';
+  return { command: `${python} ${args}`, problem: needs(python) };
+}
+
+export function isInVenv(program: string, folder: ProjectFolder): boolean {
+  const venv = venvOf(folder);
+  return venv !== undefined && isOnPath(program, join(folder.dir, venv, BIN));
+}
+
+/** A Makefile or a workflow takes for granted that the project's environment is active. */
+export function activated(command: string, folder: ProjectFolder): string {
+  const venv = venvOf(folder);
+  const isNeeded = venv && !IS_WINDOWS && !/^(uv|poetry|pdm|hatch|pipenv) /.test(command);
+  return isNeeded ? `. ${quote(`${venv}/bin/activate`)} && ${command}` : command;
+}
+
+/** Whether a Python tool has settings here, in one of its own `files` or in a shared one. */
+export function isSetUp(tool: string, files: string[], folder: ProjectFolder): boolean {
+  const heading = new RegExp(`^\\[(tool[.:])?${tool}\\b`, 'm');
+  return (
+    folder.has(...files) ||
+    valueAt(parseToml(folder.text('pyproject.toml') ?? ''), `tool.${tool}`) !== undefined ||
+    ['setup.cfg', 'tox.ini'].some((name) => heading.test(folder.text(name) ?? ''))
+  );
 }

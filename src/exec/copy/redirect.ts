@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { findRipgrep, NOT_SOURCE_GLOBS, runRipgrep } from '../../search/ripgrep';
+import { NOT_SOURCE_GLOBS, runRipgrep } from '../../search/ripgrep';
 import type { Environment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
 import { statAt } from '../../workspace/list-tree';
@@ -156,8 +156,7 @@ export class Redirect {
   }
 
   /** Finds a file in the copy that still names the real files. */
-  async findMention(): Promise<string | undefined> {
-    const ripgrep = findRipgrep();
+  async findMention(ripgrep: string): Promise<string | undefined> {
     const trees = this.checkout.workTrees;
     const flags = process.platform === 'win32' ? ['--ignore-case'] : [];
     const patterns = trees.map(
@@ -166,7 +165,7 @@ export class Redirect {
     let found: string | undefined;
     for (const tree of trees) {
       for (const filters of [IN_SOURCES, IN_BUILD_FILES, IN_LOCAL_SETTINGS]) {
-        if (found || !ripgrep) return found;
+        if (found) return found;
         const args = [
           '--files-with-matches',
           '--hidden',

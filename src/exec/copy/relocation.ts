@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join, relative, resolve } from 'node:path';
+import { findRipgrep } from '../../search/ripgrep';
 import type { Environment } from '../../util/environment';
 import { escapeRegExp } from '../../util/text';
 import type { Checkout } from '../checkout';
@@ -11,6 +12,9 @@ import { Redirect } from './redirect';
 
 // These tools name a project's environment after the project's path.
 const BY_PATH = /\b(poetry|pipenv|hatch)\b/;
+
+const NOT_SEARCHED =
+  'Without ripgrep, Redline cannot tell whether it used the real files. Install ripgrep.';
 
 /** All that a copy needs because its path is not the checkout's own. */
 export class Relocation {
@@ -31,14 +35,16 @@ export class Relocation {
   async show({ text, isCheck }: Command): Promise<PreparedTrees> {
     const { redirect } = this;
     const { installUsed, pointBack } = await this.python.prepare(text);
-    const file = isCheck && (await redirect.findMention());
+    const ripgrep = isCheck && findRipgrep();
+    const file = ripgrep && (await redirect.findMention(ripgrep));
     const doubts = (): string[] => {
       const install = isCheck && installUsed();
       const way = redirect.forth.finds(text)
         ? 'the absolute path in the command'
         : (file && `the absolute path in ${file}`) ||
           (install && `the editable install ${install}`);
-      return way ? [`It may have used the real files, through ${way}.`] : [];
+      if (way) return [`It may have used the real files, through ${way}.`];
+      return isCheck && !ripgrep ? [NOT_SEARCHED] : [];
     };
     const tool = BY_PATH.exec(text)?.[0];
     const hasOwnEnvironment =

@@ -45,6 +45,10 @@ export class TreeCopy implements Tree {
     private readonly redirect: Redirect | undefined,
   ) {}
 
+  get written(): string {
+    return this.dir;
+  }
+
   async plan(
     layer: Layer,
     walk: Pick<WalkOptions, 'signal' | 'onFile'>,

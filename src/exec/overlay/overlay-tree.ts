@@ -31,6 +31,10 @@ export class OverlayTree implements Tree {
     this.work = join(scratch, 'work');
   }
 
+  get written(): string {
+    return this.upper;
+  }
+
   async stage(layer: Layer, { isCheck }: Command): Promise<void> {
     for (const dir of [this.upper, this.work]) await mkdir(dir, { recursive: true });
     // The user may have built since a file was drafted, which we cannot see without a long walk.

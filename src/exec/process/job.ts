@@ -1,4 +1,3 @@
-import { createReadStream, openSync, unlinkSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { within } from '../../util/async';
 import { messageOf, Problem } from '../../util/errors';
@@ -24,22 +23,13 @@ export interface Exit {
   exitCode: number | null;
 }
 
-function startCommand(
-  launch: Launch,
-  record: number | undefined,
-): { tree: ProcessTree; status: Promise<number | null> } {
+function startCommand(launch: Launch): { tree: ProcessTree; status: Promise<number | null> } {
   if (process.platform === 'win32') {
     const tree = startTree(launch, ['ignore', 'pipe', 'pipe']);
     return { tree, status: tree.exited };
   }
   const argv = ['/bin/sh', '-c', THROUGH_A_PIPE, 'redline', ...launch.argv];
-  const tree = startTree({ ...launch, argv }, [
-    'ignore',
-    'pipe',
-    'ignore',
-    'pipe',
-    ...(record === undefined ? [] : [record]),
-  ]);
+  const tree = startTree({ ...launch, argv }, ['ignore', 'pipe', 'ignore', 'pipe']);
   const reported = new Promise<number | null>((resolve) => {
     const pipe = tree.child.stdio?.[4] as Readable | undefined;
     pipe?.once('data', (line) => resolve(Number(String(line))));
@@ -48,21 +38,9 @@ function startCommand(
   return { tree, status: tree.child.pid ? reported : tree.exited };
 }
 
-/**
- * Opens a file with no name, since what a command writes there is not redacted and must not outlast
- * this process.
- */
-function openNameless(file: string): number {
-  const descriptor = openSync(file, 'a+', 0o600);
-  unlinkSync(file);
-  return descriptor;
-}
-
 /** One running command. When it is done, nothing that it started is left. */
 export class Job {
   readonly output: OutputFile;
-  /** Holds what the command writes to descriptor 5, if its launch keeps a record. */
-  readonly record: OutputFile;
   readonly onTail = new Listeners<string>();
   readonly done: Promise<Exit>;
   result: Exit | undefined;
@@ -80,11 +58,9 @@ export class Job {
     outputFile: string,
   ) {
     this.output = new OutputFile(outputFile);
-    this.record = new OutputFile(`${outputFile}.record`);
-    const record = launch.keepsRecord ? openNameless(this.record.file) : undefined;
-    const { tree, status } = startCommand(launch, record);
+    const { tree, status } = startCommand(launch);
     this.tree = tree;
-    this.done = this.supervise(status, record);
+    this.done = this.supervise(status);
   }
 
   async end(cause: ExitCause): Promise<void> {
@@ -94,10 +70,7 @@ export class Job {
     await this.done.catch(() => {});
   }
 
-  private async supervise(
-    status: Promise<number | null>,
-    record: number | undefined,
-  ): Promise<Exit> {
+  private async supervise(status: Promise<number | null>): Promise<Exit> {
     const { stdout, stderr } = this.tree.child;
     const pipes = [stdout, stderr].flatMap((pipe) => pipe ?? []);
     let fault: unknown;
@@ -118,8 +91,6 @@ export class Job {
       for (const pipe of pipes) pipe.destroy();
       await stored;
       this.result = { cause: this.cause, exitCode: this.cause === 'exited' ? exitCode : null };
-      if (record !== undefined)
-        await this.record.store(createReadStream('', { fd: record, start: 0 }));
     }
     if (fault)
       throw new Problem(`Its output could not be stored, so it was ended: ${messageOf(fault)}`);

@@ -9,8 +9,6 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: Environment;
-  /** Whether the job gets a file of its own as descriptor 5. */
-  keepsRecord?: boolean;
   /** Whether the sandbox does not show this path, though the path exists. */
   lacks?(path: string): boolean;
 }

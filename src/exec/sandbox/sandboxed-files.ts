@@ -87,6 +87,7 @@ export function sandboxedFiles(
       return {
         launch,
         reach,
+        writesTo: [checkout.dir],
         async finish() {
           leave();
           await Promise.all(missing.map((file) => rm(file, { force: true })));

@@ -18,9 +18,11 @@ export interface Step {
   output: 'shown' | 'piped' | 'redirected';
   /** A pipe aside, the line cannot succeed if this step fails. */
   decides: boolean;
+  /** What the step does to its shell, such as `cd`, lasts until this offset in the line. */
+  scopeEnd: number;
 }
 
-type StepContext = Pick<Step, 'output' | 'decides'>;
+type StepContext = Pick<Step, 'output' | 'decides' | 'scopeEnd'>;
 
 const FAILS = /^(exit( +([1-9]\d?|\$\?))?|false)$/;
 const GROUPS = ['Script', 'CompoundList', 'Subshell', 'BraceGroup'];
@@ -33,7 +35,7 @@ function redirectsOutput(redirects: readonly Redirection[]): boolean {
   );
 }
 
-function stepOf(node: Command, line: string, { output, decides }: StepContext): Step {
+function stepOf(node: Command, line: string, { output, decides, scopeEnd }: StepContext): Step {
   const variables = node.prefix.flatMap((part) => (part.type === 'Assignment' ? part.text : []));
   const onlySets = !node.name || DECLARES.test(node.name.value);
   const end = (node.args.at(-1) ?? node.name ?? node).end;
@@ -44,10 +46,12 @@ function stepOf(node: Command, line: string, { output, decides }: StepContext): 
     start: (node.name ?? node).pos,
     output: redirectsOutput(node.redirects) ? 'redirected' : output,
     decides,
+    scopeEnd,
   };
 }
 
-function* stepsIn(node: SyntaxNode, line: string, context: StepContext): Generator<Step> {
+function* stepsIn(node: SyntaxNode, line: string, outer: StepContext): Generator<Step> {
+  const context = node.type === 'Subshell' ? { ...outer, scopeEnd: node.end } : outer;
   const parts: SyntaxNode[] = [];
   load('bash').forEachChild(node, (child) => void parts.push(child));
   const unsure: StepContext = { ...context, decides: false };
@@ -57,7 +61,7 @@ function* stepsIn(node: SyntaxNode, line: string, context: StepContext): Generat
 
   if (node.type === 'Command') {
     // A command's substitutions run first, and their output is not shown.
-    yield* visit(() => ({ decides: false, output: 'piped' }));
+    yield* visit(() => ({ decides: false, output: 'piped', scopeEnd: node.end }));
     yield stepOf(node, line, context);
   } else if (GROUPS.includes(node.type)) {
     yield* visit((isLast) => (isLast ? context : unsure));
@@ -95,5 +99,5 @@ export function stepsOf(line: string): Step[] | undefined {
     node.type === 'Function' ||
     (node.type === 'Script' && Boolean(node.errors?.length || node.source));
   if (descendants(root).some(isBeyond)) return undefined;
-  return [...stepsIn(root, line, { output: 'shown', decides: true })];
+  return [...stepsIn(root, line, { output: 'shown', decides: true, scopeEnd: line.length })];
 }

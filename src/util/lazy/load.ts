@@ -17,6 +17,7 @@ interface Libraries {
   proxy: typeof import('./proxy');
   search: typeof import('./search');
   toml: typeof import('./toml');
+  xml: typeof import('./xml');
   yaml: typeof import('./yaml');
 }
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { judgedFiles } from '../../chat/turn-summary';
-import { Check, checkOf, keyOf } from '../../checks/check';
+import { Check, checkOf, type DefinitionPart, keyOf } from '../../checks/check';
 import { Problem } from '../../util/errors';
 import { uniqueBy } from '../../util/lists';
 import { relativeInside } from '../../workspace/paths';
@@ -97,6 +97,27 @@ export async function useChecks({ host, session }: OpenChat, checks: Check[]): P
   const hasWork = session.draft.exists || judgedFiles(session.chat.ledger.turn).length > 0;
   const isUnchecked = session.evidence.verdict.checks.some(({ result }) => !result);
   if (hasWork && isUnchecked && !session.activity.isRunning) await session.checkNow();
+}
+
+/** Takes the checks' definitions as they are in what the verdict is about. */
+export async function confirmChecks(
+  { host, session }: OpenChat,
+  parts: DefinitionPart[],
+): Promise<void> {
+  session.chat.emit({ type: 'confirmed', parts });
+  await host.workspaceChecks.confirm(parts);
+  await session.refresh();
+}
+
+export async function dropCheck(
+  open: OpenChat,
+  dropped: Pick<Check, 'command' | 'folder'>,
+): Promise<void> {
+  const stored = (await open.host.workspaceChecks.stored()) ?? [];
+  await useChecks(
+    open,
+    stored.filter((check) => keyOf(check) !== keyOf(dropped)),
+  );
 }
 
 export async function chooseChecks(open: OpenChat): Promise<void> {

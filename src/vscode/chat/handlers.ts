@@ -16,7 +16,7 @@ import type { OpenReview } from '../review/open-review';
 import { dismissAttempts, sendAsAttempts } from './attempts';
 import type { ChatView, Handlers } from './chat-view';
 import type { ChatViews } from './chat-views';
-import { chooseChecks, useChecks } from './choose-checks';
+import { chooseChecks, confirmChecks, dropCheck, useChecks } from './choose-checks';
 import { attachFile, attachUris } from './dropped';
 import { findingNow } from './findings';
 import { filesNamed, openFile } from './links';
@@ -138,6 +138,8 @@ export function chatHandlers(
     stopCheck: () => view.shown.session.checks.checker.stop(),
     chooseChecks: () => chooseChecks(view.shown),
     useChecks: ({ checks }) => useChecks(view.shown, checks),
+    confirmChecks: ({ parts }) => confirmChecks(view.shown, parts),
+    dropCheck: (check) => dropCheck(view.shown, check),
     answerInstall: ({ run }) => view.shown.draftPanel.answerInstall(run),
     previewRewind: ({ seq }) => view.shown.rewinder.open(seq),
     async rewind({ scope }) {

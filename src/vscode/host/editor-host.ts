@@ -26,6 +26,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
   readonly home: string;
   readonly userFolder = homedir();
   readonly workspaceChecks: WorkspaceChecks;
+  readonly keepUnconfirmed: Host['keepUnconfirmed'];
   readonly checks: () => Promise<ChosenChecks>;
 
   constructor(
@@ -39,6 +40,7 @@ export class EditorHost implements Omit<Host, 'approver'> {
     this.store = new ChatStore(home, workspace.roots);
     this.workspaceChecks = new WorkspaceChecks(home, workspace.roots);
     this.checks = this.workspaceChecks.chosen;
+    this.keepUnconfirmed = this.workspaceChecks.keepUnconfirmed;
     this.servers = editorServers(workspace, home, context.secrets);
   }
 

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { workspaceFolder } from '../../chat/store';
-import type { Check } from '../../checks/check';
+import type { Check, DefinitionPart } from '../../checks/check';
 import { readChosen, storeChosen } from '../../checks/chosen';
 import { type FoundChecks, findChecks } from '../../checks/find/find';
+import { readUnconfirmed, storeUnconfirmed } from '../../checks/unconfirmed';
 import type { ChosenChecks } from '../../host/host';
 import { Listeners } from '../../util/listeners';
 import { type Root, rootDir } from '../../workspace/workspace';
@@ -14,12 +16,15 @@ export class WorkspaceChecks {
   /** The checks that were found stay on offer until the user has answered. */
   offer: FoundChecks | undefined;
   private readonly file: string;
+  private readonly unconfirmedFile: string;
+  private readonly serial = pLimit(1);
 
   constructor(
     home: string,
     private readonly roots: Root[],
   ) {
     this.file = join(workspaceFolder(home, roots), 'checks.json');
+    this.unconfirmedFile = join(workspaceFolder(home, roots), 'unconfirmed.json');
   }
 
   /** Reads the chosen checks each time, since another window may have changed them. */
@@ -29,8 +34,22 @@ export class WorkspaceChecks {
 
   readonly chosen = async (): Promise<ChosenChecks> => {
     const checks = ((await this.stored()) ?? []).map((check) => ({ ...check, approved: true }));
-    return { checks, areWanted: checks.length > 0, notices: [] };
+    const unconfirmed = await this.serial(() => readUnconfirmed(this.unconfirmedFile));
+    return { checks, areWanted: checks.length > 0, notices: [], unconfirmed };
   };
+
+  readonly keepUnconfirmed = (parts: DefinitionPart[]): Promise<void> =>
+    this.updateUnconfirmed((known) => [...known, ...parts]);
+
+  confirm(parts: DefinitionPart[]): Promise<void> {
+    const hashes = new Set(parts.map(({ hash }) => hash));
+    return this.updateUnconfirmed((known) => known.filter(({ hash }) => !hashes.has(hash)));
+  }
+
+  private updateUnconfirmed(update: (known: DefinitionPart[]) => DefinitionPart[]): Promise<void> {
+    const file = this.unconfirmedFile;
+    return this.serial(async () => storeUnconfirmed(file, update(await readUnconfirmed(file))));
+  }
 
   find(): Promise<FoundChecks> {
     return findChecks(rootDir({ roots: this.roots }));

@@ -63,7 +63,29 @@ function Failure({ test, isOld }: { test: FailingTest; isOld: boolean }): JSX.El
   );
 }
 
-function Why({ check }: { check: CheckVerdict }): JSX.Element {
+/** Offers what only the user can settle about a check. */
+function Remedies({ check }: { check: CheckVerdict }): JSX.Element {
+  const { command, folder, status, result, before } = check;
+  const parts = status === 'stale' ? [] : (result?.altered ?? []);
+  return (
+    <>
+      {parts.length > 0 && (
+        <LinkButton
+          label="Confirm the new check"
+          onClick={() => post('confirmChecks', { parts })}
+        />
+      )}
+      {showsFailure(check) && before?.failed && result?.source === 'redline' && (
+        <LinkButton
+          label="Stop using this check"
+          onClick={() => post('dropCheck', { command, folder })}
+        />
+      )}
+    </>
+  );
+}
+
+function Why({ check, isLive }: { check: CheckVerdict; isLive: boolean }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
   const result = showsFailure(check) ? check.result : undefined;
   const failures = (result?.failures ?? [])
@@ -87,18 +109,25 @@ function Why({ check }: { check: CheckVerdict }): JSX.Element {
         <pre>{linkFiles(visible(result.tail.split('\n').slice(-8).join('\n')))}</pre>
       )}
       {sentences && <p class="muted">{sentences}</p>}
+      {isLive && <Remedies check={check} />}
     </div>
   );
 }
 
 /** Shows the details of a verdict: each check if there are several, and why any did not pass. */
-export function VerdictDetails({ verdict: { checks } }: { verdict: Verdict }): JSX.Element {
+export function VerdictDetails({
+  verdict: { checks },
+  isLive = true,
+}: {
+  verdict: Verdict;
+  isLive?: boolean;
+}): JSX.Element {
   return (
     <div class="verdict-details">
       {checks.map((check, index) => (
         <div key={index}>
           {checks.length > 1 && <VerdictLine verdict={{ status: check.status, checks: [check] }} />}
-          <Why check={check} />
+          <Why check={check} isLive={isLive} />
         </div>
       ))}
     </div>

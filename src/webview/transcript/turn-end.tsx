@@ -67,7 +67,7 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: LiveState }): 
   return (
     <section class="summary" aria-label={now && 'Summary'}>
       {isJudged && <VerdictLine verdict={verdict} />}
-      {isJudged && <VerdictDetails verdict={verdict} />}
+      {isJudged && <VerdictDetails verdict={verdict} isLive={!isPast} />}
       {mayCheck && !now.running && (
         <div class="why-verdict">
           <LinkButton

@@ -31,13 +31,15 @@ export class Snapshot {
     private readonly home: string,
     readonly files: ReadonlyMap<string, FileVersion>,
     private readonly identities: Listing,
+    /** This text stands for the installed dependencies. */
+    readonly installed = '',
   ) {}
 
   has(path: string): boolean {
     return this.files.has(path);
   }
 
-  /** Ties a result to content. It covers every file, with `content` laid on top. */
+  /** Ties a result to content. It covers every file and install, with `content` laid on top. */
   hash(content: ReadonlyMap<string, FileState> = new Map()): string {
     const lines = [...content].flatMap(([path, state]) =>
       state.kind === 'absent' || isToolCache(path)
@@ -49,7 +51,7 @@ export class Snapshot {
     for (const [path, identity] of this.identities) {
       if (!content.has(path)) lines.push(`${path}\0${identity}`);
     }
-    this.lastHash = { onTop, hash: sha256(lines.sort().join('\0')) };
+    this.lastHash = { onTop, hash: sha256(lines.sort().join('\0') + this.installed) };
     return this.lastHash.hash;
   }
 

@@ -7,6 +7,7 @@ import { type Listing, statAt } from '../list-tree';
 import { diskPath, pathOf } from '../paths';
 import type { Root } from '../workspace';
 import { type FileVersion, versionOf } from './file';
+import { installedIn, projectFolders } from './installs';
 import { Scanner } from './scanner';
 import { EXECUTABLE, identityOf, Snapshot } from './snapshot';
 
@@ -31,7 +32,7 @@ export class Snapshots {
   private readonly named = new Map<string, FileVersion>();
   private readonly serial = pLimit(1);
   /** This snapshot still holds if no file has a new stamp. */
-  private last: { snapshot: Snapshot; others: string } | undefined;
+  private last: { snapshot: Snapshot; others: string; projects: string[] } | undefined;
 
   constructor(
     private readonly roots: Root[],
@@ -54,16 +55,24 @@ export class Snapshots {
       for (const scanner of this.scanners) if (await scanner.scan()) last = undefined;
       const files = this.versionsOf([...this.scope.also()].filter((path) => !isToolCache(path)));
       const others = JSON.stringify([...files].map(([path, { stamp }]) => [path, stamp]));
-      if (last?.others === others) {
+      if (last?.others === others && last.snapshot.installed === installedIn(last.projects)) {
         this.last = last;
         return last.snapshot;
       }
       for (const scanner of this.scanners)
         await inSlices(scanner.all(), ([path, file]) => files.set(path, file));
       const startedAt = Date.now();
-      const snapshot = new Snapshot(this.roots, this.home, files, await this.identifyAll(files));
+      const projects = projectFolders(this.roots, files.keys());
+      const identities = await this.identifyAll(files);
+      const snapshot = new Snapshot(
+        this.roots,
+        this.home,
+        files,
+        identities,
+        installedIn(projects),
+      );
       const isSettled = [...files.values()].every(({ ctimeMs }) => startedAt - ctimeMs > TICK_MS);
-      if (isSettled) this.last = { snapshot, others };
+      if (isSettled) this.last = { snapshot, others, projects };
       return snapshot;
     });
   }

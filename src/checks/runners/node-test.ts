@@ -1,0 +1,65 @@
+import { type Runner, SCRIPT } from './runner';
+
+// An added reporter would replace the console's, so this listens to the events that reporters get.
+const HOOK = String.raw`
+const { Readable } = require('stream');
+const { EventEmitter } = require('events');
+const reports = new WeakMap();
+if (process.execArgv.includes('--test')) leave();
+
+function follow(stream, type, data) {
+  if (!reports.has(stream)) reports.set(stream, begin({ titles: [], printed: new Map() }));
+  const report = reports.get(stream);
+  if (!report) return;
+  const { name, nesting, details = {} } = data;
+  const file = String(data.file || '').startsWith('file:')
+    ? require('url').fileURLToPath(data.file)
+    : data.file && path.resolve(data.file);
+  if (type === 'test:start') report.titles.splice(nesting, Infinity, name);
+  if (type === 'test:stderr') {
+    report.printed.set(file, ((report.printed.get(file) || '') + data.message).slice(-4000));
+  }
+  if (type === 'test:plan' && nesting === 0 && !file) report.end();
+  if (type !== 'test:pass' && type !== 'test:fail') return;
+
+  const { error } = details;
+  const isSkipped = data.skip !== undefined || data.todo !== undefined;
+  const hasFailed = type === 'test:fail' && !isSkipped;
+  if (details.type === 'suite' && !hasFailed) return;
+  if (hasFailed && error && error.failureType === 'subtestsFailed') return;
+  const test = { name: [...report.titles.slice(0, nesting), name].join(' › '), file, line: data.line };
+  const isFile = nesting === 0 && path.resolve(name) === file;
+  if (!hasFailed) {
+    return report.add({ ...test, status: isSkipped ? 'skipped' : 'passed', isBare: isFile });
+  }
+  const printed = isFile && report.printed.get(file);
+  const thrown = printed && /^\w*(Error|Exception)\b[^]*?(?=\n +at |$(?![^]))/m.exec(printed);
+  report.add({
+    ...test,
+    // A file without tests fails at its top, where it asserts.
+    status: isFile && !/ERR_ASSERTION/.test(printed) ? 'unloaded' : 'failed',
+    ...(printed
+      ? { message: thrown ? thrown[0] : printed, trace: printed }
+      : about((error && error.cause) || error)),
+  });
+}
+
+Readable.prototype.emit = function (type, data) {
+  const isTests = typeof type === 'string' && type.startsWith('test:');
+  if (isTests && this.constructor.name === 'TestsStream') follow(this, type, data);
+  return EventEmitter.prototype.emit.apply(this, arguments);
+};`;
+
+export const nodeTest: Runner = {
+  name: 'node --test',
+  call: /^((node|tsx)( -\S+( [^-\s]\S*)?)*? --test|borp)( |$)/,
+  settings: [[/^node\.config\.json$/]],
+  inNode: HOOK,
+  oneFile: {
+    start: /^(node|tsx)(?=( .*)? --test( |$))/,
+    files: SCRIPT,
+    takesValue: /^(-r|-C|--(import|require|loader|conditions|env-file|test-[\w-]+(?<!only|exit)))$/,
+    dropped: /coverage/,
+    choose: (file) => [file],
+  },
+};

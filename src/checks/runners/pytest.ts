@@ -1,0 +1,78 @@
+import type { FoundCheck, ProjectFolder } from '../find/folder';
+import { inPythonProject, isSetUp } from '../find/python';
+import { blocks, inPython } from '../settings';
+import type { Runner } from './runner';
+
+const PLUG_IN = String.raw`
+class Plugin(object):
+    def __init__(self, config, report):
+        self.config, self.report = config, report
+
+    def add(self, result, status):
+        file, _, name = result.nodeid.partition("::")
+        root = getattr(self.config, "rootpath", None) or self.config.rootdir
+        test = dict(name=name or file, status=status, file=os.path.join(str(root), file))
+        if result.failed:
+            trace = result.longreprtext
+            errors = [line[1:] for line in trace.splitlines() if line.startswith("E ")]
+            test.update(message="\n".join(errors) or trace, trace=trace)
+        self.report.add(test)
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            self.add(report, "unloaded" if report.failed else "skipped")
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed or report.skipped or (report.passed and report.when == "call"):
+            self.add(report, report.outcome)
+
+    def pytest_sessionfinish(self, exitstatus):
+        # These two statuses mean that it was interrupted, or crashed.
+        if exitstatus not in (2, 3):
+            self.report.end()
+
+
+def follow(module):
+    parse = module.Config.parse
+
+    def with_plugin(config, *args, **more):
+        report = begin()
+        if report:
+            config.pluginmanager.register(Plugin(config, report))
+        return parse(config, *args, **more)
+
+    module.Config.parse = with_plugin
+
+
+after_import("_pytest.config", follow)`;
+
+const FILES = ['pytest.ini', '.pytest.ini', 'pytest.toml', 'conftest.py', 'tests/conftest.py'];
+
+function find(folder: ProjectFolder): FoundCheck | undefined {
+  const isNamed = isSetUp('pytest', FILES, folder);
+  // Django's tests need the set-up that the project's own script does.
+  const isOthers = folder.has('manage.py', 'runtests.py');
+  if (!isNamed && (isOthers || !folder.hasTests(/^(test_.*|.*_test)\.py$/))) return undefined;
+  return inPythonProject('pytest', folder);
+}
+
+export const pytest: Runner = {
+  name: 'pytest',
+  call: /^(pytest|py\.test)( |$)/,
+  settings: [
+    [/^\.?pytest\.(ini|toml)$/],
+    inPython('pytest'),
+    // Fixtures are tests. Hooks decide what runs, and what counts as a failure.
+    [/^conftest\.py$/, blocks(/^(?=\w)/m, /^(def pytest_|collect_ignore|pytest_plugins)/)],
+  ],
+  find,
+  inPython: PLUG_IN,
+  // A script that sets PYTHONPATH loses the plug-in. The plug-in takes this option away again.
+  options: ({ report }) => ({ PYTEST_ADDOPTS: JSON.stringify(`--junitxml=${report}.xml`) }),
+  oneFile: {
+    start: /^(pytest|py\.test)/,
+    files: /\.py$/,
+    takesValue: /^(-[cpoW]|--(rootdir|basetemp|ignore|deselect|cov|junitxml))$/,
+    choose: (file) => [file],
+  },
+};

@@ -1,0 +1,74 @@
+import * as z from 'zod';
+import type { Environment } from '../../util/environment';
+import type { FoundCheck, ProjectFolder } from '../find/folder';
+import type { Setting } from '../settings';
+
+/** How one test ended, in its runner's words. */
+export const TestResult = z.lazy(() =>
+  z.object({
+    name: z.string(),
+    /** `unloaded` stands for a file or a package whose tests could not begin. */
+    status: z.enum(['passed', 'failed', 'skipped', 'unloaded']),
+    file: z.string().nullish(),
+    line: z.number().nullish(),
+    message: z.string().nullish(),
+    /** This text, such as a stack, names the places where the test failed. */
+    trace: z.string().nullish(),
+    /** The file declares no test, and its runner counts the whole of it as one. */
+    isBare: z.boolean().optional(),
+  }),
+);
+export type TestResult = z.infer<typeof TestResult>;
+
+/** Reads a file's text by its path below the first root. Returns undefined if there is none. */
+export type ReadText = (path: string) => Promise<string | undefined>;
+
+/** A test file, by its path below the first root. */
+export interface TestFile {
+  path: string;
+  text: string;
+}
+
+/** How a runner is told to run one file. */
+export interface OneFile {
+  /** Matches the start of the runner's call, up to its first option or operand. */
+  start: RegExp;
+  files: RegExp;
+  /** Matches the options whose value is the next word. */
+  takesValue?: RegExp;
+  /** Matches the options that choose tests or measure coverage. */
+  dropped?: RegExp;
+  /** `file` is relative to the runner's folder. */
+  choose(file: string, test: TestFile, read: ReadText): string[] | Promise<string[]>;
+}
+
+/** All that Redline knows of one test runner. */
+export interface Runner {
+  /** Users read this name, and the runner's reports are filed under it. */
+  name: string;
+  /** The pattern is tested against the program's name and its arguments. */
+  call: RegExp;
+  settings: Setting[];
+  /** Finds the runner in a project that has no script for it. */
+  find?(folder: ProjectFolder): FoundCheck | undefined;
+  oneFile?: OneFile;
+
+  /** This code runs at the start of each Node process, with the helpers of `node-hook.ts`. */
+  inNode?: string;
+  /** This code runs at the start of each Python process, with the helpers of `python-hook.ts`. */
+  inPython?: string;
+  /** These shell scripts stand in for programs on PATH, with the helpers of `wrapper.ts`. */
+  wrappers?: Record<string, string>;
+  /** These files are written to the hooks' folder. */
+  files?: Record<string, string>;
+  /** Gives the options that are added to each of these variables. `report` is a path without its ending. */
+  options?(paths: { hooks: string; report: string }): Environment;
+  /** Gives the variables to set for a check that is known to start this runner. */
+  variables?(hooks: string, env: Environment): Environment;
+  /** Matches the paths of the JUnit reports that the runner writes unasked. */
+  junit?: RegExp;
+  /** Reads what the runner printed: the text that its wrapper kept or, failing that, the console. */
+  readText?(lines: string[]): TestResult[];
+}
+
+export const SCRIPT = /\.[cm]?[jt]sx?$/;

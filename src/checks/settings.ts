@@ -1,0 +1,54 @@
+import { parseToml, valueAt } from '../text/toml';
+import { parseJson } from '../util/text';
+
+type PartOf = (text: string, path: string) => string;
+
+/**
+ * A file that configures a program, and the part of it that does so. By default the whole file
+ * counts.
+ */
+export type Setting = [name: RegExp, part?: PartOf];
+
+export function inPackage(...keys: string[]): Setting {
+  const part = (text: string): string => {
+    const json = (parseJson(text) ?? {}) as Record<string, unknown>;
+    return keys.map((key) => JSON.stringify(json[key]) ?? '').join('');
+  };
+  return [/^package\.json$/, part];
+}
+
+/** Keeps the blocks that begin with a wanted line, without their blank lines and comments. */
+export function blocks(start: RegExp, wanted: RegExp): PartOf {
+  return (text) =>
+    text
+      .split(start)
+      .filter((block) => wanted.test(block))
+      .flatMap((block) => block.split('\n').filter((line) => !/^\s*(#|$)/.test(line)))
+      .join('\n');
+}
+
+export function without(unwanted: RegExp): PartOf {
+  return (text) => text.replace(unwanted, '').replace(/\s+/g, ' ');
+}
+
+function withoutBigInts(_: string, value: unknown): unknown {
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+/** Gives the values at these keys. A file that is no TOML counts whole, since any change may matter. */
+export function inToml(...keys: string[]): PartOf {
+  return (text) => {
+    const table = parseToml(text);
+    return table
+      ? keys.map((key) => JSON.stringify(valueAt(table, key), withoutBigInts) ?? '').join('')
+      : text;
+  };
+}
+
+export function inPython(tool: string): Setting {
+  const inIni = blocks(/^(?=\[)/m, new RegExp(`^\\[(tool:)?${tool}\\b`));
+  return [
+    /^(pyproject\.toml|setup\.cfg|tox\.ini)$/,
+    (text, path) => (path.endsWith('.toml') ? inToml(`tool.${tool}`) : inIni)(text, path),
+  ];
+}
