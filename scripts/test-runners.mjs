@@ -3,7 +3,7 @@ import { conclude, runMocha } from './lib/mocha.mjs';
 import { program } from './lib/programs.mjs';
 import { main, runNode } from './lib/system.mjs';
 
-const ON_PATH = ['bwrap', 'go', 'cargo', 'cargo-nextest', 'ctest', 'gradle', 'mvn'];
+const ON_PATH = ['bwrap', 'go', 'cargo', 'cargo-nextest', 'ctest', 'gradle', 'mvn', 'rspec'];
 
 await main(async () => {
   for (const name of ['nx', 'pytest']) await program(name);

@@ -87,6 +87,7 @@ const PROGRAMS = {
       existsSync('/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin'),
     byHand: `sudo apt-get install ${MAVEN_PACKAGES}`,
   },
+  rspec: { apt: 'ruby-rspec', byHand: 'gem install rspec' },
   'redis-server': {
     conda: 'redis-server',
     apt: 'redis-server',

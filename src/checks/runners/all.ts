@@ -8,6 +8,7 @@ import { maven } from './maven';
 import { mocha } from './mocha';
 import { nodeTest } from './node-test';
 import { pytest } from './pytest';
+import { rspec } from './rspec';
 import type { Runner } from './runner';
 import { tape } from './tape';
 import { unittest } from './unittest';
@@ -28,4 +29,5 @@ export const RUNNERS: Runner[] = [
   maven,
   gradle,
   dotnet,
+  rspec,
 ];
