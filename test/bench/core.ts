@@ -4,6 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Changeset } from '../../src/changes/changeset';
 import { Transcript } from '../../src/chat/transcript';
+import { sourceFinder } from '../../src/checks/failures';
+import { outcomeOf } from '../../src/checks/outcome';
+import { collectReports } from '../../src/checks/reports/collect';
 import { Boundary } from '../../src/policy/boundary';
 import { Finder } from '../../src/search/finder';
 import { findRipgrep } from '../../src/search/ripgrep';
@@ -33,6 +36,37 @@ async function extraTimeOfCheck(project) {
     assert.equal(rig.chat.ledger.turn.verdict.status, 'passed');
   }
   await rig.session.close();
+  return times;
+}
+
+/** From the files that a run has left to its outcome. */
+async function timesToRead(count) {
+  const tests = series(count, (n) => ({
+    name: `cart › case ${n}`,
+    status: n % 2 ? 'failed' : 'passed',
+    file: `/project/test/${n % 100}.test.js`,
+    message: 'AssertionError: -1 == 5',
+    trace: `    at run (/project/test/${n % 100}.test.js:7:3)\n`.repeat(10),
+  }));
+  const inXml = ({ name, status, message, trace }) =>
+    `<testcase name="${name}">${status === 'failed' ? `<failure message="${message}">${trace}</failure>` : ''}</testcase>`;
+  const inText = ({ name, status }, n) =>
+    `=== RUN   Test${n}\n    a_test.go:7: ${name}\n--- ${status === 'failed' ? 'FAIL' : 'PASS'}: Test${n} (0.00s)`;
+  const reports = {
+    'a hook': ['jest.1.jsonl', [...tests, 'end'].map((test) => JSON.stringify(test)).join('\n')],
+    'JUnit XML': ['ctest.1.xml', `<testsuite>${tests.map(inXml).join('\n')}</testsuite>`],
+    "Go's text": ['go.1.txt', `${tests.map(inText).join('\n')}\nFAIL\tshop\n`],
+  };
+  const find = sourceFinder(new Set(series(100, (n) => `test/${n}.test.js`)), '');
+  const times = {};
+  for (const [form, [name, text]] of Object.entries(reports)) {
+    const folder = new Scratch({ [`reports/${name}`]: text });
+    times[form] = await timed(async () => {
+      const [read] = (await collectReports(folder.dir)).values();
+      const run = { cause: 'exited', exitCode: 1, reports: read, output: '', expected: [] };
+      assert.equal(outcomeOf(run, { dir: '/project', find }).counts.failed, count / 2);
+    });
+  }
   return times;
 }
 
@@ -149,7 +183,7 @@ report(
     note: `git status ${round(large.gitStatus)}; a chat's first: ${round(large.recorded[0] - large.command)}`,
   },
 );
-for (const [name, { drafted, draftedAgain, command, checked }] of Object.entries({
+for (const [name, { drafted, draftedAgain, command, checked, gitStatus }] of Object.entries({
   '10,000': small,
   '100,000': large,
 })) {
@@ -158,10 +192,12 @@ for (const [name, { drafted, draftedAgain, command, checked }] of Object.entries
     note: `a turn's first: ${round(draftedAgain[0] - command)}; a workspace's first: ${round(drafted[0] - command)}`,
   });
   report(`Extra time of a check on the overlay, ${name} files`, median(checked), 'ms', {
-    atMost: 200,
-    note: `a chat's first: ${round(checked[0])}`,
+    atMost: name === '10,000' ? 200 : 4 * gitStatus,
+    note: `git status ${round(gitStatus)}; a chat's first: ${round(checked[0])}`,
   });
 }
+for (const [form, ms] of Object.entries(await timesToRead(10_000)))
+  report(`Reading 10,000 results, half of them failures, from ${form}`, ms, 'ms', { atMost: 1000 });
 growth('Search, with ten times the files', small.search, large.search);
 growth('List, with ten times the files', small.list, large.list);
 growth('An edit, at 50,000 lines against 5,000', await editOf(5000), await editOf(50_000));

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { BREAK, HARMLESS, PROJECT, testOf, withScripts } from '../support/checked-project';
 import { processesWith, uniqueSeconds, until } from '../support/scratch';
-import { say, write } from '../support/scripted-server';
+import { edit, read, say, write } from '../support/scripted-server';
 import { useWorkbench } from '../support/workbench';
 
 describe('checks in the editor', () => {
@@ -55,12 +55,28 @@ describe('checks in the editor', () => {
     await w.page.locator('.statusbar', { hasText: 'Ln 3, Col 1' }).waitFor();
   });
 
+  it('doubts a check that the agent has altered, in the next chat too, until one click', async () => {
+    const alter = edit('package.json', '--test', '--test sum.test.js');
+    await w.ask('Narrow it', read('package.json'), alter, say('Narrowed.'));
+    await w.button('Accept').click();
+    await verdictIs('Summary', 'Unverified · npm test');
+    await w.newChat();
+    await w.ask('Add a file', write('b.js', '1;\n'), say('Added.'));
+    await w.button('Accept').click();
+    await region('Summary').getByText('alters the check itself, in package.json').waitFor();
+    await w.screenshot('checks altered');
+    await w.button('Confirm the new check').click();
+    await verdictIs('Summary', 'Passed · npm test · 1 passed');
+    w.project.write('package.json', w.project.text('package.json').replace(' sum.test.js', ''));
+    await verdictIs('Summary', 'Stale');
+  });
+
   it("tells a draft's new failures from old ones, and opens each at its line", async () => {
     await w.command('View: Close All Editors');
     await w.chat.getByLabel('Review', { exact: true }).selectOption('draft');
     await until(() => w.profile.text('data/User/settings.json').includes('"draft"'));
     const added = write('new.test.js', `\n${testOf('is new', 'assert.equal(1, 2);')}`);
-    await w.ask('Break it', BREAK[1], added, say('Done.'), say('I give up.'));
+    await w.ask('Break it', ...BREAK, added, say('Done.'), say('I give up.'));
     await verdictIs('Draft', 'Failed · npm test · 3 failed');
     await region('Draft').getByText('1 of these failures was there before the draft.').waitFor();
     await region('Draft')
@@ -79,10 +95,15 @@ describe('checks in the editor', () => {
     await w.editor('output', 'redline-text').getByText('node --test').waitFor();
   });
 
+  it('drops a check that fails without the draft, from its card', async () => {
+    await w.button('Stop using this check').click();
+    await until(() => stored().length === 0);
+  });
+
   it('lets the user add and edit a check, shows its progress, and stops it', async () => {
     const seconds = uniqueSeconds();
     await w.command('Redline: Choose Checks');
-    await row('npm test').getByRole('checkbox').click();
+    await row('npm test').waitFor();
     await row('Add a command').click();
     await w.page.locator('.quick-input-message', { hasText: 'The command' }).waitFor();
     await input().fill('wait');

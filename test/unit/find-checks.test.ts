@@ -38,6 +38,16 @@ const PROJECTS = {
     [],
     /yarn is not installed/,
   ],
+  'a package that is not installed': [
+    {
+      'package.json': withScripts(
+        { test: 'node --test', lint: 'node lint.js' },
+        { dependencies: { a: '1' } },
+      ),
+    },
+    [],
+    /^npm test is left out: its dependencies are not installed.$/,
+  ],
   'a test script that lints too': [
     {
       'package.json': withScripts({ test: 'node --test && eslint src test' }),

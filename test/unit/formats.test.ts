@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { workspaceFolder } from '../../src/chat/store';
 import { readChosen } from '../../src/checks/chosen';
+import { readUnconfirmed } from '../../src/checks/unconfirmed';
 import { folderOf } from '../../src/cli/batch/local';
 import { idOf, readTasksFile } from '../../src/cli/batch/tasks-file';
 
@@ -183,6 +184,15 @@ describe('what version 1 stored', () => {
     assert.deepEqual(await queue.load(), []);
     assert.deepEqual(queue.all, [
       JSON.parse(readFileSync(join(V1, 'tasks', 'nightly.json'), 'utf8')),
+    ]);
+  });
+});
+
+describe('what version 1 of the unconfirmed checks stored', () => {
+  it('is read whole', async () => {
+    const file = join(packageRoot, 'test', 'fixtures', 'v4', 'unconfirmed.json');
+    assert.deepEqual(await readUnconfirmed(file), [
+      { path: 'package.json', hash: '5d41402abc4b2a76' },
     ]);
   });
 });

@@ -153,6 +153,15 @@ describe('stored content that is damaged', () => {
     assert.equal(rig.project.text('a'), 'old\n');
   });
 
+  it('is never written back by a rewind', async () => {
+    const rig = await startRig({ a: 'old\n' });
+    await rig.play(read('a'), edit('a', 'old', 'new'));
+    rig.home.write(`checkpoints/${rig.events('checkpoint')[0].files[0].base.hash}`, 'odd\n');
+    const { rewinds } = rig.session;
+    await Promise.allSettled([rewinds.preview(1).then((plan) => rewinds.to(1, 'files', plan))]);
+    assert.equal(rig.project.text('a'), 'new\n');
+  });
+
   it('is told once in a draft and in a log, and the review warns of it', async () => {
     const rig = await startRig({}, { reviewMode: 'draft' });
     await rig.play(write('a', 'a'), write('b', 'b'), write('c', 'c'));

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 
+import { AutoProof } from '../../src/session/auto-proof';
 import { packageRoot } from '../../src/util/assets';
 import { jsonLines, startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
@@ -366,5 +367,29 @@ describe('proof of a draft', function () {
       [lib({ a: 2, b: 1, c: 1 }), true],
     );
     assert.ok(existsSync(join(rig.store.open(attempts[1].chat).folder, 'draft', 'draft.jsonl')));
+  });
+});
+
+describe('a proof that cannot start', () => {
+  const rigs = useRigs();
+
+  it('names a shallow clone as the reason that it has no base', async () => {
+    const origin = new Scratch(BASE).commit();
+    origin.git('checkout', '-b', 'topic');
+    origin.commit().commit();
+    const clone = new Scratch();
+    clone.git('clone', '--depth=1', '--no-single-branch', `file://${origin.dir}`, '.');
+    const { stderr } = await startCli(['prove', '--base', 'origin/main'], { cwd: clone.dir }).done;
+    assert.match(stderr, /This is a shallow clone. Run git fetch --unshallow/);
+  });
+
+  it('does not start by itself without a sandbox, even where altered code may run', async () => {
+    const host = { sandbox: async () => ({ problem: 'There is none.' }) };
+    const options = { reviewMode: 'draft', checks: ['node --test'], unsandboxed: true, host };
+    const rig = await rigs(BASE, options);
+    await rig.play(write('new.js', '1;\n'));
+    assert.equal(rig.session.evidence.verdict.status, 'passed');
+    await new AutoProof(rig.session).follow();
+    assert.deepEqual(rig.events('proved'), []);
   });
 });

@@ -43,6 +43,12 @@ function managerOf(folder: ProjectFolder): string {
   return 'npm';
 }
 
+/** A program of the same name on PATH would start, and then miss every package. */
+export function lacksInstall(folder: ProjectFolder): boolean {
+  const hasAny = /"(devD|d)ependencies"\s*:\s*\{\s*"/.test(folder.text('package.json') ?? '');
+  return hasAny && !folder.upwards.some((above) => above.has('node_modules', '.pnp.cjs'));
+}
+
 export function listsPackages(folder: ProjectFolder): boolean {
   return (
     /"workspaces"\s*:/.test(folder.text('package.json') ?? '') ||

@@ -6,7 +6,7 @@ import { RUNNERS } from '../runners/all';
 import type { Runner } from '../runners/runner';
 import { BY_SETTINGS } from './by-settings';
 import { type FoundCheck, isOnPath, needs, type ProjectFolder } from './folder';
-import { isPlugAndPlay, scriptOf } from './node';
+import { isPlugAndPlay, lacksInstall, scriptOf } from './node';
 import { activated, isInVenv } from './python';
 import type { Ci } from './workflows';
 
@@ -65,7 +65,10 @@ export async function offersIn(
   ): Promise<void> => {
     if (!found || !lacks(kind, language)) return;
     const definition = await define(found.command);
-    const problem = found.problem ?? problemWith(definition, folder);
+    const isUninstalled = language === 'node' && lacksInstall(folder);
+    const problem = isUninstalled
+      ? 'its dependencies are not installed'
+      : (found.problem ?? problemWith(definition, folder));
     // Where two ways lack the same thing, it is said once.
     if (!problem || !offers.some((other) => other.problem === problem))
       offers.push({ ...found, kind, language, problem });
