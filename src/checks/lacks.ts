@@ -4,17 +4,12 @@ import type { HiddenFile } from './executor';
 import { complaintsOf } from './outcome';
 import type { CheckRun } from './run-check';
 
-const MAX_NARROWING_RUNS = 4;
+const MAX_HALVINGS = 3;
 const MAX_PORTS = 20;
 const CONNECT_MS = 500;
 const PORT =
   /(?:(?:\/\/[^\s/]*|localhost|127\.0\.0\.1|::1\]?)['"]?[:,] ?|port['"]? ?[=: ] ?['"]?)(\d{2,5})\b/gi;
 const REMOTE_HOST = /\b(https?:\/\/|host=['"]?)(?!localhost|127\.)[\w-]+\.[\w.-]+/;
-
-/** Says how far a run got. Two runs that lack the same things get equally far. */
-function progressOf({ measured: { outcome, counts }, connections }: CheckRun): string {
-  return JSON.stringify([outcome, counts, connections]);
-}
 
 function gotFurther(run: CheckRun, than: CheckRun): boolean {
   const passed = ({ measured }: CheckRun): number => measured.counts?.passed ?? 0;
@@ -28,19 +23,18 @@ function gotFurther(run: CheckRun, than: CheckRun): boolean {
   );
 }
 
-/** Halves the files for as long as one half does as well as all of them. */
+/** Halves the files for as long as only one half helps. */
 async function narrow(
   all: HiddenFile[],
-  suffices: (files: HiddenFile[]) => Promise<boolean>,
+  helps: (files: HiddenFile[]) => Promise<boolean>,
 ): Promise<HiddenFile[]> {
-  let [files, runs] = [all, 0];
-  while (files.length > 1 && runs < MAX_NARROWING_RUNS) {
+  let files = all;
+  for (let round = 0; files.length > 1 && round < MAX_HALVINGS; round++) {
     const middle = Math.ceil(files.length / 2);
     const [first, second] = [files.slice(0, middle), files.slice(middle)];
-    const isFirst = await suffices(first);
-    runs += isFirst ? 1 : 2;
-    if (!isFirst && !(await suffices(second))) break;
-    files = isFirst ? first : second;
+    const firstHelps = await helps(first);
+    if (firstHelps === (await helps(second))) break;
+    files = firstHelps ? first : second;
   }
   return files;
 }
@@ -86,8 +80,8 @@ export async function findLacks(
   runWith: (files: HiddenFile[]) => Promise<CheckRun>,
 ): Promise<string[]> {
   const full = hidden.length > 0 ? await runWith(hidden) : plain;
-  const suffices = async (files: HiddenFile[]): Promise<boolean> =>
-    progressOf(await runWith(files)) === progressOf(full);
-  const needed = gotFurther(full, plain) ? await narrow(hidden, suffices) : [];
+  const helps = async (files: HiddenFile[]): Promise<boolean> =>
+    gotFurther(await runWith(files), plain);
+  const needed = gotFurther(full, plain) ? await narrow(hidden, helps) : [];
   return [...needed.map(({ name }) => name), ...(await unreached(full, hidden))];
 }

@@ -48,12 +48,19 @@ export const CANNOT_RENAME: Obstacle = whenPrinted(
   'The overlay cannot rename a folder that is on disk. With REDLINE_ISOLATION=copy, or the setting redline.isolation, drafts run in a copy, which can.',
 );
 
-export const CANNOT_WRITE: Obstacle = whenPrinted(
+const REFUSED_WRITE =
   process.platform === 'darwin'
-    ? /\bEPERM\b|operation not permitted/i
-    : /\bEROFS\b|read-only file system/i,
-  'In the sandbox it can write only to the project and its own temp folder.',
-);
+    ? /^.*(\bEPERM\b|operation not permitted).*/im
+    : /^.*(\bEROFS\b|read-only file system).*/im;
+
+export const CANNOT_WRITE: Obstacle = (text) => {
+  const [line] = REFUSED_WRITE.exec(text) ?? [];
+  const path = line && /['"‘](\/[^'"’]+)/.exec(line)?.[1];
+  return (
+    line &&
+    `In the sandbox it can write only to the project and its own temp folder${path ? `, and not to ${path}` : ''}.`
+  );
+};
 
 export const NO_NETWORK: Obstacle = whenPrinted(
   /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED)\b|could(n't| not) (resolve|connect)|failure in name resolution|network is unreachable|connection refused|failed to connect|unknownhost/i,

@@ -43,8 +43,14 @@ export function readJUnit(xml: string): RunnerReport | undefined {
   );
   parser.end(xml);
   if (!SUITE.test(root ?? '')) return undefined;
-  // Some runners, such as CTest, give only one word as the message, and the rest as text.
-  for (const one of tests)
-    if (one.trace?.trim() && !one.message?.includes(' ')) one.message = one.trace;
+  // Some runners, such as CTest, give only one word as the message, and then all that the test printed.
+  for (const one of tests) {
+    if (!one.trace?.trim() || one.message?.includes(' ')) continue;
+    one.trace = one.trace
+      .split('\n')
+      .filter((line) => !/\b(PASS(ED)?|OK)\b/.test(line))
+      .join('\n');
+    one.message = one.trace;
+  }
   return { tests, ending: isWhole ? undefined : 'cut' };
 }
