@@ -34,7 +34,7 @@ function jobsOf(suite, count, flags = []) {
 const SUITES = {
   browser: () => jobsOf('browser', 2, ['--timeout', '180000']),
   ordinary: () => [['ordinary', runAsOrdinaryUser]],
-  unit: () => jobsOf('unit', 6),
+  unit: () => jobsOf('unit', 10),
   host: () => [['host', runHostTests]],
 };
 

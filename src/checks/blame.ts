@@ -1,4 +1,5 @@
 import { someOf } from '../util/text';
+import { traced } from '../util/trace';
 import type { Candidate } from './candidate';
 import type { NamedCheck } from './check';
 import type { Executor, HiddenFile } from './executor';
@@ -52,7 +53,8 @@ async function lackOf(
         last = await runCheck(check, base, place, { executor, signal, shownHidden });
       return last;
     });
-  const lacks = await findLacks(ran, hidden, runWith);
+  const lacks = await findLacks(ran, hidden, runWith).catch(traced('Trying the hidden files'));
+  if (!lacks) return 'Redline could not find out whether its place is to blame.';
   return lacks.length > 0 ? `It needs ${listOf(lacks)}, which checks do not get here.` : undefined;
 }
 

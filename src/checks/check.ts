@@ -55,7 +55,13 @@ export type DefinitionPart = z.infer<typeof DefinitionPart>;
 
 /** A test command that the agent ran, in the form in which Redline runs it again. */
 export const AgentCheck = z.lazy(() =>
-  z.object({ command: z.string(), folder: z.string(), key: z.string() }),
+  z.object({
+    command: z.string(),
+    folder: z.string(),
+    key: z.string(),
+    /** A command that ran out of time may be a watcher, and gets no longer the second time. */
+    seconds: z.number().optional(),
+  }),
 );
 export type AgentCheck = z.infer<typeof AgentCheck>;
 

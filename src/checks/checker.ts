@@ -2,7 +2,7 @@ import type { Place } from '../exec/place';
 import { onAbort } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
 import { someOf } from '../util/text';
-import { trace, traced } from '../util/trace';
+import { trace } from '../util/trace';
 import { asAgentsCheck } from './agent-checks';
 import { type BaseRun, baseRunOf, blamed } from './blame';
 import type { Candidate } from './candidate';
@@ -86,7 +86,7 @@ export class Checker {
       const base = failing.length > 0 ? await candidate.base() : undefined;
       if (base) {
         const round = { candidate: base, executor, signal, isBase: true };
-        await this.learnOfBase(checks, failing, round).catch(traced('Running the base'));
+        await this.learnOfBase(checks, failing, round);
       }
       for (const [index, check] of checks.entries()) {
         const run = runs[index] as Attempted;
@@ -131,11 +131,13 @@ export class Checker {
     const runs = await this.runUndisturbed(checks, round);
     for (const [index, check] of checks.entries()) {
       const run = runs[index] as Attempted;
-      this.record(check, base, { ...run.measured, source: 'base' });
-      this.bases.delete(idOf(check));
-      if (!('output' in run) || run.measured.outcome === 'unfinished') continue;
       const builds = checks.slice(0, index).filter((_, at) => !runs[at]?.measured.counts);
-      this.bases.set(idOf(check), await baseRunOf([...builds, check], run, base, round));
+      const hasEnded = 'output' in run && run.measured.outcome !== 'unfinished';
+      const before = hasEnded ? await baseRunOf([...builds, check], run, base, round) : undefined;
+      if (before) this.bases.set(idOf(check), before);
+      else this.bases.delete(idOf(check));
+      const obstacle = before?.lack ?? run.measured.obstacle;
+      this.record(check, base, { ...run.measured, obstacle, source: 'base' });
     }
   }
 

@@ -98,7 +98,7 @@ function verdictOfCheck(
  * counts until a pass outdoes it.
  */
 function ofAgent(results: KnownResult[], content: string): CheckVerdict[] {
-  const chosen = results.filter(({ source }) => source !== 'base');
+  const chosen = results.filter(({ source }) => source === 'model');
   const latest = new Map(chosen.map((result) => [result.key, result]));
   const all = [...latest.values()].map((check) =>
     verdictOfCheck(

@@ -86,7 +86,9 @@ export class AgentCommands implements Commands {
       drafted: drafting || undefined,
       mayInstall: (place.isolation !== 'contained' && !onlyLooks && line.mayInstall) || undefined,
     };
-    return { ...finished, run, checks: agentChecksIn(line, folder, dirs) };
+    const seconds = finished.cause === 'timeout' ? request.seconds : undefined;
+    const checks = agentChecksIn(line, folder, dirs).map((check) => ({ ...check, seconds }));
+    return { ...finished, run, checks };
   }
 
   async noteOn(path: string): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import type { Chat } from '../chat/chat';
-import { checkOf } from '../checks/check';
+import { type AgentCheck, DEFAULT_CHECK_SECONDS } from '../checks/check';
 import { Checker, NoChecks, type Runnable } from '../checks/checker';
 import type { Executor } from '../checks/executor';
 import { showsFailure, verdictOf } from '../checks/verdict';
@@ -64,12 +64,13 @@ export class ChatChecks {
         ? check.result
         : [],
     );
-    return uniqueBy([...turnChecks.values(), ...earlier], ({ key }) => key).map(
-      ({ command, folder, key }) => ({
-        ...checkOf(command, folder),
-        approved: false,
-        agentsKey: key,
-      }),
-    );
+    const all = uniqueBy<AgentCheck>([...turnChecks.values(), ...earlier], ({ key }) => key);
+    return all.map(({ command, folder, key, seconds = DEFAULT_CHECK_SECONDS }) => ({
+      command,
+      folder,
+      seconds,
+      approved: false,
+      agentsKey: key,
+    }));
   }
 }

@@ -65,10 +65,10 @@ const HABITS = {
     [...HARMLESS, ...lines('npm run tests', 'jest', 'make test', `${TEST} nope.test.js`, TEST)],
     'passed',
   ],
-  'a run that hangs, and then fails': [
+  'a run that hangs, after a linter': [
     [...HARMLESS, shell('make lint'), shell('make test', { timeout: 0.3 })],
-    'failed',
-    { ...WITH_LINT, Makefile: WITH_LINT.Makefile.replace('sleep 60', 'sleep 1; false') },
+    'unverified: time limit',
+    WITH_LINT,
   ],
   'a test file with nothing left in it': [
     [...BREAK, ...lines("echo '// assert' > sum.test.js", TEST)],

@@ -25,6 +25,12 @@ const SCRIPTS: Record<CheckKind, string[]> = {
   lint: ['lint'],
 };
 
+// These scripts wait for changes even without a terminal, as Vitest does before version 3.
+const WATCHERS = [
+  [/\bvitest(?!.*\brun\b)( -\S+)*\s*$/, '--run'],
+  [/(\breact-scripts test( -\S+)*|\bjest .*--watchAll)\s*$/, '--watchAll=false'],
+] as const;
+
 /** Yarn's Plug'n'Play keeps no folder of programs, so only Yarn can run them. */
 export function isPlugAndPlay(folder: ProjectFolder): boolean {
   return folder.upwards.some((above) => above.has('.pnp.cjs'));
@@ -62,9 +68,8 @@ export function scriptOf(kind: CheckKind, folder: ProjectFolder): FoundCheck | u
   const script = scripts[name ?? ''];
   if (!script || script.includes('no test specified')) return undefined;
   const manager = managerOf(folder);
-  // Before version 3, Vitest waits for changes even without a terminal.
-  const watches = /\bvitest(?!.*\brun\b)( -\S+)*\s*$/.test(script);
-  const once = watches ? `${manager === 'npm' ? ' --' : ''} --run` : '';
+  const flag = WATCHERS.find(([watcher]) => watcher.test(script))?.[1];
+  const once = flag ? `${manager === 'npm' ? ' --' : ''} ${flag}` : '';
   const command = `${manager} ${name === 'test' && manager !== 'bun' ? '' : 'run '}${name}${once}`;
   return { command, problem: needs(manager), coversInner: listsPackages(folder) };
 }
