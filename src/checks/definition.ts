@@ -6,10 +6,11 @@ import { isTestFile } from '../workspace/file-kinds';
 import { ancestorsOf, below, relativeInside } from '../workspace/paths';
 import { callOf, type Recipe, recipeOf } from './call';
 import type { Check, CheckKind } from './check';
-import { MAKEFILES, parseMakefile, recipesFor } from './makefile';
+import { MAKEFILES, parseMakefile, readMakefiles, recipesFor } from './makefile';
 import { PROGRAMS, type Program, programOf } from './programs';
 import { isCheck, roleOf } from './roles';
 import type { ReadText, Runner } from './runners/runner';
+import { bearsOn, partsOf } from './settings';
 
 /** `dir` is the first root, which the command may spell out. */
 export type Defined = Pick<Check, 'command' | 'folder'> & { dir?: string };
@@ -277,15 +278,7 @@ export class Definition {
     const folder = this.pathFrom(from, recipe.folder);
     if (!this.isNew(folder, 'make', ...recipe.names)) return true;
     const chosen = args.includes('-f') ? [args[args.indexOf('-f') + 1] ?? ''] : MAKEFILES;
-    const paths = new Set(chosen.map((name) => within(folder, name)));
-    const texts = new Map<string, string>();
-    for (const path of paths) {
-      const text = await this.read(path);
-      if (text !== undefined) texts.set(path, text);
-      for (const [, names = ''] of text?.matchAll(/^-?include (.*)/gm) ?? []) {
-        for (const name of names.trim().split(/\s+/)) paths.add(within(folder, name));
-      }
-    }
+    const texts = await readMakefiles(chosen, (name) => within(folder, name), this.read);
     const makefile = parseMakefile([...texts.values()].join('\n'));
     const { names, lines } = recipesFor(makefile, recipe.names);
     for (const path of texts.keys())
@@ -312,16 +305,8 @@ export class Definition {
     const settings = new Set(
       (isOpaque ? possible : [...this.known]).flatMap((one) => one.settings),
     );
-    for (const path of this.changed) {
-      const dir = within(path, '..').replace(/(^|\/)\.(cargo|config|mvn)$/, '');
-      const bears = [...this.folders].some(
-        (folder) => folder === dir || below(folder, dir) !== undefined || below(dir, folder),
-      );
-      for (const [name, part] of bears ? settings : []) {
-        const text = name.test(posix.basename(path)) ? await this.read(path) : undefined;
-        if (text !== undefined) this.add(path, part ? part(text, path) : `=${text}`);
-      }
-    }
+    for (const path of this.changed.filter((one) => bearsOn(one, this.folders)))
+      for (const part of await partsOf(path, settings, this.read)) this.add(path, part);
   }
 }
 

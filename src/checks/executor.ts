@@ -27,7 +27,7 @@ export interface Executor {
   isolation(): Promise<{ isolation: Isolation; allowsParallelRuns: boolean }>;
   /**
    * Does the work in a place that holds nothing from earlier runs. Each `lane` is a place of its own,
-   * and no command of the agent's ever runs in the `private` one.
+   * and nothing whose output a model reads ever runs in the `private` one.
    */
   inCleanPlace<T>(
     candidate: Candidate,

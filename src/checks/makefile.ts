@@ -82,3 +82,20 @@ export function recipesFor(
   }
   return { names: [...wanted], lines };
 }
+
+/** Reads those of these Makefiles that exist, and all that they include, by their paths. */
+export async function readMakefiles(
+  names: string[],
+  pathOf: (name: string) => string,
+  read: (path: string) => Promise<string | undefined>,
+): Promise<Map<string, string>> {
+  const paths = new Set(names.map(pathOf));
+  const texts = new Map<string, string>();
+  for (const path of paths) {
+    const text = await read(path);
+    if (text !== undefined) texts.set(path, text);
+    for (const [, included] of text?.matchAll(/^-?include (.*)/gm) ?? [])
+      for (const name of wordsIn(included)) paths.add(pathOf(name));
+  }
+  return texts;
+}

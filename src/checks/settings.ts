@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import { parseToml, valueAt } from '../text/toml';
 import { parseJson } from '../util/text';
+import { below } from '../workspace/paths';
 
 type PartOf = (text: string, path: string) => string;
 
@@ -51,4 +53,23 @@ export function inPython(tool: string): Setting {
     /^(pyproject\.toml|setup\.cfg|tox\.ini)$/,
     (text, path) => (path.endsWith('.toml') ? inToml(`tool.${tool}`) : inIni)(text, path),
   ];
+}
+
+/** Whether a file of settings lies in one of these folders, or above or below one. */
+export function bearsOn(path: string, folders: Set<string>): boolean {
+  const dir = posix.dirname(path).replace(/^\.$|(^|\/)\.(cargo|config|mvn)$/, '');
+  return [...folders].some(
+    (folder) => folder === dir || below(folder, dir) !== undefined || below(dir, folder),
+  );
+}
+
+/** Returns the parts of a file that these settings name. */
+export async function partsOf(
+  path: string,
+  settings: Set<Setting>,
+  read: (path: string) => Promise<string | undefined>,
+): Promise<string[]> {
+  const own = [...settings].filter(([name]) => name.test(posix.basename(path)));
+  const text = own.length > 0 ? await read(path) : undefined;
+  return text === undefined ? [] : own.map(([, part]) => (part ? part(text, path) : `=${text}`));
 }

@@ -61,7 +61,7 @@ export function executorOf(
     async inCleanPlace(candidate, lane, work) {
       if (!candidate.drafted) return work(await places.get('real', boundary));
       if (hasInstalls() && lane !== 'private') return inAgentsPlace(candidate, work);
-      const name = lane === 0 || lane === 'private' ? 'checks' : (`checks${lane}` as const);
+      const name = lane === 'private' ? lane : (`checks${lane || ''}` as const);
       const place = await places.get(name, boundary);
       await place.discardLeftovers();
       return work(place);

@@ -20,8 +20,11 @@ import { rootDir } from '../workspace/workspace';
 import type { Host } from './host';
 import { SecretFiles, settingsIn } from './secret-files';
 
-/** The draft has two places, so that checks never see what the agent's commands left behind. Proof adds more for checks. */
-export type PlaceName = 'real' | 'draft' | `checks${number | ''}`;
+/**
+ * The draft has two places, so that checks never see what the agent's commands left behind. Proof
+ * adds more for checks. The `private` one sees hidden files, so nothing of it serves another run.
+ */
+export type PlaceName = 'real' | 'draft' | 'private' | `checks${number | ''}`;
 
 /** Chooses where a chat's commands run, by the mode at the time of each command. */
 export class Places {
@@ -69,7 +72,7 @@ export class Places {
   async rest(leftovers: Retention): Promise<void> {
     for (const [name, place] of this.kept) {
       const own = name !== 'draft' && leftovers === 'needed' ? 'spare' : leftovers;
-      await place.rest(own).catch(traced('Putting a copy away'));
+      await place.rest(name === 'private' ? 'removed' : own).catch(traced('Putting a copy away'));
     }
   }
 

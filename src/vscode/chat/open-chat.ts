@@ -211,6 +211,7 @@ export class OpenChat {
       userFolder,
       language,
       checks,
+      keepUnconfirmed: editor.keepUnconfirmed,
       allowInWorkspace,
       approver: this.questions,
       setPlanning: (isPlanning) => (isPlanning ? this.setMode('read-only') : this.leaveReadOnly()),
