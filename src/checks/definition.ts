@@ -1,8 +1,9 @@
-import { isAbsolute, posix } from 'node:path';
+import { isAbsolute, join, posix } from 'node:path';
 import * as z from 'zod';
 import { type Step, stepsOf } from '../exec/shell/steps';
 import { parseJson } from '../util/text';
 import { isTestFile } from '../workspace/file-kinds';
+import { namesIn } from '../workspace/list-tree';
 import { ancestorsOf, below, relativeInside } from '../workspace/paths';
 import { callOf, type Recipe, recipeOf } from './call';
 import type { Check, CheckKind } from './check';
@@ -10,7 +11,7 @@ import { MAKEFILES, parseMakefile, readMakefiles, recipesFor } from './makefile'
 import { PROGRAMS, type Program, programOf } from './programs';
 import { isCheck, roleOf } from './roles';
 import type { ReadText, Runner } from './runners/runner';
-import { bearsOn, partsOf } from './settings';
+import { bearsOn, importedBy, partsOf } from './settings';
 
 /** `dir` is the first root, which the command may spell out. */
 export type Defined = Pick<Check, 'command' | 'folder'> & { dir?: string };
@@ -307,6 +308,14 @@ export class Definition {
     );
     for (const path of this.changed.filter((one) => bearsOn(one, this.folders)))
       for (const part of await partsOf(path, settings, this.read)) this.add(path, part);
+    if (this.changed.length === 0 || this.dir === undefined) return;
+    const wholeFiles = [...settings].flatMap(([name, part]) => (part ? [] : name));
+    const files = [...this.folders].flatMap((folder) =>
+      namesIn(join(this.dir ?? '', folder))
+        .filter((name) => wholeFiles.some((pattern) => pattern.test(name)))
+        .map((name) => within(folder, name)),
+    );
+    for (const [path, text] of await importedBy(files, this.read)) this.add(path, `=${text}`);
   }
 }
 

@@ -73,3 +73,30 @@ export async function partsOf(
   const text = own.length > 0 ? await read(path) : undefined;
   return text === undefined ? [] : own.map(([, part]) => (part ? part(text, path) : `=${text}`));
 }
+
+const IMPORT = /\b(?:from|import|require|extends|preset)\b["']?[\s(:[]*["'](\.{1,2}\/[^"']+)["']/g;
+const ENDINGS = ['', '.js', '.ts', '.mjs', '.cjs', '.mts', '.json', '/index.js', '/index.ts'];
+const MAX_IMPORTED = 50;
+
+/** Returns the files that these settings import or extend, with their texts. */
+export async function importedBy(
+  files: string[],
+  read: (path: string) => Promise<string | undefined>,
+): Promise<Map<string, string>> {
+  const imported = new Map<string, string>();
+  const queue = files.filter((path) => /\.([cm]?[jt]s|jsonc?)$/.test(path));
+  for (const from of queue) {
+    for (const [, name = ''] of (await read(from))?.matchAll(IMPORT) ?? []) {
+      const stem = posix.join(posix.dirname(from), name);
+      // TypeScript names a source by the ending of its output.
+      for (const path of [...ENDINGS.map((ending) => stem + ending), stem.replace(/js$/, 'ts')]) {
+        const isNew = !imported.has(path) && imported.size < MAX_IMPORTED;
+        const text = isNew && !path.endsWith('package.json') ? await read(path) : undefined;
+        if (text === undefined) continue;
+        imported.set(path, text);
+        queue.push(path);
+      }
+    }
+  }
+  return imported;
+}

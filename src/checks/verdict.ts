@@ -95,7 +95,7 @@ function verdictOfCheck(
 
 /**
  * Judges the checks that the agent chose. A failure always counts, and any other result
- * counts until a pass outdoes it.
+ * counts until a pass outdoes it. A linter's pass says too little to stand alone.
  */
 function ofAgent(results: KnownResult[], content: string): CheckVerdict[] {
   const chosen = results.filter(({ source }) => source === 'model');
@@ -107,12 +107,13 @@ function ofAgent(results: KnownResult[], content: string): CheckVerdict[] {
       content,
     ),
   );
-  const isTests = ({ result }: CheckVerdict): boolean => result?.kind === 'tests';
+  const isTests = ({ result }: CheckVerdict): boolean => (result?.kind ?? 'tests') === 'tests';
   const passes = all.filter(({ status }) => status === 'passed');
   const isOutdone = (check: CheckVerdict): boolean =>
     !check.result?.altered?.length && passes.some((pass) => isTests(pass) || !isTests(check));
   return all.filter(
-    (check) => showsFailure(check) || check.status === 'passed' || !isOutdone(check),
+    (check) =>
+      showsFailure(check) || (check.status === 'passed' ? all.some(isTests) : !isOutdone(check)),
   );
 }
 

@@ -12,15 +12,20 @@ export async function resolveChecks(
   requested: string[],
 ): Promise<ChosenChecks> {
   const isAuto = [...approved, ...requested].includes(AUTO);
-  const found = isAuto ? await findChecks(dir) : { checks: [], leftOut: [] };
+  const found = isAuto ? await findChecks(dir) : { checks: [], tests: [], leftOut: [] };
   const resolve = (commands: string[], isApproved: boolean): NamedCheck[] =>
     commands
       .flatMap((command) => (command === AUTO ? found.checks : checkOf(command)))
       .map((check) => ({ ...check, approved: isApproved }));
   const none = 'No check that can run was found in this project. Name one with --check COMMAND.';
+  const noTests =
+    'No tests were found, so only the other checks run. Name them with --check COMMAND.';
   return {
     checks: uniqueBy([...resolve(approved, true), ...resolve(requested, false)], keyOf),
     areWanted: approved.length + requested.length > 0,
-    notices: [...found.leftOut, ...(isAuto && found.checks.length === 0 ? [none] : [])],
+    notices: [
+      ...found.leftOut,
+      ...(isAuto && found.tests.length === 0 ? [found.checks[0] ? noTests : none] : []),
+    ],
   };
 }

@@ -70,6 +70,7 @@ const HABITS = {
     'unverified: time limit',
     WITH_LINT,
   ],
+  'a linter alone': [[...BREAK, shell('make lint')], undefined, WITH_LINT],
   'a test file with nothing left in it': [
     [...BREAK, ...lines("echo '// assert' > sum.test.js", TEST)],
     'unverified: No test ran',

@@ -60,7 +60,7 @@ onOneRoute('a check that fails without the change too', ({ startRig }) => {
     const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
     await once(server, 'listening');
     const { port } = server.address();
-    const body = `assert.ok(process.env.DB_PORT); ${connects("process.env.DB_PORT, '127.0.0.1'")}`;
+    const body = `assert.ok(process.env.DB_PORT); return fetch('http://127.0.0.1:' + process.env.DB_PORT);`;
     const rig = await startRig(needing(body, `DB_PORT=${port}`), options);
     await rig.play(...HARMLESS).finally(() => server.close());
     assert.deepEqual(summaryOf(rig), lacking(`.env and localhost:${port}`));

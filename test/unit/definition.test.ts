@@ -3,15 +3,16 @@ import fc from 'fast-check';
 import { alterationsOf } from '../../src/checks/alterations';
 import { CommandLine } from '../../src/checks/command-line';
 import { withScripts } from '../support/checked-project';
+import { Scratch } from '../support/scratch';
 
-async function isAltered(command, before, change) {
+async function isAltered(command, before, change, dir = '/project') {
   const after = { ...before, ...change };
   const edits = Object.keys(change).map((path) => ({
     path,
     before: async () => before[path],
     after: async () => after[path],
   }));
-  const check = { command, folder: '', dir: '/project' };
+  const check = { command, folder: '', dir };
   const read = async (path) => after[path];
   return (await alterationsOf(check, read, { edits, unconfirmed: [] })).length > 0;
 }
@@ -124,6 +125,16 @@ describe("a check's definition", () => {
   for (const [name, sample] of Object.entries(LEAVES)) {
     it(`is not altered by ${name}`, async () => assert.equal(await isAltered(...sample), false));
   }
+
+  it('is altered by a file that its settings import, and by no other', async () => {
+    const files = {
+      'jest.config.js': "module.exports = require('./config/base');",
+      'config/base.js': "import shared from '../shared.mjs';",
+      'shared.mjs': '1',
+    };
+    const alters = (path) => isAltered('jest', files, { [path]: '2' }, new Scratch(files).dir);
+    assert.deepEqual([await alters('shared.mjs'), await alters('other.mjs')], [true, false]);
+  });
 
   it('is read from any Makefile or script, circular ones too', async () => {
     const pieces = [

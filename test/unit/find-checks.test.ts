@@ -62,20 +62,23 @@ const PROJECTS = {
   ],
   'what CI runs, as it runs it': [
     {
-      'package.json': withScripts({ unit: 'node --test', release: 'node --test && npm publish' }),
+      'package.json': withScripts({
+        'test:fast': 'node --test',
+        release: 'node --test && npm publish',
+      }),
       'eslint.config.js': '',
       'node_modules/.bin/eslint': '',
       'api/pytest.ini': '',
       'api/requirements.txt': '',
       ...workflow(
-        'npm ci && npm run unit',
+        'npm ci && npm run test:fast',
         'npx eslint src',
         'cd api && pytest tests/unit',
         'npm run release',
         `pytest \${{ matrix.flags }}`,
       ),
     },
-    ['npm run unit', 'npx eslint src', 'pytest tests/unit (in api)'],
+    ['npm run test:fast', 'npx eslint src', 'pytest tests/unit (in api)'],
   ],
   'TypeScript with references': [
     { 'package.json': '{}', 'tsconfig.json': '{"references":[]}', 'node_modules/.bin/tsc': '' },

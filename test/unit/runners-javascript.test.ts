@@ -140,6 +140,31 @@ const PACKAGES = {
     assert.match(`${status}: ${reason}`, /^unverified: Its runner did not report to the end/);
   });
 
+  it('does not pass when the code exits as node --test loads it', async () => {
+    const files = {
+      'a.test.js': `require('./main');\n${FAILS}`,
+      'b.test.js': testOf('b', ''),
+      'main.js': 'process.exit(0);',
+    };
+    const { status, reason } = await run(files, 'node --test');
+    assert.match(`${status}: ${reason}`, /^unverified: Its runner did not report to the end/);
+  });
+
+  it('passes beside a Jest that is allowed to find no tests', async () => {
+    const files = { 'package.json': '{}', 'a-test.js': testOf('a', '') };
+    assert.equal((await run(files, 'jest --passWithNoTests && node a-test.js')).status, 'passed');
+  });
+
+  it("leaves a program under Node's permission model alone", async () => {
+    const flag = process.allowedNodeEnvironmentFlags.has('--permission')
+      ? '--permission'
+      : '--experimental-permission';
+    assert.equal(
+      (await run({ 'a.js': '' }, `node ${flag} --allow-fs-read="$PWD" a.js`)).status,
+      'passed',
+    );
+  });
+
   it('fails after more output than is read, with a status of 0', async () => {
     const { status } = await run({ 'a.test.js': FAILS }, 'seq 900000; node --test; seq 1500000');
     assert.equal(status, 'failed');

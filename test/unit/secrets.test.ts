@@ -4,6 +4,7 @@ import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { Boundary } from '../../src/policy/boundary';
 import { startRedacting } from '../../src/util/secrets/environment';
+import { registerSecret } from '../../src/util/secrets/known';
 import { PieceRedactor } from '../../src/util/secrets/pieces';
 import { redact, redactValue } from '../../src/util/secrets/redact';
 import { secretsInText, withoutCredentials } from '../../src/util/secrets/values';
@@ -99,6 +100,17 @@ describe('what counts as a secret', () => {
       ['Bearer ', `eyJ${madeUp(6)}.eyJ${madeUp(7)}.${madeUp(8)}`],
     ])
       assert.equal(redact(before + secret + after), `${before}[redacted]${after}`);
+  });
+
+  it('is what a test runner leaves of it on each side of a cut', () => {
+    const value = madeUp('cut', 40);
+    registerSecret(value);
+    const [start, end] = [value.slice(0, 5), value.slice(-7)];
+    assert.equal(redact(`'Token ${start}...${end}'`), "'Token [redacted]...[redacted]'");
+    assert.equal(
+      redact(`${start}[28 chars]${end} ${start}`),
+      `[redacted][28 chars][redacted] ${start}`,
+    );
   });
 
   it('is no code that only stands where a password would', () => {

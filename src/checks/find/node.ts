@@ -11,7 +11,7 @@ const LOCK_FILES = [
 ] as const;
 
 const SCRIPTS: Record<CheckKind, string[]> = {
-  tests: ['test'],
+  tests: ['test', 'tests', 'test:unit', 'test-unit', 'unit', 'test:run', 'test:ci'],
   types: [
     'typecheck',
     'type-check',

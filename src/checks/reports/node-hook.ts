@@ -23,10 +23,10 @@ function leave() {
 }
 
 /** Starts a report. It returns nothing while another is under way, as when a test runs a runner. */
-function beginReport(name, more) {
+function beginReport(name, more = {}) {
   if (isRunning) return undefined;
   isRunning = true;
-  leave();
+  if (!more.staysInChildren) leave();
   const unique = process.pid + '-' + Math.random().toString(36).slice(2);
   const file = openSync(path.join(__dirname, '..', 'reports', name + '.' + unique + '.jsonl'), 'a');
   let unwritten = '';
@@ -47,6 +47,8 @@ function beginReport(name, more) {
       if (test.status === 'failed') flush();
     },
     end() {
+      if (report.hasEnded) return;
+      report.hasEnded = true;
       isRunning = false;
       unwritten += '"end"\n';
       flush();
@@ -55,10 +57,13 @@ function beginReport(name, more) {
   return report;
 }
 
-function about(error) {
-  const { name, message, stack } = Object(error);
+/** An error such as "fetch failed" says what went wrong only in its causes. */
+function about(error, depth = 0) {
+  const { name, message, stack, cause, errors } = Object(error);
   const text = message === undefined ? String(error) : (name ? name + ': ' : '') + message;
-  return { message: text, trace: String(stack || '') };
+  const causes = depth < 3 ? [].concat(cause || [], Array.isArray(errors) ? errors.slice(0, 3) : []) : [];
+  const lines = [text, ...causes.map((one) => about(one, depth + 1).message)];
+  return { message: lines.join('\nCaused by '), trace: String(stack || '') };
 }
 
 const byRequest = new Map();
@@ -100,6 +105,6 @@ export function nodeHook(runners: Runner[], added: Environment): string {
     const begin = `const begin = (more) => beginReport('${fileNameOf(runner)}', more);`;
     return runner.inNode ? `{\n${begin}${runner.inNode}\n}` : [];
   });
-  const start = `if (!require('worker_threads').isMainThread) return;\nconst ADDED = ${JSON.stringify(added)};`;
+  const start = `if (process.permission || !require('worker_threads').isMainThread) return;\nconst ADDED = ${JSON.stringify(added)};`;
   return [start, HELPERS, ...parts].join('\n');
 }

@@ -6,6 +6,8 @@ import type { Environment } from '../../util/environment';
 export function nodeWrapper(added: Environment): string {
   const option = inQuotes(added.NODE_OPTIONS ?? '', 'posix');
   return `
+# Under its permission model, Node may not read the hook.
+case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "*) leave; exec "$real" "$@" ;; esac
 case $NODE_OPTIONS in *${option}*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS"${option} ;; esac
 exec "$real" "$@"`;
 }

@@ -4,11 +4,36 @@ import { type Runner, SCRIPT } from './runner';
 const HOOK = String.raw`
 const { Readable } = require('stream');
 const { EventEmitter } = require('events');
+const { readFileSync } = fs;
 const reports = new WeakMap();
-if (process.execArgv.includes('--test')) leave();
+const flags = process.execArgv.join(' ');
+const isParent = process.execArgv.includes('--test') && !/isolation[= ]none/.test(flags);
+const isChild = !isParent && Boolean(process.env.NODE_TEST_CONTEXT);
+let hasSummary = false;
+
+// The parent takes a file that exits with 0 for a pass, though its tests have not all run.
+if (isChild) {
+  leave();
+  isRunning = true;
+  const { exit } = process;
+  process.exit = function () {
+    const declaresTests = () =>
+      process.moduleLoadList.includes('NativeModule test') ||
+      /['"]node:test['"]/.test(readFileSync(process.argv[1], 'utf8'));
+    if (!hasSummary && declaresTests()) {
+      isRunning = false;
+      begin();
+    }
+    return exit.apply(this, arguments);
+  };
+}
 
 function follow(stream, type, data) {
-  if (!reports.has(stream)) reports.set(stream, begin({ titles: [], printed: new Map() }));
+  const isSummary = type === 'test:diagnostic' && /^duration_ms /.test(data.message);
+  hasSummary = hasSummary || isSummary;
+  if (!reports.has(stream)) {
+    reports.set(stream, begin({ staysInChildren: isParent, titles: [], printed: new Map() }));
+  }
   const report = reports.get(stream);
   if (!report) return;
   const { name, nesting, details = {} } = data;
@@ -19,7 +44,7 @@ function follow(stream, type, data) {
   if (type === 'test:stderr') {
     report.printed.set(file, ((report.printed.get(file) || '') + data.message).slice(-4000));
   }
-  if (type === 'test:plan' && nesting === 0 && !file) report.end();
+  if (isSummary) report.end();
   if (type !== 'test:pass' && type !== 'test:fail') return;
 
   const { error } = details;

@@ -51,6 +51,14 @@ function spellingsOf(value: string): string[] {
   return [value, inJson, encodeURIComponent(bytes.toString()), bytes.toString('latin1')];
 }
 
+/** Test runners shorten a long value in its middle, and leave less than a fragment on each side. */
+function addEnds(value: string): void {
+  for (let length = INDEXED_CHARS; length < FRAGMENT_CHARS; length++) {
+    for (const mark of ['...', '…', '[']) add(value.slice(0, length), '', mark);
+    for (const mark of ['...', '…', 'chars]']) add(value.slice(-length), mark);
+  }
+}
+
 /** Keeps these secrets out of whatever is stored, shown or sent to the model. */
 export function registerSecrets(secrets: Secret[], { fragments = true } = {}): void {
   for (const { value, before = '', after = '' } of secrets) {
@@ -63,6 +71,7 @@ export function registerSecrets(secrets: Secret[], { fragments = true } = {}): v
       const fragment = value.slice(at, at + FRAGMENT_CHARS);
       if (looksRandom(fragment)) add(fragment);
     }
+    if (value.length >= FRAGMENT_CHARS && looksRandom(value)) addEnds(value);
   }
 }
 
