@@ -60,6 +60,13 @@ export class Places {
     return place;
   }
 
+  /** Searches git's history while the model thinks, so that the turn's checks need not wait for that. */
+  async prepareChecks(boundary: Boundary): Promise<void> {
+    await this.get('checks', boundary);
+    for (const { top } of (await this.secrets.checkout()).repositories)
+      await this.findHiddenInGit(top);
+  }
+
   /** The place where the agent's commands on the draft have run, if any has. */
   get ofAgent(): Place | undefined {
     return this.kept.get('draft');

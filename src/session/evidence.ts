@@ -125,7 +125,9 @@ export class Evidence {
 
   /** Gathers the facts for the event that ends a turn. */
   async conclude(drafting: boolean): Promise<TurnFacts> {
-    this.lastTaken = undefined;
+    // A round of checks ends with a snapshot. If nothing has happened since, that is the turn's end.
+    const hasJustChecked = this.chat.events.at(-1)?.type === 'checked';
+    this.lastTaken = hasJustChecked ? this.project.snapshots.latest : undefined;
     const changes = await this.changes(drafting);
     const { content, named } = await this.weigh();
     const checks = named.map(({ command, folder }) => ({ command, folder }));

@@ -86,6 +86,8 @@ export class TurnFactory {
     });
     const budget = new Budget(policy());
     const named = await evidence.named();
+    if (drafting && named.length > 0)
+      runner.places.prepareChecks(boundary).catch(traced('Preparing the checks'));
     const handbook = await Handbook.load(shelfSources(host, boundary), window.size);
     const commands = new AgentCommands({
       runner,

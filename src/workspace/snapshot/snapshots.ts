@@ -27,6 +27,8 @@ export interface SnapshotScope {
  * old file goes by its stamp, which may make a result stale needlessly but never keeps one fresh.
  */
 export class Snapshots {
+  /** This snapshot was taken last. */
+  latest: Snapshot | undefined;
   private readonly scanners: Scanner[];
   /** Holds the last version of each file that was asked for by name. */
   private readonly named = new Map<string, FileVersion>();
@@ -72,6 +74,7 @@ export class Snapshots {
         installedIn(projects),
       );
       const isSettled = [...files.values()].every(({ ctimeMs }) => startedAt - ctimeMs > TICK_MS);
+      this.latest = snapshot;
       if (isSettled) this.last = { snapshot, others, projects };
       return snapshot;
     });
