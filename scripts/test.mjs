@@ -9,7 +9,11 @@ import { isWindows, main, repository, runNode, step } from './lib/system.mjs';
 async function runAsOrdinaryUser(stdio) {
   const asUser = ['--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'];
   const within = [await program('bwrap'), '--dev-bind', '/', '/', ...asUser];
-  const flags = ['--invert', '--grep', '^(a draft|the evidence on a draft|stashes and commits) '];
+  const flags = [
+    '--invert',
+    '--grep',
+    '^(a draft|the evidence on a draft|stashes and commits) |on a mounted copy',
+  ];
   return runMocha('unit', flags, {
     files: ['draft', 'draft-*', 'copies', 'sandbox'],
     within,
@@ -33,8 +37,8 @@ function jobsOf(suite, count, flags = []) {
 /** Each suite's jobs, by name. The longest starts first. */
 const SUITES = {
   browser: () => jobsOf('browser', 2, ['--timeout', '180000']),
-  ordinary: () => [['ordinary', runAsOrdinaryUser]],
   unit: () => jobsOf('unit', 10),
+  ordinary: () => [['ordinary', runAsOrdinaryUser]],
   host: () => [['host', runHostTests]],
 };
 
@@ -70,9 +74,8 @@ await main(async () => {
   if (!isWindows && chosen.includes('browser')) {
     await Promise.all([program('code-server'), program('chromium')]);
   }
-  if (!isWindows && chosen.includes('unit'))
-    for (const name of ['redis-server', 'jest', 'pytest']) await program(name);
-  await runNode(['scripts/package.mjs']);
+  const forUnit = !isWindows && chosen.includes('unit') ? ['redis-server', 'jest', 'pytest'] : [];
+  await Promise.all([...forUnit.map(program), runNode(['scripts/package.mjs'])]);
   // Node reads these certificates at each of its thousands of starts, and the tests reach only loopback.
   delete process.env.NODE_EXTRA_CA_CERTS;
 

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { program } from './programs.mjs';
@@ -49,12 +49,22 @@ export async function writeSettings(profile, settings) {
   );
 }
 
+/** Returns the folder of code-server's own extensions, in either of the layouts that it is installed in. */
+export async function builtInExtensions() {
+  const top = join(realpathSync(await program('code-server')), '..', '..');
+  const folders = ['', 'share/code-server', '..'].map((dir) =>
+    join(top, dir, 'lib/vscode/extensions'),
+  );
+  return folders.find(existsSync);
+}
+
 /** Starts code-server on loopback. Without a password it is open, which only tests should ask for. */
 export async function startCodeServer({
   profile,
   password,
   install = true,
   askTrust = false,
+  builtIns,
   env: extraEnv,
 }) {
   const binary = await program('code-server');
@@ -80,6 +90,7 @@ export async function startCodeServer({
   flags.push('--bind-addr', address, '--auth', password ? 'password' : 'none');
   flags.push('--disable-telemetry', '--disable-update-check', '--disable-proxy');
   if (!askTrust) flags.push('--disable-workspace-trust');
+  if (builtIns) flags.push('--builtin-extensions-dir', builtIns);
   const server = await serve(binary, flags, { env, isReady: answers(`http://${address}/healthz`) });
   return { ...server, address, url: `http://${address}` };
 }

@@ -11,7 +11,7 @@ const FILES = {
 };
 
 describe("the editor's knowledge and the user's context", () => {
-  const w = useWorkbench({ files: FILES, settings: { 'git.enabled': true } });
+  const w = useWorkbench({ allBuiltIns: true, files: FILES, settings: { 'git.enabled': true } });
   const lastRequest = () => JSON.stringify(w.server.requests.at(-1).messages.slice(1));
   const option = (name) => w.chat.getByRole('listbox').getByRole('option', { name }).first();
   beforeEach(() => w.newChat());

@@ -11,6 +11,7 @@ const BIG = Array.from({ length: 20_000 }, (_, n) => `line ${n}\n`);
 describe('review in the editor', () => {
   const names = ['hunks.js', 'keys.js', 'rewrite.js', 'typing.js', 'undo.js', 'rewind.js'];
   const w = useWorkbench({
+    allBuiltIns: true,
     files: { ...Object.fromEntries(names.map((name) => [name, CODE])), 'big.txt': BIG.join('') },
     settings: { 'redline.model': 'wide' },
   });

@@ -5,13 +5,13 @@ import { cache } from '../../scripts/lib/system.mjs';
 import { testOf, withScripts } from '../support/checked-project';
 import { pythonSample } from '../support/python-samples';
 import { useRigs } from '../support/rig';
-import { checked, projectOf, VENV } from '../support/runner-contract';
+import { checked, projectOf } from '../support/runner-contract';
 import { useEnvironment } from '../support/sandbox';
 
 describe('a runner behind a launcher', () => {
   const rigs = useRigs();
   const start = (project, command) => rigs(project, { checks: [command] });
-  useEnvironment(() => ({ PATH: `${process.env.PATH}:${VENV}/bin`, UV_OFFLINE: '1' }));
+  useEnvironment(() => ({ PATH: `${process.env.PATH}:${cache}/tox/bin`, UV_OFFLINE: '1' }));
   const { files, broken } = pythonSample('', { '.venv': undefined });
 
   it('reports through tox, which filters the environment', async () => {

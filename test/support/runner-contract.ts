@@ -104,6 +104,9 @@ export function runnerContract(name, sample) {
       }
     });
 
+    // The rest is slow, and the same code serves every runner. `npm run test:runners` has it for all.
+    if (!process.env.WHOLE_CONTRACT) return;
+
     it('runs one file by itself', async () => {
       const { second: path } = sample;
       const [check, read] = [checkOf(command), async (file) => files[file]];

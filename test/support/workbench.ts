@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
 import { _electron } from 'playwright-core';
 import {
+  builtInExtensions,
   downloadDesktop,
   launchBrowser,
   profileFlags,
@@ -25,6 +26,9 @@ const FRUGAL = {
   'npm.autoDetect': 'off',
   'typescript.tsserver.useSyntaxServer': 'never',
 };
+// These built-in extensions start in every window, or start a server, and cost a tenth of the time.
+const COSTLY =
+  /language-features|emmet|debug|github|authentication|terminal-suggest|merge-conflict|mermaid|-editing|^(npm|grunt|gulp|jake)$/;
 const THEMES = {
   'Light Modern': 'vscode-light',
   'Dark High Contrast': 'vscode-high-contrast',
@@ -40,9 +44,21 @@ class Installation {
   server;
   browser;
 
-  async open(folder, options) {
+  /** Links the editor's own extensions into a folder, which is read anew by each window. */
+  async chooseBuiltIns(hasAll) {
+    const [all, chosen] = [await builtInExtensions(), this.profile.path('built-in')];
+    if (!all) return undefined;
+    rmSync(chosen, { recursive: true, force: true });
+    mkdirSync(chosen);
+    for (const name of readdirSync(all).filter((one) => hasAll || !COSTLY.test(one)))
+      symlinkSync(join(all, name), join(chosen, name));
+    return chosen;
+  }
+
+  async open(folder, { allBuiltIns, ...options }) {
+    const builtIns = await this.chooseBuiltIns(allBuiltIns);
     [this.server, this.browser] = await Promise.all([
-      this.server ?? startCodeServer({ profile: this.profile.dir, ...options }),
+      this.server ?? startCodeServer({ profile: this.profile.dir, builtIns, ...options }),
       this.browser ??
         launchBrowser(this.profile.dir, { viewport: VIEWPORT, reducedMotion: 'reduce' }),
     ]);
@@ -124,6 +140,7 @@ export class Workbench {
     askTrust = false,
     env: extraEnv = {},
     folder = undefined,
+    allBuiltIns = true,
   } = {}) {
     if (this.installation === shared) shared.clear();
     this.server = await new ScriptedServer().start();
@@ -140,7 +157,7 @@ export class Workbench {
     });
     const unset = { REDLINE_MODEL: '', OPENAI_MODEL: '', REDLINE_API_KEY: '' };
     const env = { REDLINE_HOME: this.home.dir, ...unset, ...extraEnv };
-    const options = { env, askTrust };
+    const options = { env, askTrust, allBuiltIns };
     const opening = isWindows
       ? openOnDesktop(this.profile.dir, this.project.dir, options)
       : this.installation.open(this.project.dir, options);
@@ -342,7 +359,7 @@ export function useWorkbench(options = {}) {
   const canShare = !isWindows && !options.env && !options.askTrust;
   const workbench = new Workbench(canShare ? shared : undefined);
   before(async () => {
-    await workbench.start(options);
+    await workbench.start({ allBuiltIns: false, ...options });
     if (!options.askTrust) await workbench.openChat();
   });
   afterEach(async function () {

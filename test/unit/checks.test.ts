@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFile, execSync } from 'node:child_process';
 import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { checkOf } from '../../src/checks/check';
 import { verdictLine } from '../../src/checks/verdict-text';
@@ -411,7 +411,10 @@ describeOn(['a copy'], 'named checks', (options) => {
     rig.server.script(...HARMLESS);
     const flags = ['Go', '--json', '--patch', rig.home.path('p'), '--check', 'true'];
     const install = new Scratch();
-    cpSync(dirname(CLI), install.path('dist'), { recursive: true });
+    cpSync(dirname(CLI), install.path('dist'), {
+      recursive: true,
+      filter: (path) => basename(path) !== 'bin',
+    });
     install.write('package.json', readFileSync(join(CLI, '../../package.json')));
     const bin = new Scratch();
     for (const name of ['bash', 'sh', 'cat', 'grep', 'cp', 'git'])
