@@ -82,7 +82,12 @@ onOneRoute('a check that fails without the change too', ({ startRig }) => {
   it('sees the hidden files in redline prove, which no model reads', async () => {
     const project = new Scratch(NEEDS_ENV).commit();
     const args = ['prove', '--check', 'node --test'];
-    const { status, stdout } = await startCli(args, { cwd: project.dir }).done;
+    const env = { REDLINE_HOME: new Scratch().dir, REDLINE_ISOLATION: 'copy' };
+    const { status, stdout } = await startCli(args, { cwd: project.dir, env }).done;
+    assert.equal(
+      execSync(`grep -rl ${SECRET} . || true`, { cwd: env.REDLINE_HOME, encoding: 'utf8' }),
+      '',
+    );
     assert.deepEqual([status, /^Passed · node --test · 2 passed/.test(stdout)], [0, true]);
   });
 });
