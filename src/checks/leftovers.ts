@@ -67,7 +67,9 @@ export class Leftovers {
       return known === stamp ? writers[index] : undefined;
     };
     const strangeIn = (listing: Listing): string[] =>
-      [...listing].flatMap(([path, stamp]) => (writerOf(path, stamp) ? [] : path)); // An install replaces what was there, and any other step may have written before the check.
+      [...listing].flatMap(([path, stamp]) => (writerOf(path, stamp) ? [] : path));
+
+    // An install replaces what was there, and any other step may have written before the check.
     const strangeBefore = isPure && run.kind !== 'install' ? strangeIn(before) : [];
     const written = differing(before, after).filter((path) => after.has(path) && !isCache(path));
     if (isPure && written.length > 0) {

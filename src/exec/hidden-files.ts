@@ -1,4 +1,3 @@
-import { type Dirent, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { inSlices } from '../util/async';
@@ -6,7 +5,7 @@ import { readStored, writeWhole } from '../util/stored';
 import { escapeRegExp } from '../util/text';
 import { traced } from '../util/trace';
 import { NEVER_SOURCE } from '../workspace/gitignore';
-import { stampOf, statAt } from '../workspace/list-tree';
+import { entriesIn, stampOf, statAt } from '../workspace/list-tree';
 import { isPythonEnvironment } from './venvs';
 
 // Python keeps the public certificate authorities in a .pem file among its packages.
@@ -39,14 +38,6 @@ export function tellingParts(patterns: string[]): string[] {
   );
 }
 
-function entriesOf(dir: string): Dirent[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true });
-  } catch (error) {
-    return traced('Looking for hidden files', [])(error);
-  }
-}
-
 /**
  * Finds the hidden files on disk. A new name changes its folder's stamp, so only folders with a new
  * stamp are read.
@@ -75,7 +66,7 @@ export class HiddenFiles {
         const isSettled = Date.now() - stats.ctimeMs > TICK_MS;
         folder = [isSettled ? stampOf(stats) : '', [], []];
         hasNews ||= isSettled;
-        for (const entry of entriesOf(dir)) {
+        for (const entry of entriesIn(dir)) {
           if (entry.isDirectory()) folder[1].push(entry.name);
           else if (sieve.test(entry.name)) folder[2].push(entry.name);
         }

@@ -17,13 +17,13 @@ interface ExecutorOptions {
   /** What the agent has installed lies only in its own place, so then every check runs there. */
   hasInstalls?(): boolean;
   /** No model reads the output, so a run in a sandbox without a network sees the hidden files. */
-  isUnread?: boolean;
+  hasNoModel?: boolean;
 }
 
 export function executorOf(
   runner: CommandRunner,
   boundary: Boundary,
-  { hasInstalls = () => false, isUnread = false }: ExecutorOptions = {},
+  { hasInstalls = () => false, hasNoModel = false }: ExecutorOptions = {},
 ): Executor {
   const { places, leftovers } = runner;
 
@@ -43,7 +43,7 @@ export function executorOf(
 
   return {
     async run(command) {
-      const seesAll = isUnread && command.place.isolation === 'contained';
+      const seesAll = hasNoModel && command.place.isolation === 'contained';
       const shownHidden = seesAll
         ? (await places.hiddenInCheckout()).map(({ file }) => file)
         : command.shownHidden;
@@ -51,7 +51,7 @@ export function executorOf(
     },
     async hiddenFiles() {
       const { isolation } = await places.get('checks', boundary);
-      return isUnread && isolation === 'contained' ? [] : places.hiddenInCheckout();
+      return hasNoModel && isolation === 'contained' ? [] : places.hiddenInCheckout();
     },
     async isolation() {
       const { isolation } = await places.get('checks', boundary);

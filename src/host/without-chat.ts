@@ -41,7 +41,7 @@ export async function withoutChat<T>(
     add: (result) => results.push(redactValue(result)),
   });
   try {
-    const executor = executorOf(runner, await Boundary.load(workspace, true), { isUnread: true });
+    const executor = executorOf(runner, await Boundary.load(workspace, true), { hasNoModel: true });
     return await work({
       project: { workspace, snapshots, byproducts: new Set() },
       checker,

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, type Stats } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode, ifMissing } from '../util/errors';
@@ -30,6 +30,15 @@ export function namesIn(folder: string): string[] {
     return readdirSync(folder);
   } catch (error) {
     return hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : traced(`Listing ${folder}`, [])(error);
+  }
+}
+
+/** A folder that cannot be read has no entries. */
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    return traced(`Listing ${folder}`, [])(error);
   }
 }
 

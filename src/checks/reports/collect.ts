@@ -1,4 +1,3 @@
-import { type Dirent, readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { plainOutput } from '../../exec/process/output';
@@ -8,7 +7,7 @@ import { parseJson } from '../../util/text';
 import { traced } from '../../util/trace';
 import { isBehindLink } from '../../workspace/disk';
 import { NEVER_SOURCE } from '../../workspace/gitignore';
-import { namesIn, statAt } from '../../workspace/list-tree';
+import { entriesIn, namesIn, statAt } from '../../workspace/list-tree';
 import { joinPath } from '../../workspace/paths';
 import { RUNNERS } from '../runners/all';
 import { type Runner, TestResult } from '../runners/runner';
@@ -61,19 +60,12 @@ export async function collectReports(folder: string): Promise<Map<Runner, Runner
       status: (text) => ({ tests: [], hasFailed: text.trim() !== '0' }),
     };
     const read = readers[name.slice(name.lastIndexOf('.') + 1)];
+    if (!read) continue;
     const own = reports.get(runner) ?? [];
-    if (read) reports.set(runner, own);
-    if (read) own.push(...(await readWith(join(dir, name), read)));
+    reports.set(runner, own);
+    own.push(...(await readWith(join(dir, name), read)));
   }
   return reports;
-}
-
-function entriesIn(dir: string): Dirent[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true });
-  } catch (error) {
-    return traced('Looking for reports', [])(error);
-  }
 }
 
 /** Reads the JUnit files that were written below these folders since a time. Older ones are of other runs. */
