@@ -45,6 +45,7 @@ const READ_ONLY = [
 const working = (editTool: string): string[] => [
   'Act only by tool calls: text changes nothing. Do not describe a call or guess its result. Make it, and wait for the result.',
   `First read the files concerned. Then change them with ${editTool} or write_file, in their own style. If a call fails, correct it and call again.`,
+  'If a test and the request conflict, stop and say so. Never bend the code or a test to get a pass.',
   'Then run the code or its tests with execute_command. Last, report briefly what changed and how you checked it.',
 ];
 

@@ -12,10 +12,14 @@ export interface Twin {
 
 const MIN_SHARED_LINES = 0.5;
 const MAX_COMPARISONS = 10_000;
+// Any two files of a project share such lines, so they are no sign of a move.
+const BOILERPLATE =
+  /^[\s\]{}()[;,]*$|^(import|from|use|using|package|#include)\b|^['"]use \w+['"]|\brequire\(/;
 
 function linesOf(state: FileState): Set<string> {
   const text = state.kind === 'file' ? state.bytes.toString('latin1') : '';
-  return new Set(text.split('\n').flatMap((line) => line.trim() || []));
+  const lines = text.split('\n').map((line) => line.trim());
+  return new Set(lines.filter((line) => !BOILERPLATE.test(line)));
 }
 
 function likeness(a: Set<string>, b: Set<string>): number {

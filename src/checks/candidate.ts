@@ -99,6 +99,14 @@ export class Candidate {
     return this.snapshot.hash(this.content);
   }
 
+  /** Lists the files below the first root. */
+  get paths(): string[] {
+    const all = new Set([...this.snapshot.files.keys(), ...this.content.keys()]);
+    return this.belowFirstRoot(
+      [...all].filter((path) => this.content.get(path)?.kind !== 'absent'),
+    );
+  }
+
   /** Summarizes the candidate, to be recorded beside the files that a run leaves behind. */
   get outline(): { content: string; added: string[]; deleted: string[] } {
     const paths = [...this.content.keys()];

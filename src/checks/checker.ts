@@ -46,6 +46,8 @@ export class NoChecks extends Problem {
 export class Checker {
   private abort: AbortController | undefined;
   private readonly bases = new Map<string, BaseRun>();
+  /** The log keeps only the failures of a run, and proof needs all of its tests. */
+  private readonly lastRuns = new Map<string, { hash: string; run: CheckRun }>();
 
   constructor(readonly log: CheckLog) {}
 
@@ -58,6 +60,16 @@ export class Checker {
     this.abort?.abort();
   }
 
+  haveRun(checks: Runnable[], { hash }: Candidate): boolean {
+    return checks.every((check) => this.hasChecked(check, hash));
+  }
+
+  /** Returns a check's last run, if that was on this content. */
+  runOf(key: string, hash: string): CheckRun | undefined {
+    const last = this.lastRuns.get(key);
+    return last?.hash === hash ? last.run : undefined;
+  }
+
   /** Runs the checks, unless each of them has run on this content. */
   async runIfNeeded(
     checks: Runnable[],
@@ -65,9 +77,7 @@ export class Checker {
     executor: Executor,
     signal: AbortSignal,
   ): Promise<void> {
-    const { hash } = candidate;
-    if (!checks.every((check) => this.hasChecked(check, hash)))
-      await this.run(checks, candidate, executor, signal);
+    if (!this.haveRun(checks, candidate)) await this.run(checks, candidate, executor, signal);
   }
 
   /** A check that fails then runs without the change, to find out what is to blame. */
@@ -90,6 +100,8 @@ export class Checker {
       }
       for (const [index, check] of checks.entries()) {
         const run = runs[index] as Attempted;
+        if ('output' in run && !check.agentsKey)
+          this.lastRuns.set(keyOf(check), { hash: candidate.hash, run: { ...run, output: '' } });
         const isCompared = base && failing.includes(check);
         const before = isCompared && this.bases.get(keyOfRunnable(check) + base.hash);
         this.record(check, candidate, {

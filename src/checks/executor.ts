@@ -4,7 +4,10 @@ import type { Candidate } from './candidate';
 
 /** One run of a check's command. */
 export interface CheckCommand
-  extends Pick<RunRequest, 'text' | 'folder' | 'seconds' | 'observer' | 'shownHidden' | 'signal'> {
+  extends Pick<
+    RunRequest,
+    'text' | 'folder' | 'seconds' | 'observer' | 'shownHidden' | 'writable' | 'signal'
+  > {
   /** The user sees the run under this title. A run without one is not shown. */
   title?: string;
   /** The user asked for this command, so nobody is asked again. */
@@ -36,4 +39,6 @@ export interface Executor {
   ): Promise<T>;
   run(command: CheckCommand): Promise<Finished>;
   hiddenFiles(): Promise<HiddenFile[]>;
+  /** Lends the work a folder that a command can be allowed to write to, and removes it afterwards. */
+  withFolder<T>(work: (folder: string) => Promise<T>): Promise<T>;
 }

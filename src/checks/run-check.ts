@@ -6,7 +6,8 @@ import type { Definition } from './definition';
 import type { CheckCommand, Executor } from './executor';
 import { complaintsOf, outcomeOf } from './outcome';
 import { RunObserver } from './reports/observer';
-import type { TestResult } from './runners/runner';
+import type { RunnerReport } from './reports/report';
+import type { Selection, TestResult } from './runners/runner';
 
 // A runner's summary is at the end of its output.
 const MAX_READ_BYTES = 8 * 1024 * 1024;
@@ -17,13 +18,18 @@ export type Measured = Omit<
   'command' | 'folder' | 'key' | 'source' | 'content' | 'drafted'
 >;
 
-export interface CheckRunOptions extends Pick<CheckCommand, 'title' | 'signal' | 'shownHidden'> {
+export interface CheckRunOptions
+  extends Pick<CheckCommand, 'title' | 'signal' | 'shownHidden' | 'writable'> {
   executor: Executor;
+  selection?: Selection;
 }
 
 export interface CheckRun extends Pick<Effects, 'connections'> {
   measured: Measured;
   tests: TestResult[];
+  reports: RunnerReport[];
+  /** This is the first root, as the runners saw it. */
+  dir: string;
   output: string;
   definition: Definition;
 }
@@ -33,13 +39,13 @@ export async function runCheck(
   check: NamedCheck,
   candidate: Candidate,
   place: Place,
-  { executor, ...how }: CheckRunOptions,
+  { executor, selection, ...how }: CheckRunOptions,
 ): Promise<CheckRun> {
   const { command: text, folder, seconds, approved } = check;
   how.signal.throwIfAborted();
   const definition = await candidate.definitionOf(check);
   const content = await candidate.withoutOldOutput();
-  const observer = new RunObserver(definition);
+  const observer = new RunObserver(definition, selection);
   const command = { ...how, text, folder, seconds, approved, observer, place, content };
   const { run, cause, job, ms, changes, doubts, connections, obstacleIn } =
     await executor.run(command);
@@ -65,5 +71,5 @@ export async function runCheck(
     outputFile,
   };
   const tests = reports.flatMap((report) => report.tests);
-  return { measured, tests, output, definition, connections };
+  return { measured, tests, reports, dir: place.dir, output, definition, connections };
 }

@@ -51,6 +51,10 @@ export function createProgram(finish: (status: number) => void): Command {
     .option(...DRAFT)
     .option('--patch <file>', 'write the draft as a patch for git apply, and change nothing')
     .option(...PROVE)
+    .option(
+      '--strict',
+      'with --prove, send the gaps back twice at most, and exit with 4 if any is left',
+    )
     .option(...UNSANDBOXED)
     .addOption(proofMinutesOption())
     .option(
@@ -75,7 +79,7 @@ export function createProgram(finish: (status: number) => void): Command {
     .addOption(checkOption('what runs the tests (default: auto)'))
     .option(
       '--strict',
-      'exit with 4 for a test that passes either way, or a hunk that no test notices',
+      'exit with 4 unless every changed line is proved, and the old tests still hold',
     )
     .option(...UNSANDBOXED)
     .option('--find-cause', 'if a check fails, name the hunks that make it fail')

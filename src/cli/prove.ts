@@ -8,9 +8,11 @@ import { withoutChat } from '../host/without-chat';
 import { hostWithoutModel } from '../library/node-host';
 import { publicProof } from '../library/public-proof';
 import { ofWorkingTree } from '../project/working-changes';
-import { checksPass, hasGaps, type Proof } from '../proof/proof';
+import { failKindsOf } from '../proof/gaps';
+import { checksPass, type Proof } from '../proof/proof';
 import { proofLine, proofText } from '../proof/proof-text';
-import { prepareTrials, prove } from '../proof/prove';
+import { prove } from '../proof/prove';
+import { withTrials } from '../proof/setup';
 import { traced } from '../util/trace';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
 import { Keyboard } from './keyboard';
@@ -19,13 +21,14 @@ import { stderr, stdout } from './terminal';
 
 export interface ProofFlags {
   proofMinutes?: number;
+  strict?: boolean;
 }
 
 interface ProveFlags extends ProofFlags {
   root?: string;
   base?: string;
   check?: string[];
-  strict?: boolean;
+
   findCause?: boolean;
   unsandboxed?: boolean;
   json?: boolean;
@@ -46,6 +49,14 @@ export function progressPrinter(): (proof: Proof) => void {
   };
 }
 
+/** Whether the proof has nothing that the flags refuse. If it has, the user is told what. */
+export function meetsFlags(proof: Proof, { strict }: ProofFlags): boolean {
+  const refused = strict ? failKindsOf(proof) : [];
+  if (refused.length > 0)
+    stderr.line(`The proof fails --strict on: ${refused.join(', ')}.`, 'yellow');
+  return refused.length === 0;
+}
+
 /** The keyboard is taken only for the question, since nothing else here reads it. */
 function askAtTerminal(signal: AbortSignal): Promise<boolean> {
   const keyboard = new Keyboard({ onInterrupt: () => process.emit('SIGINT') });
@@ -63,7 +74,7 @@ function announcing(executor: Executor): Executor {
 }
 
 export async function proveCommand(flags: ProveFlags): Promise<number> {
-  const { root, base, check = ['auto'], strict, json, unsandboxed } = flags;
+  const { root, base, check = ['auto'], json, unsandboxed } = flags;
   const signal = interruption();
   const host = await asUsage(() => hostWithoutModel({ root, checks: check, unsandboxed }));
   if (hasTerminal) host.approver = { ...host.approver, allowUnsandboxed: askAtTerminal };
@@ -85,14 +96,17 @@ export async function proveCommand(flags: ProveFlags): Promise<number> {
         signal,
       };
       signal.throwIfAborted();
-      const setup = await prepareTrials(change, context, options);
-      const proof = await prove(change, setup, options, progressPrinter());
+      const proof = await withTrials(change, context, options, (setup) =>
+        prove(change, setup, options, progressPrinter()),
+      );
       signal.throwIfAborted();
-      const verdict = verdictOf(checker.log.results(), checks, proof.content);
+      // A verdict on files that have changed since is stale, as it is for any other content.
+      const isStale = proof.checks.some(({ status }) => status === 'stale');
+      const verdict = verdictOf(checker.log.results(), checks, isStale ? '' : proof.content);
       stdout.line(
         json ? JSON.stringify(publicProof(proof)) : `${verdictText(verdict)}\n${proofText(proof)}`,
       );
-      return EXIT_STATUS[checksPass(proof) && !(strict && hasGaps(proof)) ? 'finished' : 'checks'];
+      return EXIT_STATUS[checksPass(proof) && meetsFlags(proof, flags) ? 'finished' : 'checks'];
     });
   } catch (error) {
     if (signal.aborted) return EXIT_STATUS.stopped;

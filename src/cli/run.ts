@@ -9,7 +9,8 @@ import type { NodeOptions } from '../library/node-host';
 import { eventsSoFar } from '../library/public-events';
 import { publicProof } from '../library/public-proof';
 import { resolveModelName } from '../model/config';
-import { proofText } from '../proof/proof-text';
+import { checksPass, type Proof } from '../proof/proof';
+import { messageForTests, proofText } from '../proof/proof-text';
 import { MAX_ATTEMPTS } from '../proof/ranking';
 import type { Prover } from '../session/prover';
 import type { Session } from '../session/session';
@@ -22,9 +23,11 @@ import { type AgentFlags, optionsOf } from './flags';
 import { Keyboard } from './keyboard';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
-import { assertChecks, type ProofFlags, progressPrinter } from './prove';
+import { assertChecks, meetsFlags, type ProofFlags, progressPrinter } from './prove';
 import { withSessions } from './session';
 import { stderr, stdout } from './terminal';
+
+const MAX_ROUNDS_FOR_TESTS = 2;
 
 export interface RunFlags extends AgentFlags, ProofFlags {
   prove?: boolean;
@@ -82,7 +85,10 @@ async function runBest(
   return best;
 }
 
-async function printProof(prover: Prover, { json, proofMinutes }: RunFlags): Promise<void> {
+async function printProof(
+  prover: Prover,
+  { json, proofMinutes }: RunFlags,
+): Promise<Proof | undefined> {
   const [change, print] = [await prover.ofWork(), progressPrinter()];
   const stopListening = prover.changed.add(
     () => prover.isUnderWay && prover.proof && print(prover.proof),
@@ -92,21 +98,50 @@ async function printProof(prover: Prover, { json, proofMinutes }: RunFlags): Pro
     .finally(stopListening);
   if (proof && json) stdout.line(JSON.stringify({ type: 'proof', proof: publicProof(proof) }));
   else if (proof) stderr.line(proofText(proof));
+  return proof;
+}
+
+const outcomeOf = ({ events }: Session['chat']) =>
+  events.findLast((event) => event.type === 'end')?.outcome ?? 'finished';
+
+/** Under `--strict`, the agent is sent the gaps for as long as it goes on changing something. */
+async function proveWork(
+  session: Pick<Session, 'chat' | 'prover' | 'send' | 'evidence'>,
+  flags: RunFlags,
+  signal: AbortSignal,
+): Promise<Proof | undefined> {
+  let proof = await printProof(session.prover, flags);
+  for (let round = 0; flags.strict && proof && round < MAX_ROUNDS_FOR_TESTS; round++) {
+    const message = messageForTests(proof);
+    if (!message || !checksPass(proof) || signal.aborted) break;
+    if (!flags.json) stderr.line(message.text, 'yellow');
+    await session.send({ ...message, attachments: [] });
+    if (
+      outcomeOf(session.chat) !== 'finished' ||
+      signal.aborted ||
+      judgedFiles(session.chat.ledger.turn).length === 0 ||
+      session.prover.isCurrent
+    )
+      break;
+    proof = await printProof(session.prover, flags);
+  }
+  return proof;
 }
 
 /** Proves, exports or reviews what a turn has left, and gives the exit status. */
 async function conclude(
-  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host' | 'prover'>,
+  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host' | 'prover' | 'send'>,
   flags: RunFlags,
   signal: AbortSignal,
 ): Promise<number> {
-  const { events, ledger } = session.chat;
-  const outcome = events.findLast((event) => event.type === 'end')?.outcome ?? 'finished';
-  const { turn } = ledger;
-  const hasChanges = judgedFiles(turn).length > 0;
-  if (flags.prove && hasChanges && outcome === 'finished' && !signal.aborted)
-    await printProof(session.prover, flags);
-  let verdict: Verdict | undefined = turn.verdict;
+  const { chat } = session;
+  const first = chat.ledger.turn;
+  const hasChanges = judgedFiles(first).length > 0;
+  const isProved = flags.prove && hasChanges && outcomeOf(chat) === 'finished' && !signal.aborted;
+  const proof = isProved ? await proveWork(session, flags, signal) : undefined;
+  const outcome = outcomeOf(chat);
+  // A later turn that changed nothing has no verdict of its own.
+  let verdict: Verdict | undefined = proof ? session.evidence.verdict : first.verdict;
   if (flags.patch) verdict = await exportDraft(session, flags.patch);
   else if (!signal.aborted) verdict = await reviewDraft(session, signal, verdict);
   if (!verdict) return EXIT_STATUS.failed;
@@ -118,11 +153,13 @@ async function conclude(
     stderr.line('Nothing changed, so the checks did not run.', 'yellow');
     return EXIT_STATUS.finished;
   }
-  return EXIT_STATUS[verdict.status === 'passed' ? 'finished' : 'checks'];
+  const isSound = !flags.strict || (proof && checksPass(proof) && meetsFlags(proof, flags));
+  return EXIT_STATUS[verdict.status === 'passed' && isSound ? 'finished' : 'checks'];
 }
 
 export async function run(argument: string | undefined, flags: RunFlags): Promise<number> {
   const { patch, yolo } = flags;
+  if (flags.strict && !flags.prove) throw new UsageError('--strict judges a proof. Add --prove.');
   const task = await readTask(argument);
   const models = modelsOf(flags);
   const compares = flags.attempts !== undefined || models.length > 1;

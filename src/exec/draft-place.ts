@@ -186,7 +186,7 @@ export abstract class DraftPlace implements Place {
       hidden: hidden.filter((file) => !checkout.has(file)),
       visible: [...checkout.linked, ...pythonEnvironments(checkout, text)],
       caches: this.caches,
-      writable: scratchpad ? [scratchpad] : [],
+      writable: [scratchpad, command.writable].flatMap((folder) => folder ?? []),
     });
     const obstacles = [
       ...shown.obstacles,

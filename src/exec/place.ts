@@ -27,6 +27,8 @@ export interface Command {
   shownHidden?: string[];
   /** The command may write to this folder, which it knows as `$SCRATCH`. */
   scratchpad?: string;
+  /** On a draft, the command may write to this folder too, which outlasts it. */
+  writable?: string;
   /** `signal` and `onProgress` cover the time that it takes to make a place ready. */
   signal: AbortSignal;
   onProgress(text: string): void;

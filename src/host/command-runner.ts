@@ -167,16 +167,23 @@ export class CommandRunner {
       signal,
     );
     // A check that the agent ran may name $SCRATCH, which must then be neither unset nor the agent's.
-    const own = new Scratchpad(`${this.scratchpad.dir}-${id}`);
-    try {
-      return await this.runAdmitted(id, request, {
+    return this.withFolder(id, (scratchpad) =>
+      this.runAdmitted(id, request, {
         ...request,
         ...permit,
         maxOutputBytes: MAX_OUTPUT_BYTES,
         onTail: (tail) => chat?.onLive.notify({ type: 'output', id, tail }),
         onProgress: (progress) => chat?.onLive.notify({ type: 'progress', id, text: progress }),
-        scratchpad: own.open(),
-      });
+        scratchpad,
+      }),
+    );
+  }
+
+  /** Lends the work a new folder beside the scratchpad. */
+  async withFolder<T>(id: string, work: (folder: string) => Promise<T>): Promise<T> {
+    const own = new Scratchpad(`${this.scratchpad.dir}-${id}`);
+    try {
+      return await work(own.open());
     } finally {
       await removeTree(own.dir).catch(traced('Removing a scratchpad'));
     }

@@ -2,6 +2,7 @@ import type { Candidate } from '../checks/candidate';
 import type { Executor } from '../checks/executor';
 import type { Place } from '../exec/place';
 import type { Boundary } from '../policy/boundary';
+import { newId } from '../util/hash';
 import type { CommandRunner } from './command-runner';
 import type { Host } from './host';
 
@@ -49,6 +50,7 @@ export function executorOf(
         : command.shownHidden;
       return runner.runRequested({ ...command, shownHidden, boundary, isCheck: true });
     },
+    withFolder: (work) => runner.withFolder(newId(), work),
     async hiddenFiles() {
       const { isolation } = await places.get('checks', boundary);
       return hasNoModel && isolation === 'contained' ? [] : places.hiddenInCheckout();

@@ -30,13 +30,22 @@ async function stateIn(
   commit: string,
   path: string,
   mode: string,
+  now: FileState,
 ): Promise<FileState> {
   const name = `${commit}:./${path}`;
   if (mode === ABSENT_MODE) return ABSENT;
   if (mode === LINK_MODE)
     return { kind: 'link', target: await git(dir, ['cat-file', 'blob', name]) };
   const prefix = (await git(dir, ['rev-parse', '--show-prefix'])).replace(/\n$/, '');
-  const bytes = await gitBytes(dir, ['cat-file', '--filters', `${commit}:${prefix}${path}`]);
+  const written = await gitBytes(dir, ['cat-file', '--filters', `${commit}:${prefix}${path}`]);
+  // Where a checkout writes CRLF, git also takes a file that was saved with LF for unchanged.
+  const isSavedWithLf =
+    now.kind === 'file' && !now.bytes.includes('\r\n') && written.includes('\r\n');
+  const stored = isSavedWithLf ? await gitBytes(dir, ['cat-file', 'blob', name]) : written;
+  const bytes =
+    stored.toString('latin1') === written.toString('latin1').replaceAll('\r\n', '\n')
+      ? stored
+      : written;
   return { kind: 'file', bytes, mode: mode === PROGRAM_MODE ? 0o755 : 0o644 };
 }
 
@@ -99,7 +108,7 @@ export async function workingChanges(
           throw new Problem('It is a repository of its own. Prove it from there.');
         const isGone = isBehindLink(file) || statAt(file)?.isDirectory();
         const next = isGone ? ABSENT : await readState(file, path);
-        const old = await stateIn(dir, commit, relative, then);
+        const old = await stateIn(dir, commit, relative, then, next);
         const keepsMode = old.kind === 'file' && then === now;
         if (sameContent(old, next) && (keepsMode || old.kind !== 'file')) return [];
         return [{ path, base: keepsMode ? { ...old, mode: modeOf(next) } : old, next }];

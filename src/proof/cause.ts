@@ -1,8 +1,11 @@
 import { isSameTest, showsFailure } from '../checks/verdict';
-import { type Part, type Parts, placeOf } from './parts';
+import { buildsBefore } from './commands';
+import { DID_NOT_REPEAT } from './judge';
+import { type Part, placeOf } from './parts';
+import type { Plan } from './plan';
 import type { Cause } from './proof';
-import { buildsAmong, type SuiteCheck } from './suite';
-import { DID_NOT_REPEAT, findingOf, type TrialRunner } from './trial';
+import type { TrialSetup } from './setup';
+import type { Trial } from './trial';
 
 const none = (reason: string): Cause => ({ hunks: [], reason });
 
@@ -34,37 +37,41 @@ async function shrink(start: Part[], fails: (parts: Part[]) => Promise<boolean>)
  * same way.
  */
 export async function findCause(
-  parts: Parts,
-  suiteChecks: SuiteCheck[],
-  trials: TrialRunner,
+  { parts, ofTests }: Plan,
+  { suiteChecks, suite, verdictOf }: TrialSetup,
 ): Promise<Cause> {
-  const suiteCheck = suiteChecks.find(({ verdict }) => showsFailure(verdict));
-  const { result, before } = suiteCheck?.verdict ?? {};
+  const suiteCheck = suiteChecks.find(({ check }) => showsFailure(verdictOf(check)));
+  const { result, before } = suiteCheck ? verdictOf(suiteCheck.check) : {};
   if (!suiteCheck || !result) return none('No check fails.');
   const news = result.failures.filter(
     (test) => !before?.failures.some((old) => isSameTest(old, test)),
   );
   if (before?.failed && news.length === 0) return none('The same fails without the change.');
 
-  const commands = [
-    ...buildsAmong(suiteChecks.slice(0, suiteChecks.indexOf(suiteCheck))),
-    suiteCheck.check,
-  ];
-  const whole = findingOf(await trials.run(parts.whole, commands, 0), false);
-  if (whole.kind === 'unknown' || whole.kind === 'passes')
-    return none('reason' in whole ? whole.reason : DID_NOT_REPEAT);
+  const commands = [...buildsBefore(suiteCheck, suiteChecks), suiteCheck.check];
+  // A failure is another one if it comes in another phase.
+  const phaseOf = ({ ending, failures }: Trial): string =>
+    `${ending} ${failures.some(({ isUnloaded }) => !isUnloaded)}`;
+  const whole = await suite.trials.run(parts.whole, commands);
+  if (whole.doubt || whole.ending === 'passed') return none(whole.doubt ?? DID_NOT_REPEAT);
   let doubt: string | undefined;
-  const fails = async (kept: Part[], repeat = 0): Promise<boolean> => {
-    const trial = await trials.run(parts.only(kept), commands, repeat);
-    const finding = findingOf(trial, false);
-    if (finding.kind === 'unknown') doubt = finding.reason;
+  const fails = async (kept: Part[]): Promise<boolean> => {
+    const trial = await suite.trials.run(parts.only(kept), commands);
+    doubt = trial.doubt ?? doubt;
     const isSame =
       news.length === 0 || trial.failures.some((test) => news.some((own) => isSameTest(own, test)));
-    return finding.kind === whole.kind && isSame;
+    return !trial.doubt && phaseOf(trial) === phaseOf(whole) && isSame;
   };
-  const cause = await shrink(parts.all, (kept) => fails(kept));
-  if (!(await fails(cause, 1))) return none(doubt ?? DID_NOT_REPEAT);
-  const isTestOnly = cause.every(({ role }) => role === 'test');
+  const numbers = new Map(parts.all.map((part, index) => [part, index]));
+  const tried = new Map<string, Promise<boolean>>();
+  const cause = await shrink(parts.all, (kept) => {
+    const key = kept.map((part) => numbers.get(part)).join();
+    const known = tried.get(key) ?? fails(kept);
+    tried.set(key, known);
+    return known;
+  });
+  if (!(await fails(cause))) return none(doubt ?? DID_NOT_REPEAT);
+  const isTestOnly = cause.every((part) => ofTests.includes(part));
   const reason = doubt
     ? `Fewer may do, since a run was in doubt. ${doubt}`
     : isTestOnly

@@ -1,5 +1,14 @@
-import { fenced, inLine, joinLines, plural } from '../util/text';
-import { type Cause, type HunkMark, NOT_REACHED, type Proof, type TestMark } from './proof';
+import { fenced, inLine, joinLines, oneLine, plural } from '../util/text';
+import { failsWithout, type Gap, gapsOf, hasIdleTests, takenOut, unknownsIn } from './gaps';
+import {
+  type Cause,
+  type HunkMark,
+  type LineMark,
+  NOT_REACHED,
+  type OldTest,
+  type Proof,
+  type TestMark,
+} from './proof';
 
 const TEST_WORDS: Record<TestMark['without'], string> = {
   fails: 'fails without the change',
@@ -15,26 +24,46 @@ const HUNK_WORDS: Record<HunkMark['status'], string> = {
   unknown: 'unknown',
 };
 
-const MAX_ASKED_HUNKS = 30;
+const OLD_WORDS: Record<OldTest['status'], string> = {
+  fails: 'fails as it was written',
+  gone: 'is gone',
+  skipped: 'is now skipped',
+};
+
+const SHOWN = { gapsOfFile: 3, codeLines: 4, names: 8 };
+const MAX_ASKED_GAPS = 30;
+
+function aboutNewTests({ tests, lines, hunks }: Proof): string | false {
+  if (tests.some(({ without }) => without === 'fails')) return 'New tests fail on the old code';
+  if (tests.some(failsWithout)) return 'New tests do not load on the old code';
+  if (hasIdleTests({ tests })) return 'New tests pass on the old code too';
+  const hasCode = lines.length + hunks.length > 0;
+  return hasCode ? !tests.some(({ reason }) => reason) && 'No new test' : 'No code to prove';
+}
 
 /** Sums up a proof in one line. */
-export function proofLine({ tests, hunks }: Pick<Proof, 'tests' | 'hunks'>): string {
-  const files = (without: TestMark['without'], one: string, many: string): string | false => {
-    const { length } = tests.filter((mark) => mark.without === without);
-    return length > 0 && `${plural(length, 'test file')} ${length === 1 ? one : many}`;
-  };
-  const count = (status: HunkMark['status']): number =>
-    hunks.filter((mark) => mark.status === status).length;
-  const unknown = [...tests, ...hunks].filter(({ reason }) => reason && reason !== NOT_REACHED);
+export function proofLine(proof: Proof): string {
+  const share = (marks: (LineMark | HunkMark)[], noun: string): string | false =>
+    marks.length > 0 &&
+    `${marks.filter(({ status }) => status === 'tested').length} of ${plural(marks.length, noun)} tested`;
+  const count = (number: number, noun: string, rest = ''): string | false =>
+    number > 0 && plural(number, noun) + rest;
+  const unknown = unknownsIn(proof).filter((reason) => reason !== NOT_REACHED).length;
+  const closed = proof.lines.filter(({ wasGap }) => wasGap).length;
   const parts = [
-    tests.length === 0 && 'No test is added or changed',
-    files('fails', 'fails without the change', 'fail without the change'),
-    files('does-not-load', 'does not load without it', 'do not load without it'),
-    files('passes', 'passes either way', 'pass either way'),
-    hunks.length > 0 && `${count('tested')} of ${plural(hunks.length, 'hunk')} tested`,
-    count('breaks') > 0 && `${count('breaks')} needed to build or load`,
-    count('unnoticed') > 0 && `${count('unnoticed')} unnoticed`,
-    unknown.length > 0 && `${unknown.length} unknown`,
+    aboutNewTests(proof),
+    count(proof.oldTests.length, 'old test', ' changed'),
+    share(
+      proof.lines.filter(({ status }) => status !== 'run'),
+      'line',
+    ),
+    share(
+      takenOut(proof).filter(({ status, addsNothing }) => status !== 'breaks' || !addsNothing),
+      'hunk',
+    ),
+    count(gapsOf(proof).length, 'gap'),
+    count(closed, 'line', ' newly tested'),
+    unknown > 0 && `${unknown} unknown`,
   ];
   return parts.filter(Boolean).join(' · ');
 }
@@ -52,24 +81,130 @@ export function causeText({ hunks, reason }: Cause): string {
   return joinLines(`${what} the checks fail: ${places}`, reason);
 }
 
-export function proofText(proof: Proof): string {
-  const marks = [
-    ...proof.tests.map((mark) => `  ${mark.path}: ${markText(mark)}`),
-    ...proof.hunks.map((mark) => `  ${mark.path}:${mark.line}: ${markText(mark)}`),
-    ...proof.leftOut.map(({ path, reason }) => `  ${path}: not run. ${reason}`),
-  ];
-  return joinLines(...marks.map(inLine), proof.cause && causeText(proof.cause), proofLine(proof));
+export function placeText({
+  path,
+  line,
+  endLine = line,
+}: {
+  path: string;
+  line?: number;
+  endLine?: number;
+}): string {
+  return line === undefined ? path : `${path}:${line}${endLine === line ? '' : `-${endLine}`}`;
 }
 
-/** Writes the request that sends the unnoticed hunks back to the agent. */
-export function requestForTests({ hunks }: Proof): string {
-  const unnoticed = hunks.filter(({ status }) => status === 'unnoticed');
-  const rest = unnoticed.slice(MAX_ASKED_HUNKS).map(({ path, line }) => `${path}:${line}`);
-  return joinLines(
-    'Redline took out each of these hunks in turn, and all tests still passed. Add tests that fail without them, and leave the hunks as they are. If one changes nothing that a test could see, say so.',
-    ...unnoticed
-      .slice(0, MAX_ASKED_HUNKS)
-      .map(({ path, line, quote = '' }) => `${path}:${line}\n${fenced(quote, 'diff')}`),
-    rest.length > 0 && `Also: ${rest.join(', ')}`,
+export function oldTestsHeading({ oldTests }: Pick<Proof, 'oldTests'>): string {
+  return `This changes what ${plural(oldTests.length, 'test')} expected`;
+}
+
+export function oldTestText({ name, status, message, waiver }: OldTest): string {
+  const said = message ? `: ${oneLine(message, 160)}` : '';
+  return `"${name}" ${OLD_WORDS[status]}${waiver ? ', which is meant' : said}`;
+}
+
+function fewOf(lines: string[], most: number, indent: string): string[] {
+  const rest = lines.length - most;
+  return (rest > 1 ? [...lines.slice(0, most), `… and ${rest} more`] : lines).map(
+    (line) => indent + line,
   );
+}
+
+function newTestsLines({ tests }: Proof): string[] {
+  return tests.flatMap((mark) => {
+    const { path, each = [], without } = mark;
+    const isByTest = each.length > 0 && (without === 'fails' || without === 'passes');
+    const own = each.map((test) => `${path}: "${test.name}" ${TEST_WORDS[test.without]}`);
+    return isByTest ? fewOf(own, SHOWN.names, '  ') : `  ${path}: ${markText(mark)}`;
+  });
+}
+
+function byKey<T>(items: T[], keyOf: (item: T) => string): [string, T[]][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
+  return [...groups];
+}
+
+/** The worst few gaps of each file come first, with their code. */
+function gapLines(gaps: Gap[]): string[] {
+  const files = byKey(gaps, ({ path }) => path).map(([, own]) => own);
+  const heading = (gap: Gap): string => `  ${placeText(gap)}: ${gap.text}`;
+  return [
+    ...files.flatMap((own) =>
+      own
+        .slice(0, SHOWN.gapsOfFile)
+        .flatMap((gap) => [heading(gap), ...fewOf(gap.code, SHOWN.codeLines, '      ')]),
+    ),
+    ...files.flatMap((own) =>
+      own
+        .slice(SHOWN.gapsOfFile)
+        .sort((a, b) => a.line - b.line)
+        .map(heading),
+    ),
+  ];
+}
+
+/** Names the places that share a reason on one line. */
+function byReason(marks: { path: string; line?: number; reason?: string }[]): string[] {
+  return byKey(marks, ({ reason = '' }) => reason).map(([reason, own]) => {
+    const places = [...new Set(own.map(({ path, line }) => placeText({ path, line })))];
+    return `  ${fewOf(places, SHOWN.names, '').join(', ')}: ${reason}`;
+  });
+}
+
+export function proofText(proof: Proof): string {
+  const { oldTests, oldTestsUnknown, waivers, cause } = proof;
+  const hunks = takenOut(proof);
+  const breaking = hunks.filter(({ status, addsNothing }) => status === 'breaks' && !addsNothing);
+  const unknown = [
+    ...[...proof.lines, ...hunks].filter(({ reason }) => reason),
+    ...breaking.map((hunk) => ({
+      ...hunk,
+      reason: 'The code does not build or load without it, which is no test.',
+    })),
+    ...(oldTestsUnknown ? [{ path: 'The old tests', reason: oldTestsUnknown }] : []),
+  ];
+  const old = byKey(oldTests, ({ path }) => path).flatMap(([path, own]) =>
+    fewOf(
+      own.map((test) => `${path}: ${oldTestText(test)}`),
+      SHOWN.names,
+      '  ',
+    ),
+  );
+  const sections: [string, string[]][] = [
+    ['New tests', newTestsLines(proof)],
+    [oldTestsHeading(proof), old],
+    ['Gaps', gapLines(gapsOf(proof))],
+    ['Unknown', byReason(unknown)],
+    [
+      'Waivers that this change adds',
+      waivers.map((waiver) => `  ${placeText(waiver)}: ${waiver.text}`),
+    ],
+    ['Left out', byReason(proof.leftOut)],
+  ];
+  const lines = sections.flatMap(([title, own]) => (own.length > 0 ? [`${title}:`, ...own] : []));
+  return joinLines(lines.map(inLine).join('\n'), cause && causeText(cause), proofLine(proof));
+}
+
+/** Writes the message that sends the gaps to the agent, if a test could close any. The user sees `text`. */
+export function messageForTests(
+  proof: Proof,
+  gaps = gapsOf(proof),
+): { text: string; expanded: string } | undefined {
+  const isIdle = hasIdleTests(proof);
+  if (gaps.length === 0 && !isIdle) return undefined;
+  const rest = gaps.slice(MAX_ASKED_GAPS).map(placeText);
+  const expanded = joinLines(
+    gaps.length > 0 &&
+      'Redline ran the tests with small faults in the changed code, and found these gaps. Add tests that run this code and fail with such a fault. Leave the code and the old tests as they are. If a fault changes nothing that a test could see, say so. If a right test fails on the code as it is, stop and say so.',
+    ...gaps
+      .slice(0, MAX_ASKED_GAPS)
+      .map((gap) => `${placeText(gap)}: ${gap.text}.\n${fenced(gap.code.slice(0, 20).join('\n'))}`),
+    rest.length > 0 && `Also: ${rest.join(', ')}`,
+    isIdle && 'The new tests all pass on the old code too. Add one that fails without the change.',
+  );
+  const text =
+    gaps.length > 0
+      ? `Add tests for ${plural(gaps.length, 'gap')} in the proof.`
+      : 'Add a test that fails without the change.';
+  return { text, expanded };
 }

@@ -5,17 +5,55 @@ export const DEFAULT_PROOF_MINUTES = 10;
 /** A mark that a running proof has not reached yet is `unknown`, with this reason. */
 export const NOT_REACHED = 'It has not run yet.';
 
+const Without = z.enum(['fails', 'does-not-load', 'passes', 'unknown']);
+
 /** How an added or changed test file does without the rest of the change. */
 export const TestMark = z.lazy(() =>
   z.object({
     path: z.string(),
-    without: z.enum(['fails', 'does-not-load', 'passes', 'unknown']),
+    without: Without,
     reason: z.string().optional(),
     /** Names one of the tests that fail. */
     test: z.string().optional(),
+    /** Lists the tests that are new, and the older ones that fail. */
+    each: z.array(z.object({ name: z.string(), without: Without })).optional(),
   }),
 );
 export type TestMark = z.infer<typeof TestMark>;
+
+/** A test that passed before the change, and no longer does as it was written. */
+export const OldTest = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    name: z.string(),
+    status: z.enum(['fails', 'gone', 'skipped']),
+    /** This is what the old test says of the new code. */
+    message: z.string().optional(),
+    /** This comment says that the change to the test is meant. */
+    waiver: z.string().optional(),
+  }),
+);
+export type OldTest = z.infer<typeof OldTest>;
+
+/** What the tests make of one statement. Its lines are those of the text that was proved. */
+export const LineMark = z.lazy(() =>
+  z.object({
+    path: z.string(),
+    line: z.number(),
+    endLine: z.number(),
+    status: z.enum(['tested', 'unnoticed', 'not-run', 'run', 'unknown']),
+    code: z.string(),
+    reason: z.string().optional(),
+    test: z.string().optional(),
+    /** `text` takes the place of these lines. `says` ends the sentence "Tests still pass …". */
+    mutant: z
+      .object({ line: z.number(), endLine: z.number(), text: z.string(), says: z.string() })
+      .optional(),
+    /** The statement was a gap in the proof before this one. */
+    wasGap: z.boolean().optional(),
+  }),
+);
+export type LineMark = z.infer<typeof LineMark>;
 
 export const HunkPlace = z.object({
   path: z.string(),
@@ -26,14 +64,18 @@ export const HunkPlace = z.object({
 });
 export type HunkPlace = z.infer<typeof HunkPlace>;
 
-/** What the tests make of the change with one hunk taken out. */
+/** What the tests make of one hunk. */
 export const HunkMark = z.lazy(() =>
   HunkPlace.extend({
     status: z.enum(['tested', 'unnoticed', 'breaks', 'unknown']),
     reason: z.string().optional(),
     test: z.string().optional(),
-    /** Quotes the start of an unnoticed hunk, as a diff. */
+    /** Quotes the start of a hunk that was taken out, as a diff. */
     quote: z.string().optional(),
+    /** The status follows from the marks of these lines. Any other hunk was taken out whole. */
+    lines: z.array(z.number()).optional(),
+    /** The hunk only deletes or moves. */
+    addsNothing: z.boolean().optional(),
   }),
 );
 export type HunkMark = z.infer<typeof HunkMark>;
@@ -62,9 +104,19 @@ export const Proof = z.lazy(() =>
       }),
     ),
     tests: z.array(TestMark),
+    oldTests: z.array(OldTest).default([]),
+    /** Says why it is not known what became of the old tests. */
+    oldTestsUnknown: z.string().optional(),
+    lines: z.array(LineMark).default([]),
     hunks: z.array(HunkMark),
+    /** Lists the waivers that the change itself adds. */
+    waivers: z
+      .array(z.object({ path: z.string(), line: z.number(), text: z.string() }))
+      .default([]),
     /** Lists the changes that have no mark, each with the reason. */
-    leftOut: z.array(z.object({ path: z.string(), reason: z.string() })),
+    leftOut: z.array(
+      z.object({ path: z.string(), line: z.number().optional(), reason: z.string() }),
+    ),
     cause: Cause.optional(),
     /**
      * `runs` counts the runs beyond the checks, and `runMs` is the time that their commands took.
@@ -77,12 +129,4 @@ export type Proof = z.infer<typeof Proof>;
 
 export function checksPass({ checks }: Proof): boolean {
   return checks.every(({ status }) => status === 'passed');
-}
-
-/** Whether the proof has the gaps that `--strict` refuses. */
-export function hasGaps({ tests, hunks }: Proof): boolean {
-  return (
-    tests.some(({ without }) => without === 'passes') ||
-    hunks.some(({ status }) => status === 'unnoticed')
-  );
 }

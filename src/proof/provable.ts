@@ -35,7 +35,7 @@ export async function ofFiles(
     throw new Problem(`Proof is about the saved files. Save ${someOf(unsaved)} first.`);
   const snapshot = await snapshots.take();
   const { changes, leftOut } = await find();
-  const parts = await Parts.of(await Review.open(newId(), changes, workspace), new Map());
+  const parts = Parts.of(await Review.open(newId(), changes, workspace), new Map());
   const candidate = Candidate.ofChangedFiles(project, snapshot, parts.only([]));
-  return { of: 'files', base, parts, candidate, leftOut: [...parts.leftOut, ...leftOut] };
+  return { of: 'files', base, parts, candidate, leftOut };
 }

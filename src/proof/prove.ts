@@ -1,97 +1,120 @@
-import type { NamedCheck } from '../checks/check';
-import type { Checker } from '../checks/checker';
-import type { Executor } from '../checks/executor';
-import { type CheckVerdict, verdictOf } from '../checks/verdict';
-import { sum } from '../util/lists';
 import { findCause } from './cause';
-import { gatherMarks, type Marks } from './gather';
-import { DEFAULT_PROOF_MINUTES, type Proof } from './proof';
+import { HunkProver } from './hunks';
+import { Judge } from './judge';
+import { LineProver } from './lines';
+import { newTestFiles, tryNewTests } from './new-tests';
+import { OldTestProver } from './old-tests';
+import { NOT_REACHED, type Proof, type TestMark } from './proof';
 import type { Provable } from './provable';
-import type { SuiteCheck } from './suite';
-import type { TrialSetup } from './tests';
-import type { Trial } from './trial';
-import { Trials } from './trials';
+import { Reach } from './reach';
+import type { ProofOptions, TrialSetup } from './setup';
+import { TestFiles } from './test-files';
+import { OVERTAKEN } from './trials';
+import { versionsOf } from './versions';
 
-const MAX_KNOWN_TRIALS = 500;
+const PROGRESS_MS = 200;
 
-export interface ProofOptions {
-  minutes?: number;
-  findsCause?: boolean;
-  /** Proofs that share this object ask only once about running with no sandbox. */
-  consent?: { isGiven?: boolean };
+/** Says why the tests cannot judge any altered code. */
+function obstacleIn({ suite, verdictOf, doubt }: TrialSetup): string | undefined {
+  const unpassed = suite.checks.find((check) => verdictOf(check).status !== 'passed');
+  if (suite.checks.length === 0) return 'None of the checks runs tests.';
+  return unpassed ? `${unpassed.command} has not passed on the whole change.` : doubt;
 }
 
-/** All that a proof needs, besides the change. */
-export interface ProofContext {
-  checks: NamedCheck[];
-  checker: Checker;
-  executor: Executor;
-  /** Says whether altered code may run with no sandbox. It may ask the user. */
-  allowsUnsandboxed(): Promise<boolean>;
-  /** A later proof reuses the trials that are kept here. */
-  known?: Map<string, Trial>;
-  signal: AbortSignal;
-}
-
-export type ReadySetup = TrialSetup & { trials: Trials };
-
-/** Runs the checks on the change, unless they have run, and gets ready for trials. */
-export async function prepareTrials(
-  { candidate, parts }: Provable,
-  { checks, checker, executor, allowsUnsandboxed, known = new Map(), signal }: ProofContext,
-  { minutes = DEFAULT_PROOF_MINUTES, consent = {} }: ProofOptions,
-): Promise<ReadySetup> {
-  await checker.runIfNeeded(checks, candidate, executor, signal);
-  const suiteCheckOf = async (check: NamedCheck): Promise<SuiteCheck> => {
-    const [verdict] = verdictOf(checker.log.results(), [check], candidate.hash).checks;
-    const definition = await candidate.definitionOf(check);
-    return { check, leaves: definition.leaves, verdict: verdict as CheckVerdict };
-  };
-  const suiteChecks = await Promise.all(checks.map(suiteCheckOf));
-  if (known.size > MAX_KNOWN_TRIALS) known.clear();
-
-  const { isolation, allowsParallelRuns } = await executor.isolation();
-  const needsConsent = isolation === 'copy' && parts.all.length > 0;
-  if (needsConsent) consent.isGiven ??= await allowsUnsandboxed();
-  const trials = new Trials(
-    {
-      mayRun: !needsConsent || consent.isGiven === true,
-      candidate,
-      executor,
-      approved: checks.every(({ approved }) => approved),
-      usualMs: sum(suiteChecks.map(({ verdict }) => verdict.result?.ms ?? 0)),
-      deadline: Date.now() + minutes * 60_000,
-      signal,
-      known,
-    },
-    allowsParallelRuns,
-  );
-  const belowFirstRoot = (path: string): string | undefined => candidate.belowFirstRoot([path])[0];
-  return { suiteChecks, trials, read: candidate.read, belowFirstRoot };
-}
-
-/** Runs the trials. `onProgress` gets the proof so far, each time that a mark arrives. */
+/** Answers the four questions. `onProgress` gets the proof so far, as marks arrive. */
 export async function prove(
-  { parts, candidate, ...about }: Provable,
-  setup: ReadySetup,
+  { candidate, of, base, leftOut }: Provable,
+  setup: TrialSetup,
   { findsCause }: ProofOptions,
   onProgress: (proof: Proof) => void,
 ): Promise<Proof> {
-  const { suiteChecks, trials } = setup;
-  const checks = suiteChecks.map(({ verdict: { command, status, reason } }) => ({
-    command,
-    status,
-    reason,
-  }));
-  const proofOf = (marks: Marks): Proof => ({
-    ...about,
-    content: candidate.hash,
-    checks,
-    ...marks,
-    ...trials.spent,
-  });
-  const marks = await gatherMarks(parts, setup, (some) => onProgress(proofOf(some)));
-  const hasFailure = checks.some(({ status }) => status === 'failed');
-  const cause = findsCause && hasFailure ? await findCause(parts, suiteChecks, trials) : undefined;
-  return { ...proofOf(marks), cause };
+  const { suite, suiteChecks, mentions, verdictOf } = setup;
+  const { trials } = suite;
+
+  const testFiles = new TestFiles(suite.tests, mentions, suite.hasPlainCheck);
+  const plan = await setup.planner.plan((file, relative) => testFiles.roleOf(file, relative));
+  const versions = await versionsOf(plan, suite, candidate, mentions);
+  const judge = new Judge(suite, setup.memory.of(versions.code), versions.ofGroup);
+
+  let timer: NodeJS.Timeout | undefined;
+  const onMark = (): void => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      onProgress(proofNow());
+    }, PROGRESS_MS);
+  };
+  const [lines, hunks] = [new LineProver(plan, judge, onMark), new HunkProver(plan, judge, onMark)];
+  const oldTests = new OldTestProver(plan, judge);
+  const files = newTestFiles(plan);
+  const notAsked = plan.hasCode
+    ? []
+    : files.map(({ path }) => ({
+        path,
+        reason: 'It is a test, and no code changes that it could need.',
+      }));
+  let tests = (plan.hasCode ? files : []).map(
+    ({ path }): TestMark => ({ path, without: 'unknown', reason: NOT_REACHED }),
+  );
+  let old: Pick<Proof, 'oldTests' | 'oldTestsUnknown'> = {
+    oldTests: [],
+    oldTestsUnknown: NOT_REACHED,
+  };
+
+  function proofNow(): Proof {
+    const { marks } = lines;
+    const ofHunks = hunks.marksWith(marks);
+    const checks = suiteChecks.map(({ check }) => {
+      const { command, status, reason } = verdictOf(check);
+      return trials.isOvertaken && status === 'passed'
+        ? { command, status: 'stale' as const, reason: OVERTAKEN }
+        : { command, status, reason };
+    });
+    return {
+      of,
+      base,
+      content: candidate.hash,
+      checks,
+      tests,
+      ...old,
+      lines: [...marks.values()],
+      hunks: ofHunks.hunks,
+      waivers: plan.waivers,
+      leftOut: [...plan.leftOut, ...ofHunks.leftOut, ...notAsked, ...leftOut],
+      ...trials.spent,
+    };
+  }
+
+  const obstacle = obstacleIn(setup);
+  const askOfTests = async (): Promise<void> => {
+    const before = oldTests.runBase();
+    await Promise.all([
+      before.then(async (trial) => {
+        old = setup.doubt
+          ? { oldTests: [], oldTestsUnknown: setup.doubt }
+          : await oldTests.prove(trial, !obstacle);
+      }),
+      plan.hasCode && tryNewTests(plan, judge, before).then((marks) => (tests = marks)),
+    ]);
+    onMark();
+  };
+  const askOfCode = async (): Promise<void> => {
+    if (obstacle) {
+      for (const prover of [lines, hunks]) prover.giveUp(obstacle);
+      return;
+    }
+    await lines.prove(await Reach.of(plan, judge, setup.early), oldTests.changedGroups);
+    await hunks.prove(oldTests.changedGroups, (check) => verdictOf(check).status === 'passed');
+  };
+  try {
+    onProgress(proofNow());
+    // The marked run is asked for first, since every line waits for it.
+    await Promise.all([askOfCode(), askOfTests()]);
+    if (!setup.isContained) await judge.checkWitnesses();
+    const hasFailure = suiteChecks.some(({ check }) => verdictOf(check).status === 'failed');
+    const cause = findsCause && hasFailure ? await findCause(plan, setup) : undefined;
+    trials.isOvertaken ||= !(await candidate.isCurrent());
+    return { ...proofNow(), cause };
+  } finally {
+    clearTimeout(timer);
+  }
 }

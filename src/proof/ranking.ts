@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { plural } from '../util/text';
+import { failsWithout, takenOut } from './gaps';
 import { Proof } from './proof';
 
 export const MAX_ATTEMPTS = 8;
@@ -36,16 +37,14 @@ interface Criterion {
   reason(better: Contender, worse: Contender): string;
 }
 
-function gapsOf({ proof }: Contender): number {
-  const marks = proof?.hunks ?? [];
-  const open = marks.filter(({ status }) => status === 'unnoticed' || status === 'unknown');
+function untestedShare({ proof }: Contender): number {
+  const marks = proof ? [...proof.lines, ...takenOut(proof)] : [];
+  const open = marks.filter(({ status }) => /^(unnoticed|not-run|unknown)$/.test(status));
   return proof ? open.length / Math.max(1, marks.length) : 1;
 }
 
 function hasOwnTest({ proof }: Contender): boolean {
-  return (
-    proof?.tests.some(({ without }) => without === 'fails' || without === 'does-not-load') ?? false
-  );
+  return proof?.tests.some(failsWithout) ?? false;
 }
 
 const STATUS_ORDER = ['passed', 'unverified', 'stale', 'failed', 'unchanged'];
@@ -57,6 +56,15 @@ const CRITERIA: Criterion[] = [
       worse.status === 'unchanged'
         ? `Attempt ${worse.number} changes nothing.`
         : `Its verdict is "${status}", and that of attempt ${worse.number} is "${worse.status}".`,
+  },
+  // What every attempt breaks cancels out. An attempt's own waiver does not excuse it.
+  {
+    score: ({ proof }) => proof?.oldTests.length ?? 0,
+    reason(better, { number, proof }) {
+      const own = new Set(better.proof?.oldTests.map(({ path, name }) => `${path} ${name}`));
+      const test = proof?.oldTests.find(({ path, name }) => !own.has(`${path} ${name}`));
+      return `Attempt ${number} ${test?.status === 'fails' ? 'breaks' : 'drops'} the old test "${test?.name}" of ${test?.path}.`;
+    },
   },
   {
     score: ({ others }) => others.failed.length,
@@ -78,7 +86,7 @@ const CRITERIA: Criterion[] = [
       `It has a test that fails without it, and attempt ${number} has none.`,
   },
   {
-    score: gapsOf,
+    score: untestedShare,
     reason: (_, { number }) => `Tests notice more of it than of attempt ${number}.`,
   },
   {

@@ -1,100 +1,144 @@
-import type { Check } from '../checks/check';
-import type { Leaf } from '../checks/definition';
-import { roleOf, type StepRole } from '../checks/roles';
-import type { CheckVerdict } from '../checks/verdict';
+import { type Check, titleOf } from '../checks/check';
 import type { Content } from '../exec/place';
-import { stepsOf } from '../exec/shell/steps';
-import { testsOnly } from './one-file';
-import { findingOf, type TrialFinding, type TrialRunner } from './trial';
+import { buildsBefore, kindOf, type SuiteCheck, testsOnly } from './commands';
+import { findingOf, passesByGroup, type TestRun, type Trial, type TrialFinding } from './trial';
+import type { TrialOptions, Trials } from './trials';
 
-/** A check, with what it stands for and how it did on the whole change. */
-export interface SuiteCheck {
+const WORST_FIRST: Trial['ending'][] = ['cut', 'unbuilt', 'failed', 'passed'];
+
+/** Which tests a run is for. A runner that cannot choose runs them all, which is only slower. */
+export interface Choice extends Omit<TrialOptions, 'selection'> {
+  /** Only these groups run or, with `except`, all others, even those that the change no longer has. */
+  only?: string[];
+  except?: string[];
+  /** The run may end at its first failure. */
+  bails?: boolean;
+}
+
+/** The tests that a runner puts in no group can be chosen only with their whole check. */
+const groupOfCheck = (check: Check): string => `\n${titleOf(check)}`;
+export const isOfWholeCheck = (group: string): boolean => group.startsWith('\n');
+
+interface Member {
   check: Check;
-  leaves: Leaf[];
-  verdict: CheckVerdict;
+  commands: Check[];
+  /** No runner reports for the check, so it counts as one test. */
+  isPlain: boolean;
+  groups: Set<string>;
 }
 
-/**
- * Finds a check's roles from its own name, as in `npm run build`, or else from what it leads to.
- */
-function rolesOf({ check, leaves }: SuiteCheck): StepRole[] {
-  const own = stepsOf(check.command)?.map(roleOf) ?? ['other'];
-  const roles = own.includes('other') ? leaves.map(({ step }) => roleOf(step)) : own;
-  return roles.filter((role) => role !== 'setup' && role !== 'looks');
-}
-
-/** A command that Redline cannot place is taken to run tests. */
-export function kindOf(suiteCheck: SuiteCheck): 'tests' | 'builds' | 'lint' {
-  const roles = rolesOf(suiteCheck);
-  if (roles.includes('tests') || roles.includes('other') || roles.length === 0) return 'tests';
-  return roles.every((role) => role === 'lint') ? 'lint' : 'builds';
-}
-
-/** The checks that can notice a hunk. A linter says nothing of what the code does. */
+/** The checks that run tests. A linter says nothing of what the code does. */
 export class Suite {
-  private readonly suiteChecks: SuiteCheck[];
+  /** Holds each test as it ended on the change itself. */
+  readonly tests: TestRun[] = [];
+  /** Counts the tests of each group that pass on the change itself. */
+  groups = new Map<string, number>();
+  private readonly members: Member[];
 
   constructor(
-    all: SuiteCheck[],
-    private readonly trials: TrialRunner,
+    private readonly all: SuiteCheck[],
+    readonly trials: Trials,
   ) {
-    this.suiteChecks = all.filter(
-      (suiteCheck) =>
-        kindOf(suiteCheck) === 'tests' ||
-        (kindOf(suiteCheck) === 'builds' && suiteCheck.verdict.status === 'passed'),
-    );
+    this.members = all
+      .filter((one) => kindOf(one) === 'tests')
+      .map((one) => ({
+        check: one.check,
+        commands: [...buildsBefore(one, all), testsOnly(one)],
+        isPlain: false,
+        groups: new Set(),
+      }));
   }
 
-  /** Says why the suite cannot judge any hunk. */
-  get obstacle(): string | undefined {
-    const tests = this.suiteChecks.filter((suiteCheck) => kindOf(suiteCheck) === 'tests');
-    if (tests.length === 0) return 'None of the checks runs tests.';
-    const unpassed = tests.find(({ verdict }) => verdict.status !== 'passed');
-    return unpassed && `${unpassed.check.command} has not passed on the whole change.`;
+  get checks(): Check[] {
+    return this.members.map(({ check }) => check);
   }
 
-  /** A failing test outranks the rest, and otherwise the first check that does not pass decides. */
-  async run(content: Content, repeat: number): Promise<TrialFinding> {
-    let worst: TrialFinding = { kind: 'passes' };
-    for (const [index, suiteCheck] of this.suiteChecks.entries()) {
-      const isTests = kindOf(suiteCheck) === 'tests';
-      if (!isTests && worst.kind !== 'passes') continue;
-      const finding = await this.runOne(
-        suiteCheck,
-        this.suiteChecks.slice(0, index),
-        content,
-        repeat,
-      );
-      if (isTests && finding.kind === 'fails') return finding;
-      const isBroken = !isTests && finding.kind !== 'passes' && finding.kind !== 'unknown';
-      if (isBroken && buildsAmong([suiteCheck]).length > 0) return { kind: 'unloaded' };
-      if (worst.kind === 'passes') worst = isBroken ? { kind: 'unloaded' } : finding;
+  /** Takes in how the checks ran on the change. One that is no longer known runs again. Returns any doubt. */
+  async learn(known: (check: Check) => Trial | undefined): Promise<string | undefined> {
+    let doubt: string | undefined;
+    for (const member of this.members) {
+      const whole = this.trials.conditions.candidate.content;
+      const trial =
+        known(member.check) ?? (await this.trials.run(whole, member.commands, { isPatient: true }));
+      doubt ??= trial.doubt;
+      member.isPlain = trial.tests.length === 0 && trial.ending === 'passed';
+      for (const test of this.testsIn(trial, member)) {
+        this.tests.push(test);
+        member.groups.add(test.group);
+      }
     }
-    return worst;
+    this.groups = passesByGroup(this.tests);
+    return doubt;
   }
 
-  private async runOne(
-    { check, leaves, verdict }: SuiteCheck,
-    earlier: SuiteCheck[],
+  get hasPlainCheck(): boolean {
+    return this.members.some(({ isPlain }) => isPlain);
+  }
+
+  /** The trial is put together only when it is asked for, so a run may start before `learn`. */
+  async start(
     content: Content,
-    repeat: number,
-  ): Promise<TrialFinding> {
-    const isRead = verdict.result?.counts !== undefined;
-    const before = buildsAmong(earlier);
-    const finding = findingOf(await this.trials.run(content, [...before, check], repeat), isRead);
-    const bare = finding.kind === 'other' && testsOnly(check, leaves);
-    return bare
-      ? findingOf(await this.trials.run(content, [...before, bare], repeat), isRead)
-      : finding;
+    { only, except, bails = false, ...options }: Choice = {},
+  ): Promise<() => Trial> {
+    const [wanted, unwanted] = [only && new Set(only), new Set(except)];
+    const isWanted = (group: string): boolean => wanted?.has(group) ?? !unwanted.has(group);
+    const runs: [Trial, Member][] = [];
+    for (const member of this.members) {
+      const chosen = [...member.groups].filter(isWanted);
+      if (wanted && chosen.length === 0) continue;
+      const skipped = [...member.groups].filter(
+        (group) => !isWanted(group) && !isOfWholeCheck(group),
+      );
+      const isNarrow = wanted && skipped.length > 0 && !chosen.some(isOfWholeCheck);
+      const selection = { skipped, only: isNarrow ? chosen : undefined, bails };
+      const trial = await this.trials.run(content, member.commands, { ...options, selection });
+      runs.push([trial, member]);
+      if (trial.doubt || (bails && trial.failures.length > 0)) break;
+    }
+    return () => ({
+      tests: runs.flatMap(([trial, member]) => this.testsIn(trial, member)),
+      failures: runs.flatMap(([trial]) => trial.failures),
+      ending:
+        WORST_FIRST.find((ending) => runs.some(([trial]) => trial.ending === ending)) ?? 'passed',
+      doubt: runs.find(([trial]) => trial.doubt)?.[0].doubt,
+    });
   }
-}
 
-/** Every trial starts clean, so a check that builds what a later one needs runs again before it. */
-export function buildsAmong(suiteChecks: SuiteCheck[]): Check[] {
-  const emits = ({ step }: Leaf): boolean => /^(npx )?tsc(?!.*--noEmit)/.test(step.text);
-  const builds = (suiteCheck: SuiteCheck): boolean =>
-    rolesOf(suiteCheck).includes('build') || suiteCheck.leaves.some(emits);
-  return suiteChecks.flatMap((suiteCheck) =>
-    kindOf(suiteCheck) === 'builds' && builds(suiteCheck) ? suiteCheck.check : [],
-  );
+  async run(content: Content, choice?: Choice): Promise<Trial> {
+    return (await this.start(content, choice))();
+  }
+
+  findingIn(trial: Trial, groups: string[]): TrialFinding {
+    return findingOf(trial, new Map(groups.map((group) => [group, this.groups.get(group) ?? 0])));
+  }
+
+  /** Finds whether the builds and type checks that pass on the change do so on this content. */
+  async builds(content: Content, hasPassed: (check: Check) => boolean): Promise<TrialFinding> {
+    for (const one of this.all.filter((own) => kindOf(own) === 'builds' && hasPassed(own.check))) {
+      const { ending, doubt } = await this.trials.run(content, [
+        ...buildsBefore(one, this.all),
+        one.check,
+      ]);
+      if (doubt || ending === 'cut')
+        return { kind: 'unknown', reason: doubt ?? 'A build was killed.' };
+      if (ending !== 'passed') return { kind: 'unloaded' };
+    }
+    return { kind: 'passes' };
+  }
+
+  private testsIn({ tests, ending, doubt }: Trial, { check, isPlain }: Member): TestRun[] {
+    const group = groupOfCheck(check);
+    if (!isPlain) return tests.map((test) => (test.group ? test : { ...test, group }));
+    if (doubt || (ending !== 'passed' && ending !== 'failed')) return [];
+    return [
+      {
+        name: titleOf(check),
+        status: ending,
+        group,
+        path: undefined,
+        message: undefined,
+        runner: undefined,
+      },
+    ];
+  }
 }

@@ -1,98 +1,129 @@
-import type { Check, FailingTest } from '../checks/check';
-import type { RunOutcome } from '../checks/outcome';
-import type { Content } from '../exec/place';
+import type { FailingTest } from '../checks/check';
+import { hasFailed, relativeIn, type SourceLocator } from '../checks/failures';
+import type { CheckRun } from '../checks/run-check';
+import type { Runner, TestResult } from '../checks/runners/runner';
 import { oneLine } from '../util/text';
-import { isTestFile } from '../workspace/file-kinds';
 
-/** One run of a command on some subset of a change. */
-export interface Trial extends RunOutcome {
-  output: string;
+/** Stands in a group's name for the project's folder, which differs from place to place. */
+export const ROOT = '\0';
+
+// Only its message tells a test that was starved from one that found a fault.
+const STARVED = /\bENO(SPC|MEM)\b|No space left on device|MemoryError|out of memory/i;
+
+/** How one test ended, in one run. */
+export interface TestRun extends Pick<TestResult, 'name' | 'status' | 'isBare' | 'isCutShort'> {
+  /** A runner can be told to leave out a group of tests, which is mostly a file. Some tests are in none. */
+  group: string;
+  path: string | undefined;
+  message: string | undefined;
+  runner: Runner | undefined;
 }
 
-/**
- * This `repeat` marks the last run of the whole change, which happens even once the time is spent,
- * since the marks rest on it.
- */
-export const CONTROL = 2;
-
-/** Where trials run. A trial with the same content, command and `repeat` is run only once. */
-export interface TrialRunner {
-  /** The commands run in turn, until one fails. */
-  run(content: Content, commands: Check[], repeat: number): Promise<Trial>;
+/** One run of a command on altered content. */
+export interface Trial {
+  tests: TestRun[];
+  failures: FailingTest[];
+  /** Says how far the command got: it `failed` of itself, or what it needed was `unbuilt`. */
+  ending: 'passed' | 'failed' | 'unbuilt' | 'cut';
+  /** Says why the run shows nothing. */
+  doubt?: string;
 }
 
-/** What a trial shows. `other` is a failure that is no test's, such as a linter's. */
+/** What a trial shows. What is `unloaded` did not build, or failed before its tests began. */
 export type TrialFinding =
   | { kind: 'passes' | 'unloaded' }
-  | { kind: 'fails'; tests: string[] }
-  | { kind: 'other' | 'unknown'; reason: string };
+  | { kind: 'fails'; tests: TestRun[] }
+  | { kind: 'unknown'; reason: string; isOfRun?: boolean };
 
-/** Stands for the test where the runner names none. */
-export const UNNAMED = '';
+export const inDoubt = (doubt: string): Trial => ({
+  tests: [],
+  failures: [],
+  ending: 'cut',
+  doubt,
+});
 
-const CANNOT_LOAD =
-  /\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND|TransformError)\b|Cannot find (module|package)|error TS\d+|could not compile|\[(build|setup) failed\]|:\d+: (fatal )?error: |undefined reference to|COMPILATION ERROR|error CS\d+/;
-// In a test, a SyntaxError may as well be the code's own answer to bad input.
-const LOADS_LATE =
-  /^(ImportError|ModuleNotFoundError|IndentationError)\b|Cannot find (module|package)|SyntaxError: invalid syntax|Unexpected (token|identifier|end of input)(?!.*JSON)/;
-const ASSERTION = /AssertionError|ERR_ASSERTION|^not ok /m;
-// Matches what Node and Mocha print when a file throws before any test has begun.
-const CRASH = /^Node\.js v\d+|Exception during run|^[ \t]+at (Module\.|ModuleJob\.run)/m;
-const TIMED_OUT =
-  /\btest timed out (after|in) \d|Timeout of \d+ms exceeded|Exceeded timeout of \d|Failed: Timeout \(?>|timed out after \d+ms/i;
-
-function nameOf({ path, name }: FailingTest): string {
-  return path && isTestFile(path) && !name.includes(path) ? `${path}: ${name}` : name;
+/** Cargo names a doctest by its line, which any change above it moves. */
+export function idOf({ group, name }: TestRun): string {
+  return `${group}\n${name.replace(/ \(line \d+\)/, '')}`;
 }
 
-/** A test may load the code only once it has begun. */
-function isLoadFailure({ isUnloaded, message }: FailingTest): boolean {
-  return isUnloaded ?? (!ASSERTION.test(message) && LOADS_LATE.test(message.split('\n')[0] ?? ''));
+export function trialOf({ measured, reports, dir }: CheckRun, origin: SourceLocator): Trial {
+  const { outcome, doubts, failures, exitCode, tail = '' } = measured;
+  const paths = new Map<string, string | undefined>();
+  const pathOf = (file: string): string | undefined => {
+    if (!paths.has(file)) paths.set(file, origin.find(relativeIn(file, origin)));
+    return paths.get(file);
+  };
+  const tests = reports.flatMap(({ tests: own, runner }) =>
+    own.map((test): TestRun => {
+      const { name, status, isBare, file } = test;
+      const group = test.group ?? file ?? '';
+      const message = hasFailed(test)
+        ? oneLine(relativeIn(test.message?.slice(0, 2000) ?? '', origin), 300)
+        : undefined;
+      return {
+        name: name.includes(dir) ? relativeIn(name, origin) : name,
+        status,
+        isBare,
+        isCutShort: test.isCutShort || (message !== undefined && STARVED.test(message)),
+        group: group.startsWith(dir) ? ROOT + group.slice(dir.length) : group,
+        path: file ? pathOf(file) : undefined,
+        message,
+        runner,
+      };
+    }),
+  );
+  // A shell gives 128 and the signal's number for a program that was killed.
+  const isKilled = exitCode === null || (exitCode > 128 && exitCode < 160) || STARVED.test(tail);
+  const isCut =
+    isKilled || reports.some((report) => report.ending === 'cut' && report.tests.length > 0);
+  // That no test ran is for the caller to judge, who knows which should have.
+  const doubt = doubts[outcome === 'empty' ? 1 : 0];
+  return {
+    tests,
+    failures,
+    doubt,
+    ending: isCut ? 'cut' : exitCode === 0 && outcome !== 'failed' ? 'passed' : 'failed',
+  };
 }
 
-function findingOfFailures(failures: FailingTest[]): TrialFinding {
-  const ofTests = failures.filter((test) => !isLoadFailure(test));
-  const inTime = ofTests.filter(({ message }) => !TIMED_OUT.test(message));
-  if (inTime.length > 0) return { kind: 'fails', tests: inTime.map(nameOf) };
-  if (ofTests.length < failures.length) return { kind: 'unloaded' };
-  return { kind: 'unknown', reason: 'A test ran out of time.' };
+/** Counts the tests of each group that have passed. */
+export function passesByGroup(tests: TestRun[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { group, status } of tests)
+    if (status === 'passed') counts.set(group, (counts.get(group) ?? 0) + 1);
+  return counts;
 }
-
-/** `isRead` says that the command's output, when it passes, is that of a runner which Redline reads. */
-export function findingOf(trial: Trial, isRead: boolean): TrialFinding {
-  const { outcome, doubts, failures, counts, output, tail = '' } = trial;
-  // Without the code that they need, tests may not even be found.
-  if (outcome === 'empty' && CANNOT_LOAD.test(output)) return { kind: 'unloaded' };
-  if (doubts[0]) return { kind: 'unknown', reason: doubts[0] };
-  if (outcome === 'passed') return { kind: 'passes' };
-  if (failures.length > 0) return findingOfFailures(failures);
-  if (counts?.failed || ASSERTION.test(output)) return { kind: 'fails', tests: [UNNAMED] };
-  if (CANNOT_LOAD.test(output)) return { kind: 'unloaded' };
-  if (!isRead) return { kind: 'fails', tests: [UNNAMED] };
-  if (!counts?.passed && CRASH.test(output)) return { kind: 'unloaded' };
-  return { kind: 'other', reason: `It failed, and no test did: ${oneLine(tail.slice(-200), 200)}` };
-}
-
-export function testsOf(finding: TrialFinding | undefined): string[] {
-  return finding?.kind === 'fails' ? finding.tests : [];
-}
-
-export const DID_NOT_REPEAT = 'A second run gave another result, so a test may be flaky.';
 
 /**
- * Returns what two runs of the same trial agree on. Tests that failed in only one run are added to
- * `flaky`.
+ * Judges a trial by its phase and its tests, and never by its exit status alone, which a linter or
+ * a limit on coverage may set. `expected` says how many tests of each group pass on the change itself.
  */
-export function agreed(
-  first: TrialFinding,
-  second: TrialFinding,
-  flaky: Set<string>,
+export function findingOf(
+  { tests, ending, doubt }: Trial,
+  expected: Map<string, number>,
 ): TrialFinding {
-  if (second.kind === 'unknown') return second;
-  const [a, b] = [testsOf(first), testsOf(second)];
-  const both = a.filter((test) => b.includes(test));
-  for (const test of [...a, ...b]) if (!both.includes(test)) flaky.add(test);
-  if (first.kind === 'fails' && both.length > 0) return { kind: 'fails', tests: both };
-  const isSame = first.kind === second.kind && first.kind !== 'fails';
-  return isSame ? first : { kind: 'unknown', reason: DID_NOT_REPEAT };
+  if (doubt) return { kind: 'unknown', reason: doubt, isOfRun: true };
+  const failing = tests.filter(hasFailed);
+  const sound = failing.filter(({ status, isCutShort }) => status === 'failed' && !isCutShort);
+  if (sound.length > 0) return { kind: 'fails', tests: sound };
+  if (failing.some(({ isCutShort }) => isCutShort))
+    return {
+      kind: 'unknown',
+      reason: 'A test ran out of time, memory or disk space.',
+      isOfRun: true,
+    };
+  if (failing.length > 0 || ending === 'unbuilt') return { kind: 'unloaded' };
+  if (ending === 'cut')
+    return { kind: 'unknown', reason: 'The run ended before its tests did.', isOfRun: true };
+  const passes = passesByGroup(tests);
+  const begun = new Set(tests.map(({ group }) => group));
+  const short = [...expected]
+    .filter(([group, count]) => (passes.get(group) ?? 0) < count)
+    .map(([group]) => group);
+  if (short.length === 0 || (ending === 'passed' && short.every((group) => begun.has(group))))
+    return { kind: 'passes' };
+  return ending === 'failed' && short.some((group) => !begun.has(group))
+    ? { kind: 'unloaded' }
+    : { kind: 'unknown', reason: 'Some of the tests did not run.' };
 }

@@ -1,141 +1,150 @@
 import { availableParallelism } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Candidate } from '../checks/candidate';
-import { type Check, keyOf } from '../checks/check';
+import type { Check } from '../checks/check';
 import type { Executor } from '../checks/executor';
-import { unfinished } from '../checks/outcome';
 import { runCheck } from '../checks/run-check';
+import type { Selection } from '../checks/runners/runner';
 import type { Content, Place } from '../exec/place';
-import { plainOutput } from '../exec/process/output';
 import { messageOf } from '../util/errors';
-import { clipMiddle } from '../util/text';
 import { trace } from '../util/trace';
-import { CONTROL, type Trial, type TrialRunner } from './trial';
+import { inDoubt, ROOT, type Trial, trialOf } from './trial';
 
 // Each lane on a copy is another copy of the checkout.
 const MAX_LANES = 4;
-const MAX_KEPT_CHARS = 100_000;
-// Code with a hunk taken out may never end.
-const PATIENCE = { seconds: 20, times: 8 };
+// Altered code may never end.
+const PATIENCE = { seconds: 8, times: 3 };
 const OUT_OF_TIME = 'The time budget ran out.';
 const NO_SANDBOX = 'There is no sandbox. Prove again and agree, or pass --unsandboxed.';
-const OVERTAKEN = 'The files changed while it ran.';
+export const OVERTAKEN = 'The files changed while it ran.';
 
 export interface TrialConditions {
-  /** There is a sandbox, or the user has agreed to do without. */
-  mayRun: boolean;
   candidate: Candidate;
   executor: Executor;
   /** Whether the checks, and so the commands made of them, need no more approval. */
   approved: boolean;
-  /** The checks took this long on the whole change. */
-  usualMs: number;
-  deadline: number;
+  /** Each run may write to this folder, which lasts as long as the proof. */
+  folder: string;
+  allowsParallelRuns: boolean;
   signal: AbortSignal;
-  /** Holds the trials of earlier proofs, by content. */
-  known: Map<string, Trial>;
 }
 
-const inDoubt = (reason: string): Trial => ({ ...unfinished(reason), output: '' });
+export interface TrialOptions {
+  selection?: Selection;
+  /** The run has all of its check's time, since it may be the first that has to build. */
+  isPatient?: boolean;
+  /** Marks that are already made rest on this run, so it happens even once the budget is spent. */
+  isFinal?: boolean;
+}
 
 /** Runs a proof's trials, each in a clean place, and as many at a time as cannot disturb each other. */
-export class Trials implements TrialRunner {
+export class Trials {
   readonly spent = { runs: 0, runMs: 0 };
-  private readonly started = new Map<string, Promise<Trial>>();
+  readonly lanes: number;
+  /** There is a sandbox, or the user has agreed to do without. */
+  mayRun = true;
+  isOvertaken = false;
+  /** The shortest run is mostly what any run costs, and the longest is that of all the tests. */
+  readonly ms = { shortest: Number.POSITIVE_INFINITY, longest: 0 };
   private readonly limit: LimitFunction;
   private readonly freeLanes: number[];
-  private isOvertaken = false;
+  private readonly budget = new AbortController();
+  private readonly closed = new AbortController();
+  private readonly running = new Set<Promise<Trial>>();
+  private timer: NodeJS.Timeout | undefined;
 
-  constructor(
-    private readonly setting: TrialConditions,
-    allowsParallelRuns: boolean,
-  ) {
-    const lanes = allowsParallelRuns ? Math.min(MAX_LANES, availableParallelism()) : 1;
-    this.limit = pLimit(lanes);
-    this.freeLanes = [...Array(lanes).keys()];
+  constructor(readonly conditions: TrialConditions) {
+    this.lanes = conditions.allowsParallelRuns ? Math.min(MAX_LANES, availableParallelism()) : 1;
+    this.limit = pLimit(this.lanes);
+    // The checks themselves run in the first lane, so a trial that starts beside them takes another.
+    this.freeLanes = [...Array(this.lanes).keys()].reverse();
   }
 
-  run(content: Content, commands: Check[], repeat: number): Promise<Trial> {
-    const { known, candidate: whole, mayRun } = this.setting;
-    if (!mayRun) return Promise.resolve(inDoubt(NO_SANDBOX));
-    const candidate = whole.with(content);
-    const key = JSON.stringify([candidate.hash, commands.map(keyOf), repeat]);
-    const runNow = async (): Promise<Trial> => {
-      const trial = await this.limit(() =>
-        this.inLane((lane) => this.runAll(candidate, commands, lane, repeat)),
-      );
-      if (trial.doubts.length === 0) known.set(key, trial);
-      return trial;
-    };
-    const trial = this.started.get(key) ?? Promise.resolve(known.get(key) ?? runNow());
-    this.started.set(key, trial);
-    return trial;
+  /** Says why no further run will start. */
+  get obstacle(): string | undefined {
+    if (this.conditions.signal.aborted || this.closed.signal.aborted) return 'It was stopped.';
+    if (!this.mayRun) return NO_SANDBOX;
+    if (this.isOvertaken) return OVERTAKEN;
+    return this.budget.signal.aborted ? OUT_OF_TIME : undefined;
   }
 
-  private async inLane(work: (lane: number) => Promise<Trial>): Promise<Trial> {
-    const lane = this.freeLanes.shift() ?? 0;
+  /** Call this once the checks have run, with the time that they took. */
+  startClock(minutes: number, checksMs: number): void {
+    this.ms.longest = Math.max(this.ms.longest, checksMs);
+    this.timer = setTimeout(() => this.budget.abort(), Math.min(minutes * 60_000, 2 ** 31 - 1));
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.timer);
+    this.closed.abort();
+    await Promise.all(this.running);
+  }
+
+  /** The commands before the last build what it needs. */
+  run(content: Content, commands: Check[], options: TrialOptions = {}): Promise<Trial> {
+    const trial = this.limit(() => this.inLane(content, commands, options));
+    this.running.add(trial);
+    return trial.finally(() => this.running.delete(trial));
+  }
+
+  private async inLane(content: Content, commands: Check[], options: TrialOptions): Promise<Trial> {
+    const { executor, candidate: whole } = this.conditions;
+    const obstacle = (): string | undefined =>
+      options.isFinal && this.obstacle === OUT_OF_TIME ? undefined : this.obstacle;
+    if (obstacle()) return inDoubt(obstacle() ?? '');
+    const [lane, candidate] = [this.freeLanes.shift() ?? 0, whole.with(content)];
     try {
-      return await work(lane);
+      const trial = await executor.inCleanPlace(candidate, lane, async (place) => {
+        for (const build of commands.slice(0, -1)) {
+          const built = await this.runOne(candidate, build, place, options);
+          if (built.ending !== 'passed')
+            return { ...built, ending: built.ending === 'cut' ? 'cut' : 'unbuilt' } as const;
+        }
+        return this.runOne(candidate, commands.at(-1) as Check, place, options);
+      });
+      this.isOvertaken ||= !(await candidate.isCurrent());
+      const doubt =
+        trial.doubt || this.isOvertaken ? (obstacle() ?? trial.doubt) : candidate.doubts[0];
+      return { ...trial, doubt };
     } catch (error) {
-      if (this.setting.signal.aborted) return inDoubt('It was stopped.');
-      trace('Running a trial', error);
-      return inDoubt(`It did not run. ${messageOf(error)}`);
+      if (!obstacle()) trace('Running a trial', error);
+      return inDoubt(obstacle() ?? `It did not run. ${messageOf(error)}`);
     } finally {
       this.freeLanes.unshift(lane);
     }
-  }
-
-  private async runAll(
-    candidate: Candidate,
-    commands: Check[],
-    lane: number,
-    repeat: number,
-  ): Promise<Trial> {
-    const { executor, signal } = this.setting;
-    const deadline = repeat === CONTROL ? Number.POSITIVE_INFINITY : this.setting.deadline;
-    signal.throwIfAborted();
-    if (this.isOvertaken) return inDoubt(OVERTAKEN);
-    let trial = inDoubt(OUT_OF_TIME);
-    if (Date.now() >= deadline) return trial;
-    await executor.inCleanPlace(candidate, lane, async (place) => {
-      for (const command of commands) {
-        trial = await this.runOne(candidate, command, place, deadline);
-        if (trial.outcome !== 'passed') break;
-      }
-    });
-    if (trial.outcome === 'unfinished' && Date.now() >= deadline) return inDoubt(OUT_OF_TIME);
-    this.isOvertaken ||= !(await candidate.isCurrent());
-    return {
-      ...trial,
-      doubts: [...(this.isOvertaken ? [OVERTAKEN] : []), ...trial.doubts, ...candidate.doubts],
-    };
   }
 
   private async runOne(
     candidate: Candidate,
     check: Check,
     place: Place,
-    deadline: number,
+    { selection, isPatient, isFinal }: TrialOptions,
   ): Promise<Trial> {
-    const { executor, approved, usualMs, signal } = this.setting;
-    const patience = PATIENCE.seconds + (PATIENCE.times * usualMs) / 1000;
-    const seconds = Math.min(check.seconds, patience, (deadline - Date.now()) / 1000 + 0.01);
-    const { measured, output } = await runCheck({ ...check, seconds, approved }, candidate, place, {
+    const { executor, approved, folder } = this.conditions;
+    const patience = PATIENCE.seconds + (PATIENCE.times * this.ms.longest) / 1000;
+    const seconds = isPatient ? check.seconds : Math.min(check.seconds, patience);
+    const signals = [
+      this.conditions.signal,
+      this.closed.signal,
+      ...(isFinal ? [] : [this.budget.signal]),
+    ];
+    const here = (groups: string[]): string[] =>
+      groups.map((group) => group.replace(ROOT, () => place.dir));
+    const ran = await runCheck({ ...check, seconds, approved }, candidate, place, {
       executor,
-      signal,
+      signal: AbortSignal.any(signals),
+      writable: folder,
+      selection: selection && {
+        ...selection,
+        skipped: here(selection.skipped),
+        only: selection.only && here(selection.only),
+      },
     });
+    const { ms, outcome } = ran.measured;
     this.spent.runs++;
-    this.spent.runMs += measured.ms;
-    // The obstacle is left out: the whole change passes here, so a missing file is the trial's own
-    // doing.
-    const { outcome, counts, failures, tail, doubts } = measured;
-    return {
-      outcome,
-      counts,
-      failures,
-      tail,
-      doubts,
-      output: clipMiddle(plainOutput(output), MAX_KEPT_CHARS),
-    };
+    this.spent.runMs += ms;
+    if (outcome !== 'unfinished') this.ms.longest = Math.max(this.ms.longest, ms);
+    if (ran.tests.length > 0) this.ms.shortest = Math.min(this.ms.shortest, ms);
+    return trialOf(ran, candidate.originOf(ran.dir, check.folder));
   }
 }

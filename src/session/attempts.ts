@@ -1,8 +1,8 @@
-import { isOfTests } from '../proof/parts';
-import type { ProofOptions } from '../proof/prove';
+import { failsWithout } from '../proof/gaps';
 import { type Contender, rank } from '../proof/ranking';
-import { SingleTestFile } from '../proof/tests';
-import { agreed } from '../proof/trial';
+import { tryRivalTests } from '../proof/rival-tests';
+import type { ProofOptions } from '../proof/setup';
+import { looksLikeTests } from '../proof/test-files';
 import { sum } from '../util/lists';
 import type { Session } from './session';
 
@@ -26,7 +26,14 @@ async function inOthersTests(
     for (const [index, { session: rival }] of all.entries()) {
       const { review } = rival.draft;
       const marks = rival === session ? [] : (rival.prover.proof?.tests ?? []);
-      const files = review?.files.filter(isOfTests) ?? [];
+      // Tests that lie among the other attempt's code cannot be had without that code.
+      const withCode = new Set(rival.prover.proof?.hunks.map(({ path }) => path));
+      const files =
+        review?.files.filter(
+          ({ path }) =>
+            !withCode.has(path) &&
+            (looksLikeTests(path) || marks.some((mark) => mark.path === path)),
+        ) ?? [];
       const tests = files
         .map(({ change: own }) => own)
         .filter(({ next }) => next.kind !== 'absent');
@@ -34,21 +41,11 @@ async function inOthersTests(
         ...change.parts.whole,
         ...tests.map(({ path, next }) => [path, next] as const),
       ]);
-      const { read } = change.candidate.with(content);
-      for (const { path, without } of marks) {
-        const file = /fails|does-not-load/.test(without)
-          ? files.find((one) => one.path === path)
-          : undefined;
-        const single = file && (await SingleTestFile.of(file, { ...setup, read }));
-        const first = await single?.run(content, 0);
-        if (first?.kind === 'passes') others.passed++;
-        // A file that does not load only expects other names than this attempt has chosen.
-        if (
-          single &&
-          first?.kind === 'fails' &&
-          agreed(first, await single.run(content, 1), new Set()).kind === 'fails'
-        )
-          others.failed.push(`${path} of attempt ${index + 1}`);
+      for (const { path } of marks.filter(failsWithout)) {
+        const file = files.find((one) => one.path === path);
+        const result = file && (await tryRivalTests(file, content, setup.suite));
+        if (result === 'passes') others.passed++;
+        if (result === 'fails') others.failed.push(`${path} of attempt ${index + 1}`);
       }
     }
   });

@@ -7,11 +7,13 @@ import { allowsUnsandboxed } from '../host/executor';
 import type { Host } from '../host/host';
 import { Boundary } from '../policy/boundary';
 import { ofWorkingTree } from '../project/working-changes';
+import { withClosedGaps } from '../proof/gaps';
+import { ProofMemory } from '../proof/memory';
 import { Parts } from '../proof/parts';
 import type { Proof } from '../proof/proof';
 import { ofFiles, type Provable, type WorkingChanges } from '../proof/provable';
-import { type ProofOptions, prepareTrials, prove, type ReadySetup } from '../proof/prove';
-import type { Trial } from '../proof/trial';
+import { prove } from '../proof/prove';
+import { type ProofOptions, type TrialSetup, withTrials } from '../proof/setup';
 import { Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { uniqueBy } from '../util/lists';
@@ -36,7 +38,7 @@ interface ProverParts {
 export class Prover {
   readonly changed = new Listeners();
   private partial: Proof | undefined;
-  private readonly known = new Map<string, Trial>();
+  private readonly memory = new ProofMemory();
   private setUps = 0;
 
   constructor(private readonly parts: ProverParts) {
@@ -82,11 +84,8 @@ export class Prover {
     const { review } = draft;
     if (!review) throw new Problem('There is no draft to prove.');
     const whole = await draft.selection();
-    const [parts, candidate] = await Promise.all([
-      Parts.of(review, whole),
-      evidence.candidate(whole),
-    ]);
-    return { of: 'draft', parts, candidate, leftOut: parts.leftOut };
+    const [parts, candidate] = [Parts.of(review, whole), await evidence.candidate(whole)];
+    return { of: 'draft', parts, candidate, leftOut: [] };
   };
 
   ofWorkingTree(base?: string): Promise<Provable> {
@@ -102,10 +101,12 @@ export class Prover {
   /** Proves the change. Returns undefined if the proof was stopped. */
   prove(read = this.ofDraft, options: ProofOptions = {}): Promise<Proof | undefined> {
     return this.withTrials(read, options, async (change, setup, signal) => {
-      const proof = await prove(change, setup, options, (partial) => {
-        this.partial = partial;
+      const earlier = this.parts.chat.ledger.proof;
+      const found = await prove(change, setup, options, (partial) => {
+        this.partial = withClosedGaps(partial, earlier);
         this.changed.notify();
       });
+      const proof = withClosedGaps(found, earlier);
       signal.throwIfAborted();
       this.parts.chat.emit({ type: 'proved', proof });
       return proof;
@@ -116,7 +117,7 @@ export class Prover {
   withTrials<T>(
     read: () => Promise<Provable>,
     options: ProofOptions,
-    work: (change: Provable, setup: ReadySetup, signal: AbortSignal) => Promise<T>,
+    work: (change: Provable, setup: TrialSetup, signal: AbortSignal) => Promise<T>,
   ): Promise<T | undefined> {
     const { host, chat, activity, evidence, checks } = this.parts;
     return activity.inBackground(async (signal) => {
@@ -130,15 +131,16 @@ export class Prover {
         checker: checks.checker,
         executor: await checks.executor(),
         allowsUnsandboxed: () => allowsUnsandboxed(host, signal),
-        known: this.known,
+        memory: this.memory,
         signal,
       };
-      const setup = await prepareTrials(change, context, options);
-      await evidence.refresh();
       // An install or a build can change what any content does.
-      if (this.setUps !== chat.ledger.setUps) this.known.clear();
+      if (this.setUps !== chat.ledger.setUps) this.memory.clear();
       this.setUps = chat.ledger.setUps;
-      return work(change, setup, signal);
+      return withTrials(change, context, options, async (setup) => {
+        await evidence.refresh();
+        return work(change, setup, signal);
+      });
     });
   }
 }

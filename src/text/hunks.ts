@@ -14,6 +14,7 @@ type Anchor = [oldLine: number, newLine: number];
 // same files always give the same hunks.
 const MAX_EXACT_EDITS = 400;
 const MAX_EDITS_BETWEEN_ANCHORS = 40;
+const MAX_SLIDE = 3;
 
 /** Returns the range from the first line that differs to the last. */
 export function differingRange(before: string[], after: string[]): Hunk {
@@ -23,12 +24,40 @@ export function differingRange(before: string[], after: string[]): Hunk {
 
 export function findHunks(before: string[], after: string[]): Hunk[] {
   const range = differingRange(before, after);
-  return (
+  const hunks =
     exactHunks(before, after, range, MAX_EXACT_EDITS) ??
     gapsBetween(uniqueAnchors(before, after, range), range)
       .map((gap) => withoutCommonEnds(before, after, gap))
-      .flatMap((gap) => exactHunks(before, after, gap, MAX_EDITS_BETWEEN_ANCHORS) ?? [gap])
-  );
+      .flatMap((gap) => exactHunks(before, after, gap, MAX_EDITS_BETWEEN_ANCHORS) ?? [gap]);
+  return withInsertionsJoined(hunks, after);
+}
+
+/** A diff may match an old blank line with one inside a new text, and so cut one insertion in two. */
+function withInsertionsJoined(hunks: Hunk[], after: string[]): Hunk[] {
+  const joined: Hunk[] = [];
+  const inserts = ({ oldStart, oldEnd }: Hunk): boolean => oldStart === oldEnd;
+  for (const hunk of hunks) {
+    const last = joined.at(-1);
+    const gap =
+      last && hunk.newStart - last.newEnd <= MAX_SLIDE
+        ? after.slice(last.newEnd, hunk.newStart)
+        : [];
+    const repeatsAt = (start: number): boolean =>
+      gap.length > 0 && gap.every((line, index) => after[start + index] === line);
+    if (last && inserts(hunk) && repeatsAt(hunk.newEnd - gap.length)) {
+      last.newEnd = hunk.newEnd - gap.length;
+    } else if (
+      last &&
+      inserts(last) &&
+      repeatsAt(last.newStart) &&
+      last.newStart + gap.length <= last.newEnd
+    ) {
+      Object.assign(last, hunk, { newStart: last.newStart + gap.length });
+    } else {
+      joined.push(hunk);
+    }
+  }
+  return joined;
 }
 
 /** Returns the old text with just these hunks applied. */

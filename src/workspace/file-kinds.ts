@@ -9,8 +9,8 @@ const DEPENDENCY =
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|java|kts?|scala|cs|fs|rb|php|swift|c|cc|cpp|h|hpp|sh|exs?)$/;
 const DOCUMENT =
-  /\.(md|markdown|rst|adoc|txt|png|jpe?g|gif|webp)$|(^|\/)(LICEN[SC]E|NOTICE|AUTHORS|README)$/i;
-const BUILD_TEXT = /(^|\/)(CMakeLists|requirements[^/]*|constraints)\.txt$/;
+  /\.(md|markdown|rst|adoc|png|jpe?g|gif|webp)$|(^|\/)(docs?\/.*\.txt|(LICEN[SC]E|NOTICE|AUTHORS|README|CHANGE(S|LOG)|HISTORY|NOTES?|TODO)(\.txt)?)$/i;
+const TEMPLATE = /(^|\/)templates?\//;
 const TEST =
   /(^|\/)(tests?|__tests__|spec)\/|(^|\/)test[_-][^/]*$|[._-](test|spec)\.\w+$|Tests?\.\w+$|(^|\/)tests?\.\w+$/;
 const GENERATED =
@@ -50,5 +50,5 @@ export function isTestFile(path: string): boolean {
 
 /** Whether a file is a document, which no test, type check or linter is expected to look at. */
 export function isDocument(path: string): boolean {
-  return DOCUMENT.test(path) && !BUILD_TEXT.test(path) && !isTestFile(path);
+  return DOCUMENT.test(path) && !TEMPLATE.test(path) && !isTestFile(path);
 }

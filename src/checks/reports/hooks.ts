@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from 'node:path';
 import type { Environment } from '../../util/environment';
 import { findProgram } from '../../util/find-program';
 import { RUNNERS } from '../runners/all';
-import type { Runner } from '../runners/runner';
+import type { Runner, Selection } from '../runners/runner';
 import { nodeHook } from './node-hook';
 import { pythonHook } from './python-hook';
 import { fileNameOf } from './report';
@@ -30,7 +30,12 @@ function write(file: string, text: string): void {
  * Makes every runner that a command starts report to `folder`, through whatever scripts lie
  * between. Only the environment changes, and the new one is returned.
  */
-export function installHooks(folder: string, env: Environment, expected: Runner[]): Environment {
+export function installHooks(
+  folder: string,
+  env: Environment,
+  expected: Runner[],
+  selection?: Selection,
+): Environment {
   // Windows takes either slash, and the tools read a backslash as an escape.
   const pathOf = (...parts: string[]): string => join(folder, ...parts).replaceAll('\\', '/');
   const hooks = pathOf('hooks');
@@ -42,14 +47,18 @@ export function installHooks(folder: string, env: Environment, expected: Runner[
     ...(hasWrappers && { PATH: pathOf('hooks', 'bin') + delimiter }),
   };
   for (const runner of RUNNERS) {
-    const options = runner.options?.({ hooks, report: reportOf(runner) }) ?? {};
+    const options = runner.options?.({ hooks, report: reportOf(runner), selection }) ?? {};
     for (const [name, text] of Object.entries(options)) if (text) added[name] = ` ${text}`;
   }
 
   mkdirSync(join(folder, REPORTS), { recursive: true });
   write(join(hooks, 'added.json'), JSON.stringify(added));
-  write(join(hooks, 'node.cjs'), nodeHook(RUNNERS, added));
-  write(join(hooks, 'python', 'sitecustomize.py'), pythonHook(RUNNERS, added));
+  write(join(hooks, 'node.cjs'), nodeHook(RUNNERS, added, selection));
+  write(join(hooks, 'python', 'sitecustomize.py'), pythonHook(RUNNERS, added, selection));
+  // A script finds the selection in these files, with a group on each line.
+  const { skipped, only, bails } = selection ?? {};
+  for (const [name, groups] of Object.entries({ skipped, only, bails: bails ? [] : undefined }))
+    if (groups) write(join(hooks, name), groups.map((group) => `${group}\n`).join(''));
   const wrap = (program: string, body: string, report = ''): void => {
     // A wrapper must not make a missing program seem installed.
     if (hasWrappers && findProgram(program, env.PATH))

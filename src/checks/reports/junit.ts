@@ -20,6 +20,7 @@ export function readJUnit(xml: string): RunnerReport | undefined {
             name: classname && !name.startsWith(classname) ? `${classname} › ${name}` : name,
             status: /^(notrun|disabled|skipped)$/.test(status ?? '') ? 'skipped' : 'passed',
             file,
+            group: file ? undefined : classname,
             line: Number(line) || undefined,
           };
           tests.push(test);

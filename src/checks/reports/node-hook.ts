@@ -1,5 +1,5 @@
 import type { Environment } from '../../util/environment';
-import type { Runner } from '../runners/runner';
+import type { Runner, Selection } from '../runners/runner';
 import { fileNameOf } from './report';
 
 // The project may use a Node that is older than Redline's, so this keeps to old syntax.
@@ -11,6 +11,12 @@ const { openSync, writeFileSync } = fs;
 const { stringify } = JSON;
 let isRunning = false;
 let hasLeft = false;
+const SKIPPED = new Set(SELECTION ? SELECTION.skipped : []);
+
+/** Tells the markers of a proof which file's test is running. */
+function enter(file) {
+  if (SELECTION) Object.defineProperty(process, 'redlineTest', { value: file, configurable: true });
+}
 
 /** Takes the hooks out of the environment, so that a runner which a test starts is not counted. */
 function leave() {
@@ -100,11 +106,11 @@ if (/[\\/](yarn[\w.-]*|cross-env)([\\/]|$)/.test(process.argv[1] || '')) {
 }`;
 
 /** Returns the script that Node loads first in each process of a check. */
-export function nodeHook(runners: Runner[], added: Environment): string {
+export function nodeHook(runners: Runner[], added: Environment, selection?: Selection): string {
   const parts = runners.flatMap((runner) => {
     const begin = `const begin = (more) => beginReport('${fileNameOf(runner)}', more);`;
     return runner.inNode ? `{\n${begin}${runner.inNode}\n}` : [];
   });
-  const start = `if (process.permission || !require('worker_threads').isMainThread) return;\nconst ADDED = ${JSON.stringify(added)};`;
+  const start = `if (process.permission || !require('worker_threads').isMainThread) return;\nconst ADDED = ${JSON.stringify(added)};\nconst SELECTION = ${JSON.stringify(selection)};`;
   return [start, HELPERS, ...parts].join('\n');
 }

@@ -1,7 +1,7 @@
 import type { Observer } from '../../exec/run';
 import type { Environment } from '../../util/environment';
 import type { Definition } from '../definition';
-import type { Runner } from '../runners/runner';
+import type { Runner, Selection } from '../runners/runner';
 import { collectJUnit, collectReports, readPrinted } from './collect';
 import { installHooks, NO_CACHES } from './hooks';
 import type { RunnerReport } from './report';
@@ -13,14 +13,17 @@ export class RunObserver implements Observer {
   private reports = new Map<Runner, RunnerReport[]>();
   private junit: RunnerReport[] = [];
 
-  constructor(private readonly definition: Pick<Definition, 'runners' | 'kind' | 'hasUnread'>) {}
+  constructor(
+    private readonly definition: Pick<Definition, 'runners' | 'kind' | 'hasUnread'>,
+    private readonly selection?: Selection,
+  ) {}
 
   before(folder: string, given: Environment): Environment {
     const { runners, kind = 'tests', hasUnread } = this.definition;
     const env = { ...given, ...NO_CACHES };
     // The tests of an unread runner may start one of ours as a sample, which must not be counted.
     const isFollowed = runners.size > 0 || (kind === 'tests' && !hasUnread);
-    return isFollowed ? installHooks(folder, env, [...runners]) : env;
+    return isFollowed ? installHooks(folder, env, [...runners], this.selection) : env;
   }
 
   async after(folder: string, trees: string[], startedAt: number): Promise<void> {
@@ -46,9 +49,13 @@ export class RunObserver implements Observer {
     const printed = unreported.map(
       (runner): RunnerReport => ({
         ...readPrinted(runner, console.text),
+        runner,
         ending: console.isCut ? 'cut' : undefined,
       }),
     );
-    return [...this.reports.values(), this.junit, printed].flat();
+    const hooked = [...this.reports].flatMap(([runner, own]) =>
+      own.map((report) => ({ ...report, runner })),
+    );
+    return [...hooked, ...this.junit, ...printed];
   }
 }

@@ -1,5 +1,5 @@
 import type { Environment } from '../../util/environment';
-import type { Runner } from '../runners/runner';
+import type { Runner, Selection } from '../runners/runner';
 import { fileNameOf } from './report';
 
 const HELPERS = String.raw`
@@ -92,12 +92,15 @@ if sys.version_info >= (3, 4):
 `;
 
 /** Returns the sitecustomize.py that Python loads first in each process of a check. */
-export function pythonHook(runners: Runner[], added: Environment): string {
+export function pythonHook(runners: Runner[], added: Environment, selection?: Selection): string {
   const parts = runners.flatMap((runner) => {
     const name = fileNameOf(runner);
     const body = runner.inPython?.replace(/^(?=.)/gm, '    ');
     return body ? `def _${name}(begin):${body}\n\n_${name}(lambda: begin_report("${name}"))` : [];
   });
-  const start = `# -*- coding: utf-8 -*-\nADDED = ${JSON.stringify(added)}`;
+  const chosen = selection
+    ? JSON.stringify({ skipped: selection.skipped, bails: Number(selection.bails) })
+    : 'None';
+  const start = `# -*- coding: utf-8 -*-\nADDED = ${JSON.stringify(added)}\nSELECTION = ${chosen}`;
   return [start, HELPERS, ...parts, START].join('\n\n');
 }

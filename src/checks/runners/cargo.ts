@@ -1,9 +1,7 @@
-import { posix } from 'node:path';
 import { parseToml } from '../../text/toml';
-import { ancestorsOf } from '../../workspace/paths';
 import { type FoundCheck, needs, type ProjectFolder } from '../find/folder';
 import { inToml } from '../settings';
-import type { ReadText, Runner, TestFile, TestResult } from './runner';
+import type { Runner, TestResult } from './runner';
 import { sectionsOf, total, withCounts } from './text';
 
 // Stable Cargo has no report, so its own text is kept, before any filter or prefix. nextest has one.
@@ -12,6 +10,19 @@ for word; do case $word in [+-]*) ;; *) break ;; esac; done
 case $word in
 test | t)
   leave
+  if [ -f "$hooks/skipped" ] && [ ! -f "$hooks/bails" ]; then
+    case " $* " in *" --no-fail-fast "*) ;; *)
+      for each; do
+        shift
+        set -- "$@" "$each"
+        [ "$each" = "$word" ] && set -- "$@" --no-fail-fast && word=
+      done ;;
+    esac
+  fi
+  if [ -f "$hooks/only" ]; then
+    case " $* " in *" -- "*) ;; *) set -- "$@" -- ;; esac
+    while read -r name; do set -- "$@" "$name"; done <"$hooks/only"
+  fi
   { "$real" "$@"; echo $? >"$report.status"; } | tee "$report.txt"
   exit "$(cat "$report.status")" ;;
 nextest)
@@ -30,6 +41,14 @@ esac`;
 
 const STATUS = { ok: 'passed', ignored: 'skipped' } as const;
 
+const SHOULD_PANIC = / - should panic$/;
+
+/** Each test can be chosen by its name, but for a doctest. */
+function groupOf(name: string): string {
+  const own = name.replace(SHOULD_PANIC, '');
+  return own.includes(' ') ? '' : own;
+}
+
 function readText(lines: string[]): TestResult[] {
   const summaries = lines.filter((line) => /^test result: (ok|FAILED)\. \d+ passed;/.test(line));
   const printed = sectionsOf(
@@ -47,11 +66,23 @@ function readText(lines: string[]): TestResult[] {
     const own = printedBy.get(name) ?? [];
     const inDocs = name.replace(/^(\S+\.rs) - .*\(line (\d+)\)$/, '$1:$2');
     const message = own.filter((text) => !/^thread '.*panicked at \S+:$/.test(text)).join('\n');
-    return { name, status: 'failed', message, trace: [inDocs, ...own].join('\n') };
+    return {
+      name,
+      group: groupOf(name),
+      status: 'failed',
+      message,
+      trace: [inDocs, ...own].join('\n'),
+    };
   });
   const others = lines.flatMap((line) => {
     const [, name, word] = /^test (.+) \.\.\. (ok|ignored)\b/.exec(line) ?? [];
-    return name ? { name, status: STATUS[word as keyof typeof STATUS] } : [];
+    return name
+      ? {
+          name: name.replace(SHOULD_PANIC, ''),
+          group: groupOf(name),
+          status: STATUS[word as keyof typeof STATUS],
+        }
+      : [];
   });
   return withCounts([...failures, ...others], {
     failed,
@@ -69,25 +100,19 @@ function defaultFeatures(text: string): string {
   return [...on].slice(1).sort().join();
 }
 
-export function rustTestsIn(text: string): string[] {
-  const pattern =
-    /#\[[\w:]*test\b[^\]\n]*\](?:[ \t]*\/\/.*\n)?\s*(?:#\[.*\n\s*)*(?:pub )?(?:async )?fn (\w+)/g;
-  return [...text.matchAll(pattern)].map(([, name = '']) => name);
-}
-
-async function choose(file: string, { path, text }: TestFile, read: ReadText): Promise<string[]> {
-  let crate = '';
-  for (const dir of ancestorsOf(path)) if (await read(`${dir}/Cargo.toml`)) crate = dir;
-  const inside = posix.relative(crate, path);
-  const manifest = ['--manifest-path', `${file.slice(0, -inside.length)}Cargo.toml`];
-  const [, target, module] = /^tests\/([^/]+?)(?:\.rs$|\/(.*))/.exec(inside) ?? [];
-  const names = ['--', ...rustTestsIn(text)];
-  if (target)
-    return [...manifest, '--test', target, ...(module && module !== 'main.rs' ? names : [])];
-  const isLibrary =
-    !/^src\/(main\.rs|bin\/)/.test(inside) && (await read(posix.join(crate, 'src/lib.rs')));
-  return [...manifest, isLibrary ? '--lib' : '--bins', ...names];
-}
+const declares: Runner['declares'] = ({ path, text }, { name }) => {
+  const own = /(\w+)$/.exec(name)?.[1];
+  const modules = name.split('::').slice(0, -1);
+  const isInModule = modules.every(
+    (module) => path.split(/[/.]/).includes(module) || text.includes(`mod ${module}`),
+  );
+  return (
+    path.endsWith('.rs') &&
+    isInModule &&
+    text.includes(`fn ${own}(`) &&
+    /#\[[\w:]*test\b/.test(text)
+  );
+};
 
 /** Returns the flag that makes Cargo cover a whole workspace. In doubt, a check covers more. */
 export function allCrates(folder: ProjectFolder): string {
@@ -122,12 +147,6 @@ export const cargo: Runner = {
   find,
   wrappers: { cargo: WRAPPER },
   readText,
-  oneFile: {
-    start: /^cargo( \+\S+)? (test|t)\b/,
-    files: /\.rs$/,
-    takesValue: /^(-F|--(features|target|profile))$/,
-    dropped:
-      /^(--|-p|--(workspace|all|all-targets|lib|bins|tests?|doc|package|exclude|manifest-path))(=|$)/,
-    choose,
-  },
+  serves: /^((?!.*\bsrc\/)(.*\/)?(tests|benches)\/.*|(.*\/)?(\w+_)?tests?)\.rs$/,
+  declares,
 };

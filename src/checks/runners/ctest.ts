@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-import { escapeRegExp } from '../../util/text';
 import { type FoundCheck, IS_WINDOWS, needs, type ProjectFolder } from '../find/folder';
 import type { Runner, TestResult } from './runner';
 
@@ -52,12 +50,4 @@ export const ctest: Runner = {
   find,
   wrappers: { ctest: WRAPPER },
   readText,
-  oneFile: {
-    start: /^ctest/,
-    files: /\.(c|cc|cpp|cxx)$/,
-    takesValue: /^(-[Cj]|--(test-dir|preset|build-config))$/,
-    dropped: /^-R$/,
-    // CTest knows no files. A test is usually named after the one that it is built from.
-    choose: (file) => ['-R', `^${escapeRegExp(posix.parse(file).name)}$`],
-  },
 };

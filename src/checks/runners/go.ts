@@ -13,6 +13,8 @@ finish $?`;
 // Without -v, the console gets what the program would have printed without it.
 const RUNS_TESTS = String.raw`#!/bin/sh
 kept=$1.$$.txt; program=$2; shift 2
+grep -qsxF "$PWD" "$(dirname "$0")/skipped" && exit 0
+[ -f "$(dirname "$0")/bails" ] && set -- -test.failfast "$@"
 case " $* " in
 *" -test.v="*) "$program" "$@" >"$kept" 2>&1; status=$?; cat "$kept" ;;
 *)
@@ -65,6 +67,8 @@ function resultOf({ name, lines, status = 'failed' }: Test, goPackage: string): 
   return {
     name,
     status,
+    group: goPackage,
+    isCutShort: lines.some((line) => line.startsWith('panic: test timed out')),
     message: lines.slice(0, stack === -1 ? undefined : stack).join('\n'),
     trace: lines.map((line) => line.replace(/^\s+(?=[\w.-]+\.go:\d)/, ` ${goPackage}/`)).join('\n'),
   };
@@ -90,10 +94,12 @@ function readText(all: string[]): TestResult[] {
   return results;
 }
 
-export function goTestsIn(text: string): string[] {
-  const declared = text.matchAll(/^func ((?!TestMain\b)(?:Test|Example|Fuzz)\w*)\(/gm);
-  return [...declared].map(([, name = '']) => name);
-}
+/** A test's group is the folder of its package or, with no wrapper, the package's name. */
+const declares: Runner['declares'] = ({ path, text }, { name, group }) => {
+  const folder = posix.dirname(path);
+  const isInPackage = folder === '.' || group.endsWith(`/${folder}`);
+  return path.endsWith('_test.go') && isInPackage && text.includes(`func ${name.split('/')[0]}(`);
+};
 
 export const go: Runner = {
   name: 'Go',
@@ -106,16 +112,7 @@ export const go: Runner = {
   files: { 'go-test': RUNS_TESTS },
   options: () => ({ GOFLAGS: process.platform === 'win32' ? '-count=1' : '' }),
   readText,
-  oneFile: {
-    start: /^go test/,
-    files: /\.go$/,
-    takesValue: /^-(tags|ldflags|gcflags|coverpkg|coverprofile)$/,
-    dropped: /^-v$/,
-    choose: (file, { text }) => [
-      '-v',
-      '-run',
-      `^(${goTestsIn(text).join('|')})$`,
-      `./${posix.dirname(file)}`,
-    ],
-  },
+  serves: /_test\.go$|(^|\/)testdata\//,
+  declares,
+  isolatesGroups: true,
 };

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { Environment } from '../../util/environment';
 import { IS_WINDOWS } from '../find/folder';
 import { without } from '../settings';
@@ -13,10 +12,15 @@ case " $* " in
 *) exec "$real" "$@" ;;
 esac`;
 
-const RERUNS_TESTS = `allprojects {
+const RERUNS_TESTS = `def only = new File(buildscript.sourceFile.parentFile.parentFile, 'only')
+allprojects {
   tasks.withType(AbstractTestTask).configureEach {
     outputs.upToDateWhen { false }
     outputs.cacheIf { false }
+    if (only.exists()) {
+      filter.failOnNoMatchingTests = false
+      only.readLines().each { name -> filter.includeTestsMatching(name) }
+    }
   }
 }`;
 
@@ -36,14 +40,4 @@ export const gradle: Runner = {
   // On Windows, a task that is up to date writes no report, but the cache would.
   options: () => ({ GRADLE_OPTS: '-Dorg.gradle.caching=false' }),
   junit: /(^|\/)test-results\/.*TEST-[^/]*$/,
-  oneFile: {
-    start: /^gradlew?/,
-    files: /\.(java|kt|scala|groovy)$/,
-    takesValue: /^(-p|--project-dir)$/,
-    dropped: /^(--tests|\S*(test|check))$/,
-    choose(file) {
-      const project = /^(.*?)\/?src\//.exec(file)?.[1]?.replaceAll('/', ':');
-      return [project ? `:${project}:test` : ':test', '--tests', posix.parse(file).name];
-    },
-  },
 };

@@ -1,5 +1,5 @@
 import { inPackage } from '../settings';
-import { type Runner, SCRIPT } from './runner';
+import type { Runner } from './runner';
 
 // Jest adds each file's result to the total that its JSON is made from, whichever program starts it.
 const HOOK = String.raw`
@@ -12,6 +12,14 @@ afterLoad('@jest/core', (core) => ({
     const own = begin();
     if (!own) return core.runCLI(...args);
     report = own;
+    if (SELECTION) {
+      Object.assign(args[0], { passWithNoTests: true, bail: SELECTION.bails ? 1 : 0 });
+      const { getTestPaths } = core.SearchSource.prototype;
+      core.SearchSource.prototype.getTestPaths = async function () {
+        const found = await getTestPaths.apply(this, arguments);
+        return { ...found, tests: found.tests.filter((test) => !SKIPPED.has(test.path)) };
+      };
+    }
     // Jest ends the process at once when it finds no tests.
     process.once('exit', () => own.count === 0 && !own.hasThrown && own.end());
     const outcome = await core.runCLI(...args).catch((error) => {
@@ -34,7 +42,8 @@ afterLoad('@jest/test-result', (results) => ({
     for (const test of report ? testResults : []) {
       const name = [...test.ancestorTitles, test.title].join(' › ');
       const trace = test.failureMessages.join('\n');
-      report.add({ name, file, status: STATUS[test.status] || 'skipped', message: trace, trace });
+      const isCutShort = /^(Error: )?thrown: "Exceeded timeout of /.test(trace);
+      report.add({ name, file, status: STATUS[test.status] || 'skipped', message: trace, trace, isCutShort });
     }
     return results.addResult(total, result);
   },
@@ -46,11 +55,7 @@ export const jest: Runner = {
   settings: [[/^jest[\w.-]*\.config\./], inPackage('jest')],
   find: (folder) => (folder.matches(/^jest\.config\./) ? folder.inPackage('jest') : undefined),
   inNode: HOOK,
-  oneFile: {
-    start: /^(jest|react-scripts test)/,
-    files: SCRIPT,
-    takesValue: /^(-c|--(config|rootDir|env|preset|setupFiles\w*))$/,
-    dropped: /^--(coverage$|testPathPatterns?\b)/,
-    choose: (file) => ['--coverage=false', '--runTestsByPath', file],
-  },
+  serves: /(^|\/)(__(snapshots|mocks|fixtures)__\/|(jest[.-]setup|setup-?[tT]ests)\.\w+$)|\.snap$/,
+  isolatesGroups: true,
+  currentTest: "((globalThis[Symbol.for('$$jest-matchers-object')] || {}).state || {}).testPath",
 };

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { without } from '../settings';
 import type { Runner } from './runner';
 
@@ -10,19 +9,16 @@ export const maven: Runner = {
     [/^maven\.config$/],
   ],
   find: (folder) => (folder.has('pom.xml') ? folder.withJava('mvn', 'mvnw') : undefined),
-  options: () => ({ MAVEN_OPTS: '-Dmaven.build.cache.enabled=false' }),
-  junit: /(^|\/)(surefire|failsafe)-reports\/TEST-[^/]*$/,
-  oneFile: {
-    start: /^mvnw?/,
-    files: /\.(java|kt|scala|groovy)$/,
-    takesValue: /^(-[fsP]|-pl|--(file|settings|projects))$/,
-    dropped: /^(test|verify|-Dtest=.*)$/,
-    choose: (file) => [
-      'test',
-      `-Dtest=${posix.parse(file).name}`,
-      // The other modules have no test of that name.
-      '-Dsurefire.failIfNoSpecifiedTests=false',
-      '-DfailIfNoTests=false',
-    ],
+  options({ selection }) {
+    const classes = new Set(selection?.only?.map((name) => name.replace(/\$.*/, '')));
+    // The other modules have no test of these names.
+    const chosen = `-Dtest=${[...classes].join()} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
+    const isChosen = classes.size > 0 && /^[\w.,]{1,4000}$/.test([...classes].join());
+    const more = isChosen
+      ? chosen
+      : selection && !selection.bails && '-Dmaven.test.failure.ignore=true';
+    return { MAVEN_OPTS: ['-Dmaven.build.cache.enabled=false', more].filter(Boolean).join(' ') };
   },
+  serves: /(^|\/)src\/test\/(java|kotlin|scala|groovy|resources)\//,
+  junit: /(^|\/)(surefire|failsafe)-reports\/TEST-[^/]*$/,
 };

@@ -1,4 +1,4 @@
-import { type Runner, SCRIPT } from './runner';
+import type { Runner } from './runner';
 
 // An added reporter would replace the console's, so this listens to the events that reporters get.
 const HOOK = String.raw`
@@ -14,6 +14,7 @@ let hasSummary = false;
 // The parent takes a file that exits with 0 for a pass, though its tests have not all run.
 if (isChild) {
   leave();
+  enter(process.argv[1]);
   isRunning = true;
   const { exit } = process;
   process.exit = function () {
@@ -25,6 +26,16 @@ if (isChild) {
       begin();
     }
     return exit.apply(this, arguments);
+  };
+}
+
+// The parent starts a process for each file, so a file that is skipped gets one that does nothing.
+if (isParent && SELECTION) {
+  const { prototype } = require('child_process').ChildProcess;
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    const isSkipped = SKIPPED.has(path.resolve(options.args[options.args.length - 1]));
+    return spawn.call(this, isSkipped ? { ...options, args: [options.args[0], '--version'] } : options);
   };
 }
 
@@ -54,6 +65,7 @@ function follow(stream, type, data) {
   if (hasFailed && error && error.failureType === 'subtestsFailed') return;
   const test = { name: [...report.titles.slice(0, nesting), name].join(' › '), file, line: data.line };
   const isFile = nesting === 0 && path.resolve(name) === file;
+  if (isFile && SKIPPED.has(file)) return;
   if (!hasFailed) {
     return report.add({ ...test, status: isSkipped ? 'skipped' : 'passed', isBare: isFile });
   }
@@ -61,6 +73,7 @@ function follow(stream, type, data) {
   const thrown = printed && /^\w*(Error|Exception)\b[^]*?(?=\n +at |$(?![^]))/m.exec(printed);
   report.add({
     ...test,
+    isCutShort: Boolean(error && (error.signal || error.failureType === 'testTimeoutFailure')),
     // A file without tests fails at its top, where it asserts.
     status: isFile && !/ERR_ASSERTION/.test(printed) ? 'unloaded' : 'failed',
     ...(printed
@@ -80,11 +93,7 @@ export const nodeTest: Runner = {
   call: /^((node|tsx)( -\S+( [^-\s]\S*)?)*? --test|borp)( |$)/,
   settings: [[/^node\.config\.json$/]],
   inNode: HOOK,
-  oneFile: {
-    start: /^(node|tsx)(?=( .*)? --test( |$))/,
-    files: SCRIPT,
-    takesValue: /^(-r|-C|--(import|require|loader|conditions|env-file|test-[\w-]+(?<!only|exit)))$/,
-    dropped: /coverage/,
-    choose: (file) => [file],
-  },
+  serves: /\.snapshot$/,
+  isolatesGroups: true,
+  currentTest: 'globalThis.process.redlineTest',
 };

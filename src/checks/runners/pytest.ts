@@ -12,10 +12,14 @@ class Plugin(object):
         file, _, name = result.nodeid.partition("::")
         root = getattr(self.config, "rootpath", None) or self.config.rootdir
         test = dict(name=name or file, status=status, file=os.path.join(str(root), file))
+        # A doctest lies in the code that it tests, which is no test file for that.
+        if str(getattr(result, "location", "")).count("[doctest]"):
+            test.update(group=test["file"], file=None)
         if result.failed:
             trace = result.longreprtext
             errors = [line[1:] for line in trace.splitlines() if line.startswith("E ")]
             test.update(message="\n".join(errors) or trace, trace=trace)
+            test.update(isCutShort="E   Failed: Timeout" in trace.replace("       ", "   "))
         self.report.add(test)
 
     def pytest_collectreport(self, report):
@@ -26,7 +30,10 @@ class Plugin(object):
         if report.failed or report.skipped or (report.passed and report.when == "call"):
             self.add(report, report.outcome)
 
-    def pytest_sessionfinish(self, exitstatus):
+    def pytest_sessionfinish(self, session, exitstatus):
+        # A step of the check may have no test left to run, and the next must still run.
+        if SELECTION and exitstatus == 5:
+            session.exitstatus = 0
         # These two statuses mean that it was interrupted, or crashed.
         if exitstatus not in (2, 3):
             self.report.end()
@@ -39,7 +46,12 @@ def follow(module):
         report = begin()
         if report:
             config.pluginmanager.register(Plugin(config, report))
-        return parse(config, *args, **more)
+        result = parse(config, *args, **more)
+        if report and SELECTION:
+            config.option.ignore = list(config.option.ignore or []) + SELECTION["skipped"]
+            config.option.maxfail = int(SELECTION["bails"])
+            config.option.continue_on_collection_errors = not SELECTION["bails"]
+        return result
 
     module.Config.parse = with_plugin
 
@@ -67,12 +79,7 @@ export const pytest: Runner = {
   ],
   find,
   inPython: PLUG_IN,
+  serves: /(^|\/)conftest\.py$/,
   // A script that sets PYTHONPATH loses the plug-in. The plug-in takes this option away again.
   options: ({ report }) => ({ PYTEST_ADDOPTS: JSON.stringify(`--junitxml=${report}.xml`) }),
-  oneFile: {
-    start: /^(pytest|py\.test)/,
-    files: /\.py$/,
-    takesValue: /^(-[cpoW]|--(rootdir|basetemp|ignore|deselect|cov|junitxml))$/,
-    choose: (file) => [file],
-  },
 };

@@ -9,6 +9,13 @@ JSON.parse(File.read(File.join(__dir__, 'added.json'))).each do |name, piece|
   ENV[name] &&= ENV[name].sub(piece, '')
 end
 
+skipped = File.join(__dir__, 'skipped')
+if File.exist?(skipped)
+  names = File.readlines(skipped, chomp: true)
+  RSpec.configuration.define_singleton_method(:files_to_run) { super().reject { |name| names.include?(File.expand_path(name)) } }
+  RSpec.configuration.force(fail_fast: File.exist?(File.join(__dir__, 'bails')))
+end
+
 listener = Object.new
 file = File.open(File.join(__dir__, '..', 'reports', "rspec.#{$$}.jsonl"), 'a')
 file.sync = true
@@ -44,10 +51,4 @@ export const rspec: Runner = {
   },
   files: { 'rspec.rb': LISTENER },
   options: ({ hooks }) => ({ SPEC_OPTS: `--require ${JSON.stringify(`${hooks}/rspec.rb`)}` }),
-  oneFile: {
-    start: /^rspec/,
-    files: /\.rb$/,
-    takesValue: /^(-[rIfO]|--(require|format|options))$/,
-    choose: (file) => [file],
-  },
 };

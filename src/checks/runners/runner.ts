@@ -16,6 +16,10 @@ export const TestResult = z.lazy(() =>
     trace: z.string().nullish(),
     /** The file declares no test, and its runner counts the whole of it as one. */
     isBare: z.boolean().optional(),
+    /** The test ran out of time or was killed, and so found nothing. */
+    isCutShort: z.boolean().optional(),
+    /** The runner can leave the test out only with its group, which by default is its file. */
+    group: z.string().optional(),
   }),
 );
 export type TestResult = z.infer<typeof TestResult>;
@@ -29,17 +33,13 @@ export interface TestFile {
   text: string;
 }
 
-/** How a runner is told to run one file. */
-export interface OneFile {
-  /** Matches the start of the runner's call, up to its first option or operand. */
-  start: RegExp;
-  files: RegExp;
-  /** Matches the options whose value is the next word. */
-  takesValue?: RegExp;
-  /** Matches the options that choose tests or measure coverage. */
-  dropped?: RegExp;
-  /** `file` is relative to the runner's folder. */
-  choose(file: string, test: TestFile, read: ReadText): string[] | Promise<string[]>;
+/** Which groups of tests a run is for. The hooks see to it, and one that cannot only runs more. */
+export interface Selection {
+  skipped: string[];
+  /** Names the groups that are left, where no other is wanted. */
+  only?: string[];
+  /** The run is to end at its first failure, or else to go on whatever the project's settings say. */
+  bails: boolean;
 }
 
 /** All that Redline knows of one test runner. */
@@ -51,7 +51,14 @@ export interface Runner {
   settings: Setting[];
   /** Finds the runner in a project that has no script for it. */
   find?(folder: ProjectFolder): FoundCheck | undefined;
-  oneFile?: OneFile;
+  /** Matches the files that the runner itself takes for tests, or for what serves them. */
+  serves?: RegExp;
+  /** Whether a file holds a test, for a runner whose report names no file. */
+  declares?(file: TestFile, test: { name: string; group: string }): boolean;
+  /** No group of tests sees what another has left in memory. */
+  isolatesGroups?: boolean;
+  /** In the code under test, this JavaScript gives the running test's file. */
+  currentTest?: string;
 
   /** This code runs at the start of each Node process, with the helpers of `node-hook.ts`. */
   inNode?: string;
@@ -62,7 +69,7 @@ export interface Runner {
   /** These files are written to the hooks' folder. */
   files?: Record<string, string>;
   /** Gives the options that are added to each of these variables. `report` is a path without its ending. */
-  options?(paths: { hooks: string; report: string }): Environment;
+  options?(run: { hooks: string; report: string; selection?: Selection }): Environment;
   /** Gives the variables to set for a check that is known to start this runner. */
   variables?(hooks: string, env: Environment): Environment;
   /** Matches the paths of the JUnit reports that the runner writes unasked. */
@@ -70,5 +77,3 @@ export interface Runner {
   /** Reads what the runner printed: the text that its wrapper kept or, failing that, the console. */
   readText?(lines: string[]): TestResult[];
 }
-
-export const SCRIPT = /\.[cm]?[jt]sx?$/;

@@ -1,4 +1,4 @@
-import { type Runner, SCRIPT } from './runner';
+import type { Runner } from './runner';
 
 // What tape prints counts assertions, and has no test's title for a crash. Its events have both.
 const HOOK = String.raw`
@@ -13,7 +13,10 @@ afterFile(/[\\/]tape[\\/]lib[\\/]results\.js$/, (Results) => {
     const test = { name: titles.join(' › '), file, status: t._skip ? 'skipped' : 'passed' };
     let isGroup = false;
     let hasAsserted = false;
-    t.on('prerun', () => running.push(test));
+    t.on('prerun', () => {
+      running.push(test);
+      enter(file);
+    });
     t.on('test', (inner) => {
       isGroup = true;
       follow(inner, [...titles, inner.name], file);
@@ -27,7 +30,8 @@ afterFile(/[\\/]tape[\\/]lib[\\/]results\.js$/, (Results) => {
       const values = ['expected', 'actual'].filter((key) => key in result);
       const message = [result.name, ...values.map((key) => key + ': ' + inspect(result[key]))];
       const trace = result.at || about(result.error).trace;
-      Object.assign(test, { status: 'failed', message: message.join('\n'), trace });
+      const isCutShort = / timed out after \d+ms$/.test(result.name);
+      Object.assign(test, { status: 'failed', message: message.join('\n'), trace, isCutShort });
       report.add(test);
     });
     t.once('end', () => {
@@ -52,7 +56,9 @@ afterFile(/[\\/]tape[\\/]lib[\\/]results\.js$/, (Results) => {
     if (report && first === this) {
       const frames = String(new Error().stack).split('\n').slice(2);
       const caller = frames.find((frame) => !/[\\/]node_modules[\\/]/.test(frame)) || '';
-      follow(t, [t.name], (/(?:\(|at )(?:file:\/\/)?([^(]+):\d+:\d+/.exec(caller) || [])[1]);
+      const [, file] = /(?:\(|at )(?:file:\/\/)?([^(]+):\d+:\d+/.exec(caller) || [];
+      if (SKIPPED.has(file)) return undefined;
+      follow(t, [t.name], file);
     }
     return push.apply(this, arguments);
   };
@@ -63,10 +69,4 @@ export const tape: Runner = {
   call: /^tape( |$)/,
   settings: [],
   inNode: HOOK,
-  oneFile: {
-    start: /^tape/,
-    files: SCRIPT,
-    takesValue: /^(-r|--require)$/,
-    choose: (file) => [file],
-  },
 };

@@ -5,13 +5,23 @@ import { sectionsOf, total, withCounts } from './text';
 
 // Django runs its tests through this same class.
 const HOOK = String.raw`
+def file_of(test):
+    return getattr(sys.modules.get(type(test).__module__), "__file__", None)
+
+
+def select(suite, skipped):
+    tests = getattr(suite, "_tests", [])
+    tests[:] = [test for test in tests if file_of(test) not in skipped]
+    for test in tests:
+        select(test, skipped)
+
+
 def describe(test, status, trace=""):
     case = getattr(test, "test_case", test)
     if status == "failed" and type(case).__name__ == "_FailedTest":
         status = "unloaded"
-    file = getattr(sys.modules.get(type(case).__module__), "__file__", None)
     said = [line for line in trace.splitlines() if not line.startswith((" ", "Traceback "))]
-    return dict(name=test.id(), status=status, file=file, message="\n".join(said), trace=trace)
+    return dict(name=test.id(), status=status, file=file_of(case), message="\n".join(said), trace=trace)
 
 
 def follow(module):
@@ -22,11 +32,21 @@ def follow(module):
         if not report:
             return run(runner, suite)
         make_result, started = runner._makeResult, []
+        if SELECTION:
+            select(suite, set(SELECTION["skipped"]))
+            runner.failfast = SELECTION["bails"]
+
+        def begin_test(test):
+            started.append(describe(test, "passed"))
+            if SELECTION:
+                os.environ["REDLINE_TEST"] = file_of(test) or ""
 
         def noting():
             result = make_result()
             start = result.startTest
-            result.startTest = lambda test: (started.append(describe(test, "passed")), start(test))
+            result.startTest = lambda test: (begin_test(test), start(test))
+            stop = result.stopTest
+            result.stopTest = lambda test: (stop(test), os.environ.pop("REDLINE_TEST", None))
             return result
 
         runner._makeResult = noting
@@ -90,11 +110,4 @@ export const unittest: Runner = {
   find,
   inPython: HOOK,
   readText,
-  oneFile: {
-    start: /^(unittest( discover)?|(python[\d.]* (\.\/)?)?manage\.py test|django(-admin)? test)/,
-    files: /\.py$/,
-    takesValue: /^--(settings|pythonpath|testrunner)$/,
-    dropped: /^(-[spt]|discover)$/,
-    choose: (file) => [file.replace(/\.py$/, '').replaceAll('/', '.')],
-  },
 };

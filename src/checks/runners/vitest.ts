@@ -1,21 +1,22 @@
-import { type Runner, SCRIPT } from './runner';
+import type { Runner } from './runner';
 
 const HOOK = String.raw`
 const [, main = '', ...args] = process.argv;
 const isVitest = /[\\/]vitest(\.mjs)?$/.test(main);
 if (isVitest && !['list', 'init', 'bench'].includes(args[0])) {
   const hasOwn = args.some((arg) => arg.startsWith('--reporter'));
-  globalThis.redlineVitest = { report: begin(), about, hasOwn, main: fs.realpathSync(main) };
+  globalThis.redlineVitest = { report: begin(), about, hasOwn, main: fs.realpathSync(main), SELECTION, SKIPPED };
   const end = process.argv.indexOf('--');
-  const flag = '--reporter=' + path.join(__dirname, 'vitest.mjs');
-  process.argv.splice(end === -1 ? process.argv.length : end, 0, flag);
+  const flags = ['--reporter=' + path.join(__dirname, 'vitest.mjs')];
+  if (SELECTION && !args.some((arg) => arg.startsWith('--bail'))) flags.push('--bail=' + Number(SELECTION.bails));
+  process.argv.splice(end === -1 ? process.argv.length : end, 0, ...flags);
 }`;
 
 const REPORTER = `
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 
-const { report, about, hasOwn, main } = globalThis.redlineVitest;
+const { report, about, hasOwn, main, SELECTION, SKIPPED } = globalThis.redlineVitest;
 const load = (name) => import(pathToFileURL(createRequire(main).resolve(name)).href);
 
 function add(task, titles, file) {
@@ -25,7 +26,8 @@ function add(task, titles, file) {
     const status = titles.length === 0 && task.tasks.length === 0 ? 'unloaded' : 'failed';
     const frames = (errors[0]?.stacks ?? []).map((frame) => frame.file + ':' + frame.line);
     const { message, trace } = about(errors[0]);
-    report.add({ name, file, status, message, trace: [...frames, trace].join('\\n') });
+    const isCutShort = /^Error: (Test|Hook) timed out in /.test(message);
+    report.add({ name, file, status, message, isCutShort, trace: [...frames, trace].join('\\n') });
   } else if (!task.tasks) {
     report.add({ name, file, status: state === 'pass' ? 'passed' : 'skipped' });
   }
@@ -36,6 +38,12 @@ export default class {
   // A reporter on the command line replaces those of the settings, so they are brought back.
   async onInit(vitest) {
     this.vitest = vitest;
+    if (SELECTION) {
+      const { runFiles } = vitest;
+      const isWanted = (spec) => !SKIPPED.has(spec.moduleId ?? spec[1]);
+      vitest.config.passWithNoTests = true;
+      vitest.runFiles = (specs, ...more) => runFiles.call(vitest, specs.filter(isWanted), ...more);
+    }
     if (hasOwn) return;
     const named = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat();
     const builtIn =
@@ -74,12 +82,10 @@ export const vitest: Runner = {
   find: (folder) =>
     folder.matches(/^vitest\.config\./) ? folder.inPackage('vitest run') : undefined,
   inNode: HOOK,
+  serves: /(^|\/)(vitest[.-]setup|test[.-]setup)\.\w+$/,
+  isolatesGroups: true,
+  // Files that are not isolated share their modules, so no test is then named.
+  currentTest:
+    '(function (w) { return w && w.config.isolate !== false && w.filepath; })(globalThis.__vitest_worker__)',
   files: { 'vitest.mjs': REPORTER },
-  oneFile: {
-    start: /^vitest( run)?/,
-    files: SCRIPT,
-    takesValue: /^(-c|-r|--(config|root|dir|project|environment))$/,
-    dropped: /^--(coverage|run$)/,
-    choose: (file) => ['--run', '--coverage.enabled=false', file],
-  },
 };

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { DEFAULT_BASE } from '../../project/git-diff';
-import { requestForTests } from '../../proof/proof-text';
+import { messageForTests } from '../../proof/proof-text';
 import { Problem } from '../../util/errors';
-import { plural } from '../../util/text';
+
 import { traced } from '../../util/trace';
 import type { ProofView } from '../../webview/protocol';
 import type { Models } from '../host/models';
@@ -60,9 +60,8 @@ export async function askForTests(
   const { proof, isCurrent } = session.prover;
   if (!proof || !isCurrent) throw new Problem('The proof is stale. Prove the change again.');
   if (!models.name) return guide.open(false);
-  const { length } = proof.hunks.filter(({ status }) => status === 'unnoticed');
-  const text = `Add tests for the ${plural(length, 'hunk')} that no test notices.`;
-  return session.send({ text, expanded: requestForTests(proof), attachments: [] });
+  const message = messageForTests(proof);
+  return message && session.send({ ...message, attachments: [] });
 }
 
 /** A proof of files is not shown on a draft, nor a draft's once that has gone. */

@@ -1,13 +1,23 @@
 import type { JSX } from 'preact';
 import type { Verdict } from '../../checks/verdict';
-import { type HunkMark, NOT_REACHED, type TestMark } from '../../proof/proof';
-import { causeText, markText, proofLine } from '../../proof/proof-text';
+import { gapsOf, hasIdleTests, unknownsIn } from '../../proof/gaps';
+import { type HunkMark, NOT_REACHED, type Proof, type TestMark } from '../../proof/proof';
+import {
+  causeText,
+  markText,
+  oldTestsHeading,
+  oldTestText,
+  placeText,
+  proofLine,
+} from '../../proof/proof-text';
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
 import { post } from '../host';
 import type { ProofView } from '../protocol';
 import { visible } from '../visible';
 import { VerdictDetails, VerdictLine } from './verdict';
+
+const MAX_SHOWN = 20;
 
 type Mark = TestMark | HunkMark;
 
@@ -58,6 +68,50 @@ export function MarkLine({ mark, place }: { mark: Mark; place?: JSX.Element }): 
   );
 }
 
+function PlaceLink({
+  path,
+  line,
+  endLine,
+}: {
+  path: string;
+  line?: number;
+  endLine?: number;
+}): JSX.Element {
+  return (
+    <FileLink path={path} line={line}>
+      {visible(placeText({ path, line, endLine }))}
+    </FileLink>
+  );
+}
+
+/** Shows the old tests that broke, the gaps, and the waivers that the change adds. */
+function Findings({ proof }: { proof: Proof }): JSX.Element {
+  const { oldTests, waivers } = proof;
+  const gaps = gapsOf(proof);
+  return (
+    <>
+      {oldTests.length > 0 && <strong>{oldTestsHeading(proof)}</strong>}
+      {oldTests.slice(0, MAX_SHOWN).map((test) => (
+        <p key={test.path + test.name} class="finding-line">
+          <PlaceLink path={test.path} /> {visible(oldTestText(test))}
+        </p>
+      ))}
+      {gaps.slice(0, MAX_SHOWN).map((gap) => (
+        <div key={placeText(gap) + gap.text} class="finding-line">
+          <PlaceLink {...gap} /> {visible(gap.text)}
+          <code>{visible(gap.code[0] ?? '')}</code>
+        </div>
+      ))}
+      {gaps.length > MAX_SHOWN && <p class="muted">… and {gaps.length - MAX_SHOWN} more gaps</p>}
+      {waivers.map((waiver) => (
+        <p key={placeText(waiver)} class="finding-line">
+          <PlaceLink {...waiver} /> adds a waiver: {visible(waiver.text)}
+        </p>
+      ))}
+    </>
+  );
+}
+
 interface SummaryProps {
   view: ProofView | undefined;
   verdict: Verdict | undefined;
@@ -69,7 +123,7 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
   const { proof, isRunning = false, isCurrent = false } = view ?? {};
   const current = isCurrent ? proof : undefined;
   const hasFailed = verdict?.status === 'failed';
-  const hasUnknown = current?.hunks.some(({ status }) => status === 'unknown');
+  const hasUnknown = current && unknownsIn(current).length > 0;
   const idle = proof ? 'The proof is stale.' : 'Would the tests notice this change?';
   return (
     <div class="proof proof-summary">
@@ -84,6 +138,7 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
           />
         )}
       </p>
+      {current && <Findings proof={current} />}
       {current?.cause && <p class="cause">{linkFiles(visible(causeText(current.cause)))}</p>}
       {!isRunning && !isBusy && (
         <p class="proof-actions">
@@ -99,8 +154,8 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
               onClick={() => post('prove', { findsCause: true })}
             />
           )}
-          {current?.hunks.some(({ status }) => status === 'unnoticed') && (
-            <LinkButton label="Ask for a test" onClick={() => post('askForTests', {})} />
+          {current && (gapsOf(current).length > 0 || hasIdleTests(current)) && (
+            <LinkButton label="Ask for tests" onClick={() => post('askForTests', {})} />
           )}
         </p>
       )}
@@ -118,6 +173,7 @@ export function ProofCard({
 }: SummaryProps & { view: ProofView }): JSX.Element {
   const { proof, isCurrent } = view;
   const { tests = [], hunks = [], leftOut = [] } = (isCurrent && proof) || {};
+  const others = hunks.filter(({ status }) => status !== 'unnoticed');
   return (
     <section class="card" aria-label="Your changes">
       {verdict?.status && <VerdictLine verdict={verdict} />}
@@ -127,7 +183,7 @@ export function ProofCard({
       </p>
       <ProofSummary view={view} verdict={verdict} isBusy={isBusy} />
       <div class="proof">
-        {[...tests, ...hunks].map((mark) => {
+        {[...tests, ...others].map((mark) => {
           const [path, line] = [mark.path, 'line' in mark ? mark.line : undefined];
           const name = line ? `${path}:${line}` : path;
           const link = (
@@ -139,9 +195,9 @@ export function ProofCard({
             <MarkLine key={'id' in mark ? `${name} ${mark.id}` : name} mark={mark} place={link} />
           );
         })}
-        {leftOut.map(({ path, reason }) => (
-          <p key={path} class="muted">
-            {visible(`${path} is not run. ${reason}`)}
+        {leftOut.map((one) => (
+          <p key={placeText(one)} class="muted">
+            {visible(`${placeText(one)} is left out. ${one.reason}`)}
           </p>
         ))}
       </div>

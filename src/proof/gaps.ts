@@ -1,0 +1,119 @@
+import type { HunkMark, LineMark, Proof, TestMark } from './proof';
+
+export const FAIL_KINDS = ['not-run', 'unnoticed', 'unknown', 'old-tests', 'idle-tests'] as const;
+export type FailKind = (typeof FAIL_KINDS)[number];
+
+/** Some code that the tests do not run, or would not miss. */
+export interface Gap {
+  path: string;
+  line: number;
+  endLine: number;
+  /** Says what the gap is, in one sentence without its full stop. */
+  text: string;
+  /** Quotes the code, or else the hunk as a diff. */
+  code: string[];
+  /** A gap of more weight is worse. */
+  weight: number;
+}
+
+export const isGap = ({ status }: LineMark): boolean =>
+  status === 'not-run' || status === 'unnoticed';
+
+export const takenOut = ({ hunks }: Pick<Proof, 'hunks'>): HunkMark[] =>
+  hunks.filter(({ lines }) => !lines);
+
+export function failsWithout({ without }: Pick<TestMark, 'without'>): boolean {
+  return without === 'fails' || without === 'does-not-load';
+}
+
+/** Whether the change has code and new tests, and none of those fails without it. */
+export function hasIdleTests({ tests }: Pick<Proof, 'tests'>): boolean {
+  return (
+    tests.some(({ each }) => each?.length !== 0) &&
+    tests.every(({ without }) => without === 'passes')
+  );
+}
+
+/** Lists the reason for each thing that the proof could not find out. */
+export function unknownsIn(proof: Proof): string[] {
+  const breaking = takenOut(proof).filter(
+    ({ status, addsNothing }) => status === 'breaks' && !addsNothing,
+  );
+  return [
+    ...[...proof.tests, ...proof.lines, ...takenOut(proof)].flatMap(({ reason }) => reason ?? []),
+    ...breaking.map(() => 'The code does not build or load without it.'),
+    ...(proof.oldTestsUnknown ? [proof.oldTestsUnknown] : []),
+  ];
+}
+
+/** Lists the kinds of finding that the proof has, of those that can fail it. */
+export function failKindsOf(proof: Proof): FailKind[] {
+  const marks = [...proof.lines, ...takenOut(proof)];
+  const has: Record<FailKind, boolean> = {
+    'not-run': marks.some(({ status }) => status === 'not-run'),
+    unnoticed: marks.some(({ status }) => status === 'unnoticed'),
+    unknown: unknownsIn(proof).length > 0,
+    'old-tests': proof.oldTests.some(({ waiver }) => !waiver),
+    'idle-tests': hasIdleTests(proof),
+  };
+  return FAIL_KINDS.filter((kind) => has[kind]);
+}
+
+function gapOfLines(marks: LineMark[]): Gap {
+  const { path, line, mutant } = marks[0] as LineMark;
+  const unrun = marks.filter(({ status }) => status === 'not-run').length;
+  const what = unrun === 1 ? 'this statement' : `these ${unrun} statements`;
+  const text = !mutant
+    ? `No test runs ${what}`
+    : `Tests still pass ${mutant.says}${unrun > 0 ? `, and none runs the ${unrun === 1 ? 'statement' : `${unrun} statements`} after it` : ''}`;
+  const code = [...new Map(marks.map((mark) => [mark.line, mark.code])).values()];
+  const weight = unrun + (mutant ? (/\b(true|false)\b/i.test(mutant.says) ? 2 : 1.5) : 0);
+  return { path, line, endLine: marks.at(-1)?.endLine ?? line, text, code, weight };
+}
+
+/**
+ * Lists the gaps, the worst first. Statements that follow each other and do not run are one gap,
+ * with the condition that keeps them from running.
+ */
+export function gapsOf(proof: Pick<Proof, 'lines' | 'hunks'>): Gap[] {
+  const runs: LineMark[][] = [];
+  for (const [index, mark] of proof.lines.entries()) {
+    const previous = proof.lines[index - 1];
+    const leadsOn =
+      previous?.status === 'not-run' ||
+      (previous?.status === 'unnoticed' && /^(\} *)?(else +|el)?if\b/.test(previous.code));
+    const follows =
+      leadsOn &&
+      mark.status === 'not-run' &&
+      previous.path === mark.path &&
+      mark.line - previous.endLine < 6;
+    if (follows) runs.at(-1)?.push(mark);
+    else if (isGap(mark)) runs.push([mark]);
+  }
+  const ofHunks = takenOut(proof)
+    .filter(({ status }) => status === 'unnoticed')
+    .map(({ path, line, quote = '', addsNothing }): Gap => {
+      const text =
+        addsNothing && quote.startsWith('-')
+          ? 'Tests still pass with this put back'
+          : 'Tests still pass without this change';
+      return { path, line, endLine: line, text, code: quote.split('\n'), weight: 1 };
+    });
+  return [...runs.map(gapOfLines), ...ofHunks].sort((a, b) => b.weight - a.weight);
+}
+
+/** Notes on each statement whether it was a gap in the earlier proof, and no longer is. */
+export function withClosedGaps(proof: Proof, earlier: Proof | undefined): Proof {
+  const keyOf = ({ path, line, code }: LineMark): string => `${path}\n${line}\n${code}`;
+  const open = new Set(
+    earlier?.lines
+      .filter((mark) => isGap(mark) || (mark.wasGap && earlier.content === proof.content))
+      .map(keyOf),
+  );
+  const isClosed = (mark: LineMark): boolean =>
+    /^(tested|run)$/.test(mark.status) && open.has(keyOf(mark));
+  return {
+    ...proof,
+    lines: proof.lines.map((mark) => (isClosed(mark) ? { ...mark, wasGap: true } : mark)),
+  };
+}

@@ -1,0 +1,260 @@
+import type { FileReview } from '../changes/file-review';
+import { hasFailed } from '../checks/failures';
+import { splitLines } from '../text/lines';
+import { DID_NOT_REPEAT, type Judge } from './judge';
+import type { Plan } from './plan';
+import type { OldTest, Proof } from './proof';
+import { waiverOn } from './statements/waivers';
+import { isOfWholeCheck } from './suite';
+import { holds, textOfFile } from './test-files';
+import { idOf, passesByGroup, type TestRun, type Trial } from './trial';
+
+type OldTests = Pick<Proof, 'oldTests' | 'oldTestsUnknown'>;
+
+/** This is the test's own title, without those of its file, its class and its suites. */
+const titleOf = ({ name }: TestRun): string =>
+  (/ › |::| /.test(name) ? name.split(/ › |::/) : name.split('.')).at(-1) ?? '';
+
+function byId(tests: TestRun[]): Map<string, TestRun[]> {
+  const found = new Map<string, TestRun[]>();
+  for (const test of tests) found.get(idOf(test))?.push(test) ?? found.set(idOf(test), [test]);
+  return found;
+}
+
+/** Finds a waiver above the test, within it, or that names it. */
+function waiverOf(test: TestRun, text: string): string | undefined {
+  if (!text.includes('redline-ignore')) return undefined;
+  const lines = splitLines(text);
+  const title = titleOf(test).replace(/(\[.*|\(.*\))$/, '');
+  const names = (line: string): boolean =>
+    title !== '' &&
+    (line.split(/\W+/).includes(title) ||
+      [...`'"\``].some((quote) => line.includes(quote + title + quote)) ||
+      Boolean(waiverOn(line)?.includes(title)));
+  const indentOf = (line: string): number => line.search(/\S/);
+  return lines
+    .flatMap((line, at) => {
+      if (!names(line)) return [];
+      let [start, end] = [at, at + 1];
+      while (/^\s*(\/\/|\/\*|\*|#|@)/.test(lines[start - 1] ?? '')) start--;
+      while (
+        end < lines.length &&
+        (indentOf(lines[end] ?? '') === -1 || indentOf(lines[end] ?? '') > indentOf(line))
+      )
+        end++;
+      return lines.slice(start, end).flatMap((own) => waiverOn(own) ?? []);
+    })
+    .at(0);
+}
+
+/** Finds what became of the tests as they were before the change. */
+export class OldTestProver {
+  private readonly changed: [file: FileReview, groups: string[]][];
+  private readonly except: string[];
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly judge: Judge,
+  ) {
+    const { tests } = judge.suite;
+    const files = [...new Set(plan.ofTests.map(({ file }) => file))];
+    this.changed = files.map((file) => {
+      const own = textOfFile(file);
+      return [
+        file,
+        [...new Set(tests.filter((test) => holds(own, test)).map(({ group }) => group))],
+      ];
+    });
+    // A group that the change leaves alone, and that passes whole, has told all there is to tell.
+    const helps = files.some(
+      (file) => plan.roles.get(file) === 'helper' || (this.isEdited(file) && !plan.roles.has(file)),
+    );
+    const touched = new Set([
+      ...this.changed.flatMap(([, groups]) => groups),
+      ...tests.filter(({ status }) => status !== 'passed').map(({ group }) => group),
+    ]);
+    this.except = helps
+      ? []
+      : judge.allGroups.filter((group) => !touched.has(group) && !isOfWholeCheck(group));
+  }
+
+  /** Lists the groups of the tests that the change adds or alters. */
+  get changedGroups(): string[] {
+    return this.changed.flatMap(([, groups]) => groups);
+  }
+
+  /** Runs the old tests on the old code, as far as the change may bear on them. */
+  async runBase(): Promise<Trial> {
+    const { plan, judge, except } = this;
+    const isUntouched =
+      plan.ofTests.length === 0 && judge.suite.tests.every(({ status }) => status === 'passed');
+    return isUntouched
+      ? { tests: [], failures: [], ending: 'passed' }
+      : judge.run(plan.parts.only([]), { except, isPatient: true });
+  }
+
+  /** `haveAllRun` says that the checks have passed, so that a test which they do not report is gone. */
+  async prove(base: Trial, haveAllRun: boolean): Promise<OldTests> {
+    const { plan, judge, except } = this;
+    if (base.doubt) return { oldTests: [], oldTestsUnknown: base.doubt };
+    const unwanted = new Set(except);
+    const passed = base.tests
+      .filter(
+        ({ status, name, group }) =>
+          status === 'passed' &&
+          name &&
+          !unwanted.has(group) &&
+          !base.tests.some((other) => other.status === 'unloaded' && other.group === group),
+      )
+      .filter(
+        (test) =>
+          !test.isBare ||
+          test.path === undefined ||
+          plan.ofTests.some(({ path }) => path === test.path),
+      );
+    if (passed.length === 0) return { oldTests: [] };
+    const { failing, present, doubt } = await this.onNewCode(passed, base);
+    if (doubt) return { oldTests: [], oldTestsUnknown: doubt };
+
+    const [now, before] = [byId(judge.suite.tests), byId(base.tests)];
+    const news = judge.suite.tests.filter(
+      (test) => !before.has(idOf(test)) && test.status === 'passed' && !unwanted.has(test.group),
+    );
+    const oldTests = [...byId(passed)].flatMap(([id, alike]): OldTest[] => {
+      const test = alike[0] as TestRun;
+      const same = now.get(id) ?? [];
+      const stillPasses = same.filter(({ status }) => status !== 'skipped').length >= alike.length;
+      // A test may have moved to another file or suite, or have been given cases of its own.
+      const goesOn = (): boolean =>
+        news.some(
+          (other) =>
+            titleOf(other) === titleOf(test) ||
+            ['/', '[', ' › '].some((mark) => other.name.startsWith(test.name + mark)),
+        );
+      const isSkipped = same.some(({ status }) => status === 'skipped');
+      const isGone = haveAllRun && present(test) && !goesOn();
+      const status = failing.has(id)
+        ? 'fails'
+        : stillPasses
+          ? undefined
+          : isSkipped
+            ? 'skipped'
+            : isGone && 'gone';
+      return status ? [this.describe(test, status, failing.get(id))] : [];
+    });
+    return { oldTests };
+  }
+
+  private isEdited({ change, twin }: FileReview): boolean {
+    return change.base.kind !== 'absent' || twin !== undefined;
+  }
+
+  private fileOf(test: TestRun): FileReview | undefined {
+    return this.changed.find(([file]) =>
+      holds({ path: file.twin?.path ?? file.path, text: file.before.join('') }, test),
+    )?.[0];
+  }
+
+  private describe(test: TestRun, status: OldTest['status'], message: string | undefined): OldTest {
+    const file =
+      this.fileOf(test) ??
+      (test.runner ? undefined : this.changed.find(([own]) => this.isEdited(own))?.[0]);
+    const text = file ? this.plan.parts.textOf(file) : '';
+    const waiver = test.runner
+      ? waiverOf(test, text)
+      : splitLines(text).map(waiverOn).find(Boolean);
+    const path = test.path ?? file?.path ?? test.group.replace(/^[\0\n]\/?/, '');
+    return { path, name: test.name, status, message: message || undefined, waiver };
+  }
+
+  /** Gives each old test that fails on the new code, with what it says. */
+  private async onNewCode(
+    passed: TestRun[],
+    base: Trial,
+  ): Promise<{
+    failing: Map<string, string | undefined>;
+    present(test: TestRun): boolean;
+    doubt?: string;
+  }> {
+    const { plan, judge, except } = this;
+    const content = plan.parts.without(plan.ofTests);
+    const isOnlyTests = plan.ofTests.length === plan.parts.all.length;
+    const isAsItIs = !plan.ofTests.some(
+      ({ file }) => this.isEdited(file) || plan.roles.get(file) !== 'test',
+    );
+    const own: Trial = { tests: judge.suite.tests, failures: [], ending: 'passed' };
+    const trial = isOnlyTests
+      ? base
+      : isAsItIs
+        ? own
+        : await judge.run(content, { except, isPatient: true });
+    const [after, counts, countsBefore] = [
+      byId(trial.tests),
+      passesByGroup(trial.tests),
+      passesByGroup(base.tests),
+    ];
+    // A test whose name differs from run to run is not gone while its group is as large.
+    const present = (test: TestRun): boolean =>
+      after.has(idOf(test)) || (counts.get(test.group) ?? 0) < (countsBefore.get(test.group) ?? 0);
+    const failing = new Map<string, string | undefined>();
+    if (trial.doubt) return { failing, present, doubt: trial.doubt };
+
+    const begun = new Set(
+      trial.tests.flatMap(({ group, status }) => (status === 'unloaded' ? [] : group)),
+    );
+    const hasBroken = trial !== own && trial.ending !== 'passed';
+    // A failing hook keeps the tests after it from running.
+    const stopped = new Set(trial.tests.filter(hasFailed).map(({ group }) => group));
+    const failed = passed.filter((test) => after.get(idOf(test))?.some(hasFailed));
+    const unloaded = passed.filter(
+      (test) =>
+        !after.has(idOf(test)) &&
+        (stopped.has(test.group) || (hasBroken && !begun.has(test.group))),
+    );
+    if (failed.length + unloaded.length === 0) return { failing, present };
+    const again = await judge.run(content, { except, isPatient: true }, 1);
+    const repeated = byId(again.tests);
+    const isLate = failed.some((test) =>
+      after.get(idOf(test))?.some(({ isCutShort }) => isCutShort),
+    );
+    const isFlaky =
+      failed.some((test) => !repeated.get(idOf(test))?.some(hasFailed)) ||
+      unloaded.some((test) => repeated.has(idOf(test)));
+    const doubt =
+      again.doubt ??
+      (trial.ending === 'cut' && failed.length === 0
+        ? 'The run ended before its tests did.'
+        : isFlaky && !isLate
+          ? DID_NOT_REPEAT
+          : undefined);
+    for (const test of failed)
+      if (repeated.get(idOf(test))?.some(hasFailed))
+        failing.set(idOf(test), after.get(idOf(test))?.find(hasFailed)?.message);
+    for (const test of await this.blamedAmong(unloaded))
+      failing.set(
+        idOf(test),
+        trial.tests.find((one) => one.group === test.group && hasFailed(one))?.message ??
+          'It does not build or load.',
+      );
+    return { failing, present, doubt };
+  }
+
+  /** One old file that does not load can keep the others from running, so each is then tried by itself. */
+  private async blamedAmong(unloaded: TestRun[]): Promise<TestRun[]> {
+    const { plan, judge, except } = this;
+    const files = new Set(unloaded.flatMap((test) => this.fileOf(test) ?? []));
+    const blamed: TestRun[] = [];
+    for (const file of files) {
+      const own = unloaded.filter((test) => this.fileOf(test) === file);
+      const out = plan.ofTests.filter(
+        (part) => part.file === file || plan.roles.get(part.file) === 'helper',
+      );
+      const alone = files.size > 1 && (await judge.run(plan.parts.without(out), { except }));
+      const passing = new Set(
+        alone ? alone.tests.filter(({ status }) => status === 'passed').map(idOf) : [],
+      );
+      blamed.push(...own.filter((test) => !passing.has(idOf(test))));
+    }
+    return files.size > 0 ? blamed : unloaded;
+  }
+}
