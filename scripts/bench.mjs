@@ -4,13 +4,20 @@ import { delimiter, dirname, join } from 'node:path';
 import { program } from './lib/programs.mjs';
 import { cache, main, run, runNode, step, which } from './lib/system.mjs';
 
-const RIVALS = { '@mariozechner/pi-coding-agent': '0.73.1', '@openai/codex': '0.177.3' };
+const RIVALS = {
+  '@mariozechner/pi-coding-agent': '0.73.1',
+  '@openai/codex': '0.177.3',
+  '@stryker-mutator/core': '9.6.1',
+  '@stryker-mutator/mocha-runner': '9.6.1',
+  mocha: '11',
+};
 const PARTS = ['agents', 'cache', 'core', 'drafts', 'proof', 'editor'];
 
 async function installRivals() {
   const folder = join(cache, 'rivals');
-  if (existsSync(join(folder, 'node_modules', '.package-lock.json'))) return folder;
-  step('Installing pi and Codex, outside the project');
+  if (Object.keys(RIVALS).every((name) => existsSync(join(folder, 'node_modules', name))))
+    return folder;
+  step('Installing pi, Codex and Stryker, outside the project');
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, 'package.json'), JSON.stringify({ dependencies: RIVALS }));
   await run(which('npm'), ['install', '--ignore-scripts'], { cwd: folder });

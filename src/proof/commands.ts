@@ -5,6 +5,7 @@ import type { Leaf } from '../checks/definition';
 import { roleOf, type StepRole } from '../checks/roles';
 import { quote } from '../exec/shell/quote';
 import { stepsOf } from '../exec/shell/steps';
+import { ancestorsOf } from '../workspace/paths';
 
 /** A check, with the steps that it stands for. */
 export interface SuiteCheck {
@@ -49,20 +50,37 @@ function judgesStyle(leaf: Leaf): boolean {
   );
 }
 
-/** Returns the check without its linters, and without what it does once its tests have run. */
+/** Coverage only slows a run whose report nobody reads. */
+const COVERAGE = /^((?:\w+=\S* )*)(?:c8|nyc)(?: --?[\w-]+=\S+)* (?!-|report\b)/;
+
+const NPX = /^npx (?!-)/;
+
+const isOfPackage = ({ isInPackage, step }: Leaf): boolean => isInPackage || NPX.test(step.text);
+
+/** A package's script finds the programs that are installed in its folder, or in any above it. */
+function inPackage(text: string, folder: string): string {
+  if (process.platform === 'win32') return `npm exec --offline -c ${quote(text)}`;
+  const bins = [folder, ...ancestorsOf(folder).reverse(), ...(folder ? [''] : [])].map(
+    (dir) => `$PWD/${posix.join(posix.relative(folder, dir), 'node_modules/.bin')}`,
+  );
+  return `PATH="${bins.join(':')}:$PATH" ${text}`;
+}
+
+/**
+ * Returns only the steps of a check that lead to its tests, without linters, and without the
+ * package manager's own start. Whether the tests still run alike is for the caller to find out.
+ */
 export function testsOnly({ check, leaves }: SuiteCheck): Check {
   const last = leaves.findLastIndex(({ step }) => roleOf(step) === 'tests');
   const kept = leaves.slice(0, last + 1).filter((leaf) => !judgesStyle(leaf));
   const { folder } = kept[0] ?? check;
-  if (last === -1 || kept.length === leaves.length) return check;
+  const isQuicker = process.platform !== 'win32' && kept.some(isOfPackage);
+  if (last === -1 || (kept.length === leaves.length && !isQuicker)) return check;
   const steps = kept.flatMap((leaf, index) => {
     const way = posix.relative(kept[index - 1]?.folder ?? folder, leaf.folder);
-    const { text } = leaf.step;
-    const isPackaged = leaf.isInPackage && roleOf(leaf.step) !== 'setup';
-    return [
-      ...(way ? [`cd ${quote(way)}`] : []),
-      isPackaged ? `npm exec --offline -c ${quote(text)}` : text,
-    ];
+    const text = leaf.step.text.replace(NPX, '').replace(COVERAGE, '$1');
+    const isPackaged = isOfPackage(leaf) && roleOf(leaf.step) !== 'setup';
+    return [...(way ? [`cd ${quote(way)}`] : []), isPackaged ? inPackage(text, leaf.folder) : text];
   });
   return { ...check, folder, command: steps.join(' && ') };
 }

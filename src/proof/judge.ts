@@ -89,6 +89,7 @@ export class Judge {
       this.suite.trials.conditions.candidate.with(content).hash,
       choice,
       round,
+      this.suite.isShortened,
     ]);
     const trial = trials.get(key) ?? (await this.suite.run(content, choice));
     if (!trial.doubt) trials.set(key, trial);
@@ -106,6 +107,14 @@ export class Judge {
     const control = this.controls.get(groups.join()) ?? runNow();
     this.controls.set(groups.join(), control);
     return control;
+  }
+
+  /** Goes back to the checks as they are written, unless these groups pass in their short form. */
+  async tryShortForm(groups: string[]): Promise<void> {
+    const { suite } = this;
+    if (!suite.isShortened || groups.length === 0) return;
+    const trial = await this.run(suite.trials.conditions.candidate.content, { only: groups });
+    if (!trial.doubt && this.passedIn(trial, groups).length < groups.length) suite.runAsWritten();
   }
 
   /** Tries the `likely` groups first, where that saves more than another start of the runner costs. */

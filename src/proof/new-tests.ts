@@ -39,7 +39,7 @@ export async function tryNewTests(
       (group) => suite.groups.has(group),
     );
   const onOldCode = (kept: Part[], own: FileReview[], round = 0): Promise<Trial> =>
-    judge.run(plan.parts.only(kept), { only: groupsOf(own), isPatient: true }, round);
+    judge.run(plan.parts.only(kept), { only: groupsOf(own) }, round);
   const together = files.length > 0 ? await onOldCode(plan.ofTests, files) : undefined;
   const old = new Set((await base).tests.map(idOf));
   const repeats = new Map<Part[], Promise<Trial>>();

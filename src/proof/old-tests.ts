@@ -21,6 +21,21 @@ function byId(tests: TestRun[]): Map<string, TestRun[]> {
   return found;
 }
 
+/** Whether a hunk changes nothing but the one test's title into the other's. */
+function isRenamed(file: FileReview | undefined, old: TestRun, now: TestRun): boolean {
+  const [from, to] = [old, now].map((test) => titleOf(test).replace(/\[.*/, '')) as [
+    string,
+    string,
+  ];
+  return (file?.hunks ?? []).some(({ oldStart, oldEnd, newStart, newEnd }) => {
+    const removed = file?.before.slice(oldStart, oldEnd).join('') ?? '';
+    return (
+      removed.includes(from) &&
+      removed.replace(from, () => to) === file?.after.slice(newStart, newEnd).join('')
+    );
+  });
+}
+
 /** Finds a waiver above the test, within it, or that names it. */
 function waiverOf(test: TestRun, text: string): string | undefined {
   if (!text.includes('redline-ignore')) return undefined;
@@ -90,7 +105,7 @@ export class OldTestProver {
       plan.ofTests.length === 0 && judge.suite.tests.every(({ status }) => status === 'passed');
     return isUntouched
       ? { tests: [], failures: [], ending: 'passed' }
-      : judge.run(plan.parts.only([]), { except, isPatient: true });
+      : judge.run(plan.parts.only([]), { except });
   }
 
   /** `haveAllRun` says that the checks have passed, so that a test which they do not report is gone. */
@@ -112,7 +127,19 @@ export class OldTestProver {
           test.path === undefined ||
           plan.ofTests.some(({ path }) => path === test.path),
       );
-    if (passed.length === 0) return { oldTests: [] };
+    const hadTests = this.changed.some(
+      ([file]) => this.isEdited(file) && plan.roles.get(file) === 'test',
+    );
+    if (passed.length === 0) {
+      const isMute =
+        hadTests &&
+        base.ending !== 'passed' &&
+        !base.tests.some(({ status }) => status === 'failed');
+      return {
+        oldTests: [],
+        oldTestsUnknown: isMute ? 'They do not build or load on the old code here.' : undefined,
+      };
+    }
     const { failing, present, doubt } = await this.onNewCode(passed, base);
     if (doubt) return { oldTests: [], oldTestsUnknown: doubt };
 
@@ -120,26 +147,26 @@ export class OldTestProver {
     const news = judge.suite.tests.filter(
       (test) => !before.has(idOf(test)) && test.status === 'passed' && !unwanted.has(test.group),
     );
+    /** A test may have moved, been renamed, or been given cases of its own. */
+    const goesOn = (test: TestRun): boolean => {
+      const file = this.fileOf(test);
+      const isCase = ({ name }: TestRun): boolean =>
+        ['/', '[', ' › '].some((mark) => name.startsWith(test.name + mark));
+      const at = news.findIndex(
+        (other) =>
+          titleOf(other) === titleOf(test) || isCase(other) || isRenamed(file, test, other),
+      );
+      return at !== -1 && news.splice(at, 1).length > 0;
+    };
     const oldTests = [...byId(passed)].flatMap(([id, alike]): OldTest[] => {
       const test = alike[0] as TestRun;
       const same = now.get(id) ?? [];
       const stillPasses = same.filter(({ status }) => status !== 'skipped').length >= alike.length;
-      // A test may have moved to another file or suite, or have been given cases of its own.
-      const goesOn = (): boolean =>
-        news.some(
-          (other) =>
-            titleOf(other) === titleOf(test) ||
-            ['/', '[', ' › '].some((mark) => other.name.startsWith(test.name + mark)),
-        );
       const isSkipped = same.some(({ status }) => status === 'skipped');
-      const isGone = haveAllRun && present(test) && !goesOn();
+      const isGone = (): boolean => haveAllRun && present(test) && !goesOn(test);
       const status = failing.has(id)
         ? 'fails'
-        : stillPasses
-          ? undefined
-          : isSkipped
-            ? 'skipped'
-            : isGone && 'gone';
+        : !stillPasses && (isSkipped ? 'skipped' : isGone() && 'gone');
       return status ? [this.describe(test, status, failing.get(id))] : [];
     });
     return { oldTests };
@@ -183,11 +210,7 @@ export class OldTestProver {
       ({ file }) => this.isEdited(file) || plan.roles.get(file) !== 'test',
     );
     const own: Trial = { tests: judge.suite.tests, failures: [], ending: 'passed' };
-    const trial = isOnlyTests
-      ? base
-      : isAsItIs
-        ? own
-        : await judge.run(content, { except, isPatient: true });
+    const trial = isOnlyTests ? base : isAsItIs ? own : await judge.run(content, { except });
     const [after, counts, countsBefore] = [
       byId(trial.tests),
       passesByGroup(trial.tests),
@@ -212,7 +235,7 @@ export class OldTestProver {
         (stopped.has(test.group) || (hasBroken && !begun.has(test.group))),
     );
     if (failed.length + unloaded.length === 0) return { failing, present };
-    const again = await judge.run(content, { except, isPatient: true }, 1);
+    const again = await judge.run(content, { except }, 1);
     const repeated = byId(again.tests);
     const isLate = failed.some((test) =>
       after.get(idOf(test))?.some(({ isCutShort }) => isCutShort),

@@ -97,18 +97,23 @@ export async function prove(
     ]);
     onMark();
   };
-  const askOfCode = async (): Promise<void> => {
-    if (obstacle) {
-      for (const prover of [lines, hunks]) prover.giveUp(obstacle);
-      return;
-    }
-    await lines.prove(await Reach.of(plan, judge, setup.early), oldTests.changedGroups);
+  const askOfCode = async (reach: Reach): Promise<void> => {
+    await lines.prove(reach, oldTests.changedGroups);
     await hunks.prove(oldTests.changedGroups, (check) => verdictOf(check).status === 'passed');
   };
   try {
+    for (const prover of obstacle ? [lines, hunks] : []) prover.giveUp(obstacle ?? '');
     onProgress(proofNow());
-    // The marked run is asked for first, since every line waits for it.
-    await Promise.all([askOfCode(), askOfTests()]);
+    const reach = obstacle ? undefined : await Reach.of(plan, judge, setup.early);
+    // A marked run has tried the short form of the checks already.
+    const sound = judge.passedIn(
+      { tests: suite.tests, failures: [], ending: 'passed' },
+      judge.allGroups,
+    );
+    const sample = sound.filter((group) => oldTests.changedGroups.includes(group));
+    if (!reach?.hasRun && (plan.hasCode || plan.ofTests.length > 0))
+      await judge.tryShortForm(sample.length > 0 ? sample : sound.slice(0, 1));
+    await Promise.all([askOfTests(), reach && askOfCode(reach)]);
     if (!setup.isContained) await judge.checkWitnesses();
     const hasFailure = suiteChecks.some(({ check }) => verdictOf(check).status === 'failed');
     const cause = findsCause && hasFailure ? await findCause(plan, setup) : undefined;

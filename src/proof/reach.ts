@@ -43,7 +43,7 @@ export async function runMarked(
         stateWith(file, markedText(own, statements, log, mutated && [mutated.mutant])),
       );
   }
-  const trial = await suite.start(content, { ...choice, isPatient: true });
+  const trial = await suite.start(content, { ...choice, isPatient: !mutated });
   // The tests could have put a link or a pipe here, and only a plain file is read.
   const stats = statAt(log);
   const isSound = !stats || (stats.isFile() && stats.size <= MAX_LOG_BYTES);
@@ -85,6 +85,8 @@ export class Reach {
   /** These groups ended otherwise with the markers, so what they reach is not known. */
   private readonly differing = new Set<string>();
   private doubt: string | undefined;
+  /** Whether a marked run was needed. */
+  hasRun = false;
 
   private constructor(private readonly judge: Judge) {}
 
@@ -101,12 +103,16 @@ export class Reach {
       const first = await early;
       const serves = first && marked.every(([file]) => first.files.includes(file));
       let run = serves ? first : await runMarked(suite, plan.code, { only: wanted });
-      // A test may have failed by chance, for want of the others, or beside the check itself.
+      // A test may have failed by chance, for want of the others, or in the check's short form.
       if (!run.trial().doubt && judge.passedIn(run.trial(), wanted).length < wanted.length) {
-        if (wanted.length === allGroups.length) judge.distrust(run.trial().tests.filter(hasFailed));
+        const { isShortened } = suite;
+        await judge.tryShortForm(allGroups);
+        if (wanted.length === allGroups.length && isShortened === suite.isShortened)
+          judge.distrust(run.trial().tests.filter(hasFailed));
         run = await runMarked(suite, plan.code, {});
       }
       reach.takeIn(run, wanted);
+      reach.hasRun = true;
     }
     for (const id of learnt.hits.get(ANY) ?? []) reach.ofAll.add(id);
     for (const group of allGroups)

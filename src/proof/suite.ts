@@ -58,8 +58,9 @@ export class Suite {
     let doubt: string | undefined;
     for (const member of this.members) {
       const whole = this.trials.conditions.candidate.content;
+      const asWritten = member.commands.with(-1, member.check);
       const trial =
-        known(member.check) ?? (await this.trials.run(whole, member.commands, { isPatient: true }));
+        known(member.check) ?? (await this.trials.run(whole, asWritten, { isPatient: true }));
       doubt ??= trial.doubt;
       member.isPlain = trial.tests.length === 0 && trial.ending === 'passed';
       for (const test of this.testsIn(trial, member)) {
@@ -69,6 +70,15 @@ export class Suite {
     }
     this.groups = passesByGroup(this.tests);
     return doubt;
+  }
+
+  /** Whether a trial runs less than some check does as it is written. */
+  get isShortened(): boolean {
+    return this.members.some(({ check, commands }) => commands.at(-1) !== check);
+  }
+
+  runAsWritten(): void {
+    for (const member of this.members) member.commands = member.commands.with(-1, member.check);
   }
 
   get hasPlainCheck(): boolean {

@@ -72,7 +72,9 @@ export class TestFiles {
   /** `relative` is the file's path below the first root. */
   async roleOf(file: FileReview, relative: string): Promise<TestRole | undefined> {
     const own = textOfFile(file);
-    const hasTests = this.tests.some((test) => holds(own, test));
+    const hasTests = this.tests.some(
+      (test) => holds(own, test) && (!test.isBare || /assert|throw/.test(own.text)),
+    );
     const isServing = RUNNERS.some(({ serves }) => serves?.test(relative));
     const isNamed = isCode(relative) && TEST_NAME.test(relative);
     if (

@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Candidate } from '../checks/candidate';
 import type { Check } from '../checks/check';
@@ -13,7 +14,9 @@ import { inDoubt, ROOT, type Trial, trialOf } from './trial';
 // Each lane on a copy is another copy of the checkout.
 const MAX_LANES = 4;
 // Altered code may never end.
-const PATIENCE = { seconds: 8, times: 3 };
+const PATIENCE = { seconds: 5, times: 3 };
+// The checks may have found everything built, which altered code cannot.
+const FIRST_BUILD_SECONDS = 60;
 const OUT_OF_TIME = 'The time budget ran out.';
 const NO_SANDBOX = 'There is no sandbox. Prove again and agree, or pass --unsandboxed.';
 export const OVERTAKEN = 'The files changed while it ran.';
@@ -31,7 +34,7 @@ export interface TrialConditions {
 
 export interface TrialOptions {
   selection?: Selection;
-  /** The run has all of its check's time, since it may be the first that has to build. */
+  /** The run has all of its check's time, since it is of all the tests. */
   isPatient?: boolean;
   /** Marks that are already made rest on this run, so it happens even once the budget is spent. */
   isFinal?: boolean;
@@ -51,6 +54,7 @@ export class Trials {
   private readonly budget = new AbortController();
   private readonly closed = new AbortController();
   private readonly running = new Set<Promise<Trial>>();
+  private hasBuilt = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(readonly conditions: TrialConditions) {
@@ -122,7 +126,10 @@ export class Trials {
   ): Promise<Trial> {
     const { executor, approved, folder } = this.conditions;
     const patience = PATIENCE.seconds + (PATIENCE.times * this.ms.longest) / 1000;
-    const seconds = isPatient ? check.seconds : Math.min(check.seconds, patience);
+    const seconds = Math.min(
+      check.seconds,
+      isPatient ? Number.POSITIVE_INFINITY : patience + (this.hasBuilt ? 0 : FIRST_BUILD_SECONDS),
+    );
     const signals = [
       this.conditions.signal,
       this.closed.signal,
@@ -136,6 +143,7 @@ export class Trials {
       writable: folder,
       selection: selection && {
         ...selection,
+        cache: join(folder, 'cache'),
         skipped: here(selection.skipped),
         only: selection.only && here(selection.only),
       },
@@ -144,6 +152,7 @@ export class Trials {
     this.spent.runs++;
     this.spent.runMs += ms;
     if (outcome !== 'unfinished') this.ms.longest = Math.max(this.ms.longest, ms);
+    this.hasBuilt ||= ran.tests.length > 0 && candidate.hash !== this.conditions.candidate.hash;
     if (ran.tests.length > 0) this.ms.shortest = Math.min(this.ms.shortest, ms);
     return trialOf(ran, candidate.originOf(ran.dir, check.folder));
   }

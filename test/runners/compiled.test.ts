@@ -9,6 +9,8 @@ const GO_CODE = 'package shop\nfunc Sum(a, b int) int { return a + b }\n';
 runnerContract('Go', {
   command: 'go test ./...',
   found: 'go test -v ./...',
+  // Both files are in one package.
+  runsAll: true,
   hasCache: true,
   files: {
     'go.mod': 'module example.com/shop\ngo 1.20\n',
@@ -18,7 +20,6 @@ runnerContract('Go', {
     ),
     'shop/b_test.go': inGo('func TestOther(t *testing.T) {}'),
   },
-  second: 'shop/b_test.go',
   broken: { 'shop/sum.go': GO_CODE.replace('+', '-') },
   failure: ['TestAdds/two', 'shop/a_test.go:3', /got -1/],
   skipsAll: { 'shop/a_test.go': inGo(GO_WAITS), 'shop/b_test.go': undefined },
@@ -39,7 +40,6 @@ const CARGO = {
     'tests/a.rs': `#[test] fn adds() { assert_eq!(shop::sum(2, 3), 5); }\n#[test] fn holds() {}\n${RUST_WAITS}`,
     'tests/b.rs': '#[test] fn other() {}\n',
   },
-  second: 'tests/b.rs',
   broken: { 'src/lib.rs': RUST_CODE.replace('+', '-') },
   failure: ['adds', 'tests/a.rs:1', /left: -1/],
   skipsAll: { 'tests/a.rs': RUST_WAITS, 'tests/b.rs': undefined },
@@ -60,6 +60,7 @@ endforeach()
 const C_CODE = '#define SUM(a, b) (a + b)\n';
 const BUILDS = 'cmake -B "$SCRATCH/build" && cmake --build "$SCRATCH/build"';
 const CTEST = {
+  runsAll: true,
   command: 'cmake -B build && cmake --build build && ctest --test-dir build',
   found: `${BUILDS} && ctest --test-dir "$SCRATCH/build" --output-on-failure`,
   printsOtherwise: true,
@@ -72,7 +73,6 @@ const CTEST = {
     'waits.c': 'int main() { return 77; }\n',
     'other.c': 'int main() {}\n',
   },
-  second: 'other.c',
   broken: { 'sum.h': C_CODE.replace('+', '-') },
   failure: ['adds', 'adds.c:3', /Assertion/],
   skipsAll: { 'CMakeLists.txt': cmake('waits') },

@@ -25,7 +25,6 @@ function sampleOf(files, more) {
       [B]: testClass('BTest', '@Test public void other() {}'),
       ...files,
     },
-    second: B,
     broken: { [MAIN]: CODE.replace('+', '-') },
     failure: ['ATest › adds', `${A}:3`, /expected:<5> but was:<-1>/],
     skipsAll: { [A]: testClass('ATest', WAITS), [B]: undefined },

@@ -12,7 +12,6 @@ runnerContract('RSpec', {
     'spec/a_spec.rb': spec(`it('adds') { expect(sum(2, 3)).to eq(5) }\nit('holds') {}\n${WAITS}`),
     'spec/b_spec.rb': spec("it('other') {}"),
   },
-  second: 'spec/b_spec.rb',
   broken: { 'shop.rb': CODE.replace('+', '-') },
   failure: ['cart adds', 'spec/a_spec.rb:3', /expected: 5\s+got: -1/],
   skipsAll: { 'spec/a_spec.rb': spec(WAITS), 'spec/b_spec.rb': undefined },

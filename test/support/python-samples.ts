@@ -18,7 +18,6 @@ export function pythonSample(command, more = {}, parent = 'unittest.TestCase') {
       'test_b.py': `${head}    def test_other(self): pass\n`,
       ...more,
     },
-    second: 'test_b.py',
     broken: { 'shop.py': CODE.replace('+', '-') },
     failure: ['test_a.T.test_adds', 'test_a.py:3', /-1 != 5/],
     skipsAll: { 'test_a.py': head + waits, 'test_b.py': '' },

@@ -4,10 +4,9 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { cache } from '../../scripts/lib/system.mjs';
 import { checkOf } from '../../src/checks/check';
-import { Definition } from '../../src/checks/definition';
+
 import { findChecks } from '../../src/checks/find/find';
-import { commandFor } from '../../src/proof/one-file';
-import { findingOf } from '../../src/proof/trial';
+import { changed } from './proving';
 import { useRigs } from './rig';
 import { needsSandbox } from './sandbox';
 import { isWindows, Scratch } from './scratch';
@@ -99,7 +98,11 @@ export function runnerContract(name, sample) {
         const { status, reason, output, result } = await checked(await start(changes));
         // Proof must not take code that does not load for a failing test.
         if (changes === unloadable)
-          assert.notEqual(findingOf({ ...result, output }, true).kind, 'fails', output);
+          assert.deepEqual(
+            result.failures.filter(({ isUnloaded }) => !isUnloaded),
+            [],
+            output,
+          );
         assert.match(`${status}: ${reason}`, expected, output);
       }
     });
@@ -107,13 +110,27 @@ export function runnerContract(name, sample) {
     // The rest is slow, and the same code serves every runner. `npm run test:runners` has it for all.
     if (!process.env.WHOLE_CONTRACT) return;
 
-    it('runs one file by itself', async () => {
-      const { second: path } = sample;
-      const [check, read] = [checkOf(command), async (file) => files[file]];
-      const { leaves } = await Definition.of(check, read);
-      const one = await commandFor({ path, text: files[path] }, check, leaves, read);
-      const { counts, output } = await checked(await start(broken, one.command));
-      assert.deepEqual(counts?.slice(0, 2), [1, 0], `${one.command}\n${output}`);
+    describe('under proof', () => {
+      needsSandbox({ overlay: true });
+      it('runs only the chosen tests, and finds the one that notices a fault', async () => {
+        const [path] = Object.keys(broken);
+        const project = changed(projectOf({ ...files, ...broken }), { [path]: files[path] });
+        const { prover } = (await rigs(project, { checks: [command] })).session;
+        const change = () => prover.ofWorkingTree();
+        const { hunks, lines } = await prover.prove(change);
+        assert.deepEqual(
+          hunks.map(({ status, reason }) => reason ?? status),
+          ['tested'],
+        );
+        assert.ok(hunks[0].test.includes(failure[0]), hunks[0].test);
+        assert.equal(lines.length > 0, !/\.(h|rb)$/.test(path));
+        const passes = await prover.withTrials(change, {}, async ({ parts }, { suite }) => {
+          const { group } = suite.tests.find(({ name }) => /other/i.test(name));
+          const { tests } = await suite.run(parts.whole, { only: [group], bails: true });
+          return tests.filter(({ status }) => status === 'passed').length;
+        });
+        assert.equal(passes, sample.runsAll ? 3 : 1);
+      });
     });
 
     describe('in the sandbox', () => {

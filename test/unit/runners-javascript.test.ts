@@ -27,7 +27,6 @@ function sampleOf(script, head, more = {}) {
       'test/a.test.js': file(group(tests.join('\n'))),
       'test/b.test.js': file(one('other', '')),
     },
-    second: 'test/b.test.js',
     broken: { 'sum.js': CODE.replace('+', '-') },
     failure: ['cart › adds', 'test/a.test.js:3', /-1[\s\S]*5|5[\s\S]*-1/],
     skipsAll: { 'test/a.test.js': file(one('waits', '', true)), 'test/b.test.js': undefined },

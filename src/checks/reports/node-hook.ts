@@ -18,6 +18,11 @@ function enter(file) {
   if (SELECTION) Object.defineProperty(process, 'redlineTest', { value: file, configurable: true });
 }
 
+// A test that fails may leave a server open, and proof has no need to wait for that.
+const { setTimeout: later } = require('timers');
+const { exit: exitNow } = process;
+const exitSoon = () => later(() => exitNow.call(process, 1), 300).unref();
+
 /** Takes the hooks out of the environment, so that a runner which a test starts is not counted. */
 function leave() {
   hasLeft = true;
@@ -50,7 +55,9 @@ function beginReport(name, more = {}) {
     add(test) {
       report.count++;
       unwritten += stringify(test) + '\n';
-      if (test.status === 'failed') flush();
+      if (test.status !== 'failed') return;
+      report.hasFailed = true;
+      flush();
     },
     end() {
       if (report.hasEnded) return;
@@ -58,6 +65,7 @@ function beginReport(name, more = {}) {
       isRunning = false;
       unwritten += '"end"\n';
       flush();
+      if (SELECTION && report.hasFailed) exitSoon();
     },
   };
   return report;

@@ -14,6 +14,7 @@ afterLoad('@jest/core', (core) => ({
     report = own;
     if (SELECTION) {
       Object.assign(args[0], { passWithNoTests: true, bail: SELECTION.bails ? 1 : 0 });
+      if (SELECTION.cache) args[0].cacheDirectory = SELECTION.cache;
       const { getTestPaths } = core.SearchSource.prototype;
       core.SearchSource.prototype.getTestPaths = async function () {
         const found = await getTestPaths.apply(this, arguments);

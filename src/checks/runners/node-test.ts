@@ -42,6 +42,8 @@ if (isParent && SELECTION) {
 function follow(stream, type, data) {
   const isSummary = type === 'test:diagnostic' && /^duration_ms /.test(data.message);
   hasSummary = hasSummary || isSummary;
+  const isFailure = type === 'test:fail' && data.todo === undefined;
+  if (isChild && isFailure && SELECTION && SELECTION.bails) exitSoon();
   if (!reports.has(stream)) {
     reports.set(stream, begin({ staysInChildren: isParent, titles: [], printed: new Map() }));
   }

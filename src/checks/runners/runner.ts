@@ -40,6 +40,8 @@ export interface Selection {
   only?: string[];
   /** The run is to end at its first failure, or else to go on whatever the project's settings say. */
   bails: boolean;
+  /** A runner may keep here what it has compiled, if it knows each file by its content. */
+  cache?: string;
 }
 
 /** All that Redline knows of one test runner. */

@@ -112,9 +112,9 @@ function ofBinary(node: CodeNode, binary: Binary, isDecided: boolean): Mutant[] 
     );
   }
   if (BOUNDARIES.has(operator.text)) {
-    const isLoop =
-      LOOP.test(around(node)?.type ?? '') || around(around(node) ?? node)?.is('for_statement');
-    const isIdle = (isLoop && !/^if_/.test(around(node)?.type ?? '')) || choosesAmong(node, binary);
+    // One more round of a loop mostly reads nothing, or never ends.
+    const holder = node.above((outer) => !outer.is(...BINARY, 'parenthesized_expression'));
+    const isIdle = LOOP.test(holder?.type ?? '') || choosesAmong(node, binary);
     // No length is below zero, so this would only repeat a forced condition.
     const isLength = right.text === '0' && /len|size|count/i.test(left.text);
     return isIdle || isLength ? [] : swapped(BOUNDARIES.get(operator.text), 'decision');
@@ -127,16 +127,22 @@ function ofBinary(node: CodeNode, binary: Binary, isDecided: boolean): Mutant[] 
   return isText(node) || isNeutral || isStep ? [] : swapped(ARITHMETIC.get(operator.text), 'value');
 }
 
-function ofLiteral(node: CodeNode): Mutant[] {
+function ofLiteral(node: CodeNode, { functions }: Language): Mutant[] {
   const other = otherLiteral(node);
   const isWording = isString(node) && /\p{L}\p{P}? +\p{L}/u.test(node.text);
   if (!other || isWording || node.field === 'key' || node.field === 'source') return [];
   const holder = node.parent?.is('expression_list') ? node.parent : node;
   const isGiven = /^(value|right)$/.test(holder.field ?? '');
+  // Where a local count starts shows in the statements that use it, if at all.
+  const isStart =
+    NUMBER.test(node.type) &&
+    node.above((outer) => outer.field === 'body' && outer.parent?.is(...functions) === true);
   const isNamed = /declar|assignment|_spec|_item|parameter|field_definition/.test(
     holder.parent?.type ?? '',
   );
-  return [replacing(node, other, isGiven && isNamed && !isString(node) ? 'value' : 'edit')];
+  return [
+    replacing(node, other, isGiven && isNamed && !isString(node) && !isStart ? 'value' : 'edit'),
+  ];
 }
 
 /** Whether the node is a whole value: an argument, an element, or what a name is given. */
@@ -171,7 +177,7 @@ export function mutantsAmong(nodes: CodeNode[], language: Language): Mutant[] {
     if (binary && !isEndless) mutants.push(...ofBinary(node, binary, isDecided));
     else if (negated) mutants.push(replacing(node, negated.text, 'decision'));
     else if (node.isNamed && otherLiteral(node) && !decided.has(node))
-      mutants.push(...ofLiteral(node));
+      mutants.push(...ofLiteral(node, language));
     else if (
       language.nothing &&
       node.isNamed &&

@@ -50,7 +50,7 @@ const exported = (node: CodeNode): CodeNode => node.child('declaration') ?? node
 const isListed = ({ parent, field }: CodeNode): boolean =>
   Boolean(
     parent?.is('program', 'statement_block') ||
-      (parent?.type.startsWith('switch_') && field === 'body'),
+      (parent?.is('switch_case', 'switch_default') && field === 'body'),
   );
 
 function valuesOf(node: CodeNode): (CodeNode | undefined)[] {

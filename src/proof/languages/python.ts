@@ -187,7 +187,14 @@ export const python: Language = {
     const first = root.named.find(
       (node) => !isIgnored(node) && !node.is('future_import_statement'),
     );
-    return first ? [putBefore(first, `exec(${JSON.stringify(RECORDER)}, {"log": ${LOG}})`)] : [];
+    return first
+      ? [
+          putBefore(
+            first,
+            `exec(${JSON.stringify(RECORDER)}, {"__name__": "redline", "log": ${LOG}})`,
+          ),
+        ]
+      : [];
   },
   mutantsOf,
   isCondition: (node) =>

@@ -8,7 +8,7 @@ import {
   type Splice,
   type StatementKind,
 } from '../languages/language';
-import { compareSources, textsOf } from './compare';
+import { type Altered, compareSources, textsOf } from './compare';
 import { type ChosenMutant, chooseMutants, isIdle, spliced } from './mutants';
 import { Source, type SourceStatement } from './source';
 import { type Waiver, waiversIn } from './waivers';
@@ -49,7 +49,7 @@ export interface ChangedCode {
   /** This is the new text. */
   text: string;
   statements: Statement[];
-  /** These statements are gone, and did more than log. Those within them are not listed. */
+  /** These statements did more than log, and no new code stands in their place. Those within them are not listed. */
   removed: Changed[];
   /** The directives among the comments differ. */
   directives: { old: number[]; now: number[] };
@@ -116,13 +116,15 @@ export async function changedCodeOf(
       isNew: !altered.former,
     };
   });
-  const gone = new Set(removed);
+  const tried = new Set(added.filter((_, index) => statements[index]?.mutants.length));
+  const isLost = ([{ parent, node }, instead]: [SourceStatement, Altered[]]): boolean =>
+    !(parent && removed.has(parent)) &&
+    !isIdle(node, language) &&
+    !instead.some((one) => !one.former && tried.has(one));
   return {
     text,
     statements,
-    removed: removed
-      .filter(({ parent, node }) => !(parent && gone.has(parent)) && !isIdle(node, language))
-      .map((one) => common(before, one)),
+    removed: [...removed].filter(isLost).map(([one]) => common(before, one)),
     directives: { old: directivesOnlyIn(before, after), now: directivesOnlyIn(after, before) },
     tests: { old: testsIn(before), now: testsIn(after) },
     waivers,

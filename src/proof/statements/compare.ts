@@ -68,12 +68,15 @@ function paired(removed: Set<SourceStatement>, added: SourceStatement[]): Altere
   });
 }
 
-/** Finds the statements that differ. Comments, layout, types and a local rename make no difference. */
+/**
+ * Finds the statements that differ, and for each removed one those that now stand in its place.
+ * Comments, layout, types and a local rename make no difference.
+ */
 export function compareSources(
   before: Source,
   after: Source,
   hunks: Hunk[],
-): { added: Altered[]; removed: SourceStatement[] } {
+): { added: Altered[]; removed: Map<SourceStatement, Altered[]> } {
   undoRenames(before, after);
   const oldLineOf = keptLines(hunks, after.lineAt(after.root.end));
   const keptOld = new Set(oldLineOf.values());
@@ -89,11 +92,13 @@ export function compareSources(
   });
   const newKeys = now.map((one) => keyOf(one, oldLineOf.get(after.lineAt(one.node.start))));
 
-  const [added, removed]: [Altered[], SourceStatement[]] = [[], []];
+  const added: Altered[] = [];
+  const removed = new Map<SourceStatement, Altered[]>();
   for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(oldKeys, newKeys)) {
     const gone = new Set(old.slice(oldStart, oldEnd));
-    for (const one of paired(gone, now.slice(newStart, newEnd))) added.push(one);
-    for (const one of gone) removed.push(one);
+    const instead = paired(gone, now.slice(newStart, newEnd));
+    for (const one of instead) added.push(one);
+    for (const one of gone) removed.set(one, instead);
   }
   return { added, removed };
 }

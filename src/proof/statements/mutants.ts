@@ -84,9 +84,9 @@ export function chooseMutants(
   for (const mutant of ranked) {
     const isRepeat = chosen.some(
       (other) =>
-        isWithin(mutant, other) &&
-        ((isWithin(other, mutant) && other.text === mutant.text) ||
-          (mutant.kind === 'edit' && (isWithin(other, mutant) || other.kind === 'edit'))),
+        (isWithin(mutant, other) && isWithin(other, mutant) && other.text === mutant.text) ||
+        (mutant.kind === 'edit' &&
+          (isWithin(other, mutant) || (other.kind === 'edit' && isWithin(mutant, other)))),
     );
     const changes = node.source.slice(mutant.start, mutant.end) !== mutant.text;
     if (changes && !isRepeat && chosen.push(mutant) === MAX_MUTANTS) break;
