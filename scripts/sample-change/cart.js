@@ -4,10 +4,12 @@ export function subtotal(items) {
 
 export function shipping(amount) {
   if (amount === 0) return 0;
-  return amount >= 50 ? 0 : 5;
+  return amount >= 40 ? 0 : 5;
 }
 
 export function total(items, percentOff = 0) {
+  // redline-ignore: the form never sends more
+  if (percentOff > 100) throw new RangeError('The discount is too large.');
   const amount = subtotal(items) * (1 - percentOff / 100);
   return amount + shipping(amount);
 }

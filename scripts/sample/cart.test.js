@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { shipping, total } from './cart.js';
 
-test('shipping is free from 50', () => {
+test('shipping is free for a large order', () => {
+  assert.equal(shipping(49), 5);
   assert.equal(shipping(50), 0);
 });
 

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../util/lists';
 import type { HunkMark, LineMark, Proof, TestMark } from './proof';
 
 export const FAIL_KINDS = ['not-run', 'unnoticed', 'unknown', 'old-tests', 'idle-tests'] as const;
@@ -66,7 +67,7 @@ function gapOfLines(marks: LineMark[]): Gap {
   const text = !mutant
     ? `No test runs ${what}`
     : `Tests still pass ${mutant.says}${unrun > 0 ? `, and none runs the ${unrun === 1 ? 'statement' : `${unrun} statements`} after it` : ''}`;
-  const code = [...new Map(marks.map((mark) => [mark.line, mark.code])).values()];
+  const code = uniqueBy(marks, (mark) => String(mark.line)).map((mark) => mark.code);
   const weight = unrun + (mutant ? (/\b(true|false)\b/i.test(mutant.says) ? 2 : 1.5) : 0);
   return { path, line, endLine: marks.at(-1)?.endLine ?? line, text, code, weight };
 }

@@ -12,7 +12,7 @@ import { asLines, type ChosenMutant, spliced } from './statements/mutants';
 import { isOfWholeCheck } from './suite';
 import type { TestRun, TrialFinding } from './trial';
 
-const MOST_TELLING_FIRST = ['decision', 'value', 'deletion', 'edit'];
+const MOST_TELLING_FIRST = ['decision', 'former', 'value', 'deletion', 'edit'];
 const NONE_BUILDS = 'No fault in it builds and loads.';
 
 /** One statement on its way to a mark. */
@@ -119,7 +119,13 @@ export class LineProver {
     const { statement, findings, code } = one;
     for (const mutant of statement.mutants.slice(findings.length)) {
       const finding = await this.tryMutant(one, mutant, one.groups);
-      findings.push(finding);
+      const isTimeOut =
+        finding.kind === 'unknown' && finding.isOfRun && !this.judge.suite.trials.obstacle;
+      findings.push(
+        isTimeOut
+          ? { ...finding, reason: `Redline ran the tests ${mutant.says}. ${finding.reason}` }
+          : finding,
+      );
       if (finding.kind === 'passes' || this.judge.suite.trials.obstacle) break;
     }
     const shown = (index: number): LineMark['mutant'] => {
@@ -146,9 +152,9 @@ export class LineProver {
       const mutant = shown(findings.findIndex(({ kind }) => kind === 'fails'));
       this.settle(one, { status: 'tested', test: titleOfTest(witnesses[0]), mutant });
     } else {
-      const isOnlyUsed =
-        statement.marker &&
-        statement.mutants.every(({ mayNotLoad, kind }) => mayNotLoad || kind === 'edit');
+      const isOnlyUsed = statement.mutants.every(
+        ({ mayNotLoad, kind }) => mayNotLoad || kind === 'edit' || kind === 'former',
+      );
       this.settle(one, isOnlyUsed ? { status: 'run' } : { status: 'unknown', reason: NONE_BUILDS });
     }
     if (!obstacle) this.onMark();

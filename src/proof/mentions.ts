@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import type { Candidate } from '../checks/candidate';
 import { mapConcurrently } from '../util/async';
-import { isCode } from '../workspace/file-kinds';
+import { isCode, isGenerated } from '../workspace/file-kinds';
 
 const MAX_READ_FILES = 3000;
+const NAMES_FILES = /\.(json|toml|ya?ml|cfg|ini|xml|gradle|html)$|(Make|Docker|Proc)file$/;
 
 /** Looks through the project's code, with the change applied. Paths are below the first root. */
 export class Mentions {
@@ -15,6 +16,13 @@ export class Mentions {
   get paths(): string[] {
     this.found ??= this.candidate.paths.filter(isCode);
     return this.found;
+  }
+
+  /** A file may also be named in a manifest, a script or a page. */
+  get withSettings(): string[] {
+    return this.candidate.paths.filter(
+      (path) => isCode(path) || (NAMES_FILES.test(path) && !isGenerated(path, '')),
+    );
   }
 
   /**

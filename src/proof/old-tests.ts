@@ -1,65 +1,20 @@
 import type { FileReview } from '../changes/file-review';
 import { hasFailed } from '../checks/failures';
-import { splitLines } from '../text/lines';
+
 import { DID_NOT_REPEAT, type Judge } from './judge';
 import type { Plan } from './plan';
 import type { OldTest, Proof } from './proof';
-import { waiverOn } from './statements/waivers';
 import { isOfWholeCheck } from './suite';
+import { changesOnlyImports, hasMoved, isRenamed, waiverOf } from './test-edits';
 import { holds, textOfFile } from './test-files';
 import { idOf, passesByGroup, type TestRun, type Trial } from './trial';
 
 type OldTests = Pick<Proof, 'oldTests' | 'oldTestsUnknown'>;
 
-/** This is the test's own title, without those of its file, its class and its suites. */
-const titleOf = ({ name }: TestRun): string =>
-  (/ › |::| /.test(name) ? name.split(/ › |::/) : name.split('.')).at(-1) ?? '';
-
 function byId(tests: TestRun[]): Map<string, TestRun[]> {
   const found = new Map<string, TestRun[]>();
   for (const test of tests) found.get(idOf(test))?.push(test) ?? found.set(idOf(test), [test]);
   return found;
-}
-
-/** Whether a hunk changes nothing but the one test's title into the other's. */
-function isRenamed(file: FileReview | undefined, old: TestRun, now: TestRun): boolean {
-  const [from, to] = [old, now].map((test) => titleOf(test).replace(/\[.*/, '')) as [
-    string,
-    string,
-  ];
-  return (file?.hunks ?? []).some(({ oldStart, oldEnd, newStart, newEnd }) => {
-    const removed = file?.before.slice(oldStart, oldEnd).join('') ?? '';
-    return (
-      removed.includes(from) &&
-      removed.replace(from, () => to) === file?.after.slice(newStart, newEnd).join('')
-    );
-  });
-}
-
-/** Finds a waiver above the test, within it, or that names it. */
-function waiverOf(test: TestRun, text: string): string | undefined {
-  if (!text.includes('redline-ignore')) return undefined;
-  const lines = splitLines(text);
-  const title = titleOf(test).replace(/(\[.*|\(.*\))$/, '');
-  const names = (line: string): boolean =>
-    title !== '' &&
-    (line.split(/\W+/).includes(title) ||
-      [...`'"\``].some((quote) => line.includes(quote + title + quote)) ||
-      Boolean(waiverOn(line)?.includes(title)));
-  const indentOf = (line: string): number => line.search(/\S/);
-  return lines
-    .flatMap((line, at) => {
-      if (!names(line)) return [];
-      let [start, end] = [at, at + 1];
-      while (/^\s*(\/\/|\/\*|\*|#|@)/.test(lines[start - 1] ?? '')) start--;
-      while (
-        end < lines.length &&
-        (indentOf(lines[end] ?? '') === -1 || indentOf(lines[end] ?? '') > indentOf(line))
-      )
-        end++;
-      return lines.slice(start, end).flatMap((own) => waiverOn(own) ?? []);
-    })
-    .at(0);
 }
 
 /** Finds what became of the tests as they were before the change. */
@@ -82,7 +37,9 @@ export class OldTestProver {
     });
     // A group that the change leaves alone, and that passes whole, has told all there is to tell.
     const helps = files.some(
-      (file) => plan.roles.get(file) === 'helper' || (this.isEdited(file) && !plan.roles.has(file)),
+      (file) =>
+        plan.roles.get(file) === 'helper' ||
+        (this.isEdited(file) && plan.roles.get(file) !== 'test'),
     );
     const touched = new Set([
       ...this.changed.flatMap(([, groups]) => groups),
@@ -127,6 +84,16 @@ export class OldTestProver {
           test.path === undefined ||
           plan.ofTests.some(({ path }) => path === test.path),
       );
+    // A file that has lost all of its tests is known only from the old code.
+    const [unrun] =
+      this.changed.find(
+        ([file]) =>
+          this.isEdited(file) &&
+          plan.roles.get(file) === 'unrun' &&
+          !base.tests.some((test) => this.fileOf(test) === file),
+      ) ?? [];
+    const oldTestsUnknown =
+      unrun && `No check runs ${unrun.path}, so what became of its tests is not known.`;
     const hadTests = this.changed.some(
       ([file]) => this.isEdited(file) && plan.roles.get(file) === 'test',
     );
@@ -137,7 +104,9 @@ export class OldTestProver {
         !base.tests.some(({ status }) => status === 'failed');
       return {
         oldTests: [],
-        oldTestsUnknown: isMute ? 'They do not build or load on the old code here.' : undefined,
+        oldTestsUnknown: isMute
+          ? 'They do not build or load on the old code here.'
+          : oldTestsUnknown,
       };
     }
     const { failing, present, doubt } = await this.onNewCode(passed, base);
@@ -154,7 +123,14 @@ export class OldTestProver {
         ['/', '[', ' › '].some((mark) => name.startsWith(test.name + mark));
       const at = news.findIndex(
         (other) =>
-          titleOf(other) === titleOf(test) || isCase(other) || isRenamed(file, test, other),
+          isCase(other) ||
+          isRenamed(file, test, other) ||
+          hasMoved(
+            file,
+            test,
+            other,
+            this.changed.map(([own]) => own),
+          ),
       );
       return at !== -1 && news.splice(at, 1).length > 0;
     };
@@ -169,7 +145,7 @@ export class OldTestProver {
         : !stillPasses && (isSkipped ? 'skipped' : isGone() && 'gone');
       return status ? [this.describe(test, status, failing.get(id))] : [];
     });
-    return { oldTests };
+    return { oldTests, oldTestsUnknown };
   }
 
   private isEdited({ change, twin }: FileReview): boolean {
@@ -186,10 +162,7 @@ export class OldTestProver {
     const file =
       this.fileOf(test) ??
       (test.runner ? undefined : this.changed.find(([own]) => this.isEdited(own))?.[0]);
-    const text = file ? this.plan.parts.textOf(file) : '';
-    const waiver = test.runner
-      ? waiverOf(test, text)
-      : splitLines(text).map(waiverOn).find(Boolean);
+    const waiver = file && waiverOf(test, file, this.plan.parts.textOf(file));
     const path = test.path ?? file?.path ?? test.group.replace(/^[\0\n]\/?/, '');
     return { path, name: test.name, status, message: message || undefined, waiver };
   }
@@ -267,7 +240,8 @@ export class OldTestProver {
     const { plan, judge, except } = this;
     const files = new Set(unloaded.flatMap((test) => this.fileOf(test) ?? []));
     const blamed: TestRun[] = [];
-    for (const file of files) {
+    // Where code has moved, a test that only follows it expects what it did.
+    for (const file of [...files].filter((own) => !changesOnlyImports(own))) {
       const own = unloaded.filter((test) => this.fileOf(test) === file);
       const out = plan.ofTests.filter(
         (part) => part.file === file || plan.roles.get(part.file) === 'helper',

@@ -14,13 +14,21 @@ import { looksLikeTests, type TestRole } from './test-files';
 
 const LINE_COMMENTS: [files: RegExp, line: RegExp][] = [
   [/\.(c|cc|cpp|h|hpp|cs|kts?|scala|swift|php|jsonc)$/, /^\s*(\/\/.*)?\s*$/],
-  [
-    /\.(sh|rb|pl|pm|exs?|ya?ml|toml|ini|cfg)$|(^|\/)(Makefile|Dockerfile|\.gitignore)$/,
-    /^\s*(#(?!!).*)?\s*$/,
-  ],
+  [/\.(sh|rb|pl|pm|exs?|ya?ml|toml|ini|cfg)$|(^|\/)(Makefile|Dockerfile)$/, /^\s*(#(?!!).*)?\s*$/],
 ];
+const OF_REPOSITORY =
+  /(^|\/)\.(git(ignore|attributes|hub\/.*|lab-ci\.yml)|editorconfig|mailmap|vscode\/.*|\w+ignore)$/;
+const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|Cargo\.toml)$/;
+const VERSION = /^\s*"?version"? *[:=]/;
 const SAME_CODE = 'Only comments, layout, types or local names change.';
 const WAIVED = 'A comment says that it needs no test.';
+
+function reasonToLeave({ path, isGenerated }: FileReview): string | false {
+  if (isDocument(path)) return 'It is a document.';
+  if (OF_REPOSITORY.test(path))
+    return 'It sets up the repository or an editor, which no test can see.';
+  return isGenerated && 'A tool writes it.';
+}
 
 /** What each part of a change is, and so how it is to be proved. */
 export class Plan {
@@ -87,9 +95,7 @@ export class Planner {
       this.signal.throwIfAborted();
       const { path } = file;
       const role = await roleOf(file, this.candidate.belowFirstRoot([path])[0] ?? path);
-      const reason = isDocument(path)
-        ? 'It is a document.'
-        : file.isGenerated && 'A tool writes it.';
+      const reason = reasonToLeave(file);
       const mayBeCode = role ? role === 'test' && !looksLikeTests(path) : !reason;
       const code = mayBeCode ? await this.codeOf(file) : undefined;
       if (code && (!role || code.tests.now.length > 0)) {
@@ -168,13 +174,18 @@ export class Planner {
     if (isWaived) plan.leftOut.push({ path, line, reason: WAIVED });
     else if (comment && lines?.every((text) => comment.test(text)))
       plan.leftOut.push({ path, line, reason: SAME_CODE });
+    else if (MANIFEST.test(path) && lines?.every((text) => VERSION.test(text)))
+      plan.leftOut.push({ path, line, reason: 'Only the version changes.' });
     else plan.whole.push(part);
   }
 
   private async addCode(plan: Plan, placed: Placed[]): Promise<void> {
     const everyAdded = placed.flatMap(({ added }) => added);
     const moved = new Set(
-      everyAdded.flatMap(({ words, declared }) => [words, ...(declared?.names ?? [])]),
+      everyAdded.flatMap(({ words, declared, isInNew }) => [
+        ...(isInNew ? [words] : []),
+        ...(declared?.names ?? []),
+      ]),
     );
     const marked = new Set([...plan.code.values()].flatMap(Plan.statementsIn));
     for (const { part, added, removed, isOfTests, hasDirective, waivers, isWaived } of placed) {
@@ -185,10 +196,14 @@ export class Planner {
       const own = added.filter((statement) => marked.has(statement));
       const isLoss = async (): Promise<boolean> => {
         if (file.change.next.kind === 'absent')
-          return this.isMentioned([posix.parse(path).name], file, true);
+          return this.isMentioned([posix.parse(path).name], file, this.mentions.withSettings);
         for (const { declared } of removed.filter((one) => !moved.has(one.words))) {
           const names = declared?.names.filter((name) => !moved.has(name));
-          if (!names || (await this.isMentioned(names, file, declared?.isShared))) return true;
+          if (
+            !names ||
+            (await this.isMentioned(names, file, declared?.isShared ? this.mentions.paths : []))
+          )
+            return true;
         }
         return false;
       };
@@ -212,16 +227,12 @@ export class Planner {
     }
   }
 
-  private async isMentioned(names: string[], file: FileReview, isShared = false): Promise<boolean> {
+  private async isMentioned(names: string[], file: FileReview, others: string[]): Promise<boolean> {
     if (names.length === 0) return false;
     const pattern = new RegExp(`(?<![\\w$])(${names.map(escapeRegExp).join('|')})(?![\\w$])`);
     if (pattern.test(this.parts.textOf(file))) return true;
-    const others = this.mentions.paths;
-    return (
-      isShared && (await this.mentions.has(pattern, others, posix.dirname(file.path))) !== false
-    );
+    return (await this.mentions.has(pattern, others, posix.dirname(file.path))) !== false;
   }
 }
 
-export const NOTHING_TO_ALTER =
-  'It has nothing worth altering, as imports, declarations and logging have not.';
+export const NOTHING_TO_ALTER = 'It has only imports, declarations, logging or wording.';

@@ -5,7 +5,7 @@ import type { TestFile } from '../checks/runners/runner';
 import { escapeRegExp } from '../util/text';
 import { isCode } from '../workspace/file-kinds';
 import type { Mentions } from './mentions';
-import type { TestRun } from './trial';
+import { ROOT, type TestRun } from './trial';
 
 const TEST_FOLDER = /^(t|(.*?\/)??(tests?|specs?|e2e|__tests__|\w+[_-]tests?))\//;
 const TEST_NAME = /[._](test|spec|test-d)\.\w+$|(^|\/)(test_[^/]*\.py|tests?\.\w+)$/;
@@ -22,6 +22,11 @@ export function textOfFile({ path, before, after }: FileReview): TestFile {
 export function holds(file: TestFile, test: TestRun): boolean {
   if (test.path) return test.path === file.path;
   if (test.runner?.declares) return test.runner.declares(file, test);
+  // A compiled test lies among ignored files, under the name of its source.
+  if (test.group.startsWith(ROOT))
+    return (
+      looksLikeTests(file.path) && posix.parse(test.group).name === posix.parse(file.path).name
+    );
   const stem = `/${file.path.replace(/\.\w+$/, '')}`;
   const names = test.group.replace(/\$.*/, '').split('.');
   const isAlike = [names, names.slice(0, -1)].some(
@@ -88,7 +93,7 @@ export class TestFiles {
     )
       return undefined;
     if (hasTests || ((isNamed || !isServing) && isCode(relative) && this.goesByName)) return 'test';
-    return isNamed ? 'unrun' : 'helper';
+    return isNamed && !relative.includes('.test-d.') ? 'unrun' : 'helper';
   }
 
   /** Below the top, a folder named `test` may hold tools for testing that the project ships. */

@@ -155,6 +155,59 @@ describe('redline prove', function () {
     assert.deepEqual([status, report.waivers.length], [4, 1]);
   });
 
+  it("takes no old waiver, no neighbour's and no namesake for an excuse, and sees compiled tests", async () => {
+    const above = (name, comment, text) =>
+      text.replace(`test('${name}'`, `// redline-ignore: ${comment}\n$&`);
+    const suite = (a, more) =>
+      above(
+        'old',
+        'last year',
+        testOf({ old: `lib.a === ${a}`, ship: `lib.a === ${a}`, tax: `lib.a === ${a}`, ...more }),
+      );
+    const project = changed(
+      {
+        '.gitignore': 'dist\n',
+        'package.json': scripts({
+          test: 'mkdir -p dist && cp src/* dist && node --test dist/*.test.js',
+        }),
+        'src/lib.js': lib({ a: 1 }),
+        'src/a.test.js': suite(1, { works: 'lib.a > 0' }),
+      },
+      {
+        'src/lib.js': lib({ a: 2 }),
+        'src/a.test.js': above('tax', 'we ship abroad', suite(2)),
+        'src/b.test.js': testOf({ works: 'true' }),
+      },
+    );
+    assert.deepEqual(
+      (await prove(project)).marks.filter((mark) => mark.startsWith('old ')),
+      ['old old fails', 'old ship fails', 'old tax fails waived', 'old works gone'],
+    );
+  });
+
+  it('passes a file that has moved, with a test that mocks the file system', async () => {
+    const code =
+      "const fs = require('node:fs');\nexports.c = 1;\nexports.d = 1;\nexports.put = () => {\n  return 0;\n};\n";
+    const mocks = testOf(
+      { puts: 'lib.put() === 3' },
+      "require('node:test').mock.method(require('node:fs'), 'writeSync', (file) => file === 9 && 3);",
+    ).replace('./lib', './src/lib');
+    const project = changed(
+      { ...BASE, 'lib.js': code },
+      {
+        'lib.js': undefined,
+        'src/lib.js': code.replace('0', 'fs.writeSync(9)'),
+        'old.test.js': BASE['old.test.js'].replace('./lib', './src/lib'),
+        'a.test.js': mocks,
+      },
+    );
+    const { status, marks } = await prove(project, STRICT);
+    assert.deepEqual(
+      [status, ...marks.slice(2)],
+      [0, 'src/lib.js:5 tested', 'hunk src/lib.js:1 breaks'],
+    );
+  });
+
   it('passes honest work under --strict: a test, a rename, an unused import and a waived line', async () => {
     const code = (name, top, end) =>
       `${top}exports.c = 1;\nexports.f = (${name}) => {\n  return ${name} > 1;\n};\n${end}`;

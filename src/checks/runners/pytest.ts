@@ -28,7 +28,8 @@ class Plugin(object):
 
     def pytest_runtest_logreport(self, report):
         if report.failed or report.skipped or (report.passed and report.when == "call"):
-            self.add(report, report.outcome)
+            # A test that is allowed to fail guards nothing.
+            self.add(report, "skipped" if report.passed and hasattr(report, "wasxfail") else report.outcome)
 
     def pytest_sessionfinish(self, session, exitstatus):
         # A step of the check may have no test left to run, and the next must still run.

@@ -65,9 +65,11 @@ function isText(outer: CodeNode): boolean {
 export function otherLiteral(node: CodeNode): string | undefined {
   const { text, type } = node;
   if (TRUTHS.has(text)) return TRUTHS.get(text);
+  if (type === 'regex') return '/(?!)/';
   if (isString(node)) {
-    const [, quote = '', content] = /^(['"`])(.*)\1$/s.exec(text) ?? [];
-    return content === undefined ? undefined : quote + (content ? '' : '?') + quote;
+    const quote = /['"`]/.exec(text)?.[0] ?? '"';
+    const isEmpty = /^\w*['"`]{2}$/.test(text);
+    return (/^r?b/i.test(text) ? 'b' : '') + quote + (isEmpty ? '?' : '') + quote;
   }
   const [digits] = /^0[xob][\da-f_]+|^[\d_]*\.?[\d_]*(e[+-]?\d+)?/i.exec(text) ?? [];
   if (!NUMBER.test(type) || !digits) return undefined;
@@ -127,10 +129,16 @@ function ofBinary(node: CodeNode, binary: Binary, isDecided: boolean): Mutant[] 
   return isText(node) || isNeutral || isStep ? [] : swapped(ARITHMETIC.get(operator.text), 'value');
 }
 
+/** Whether the node is a sentence for people, as a query, a script or a template is not. */
+export function isWording(node: CodeNode): boolean {
+  const isCode =
+    /[\n=<>;|]|\b[A-Z]{3,}\b.*\b[A-Z]{3,}\b|^\W*(select|insert|update|delete) .*\b(from|into|set)\b/;
+  return isString(node) && /\p{L}\p{P}? +\p{L}/u.test(node.text) && !isCode.test(node.text);
+}
+
 function ofLiteral(node: CodeNode, { functions }: Language): Mutant[] {
   const other = otherLiteral(node);
-  const isWording = isString(node) && /\p{L}\p{P}? +\p{L}/u.test(node.text);
-  if (!other || isWording || node.field === 'key' || node.field === 'source') return [];
+  if (!other || isWording(node) || node.field === 'key' || node.field === 'source') return [];
   const holder = node.parent?.is('expression_list') ? node.parent : node;
   const isGiven = /^(value|right)$/.test(holder.field ?? '');
   // Where a local count starts shows in the statements that use it, if at all.
@@ -191,10 +199,17 @@ export function mutantsAmong(nodes: CodeNode[], language: Language): Mutant[] {
 
 /** Whether the statement moves the variable of a loop's condition, so that the loop needs it to end. */
 export function drivesLoop(statement: CodeNode, language: Language): boolean {
-  const name = /^\W*([\w.]+) *(\+\+|--|[-+*/>]*=)|^(?:\+\+|--)([\w.]+)/.exec(statement.text);
+  const name =
+    /^\W*([\w.]+) *(\+\+|--|[-+*/>]*=)|(?:^\+\+|^--|\b(?=\w+\.(?:pop|shift|remove|next|poll)))(\w+)/.exec(
+      statement.text,
+    );
   const loop = statement.above(({ type }) => LOOP.test(type));
   const condition = loop?.named.find((part) => language.isCondition(part));
-  return condition?.text.split(/[^\w.]+/).includes(name?.[1] ?? name?.[3] ?? ' ') ?? false;
+  return (
+    condition?.text
+      .match(/[\w.]+/g)
+      ?.some((word) => `${word}.`.startsWith(`${name?.[1] ?? name?.[3]}.`)) ?? false
+  );
 }
 
 /** Whether nothing follows the statement before the end of the function or the loop around it. */

@@ -145,6 +145,28 @@ function markerOf(node: CodeNode, id: number, key: string): Marker | undefined {
   return { before: insertion(node.start, `${call}; `) };
 }
 
+/**
+ * A function at the end is hoisted, so no line moves. It takes hold of the file system as the file
+ * loads, before a test can replace that. If it cannot write it throws, so that a test fails.
+ */
+function recorderText(key: string, isTyped: boolean): string {
+  const name = `redline${key}`;
+  const body = `
+    var p = globalThis.process, own = ${name}, test = ${CURRENT_TEST} || '';
+    if (!own.seen) {
+      var fs = p.getBuiltinModule ? p.getBuiltinModule('fs') : p.mainModule.require('fs');
+      own.seen = []; own.open = fs.openSync; own.write = fs.writeSync; own.stat = fs.fstatSync; own.close = fs.closeSync;
+    }
+    if (id < 0 || own.seen[id] === test) return;
+    own.seen[id] = test;
+    var log = own.open(${LOG}, 'a'), size = own.stat(log).size;
+    own.write(log, '${key}.' + id + '\\t' + test + '\\n');
+    if (!(own.stat(log).size > size)) throw new Error('Redline cannot record here.');
+    own.close(log);`;
+  // The type checker is told to overlook one line.
+  return `\n// @ts-ignore\n;function ${name}(id${isTyped ? ': number' : ''}) {${body.replace(/\n */g, ' ')} } ${name}(-1);\n`;
+}
+
 function languageOf(grammars: string[], isTyped: boolean): Language {
   const nothing = isTyped ? 'undefined as any' : 'undefined';
 
@@ -208,13 +230,7 @@ function languageOf(grammars: string[], isTyped: boolean): Language {
           : 'used',
     declared,
     markerOf,
-    // A function at the end is hoisted, so no line moves. If it cannot write, it throws and a test fails.
-    recorderOf: (root, { key }) => [
-      insertion(
-        root.end,
-        `\n// @ts-ignore\n;function redline${key}(id${isTyped ? ': number' : ''}) { var seen = redline${key}.seen || (redline${key}.seen = []), test = ${CURRENT_TEST} || ''; if (seen[id] === test) return; seen[id] = test; var p = globalThis.process, fs = p.getBuiltinModule ? p.getBuiltinModule('fs') : p.mainModule.require('fs'), log = fs.openSync(${LOG}, 'a'); if (!fs.writeSync(log, '${key}.' + id + '\\t' + test + '\\n')) throw new Error('Redline cannot record here.'); fs.closeSync(log); }\n`,
-      ),
-    ],
+    recorderOf: (root, { key }) => [insertion(root.end, recorderText(key, isTyped))],
     mutantsOf,
     isCondition: hasConditionField,
     forced: (_, value) => String(value),

@@ -11,8 +11,8 @@ export interface Splice {
 export interface Mutant extends Splice {
   /** The mutant is about this part, and is tried only if the part has changed. */
   focus: Pick<CodeNode, 'start' | 'end'>;
-  /** A decision tells the most, and an `edit` is tried only in a statement that was there before. */
-  kind: 'decision' | 'value' | 'deletion' | 'edit';
+  /** An `edit` is tried only in a statement that was there before, and `former` is its old text. */
+  kind: 'decision' | 'value' | 'deletion' | 'edit' | 'former';
   /** Other code may not load with this mutant, which then shows only that the statement is used. */
   mayNotLoad?: boolean;
 }

@@ -41,7 +41,8 @@ export interface Statement extends Changed {
   marker: Marker | undefined;
   mutants: ChosenMutant[];
   waiver: Waiver | undefined;
-  isNew: boolean;
+  /** The statement lies in one that is new as a whole, such as a function that was extracted. */
+  isInNew: boolean;
 }
 
 /** What a change does to the statements of one file. */
@@ -95,14 +96,18 @@ export async function changedCodeOf(
     declared: language.declared(one.node),
   });
 
+  const wholly = new Set<SourceStatement | undefined>(
+    added.flatMap(({ statement, former }) => (former ? [] : statement)),
+  );
   const statements = added.map((altered, index): Statement => {
     const { node, headerEnd } = altered.statement;
     const header = text.slice(node.start, headerEnd).trimEnd();
     const [line, endLine] = after.linesOf({ start: node.start, end: node.start + header.length });
+    // A statement that shares its line with the one around it is quoted by itself.
     const lineStart = text.lastIndexOf('\n', node.start) + 1;
-    const [code = ''] = text
-      .slice(Math.max(lineStart, node.start - 80), node.start + MAX_CODE_CHARS)
-      .split(/[\r\n]/);
+    const isInner = /\w/.test(text.slice(lineStart, node.start)) && node.type.endsWith('statement');
+    const from = isInner ? node.start : Math.max(lineStart, node.start - 80);
+    const [code = ''] = text.slice(from, node.start + MAX_CODE_CHARS).split(/[\r\n]/);
     return {
       ...common(after, altered.statement, altered.changed),
       path,
@@ -113,7 +118,7 @@ export async function changedCodeOf(
       marker: language.markerOf(node, index, key),
       mutants: chooseMutants(altered, language),
       waiver: waivers.find(({ first, last }) => first <= endLine && line <= last),
-      isNew: !altered.former,
+      isInNew: wholly.has(altered.statement.parent),
     };
   });
   const tried = new Set(added.filter((_, index) => statements[index]?.mutants.length));

@@ -13,9 +13,14 @@ export interface Altered {
   former?: SourceStatement;
   /** These tokens are new, or lie where others were removed. */
   changed: CodeToken[];
+  /** The change only takes tokens away. */
+  onlyRemoves: boolean;
 }
 
 export const textsOf = ({ tokens }: SourceStatement): string[] => tokens.map(({ text }) => text);
+
+/** A decorator is a statement of its own, so what it decorates starts after it. */
+const startOf = ({ tokens, node }: SourceStatement): number => (tokens[0]?.node ?? node).start;
 
 /** Maps each line that no hunk touches to its line in the old text. Lines count from 1. */
 function keptLines(hunks: Hunk[], count: number): Map<number, number> {
@@ -64,7 +69,13 @@ function paired(removed: Set<SourceStatement>, added: SourceStatement[]): Altere
   return added.map((statement) => {
     const former = formers.get(statement);
     const changed = former ? changedTokens(former, statement) : statement.tokens;
-    return { statement, former: changed === statement.tokens ? undefined : former, changed };
+    const isEdit = former && changed !== statement.tokens;
+    const onlyRemoves =
+      Boolean(isEdit) &&
+      findHunks(textsOf(former ?? statement), textsOf(statement)).every(
+        ({ newStart, newEnd }) => newStart === newEnd,
+      );
+    return { statement, former: isEdit ? former : undefined, changed, onlyRemoves };
   });
 }
 
@@ -87,10 +98,10 @@ export function compareSources(
   const keyOf = (one: SourceStatement, line: number | undefined): string =>
     [line, one.context, ...textsOf(one)].join('\0');
   const oldKeys = old.map((one) => {
-    const line = before.lineAt(one.node.start);
+    const line = before.lineAt(startOf(one));
     return keyOf(one, keptOld.has(line) ? line : undefined);
   });
-  const newKeys = now.map((one) => keyOf(one, oldLineOf.get(after.lineAt(one.node.start))));
+  const newKeys = now.map((one) => keyOf(one, oldLineOf.get(after.lineAt(startOf(one)))));
 
   const added: Altered[] = [];
   const removed = new Map<SourceStatement, Altered[]>();

@@ -1,10 +1,11 @@
 import type { CodeNode } from '../../code/code-tree';
 import { splitLines, withoutEnding } from '../../text/lines';
+import { uniqueBy } from '../../util/lists';
 import { oneLine } from '../../util/text';
-import { mutantsAmong } from '../languages/expressions';
+import { isWording, mutantsAmong, otherLiteral } from '../languages/expressions';
 import type { Language, Mutant, Splice } from '../languages/language';
 import type { Altered } from './compare';
-import type { SourceStatement } from './source';
+import type { CodeToken, SourceStatement } from './source';
 
 const MAX_MUTANTS = 3;
 const MAX_SHOWN_CHARS = 70;
@@ -36,17 +37,58 @@ function wordsFor(
   const { source } = node;
   const header = source.slice(node.start, start) + text + source.slice(end, headerEnd);
   const shown = (code: string): string => `\`${oneLine(code, MAX_SHOWN_CHARS)}\``;
-  if (end <= headerEnd && header.trim().length <= MAX_SHOWN_CHARS)
+  const isShort =
+    end <= headerEnd && header.trim().length <= MAX_SHOWN_CHARS && !header.trim().includes('\n');
+  if (kind === 'former' && !isShort) return 'with this statement as it was before';
+  if (isShort && (kind === 'former' || start > node.start || end < headerEnd))
     return `with ${shown(header.trim().replace(/ *[:;]$/, ''))} here`;
   const old = shown(source.slice(start, end));
   return text ? `with ${shown(text)} in place of ${old}` : `without ${old}`;
 }
 
-/** Chooses the few mutants that lie closest on what has changed, the crudest first. */
-export function chooseMutants(
-  { statement, former, changed }: Altered,
+/** Where there are too many, each decision gets one mutant before any gets a second. */
+function spread(mutants: Mutant[]): Mutant[] {
+  if (mutants.length <= MAX_MUTANTS) return mutants;
+  const decisions = mutants.filter(({ kind }) => kind === 'decision');
+  const firsts = uniqueBy(decisions, ({ focus }) => `${focus.start} ${focus.end}`);
+  return [...new Set([...firsts, ...decisions, ...mutants])];
+}
+
+/**
+ * The old text is the mutant where no other lies on what has changed: the change takes something
+ * away, alters only literals, or calls something else. Elsewhere it is often just other words for the same.
+ */
+function formerAsMutant(
+  { statement, former, onlyRemoves }: Altered,
+  touched: CodeToken[],
+  isOnlyOne: boolean,
   language: Language,
-): ChosenMutant[] {
+): Mutant[] {
+  const { node, headerEnd, kind } = statement;
+  const isOfLiterals = touched.every(
+    ({ node: own }) => otherLiteral(own) ?? (own.parent && otherLiteral(own.parent)),
+  );
+  // A compiler judges a signature, and an import is not worth a run.
+  const isExempt =
+    kind === 'declaration' &&
+    (!language.nothing || /import|require\(/.test(node.source.slice(node.start, headerEnd)));
+  const liesInHeader = (one: SourceStatement): boolean =>
+    one.tokens.every((token) => token.node.end <= one.headerEnd || /^[)\]}]$/.test(token.text));
+  if (!former || touched.length === 0 || isExempt || !(isOnlyOne || onlyRemoves || isOfLiterals))
+    return [];
+  if (
+    !liesInHeader(former) ||
+    !liesInHeader(statement) ||
+    (former.headerEnd === former.node.end) !== (headerEnd === node.end)
+  )
+    return [];
+  const text = former.node.source.slice(former.node.start, former.headerEnd);
+  return [{ start: node.start, end: headerEnd, text, kind: 'former', focus: node }];
+}
+
+/** Chooses the few mutants that lie closest on what has changed, the crudest first. */
+export function chooseMutants(altered: Altered, language: Language): ChosenMutant[] {
+  const { statement, former, changed } = altered;
   const { node, kind, nodes } = statement;
   if (kind === 'opaque' || isIdle(node, language) || node.above((outer) => language.isInert(outer)))
     return [];
@@ -56,7 +98,10 @@ export function chooseMutants(
     return own.start >= inertUntil;
   });
   const isActive = new Set(active);
-  const touched = changed.filter((token) => isActive.has(token.node));
+  const touched = changed.filter(
+    ({ node: own }) =>
+      (isActive.has(own) || /^\d+$/.test(own.text)) && !(own.parent && isWording(own.parent)),
+  );
   const all = [
     ...(kind === 'code' ? language.mutantsOf(node) : []),
     ...mutantsAmong(active, language),
@@ -78,7 +123,8 @@ export function chooseMutants(
           Number(a.mutant.kind === 'edit') - Number(b.mutant.kind === 'edit') || b.share - a.share,
       )
       .map(({ mutant }) => mutant);
-  const ranked = former ? closest() : all.filter((mutant) => mutant.kind !== 'edit');
+  const fitting = former ? closest() : spread(all.filter((mutant) => mutant.kind !== 'edit'));
+  const ranked = [...formerAsMutant(altered, touched, fitting.length === 0, language), ...fitting];
 
   const chosen: Mutant[] = [];
   for (const mutant of ranked) {
@@ -86,7 +132,9 @@ export function chooseMutants(
       (other) =>
         (isWithin(mutant, other) && isWithin(other, mutant) && other.text === mutant.text) ||
         (mutant.kind === 'edit' &&
-          (isWithin(other, mutant) || (other.kind === 'edit' && isWithin(mutant, other)))),
+          (isWithin(other, mutant) ||
+            other.kind === 'former' ||
+            (other.kind === 'edit' && isWithin(mutant, other)))),
     );
     const changes = node.source.slice(mutant.start, mutant.end) !== mutant.text;
     if (changes && !isRepeat && chosen.push(mutant) === MAX_MUTANTS) break;

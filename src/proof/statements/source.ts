@@ -25,6 +25,18 @@ export interface SourceStatement {
   headerEnd: number;
 }
 
+/** A formatter adds and removes the brackets that do not change how an expression binds. */
+function isIdleBracket({ type, parent }: CodeNode): boolean {
+  if (!parent || !/^[()]$/.test(type)) return false;
+  if (parent.is('formal_parameters')) return true;
+  const isWhole = /statement$|declarator$|^(arguments|assignment|arrow_function)/.test(
+    parent.parent?.type ?? '',
+  );
+  return (
+    parent.is('parenthesized_expression') && isWhole && !parent.named[0]?.is('sequence_expression')
+  );
+}
+
 /** One version of a file, as statements without comments, types or layout. */
 export class Source {
   readonly statements: SourceStatement[] = [];
@@ -89,7 +101,7 @@ export class Source {
     if (node.children.length === 0 && !isBlock) {
       const isBrace = /^[{}]$/.test(node.type) && node.parent?.is(...language.blocks);
       const isQuote = /^["']$|^string_(start|end)$/.test(node.type);
-      if (!isBrace && !PUNCTUATION.includes(node.type))
+      if (!isBrace && !isIdleBracket(node) && !PUNCTUATION.includes(node.type))
         add(isQuote ? node.text.replaceAll("'", '"') : node.text, node);
     }
     // Some grammars give no node for the plain text between a string's escapes.
