@@ -38,7 +38,7 @@ await main(async () => {
     step(`Measuring: ${part}`);
     const script = ['--expose-gc', '--import=tsx', `test/bench/${part}.ts`];
     // These get a network of their own, which has only loopback.
-    if (part === 'agents' || part === 'cache') {
+    if (['agents', 'cache', 'proof'].includes(part)) {
       await run(bwrap, ['--dev-bind', '/', '/', '--unshare-net', process.execPath, ...script]);
     } else {
       await runNode(script);

@@ -2,7 +2,7 @@ import { isSameTest, showsFailure } from '../checks/verdict';
 import { buildsBefore } from './commands';
 import { DID_NOT_REPEAT } from './judge';
 import { type Part, placeOf } from './parts';
-import type { Plan } from './plan';
+import type { ProofPlan } from './plan';
 import type { Cause } from './proof';
 import type { TrialSetup } from './setup';
 import type { Trial } from './trial';
@@ -37,7 +37,7 @@ async function shrink(start: Part[], fails: (parts: Part[]) => Promise<boolean>)
  * same way.
  */
 export async function findCause(
-  { parts, ofTests }: Plan,
+  { parts, ofTests }: ProofPlan,
   { suiteChecks, suite, verdictOf }: TrialSetup,
 ): Promise<Cause> {
   const suiteCheck = suiteChecks.find(({ check }) => showsFailure(verdictOf(check)));

@@ -1,8 +1,8 @@
 import type { Check } from '../checks/check';
 import { mapConcurrently } from '../util/async';
-import { type Alteration, type Judge, titleOfTest } from './judge';
+import { type Alteration, type TrialJudge, titleOfTest } from './judge';
 import { type Part, placeOf, quoteOf } from './parts';
-import { NOTHING_TO_ALTER, type Plan } from './plan';
+import { NOTHING_TO_ALTER, type ProofPlan } from './plan';
 import { type HunkMark, type LineMark, NOT_REACHED, type Proof } from './proof';
 import type { Statement } from './statements/changed-code';
 import type { TrialFinding } from './trial';
@@ -16,8 +16,8 @@ export class HunkProver {
   private reason = NOT_REACHED;
 
   constructor(
-    private readonly plan: Plan,
-    private readonly judge: Judge,
+    private readonly plan: ProofPlan,
+    private readonly judge: TrialJudge,
     private readonly onMark: () => void,
   ) {}
 

@@ -23,7 +23,7 @@ export function titleOfTest({ name, path, group }: TestRun): string | undefined 
  * Finds whether the tests notice an alteration. The first time that a test fails, it must do so
  * again, and pass in the same company without the alteration.
  */
-export class Judge {
+export class TrialJudge {
   /** These tests have failed on the change itself, or not twice alike, and count for nothing. */
   private readonly flaky = new Set<string>();
   private readonly trusted = new Map<string, TestRun>();

@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import type { FileReview } from '../changes/file-review';
 import type { Content } from '../exec/place';
 import { mapConcurrently } from '../util/async';
-import { type Alteration, type Judge, titleOfTest } from './judge';
+import { type Alteration, type TrialJudge, titleOfTest } from './judge';
 import { stateWith } from './parts';
-import { Plan } from './plan';
+import { ProofPlan } from './plan';
 import { type LineMark, NOT_REACHED } from './proof';
 import { type Reach, runMarked } from './reach';
 import type { ChangedCode, Statement } from './statements/changed-code';
@@ -36,12 +36,12 @@ export class LineProver {
   private readonly lastWitness = new Map<FileReview, string>();
 
   constructor(
-    private readonly plan: Plan,
-    private readonly judge: Judge,
+    private readonly plan: ProofPlan,
+    private readonly judge: TrialJudge,
     private readonly onMark: () => void,
   ) {
     this.all = [...plan.code].flatMap(([file, code]) =>
-      Plan.statementsIn(code).map((statement): Trying => {
+      ProofPlan.statementsIn(code).map((statement): Trying => {
         const { path, line, endLine } = statement;
         const mark: LineMark = {
           path,

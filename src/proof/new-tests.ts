@@ -1,14 +1,14 @@
 import type { FileReview } from '../changes/file-review';
 import { hasFailed } from '../checks/failures';
-import { DID_NOT_REPEAT, type Judge, titleOfTest } from './judge';
+import { DID_NOT_REPEAT, type TrialJudge, titleOfTest } from './judge';
 import type { Part } from './parts';
-import type { Plan } from './plan';
+import type { ProofPlan } from './plan';
 import type { TestMark } from './proof';
 import { holds, textOfFile } from './test-files';
 import { idOf, type TestRun, type Trial } from './trial';
 
 /** Lists the test files that are to be tried without the change. */
-export function newTestFiles(plan: Plan): FileReview[] {
+export function newTestFiles(plan: ProofPlan): FileReview[] {
   const changed = new Set(plan.ofTests.map(({ file }) => file));
   return plan.testFiles.filter(
     (file) => changed.has(file) && file.change.next.kind !== 'absent' && !file.twin?.isSame,
@@ -17,8 +17,8 @@ export function newTestFiles(plan: Plan): FileReview[] {
 
 /** Finds, test by test, how the added and changed test files do on the old code. */
 export async function tryNewTests(
-  plan: Plan,
-  judge: Judge,
+  plan: ProofPlan,
+  judge: TrialJudge,
   base: Promise<Trial>,
 ): Promise<TestMark[]> {
   const { suite } = judge;

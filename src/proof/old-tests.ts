@@ -1,8 +1,8 @@
 import type { FileReview } from '../changes/file-review';
 import { hasFailed } from '../checks/failures';
 
-import { DID_NOT_REPEAT, type Judge } from './judge';
-import type { Plan } from './plan';
+import { DID_NOT_REPEAT, type TrialJudge } from './judge';
+import type { ProofPlan } from './plan';
 import type { OldTest, Proof } from './proof';
 import { isOfWholeCheck } from './suite';
 import { changesOnlyImports, hasMoved, isRenamed, waiverOf } from './test-edits';
@@ -23,8 +23,8 @@ export class OldTestProver {
   private readonly except: string[];
 
   constructor(
-    private readonly plan: Plan,
-    private readonly judge: Judge,
+    private readonly plan: ProofPlan,
+    private readonly judge: TrialJudge,
   ) {
     const { tests } = judge.suite;
     const files = [...new Set(plan.ofTests.map(({ file }) => file))];
@@ -70,20 +70,12 @@ export class OldTestProver {
     const { plan, judge, except } = this;
     if (base.doubt) return { oldTests: [], oldTestsUnknown: base.doubt };
     const unwanted = new Set(except);
-    const passed = base.tests
-      .filter(
-        ({ status, name, group }) =>
-          status === 'passed' &&
-          name &&
-          !unwanted.has(group) &&
-          !base.tests.some((other) => other.status === 'unloaded' && other.group === group),
-      )
-      .filter(
-        (test) =>
-          !test.isBare ||
-          test.path === undefined ||
-          plan.ofTests.some(({ path }) => path === test.path),
-      );
+    const ofTests = new Set(plan.ofTests.map(({ path }) => path));
+    // A file without tests that Node has run as one counts only if the change takes it for a test.
+    const counts = ({ isBare, path }: TestRun): boolean => !isBare || !path || ofTests.has(path);
+    const passed = base.tests.filter(
+      (test) => test.status === 'passed' && test.name && !unwanted.has(test.group) && counts(test),
+    );
     // A file that has lost all of its tests is known only from the old code.
     const [unrun] =
       this.changed.find(
@@ -92,8 +84,11 @@ export class OldTestProver {
           plan.roles.get(file) === 'unrun' &&
           !base.tests.some((test) => this.fileOf(test) === file),
       ) ?? [];
-    const oldTestsUnknown =
-      unrun && `No check runs ${unrun.path}, so what became of its tests is not known.`;
+    const oldTestsUnknown = unrun
+      ? `No check runs ${unrun.path}, so what became of its tests is not known.`
+      : base.ending === 'cut'
+        ? 'On the old code, the run ended before its tests did.'
+        : undefined;
     const hadTests = this.changed.some(
       ([file]) => this.isEdited(file) && plan.roles.get(file) === 'test',
     );
@@ -110,7 +105,7 @@ export class OldTestProver {
       };
     }
     const { failing, present, doubt } = await this.onNewCode(passed, base);
-    if (doubt) return { oldTests: [], oldTestsUnknown: doubt };
+    if (doubt && failing.size === 0) return { oldTests: [], oldTestsUnknown: doubt };
 
     const [now, before] = [byId(judge.suite.tests), byId(base.tests)];
     const news = judge.suite.tests.filter(
@@ -145,7 +140,7 @@ export class OldTestProver {
         : !stillPasses && (isSkipped ? 'skipped' : isGone() && 'gone');
       return status ? [this.describe(test, status, failing.get(id))] : [];
     });
-    return { oldTests, oldTestsUnknown };
+    return { oldTests, oldTestsUnknown: doubt ?? oldTestsUnknown };
   }
 
   private isEdited({ change, twin }: FileReview): boolean {

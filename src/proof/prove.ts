@@ -1,6 +1,6 @@
 import { findCause } from './cause';
 import { HunkProver } from './hunks';
-import { Judge } from './judge';
+import { TrialJudge } from './judge';
 import { LineProver } from './lines';
 import { newTestFiles, tryNewTests } from './new-tests';
 import { OldTestProver } from './old-tests';
@@ -34,7 +34,7 @@ export async function prove(
   const testFiles = new TestFiles(suite.tests, mentions, suite.hasPlainCheck);
   const plan = await setup.planner.plan((file, relative) => testFiles.roleOf(file, relative));
   const versions = await versionsOf(plan, suite, candidate, mentions);
-  const judge = new Judge(suite, setup.memory.of(versions.code), versions.ofGroup);
+  const judge = new TrialJudge(suite, setup.memory.of(versions.code), versions.ofGroup);
 
   let timer: NodeJS.Timeout | undefined;
   const onMark = (): void => {

@@ -5,10 +5,10 @@ import { hasFailed } from '../checks/failures';
 import type { Content } from '../exec/place';
 import { newId } from '../util/hash';
 import { statAt } from '../workspace/list-tree';
-import { type Judge, titleOfTest } from './judge';
-import type { Splice } from './languages/language';
+import { type TrialJudge, titleOfTest } from './judge';
+import type { CodeEdit } from './languages/language';
 import { stateWith } from './parts';
-import { Plan } from './plan';
+import { ProofPlan } from './plan';
 import { type ChangedCode, markedText, type Statement } from './statements/changed-code';
 import type { Choice, Suite } from './suite';
 import { ROOT, type Trial } from './trial';
@@ -30,13 +30,13 @@ export async function runMarked(
   suite: Suite,
   code: Map<FileReview, ChangedCode>,
   choice: Choice,
-  mutated?: { statement: Statement; mutant: Splice },
+  mutated?: { statement: Statement; mutant: CodeEdit },
 ): Promise<MarkedRun> {
   const { folder, candidate } = suite.trials.conditions;
   const log = join(folder, `${newId()}.log`);
   const content: Content = new Map(candidate.content);
   for (const [file, own] of code) {
-    const statements = mutated ? [mutated.statement] : Plan.statementsIn(own);
+    const statements = mutated ? [mutated.statement] : ProofPlan.statementsIn(own);
     if (statements.some(({ marker }) => marker))
       content.set(
         file.path,
@@ -88,14 +88,18 @@ export class Reach {
   /** Whether a marked run was needed. */
   hasRun = false;
 
-  private constructor(private readonly judge: Judge) {}
+  private constructor(private readonly judge: TrialJudge) {}
 
   /** An `early` run began before the plan was known, and serves if it marked the same files. */
-  static async of(plan: Plan, judge: Judge, early: Promise<MarkedRun> | undefined): Promise<Reach> {
+  static async of(
+    plan: ProofPlan,
+    judge: TrialJudge,
+    early: Promise<MarkedRun> | undefined,
+  ): Promise<Reach> {
     const reach = new Reach(judge);
     const { suite, learnt, allGroups, versionOf } = judge;
     const marked = [...plan.code].filter(([, code]) =>
-      Plan.statementsIn(code).some(({ marker }) => marker),
+      ProofPlan.statementsIn(code).some(({ marker }) => marker),
     );
     const wanted =
       marked.length > 0 ? allGroups.filter((group) => !learnt.hits.has(versionOf(group))) : [];

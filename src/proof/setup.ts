@@ -6,7 +6,8 @@ import { sum } from '../util/lists';
 import type { SuiteCheck } from './commands';
 import { ProofMemory } from './memory';
 import { Mentions } from './mentions';
-import { Plan, Planner } from './plan';
+import { ProofPlan } from './plan';
+import { Planner } from './planner';
 import { DEFAULT_PROOF_MINUTES } from './proof';
 import type { Provable } from './provable';
 import { type MarkedRun, runMarked } from './reach';
@@ -89,7 +90,9 @@ export function withTrials<T>(
       // The failure is thrown below, and must not go unhandled meanwhile.
       checked.catch(() => undefined);
       const code = isBeside ? await planner.likelyCode() : undefined;
-      const isMarked = [...(code?.values() ?? [])].some((own) => Plan.statementsIn(own).length > 0);
+      const isMarked = [...(code?.values() ?? [])].some(
+        (own) => ProofPlan.statementsIn(own).length > 0,
+      );
       const early = code && isMarked ? runMarked(suite, code, {}) : undefined;
       await checked;
 

@@ -54,10 +54,9 @@ export function importOf(path: string, withFolder: boolean): RegExp {
     .slice(withFolder ? -2 : -1)
     .map(escapeRegExp)
     .join('(?:[/.]| import (?:.*, *)?)');
-  return new RegExp(
-    `^.{0,200}?\\b(import|require|from|include|extends)\\b.{0,200}?(?<![\\w-])${name}(?![\\w-])`,
-    'm',
-  );
+  const byPath = `\\b(from|import|require|include)\\b[ (]*['"]([^'"\\n]*/)?${name}(\\.\\w+)?['"]`;
+  const byName = `^[ \\t]*(from|import|use)\\b[^'"\\n]*\\b${name}\\b[^'"\\n]*$|\\bextends ${name}\\b`;
+  return new RegExp(`${byPath}|${byName}`, 'm');
 }
 
 /** Tells the tests and their helpers from the code. In doubt, a file is code. */

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Candidate } from '../checks/candidate';
 import { sha256 } from '../util/hash';
 import type { Mentions } from './mentions';
-import type { Plan } from './plan';
+import type { ProofPlan } from './plan';
 import type { Suite } from './suite';
 import { holds, importOf, looksLikeTests, textOfFile } from './test-files';
 
@@ -14,7 +14,7 @@ export interface Versions {
 
 /** A changed test file bears on its own groups alone, unless another file imports it. */
 export async function versionsOf(
-  plan: Plan,
+  plan: ProofPlan,
   suite: Suite,
   candidate: Candidate,
   mentions: Mentions,

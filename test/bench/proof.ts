@@ -39,7 +39,7 @@ const NEW_TESTS = [
 const CLOSES =
   "it('counts', () => { const order = { visits: 0 }; require('../src/m0').price(order); require('node:assert').equal(order.visits, 1); });\n";
 /** A slow test asks a server of its own, as an application's test does. */
-const SERVES = `for (let n = 0; n < 3; n++) { const server = require('node:http').createServer((_, reply) => reply.end()).listen(0); await new Promise((done) => require('node:http').get({ port: server.address().port, agent: false }, (reply) => reply.resume().on('end', done))); server.close(); }`;
+const SERVES = `for (let n = 0; n < 3; n++) { const server = require('node:http').createServer((_, reply) => reply.end()).listen(0); await new Promise((done) => require('node:http').get({ host: '127.0.0.1', port: server.address().port, agent: false }, (reply) => reply.resume().on('end', done))); server.close(); }`;
 
 /** A quarter of the test files reach the changed module. */
 function projectOf(files, tests, work) {

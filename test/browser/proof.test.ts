@@ -10,17 +10,22 @@ import { useWorkbench } from '../support/workbench';
 const [SAMPLE, CHANGE] = ['sample', 'sample-change'].map((name) =>
   join(packageRoot, 'scripts', name),
 );
-const [FIXED, NEW_TEST] = ['cart.js', 'quantity.test.js'].map((name) =>
+const [FIXED, NEW_TEST, OLD_TEST] = ['cart.js', 'quantity.test.js', 'cart.test.js'].map((name) =>
   readFileSync(join(CHANGE, name), 'utf8'),
 );
-const SUMMARY = '1 test file fails without the change · 2 of 3 hunks tested · 1 unnoticed';
+const SUMMARY =
+  'New tests fail on the old code · 1 old test changed · 2 of 5 lines tested · 2 gaps';
 
 describe('proof in the editor', () => {
   needsSandbox({ overlay: true });
   const w = useWorkbench({ hasModel: false, settings: { 'redline.review': 'draft' } });
   const fix = () => [
-    read('cart.js'),
-    together(write('cart.js', FIXED), write('quantity.test.js', NEW_TEST)),
+    together(read('cart.js'), read('cart.test.js')),
+    together(
+      write('cart.js', FIXED),
+      write('quantity.test.js', NEW_TEST),
+      write('cart.test.js', OLD_TEST),
+    ),
   ];
 
   it('proves the sample without a model, and goes stale with the files', async () => {
@@ -31,7 +36,8 @@ describe('proof in the editor', () => {
     await w.page.locator('.quick-input-list').getByText('npm test').waitFor();
     await w.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await w.sees(SUMMARY);
-    await w.button('Ask for a test').waitFor();
+    await w.button('Ask for tests').waitFor();
+    await w.sees('This changes what 1 test expected');
     await w.screenshot('proof of files');
     await w.assertAccessible();
     await w.button('cart.js:6').click();
@@ -53,18 +59,18 @@ describe('proof in the editor', () => {
       .locator('.hunk', { hasText: 'amount === 0' })
       .getByText('no test notices this')
       .waitFor();
-    await w.button('Ask for a test').waitFor();
+    await w.button('Ask for tests').waitFor();
     await w.screenshot('proof of a draft');
     await w.inLooks('proof');
 
     const wrong = NEW_TEST.replace('12', '13');
     w.server.script(write('quantity.test.js', wrong), say('Added.'), say('I give up.'));
-    await w.button('Ask for a test').click();
+    await w.button('Ask for tests').click();
     await w.button('Find the cause').click();
     await w.sees('This hunk alone makes the checks fail');
     assert.match(
       JSON.stringify(w.server.requests.at(-1).messages),
-      /cart.js:6\\n```diff\\n\+ {2}if \(amount === 0\)/,
+      /cart.js:6: Tests still pass with `if \(false\)` here/,
     );
     await w.screenshot('cause');
     await w.button('Reject').click();
@@ -96,7 +102,7 @@ describe('proof in the editor', () => {
     await best.getByText(SUMMARY).waitFor({ timeout: 120_000 });
     await w.inLooks('attempts');
     await best.getByRole('button').click();
-    await w.sees('Draft of 2 files');
+    await w.sees('Draft of 3 files');
     await w.button('Accept').click();
     await until(() => w.project.text('cart.js') === FIXED);
     const other = w.page.getByRole('treeitem', { name: /Waiting for you: Attempt/ });

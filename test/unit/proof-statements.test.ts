@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { transformSync } from 'esbuild';
 import fc from 'fast-check';
+import { findMoves } from '../../src/changes/moves';
 import { changedCodeOf, markedText } from '../../src/proof/statements/changed-code';
 import { asLines, spliced } from '../../src/proof/statements/mutants';
 import { findHunks } from '../../src/text/hunks';
@@ -252,5 +253,34 @@ describe('the statements that a change alters', () => {
     );
     await fc.assert(property, { seed: 27, numRuns: 40 });
     assert.ok(count > 100, `${count} mutants`);
+  });
+});
+
+describe('the hunks and moves of a change', () => {
+  it('keep in one piece an inserted text that has a blank line', () => {
+    const [before, after] = ['a\n\nb\nc\n', 'A\nx = """\n\ny\n"""\n\nb\nC\n'].map(splitLines);
+    const hunks = findHunks(before, after);
+    assert.deepEqual(
+      hunks.map(({ newStart, newEnd }) => [newStart, newEnd]),
+      [
+        [0, 5],
+        [7, 8],
+      ],
+    );
+  });
+
+  it('take no two files for a move that share only their first lines', () => {
+    const file = (last) => ({
+      kind: 'file',
+      bytes: Buffer.from(
+        `'use strict';\nconst a = require('a');\nimport b from 'b';\n${last}\n});\n`,
+      ),
+    });
+    const moves = (last) =>
+      findMoves([
+        { path: 'a.test.js', base: file('one();'), next: { kind: 'absent' } },
+        { path: 'b.test.js', base: { kind: 'absent' }, next: file(last) },
+      ]).size;
+    assert.deepEqual([moves('two();'), moves('one();\ntwo();')], [0, 2]);
   });
 });

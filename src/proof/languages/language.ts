@@ -1,14 +1,14 @@
 import type { CodeNode } from '../../code/code-tree';
 
 /** Puts `text` in place of the characters from `start` to `end`. */
-export interface Splice {
+export interface CodeEdit {
   start: number;
   end: number;
   text: string;
 }
 
 /** A small fault that is put into a statement, to see whether a test notices it. */
-export interface Mutant extends Splice {
+export interface Mutant extends CodeEdit {
   /** The mutant is about this part, and is tried only if the part has changed. */
   focus: Pick<CodeNode, 'start' | 'end'>;
   /** An `edit` is tried only in a statement that was there before, and `former` is its old text. */
@@ -19,8 +19,8 @@ export interface Mutant extends Splice {
 
 /** The text that makes a statement record that it runs. */
 export interface Marker {
-  before?: Splice;
-  after?: Splice;
+  before?: CodeEdit;
+  after?: CodeEdit;
 }
 
 /**
@@ -62,7 +62,7 @@ export interface Language {
   /** Returns nothing where no code can be added, as in a constant. */
   markerOf(statement: CodeNode, id: number, key: string): Marker | undefined;
   /** Adds what the file's markers call. */
-  recorderOf(root: CodeNode, recording: Recording): Splice[];
+  recorderOf(root: CodeNode, recording: Recording): CodeEdit[];
 
   /** Returns the mutants of the statement as a whole. Those of its expressions are added to them. */
   mutantsOf(statement: CodeNode): Mutant[];
@@ -73,7 +73,7 @@ export interface Language {
   nothing?: string;
 }
 
-export function insertion(at: number, text: string): Splice {
+export function insertion(at: number, text: string): CodeEdit {
   return { start: at, end: at, text };
 }
 

@@ -12,6 +12,7 @@ import {
   unwrapped,
 } from './expressions';
 import {
+  type CodeEdit,
   type Declared,
   insertion,
   type Language,
@@ -20,7 +21,6 @@ import {
   type Marker,
   type Mutant,
   replacing,
-  type Splice,
   type StatementKind,
   wrapping,
 } from './language';
@@ -111,7 +111,7 @@ function declared(node: CodeNode): Declared | undefined {
 }
 
 /** A compound statement cannot follow a semicolon, so the code gets a line of its own there. */
-function putBefore({ type, start, source }: CodeNode, code: string): Splice {
+function putBefore({ type, start, source }: CodeNode, code: string): CodeEdit {
   const indent = source.slice(source.lastIndexOf('\n', start - 1) + 1, start);
   return insertion(
     start,

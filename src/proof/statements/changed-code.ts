@@ -2,13 +2,13 @@ import type { Hunk } from '../../text/hunks';
 import { sha256 } from '../../util/hash';
 import { clipEnd } from '../../util/text';
 import {
+  type CodeEdit,
   type Declared,
   LOG,
   type Marker,
-  type Splice,
   type StatementKind,
 } from '../languages/language';
-import { type Altered, compareSources, textsOf } from './compare';
+import { compareSources, textsOf } from './compare';
 import { type ChosenMutant, chooseMutants, isIdle, spliced } from './mutants';
 import { Source, type SourceStatement } from './source';
 import { type Waiver, waiversIn } from './waivers';
@@ -50,14 +50,14 @@ export interface ChangedCode {
   /** This is the new text. */
   text: string;
   statements: Statement[];
-  /** These statements did more than log, and no new code stands in their place. Those within them are not listed. */
-  removed: Changed[];
+  /** These statements are gone, and did more than log. Those within them are not listed. */
+  removed: (Changed & { isReplaced: boolean })[];
   /** The directives among the comments differ. */
   directives: { old: number[]; now: number[] };
   /** These lines hold tests that lie among the code. */
   tests: { old: LineSpan[]; now: LineSpan[] };
   waivers: Waiver[];
-  recorder: Splice[];
+  recorder: CodeEdit[];
 }
 
 function testsIn(source: Source): LineSpan[] {
@@ -122,14 +122,16 @@ export async function changedCodeOf(
     };
   });
   const tried = new Set(added.filter((_, index) => statements[index]?.mutants.length));
-  const isLost = ([{ parent, node }, instead]: [SourceStatement, Altered[]]): boolean =>
-    !(parent && removed.has(parent)) &&
-    !isIdle(node, language) &&
-    !instead.some((one) => !one.former && tried.has(one));
+  const lost = [...removed].filter(
+    ([{ parent, node }]) => !(parent && removed.has(parent)) && !isIdle(node, language),
+  );
   return {
     text,
     statements,
-    removed: [...removed].filter(isLost).map(([one]) => common(before, one)),
+    removed: lost.map(([one, instead]) => ({
+      ...common(before, one),
+      isReplaced: instead.some((other) => !other.former && tried.has(other)),
+    })),
     directives: { old: directivesOnlyIn(before, after), now: directivesOnlyIn(after, before) },
     tests: { old: testsIn(before), now: testsIn(after) },
     waivers,
@@ -142,7 +144,7 @@ export function markedText(
   { text, recorder }: ChangedCode,
   statements: Statement[],
   log: string,
-  mutants: Splice[] = [],
+  mutants: CodeEdit[] = [],
 ): string {
   const markers = statements.flatMap(({ marker }) => marker ?? []);
   const splices = [

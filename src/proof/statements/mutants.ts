@@ -3,7 +3,7 @@ import { splitLines, withoutEnding } from '../../text/lines';
 import { uniqueBy } from '../../util/lists';
 import { oneLine } from '../../util/text';
 import { isWording, mutantsAmong, otherLiteral } from '../languages/expressions';
-import type { Language, Mutant, Splice } from '../languages/language';
+import type { CodeEdit, Language, Mutant } from '../languages/language';
 import type { Altered } from './compare';
 import type { CodeToken, SourceStatement } from './source';
 
@@ -146,7 +146,7 @@ export function chooseMutants(altered: Altered, language: Language): ChosenMutan
 }
 
 /** Splices that start at the same place are put in in the order given. */
-export function spliced(text: string, splices: Splice[]): string {
+export function spliced(text: string, splices: CodeEdit[]): string {
   let [result, offset] = ['', 0];
   for (const { start, end, text: added } of splices.toSorted((a, b) => a.start - b.start)) {
     if (start < offset) continue;
@@ -159,7 +159,7 @@ export function spliced(text: string, splices: Splice[]): string {
 /** Gives a splice as whole lines, which count from 1. */
 export function asLines(
   text: string,
-  splice: Splice,
+  splice: CodeEdit,
 ): { line: number; endLine: number; text: string } {
   const lineAt = (offset: number): number => splitLines(`${text.slice(0, offset)}.`).length;
   const [line, endLine] = [lineAt(splice.start), lineAt(splice.end)];
