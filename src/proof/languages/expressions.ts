@@ -17,6 +17,9 @@ const OPPOSITES = swaps(
   '== to !=, != to ==, === to !==, !== to ===, is to is not, is not to is, in to not in, not in to in',
 );
 const ARITHMETIC = swaps('+ to -, - to +, * to /, / to *, // to *, % to *, += to -=, -= to +=');
+// Each of these gives back a text or a list, as it was given one, so the code runs without it.
+const REFINES =
+  /^(replace(All)?|trim(Start|End)?|[lr]?strip|lower|upper|to(Lower|Upper)Case|filter|slice|substring)$/;
 const TRUTHS = swaps('true to false, false to true, True to False, False to True');
 
 interface Binary {
@@ -153,6 +156,19 @@ function ofLiteral(node: CodeNode, { functions }: Language): Mutant[] {
   ];
 }
 
+/** Gives what a call such as `name.trim()` is made on. */
+function refined(node: CodeNode): CodeNode | undefined {
+  const member = node.is('call_expression', 'call') ? node.named[0] : node;
+  const isCall = member !== node || node.is('method_invocation');
+  const [object, name] = member?.named ?? [];
+  return isCall &&
+    object?.field === 'object' &&
+    REFINES.test(name?.text ?? '') &&
+    node.parent?.type !== 'expression_statement'
+    ? object
+    : undefined;
+}
+
 /** Whether the node is a whole value: an argument, an element, or what a name is given. */
 function isValue({ field, parent, type }: CodeNode): boolean {
   const isGiven = /^(value|right)$/.test(field ?? '') && !parent?.is(...BINARY, 'with_item');
@@ -182,7 +198,9 @@ export function mutantsAmong(nodes: CodeNode[], language: Language): Mutant[] {
     const isEndless = decided.has(node) && LOOP.test(outer?.type ?? '');
     const binary = binaryOf(node);
     const negated = isNegation(node) && !isDecided && node.named[0];
+    const unrefined = refined(node);
     if (binary && !isEndless) mutants.push(...ofBinary(node, binary, isDecided));
+    else if (unrefined) mutants.push(replacing(node, unrefined.text, 'value'));
     else if (negated) mutants.push(replacing(node, negated.text, 'decision'));
     else if (node.isNamed && otherLiteral(node) && !decided.has(node))
       mutants.push(...ofLiteral(node, language));

@@ -98,6 +98,8 @@ function isIgnored(node: CodeNode): boolean {
 function isInert(node: CodeNode): boolean {
   const call = node.is('expression_statement') ? node.named[0] : node;
   if (call?.is('call_expression') && LOGS.test(call.text)) return true;
+  // A change of these words alone seldom changes what the code does.
+  if (node.is('var', 'let', 'const')) return true;
   return (
     node.is('arguments') &&
     (MESSAGE.test(node.parent?.text ?? '') || node.parent?.parent?.type === 'throw_statement')
