@@ -72,6 +72,18 @@ function gapOfLines(marks: LineMark[]): Gap {
   return { path, line, endLine: marks.at(-1)?.endLine ?? line, text, code, weight };
 }
 
+/** Whether a statement's gap only follows from that of the statement before it. */
+function continues(previous: LineMark, mark: LineMark): boolean {
+  const distance =
+    previous.path === mark.path ? mark.line - previous.endLine : Number.POSITIVE_INFINITY;
+  const isCondition =
+    previous.status === 'unnoticed' && /^(\} *)?(else +|el)?if\b/.test(previous.code);
+  if (mark.status === 'not-run')
+    return distance < 6 && (isCondition || previous.status === 'not-run');
+  const isTurnedOff = isCondition && /if \(?false\b/i.test(previous.mutant?.says ?? '');
+  return mark.status === 'unnoticed' && distance < 2 && isTurnedOff;
+}
+
 /**
  * Lists the gaps, the worst first. Statements that follow each other and do not run are one gap,
  * with the condition that keeps them from running.
@@ -80,15 +92,7 @@ export function gapsOf(proof: Pick<Proof, 'lines' | 'hunks'>): Gap[] {
   const runs: LineMark[][] = [];
   for (const [index, mark] of proof.lines.entries()) {
     const previous = proof.lines[index - 1];
-    const leadsOn =
-      previous?.status === 'not-run' ||
-      (previous?.status === 'unnoticed' && /^(\} *)?(else +|el)?if\b/.test(previous.code));
-    const follows =
-      leadsOn &&
-      mark.status === 'not-run' &&
-      previous.path === mark.path &&
-      mark.line - previous.endLine < 6;
-    if (follows) runs.at(-1)?.push(mark);
+    if (previous && continues(previous, mark)) runs.at(-1)?.push(mark);
     else if (isGap(mark)) runs.push([mark]);
   }
   const ofHunks = takenOut(proof)

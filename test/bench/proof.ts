@@ -22,7 +22,7 @@ const OLD = `exports.price = (order) => {
 /** Seven statements change. One goes unnoticed and one never runs, as in a usual commit. */
 const NEW = `exports.price = (order) => {
   if (order.count < 0) throw new RangeError('The count is below zero.');
-  let sum = order.price * order.count;
+  let sum = order.count * order.price;
   if (order.count >= 10) sum -= order.price;
   order.visits += 1;
   return order.isGift ? sum + 2 : sum;
@@ -38,8 +38,8 @@ const NEW_TESTS = [
 ];
 const CLOSES =
   "it('counts', () => { const order = { visits: 0 }; require('../src/m0').price(order); require('node:assert').equal(order.visits, 1); });\n";
-/** A slow test asks a server of its own, as an application's test does. */
-const SERVES = `for (let n = 0; n < 3; n++) { const server = require('node:http').createServer((_, reply) => reply.end()).listen(0); await new Promise((done) => require('node:http').get({ host: '127.0.0.1', port: server.address().port, agent: false }, (reply) => reply.resume().on('end', done))); server.close(); }`;
+/** A slow test waits, as for a database. Real sockets would linger, and slow down later runs. */
+const WAITS = 'await new Promise((done) => setTimeout(done, 3));';
 
 /** A quarter of the test files reach the changed module. */
 function projectOf(files, tests, work) {
@@ -64,7 +64,7 @@ const server = await new ScriptedServer().start();
 
 for (const [kind, project, allowance] of [
   ['quick', projectOf(20, 10, ''), 1000],
-  ['slow', projectOf(60, 20, SERVES), 0],
+  ['slow', projectOf(60, 20, WAITS), 0],
 ]) {
   const plain = await medianOf(3, () => timed(() => run(project, 'npm', 'test')));
   const [marked, first, again] = [[], [], []];

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { transformSync } from 'esbuild';
 import fc from 'fast-check';
 import { findMoves } from '../../src/changes/moves';
+import { gapsOf } from '../../src/proof/gaps';
 import { changedCodeOf, markedText } from '../../src/proof/statements/changed-code';
 import { asLines, spliced } from '../../src/proof/statements/mutants';
 import { findHunks } from '../../src/text/hunks';
@@ -286,5 +287,28 @@ describe('the hunks and moves of a change', () => {
         { path: 'b.test.js', base: { kind: 'absent' }, next: file(last) },
       ]).size;
     assert.deepEqual([moves('two();'), moves('one();\ntwo();')], [0, 2]);
+  });
+});
+
+describe('the gaps of a proof', () => {
+  const mark = (line, code, says) => ({
+    path: 'a.js',
+    line,
+    endLine: line,
+    status: 'unnoticed',
+    code,
+    mutant: { says },
+  });
+  const count = (says) =>
+    gapsOf({
+      hunks: [],
+      lines: [mark(1, 'if (a < b) {', says), mark(2, 'h();', 'without this statement')],
+    }).length;
+
+  it('join a branch that can be turned off with its first statement', () => {
+    assert.deepEqual(
+      [count('with `if (false) {` here'), count('with `if (a <= b) {` here')],
+      [1, 2],
+    );
   });
 });
