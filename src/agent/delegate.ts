@@ -37,7 +37,7 @@ export async function delegate(
     chat,
     signal,
     toolset,
-    inbox: [],
+
     model: { ...model, chat, toolset },
     calls: { ...calls, chat, toolset, files, gate: calls.gate.loggingTo(chat) },
     isDone: () => false,

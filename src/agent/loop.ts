@@ -13,11 +13,12 @@ const LOOKS_LIKE_A_PLAN = /^[^\w\n]*plan\b|^[ \t]*2[.)] /im;
  * Asks the model, runs its calls, and repeats until it answers. Throws when the turn is stopped.
  */
 export async function runLoop(turn: Turn): Promise<Ending> {
-  const { chat, inbox, signal } = turn;
+  const { chat, signal } = turn;
+  const isSteered = (): boolean => chat.ledger.queued.length > 0;
   const guards = new Guards(turn.model);
   for (;;) {
     signal.throwIfAborted();
-    for (const message of inbox.splice(0)) chat.emit({ type: 'user', ...message });
+    chat.deliverQueued();
     const limit = turn.model.budget.takeStep();
     if (limit) return { outcome: 'limit', message: limit };
 
@@ -26,14 +27,14 @@ export async function runLoop(turn: Turn): Promise<Ending> {
       const results = await runCalls(turn.calls, reply);
       signal.throwIfAborted();
       await noteRules(turn.calls);
-      if (inbox.length === 0 && turn.isDone(results)) return { outcome: 'finished' };
+      if (!isSteered() && turn.isDone(results)) return { outcome: 'finished' };
       const stuck = guards.afterCalls(reply, results);
       if (stuck) return { outcome: 'stuck', message: stuck };
     } else if (reply.cut || reply.hasStrayCall) {
       const stuck = guards.afterNoAnswer(reply);
       if (stuck) return { outcome: 'stuck', message: stuck };
-    } else if (inbox.length === 0 && !guards.holdsBackAnswer(reply)) {
-      if ((await turn.sendsWorkBack()) || inbox.length > 0) continue;
+    } else if (!isSteered() && !guards.holdsBackAnswer(reply)) {
+      if ((await turn.sendsWorkBack()) || isSteered()) continue;
       const offersPlan = turn.toolset.situation.readOnly && LOOKS_LIKE_A_PLAN.test(reply.text);
       return { outcome: 'finished', offersPlan: offersPlan || undefined };
     }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { RuleStatus } from '../chat/events';
 import { ruleStatusText } from '../chat/rule-status';
 import { Problem } from '../util/errors';
+import { redact } from '../util/secrets/redact';
 import type { Change } from '../workspace/workspace';
 import type { CallContext } from './turn';
 
@@ -18,6 +19,22 @@ function reportRules({ chat, handbook }: Pick<CallContext, 'chat' | 'handbook'>)
   if (isDeepStrictEqual(files, before)) return;
   chat.emit({ type: 'rules', files });
   for (const file of files) if (file.isFault) chat.tellUserOnce(ruleStatusText(file));
+}
+
+/** Replaces the rules in the history whose files have changed since. Call it as a turn starts. */
+export async function renewRules({
+  chat,
+  handbook,
+}: Pick<CallContext, 'chat' | 'handbook'>): Promise<void> {
+  for (const [source, given] of [...chat.ledger.rules]) {
+    const page = await handbook.pageNamed(source);
+    if (page && redact(page.text) === given) continue;
+    chat.emit({ type: 'rule-withdrawn', source });
+    chat.tellModel(
+      `${source} has changed or gone, so the rules that you were given from it earlier no longer hold.`,
+    );
+    if (page) chat.emit({ type: 'note', text: page.text, source });
+  }
 }
 
 /** Gives the model a rule once, when a tool first touches a path for which it holds. */

@@ -7,7 +7,10 @@ const MAX_COMPACT_WINDOW = 16_384;
 
 /** The window and the mode may change during a turn, and the other conditions stay fixed. */
 interface Conditions
-  extends Pick<Situation, 'hasShell' | 'hasLanguageService' | 'patches' | 'drafting'> {
+  extends Pick<
+    Situation,
+    'hasShell' | 'hasLanguageService' | 'patches' | 'drafting' | 'inBackground'
+  > {
   window: ContextWindow;
   isReadOnly(): boolean;
 }

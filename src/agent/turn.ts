@@ -1,5 +1,5 @@
 import type { Chat } from '../chat/chat';
-import type { BodyOf } from '../chat/events';
+import type { BodyOf, UserMessage } from '../chat/events';
 import type { Model } from '../model/model';
 import type { Gate } from '../policy/gate';
 import type { Handbook } from '../project/handbook';
@@ -10,8 +10,6 @@ import type { Budget } from './budget';
 import type { ContextWindow } from './context-window';
 import type { ProjectFacts } from './prompt';
 import type { Toolset } from './toolset';
-
-export type UserMessage = Omit<BodyOf<'user'>, 'type'>;
 
 export type CallResult = Omit<BodyOf<'result'>, 'type' | 'id'>;
 
@@ -32,6 +30,8 @@ export interface Settlement {
   /** The model gets this report. */
   report: string;
   written?: Change[];
+  /** Tells the user why nothing was written. */
+  fault?: string;
 }
 
 /** Everything that is needed to ask the model. */
@@ -68,8 +68,7 @@ export interface CallContext
 export interface Turn {
   chat: Chat;
   signal: AbortSignal;
-  /** The user typed these messages while the turn ran. */
-  inbox: UserMessage[];
+
   toolset: Toolset;
   model: ModelContext;
   calls: CallContext;

@@ -1,6 +1,8 @@
 import { clipEnd } from '../util/text';
 
 export const COMMENT_PREFIX = 'comment ';
+/** A comment on this line is about its whole file. */
+export const WHOLE_FILE = 0;
 const MAX_QUOTE_CHARS = 300;
 
 /** A line of a file under review, as it was or as it is proposed. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { findLine } from '../text/find-line';
 import { withoutEnding } from '../text/lines';
 import { parseJson } from '../util/text';
-import { COMMENT_PREFIX, type CommentPlace, quoteOf } from './comment-place';
+import { COMMENT_PREFIX, type CommentPlace, quoteOf, WHOLE_FILE } from './comment-place';
 import type { Review } from './review';
 
 export interface Comment extends CommentPlace {
@@ -34,6 +34,7 @@ export function commentsAmong(
 export function placedIn(review: Review, comments: Comment[]): Comment[] {
   const placed = comments.map((comment) => {
     const { path, side, line, quote } = comment;
+    if (line === WHOLE_FILE) return comment;
     const lines = review.file(path)?.[side === 'old' ? 'before' : 'after'] ?? [];
     const quotes = lines.map((text) => quoteOf(withoutEnding(text)));
     return { ...comment, line: findLine(quotes, [quote], line) ?? line };
@@ -44,7 +45,10 @@ export function placedIn(review: Review, comments: Comment[]): Comment[] {
 export function commentsText(comments: Comment[]): string {
   return comments
     .map(({ path, side, line, quote, text }) => {
-      const place = `${path}:${line}${side === 'old' ? ', before the change' : ''}`;
+      const place =
+        line === WHOLE_FILE
+          ? path
+          : `${path}:${line}${side === 'old' ? ', before the change' : ''}`;
       return `${place}\n${quote.trim() ? `> ${quote.trim()}\n` : ''}${text.trim()}`;
     })
     .join('\n\n');

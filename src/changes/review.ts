@@ -8,9 +8,11 @@ import { Listeners } from '../util/listeners';
 import type { BlobStore } from '../workspace/blobs';
 import { type Change, modeOf, sameState, type Workspace } from '../workspace/workspace';
 import { applyTick } from './apply-tick';
+import { currentState } from './changeset';
 import type { Decision } from './diff-view';
 import { FileReview } from './file-review';
 import { findMoves } from './moves';
+import { rebase } from './rebase';
 import { viewOf } from './text-of';
 import type { Tick } from './tick';
 
@@ -42,6 +44,9 @@ export class Review {
    * the rejection.
    */
   private readonly typedOver = new Map<string, Set<string>>();
+  /** Holds each change as it was proposed or rewritten, once it has been fitted to a newer file. */
+  private readonly unfitted = new Map<string, Change>();
+  private isConcluded = false;
   private readonly bases = new Map<string, string[]>();
 
   private constructor(
@@ -83,6 +88,10 @@ export class Review {
   /** Lists the files in which the user changed the same lines meanwhile. */
   get contested(): string[] {
     return this.files.filter(({ change }) => change.contested).map(({ path }) => path);
+  }
+
+  get isFitted(): boolean {
+    return this.unfitted.size > 0;
   }
 
   get isDecided(): boolean {
@@ -171,6 +180,7 @@ export class Review {
    * none.
    */
   conclude(accept: boolean): void {
+    this.isConcluded = true;
     if (accept) this.decideRest('accepted');
     else {
       this.replace('accepted', 'rejected');
@@ -180,7 +190,33 @@ export class Review {
 
   /** After a failed write, an earlier acceptance must not carry over to the next attempt. */
   reopen(): void {
+    this.isConcluded = false;
     this.replace('accepted', 'pending');
+  }
+
+  /** Fits the changes to the files as they are now. A hunk that collides is left out until it is ticked again. */
+  async fit(): Promise<void> {
+    for (const { path } of [...this.files]) {
+      const current = await currentState(this.workspace, path);
+      const old = this.file(path);
+      if (!old || this.isConcluded || sameState(current, old.change.base)) continue;
+      const proposed = this.unfitted.get(path) ?? old.change;
+      this.unfitted.set(path, proposed);
+      this.bases.set(old.baseHash, old.before);
+      this.replaceFile(old, rebase(proposed, current, this.workspace.encoding(path)));
+      // This keeps the halves of a move together.
+      this.recall([]);
+      this.changed.notify();
+    }
+  }
+
+  private replaceFile(old: FileReview, change: Change): FileReview {
+    const file = FileReview.openAtOnce(change, this.workspace.encoding(old.path), old.twin);
+    for (const tick of this.ticks.filter(({ path }) => path === old.path))
+      applyTick(file, tick, this.bases.get(tick.base));
+    this.files[this.files.indexOf(old)] = file;
+    file.warnings = old.warnings;
+    return file;
   }
 
   /** Replaces a proposal with the user's own version, in the file's encoding and line endings. */
@@ -191,16 +227,8 @@ export class Review {
     const next = { kind: 'file' as const, bytes, mode: modeOf(old.change.next) };
     if (sameState(next, old.change.next)) return;
     if (!this.rewrites.has(path)) this.rewrites.set(path, old.change);
-    const file = FileReview.openAtOnce(
-      { ...old.change, next },
-      this.workspace.encoding(path),
-      old.twin,
-    );
-    for (const tick of this.ticks.filter((made) => made.path === path)) {
-      applyTick(file, tick, this.bases.get(tick.base));
-    }
-    this.files[this.files.indexOf(old)] = file;
-    file.warnings = old.warnings;
+    this.unfitted.delete(path);
+    const file = this.replaceFile(old, { ...old.change, next });
     // What the user has just typed is wanted, even where the agent's version was not.
     const known = new Set(old.hunks.map((_, index) => old.hashOf(index)));
     const typed = [...file.hunks.keys()].filter(

@@ -11,6 +11,7 @@ import { LogFile, parseLog, parseLogInSlices } from './log';
 
 export const LOG_NAME = 'log.jsonl';
 const EVENTS_PER_SLICE = 1000;
+const OUTLASTS_REWIND = ['grant', 'mode', 'review-mode', 'jobs'];
 // These events are not redacted: they hold only paths and hashes, by which files are written.
 const BOUND_FOR_FILES = new Set<EventBody['type']>(['checkpoint', 'changed', 'ticked']);
 
@@ -27,7 +28,7 @@ export function activeEvents(events: ChatEvent[]): ChatEvent[] {
     const to = event.type === 'rewind' && !undone.has(event.seq) ? event.to : undefined;
     if (to !== undefined)
       active = active.filter(
-        ({ seq, type }) => seq < to || ['grant', 'mode', 'review-mode'].includes(type),
+        ({ seq, type }) => (seq < to && type !== 'queued') || OUTLASTS_REWIND.includes(type),
       );
     active.push(event);
   }
@@ -45,6 +46,8 @@ export class Chat {
   ledger = new Ledger();
 
   isSealed = false;
+  /** This much of the reply has arrived, for a view that joins in the middle of it. */
+  streamed: LiveEvent[] = [];
   private damagedLines = 0;
   private holders = 0;
   private unlock: (() => void) | undefined;
@@ -53,7 +56,12 @@ export class Chat {
   private constructor(
     readonly folder: string,
     private readonly log?: LogFile,
-  ) {}
+  ) {
+    this.onLive.add((event) => {
+      if (event.type === 'delta') this.streamed.push(event);
+      if (event.type === 'discard') this.streamed = [];
+    });
+  }
 
   static inMemory(): Chat {
     return new Chat('');
@@ -83,6 +91,11 @@ export class Chat {
 
   get isHeldElsewhere(): boolean {
     return this.holders === 0 && (this.log?.isLocked ?? false);
+  }
+
+  /** Whether another process is in a turn of this chat. */
+  get isRunningElsewhere(): boolean {
+    return this.ledger.isOpen && this.isHeldElsewhere;
   }
 
   get hasBegun(): boolean {
@@ -128,6 +141,11 @@ export class Chat {
     if (this.log) await flush([this.log.file]);
   }
 
+  /** Hands the agent the messages that have waited for it. */
+  deliverQueued(): void {
+    for (const message of [...this.ledger.queued]) this.emit({ type: 'user', ...message });
+  }
+
   tellModel(text: string): void {
     this.emit({ type: 'note', text });
   }
@@ -168,6 +186,7 @@ export class Chat {
     const safe = BOUND_FOR_FILES.has(body.type) ? body : redactValue(body);
     const event: ChatEvent = { seq: this.nextSeq, at: Date.now(), ...safe };
     if (!this.isSealed) this.log?.append(event);
+    if (event.type === 'reply' || event.type === 'end') this.streamed = [];
     this.events.push(event);
     this.fold(event);
     this.onEvent.notify(event);

@@ -60,6 +60,27 @@ export const TurnFacts = z.lazy(() =>
 );
 export type TurnFacts = z.infer<typeof TurnFacts>;
 
+export const UserMessage = z.object({
+  text: z.string(),
+  /** What a slash command stands for. */
+  expanded: z.string().optional(),
+  /** The special work that this message starts. */
+  assignment: z.enum(['review', 'edit-here']).optional(),
+  /** The message asks for the tests that the last proof lacks, so the next is about the same change. */
+  isForGaps: z.boolean().optional(),
+  wasQueued: z.boolean().optional(),
+  attachments: z.array(Attachment),
+});
+export type UserMessage = z.infer<typeof UserMessage>;
+
+/** A chat that runs another chat's request as one of several attempts. */
+export const AttemptChat = z.object({
+  chat: z.string(),
+  model: z.string(),
+  baseUrl: z.string().optional(),
+});
+export type AttemptChat = z.infer<typeof AttemptChat>;
+
 const Reply = z.lazy(() =>
   z.object({
     type: z.literal('reply'),
@@ -122,20 +143,15 @@ export const EventBody = z.lazy(() =>
   z.discriminatedUnion('type', [
     z.object({ type: z.literal('chat'), version: z.number() }),
     z.object({ type: z.literal('title'), title: z.string() }),
-    z.object({
-      type: z.literal('user'),
-      text: z.string(),
-      /** What a slash command stands for. */
-      expanded: z.string().optional(),
-      /** The special work that this message starts. */
-      assignment: z.enum(['review', 'edit-here']).optional(),
-      attachments: z.array(Attachment),
-    }),
+    UserMessage.extend({ type: z.literal('user') }),
+    /** The message was sent during a turn. It waits here until a `user` event hands it to the agent. */
+    z.object({ type: z.literal('queued'), message: UserMessage }),
     /**
      * A note goes from the harness to the model. One with a `source` is a project rule, and is
      * kept.
      */
     z.object({ type: z.literal('note'), text: z.string(), source: z.string().optional() }),
+    z.object({ type: z.literal('rule-withdrawn'), source: z.string() }),
     z.object({ type: z.literal('rules'), files: z.array(RuleStatus) }),
     /** This lists all the tools found by search that are loaded from now on. */
     z.object({ type: z.literal('tools-found'), names: z.array(z.string()) }),
@@ -209,6 +225,12 @@ export const EventBody = z.lazy(() =>
     z.object({ type: z.literal('confirmed'), parts: z.array(DefinitionPart) }),
     z.object({ type: z.literal('checked'), result: CheckResult }),
     z.object({ type: z.literal('proved'), proof: Proof }),
+    z.object({ type: z.literal('proof-closed') }),
+    z.object({ type: z.literal('attempts-started'), chats: z.array(AttemptChat) }),
+    /** These commands run in the background, for as long as the process `pid` lives. */
+    z.object({ type: z.literal('jobs'), pid: z.number(), commands: z.array(z.string()) }),
+    /** The plan's file has been given the answer of the turn that ended at `end`. */
+    z.object({ type: z.literal('plan-written'), end: z.number() }),
     /**
      * These chats have run this chat's request, the best first. The list is empty once they are
      * dismissed.
@@ -220,7 +242,11 @@ export const EventBody = z.lazy(() =>
       edits: z.boolean().optional(),
     }),
     /** This chat's own mode, in place of the setting. */
-    z.object({ type: z.literal('mode'), mode: z.enum(['read-only', 'standard', 'restricted']) }),
+    z.object({
+      type: z.literal('mode'),
+      mode: z.enum(['read-only', 'standard', 'restricted']),
+      isForPlan: z.boolean().optional(),
+    }),
     z.object({ type: z.literal('review-mode'), mode: z.enum(['step', 'draft']) }),
     /** The call has done nothing yet, and waits for the user. */
     z.object({ type: z.literal('waiting'), id: z.string() }),
@@ -246,6 +272,8 @@ export const EventBody = z.lazy(() =>
       draft: z.string().optional(),
     }),
     z.object({ type: z.literal('undo'), rewind: z.number() }),
+    /** A turn that had ended goes on. */
+    z.object({ type: z.literal('resumed') }),
     z.object({
       type: z.literal('end'),
       outcome: Outcome,

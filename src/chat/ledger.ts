@@ -6,12 +6,14 @@ import type { Proof } from '../proof/proof';
 import type { Contender } from '../proof/ranking';
 import type { StoredChange } from '../workspace/blobs';
 import {
+  type AttemptChat,
   CHECK_TOOL,
   type ChatEvent,
   type EventOf,
   type PlanStep,
   type RuleStatus,
   type TurnFacts,
+  type UserMessage,
 } from './events';
 import { Seen } from './seen';
 import type { TurnSummary } from './turn-summary';
@@ -40,7 +42,21 @@ export class Ledger {
   hasUnloggedWork = false;
   private readonly confirmed = new Set<string>();
   proof: Proof | undefined;
+  /** These chats run this chat's request, and `attempts` ranks them once they are compared. */
+  attemptChats: AttemptChat[] = [];
   attempts: Contender[] = [];
+  /** The user has sent these during a turn, and the agent has not had them yet. */
+  readonly queued: UserMessage[] = [];
+  jobs: EventOf<'jobs'> | undefined;
+  /** A plan has been made, and work on it has not begun. */
+  offersPlan = false;
+  /** The chat is read-only for the sake of a plan, and not by the user's choice. */
+  isPlanning = false;
+  /** The latest turn that wrote to the real files began at this `seq`. A turn that closes its gaps is part of it. */
+  workStart: number | undefined;
+  /** The latest turn was asked to close the gaps of a proof. */
+  isForGaps = false;
+  private turnStart = 0;
   /**
    * These are the files that this turn has edited. `firstWrites` has each real file's first write,
    * which records what it was before.
@@ -94,12 +110,26 @@ export class Ledger {
         break;
       case 'mode':
         this.modes.push(event.mode);
+        this.isPlanning = event.isForPlan ?? false;
         break;
       case 'user':
-        if (!this.isOpen) this.beginTurn();
+        if (!this.isOpen) this.beginTurn(event);
+        if (event.wasQueued) this.queued.shift();
         this.isOpen = true;
         this.requests.push(event.expanded ?? event.text);
         for (const { seen } of event.attachments) this.seen.add(seen);
+        break;
+      case 'resumed':
+        this.isOpen = true;
+        break;
+      case 'queued':
+        this.queued.push(event.message);
+        break;
+      case 'jobs':
+        this.jobs = event;
+        break;
+      case 'rule-withdrawn':
+        this.rules.delete(event.source);
         break;
       case 'note':
         if (event.source) this.rules.set(event.source, event.text);
@@ -128,6 +158,7 @@ export class Ledger {
         break;
       case 'proposal':
         this.isDrafted = event.drafted;
+        this.offersPlan = false;
         if (event.drafted) this.change(event.files.map(({ path }) => path));
         break;
       case 'checkpoint':
@@ -152,6 +183,7 @@ export class Ledger {
         break;
       case 'changed':
         this.writes.push(...event.files);
+        if (event.files.length > 0) this.workStart = this.turnStart;
         this.hasUnloggedWork ||= Boolean(event.beyondRewind) || event.uncovered.length > 0;
         break;
       case 'checked':
@@ -165,8 +197,20 @@ export class Ledger {
       case 'proved':
         this.proof = event.proof;
         break;
+      case 'proof-closed':
+        this.proof = undefined;
+        break;
+      case 'attempts-started':
+        [this.attemptChats, this.attempts] = [event.chats, []];
+        break;
       case 'attempts':
         this.attempts = event.ranked;
+        this.attemptChats = event.ranked
+          .toSorted((a, b) => a.number - b.number)
+          .map(
+            ({ chat, model }) =>
+              this.attemptChats.find((one) => one.chat === chat) ?? { chat, model },
+          );
         break;
       case 'rewind':
         if (event.draft) this.resultsSetAside.set(event.seq, this.rejectedResults.splice(0));
@@ -180,10 +224,12 @@ export class Ledger {
       case 'plan':
         this.plan = event.steps;
         this.notes = event.notes;
+        this.offersPlan = false;
         break;
       case 'end':
         this.isOpen = false;
         this.facts = event.facts;
+        this.offersPlan ||= event.offersPlan ?? false;
         break;
     }
   }
@@ -191,6 +237,11 @@ export class Ledger {
   /** Lists the installs that succeeded on the draft. What they fetched is ignored, so Accept does not write it. */
   get installs(): string[] {
     return [...new Set(this.runs.flatMap(({ drafted, install }) => (drafted && install) || []))];
+  }
+
+  /** Whether the turn that ended last worked on a draft. */
+  get isDrafting(): boolean {
+    return this.facts?.drafted ?? this.isDrafted;
   }
 
   /** Sums up the turn that ended last. Without its facts, nothing counts as a pass. */
@@ -205,7 +256,9 @@ export class Ledger {
     };
   }
 
-  private beginTurn(): void {
+  private beginTurn({ seq, isForGaps = false }: EventOf<'user'>): void {
+    this.isForGaps = isForGaps;
+    this.turnStart = (isForGaps ? this.workStart : undefined) ?? seq;
     this.turnFiles = new Set();
     this.firstWrites = new Map();
     this.turnChecks = new Map();
@@ -224,6 +277,7 @@ export class Ledger {
       if (!this.firstWrites.has(change.path)) this.firstWrites.set(change.path, { seq, change });
     }
     this.change(written);
+    if (written.length > 0) this.workStart = this.turnStart;
     if (outcome !== 'unwritten') this.runs = [];
     if (outcome !== 'rejected') return;
     // What failed on a draft that is gone is nobody's failure.

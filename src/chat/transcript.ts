@@ -48,10 +48,7 @@ export type Item =
   | ({ kind: 'notice' } & Pick<EventOf<'notice'>, 'text' | 'offer'>)
   | { kind: 'finding'; seq: number; finding: Finding; closed?: FindingEnd }
   | { kind: 'rewind'; seq: number; label: string; undone: boolean }
-  | ({ kind: 'end'; summary: TurnSummary } & Pick<
-      EventOf<'end'>,
-      'outcome' | 'message' | 'fault' | 'offersPlan'
-    >);
+  | ({ kind: 'end'; summary: TurnSummary } & Pick<EventOf<'end'>, 'outcome' | 'message' | 'fault'>);
 
 const MAX_DETAIL_CHARS = 4000;
 
@@ -182,13 +179,12 @@ export class Transcript {
       case 'undo':
         return this.markUndone(event.rewind);
       case 'end': {
-        const { outcome, message, fault, offersPlan } = event;
+        const { outcome, message, fault } = event;
         return this.add({
           kind: 'end',
           outcome,
           message,
           fault,
-          offersPlan,
           summary: this.ledger.turn,
         });
       }

@@ -1,5 +1,6 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { newId } from '../util/hash';
@@ -13,6 +14,17 @@ const Stored = z.object({
   attachments: z.array(Attachment),
 });
 
+const MESSAGE = 'message';
+/** Starts the name of a field whose text belongs in the message box, unless it is sent first. */
+const ASIDE = 'aside ';
+
+/** A message between the box and the log. */
+export interface Outgoing {
+  chips: Attachment[];
+  /** Call this once the log has the message, or the box has it again. */
+  release(): void;
+}
+
 /** What the user has typed or attached in a chat, and not sent. It is apart from the log, and not redacted. */
 export class Unsent {
   /** The text is keyed by its field's name, such as the message box or a hunk's comment. */
@@ -22,15 +34,23 @@ export class Unsent {
   private readonly file: string;
   private readonly writes = pLimit(1);
   private isDue = false;
+  /** This is how the file stood when this window last read or wrote it. */
+  private saved: Pick<Unsent, 'fields' | 'attachments'> = { fields: {}, attachments: [] };
+  private outgoingChips: Attachment[] = [];
 
   constructor(chatFolder: string) {
     this.file = join(chatFolder, 'unsent.json');
   }
 
   async load(): Promise<this> {
-    const { fields = {}, attachments = [] } =
-      (await readStored(this.file, Stored).catch(() => this.setAside())) ?? {};
-    return Object.assign(this, { fields, attachments });
+    const { fields = {}, attachments = [] } = (await this.read()) ?? {};
+    this.saved = { fields, attachments };
+    Object.assign(this, this.saved);
+    const aside = Object.keys(fields).filter((name) => name.startsWith(ASIDE));
+    const texts = new Set([...aside, MESSAGE].flatMap((name) => fields[name] ?? []));
+    for (const name of aside) this.type(name, '');
+    this.type(MESSAGE, [...texts].join('\n\n'));
+    return this;
   }
 
   type(field: string, text: string): void {
@@ -44,6 +64,19 @@ export class Unsent {
     if (attachments.length + this.attachments.length === 0) return;
     this.attachments = attachments;
     this.save();
+  }
+
+  /** Takes the chips for a message, and keeps both on disk. After a crash, they are in the box again. */
+  takeOut(text: string): Outgoing {
+    const [field, chips] = [ASIDE + newId(), this.attachments];
+    this.outgoingChips.push(...chips);
+    this.attachments = [];
+    this.type(field, text);
+    const release = (): void => {
+      this.outgoingChips = this.outgoingChips.filter((chip) => !chips.includes(chip));
+      this.type(field, '');
+    };
+    return { chips, release };
   }
 
   /** Resolves once everything is on the disk. */
@@ -62,14 +95,41 @@ export class Unsent {
     return undefined;
   }
 
+  private read(): Promise<z.infer<typeof Stored> | undefined> {
+    return readStored(this.file, Stored).catch(() => this.setAside());
+  }
+
   /** Keys that are pressed during a write go into the next one together. */
   private save(): void {
     if (this.isDue) return;
     this.isDue = true;
-    this.writes(() => {
+    this.writes(async () => {
+      const stored = await this.read();
       this.isDue = false;
-      const { fields, attachments } = this;
-      return writeWhole(this.file, JSON.stringify({ version: 1, fields, attachments }));
+      const attachments = [...this.outgoingChips, ...this.attachments];
+      const now = { fields: this.fields, attachments };
+      const hasNewChips = !isDeepStrictEqual(attachments, this.saved.attachments);
+      const merged = {
+        version: 1,
+        fields: this.over(stored?.fields ?? this.saved.fields),
+        attachments: hasNewChips ? attachments : (stored?.attachments ?? attachments),
+      };
+      await writeWhole(this.file, JSON.stringify(merged));
+      this.saved = now;
     }).catch(traced('Keeping unsent text'));
+  }
+
+  /** Lays this window's typing over the file's fields, since another window may show the same chat. */
+  private over(stored: Record<string, string>): Record<string, string> {
+    const [merged, before] = [new Map(Object.entries(stored)), this.saved.fields];
+    for (const name of Object.keys({ ...before, ...this.fields })) {
+      const [text, theirs] = [this.fields[name], stored[name]];
+      if (text === before[name]) continue;
+      if (name === MESSAGE && merged.get(ASIDE) === before[name]) merged.delete(ASIDE);
+      if (name === MESSAGE && theirs && theirs !== before[name]) merged.set(ASIDE, theirs);
+      if (text) merged.set(name, text);
+      else merged.delete(name);
+    }
+    return Object.fromEntries(merged);
   }
 }

@@ -6,7 +6,8 @@ import { chatMarkdown } from '../chat/markdown';
 import { ruleStatusText } from '../chat/rule-status';
 import { ChatStore } from '../chat/store';
 import { Mode } from '../policy/policy';
-import { carryOut, planFile } from '../session/plan';
+import { carryOut } from '../session/plan';
+import { planFile } from '../session/plan-file';
 import { showRewind } from '../session/rewind-plan';
 
 import type { Session } from '../session/session';

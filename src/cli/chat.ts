@@ -1,5 +1,5 @@
 import { ChatStore, titleOf } from '../chat/store';
-import { planFile } from '../session/plan';
+import { planFile } from '../session/plan-file';
 import type { Session } from '../session/session';
 import { slashCommands, submit } from '../session/slash';
 import { messageOf, Problem } from '../util/errors';

@@ -136,6 +136,7 @@ export async function startJob(
   const command = { ...request, background: true, isCheck: false };
   const { job, finish, reach } = await start(place, content, command, jobs);
   job.isBackground = true;
+  jobs.changed.notify();
   job.done.then(finish, finish).catch(traced('Ending a job'));
   if (request.signal.aborted) await job.end('stopped');
   return { job, reach };

@@ -22,6 +22,8 @@ export interface Settings extends Policy, Allowance {
   isolation: z.infer<typeof IsolationChoice>;
   /** Proof may run altered code where there is no sandbox, without asking. */
   unsandboxed?: boolean;
+  /** The chat runs out of sight, where an answer in words would not be read soon. */
+  inBackground?: boolean;
   contextWindow?: number;
   checkpointQuotaMb: number;
   chatQuotaMb: number;

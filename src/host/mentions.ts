@@ -1,5 +1,6 @@
 import { Changeset } from '../changes/changeset';
 import type { Attachment, Mention } from '../chat/attachment';
+import { type Lines, markOf } from '../chat/seen';
 import { Boundary } from '../policy/boundary';
 import { gitDiff } from '../project/git-diff';
 import { bareLines } from '../text/lines';
@@ -57,10 +58,24 @@ async function fileAttachment(
   const file = await files.openExisting(path, 'read');
   if (!lines)
     return { label: path, text: file.text, seen: { [file.path]: contentHash(file.state) } };
-  const [first, last] = lines;
-  const part = bareLines(file.text).slice(first - 1, last);
-  if (part.length === 0) throw new Problem(`${path} has no line ${first}.`);
-  return { label: linesLabel(path, lines), text: part.join('\n') };
+  const [first] = lines;
+  const all = bareLines(file.text);
+  const last = Math.min(lines[1], all.length);
+  if (first > last) throw new Problem(`${path} has no line ${first}.`);
+  const unseen: Lines[] = [
+    [0, first - 1],
+    [last, all.length],
+  ];
+  return {
+    label: linesLabel(path, [first, last]),
+    text: all.slice(first - 1, last).join('\n'),
+    seen: {
+      [file.path]: markOf(
+        contentHash(file.state),
+        unseen.filter(([start, end]) => start < end),
+      ),
+    },
+  };
 }
 
 /** Naming an address is the approval for its host, and for no other. */
@@ -119,6 +134,16 @@ export function typedNames(text: string): string[] {
   return [...new Set([...text.matchAll(TYPED)].map(([, quoted, plain]) => quoted ?? plain ?? ''))];
 }
 
+/** A path that names no root is in the first root that has it. */
+async function inAnyRoot(files: Files, path: string): Promise<string> {
+  const { workspace } = files.changeset;
+  const resolved = files.resolve(path, 'read');
+  if (workspace.roots.length === 1) return path;
+  for (const one of [resolved, ...workspace.roots.map(({ name }) => `${name}/${path}`)])
+    if (await workspace.stat(files.resolve(one, 'read'))) return one;
+  return path;
+}
+
 /** Returns undefined for a word that names nothing here, such as a decorator. */
 export async function mentionNamed(
   { files, host }: MentionSources,
@@ -126,7 +151,8 @@ export async function mentionNamed(
 ): Promise<Mention | undefined> {
   if (/^https?:\/\//i.test(name)) return { kind: 'url', path: name };
   if (await serverOf(host, name)) return { kind: 'resource', path: name };
-  const [, path = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
+  const [, typed = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
+  const path = await inAnyRoot(files, typed);
   const stat = await files.changeset.workspace.stat(files.resolve(path, 'read'));
   if (!stat) return name === 'diff' ? { kind: 'diff', path: '' } : undefined;
   if (stat.kind === 'folder') return { kind: 'folder', path };

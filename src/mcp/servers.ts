@@ -109,11 +109,12 @@ export class McpServers {
     return !entry.fromRepository || entry.config instanceof Error || existsSync(this.markOf(entry));
   }
 
-  /** Restarts a server. If it was refused, the user is asked again with the next message. */
+  /** Restarts a server as it is now configured. If it is not approved, the user is asked with the next message. */
   async restart(name: string): Promise<void> {
-    const server = this.named(name);
+    const server = (await this.configured()).find(({ entry }) => entry.name === name);
+    if (!server) return;
     this.reported.delete(server);
-    if (server.started) return server.start();
+    if (server.started || this.isApproved(server)) return server.start();
     server.state = 'unapproved';
     this.changed.notify();
   }

@@ -34,10 +34,18 @@ export interface ModelConfig extends Server, ModelOptions {
 
 const KEY_IN_QUERY = /[?&][\w-]*(key|token|secret)=/i;
 
+/** A key travels without encryption only to this machine, unless the user writes http:// themselves. */
+function withScheme(address: string): string {
+  if (/^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$)/.test(address)) return `http://${address}`;
+  return /^[\w-]+((\.[\w-]+)+(:\d+)?|:\d+)(\/|$)/.test(address) ? `https://${address}` : address;
+}
+
 /** Accepts what people paste: a trailing slash, the whole endpoint, or a provider's bare host. */
 export function normaliseBaseUrl(input: string): string {
   const [, address = '', query = ''] = /^([^?#]*)(\?[^#]+)?/.exec(input.trim()) ?? [];
-  const text = address.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
+  const text = withScheme(address)
+    .replace(/\/+$/, '')
+    .replace(/\/(chat\/completions|responses|messages)$/, '');
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.username || url?.password || KEY_IN_QUERY.test(query)) {
     throw new Problem(

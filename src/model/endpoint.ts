@@ -200,6 +200,11 @@ function isOk({ statusCode = 0 }: IncomingMessage): boolean {
 }
 
 function unreachable({ baseUrl, proxy }: Server, error: NodeJS.ErrnoException): ModelError {
+  if (!proxy && /wrong version number|packet length too long/.test(error.message))
+    return new ModelError(
+      'url',
+      `${baseUrl} does not answer to https. Try ${baseUrl.replace(/^https/i, 'http')}, which is not encrypted.`,
+    );
   const isTransient = hasCode(error, 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN');
   const route = proxy ? ` through the proxy ${new URL(proxy).host}` : '';
   const advice = UNTRUSTED.test(error.code ?? '')

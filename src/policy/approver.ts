@@ -40,6 +40,8 @@ export interface Approver {
   review(review: Review, signal: AbortSignal): Promise<string | undefined>;
   /** The approver reviews each call's edit by itself, and not all of a reply's edits together. */
   reviewsEachCall?: boolean;
+  /** The approver shows conflicts and faults to a person, so an edit that could not be written is reviewed again. */
+  reviewsAgain?: boolean;
   /** Resolves with undefined if the user gives no answer. Only a person can be asked. */
   ask?(question: Question, signal: AbortSignal): Promise<string | undefined>;
   /** Asks whether a proof may run altered code with no sandbox. Only a person can be asked. */

@@ -87,6 +87,15 @@ export class Handbook {
       .map((file) => pageOf(file, this.maxChars / 2));
   }
 
+  /** Gives a rule that the model was given along the way as it is now, if it still holds in that way. */
+  async pageNamed(label: string): Promise<RuleText | undefined> {
+    await this.pagesFor([label]);
+    const file = this.files.find((one) => labelOf(one) === label);
+    const holds =
+      file && /^(always|touched)$/.test(file.condition.when) && !this.inPrompt.has(label);
+    return holds ? pageOf(file, this.maxChars / 2) : undefined;
+  }
+
   /** `noted` says whether the model has had a file since the prompt. */
   statuses(noted: (label: string) => boolean): RuleStatus[] {
     return this.files.map((file): RuleStatus => {

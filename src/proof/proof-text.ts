@@ -189,7 +189,7 @@ export function proofText(proof: Proof): string {
 export function messageForTests(
   proof: Proof,
   gaps = gapsOf(proof),
-): { text: string; expanded: string } | undefined {
+): { text: string; expanded: string; isForGaps: true } | undefined {
   const isIdle = hasIdleTests(proof);
   if (gaps.length === 0 && !isIdle) return undefined;
   const rest = gaps.slice(MAX_ASKED_GAPS).map(placeText);
@@ -203,8 +203,10 @@ export function messageForTests(
     isIdle && 'The new tests all pass on the old code too. Add one that fails without the change.',
   );
   const text =
-    gaps.length > 0
-      ? `Add tests for ${plural(gaps.length, 'gap')} in the proof.`
-      : 'Add a test that fails without the change.';
-  return { text, expanded };
+    gaps.length === 1 && gaps[0]
+      ? `Add a test for ${placeText(gaps[0])}.`
+      : gaps.length > 0
+        ? `Add tests for ${plural(gaps.length, 'gap')} in the proof.`
+        : 'Add a test that fails without the change.';
+  return { text, expanded, isForGaps: true };
 }

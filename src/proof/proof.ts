@@ -94,6 +94,8 @@ export const Proof = z.lazy(() =>
     of: z.enum(['draft', 'files']),
     /** The files were compared with this base. */
     base: z.string().optional(),
+    /** The files were compared with how they stood at this `seq` of a chat. */
+    since: z.number().optional(),
     /** This is the hash of the content that the proof is about. */
     content: z.string(),
     checks: z.array(

@@ -9,7 +9,7 @@ import { Parts } from './parts';
 import type { Proof } from './proof';
 
 /** A change in parts, and the content that has all of them. */
-export interface Provable extends Pick<Proof, 'of' | 'base' | 'leftOut'> {
+export interface Provable extends Pick<Proof, 'of' | 'base' | 'since' | 'leftOut'> {
   parts: Parts;
   candidate: Candidate;
 }

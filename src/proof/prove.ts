@@ -23,7 +23,7 @@ function obstacleIn({ suite, verdictOf, doubt }: TrialSetup): string | undefined
 
 /** Answers the four questions. `onProgress` gets the proof so far, as marks arrive. */
 export async function prove(
-  { candidate, of, base, leftOut }: Provable,
+  { candidate, of, base, since, leftOut }: Provable,
   setup: TrialSetup,
   { findsCause }: ProofOptions,
   onProgress: (proof: Proof) => void,
@@ -72,6 +72,7 @@ export async function prove(
     return {
       of,
       base,
+      since,
       content: candidate.hash,
       checks,
       tests,

@@ -8,7 +8,7 @@ import type { Session } from './session';
 
 /** A chat that has run the task on a draft of its own. */
 export interface Entrant {
-  session: Pick<Session, 'chat' | 'activity' | 'draft' | 'evidence' | 'prover'>;
+  session: Pick<Session, 'chat' | 'activity' | 'draft' | 'evidence' | 'prover' | 'refresh'>;
   model: string;
 }
 
@@ -87,6 +87,7 @@ export async function compareAttempts(
 ): Promise<Contender[]> {
   const options = { ...given, consent: {} };
   for (const { session } of all) {
+    await session.refresh();
     if (session.draft.review && !signal.aborted)
       await session.prover.prove(session.prover.ofDraft, options);
   }

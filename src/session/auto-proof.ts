@@ -1,4 +1,5 @@
 import { sum } from '../util/lists';
+import { isDocument } from '../workspace/file-kinds';
 import type { Session } from './session';
 
 const QUICK_MS = 10_000;
@@ -15,7 +16,7 @@ export class AutoProof {
   constructor(
     private readonly session: Pick<
       Session,
-      'host' | 'activity' | 'draft' | 'evidence' | 'checks' | 'prover'
+      'host' | 'chat' | 'activity' | 'draft' | 'evidence' | 'checks' | 'prover'
     >,
   ) {}
 
@@ -26,23 +27,29 @@ export class AutoProof {
     if (!this.isDue) return;
     this.tried = evidence.content;
     const { isolation } = await (await checks.executor()).isolation();
-    if (isolation === 'contained' && !activity.isRunning && !prover.isRunning && draft.review)
-      await prover.prove(prover.ofDraft, { minutes: AUTO_MINUTES });
+    if (isolation === 'contained' && !activity.isRunning && !prover.isRunning && this.hasWork)
+      await prover.prove(draft.review ? prover.ofDraft : prover.ofTurn, { minutes: AUTO_MINUTES });
+  }
+
+  /** Whether there is a draft, or the last turn has changed code in the real files. */
+  private get hasWork(): boolean {
+    const {
+      draft,
+      chat: { ledger },
+    } = this.session;
+    if (draft.exists || ledger.isDrafting) return draft.review !== undefined;
+    const { files, others } = ledger.turn;
+    return ledger.workStart !== undefined && ![...files, ...others].every(isDocument);
   }
 
   private get isDue(): boolean {
-    const { prover, evidence, draft, activity, host } = this.session;
+    const { prover, evidence, activity, host } = this.session;
     const { verdict, checks, content } = evidence;
     const isIdle = !activity.isRunning && !prover.isRunning && host.settings().mode !== 'read-only';
     const isNew = content !== this.tried && !prover.isCurrent;
     const isQuick = sum(verdict.checks.map(({ result }) => result?.ms ?? 0)) < QUICK_MS;
     return (
-      Boolean(draft.review) &&
-      isIdle &&
-      isNew &&
-      checks.length > 0 &&
-      verdict.status === 'passed' &&
-      isQuick
+      isIdle && isNew && checks.length > 0 && verdict.status === 'passed' && isQuick && this.hasWork
     );
   }
 }

@@ -13,6 +13,7 @@ import { traced } from '../util/trace';
 import { sameState } from '../workspace/workspace';
 import type { Activity } from './activity';
 import type { Edits } from './edits';
+import { endJobs } from './end-jobs';
 import type { Evidence } from './evidence';
 
 const MAX_NOTE_CHARS = 4000;
@@ -101,8 +102,8 @@ export class DraftWork {
       chat.tellModel(
         `The user reviewed the draft, which is now empty.\n${clipMiddle(report, room)}`,
       );
+      await endJobs(chat, runner.jobs.running, 'the draft');
       if (!allowed) {
-        await runner.jobs.stopAll();
         chat.emit({ type: 'rewind', label: 'Rejected the draft', draft: await draft.setAside() });
       }
       await this.drop();

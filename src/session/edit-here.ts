@@ -1,6 +1,7 @@
-import type { Assignment, UserMessage } from '../agent/turn';
+import type { Assignment } from '../agent/turn';
 import type { Attachment } from '../chat/attachment';
 import type { Chat } from '../chat/chat';
+import type { UserMessage } from '../chat/events';
 import { type Lines, markOf } from '../chat/seen';
 import { linesLabel, mentionableFiles } from '../host/mentions';
 import { Boundary } from '../policy/boundary';

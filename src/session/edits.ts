@@ -92,6 +92,7 @@ export class Edits {
     } catch (error) {
       return {
         outcome: 'unwritten',
+        fault: messageOf(error),
         report: `${messageOf(error)} Read the file again before another try.`,
       };
     }

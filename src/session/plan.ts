@@ -1,17 +1,11 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Ending } from '../agent/loop';
-import { answerIn } from '../chat/answer';
-import { activeEvents, type Chat } from '../chat/chat';
 import type { PlanStep } from '../chat/events';
 import { planText } from '../chat/plan-text';
 import { MAX_PLAN_STEPS } from '../tools/plan';
 import { Problem } from '../util/errors';
-import { writeWhole } from '../util/stored';
 import { joinLines, oneLine } from '../util/text';
+import { PLAN_NAME } from './plan-file';
 import type { Session } from './session';
-
-export const PLAN_NAME = 'Plan.md';
 
 export const MAKE_PLAN =
   'Plan this change, and do not make it yet. Look at the code first, and ask the user what only they can decide. ' +
@@ -35,17 +29,6 @@ function stepsIn(plan: string): PlanStep[] {
   const kept =
     texts.length > MAX_PLAN_STEPS ? [...texts.slice(0, MAX_PLAN_STEPS - 1), rest] : texts;
   return kept.map((text) => ({ text, status: 'todo' }));
-}
-
-/** Returns the file of the chat's latest plan, which the user may edit once it is written. */
-export async function planFile(chat: Chat): Promise<string> {
-  const events = activeEvents(chat.events);
-  const end = events.findLast((event) => event.type === 'end' && event.offersPlan);
-  if (!end) throw new Problem('This chat has no plan yet. Ask for one with /plan.');
-  const file = join(chat.folder, 'plans', String(end.seq), PLAN_NAME);
-  if (!existsSync(file))
-    await writeWhole(file, `${answerIn(events.filter(({ seq }) => seq < end.seq)).trim()}\n`);
-  return file;
 }
 
 /** Starts the work from the plan as the user has left it. */

@@ -1,6 +1,6 @@
+import { join } from 'node:path';
 import { currentState } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
-
 import { NoChecks } from '../checks/checker';
 import type { Draft } from '../draft/draft';
 import { allowsUnsandboxed } from '../host/executor';
@@ -13,6 +13,7 @@ import { Parts } from '../proof/parts';
 import type { Proof } from '../proof/proof';
 import { ofFiles, type Provable, type WorkingChanges } from '../proof/provable';
 import { prove } from '../proof/prove';
+import { loadTexts, type ProvedTexts, storeTexts, textsOfChange } from '../proof/proved-texts';
 import { type ProofOptions, type TrialSetup, withTrials } from '../proof/setup';
 import { Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
@@ -38,6 +39,8 @@ interface ProverParts {
 export class Prover {
   readonly changed = new Listeners();
   private partial: Proof | undefined;
+  /** These are the texts of the last proof, and of the one under way. */
+  private texts: { last?: ProvedTexts; partial?: ProvedTexts } = {};
   private readonly memory = new ProofMemory();
   private setUps = 0;
 
@@ -73,6 +76,24 @@ export class Prover {
     return this.proof?.content === content && commands(this.proof.checks) === commands(checks);
   }
 
+  /** Gives the changed files as the proof saw them. Call `loadTexts` first. */
+  get files(): ProvedTexts['files'] | undefined {
+    const texts = this.partial ? this.texts.partial : this.texts.last;
+    return texts?.content === this.proof?.content ? texts?.files : undefined;
+  }
+
+  async loadTexts(): Promise<void> {
+    if (!this.proof || this.files) return;
+    const loaded = await loadTexts(this.textsFile);
+    if (loaded?.content !== this.parts.chat.ledger.proof?.content) return;
+    this.texts.last = loaded;
+    this.changed.notify();
+  }
+
+  private get textsFile(): string {
+    return join(this.parts.chat.folder, 'proved.json');
+  }
+
   stop(): Promise<void> {
     return this.parts.activity.stopBackground();
   }
@@ -95,19 +116,34 @@ export class Prover {
   /** Reads the draft or, without one, what the chat's edits and commands have written. */
   ofWork(): Promise<Provable> {
     const { host, chat, draft, evidence } = this.parts;
-    return draft.exists ? this.ofDraft() : ofFiles(evidence.project, () => writtenBy(chat, host));
+    return draft.exists
+      ? this.ofDraft()
+      : ofFiles(evidence.project, () => writtenBy(chat, host, 0));
   }
+
+  /** Reads what the latest turn wrote or, after a request for tests, the change that lacked them. */
+  readonly ofTurn = async (): Promise<Provable> => {
+    const { host, chat, evidence } = this.parts;
+    const { workStart: since = 0, isForGaps, proof } = chat.ledger;
+    if (isForGaps && proof?.of === 'files' && proof.since === undefined)
+      return this.ofWorkingTree(proof.base);
+    return { ...(await ofFiles(evidence.project, () => writtenBy(chat, host, since))), since };
+  };
 
   /** Proves the change. Returns undefined if the proof was stopped. */
   prove(read = this.ofDraft, options: ProofOptions = {}): Promise<Proof | undefined> {
     return this.withTrials(read, options, async (change, setup, signal) => {
       const earlier = this.parts.chat.ledger.proof;
+      const texts = textsOfChange(change);
+      this.texts.partial = texts;
       const found = await prove(change, setup, options, (partial) => {
         this.partial = withClosedGaps(partial, earlier);
         this.changed.notify();
       });
       const proof = withClosedGaps(found, earlier);
       signal.throwIfAborted();
+      await storeTexts(this.textsFile, texts);
+      this.texts.last = texts;
       this.parts.chat.emit({ type: 'proved', proof });
       return proof;
     });
@@ -145,9 +181,15 @@ export class Prover {
   }
 }
 
-async function writtenBy(chat: Chat, { workspace, home }: Host): Promise<WorkingChanges> {
+async function writtenBy(
+  chat: Chat,
+  { workspace, home }: Host,
+  since: number,
+): Promise<WorkingChanges> {
   const writes = chat.events.flatMap((event) =>
-    event.type === 'checkpoint' || event.type === 'changed' ? event.files : [],
+    event.seq >= since && (event.type === 'checkpoint' || event.type === 'changed')
+      ? event.files
+      : [],
   );
   const { isHidden } = await Boundary.load(workspace, true);
   const rules = new GitRules(rootDir(workspace));

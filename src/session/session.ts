@@ -3,13 +3,15 @@ import { join } from 'node:path';
 import { runCalls } from '../agent/calls';
 import { compactNow } from '../agent/compaction';
 import { type Ending, runLoop } from '../agent/loop';
-import { noteRules } from '../agent/rules';
-import type { Assignment, UserMessage } from '../agent/turn';
+import { noteRules, renewRules } from '../agent/rules';
+import type { Assignment } from '../agent/turn';
 import { Changeset } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
+import type { UserMessage } from '../chat/events';
 import { waitingCalls } from '../chat/waiting';
 import { Draft, SCRATCH } from '../draft/draft';
 import type { Retention } from '../exec/place';
+import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
 import { cleanUp } from '../host/clean-up';
 import { CommandRunner } from '../host/command-runner';
@@ -24,6 +26,7 @@ import { assignmentIn } from './assignment';
 import { ChatChecks } from './chat-checks';
 import { DraftWork } from './draft-work';
 import { Edits } from './edits';
+import { endJobs } from './end-jobs';
 import { Evidence } from './evidence';
 import { Prover } from './prover';
 import { Rewinds } from './rewind';
@@ -41,9 +44,10 @@ export class Session {
   readonly rewinds: Rewinds;
   private readonly runner: CommandRunner;
   private readonly turns: TurnFactory;
-  private readonly inbox: UserMessage[] = [];
+
   private turn: Promise<Ending> | undefined;
   private assignment: Assignment | undefined;
+  private earlierJobs: Job[] = [];
   private reasonToStop: Ending = { outcome: 'stopped' };
 
   constructor(
@@ -71,7 +75,6 @@ export class Session {
       evidence,
       checks,
       runner,
-      inbox: this.inbox,
     });
     [this.activity, this.draft, this.evidence] = [activity, draft, evidence];
     [this.checks, this.runner] = [checks, runner];
@@ -80,11 +83,6 @@ export class Session {
   /** Whether a turn is running, as opposed to other work such as a rewind. */
   get isInTurn(): boolean {
     return this.turn !== undefined;
-  }
-
-  /** The user has sent these messages during the turn, and the agent has not had them yet. */
-  get queued(): readonly UserMessage[] {
-    return this.inbox;
   }
 
   get jobs(): Jobs {
@@ -98,14 +96,15 @@ export class Session {
   /** Starts a turn, or steers the running one at its next step. */
   send(message: UserMessage): Promise<Ending> {
     if (!this.turn) return this.assign(message, undefined);
-    this.inbox.push(message);
-    this.activity.changed.notify();
+    this.chat.emit({ type: 'queued', message: { ...message, wasQueued: true } });
     return this.turn;
   }
 
   async assign(message: UserMessage, assignment: Assignment | undefined): Promise<Ending> {
     this.activity.assertIdle();
     this.assignment = assignment;
+    // A message that was queued before a restart keeps its place.
+    if (!message.wasQueued) this.chat.deliverQueued();
     return this.startTurn(message);
   }
 
@@ -138,15 +137,17 @@ export class Session {
     return this.draftWork.refresh();
   }
 
-  /** Ends the turn and every command. */
+  /** Ends the work that is under way, with the jobs that it started. Earlier jobs go on. */
   async stop(reason: Ending = { outcome: 'stopped' }): Promise<void> {
+    const { turn, jobs, earlierJobs } = this;
     this.reasonToStop = reason;
-    await Promise.allSettled([this.turn, this.activity.stop(), this.jobs.stopAll()]);
+    const own = turn ? jobs.running.filter((job) => !earlierJobs.includes(job)) : [];
+    await Promise.allSettled([turn, this.activity.stop(), endJobs(this.chat, own, 'the turn')]);
   }
 
   /** Stops, and removes what commands left behind unless a draft still needs it. */
   async close(): Promise<void> {
-    await this.stop();
+    await Promise.all([this.jobs.stopAll(), this.stop()]);
     await this.runner.places.reset(this.retention);
     this.runner.scratchpad.removeIfEmpty();
     if (!existsSync(this.draft.folder)) return;
@@ -178,6 +179,7 @@ export class Session {
   }
 
   private startTurn(message: UserMessage | undefined): Promise<Ending> {
+    this.earlierJobs = this.jobs.running;
     const moveOn = (): void => {
       this.turn = undefined;
       this.activity.changed.notify();
@@ -187,11 +189,10 @@ export class Session {
       .then(
         (ending) => {
           // What was sent too late to steer gets a turn of its own.
-          const late = ending.outcome === 'finished' ? this.inbox.shift() : undefined;
+          const late = ending.outcome === 'finished' ? this.chat.ledger.queued[0] : undefined;
           if (late) return this.assign(late, undefined);
           moveOn();
-          for (const unanswered of this.inbox.splice(0))
-            this.chat.emit({ type: 'user', ...unanswered });
+          this.chat.deliverQueued();
           return ending;
         },
         (error) => {
@@ -208,6 +209,8 @@ export class Session {
     let drafting = false;
     try {
       const waiting = message ? [] : waitingCalls(chat);
+      if (!message && !chat.ledger.isOpen) chat.emit({ type: 'resumed' });
+
       // The message may quote a secret. A fault here is met again, and told, when the turn is prepared.
       await findSecrets(this.host, this.runner.places.secrets).catch(traced('Looking for secrets'));
       const expanded = message && (await this.withSelection(message));
@@ -223,6 +226,7 @@ export class Session {
       const turn = await this.turns.prepare(assignment, signal);
       drafting = turn.toolset.situation.drafting;
       await this.tellOfChecks();
+      await renewRules(turn.calls);
       await noteRules(
         turn.calls,
         message?.attachments.flatMap(({ seen = {} }) => Object.keys(seen)) ?? [],
@@ -242,8 +246,7 @@ export class Session {
     if (draft.exists || draft.review) await draft.refresh().catch(traced('Opening the draft'));
     const facts = await this.evidence.conclude(drafting).catch(traced('Judging the turn'));
     // After Stop or a fault nothing more is asked, and what was typed is still part of the chat.
-    const unanswered = ending.outcome === 'finished' ? [] : this.inbox.splice(0);
-    for (const late of unanswered) chat.emit({ type: 'user', ...late });
+    if (ending.outcome !== 'finished') chat.deliverQueued();
     const removed = await cleanUp(this.host).catch(traced('Cleaning up'));
     if (removed) chat.tellUser(removed);
     chat.emit({ type: 'end', ...ending, facts });

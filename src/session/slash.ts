@@ -1,6 +1,6 @@
 import type { Ending } from '../agent/loop';
-import type { UserMessage } from '../agent/turn';
 import type { Attachment } from '../chat/attachment';
+import type { UserMessage } from '../chat/events';
 import { type Host, shelfSources } from '../host/host';
 import { type PromptOffer, promptOffers, serverOf } from '../host/server-offers';
 import { Boundary } from '../policy/boundary';
@@ -9,6 +9,7 @@ import { findSkills } from '../project/skills';
 import { Problem } from '../util/errors';
 import { FIND_DEFECTS, findDefects } from './defects';
 import { MAKE_PLAN } from './plan';
+import { editedPlan } from './plan-file';
 import type { Session } from './session';
 
 /** The parts of a session that a slash command may use. */
@@ -143,9 +144,10 @@ async function commandIn(
 export async function submit(
   session: SlashTarget,
   text: string,
-  attachments: Attachment[] = [],
+  chips: Attachment[] = [],
 ): Promise<Ending | undefined> {
   const [command, argument] = await commandIn(text, session.host);
+  const attachments = [...chips, ...(await editedPlan(session.chat))];
   return command
     ? command.run(session, argument, attachments)
     : session.send({ text, attachments });
@@ -159,5 +161,7 @@ export async function taskMessage(
   const [command, argument] = await commandIn(text, host);
   if (!command) return { text };
   if (command.prompt) return messageFor(command, argument);
-  throw new Problem(`/${command.name} cannot run in the background. Send it in a chat.`);
+  throw new Problem(
+    `/${command.name} cannot run in the background or as attempts. Send it in a chat.`,
+  );
 }

@@ -1,5 +1,5 @@
 import type { Settlement } from '../agent/turn';
-import { type Changeset, currentState } from '../changes/changeset';
+import type { Changeset } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import { Review } from '../changes/review';
 import { findWarnings, followWarnings } from '../changes/warnings';
@@ -23,6 +23,13 @@ interface HeldEdit {
   id: string;
   changes: Change[];
   review: Review;
+}
+
+interface SettledEdits {
+  settled: Settlement;
+  /** Says which files each call has in the selection. */
+  calls: { id: string; paths: string[] }[];
+  newErrors: ReturnType<NonNullable<Host['language']>['watchErrors']> | undefined;
 }
 
 /** A turn's edits in step review. The changeset holds one reply's, and is settled before the agent goes on. */
@@ -69,29 +76,45 @@ export class StepReview {
   }
 
   private async review(held: HeldEdit[], ruling: EditsRuling): Promise<Map<string, Settlement>> {
-    const { host, chat, edits } = this.parts;
+    const { host, chat } = this.parts;
     const ids = held.length > 1 ? held.map(({ id }) => id) : undefined;
-    let review = await this.joined(held);
-    const show = (): void => {
-      const { id, warnings } = review;
-      const files = review.files.map((file) => file.view());
-      chat.emit({ type: 'proposal', id, files, warnings, drafted: false, calls: ids });
-    };
-    if (ids) show();
-
-    let reason: string | undefined;
+    const review = await this.joined(held);
+    if (ids) this.show(review, ids);
     if (ruling?.accepted) review.decideRest('accepted');
     const isAsked = !ruling && review.files.length > 0;
-    for (let next = isAsked ? review : undefined; next; next = await this.inConflict(review)) {
-      review = next;
-      reason = await host.approver.review(review, this.signal);
+    let reason: string | undefined;
+    for (;;) {
+      if (isAsked)
+        reason = joinLines(reason, await host.approver.review(review, this.signal)) || undefined;
+      // Stop is no answer, and must not be logged as the user's no.
+      if (!review.isDecided) this.signal.throwIfAborted();
+      const answer = await this.settle(held, review, ruling, reason);
+      if (answer.settled.outcome !== 'unwritten' || !isAsked || !host.approver.reviewsAgain)
+        return this.report(review, ruling, answer);
+      // As a draft does, the review stays open, and shows what now conflicts.
+      review.reopen();
+      await review.fit();
+      chat.tellUser(answer.settled.fault ?? '');
     }
-    // Stop is no answer, and must not be logged as the user's no.
-    if (!review.isDecided) this.signal.throwIfAborted();
+  }
+
+  private show(review: Review, calls: string[] | undefined): void {
+    const { id, warnings } = review;
+    const files = review.files.map((file) => file.view());
+    this.parts.chat.emit({ type: 'proposal', id, files, warnings, drafted: false, calls });
+  }
+
+  private async settle(
+    held: HeldEdit[],
+    review: Review,
+    ruling: EditsRuling,
+    reason: string | undefined,
+  ): Promise<SettledEdits> {
+    const { host, chat, edits } = this.parts;
+    const ids = held.length > 1 ? held.map(({ id }) => id) : undefined;
     review.decideRest('rejected');
     await findWarnings(review);
-    if (review.rewrites.size > 0) show();
-
+    if (review.rewrites.size > 0 || review.isFitted) this.show(review, ids);
     const calls = held.map(({ id, changes }) => ({
       id,
       paths: changes.filter((change) => this.isKept(change, review)).map(({ path }) => path),
@@ -103,7 +126,18 @@ export class StepReview {
       chat.emit({ type: 'decision', id, allowed, by, rule, reason });
     }
     const newErrors = host.language?.watchErrors();
-    const settled = await edits.settle(review.id, review, reason, ids && calls);
+    return {
+      calls,
+      newErrors,
+      settled: await edits.settle(review.id, review, reason, ids && calls),
+    };
+  }
+
+  private async report(
+    review: Review,
+    ruling: EditsRuling,
+    { calls, newErrors, settled }: SettledEdits,
+  ): Promise<Map<string, Settlement>> {
     const { outcome, written = [] } = settled;
     // The edit has landed, so a failure to look for errors must not fail it.
     const errors =
@@ -114,7 +148,7 @@ export class StepReview {
       ruling?.accepted === false ? NOBODY_TO_ASK : joinLines(settled.report, ...warnings, errors);
     return new Map(
       calls.map(({ id, paths }, index) => {
-        const isLeftOut = ids && outcome === 'partial' && paths.length === 0;
+        const isLeftOut = calls.length > 1 && outcome === 'partial' && paths.length === 0;
         const told = joinLines(isLeftOut && LEFT_OUT, index === 0 ? report : SEE_FIRST);
         return [id, { outcome: isLeftOut ? 'rejected' : outcome, report: told }];
       }),
@@ -140,22 +174,5 @@ export class StepReview {
       rebase({ path, base: next, next: base }, selected, encoding).next,
       selected,
     );
-  }
-
-  /**
-   * Reopens a review whose changes now conflict, if the user has rewritten any. The model can make
-   * its own edit again, but the user's rewrite must stay open to them.
-   */
-  private async inConflict(review: Review): Promise<Review | undefined> {
-    const { workspace } = this.parts.host;
-    const onCurrent = async ({ path, base, next }: Change): Promise<Change> =>
-      rebase({ path, base, next }, await currentState(workspace, path), workspace.encoding(path));
-    if (review.rewrites.size === 0 || !review.isDecided) return undefined;
-    const selected = await Promise.all(review.selection().map(onCurrent));
-    if (!selected.some(({ contested }) => contested)) return undefined;
-    const reopened = await Review.open(review.id, selected, workspace);
-    for (const [path, original] of review.rewrites) reopened.rewrites.set(path, original);
-    await followWarnings(reopened);
-    return reopened;
   }
 }

@@ -5,7 +5,7 @@ import { ASSUMED_TOKENS, ContextWindow } from '../agent/context-window';
 import { delegate } from '../agent/delegate';
 import { Toolbox } from '../agent/toolbox';
 import { Toolset } from '../agent/toolset';
-import type { Assignment, CallContext, Turn, UserMessage } from '../agent/turn';
+import type { Assignment, CallContext, Turn } from '../agent/turn';
 import type { Chat } from '../chat/chat';
 import { titleOf } from '../checks/check';
 import type { Draft } from '../draft/draft';
@@ -41,7 +41,6 @@ interface TurnParts {
   evidence: Evidence;
   checks: ChatChecks;
   runner: CommandRunner;
-  inbox: UserMessage[];
 }
 
 function askerOf({ approver, settings }: Host, signal: AbortSignal): CallContext['ask'] {
@@ -67,7 +66,7 @@ export class TurnFactory {
 
   /** The review mode holds for the whole turn. Other settings apply at once. */
   async prepare(assignment: Assignment | undefined, signal: AbortSignal): Promise<Turn> {
-    const { host, chat, edits, draft, evidence, checks, runner, inbox } = this.parts;
+    const { host, chat, edits, draft, evidence, checks, runner } = this.parts;
     const [{ workspace, language, tools: own = [] }, { changeset }] = [host, draft];
     const policy = (): Settings =>
       assignment?.readOnly ? { ...host.settings(), mode: 'read-only' } : host.settings();
@@ -119,6 +118,7 @@ export class TurnFactory {
       hasShell: workspace.roots[0]?.dir !== undefined,
       hasLanguageService: language !== undefined,
       patches: expectsPatches(model.name) && builtIns.includes(applyPatch),
+      inBackground: policy().inBackground === true && policy().answers === 'person',
       drafting,
     });
     const project = {
@@ -131,7 +131,6 @@ export class TurnFactory {
     const turn: Turn = {
       chat,
       signal,
-      inbox,
       toolset,
       model: { chat, signal, toolset, model, window, budget, project, cacheKey: chat.id },
       calls: {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf, Problem } from '../util/errors';
 import { Listeners } from '../util/listeners';
 import { traced } from '../util/trace';
@@ -21,6 +22,7 @@ export interface QueueOptions {
 interface RunningTask {
   abort: AbortController;
   activity: string;
+  isWaiting?: boolean;
   done?: Promise<void>;
 }
 
@@ -57,15 +59,25 @@ export class TaskQueue {
   /** Reads the stored tasks, and returns a message for each that is damaged. Call `start` after. */
   async load(): Promise<string[]> {
     const problems: string[] = [];
+    const [known, stored] = [new Map(this.tasks), new Map<string, Task>()];
     for (const id of await this.files.ids()) {
       const task = await this.files.read(id).catch((error) => {
         problems.push(messageOf(error));
       });
-      if (!task || this.running.has(task.id)) continue;
-      const wasInterrupted = task.state === 'running' && !this.files.isLocked(task.id);
-      this.tasks.set(task.id, wasInterrupted ? { ...task, state: 'queued' } : task);
+      if (task) stored.set(id, task);
     }
-    this.changed.notify();
+    let hasNews = false;
+    for (const id of new Set([...known.keys(), ...stored.keys()])) {
+      // What this process has done meanwhile is newer than what was read.
+      if (this.running.has(id) || this.tasks.get(id) !== known.get(id)) continue;
+      const task = stored.get(id);
+      const wasInterrupted = task?.state === 'running' && !this.files.isLocked(id);
+      const now: Task | undefined = wasInterrupted ? { ...task, state: 'queued' } : task;
+      hasNews ||= !isDeepStrictEqual(now, known.get(id));
+      if (now) this.tasks.set(id, now);
+      else this.tasks.delete(id);
+    }
+    if (hasNews) this.changed.notify();
     return problems;
   }
 
@@ -82,7 +94,8 @@ export class TaskQueue {
     const now = Date.now();
     const due = this.notOurs('queued').filter(({ notBefore }) => notBefore <= now);
     for (const task of due.sort((a, b) => b.priority - a.priority)) {
-      if (this.running.size < this.options.concurrency()) this.launch(task);
+      const busy = [...this.running.values()].filter(({ isWaiting }) => !isWaiting);
+      if (busy.length < this.options.concurrency()) this.launch(task);
     }
     this.lookAgainLater(now);
   }
@@ -182,9 +195,10 @@ export class TaskQueue {
 
   private async run(task: Task, running: RunningTask): Promise<void> {
     const { signal } = running.abort;
-    const onProgress = ({ spent, activity }: Progress): void => {
-      running.activity = activity;
+    const onProgress = ({ spent, activity, isWaiting }: Progress): void => {
+      Object.assign(running, { activity, isWaiting });
       this.save({ ...task, spent }).catch(traced('Saving a task'));
+      if (isWaiting) this.start();
     };
     const asFailure = (error: unknown): Attempt => ({
       outcome: 'failed',

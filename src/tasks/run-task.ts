@@ -13,6 +13,7 @@ export function taskSettings(base: Settings, { limits, spent }: Work): Settings 
   return {
     ...base,
     reviewMode: 'draft',
+    inBackground: true,
     maxSteps: Math.max(0, (limits.maxSteps ?? base.maxSteps) - spent.steps),
     maxTokens: limits.maxTokens && Math.max(1, limits.maxTokens - spent.tokens),
   };
@@ -41,12 +42,14 @@ export async function runTask(
   const tokensNow = (): number => chat.ledger.usage.input + chat.ledger.usage.output;
   const tokensAtStart = tokensNow();
   let steps = 0;
+  let activity = '';
   const spent = (): Spent => ({
     steps: work.spent.steps + steps,
     tokens: work.spent.tokens + tokensNow() - tokensAtStart,
     ms: work.spent.ms + (waitingSince ?? Date.now()) - startedAt,
   });
   const unsubscribe = chat.onEvent.add((event) => {
+    const wasWaiting = waitingSince !== undefined;
     if (event.type === 'waiting') waitingSince ??= Date.now();
     if (waitingSince && !chat.ledger.waitingFor) {
       startedAt += Date.now() - waitingSince;
@@ -55,7 +58,10 @@ export async function runTask(
     if (event.type === 'reply' || (event.type === 'delegated' && event.event.type === 'reply')) {
       steps++;
     }
-    if (event.type === 'call') onProgress({ spent: spent(), activity: event.title });
+    const isWaiting = waitingSince !== undefined;
+    if (event.type === 'call') activity = event.title;
+    if (event.type === 'call' || isWaiting !== wasWaiting)
+      onProgress({ spent: spent(), activity, isWaiting });
   });
 
   const { maxMinutes } = work.limits;

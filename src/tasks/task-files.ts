@@ -14,7 +14,8 @@ export class TaskFiles {
   constructor(private readonly folder: string) {}
 
   async ids(): Promise<string[]> {
-    const names = (await readdir(this.folder).catch(ifMissing)) ?? [];
+    // A read waits for the writes before it, so that it finds them.
+    const names = (await this.writes(() => readdir(this.folder).catch(ifMissing))) ?? [];
     return names.filter((name) => name.endsWith('.json')).map((name) => basename(name, '.json'));
   }
 

@@ -43,6 +43,8 @@ export interface Attempt {
 export interface Progress {
   spent: Spent;
   activity: string;
+  /** A task that waits for the user leaves its place to the next. */
+  isWaiting?: boolean;
 }
 
 export type TaskRunner = (

@@ -6,7 +6,7 @@ const MAX_CHOICES = 6;
 export const askUser = defineTool({
   name: 'ask_user',
   description:
-    'Ask the user one question that the plan depends on, and that the code cannot answer. Put the choice that you recommend first. They may also answer in their own words.',
+    'Ask the user one question that the work depends on, and that the code cannot answer. Put the choice that you recommend first. They may also answer in their own words.',
   schema: z.object({
     question: z.string().trim().min(1).max(2000),
     choices: z.array(z.string().trim().min(1).max(300)).max(MAX_CHOICES).default([]),
@@ -15,7 +15,8 @@ export const askUser = defineTool({
   waitsForUser: true,
   icon: 'question',
   title: ({ question }) => question.replace(/\*\*|`/g, ''),
-  isOffered: ({ readOnly, compact }) => readOnly && !compact,
+  isOffered: ({ readOnly, inBackground = false, compact }) =>
+    (readOnly || inBackground) && !compact,
   async run(question, { ask, callId }) {
     const goOn = 'Choose what seems best, and say what you assumed.';
     if (!ask) return { text: `Nobody is there to answer. ${goOn}` };

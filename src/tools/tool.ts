@@ -64,6 +64,8 @@ export interface Situation {
   patches: boolean;
   readOnly: boolean;
   drafting: boolean;
+  /** The chat runs out of sight, and a person can be asked. */
+  inBackground?: boolean;
 }
 
 export interface Tool<Args = unknown> {

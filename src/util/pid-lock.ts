@@ -4,7 +4,7 @@ import { hasCode } from './errors';
 
 const TIME_TO_WRITE_PID_MS = 2000;
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     process.kill(pid, 0);
     return true;

@@ -13,6 +13,7 @@ import type { EditorHost } from './host/editor-host';
 import type { OpenFolders } from './open-folders';
 import { showText } from './reading';
 import { command } from './report';
+import type { ReviewEditors } from './review/editors';
 import type { InPlace } from './review/in-place';
 
 async function diagnoseModel(host: EditorHost): Promise<void> {
@@ -51,9 +52,12 @@ async function editAllowed(host: EditorHost): Promise<void> {
 }
 
 export function registerCommands(
-  views: ChatViews,
-  folders: OpenFolders,
-  guide: ModelGuide,
+  {
+    views,
+    folders,
+    guide,
+    editors,
+  }: { views: ChatViews; folders: OpenFolders; guide: ModelGuide; editors: ReviewEditors },
   inPlace: InPlace,
 ): vscode.Disposable[] {
   return [
@@ -78,7 +82,7 @@ export function registerCommands(
     ),
     command('editAllowed', () => editAllowed(views.current.shown.host)),
     command('chooseChecks', () => chooseChecks(views.current.shown)),
-    command('proveChanges', () => proveChanges(views, guide)),
+    command('proveChanges', () => proveChanges(views, guide, editors)),
     command('history', () => showHistory({ views, folders })),
     command('export', () => exportChat(views.current.shown.session.chat)),
     command('compact', () => views.current.shown.session.compact()),

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Probe } from '../exec/sandbox/probe';
 import { findSandbox } from '../exec/sandbox/probe';
 import { plural } from '../util/text';
+import { traced } from '../util/trace';
 import { Attention } from './chat/attention';
 import { ChatView } from './chat/chat-view';
 import { type ChatPage, ChatViews } from './chat/chat-views';
@@ -10,17 +11,22 @@ import { chatHandlers } from './chat/handlers';
 import { ModelGuide } from './chat/model-guide';
 import type { OpenChat } from './chat/open-chat';
 import { registerPlans, revealPlan } from './chat/plans';
+import { askForTests } from './chat/proof';
 import { registerFixes } from './chat/quick-fix';
 import { viewState } from './chat/view-state';
 import { registerCommands } from './commands';
 import type { Models } from './host/models';
 import type { OpenFolders } from './open-folders';
+import { proofCommands } from './proof/commands';
+import { ProofMarks } from './proof/marks';
 import { reporting } from './report';
 import { registerChangesView } from './review/changes-view';
 import { reviewCommands } from './review/commands';
 import { ReviewEditors } from './review/editors';
 import { InPlace } from './review/in-place';
 import { registerChatsView } from './tasks/chats-view';
+
+const LOOK_ELSEWHERE_MS = 1500;
 
 /** Wires one window together: its folders, their chats, the views of those and the editor. */
 export class Controller {
@@ -36,14 +42,18 @@ export class Controller {
   ) {
     const { findings } = this;
     const guide = new ModelGuide(models);
-    const editors: ReviewEditors = new ReviewEditors(() => {
-      const [{ shown }, { chat, isAwaited }] = [this.views.current, inPlace];
-      return {
-        ofChat: shown.review,
-        inPlace: chat === shown ? undefined : chat?.review,
-        isAwaited,
-      };
-    });
+    const editors: ReviewEditors = new ReviewEditors(
+      () => {
+        const [{ shown }, { chat, isAwaited }] = [this.views.current, inPlace];
+        return {
+          ofChat: shown.review,
+          inPlace: chat === shown ? undefined : chat?.review,
+          isAwaited,
+        };
+      },
+      (document) => marks.rowsIn(document),
+    );
+    const marks: ProofMarks = new ProofMarks(() => this.views.current.shown, editors);
     const sandboxProbe = (): Probe | undefined => this.sandboxProbe();
     const page: ChatPage = {
       state: (view) =>
@@ -77,16 +87,25 @@ export class Controller {
       }),
       ...editors.register(),
       ...reviewCommands(editors),
+      ...marks.register(),
+      ...proofCommands(marks, (gap) => askForTests(views.current.shown, models, guide, gap)),
       ...registerChangesView(views, editors),
       ...inPlace.register(),
       ...registerPlans(views),
       ...registerFixes(views, findings),
       ...registerChatsView(views, folders, listed),
-      ...registerCommands(views, folders, guide, inPlace),
+      ...registerCommands({ views, folders, guide, editors }, inPlace),
       ...this.followEditor(),
     );
     // This comes last, since Edit Here may bring out its chat in the same refresh.
-    views.refreshed.add(() => void reporting(() => editors.update()));
+    views.refreshed.add(
+      () =>
+        void reporting(async () => {
+          await editors.update();
+          marks.update();
+          await inPlace.returnToFile();
+        }),
+    );
     // A workspace's folders may have arrived during activation.
     const open = vscode.workspace.workspaceFolders ?? [];
     if (open.length !== folders.host.workspace.roots.length)
@@ -111,11 +130,12 @@ export class Controller {
 
   private followEditor(): vscode.Disposable[] {
     const { views } = this;
+    const look = (): Promise<void> =>
+      this.folders.lookElsewhere().catch(traced('Following other windows'));
+    const timer = setInterval(look, LOOK_ELSEWHERE_MS);
     return [
-      vscode.window.onDidChangeWindowState(
-        ({ focused }) =>
-          focused && reporting(() => views.all.map(({ shown }) => shown.chat.catchUp())),
-      ),
+      new vscode.Disposable(() => clearInterval(timer)),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && look()),
       vscode.workspace.onDidChangeConfiguration(views.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(views.refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(views.offerChecks),
@@ -139,8 +159,8 @@ export class Controller {
         if (event.type !== 'end') return;
         // A turn may have given the project its first tests.
         void this.views.offerChecks();
-        if (event.offersPlan && open === this.views.current.shown)
-          void reporting(() => revealPlan(open));
+        if (event.offersPlan)
+          void reporting(() => revealPlan(open, open === this.views.current.shown));
       });
     };
     chats.all.forEach(follow);
@@ -153,7 +173,9 @@ export class Controller {
     const [{ folders }, { sidebar }] = [this, this.views];
     const gone = await folders.update();
     const leaving = [...folders.chats.all.values()].filter(({ host }) => gone.includes(host));
-    const unfinished = leaving.filter(({ status }) => status === 'working' || status === 'waiting');
+    const unfinished = leaving.filter(
+      ({ session, review }) => session.activity.isRunning || review,
+    );
     for (const { chat } of leaving) this.views.closeTab(chat.id);
     await folders.leave(gone);
     const { chat } = sidebar.shown;

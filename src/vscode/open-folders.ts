@@ -73,6 +73,12 @@ export class OpenFolders {
     await this.chats.restore();
   }
 
+  /** Takes up what other windows have done with the same chats and tasks. */
+  async lookElsewhere(): Promise<void> {
+    for (const open of this.chats.all.values()) open.lookElsewhere();
+    await this.tasks.lookElsewhere();
+  }
+
   /** Stops the work of these hosts. What waits for the user still waits when they are back. */
   async leave(hosts: EditorHost[]): Promise<void> {
     await Promise.all(

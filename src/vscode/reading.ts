@@ -22,7 +22,7 @@ export function registerReadingDocuments(): vscode.Disposable[] {
   ];
 }
 
-function documentWith(name: string, text: string): vscode.Uri {
+export function readingUri(name: string, text: string): vscode.Uri {
   const query = newId();
   texts.set(query, text);
   return vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query });
@@ -34,7 +34,7 @@ export async function showText(
   text: string,
   options?: vscode.TextDocumentShowOptions,
 ): Promise<void> {
-  await vscode.window.showTextDocument(documentWith(name, text), options);
+  await vscode.window.showTextDocument(readingUri(name, text), options);
 }
 
 /**
@@ -46,7 +46,7 @@ export async function showGrowingText(
   read: () => Promise<string>,
   isDone: () => boolean,
 ): Promise<void> {
-  const uri = documentWith(name, await read());
+  const uri = readingUri(name, await read());
   const { document } = await vscode.window.showTextDocument(uri);
   let { lineCount } = document;
   const toEnd = (editor: vscode.TextEditor): void => {

@@ -3,6 +3,7 @@ import type { Comment } from '../changes/comments';
 import { Decision, type FileDiff } from '../changes/diff-view';
 import { Mention } from '../chat/attachment';
 import type { PlanStep, RuleStatus } from '../chat/events';
+import type { ChatState } from '../chat/state';
 import type { Item } from '../chat/transcript';
 import { Check, DefinitionPart } from '../checks/check';
 import type { FoundChecks } from '../checks/find/find';
@@ -64,10 +65,14 @@ export const TO_HOST = {
   prove: z.object({ findsCause: z.boolean() }),
   proveChanges: nothing,
   stopProof: nothing,
+  closeProof: nothing,
+  openOldTest: z.object({ path: z.string(), name: z.string() }),
   askForTests: nothing,
   sendAsAttempts: z.object({ text: z.string() }),
   openAttempt: z.object({ chat: id }),
   dismissAttempts: nothing,
+  runAttempts: z.object({ goesOn: z.boolean() }),
+  diffAttempts: nothing,
   chooseChecks: nothing,
   useChecks: z.object({ checks: z.array(Check) }),
   confirmChecks: z.object({ parts: z.array(DefinitionPart) }),
@@ -148,6 +153,17 @@ export interface ProofView {
   isCurrent: boolean;
 }
 
+export interface AttemptView {
+  chat: string;
+  number: number;
+  model: string;
+  /** This is undefined if the attempt's chat has been deleted. */
+  state: ChatState | undefined;
+  isUnfinished: boolean;
+  activity: string | undefined;
+  ranked: Contender | undefined;
+}
+
 export interface RewindView {
   /** The rewind goes back to the message with this `seq`. */
   seq: number;
@@ -169,6 +185,8 @@ export interface ServerView {
 export interface SetupView {
   /** This is undefined until a server is chosen. */
   server: ServerView | undefined;
+  /** This model of that server is in use. */
+  inUse: string | undefined;
   /** Models that were chosen before, less the one in use. */
   kept: { baseUrl: string; model: string }[];
   isRemote: boolean;
@@ -182,8 +200,8 @@ export interface ViewState {
   running: boolean;
   /** A turn is running, as opposed to other work, such as checks that the user started. */
   inTurn: boolean;
-  /** The last turn never ended, as after a crash or a reload. */
-  interrupted: boolean;
+  state: ChatState;
+  offersPlan: boolean;
   attachments: string[];
   /** What was typed in each field and not sent, for when the field is next shown. */
   unsent: Record<string, string>;
@@ -217,7 +235,7 @@ export interface ViewState {
    */
   verdict: Verdict | undefined;
   proof: ProofView | undefined;
-  attempts: Contender[];
+  attempts: AttemptView[];
   /** The checks that Redline will run. */
   checks: string[];
   checksOffer: FoundChecks | undefined;
@@ -248,4 +266,6 @@ export type ToView =
   /** Whether each name opens a file. */
   | { type: 'links'; found: [name: string, opens: boolean][] }
   /** Puts the cursor in the message box, and adds the text if there is any. */
-  | { type: 'compose'; text?: string };
+  | { type: 'compose'; text?: string }
+  /** Takes out of the message box what `compose` added, if it is still there as it was. */
+  | { type: 'takeBack'; text: string };

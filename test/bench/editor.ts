@@ -120,6 +120,39 @@ async function reportLargeReview() {
   report('The same review, from a click on its chat', time, 'ms', { atMost: 1000 });
 }
 
+/** Times from the moment that a file's text is on screen until its marks are. */
+async function reportMarks() {
+  w.project.write('package.json', '{"scripts":{"test":"node --test"}}');
+  w.project.write('a.test.js', "require('node:test')('a', () => {});\n");
+  w.project.commit();
+  const one = (n) =>
+    `exports.f${n} = (a) => {\n  if (a > ${n}) return a - 1;\n  a.b += 2;\n  return a.b * 3;\n};\n`;
+  w.project.write('marked.js', Array.from({ length: 500 }, (_, n) => one(n)).join(''));
+  await w.command('Redline: Prove Changes');
+  await w.page.locator('.quick-input-list').getByText('Uncommitted changes').click();
+  await w.page.locator('.quick-input-list').getByText('npm test').waitFor();
+  await w.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+  await w.editor('marked.js').getByRole('button', { name: 'Ask for a test' }).first().waitFor();
+  await w.command('View: Keep Editor');
+  const times = [];
+  for (let round = 0; round < 7; round++) {
+    await w.openFile('small.txt');
+    await sleep(1000);
+    const time = w.page.evaluate(async () => {
+      const shown = async (selector) => {
+        while (!document.querySelector(`.monaco-editor[data-uri$="marked.js"] ${selector}`))
+          await new Promise(requestAnimationFrame);
+        return performance.now();
+      };
+      const start = await shown('.view-line');
+      return (await shown('.glyph-margin-widgets > [class*=TextEditorDecorationType]')) - start;
+    });
+    await w.page.getByRole('tab', { name: 'marked.js' }).click();
+    times.push(await time);
+  }
+  report('Drawing the marks of 2,000 lines', median(times), 'ms', { atMost: 100 });
+}
+
 try {
   report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 6 });
   await reportActivation('the first activation');
@@ -155,6 +188,7 @@ try {
     ),
   );
   await reportLargeReview();
+  await reportMarks();
 } finally {
   await w.stop();
 }

@@ -155,6 +155,9 @@ describe('a draft of 27 files', () => {
     await w.page.locator('.review-widget').getByRole('button', { name: 'Add Comment' }).click();
     await row('part01.js').getByText('Line 1: export const size').waitFor();
     await row('clamp.js').locator('.line', { hasText: 'const low' }).hover();
+    await row('clamp.js')
+      .locator('.line', { has: w.chat.getByLabel('Comment on new line 2') })
+      .hover();
     await row('clamp.js').getByLabel('Comment on new line 2').click();
     await box.first().pressSequentially('Start at one');
     await box.first().press('Enter');

@@ -16,6 +16,35 @@ const [FIXED, NEW_TEST, OLD_TEST] = ['cart.js', 'quantity.test.js', 'cart.test.j
 const SUMMARY =
   'New tests fail on the old code · 1 old test changed · 2 of 5 lines tested · 2 gaps';
 
+const MARKS = '2 tested,6 not-run,7 unnoticed,13 tested';
+const SHAPES = { M3: 'not-run', M8: 'unnoticed', M2: 'tested' };
+
+/** Reads the marks in an editor's gutter, by their shapes. */
+async function marksIn(editor) {
+  const found = await editor.evaluate((element) => {
+    const numbers = [...element.querySelectorAll('.line-numbers')];
+
+    return [...element.querySelectorAll('.glyph-margin-widgets > div')].map((glyph) => [
+      Number(
+        numbers.find(
+          (number) =>
+            Math.abs(number.getBoundingClientRect().top - glyph.getBoundingClientRect().top) < 4,
+        )?.textContent,
+      ),
+      atob(
+        /base64,([^"]*)/.exec(decodeURIComponent(getComputedStyle(glyph).backgroundImage))?.[1] ??
+          '',
+      ),
+    ]);
+  });
+  return found
+    .sort(([a], [b]) => a - b)
+    .flatMap(([line, svg]) => {
+      const [, shape] = /d="(M3(?= 3)|M8(?= 2)|M2)/.exec(svg) ?? [];
+      return shape ? `${line} ${SHAPES[shape]}` : [];
+    });
+}
+
 describe('proof in the editor', () => {
   needsSandbox({ overlay: true });
   const w = useWorkbench({ hasModel: false, settings: { 'redline.review': 'draft' } });
@@ -33,6 +62,7 @@ describe('proof in the editor', () => {
     w.project.commit();
     cpSync(CHANGE, w.project.dir, { recursive: true });
     await w.button('Prove your changes').click();
+    await w.page.locator('.quick-input-list').getByText('Uncommitted changes').click();
     await w.page.locator('.quick-input-list').getByText('npm test').waitFor();
     await w.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await w.sees(SUMMARY);
@@ -40,10 +70,33 @@ describe('proof in the editor', () => {
     await w.sees('This changes what 1 test expected');
     await w.screenshot('proof of files');
     await w.assertAccessible();
-    await w.button('cart.js:6').click();
     await w.page.getByText('Ln 6, Col 1').waitFor();
+    await until(async () => (await marksIn(w.editor('cart.js'))).join() === MARKS);
+    await w.editor('cart.js').getByRole('button', { name: 'Ask for a test' }).first().waitFor();
+    await w.command('Show or Focus Hover');
+    await w.page.locator('.monaco-hover').getByText('Tests still pass with').first().waitFor();
+    await w.screenshot('proof in a file');
+    await w.page.keyboard.press('Escape');
+    await w.command('Redline: Next Gap');
+    await w.page.getByText('Ln 7, Col 1').waitFor();
+
+    await w.page.keyboard.type('\n');
+    await w.sees(`Stale · ${SUMMARY}`);
+    await w.button('cart.js:8').waitFor();
+    await until(
+      async () =>
+        (await marksIn(w.editor('cart.js'))).join() === MARKS.replace('7', '8').replace('13', '14'),
+    );
+    await w.screenshot('stale proof');
+    await w.command('File: Revert File');
+    await w.button('Ask for tests').waitFor();
+
+    await w.button('Compare in cart.test.js').click();
+    await w.page.getByRole('tab', { name: /cart.test.js \(before ↔ after\)/ }).waitFor();
+    await w.screenshot('old test');
+    await w.command('View: Close All Editors');
     w.project.git('stash', '--include-untracked');
-    await w.sees('The proof is stale.');
+    await w.sees(`Stale · ${SUMMARY}`);
   });
 
   it("marks a draft's hunks by itself, asks for a test, and finds the cause of a failure", async () => {
@@ -60,6 +113,17 @@ describe('proof in the editor', () => {
       .getByText('no test notices this')
       .waitFor();
     await w.button('Ask for tests').waitFor();
+    await w.command('Redline: Next Gap');
+    await w.command('Redline: Next Gap');
+    await until(
+      async () =>
+        (await marksIn(w.page.locator('.monaco-diff-editor .editor.modified'))).join() === MARKS,
+    );
+    await w.screenshot('proof in a diff');
+    await w.command('View: Close All Editors');
+    await w.command('Redline: Next Hunk');
+    await w.command('Redline: Next Gap');
+    await until(async () => (await marksIn(w.editor('cart.js', 'redline-review'))).length === 4);
     await w.screenshot('proof of a draft');
     await w.inLooks('proof');
 
@@ -74,6 +138,27 @@ describe('proof in the editor', () => {
     );
     await w.screenshot('cause');
     await w.button('Reject').click();
+  });
+
+  it('proves a turn in step review, and closes a gap from its line', async () => {
+    await w.command('View: Close All Editors');
+    await w.newChat();
+    await w.chat.getByRole('combobox', { name: 'Review' }).selectOption('step');
+    await w.ask('Fix the cart', ...fix(), say('Fixed.'));
+    await w.button('Accept').click();
+    await w.chat.getByRole('region', { name: 'Summary' }).getByText(SUMMARY).waitFor();
+    await w.button('cart.js:7').click();
+    await w.screenshot('proof of a turn');
+    await w.inLooks('turn');
+
+    const test = `import assert from 'node:assert';\nimport test from 'node:test';\nimport { shipping } from './cart.js';\ntest('the limit', () => assert.equal(shipping(40), 0));\n`;
+    w.server.script(write('limit.test.js', test), say('Added.'));
+    await w.editor('cart.js').getByRole('button', { name: 'Ask for a test' }).last().click();
+    await w.sees('Add a test for cart.js:7.');
+    await w.button('Accept').click();
+    await w.sees('3 of 5 lines tested · 1 gap · 1 line newly tested');
+    w.project.git('stash', '--include-untracked');
+    await w.command('View: Close All Editors');
   });
 
   it('ranks attempts in a table, and keeps the rest until they are dismissed', async () => {
@@ -94,21 +179,40 @@ describe('proof in the editor', () => {
         : scripts[started.push(true) - 1];
       return script.shift() ?? say('Done.');
     };
-    w.server.script(...Array(6).fill(answer));
+    w.server.script(
+      () => {},
+      () => {},
+    );
     await w.message.fill('Fix it');
     await w.button('Run several attempts').click();
     await w.page.locator('.quick-input-list').getByText('2 attempts').click();
-    const best = w.chat.getByRole('region', { name: 'Attempts' }).locator('tbody').first();
-    await best.getByText(SUMMARY).waitFor({ timeout: 120_000 });
+    const card = w.chat.getByRole('region', { name: 'Attempts' });
+    await until(() => w.server.steps.length === 0);
+    await card.getByText('Working').nth(1).waitFor();
+    await w.screenshot('attempts at work');
+    await w.reload();
+    await card
+      .getByText(/Stopped|Interrupted/)
+      .nth(1)
+      .waitFor();
+    w.server.script(...Array(6).fill(answer));
+    await w.button('Continue').click();
+    await card.locator('tbody tr').first().getByText('2 of 5').waitFor({ timeout: 120_000 });
+    await w.screenshot('attempts ranked');
     await w.inLooks('attempts');
-    await best.getByRole('button').click();
+    await w.button('Diff two attempts').click();
+    await w.page.getByRole('tab', { name: /Attempt . ↔ Attempt/ }).waitFor();
+    await w.screenshot('two attempts');
+    await w.command('View: Close All Editors');
+    await card.getByRole('button', { name: /Review attempt/ }).click();
     await w.sees('Draft of 3 files');
     await w.button('Accept').click();
     await until(() => w.project.text('cart.js') === FIXED);
-    const other = w.page.getByRole('treeitem', { name: /Waiting for you: Attempt/ });
+    const other = w.page.getByRole('treeitem', { name: /Ready: Attempt/ });
     await until(async () => (await other.count()) === 1);
-    await w.page.getByRole('treeitem', { name: 'Waiting for you: Fix it' }).click();
-    await w.button('Dismiss the attempts').click();
+    await w.page.getByRole('treeitem', { name: 'Accepted: Fix it' }).click();
+    await card.getByText('Accepted').waitFor();
+    await w.button('Dismiss the rest').click();
     await other.waitFor({ state: 'detached' });
     assert.ok(w.project.has('cart.test.js'));
   });

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
+import { mentionNamed, mentionSources } from '../../src/host/mentions';
+import { EditorWorkspace } from '../../src/vscode/host/editor-workspace';
 import { testEditCases } from '../support/edit-cases';
-import { until } from '../support/scratch';
+import { Scratch, until } from '../support/scratch';
 import { call, edit, read } from '../support/scripted-server';
-import { show, type, useEditorRigs } from './editor-rig';
+import { folderOf, show, type, useEditorRigs } from './editor-rig';
 
 describe('edits through the editor', () => {
   const startRig = useEditorRigs();
@@ -26,6 +28,19 @@ describe('edits through the editor', () => {
     assert.match(results[3], /Save or close it first/);
     assert.equal(editor.document.getText(), 'typed\r\none\r\ntwo\r\n3\r\n');
     assert.equal(rig.project.text('a'), 'one\r\ntwo\nthree\r\n');
+  });
+
+  it('finds a mentioned file in a second root', async () => {
+    const folders = [new Scratch({ a: '' }), new Scratch({ b: '' })].map((one, n) =>
+      folderOf(one, `r${n}`),
+    );
+    const rig = await startRig({}, () => ({ workspace: new EditorWorkspace(folders) }));
+    const sources = await mentionSources(rig.host);
+    const found = await Promise.all(['a', 'b:1', 'c'].map((name) => mentionNamed(sources, name)));
+    assert.deepEqual(
+      found.map((mention) => mention?.path),
+      ['r0/a', 'r1/b', undefined],
+    );
   });
 
   it('keeps what is typed while the edit is pending', async () => {

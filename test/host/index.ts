@@ -6,6 +6,7 @@ const SUITES = [
   () => import('./edits.test'),
   () => import('./models.test'),
   () => import('./language.test'),
+  () => import('./windows.test'),
 ];
 
 /** The editor calls this inside its extension host. The report is a file, since there is no console. */

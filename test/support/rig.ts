@@ -90,7 +90,7 @@ export function useRigs() {
   const rigs = [];
   afterEach(async () => {
     for (const rig of rigs.splice(0)) {
-      await Promise.all([rig.session.stop(), rig.host.servers.close()]);
+      await Promise.all([rig.session.stop(), rig.session.jobs.stopAll(), rig.host.servers.close()]);
       await rig.server.stop();
       assert.deepEqual(rig.server.violations, []);
     }

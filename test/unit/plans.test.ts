@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { editMessage, ONE_EDIT, selectionIn } from '../../src/session/edit-here';
-import { carryOut, planFile } from '../../src/session/plan';
+import { carryOut } from '../../src/session/plan';
+import { planFile } from '../../src/session/plan-file';
 import { submit, taskMessage } from '../../src/session/slash';
 import { startRun } from '../support/cli';
 import { useRigs } from '../support/rig';

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as vscode from 'vscode';
 import * as z from 'zod';
+import { isAccepted } from '../../chat/state';
 import { Unsent } from '../../chat/unsent';
 import { waitingCalls } from '../../chat/waiting';
 import { newId } from '../../util/hash';
 import { Listeners } from '../../util/listeners';
+import { traced } from '../../util/trace';
 import type { EditorHost } from '../host/editor-host';
 import { reporting } from '../report';
 import { OpenChat } from './open-chat';
@@ -99,20 +101,35 @@ export class Chats {
       await current.store.takeFrom(host.store, id);
       return this.load(id);
     }
-    const open: OpenChat = new OpenChat(host, chat, await new Unsent(chat.folder).load(), () => {
-      this.remember(open);
-      this.changed.notify();
-    });
+    const open: OpenChat = new OpenChat(
+      host,
+      chat,
+      await new Unsent(chat.folder).load(),
+      () => {
+        this.remember(open);
+        this.changed.notify();
+      },
+      (other) => this.all.get(other),
+    );
     if (open.unsent.damage) chat.tellOfDamage(open.unsent.damage);
     this.all.set(id, open);
     this.opened.notify(open);
+    // How its attempts stand is part of how a chat stands.
+    for (const attempt of chat.ledger.attemptChats)
+      if (host.store.has(attempt.chat))
+        await this.get(attempt.chat).catch(traced('Opening an attempt'));
     return open;
   }
 
   private remember(open: OpenChat): void {
     const { chat, session } = open;
     const ids = Ids.parse(this.state.get(UNFINISHED));
-    const isUnfinished = chat.ledger.isOpen || session.draft.exists;
+    const { isOpen, jobs } = chat.ledger;
+    const isUnfinished =
+      isOpen ||
+      session.draft.exists ||
+      Boolean(jobs?.commands.length) ||
+      (open.attempts.length > 0 && !isAccepted(open.state));
     if (!this.has(open) || isUnfinished === ids.includes(chat.id)) return;
     void this.state.update(
       UNFINISHED,

@@ -7,8 +7,10 @@ import type { ItemChange, ToView } from '../../webview/protocol';
 
 const PAGE_ITEMS = 60;
 
-function transcriptOf({ events }: Chat): Transcript {
-  return new Transcript(activeEvents(events), takenBackIn(events));
+function transcriptOf({ events, streamed }: Chat): Transcript {
+  const transcript = new Transcript(activeEvents(events), takenBackIn(events));
+  for (const delta of streamed) transcript.apply(delta);
+  return transcript;
 }
 
 /** Keeps the page's window onto one chat up to date, by sending only what changes. */

@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
 import type { Session } from '../../session/session';
+import { traced } from '../../util/trace';
+import type { Questions } from '../host/questions';
 import { reporting } from '../report';
 
 const SETTLE_MS = 250;
 const FIRST_LOOK_MS = 1000;
 const LONGEST_LOOK_MS = 60_000;
 
-/** Keeps a session's draft and verdict up with the user's files, for as long as it has either. */
+/** Keeps a session's review and verdict up with the user's files, for as long as it has either. */
 export class FileFollower {
   /** The verdict is not known until the files have been read once. */
   hasLooked = false;
@@ -15,7 +17,11 @@ export class FileFollower {
   private readonly subscriptions: (() => void)[];
 
   constructor(
-    private readonly session: Pick<Session, 'activity' | 'chat' | 'draft' | 'evidence' | 'refresh'>,
+    private readonly session: Pick<
+      Session,
+      'activity' | 'chat' | 'draft' | 'evidence' | 'prover' | 'refresh'
+    >,
+    private readonly questions: Pick<Questions, 'changed' | 'edit'>,
     onChange: () => void,
   ) {
     const follow = (): void => {
@@ -25,9 +31,11 @@ export class FileFollower {
     this.subscriptions = [
       session.draft.changed.add(follow),
       session.evidence.changed.add(follow),
+      questions.changed.add(() => this.watchWhileNeeded()),
       session.chat.onReset.add(() => this.refreshSoon()),
     ];
-    void reporting(() => session.refresh()).then(() => {
+    this.watchWhileNeeded();
+    void reporting(() => this.refresh()).then(() => {
       this.hasLooked = true;
       onChange();
     });
@@ -39,18 +47,23 @@ export class FileFollower {
     this.watching?.dispose();
   }
 
-  private refreshSoon(): void {
-    const { session } = this;
+  private async refresh(): Promise<void> {
+    await this.session.refresh();
+    await this.session.prover.loadTexts();
+  }
+
+  private refreshSoon(hasNews = true): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(
-      () => (session.activity.isRunning ? this.refreshSoon() : reporting(() => session.refresh())),
-      SETTLE_MS,
-    );
+    this.timer = setTimeout(() => {
+      if (hasNews) this.questions.edit?.review.fit().catch(traced('Following an edit'));
+      if (this.session.activity.isRunning) this.refreshSoon(false);
+      else void reporting(() => this.refresh());
+    }, SETTLE_MS);
   }
 
   private watchWhileNeeded(): void {
     const { draft, chat } = this.session;
-    if (!draft.review && chat.ledger.checkResults.length === 0) {
+    if (!draft.review && !this.questions.edit && chat.ledger.checkResults.length === 0) {
       this.watching?.dispose();
       this.watching = undefined;
     } else {

@@ -9,11 +9,12 @@ import { signInWithBrowser } from '../host/editor-servers';
 import type { Models } from '../host/models';
 import { saveSetting } from '../host/settings';
 import type { OpenFolders } from '../open-folders';
+import { showOldTest } from '../proof/show';
 import { showGrowingText, showText } from '../reading';
 import { reporting } from '../report';
 import type { ReviewEditors } from '../review/editors';
 import type { OpenReview } from '../review/open-review';
-import { dismissAttempts, sendAsAttempts } from './attempts';
+import { BackedOut, diffAttempts, dismissAttempts, runAttempts, sendAsAttempts } from './attempts';
 import type { ChatView, Handlers } from './chat-view';
 import type { ChatViews } from './chat-views';
 import { chooseChecks, confirmChecks, dropCheck, useChecks } from './choose-checks';
@@ -55,7 +56,7 @@ export function chatHandlers(
   // A message that could not be sent goes back into the box.
   const giveBack = (text: string) => async (error: unknown) => {
     await view.compose(text);
-    throw error;
+    if (!(error instanceof BackedOut)) throw error;
   };
   const reviewOf = (id: string): OpenReview | undefined =>
     view.shown.review?.review.id === id ? view.shown.review : undefined;
@@ -123,15 +124,17 @@ export function chatHandlers(
         return chooseChecks(view.shown);
       }),
     prove: ({ findsCause }) => proveAgain(view.shown, findsCause),
-    proveChanges: () => proveChanges(views(), guide),
+    proveChanges: () => proveChanges(views(), guide, editors),
+    closeProof: () => view.shown.chat.emit({ type: 'proof-closed' }),
+    openOldTest: (test) => showOldTest(editors, view.shown, test),
     stopProof: () => view.shown.session.prover.stop(),
     askForTests: () => askForTests(view.shown, models, guide),
-    async sendAsAttempts({ text }) {
-      if (!(await sendAsAttempts(view.shown, text, { models, folders }).catch(giveBack(text))))
-        await view.compose(text);
-    },
+    sendAsAttempts: ({ text }) =>
+      sendAsAttempts(view.shown, text, { models, folders }).catch(giveBack(text)),
+    runAttempts: ({ goesOn }) => runAttempts(view.shown, models, goesOn),
+    diffAttempts: () => diffAttempts(view.shown),
     async openAttempt({ chat }) {
-      if (view.shown.chat.ledger.attempts.some((one) => one.chat === chat))
+      if (view.shown.chat.ledger.attemptChats.some((one) => one.chat === chat))
         await views().open(chat);
     },
     dismissAttempts: () => dismissAttempts(view.shown, folders.chats),
@@ -148,7 +151,18 @@ export function chatHandlers(
       await view.compose(message?.text);
     },
     cancelRewind: () => view.shown.rewinder.cancel(),
-    undoRewind: ({ seq }) => view.shown.session.rewinds.undo(seq),
+    async undoRewind({ seq }) {
+      const { shown } = view;
+      await shown.session.rewinds.undo(seq);
+      // The message is in the chat again, so the copy that the rewind put in the box goes, unless it was edited.
+      const rewind = shown.chat.events.find((event) => event.seq === seq);
+      const message = shown.chat.events.find(
+        (event) => rewind?.type === 'rewind' && event.seq === rewind.to,
+      );
+      if (message?.type !== 'user') return;
+      shown.detachAll(message.attachments);
+      await view.post({ type: 'takeBack', text: message.text });
+    },
     revertEdit: ({ seq, paths }) => view.shown.session.rewinds.revert(seq, paths),
     setMode: ({ mode }) => view.shown.setMode(mode),
     openPlan: () => openPlan(view.shown),

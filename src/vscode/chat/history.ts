@@ -38,11 +38,14 @@ async function rename(scope: HistoryScope, chat: ChatInfo): Promise<void> {
 }
 
 async function remove(scope: HistoryScope, chat: ChatInfo): Promise<void> {
-  const detail = 'Its draft, if it has one, goes with it. Your files stay as they are.';
+  const open = scope.folders.chats.all.get(chat.id);
+  const isWorking =
+    open && (open.session.activity.isRunning || open.session.jobs.running.length > 0);
+  const detail = `${isWorking ? 'It is still working, and will be stopped. ' : ''}Its draft, if it has one, goes with it. Your files stay as they are.`;
   const answer = await vscode.window.showWarningMessage(
     `Delete “${chat.title}”?`,
     { modal: true, detail },
-    'Delete',
+    isWorking ? 'Stop and Delete' : 'Delete',
   );
   if (!answer) return;
   const { folders, views } = scope;

@@ -30,6 +30,7 @@ export class ModelGuide {
       model === name && baseUrl === setting('baseUrl');
     return {
       server: this.server,
+      inUse: this.server?.baseUrl === this.inUse()?.baseUrl ? name : undefined,
       kept: chosen.kept
         .filter((choice) => !isInUse(choice))
         .map(({ baseUrl, model }) => ({ baseUrl, model })),

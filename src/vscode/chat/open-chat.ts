@@ -1,6 +1,8 @@
 import pLimit from 'p-limit';
 import type { Attachment } from '../../chat/attachment';
 import type { Chat } from '../../chat/chat';
+import type { ChatState } from '../../chat/state';
+import { stateOf } from '../../chat/state-of';
 import type { Unsent } from '../../chat/unsent';
 import type { Host, Settings } from '../../host/host';
 import type { Mode } from '../../policy/policy';
@@ -9,6 +11,7 @@ import { AutoProof } from '../../session/auto-proof';
 import { Session } from '../../session/session';
 import { submit } from '../../session/slash';
 import { taskSettings, type Work } from '../../tasks/run-task';
+import { redact } from '../../util/secrets/redact';
 import { traced } from '../../util/trace';
 import type { EditorHost } from '../host/editor-host';
 import { Questions } from '../host/questions';
@@ -17,10 +20,10 @@ import { askToRunUnsandboxed } from '../host/unsandboxed';
 import { DraftPanel } from '../review/draft-panel';
 import type { OpenReview } from '../review/open-review';
 import { FileFollower } from './file-follower';
+import { JobRecord } from './job-record';
 import { attachmentsToSend, readAgain } from './mentions';
+import { savePlan } from './plan-document';
 import { Rewinder } from './rewinder';
-
-export type ChatStatus = 'working' | 'waiting' | 'done' | 'failed' | 'paused';
 
 /** A chat that lives in this window. Views attach to it and detach, which decides nothing. */
 export class OpenChat {
@@ -35,6 +38,8 @@ export class OpenChat {
   isCompeting = false;
   private follower: FileFollower | undefined;
   private views = 0;
+  private readonly jobRecord: JobRecord;
+  private wasElsewhere = false;
   /** Messages keep their order, however long their attachments take to read. */
   private readonly reading = pLimit(1);
 
@@ -43,11 +48,13 @@ export class OpenChat {
     readonly chat: Chat,
     readonly unsent: Unsent,
     private readonly onChange: () => void,
+    private readonly find: (id: string) => OpenChat | undefined,
   ) {
     const owner = { chat, unsent, onChange };
     this.questions = new Questions(owner, askToRunUnsandboxed);
     const session = new Session(this.hostOf(host), chat);
     this.session = session;
+    this.jobRecord = new JobRecord(chat, session.jobs);
     this.rewinder = new Rewinder(session, onChange);
     this.draftPanel = new DraftPanel(session, owner);
     const sources = [
@@ -67,7 +74,7 @@ export class OpenChat {
     ]) {
       source.add(() => {
         if (this.hasLooked && !this.isCompeting)
-          autoProof.follow().catch(traced('Proving the draft'));
+          autoProof.follow().catch(traced('Proving the work'));
       });
     }
   }
@@ -84,13 +91,14 @@ export class OpenChat {
     return this.questions.edit ?? this.draftPanel.open;
   }
 
-  get status(): ChatStatus {
-    if (this.questions.approval || this.questions.question || this.review) return 'waiting';
-    if (this.session.activity.isRunning) return 'working';
-    const outcome = this.chat.events.findLast((event) => event.type === 'end')?.outcome;
-    if (this.chat.ledger.isOpen) return 'paused';
-    if (this.chat.ledger.attempts.length > 0) return 'waiting';
-    return outcome === 'failed' ? 'failed' : outcome === 'finished' ? 'done' : 'paused';
+  get state(): ChatState {
+    const attempts = this.attempts.flatMap((open) => open?.state ?? []);
+    return stateOf(this.chat, this.session.activity.isRunning, attempts);
+  }
+
+  /** Gives the chats that run this one's request, as far as they are open. */
+  get attempts(): (OpenChat | undefined)[] {
+    return this.chat.ledger.attemptChats.map(({ chat }) => this.find(chat));
   }
 
   /** The verdict is not known until the files have been read once. */
@@ -108,7 +116,7 @@ export class OpenChat {
    */
   watch(): () => void {
     this.views++;
-    this.follower ??= new FileFollower(this.session, this.onChange);
+    this.follower ??= new FileFollower(this.session, this.questions, this.onChange);
     return () => {
       if (--this.views > 0) return;
       this.follower?.dispose();
@@ -116,8 +124,18 @@ export class OpenChat {
     };
   }
 
-  setMode(mode: Mode): void {
-    if (mode !== this.mode) this.chat.emit({ type: 'mode', mode });
+  /** Takes up what other windows have done with this chat. */
+  lookElsewhere(): void {
+    const { chat } = this;
+    if (this.session.activity.isRunning) return;
+    chat.catchUp();
+    if (chat.isRunningElsewhere !== this.wasElsewhere) this.onChange();
+    this.wasElsewhere = chat.isRunningElsewhere;
+    if (!this.wasElsewhere) this.jobRecord.tellOfEnded();
+  }
+
+  setMode(mode: Mode, isForPlan?: true): void {
+    if (mode !== this.mode) this.chat.emit({ type: 'mode', mode, isForPlan });
   }
 
   setReviewMode(mode: Settings['reviewMode']): void {
@@ -131,11 +149,11 @@ export class OpenChat {
 
   /**
    * Takes another chat's mode, and also the mode that it would return to, or carrying out a plan
-   * would lift a restriction.
+   * would lift a restriction. A plan's read-only mode stays with its own chat.
    */
-  takeModeOf({ mode, workingMode: working }: OpenChat): void {
+  takeModeOf({ mode, workingMode: working, chat }: OpenChat): void {
     if (this.workingMode !== working) this.setMode(working);
-    this.setMode(mode);
+    this.setMode(chat.ledger.isPlanning ? working : mode);
   }
 
   leaveReadOnly(): void {
@@ -143,19 +161,30 @@ export class OpenChat {
   }
 
   send(text: string): Promise<unknown> {
-    return this.sendWith(text, (attachments) => submit(this.session, text, attachments));
+    return this.sendWith(text, async (attachments) => {
+      await savePlan(this.chat);
+      return submit(this.session, text, attachments);
+    });
   }
 
-  /** Gives a message its attachments. If it cannot be sent, they are chips again. */
+  /** Gives a message its attachments, and keeps it until the log has it. If it cannot be sent, they are chips again. */
   async sendWith<T>(text: string, send: (attachments: Attachment[]) => Promise<T>): Promise<T> {
-    const chips = this.unsent.attachments;
-    this.unsent.attach([]);
+    const { chips, release } = this.unsent.takeOut(text);
+    const words = (some: string): string => redact(some).replace(/\s+/g, ' ');
+    const stopListening = this.chat.onEvent.add((event) => {
+      const message = event.type === 'queued' ? event.message : event.type === 'user' && event;
+      if (event.type === 'attempts-started' || (message && words(message.text) === words(text)))
+        release();
+    });
     this.onChange();
     try {
       return await send(await this.reading(() => attachmentsToSend(this, text, chips)));
     } catch (error) {
       this.attach(...chips);
       throw error;
+    } finally {
+      stopListening();
+      release();
     }
   }
 
@@ -187,7 +216,15 @@ export class OpenChat {
     this.onChange();
   }
 
+  detachAll(gone: Attachment[]): void {
+    this.unsent.attach(
+      this.unsent.attachments.filter(({ label }) => !gone.some((one) => one.label === label)),
+    );
+    this.onChange();
+  }
+
   async close(): Promise<void> {
+    this.jobRecord.dispose();
     await Promise.all([this.session.close(), this.unsent.flush()]);
   }
 
@@ -214,7 +251,8 @@ export class OpenChat {
       keepUnconfirmed: editor.keepUnconfirmed,
       allowInWorkspace,
       approver: this.questions,
-      setPlanning: (isPlanning) => (isPlanning ? this.setMode('read-only') : this.leaveReadOnly()),
+      setPlanning: (isPlanning) =>
+        isPlanning ? this.setMode('read-only', true) : this.leaveReadOnly(),
       settings: () => this.settings(),
       model: () => editor.model(this.modelChoice),
       // A task gets no MCP servers, since their tools would act outside its draft.

@@ -1,15 +1,13 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { answerIn } from '../../chat/answer';
-import { carryOut, PLAN_NAME, planFile } from '../../session/plan';
+import { carryOut } from '../../session/plan';
+import { latestPlan, PLAN_NAME, planFile } from '../../session/plan-file';
 import { command } from '../report';
 import type { ChatViews } from './chat-views';
 import type { OpenChat } from './open-chat';
+import { savePlan } from './plan-document';
 
 const PLANS = { scheme: 'file', pattern: `**/chats/*/plans/*/${PLAN_NAME}` };
-// Any numbered answer can be carried out, but only one that calls itself a plan opens unasked.
-const HEADING = /^[^\w\n]*plan\b/im;
-
 export async function openPlan({ chat }: OpenChat): Promise<void> {
   await vscode.window.showTextDocument(vscode.Uri.file(await planFile(chat)), { preview: false });
 }
@@ -18,10 +16,18 @@ export async function openPlan({ chat }: OpenChat): Promise<void> {
  * Call this when a turn has ended with a plan. The plan opens beside the user's work, so that their
  * typing cannot go astray.
  */
-export async function revealPlan({ chat }: OpenChat): Promise<void> {
-  if (!HEADING.test(answerIn(chat.events))) return;
+export async function revealPlan({ chat }: OpenChat, isShown: boolean): Promise<void> {
+  const plan = latestPlan(chat);
+  const isNew = plan?.end === chat.events.findLast(({ type }) => type === 'end')?.seq;
+  await savePlan(chat);
+  const uri = vscode.Uri.file(await planFile(chat));
+  const isVisible = vscode.window.visibleTextEditors.some(
+    ({ document }) => `${document.uri}` === `${uri}`,
+  );
+  // Any numbered answer can be carried out, but only one that calls itself a plan opens unasked.
+  if (!isShown || !isNew || !plan?.isNamed || isVisible) return;
   const isOccupied = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
-  await vscode.window.showTextDocument(vscode.Uri.file(await planFile(chat)), {
+  await vscode.window.showTextDocument(uri, {
     viewColumn: isOccupied ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active,
     preserveFocus: true,
     preview: false,

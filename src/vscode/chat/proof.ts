@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
-import { DEFAULT_BASE } from '../../project/git-diff';
+import { type Gap, gapsOf } from '../../proof/gaps';
 import { messageForTests } from '../../proof/proof-text';
 import { Problem } from '../../util/errors';
-
-import { traced } from '../../util/trace';
-import type { ProofView } from '../../webview/protocol';
 import type { Models } from '../host/models';
+import { chooseBase } from '../proof/choose-base';
+import { showLine } from '../proof/show';
+import { proofView } from '../proof/shown-proof';
+import type { ReviewEditors } from '../review/editors';
 import type { ChatViews } from './chat-views';
 import { chooseChecks } from './choose-checks';
 import type { ModelGuide } from './model-guide';
@@ -18,57 +19,60 @@ export async function haveChecks(open: OpenChat): Promise<boolean> {
   return (await evidence.named()).length > 0;
 }
 
-/** Proves the chat's draft or, without one, the files that the chat proved last. */
+/** Proves the chat's draft or, without one, the files that the chat proved or changed last. */
 export async function proveAgain(open: OpenChat, findsCause: boolean): Promise<void> {
-  const { session } = open;
-  const { draft, prover } = session;
+  const { draft, prover } = open.session;
+  const { of, base, since } = prover.proof ?? {};
+  const isOfTree = of === 'files' && since === undefined;
   const read = draft.exists
-    ? session.prover.ofDraft
-    : () => session.prover.ofWorkingTree(prover.proof?.base);
+    ? prover.ofDraft
+    : isOfTree
+      ? () => prover.ofWorkingTree(base)
+      : prover.ofTurn;
   if (await haveChecks(open)) await prover.prove(read, { findsCause });
 }
 
-/**
- * Proves the uncommitted changes or, if there are none, the branch. The proof has a chat of its
- * own, and needs no model.
- */
-export async function proveChanges(views: ChatViews, guide: ModelGuide): Promise<void> {
+/** Proves the user's own changes. The proof has a chat of its own, and needs no model. */
+export async function proveChanges(
+  views: ChatViews,
+  guide: ModelGuide,
+  editors: ReviewEditors,
+): Promise<void> {
   if (!vscode.workspace.isTrusted)
     throw new Problem('Proof does not run in an untrusted workspace.');
-  const { session: current } = views.current.shown;
-  const differs = async (base?: string): Promise<boolean> =>
-    (await current.prover.ofWorkingTree(base)).parts.all.length > 0;
-  const base = (await differs()) ? undefined : DEFAULT_BASE;
-  if (base && !(await differs(base).catch(traced("Finding the branch's base"))))
-    throw new Problem(
-      'There is nothing to prove: no file differs from the last commit, or from the main branch.',
-    );
+  const chosen = await chooseBase(views.current.shown);
+  if (!chosen) return;
+
   const view = await views.open();
-  const { session, chat } = view.shown;
-  if (!(await haveChecks(view.shown))) return;
+  const { shown } = view;
+  const { prover, chat } = shown.session;
+  if (!(await haveChecks(shown))) return;
   guide.close();
   chat.emit({ type: 'title', title: 'Proof of your changes' });
   await view.compose();
-  await session.prover.prove(() => session.prover.ofWorkingTree(base));
+  const reading = (): string => {
+    const { uri, version } = vscode.window.activeTextEditor?.document ?? {};
+    return `${uri} ${version}`;
+  };
+  const before = reading();
+  const proof = await prover.prove(() => prover.ofWorkingTree(chosen.base));
+  const [gap] = proof ? gapsOf(proof) : [];
+  // A user who has gone on to other work is not taken from it.
+  if (gap && view.shown === shown && reading() === before) await showLine(editors, shown, gap);
 }
 
+/** Sends the agent one gap, or all of them. */
 export async function askForTests(
-  { session }: OpenChat,
+  open: OpenChat,
   models: Models,
   guide: ModelGuide,
+  gap?: Gap,
 ): Promise<unknown> {
-  const { proof, isCurrent } = session.prover;
+  const { proof, isCurrent } = proofView(open) ?? {};
   if (!proof || !isCurrent) throw new Problem('The proof is stale. Prove the change again.');
   if (!models.name) return guide.open(false);
-  const message = messageForTests(proof);
-  return message && session.send({ ...message, attachments: [] });
-}
-
-/** A proof of files is not shown on a draft, nor a draft's once that has gone. */
-export function proofView({ session, hasLooked }: OpenChat): ProofView | undefined {
-  const { prover, draft } = session;
-  const { isRunning } = prover;
-  const proof = prover.proof?.of === (draft.exists ? 'draft' : 'files') ? prover.proof : undefined;
-  const isCurrent = hasLooked && prover.isCurrent && (prover.isUnderWay || !isRunning);
-  return proof || isRunning ? { proof, isRunning, isCurrent } : undefined;
+  // On a draft of their own, the tests would be proved without the code that they are for.
+  if (proof.of === 'files') open.setReviewMode('step');
+  const message = messageForTests(proof, gap && [gap]);
+  return message && open.session.send({ ...message, attachments: [] });
 }

@@ -9,10 +9,11 @@ import type { Probe } from '../../exec/sandbox/probe';
 import type { ViewState } from '../../webview/protocol';
 import type { Models } from '../host/models';
 import type { OpenFolders } from '../open-folders';
+import { proofView } from '../proof/shown-proof';
 import { reviewView } from '../review/review-view';
+import { attemptsView } from './attempts';
 import type { ChatView } from './chat-view';
 import type { ModelGuide } from './model-guide';
-import { proofView } from './proof';
 
 function endingOf({ result }: Job): string | undefined {
   if (!result) return undefined;
@@ -64,12 +65,13 @@ export function viewState(
     model: models.name,
     running: isRunning,
     inTurn: session.isInTurn,
-    interrupted: chat.ledger.isOpen && !isRunning,
+    state: shown.state,
+    offersPlan: chat.ledger.offersPlan,
     attachments: unsent.attachments.map(({ label }) => label),
     unsent: Object.fromEntries(
-      Object.entries(unsent.fields).filter(([name]) => !name.startsWith('rewrite ')),
+      Object.entries(unsent.fields).filter(([name]) => !/^(rewrite|aside) /.test(name)),
     ),
-    queued: session.queued.map(({ text }) => text),
+    queued: chat.ledger.queued.map(({ text }) => text),
     setup: hasSetup ? guide.view : undefined,
     approval: approval && {
       ...approval.request,
@@ -104,7 +106,7 @@ export function viewState(
         : undefined,
     draft: draft && reviewView(draft, proof?.isCurrent ? proof.proof : undefined),
     proof,
-    attempts: chat.ledger.attempts,
+    attempts: attemptsView(shown),
     verdict: shown.hasLooked ? session.evidence.verdict : undefined,
     checks: session.evidence.checks.map(titleOf),
     checksOffer: host.workspaceChecks.offer,

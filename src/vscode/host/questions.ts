@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { commentsAmong, commentsText } from '../../changes/comments';
+import type { FileReview } from '../../changes/file-review';
 import type { Review } from '../../changes/review';
 import type { Approval, ApprovalPrompt, Approver, Question } from '../../policy/approver';
 import { deferred, onAbort } from '../../util/async';
@@ -15,12 +16,16 @@ import { OpenReview, type ReviewOwner } from '../review/open-review';
 const EDIT_KEY = 'edit.';
 const REWORK = 'Make the change again, as these comments on it say.';
 
+const pathIn = (field: string): string | undefined =>
+  /^rewrite .*? (?:[0-9a-f]{64}|absent) (.*)/s.exec(field)?.[1];
+
 /** What one chat is waiting for. It lives in the host, so no tab or view can lose it. */
 export class Questions implements Approver {
   readonly changed = new Listeners();
   approval: { request: ApprovalPrompt; answer(approval: Approval): void } | undefined;
   question: (Question & { answer(text: string | undefined): void }) | undefined;
   edit: OpenReview | undefined;
+  readonly reviewsAgain = true;
 
   constructor(
     private readonly owner: ReviewOwner,
@@ -57,11 +62,16 @@ export class Questions implements Approver {
       return true;
     };
     const forget = await this.keepDecisions(review);
-    const rework = (comments: string): unknown => conclude(false, `${REWORK}\n\n${comments}`);
+    const rework = (comments: string): unknown => {
+      // What the user has accepted by name stands.
+      review.decideRest('rejected');
+      return conclude(true, `${REWORK}\n\n${comments}`);
+    };
     this.edit = new OpenReview(review, this.owner, { conclude, rework });
-    review.changed.add(() => this.changed.notify());
+    const stopListening = review.changed.add(() => this.changed.notify());
     await this.waitFor(review.id, reason.promise, signal, () => reason.resolve(undefined));
-    if (review.isDecided) await forget().catch(traced('Removing a decided edit'));
+    stopListening();
+    await forget().catch(traced('Removing a decided edit'));
     return reason.promise;
   }
 
@@ -79,24 +89,40 @@ export class Questions implements Approver {
     const folder = join(chat.folder, 'waiting');
     const bases = new BlobStore(folder);
     for (const { change } of review.files) await bases.put(change.base);
-    for (const [field, text] of rewrites()) {
+    for (const [field, text] of review.rewrites.size > 0 ? [] : rewrites()) {
       const [base = '', ...path] = field.slice(prefix.length).split(' ');
       await review.recallRewrite(path.join(' '), base, text, bases);
     }
-    const ticks = chat.events
-      .flatMap((event) => (event.type === 'ticked' && event.draft === draft ? event.ticks : []))
-      .filter(({ path }) => !review.file(path)?.change.contested);
+    const ticks = chat.events.flatMap((event) =>
+      event.type === 'ticked' && event.draft === draft ? event.ticks : [],
+    );
     await review.loadBases(ticks, bases);
     review.recall(ticks);
     review.store = (made) => chat.emit({ type: 'ticked', draft, ticks: made });
-    review.changed.add(() => {
-      for (const file of review.files.filter(({ path }) => review.rewrites.has(path))) {
-        unsent.type(`${prefix}${file.baseHash} ${file.path}`, file.after.join(''));
+    const known = new Set(review.files.map(({ baseHash }) => baseHash));
+    const storeRewrites = (isKept: (file: FileReview) => boolean): void => {
+      const kept = review.files.filter((file) => review.rewrites.has(file.path) && isKept(file));
+      const fields = new Map(
+        kept.map((file) => [`${prefix}${file.baseHash} ${file.path}`, file.after.join('')]),
+      );
+      for (const [field] of rewrites())
+        if (!fields.has(field) && review.file(pathIn(field) ?? '')) unsent.type(field, '');
+      for (const [field, text] of fields) unsent.type(field, text);
+    };
+    storeRewrites(() => true);
+    const stopListening = review.changed.add(() => {
+      for (const { baseHash, change } of review.files.filter((file) => !known.has(file.baseHash))) {
+        known.add(baseHash);
+        bases.put(change.base).catch(traced('Keeping a base'));
       }
+      storeRewrites(() => true);
     });
-    return () => {
-      for (const [field] of rewrites()) unsent.type(field, '');
-      return removeTree(folder);
+    return async () => {
+      stopListening();
+      if (!review.isDecided) return;
+      // A rewrite that is rejected has no other copy, so it is kept when the turn ends.
+      storeRewrites(({ decisions }) => decisions.every((decision) => decision === 'rejected'));
+      await removeTree(folder);
     };
   }
 
@@ -104,13 +130,19 @@ export class Questions implements Approver {
   private async keepTyping(): Promise<void> {
     const { chat, unsent } = this.owner;
     const comments = commentsAmong(unsent.fields, (key) => key.startsWith(EDIT_KEY));
-    if (comments.length > 0) {
-      for (const { field } of comments) unsent.type(field, '');
-      await setImmediate();
+    const words = Object.entries(unsent.fields).filter(([field]) =>
+      /^(reason|answer) /.test(field),
+    );
+    await setImmediate();
+    if (comments.length > 0)
       chat.tellUser(`Your comments were not sent:\n${commentsText(comments)}`);
+    for (const { field } of comments) unsent.type(field, '');
+    for (const [field, text] of words.filter(([name]) => name in unsent.fields)) {
+      chat.tellUser(`Your ${field.split(' ')[0]} was not sent: ${text}`);
+      unsent.type(field, '');
     }
     for (const [field, text] of Object.entries(unsent.fields)) {
-      const path = /^rewrite .*? (?:[0-9a-f]{64}|absent) (.*)/s.exec(field)?.[1];
+      const path = pathIn(field);
       if (!path) continue;
       const file = join(chat.folder, 'rewrites', newId(), basename(path));
       await writeWhole(file, text);

@@ -39,13 +39,14 @@ export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
   /**
    * Moves to the next undecided hunk, in any file. Once all are decided, it moves to the next hunk.
    */
-  const move = async (by: 1 | -1, from = atCursor()): Promise<void> => {
+  const move = async (by: 1 | -1, from = atCursor(), isFromOutside = false): Promise<void> => {
     const open = from?.open ?? editors.current;
     if (!open) return;
     const places = open.files.flatMap((file) => file.decisions.map((_, hunk) => ({ file, hunk })));
     if (by === -1) places.reverse();
     const index = places.findIndex(({ file, hunk }) => file === from?.file && hunk === from.hunk);
-    const start = from?.isAbove && by === 1 ? index : index + 1;
+    // From the chat, the hunk that is on show has not been visited yet.
+    const start = from && (isFromOutside || (from.isAbove && by === 1)) ? index : index + 1;
     const ahead = [...places.slice(start), ...places.slice(0, start)];
     const next = ahead.find(({ file, hunk }) => file.decisions[hunk] === 'pending') ?? ahead[0];
     if (next) await editors.inline.show(open, next.file, next.hunk, {});
@@ -89,8 +90,8 @@ export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
       (editors.find(uri)?.open ?? editors.current)?.finish(false),
     ),
     command('sendComments', () => editors.current?.sendComments()),
-    command('nextHunk', () => move(1)),
-    command('previousHunk', () => move(-1)),
+    command('nextHunk', (from?: unknown) => move(1, undefined, from === 'outside')),
+    command('previousHunk', (from?: unknown) => move(-1, undefined, from === 'outside')),
     command(
       'openAll',
       () => editors.current && editors.sideBySide.openAll(editors.current, 'base'),

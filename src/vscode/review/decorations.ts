@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { FileReview } from '../../changes/file-review';
 import { withoutEnding } from '../../text/lines';
 import { changedWords } from '../../text/words';
+import { GREY, gutterStyle } from '../gutter';
 import { inlineLayout, type Span } from './inline-layout';
 import type { FindShown } from './shown';
 
@@ -9,7 +10,7 @@ const MAX_HUNKS_WITH_WORDS = 200;
 
 const colour = (name: string): vscode.ThemeColor => new vscode.ThemeColor(name);
 
-function lineStyle(side: 'inserted' | 'removed', sign: string): vscode.TextEditorDecorationType {
+function lineStyle(side: 'inserted' | 'removed'): vscode.TextEditorDecorationType {
   return vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: colour(`diffEditor.${side}LineBackground`),
@@ -19,20 +20,24 @@ function lineStyle(side: 'inserted' | 'removed', sign: string): vscode.TextEdito
     overviewRulerColor: colour(
       `editorOverviewRuler.${side === 'inserted' ? 'added' : 'deleted'}Foreground`,
     ),
-    gutterIconPath: signIcon(sign),
-    gutterIconSize: '70%',
   });
-}
-
-function signIcon(strokes: string): vscode.Uri {
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="${strokes}" stroke="#888" stroke-width="2"/></svg>`;
-  return vscode.Uri.parse(`data:image/svg+xml;base64,${Buffer.from(svg).toString('base64')}`);
 }
 
 function rangesOf(spans: Span[]): vscode.Range[] {
   return spans
     .filter(([start, end]) => end > start)
     .map(([start, end]) => new vscode.Range(start, 0, end - 1, 0));
+}
+
+function without([start, end]: Span, rows: Set<number>): Span[] {
+  const spans: Span[] = [];
+  let from = start;
+  for (let row = start; rows.size > 0 && row < end; row++) {
+    if (!rows.has(row)) continue;
+    spans.push([from, row]);
+    from = row + 1;
+  }
+  return [...spans, [from, end]];
 }
 
 function wordStyle(side: 'inserted' | 'removed'): vscode.TextEditorDecorationType {
@@ -80,8 +85,10 @@ function decidedIn({ hunks, decisions }: FileReview): vscode.DecorationOptions[]
 /** The colours and notes on the documents of a review. */
 export class Decorations {
   private readonly styles = {
-    added: lineStyle('inserted', 'M3 8h10M8 3v10'),
-    removed: lineStyle('removed', 'M3 8h10'),
+    added: lineStyle('inserted'),
+    plus: gutterStyle('M3 8h10M8 3v10', GREY),
+    removed: lineStyle('removed'),
+    minus: gutterStyle('M3 8h10', GREY),
     addedWords: wordStyle('inserted'),
     removedWords: wordStyle('removed'),
     rejected: vscode.window.createTextEditorDecorationType({ textDecoration: 'line-through' }),
@@ -91,7 +98,11 @@ export class Decorations {
     }),
   };
 
-  constructor(private readonly find: FindShown) {}
+  constructor(
+    private readonly find: FindShown,
+    /** A row of the gutter has room for a sign or for a proof's mark. */
+    private readonly markedRows: (document: vscode.TextDocument) => Set<number>,
+  ) {}
 
   dispose(): void {
     for (const style of Object.values(this.styles)) style.dispose();
@@ -105,6 +116,15 @@ export class Decorations {
         const [{ hunks }, words] = [inlineLayout(file), wordRanges(file)];
         editor.setDecorations(styles.added, rangesOf(hunks.map(({ added }) => added)));
         editor.setDecorations(styles.removed, rangesOf(hunks.map(({ removed }) => removed)));
+        const marked = this.markedRows(editor.document);
+        editor.setDecorations(
+          styles.plus,
+          rangesOf(hunks.flatMap(({ added }) => without(added, marked))),
+        );
+        editor.setDecorations(
+          styles.minus,
+          rangesOf(hunks.flatMap(({ removed }) => without(removed, marked))),
+        );
         editor.setDecorations(styles.addedWords, words.added);
         editor.setDecorations(styles.removedWords, words.removed);
       } else if (file && side === 'proposed') {

@@ -29,12 +29,15 @@ export class ReviewEditors {
   readonly inline = new InlineReview(this.find, (open) =>
     open === this.reviews().inPlace ? IN_PLACE_LENSES : {},
   );
-  private readonly marks = new Decorations(this.find);
+  private readonly marks = new Decorations(this.find, (document) => this.markedRows(document));
   private readonly threads = new CommentThreads(this.find);
   private readonly updates = pLimit(1);
   private shown = { keys: [] as string[], files: [] as FileReview[], decisions: '', context: '' };
 
-  constructor(private readonly reviews: () => Reviews) {}
+  constructor(
+    private readonly reviews: () => Reviews,
+    private readonly markedRows: (document: vscode.TextDocument) => Set<number>,
+  ) {}
 
   /** The review in the active tab, or else the chat's. */
   get current(): OpenReview | undefined {
@@ -102,7 +105,7 @@ export class ReviewEditors {
     return [ofChat, inPlace].filter((open) => open !== undefined);
   }
 
-  private draw(): void {
+  draw(): void {
     this.marks.draw();
     this.threads.draw();
   }

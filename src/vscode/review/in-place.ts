@@ -28,6 +28,7 @@ export class InPlace {
   /** The turn goes on for a moment after the answer, to look for new errors. */
   private turn: Promise<unknown> | undefined;
   private asked: { path: string; document: vscode.TextDocument; version: number } | undefined;
+  private isInProposal = false;
   private status: vscode.Disposable | undefined;
 
   constructor(private readonly parts: InPlaceParts) {}
@@ -35,6 +36,9 @@ export class InPlace {
   register(): vscode.Disposable[] {
     this.parts.views.refreshed.add(() => this.follow());
     return [
+      vscode.window.onDidChangeActiveTextEditor(() => {
+        if (this.chat?.review) this.isInProposal = this.isReviewing;
+      }),
       command('editHere', () => (this.isReviewing ? this.refine() : this.start())),
       command('refineHere', () => this.refine()),
       command('continueInChat', () => this.goOnAsChat()),
@@ -43,6 +47,14 @@ export class InPlace {
 
   get isAwaited(): boolean {
     return this.asked?.document.version === this.asked?.version;
+  }
+
+  /** Call this once the tabs are up to date. The proposal has taken the file's place, and gives it back. */
+  async returnToFile(): Promise<void> {
+    const { asked, isInProposal } = this;
+    if (this.chat?.review) return;
+    this.isInProposal = false;
+    if (asked && isInProposal) await vscode.window.showTextDocument(asked.document.uri);
   }
 
   private get isReviewing(): boolean {
@@ -147,7 +159,7 @@ export class InPlace {
     const { chat: open } = this;
     const goesFurther = open?.review?.review.files.some(({ path }) => path !== this.asked?.path);
     if (open?.questions.approval || goesFurther) void reporting(() => this.goOnAsChat());
-    const isWorking = open?.status === 'working' && !isAnswered(open.chat);
+    const isWorking = open?.state === 'working' && !isAnswered(open.chat);
     if (isWorking === (this.status !== undefined)) return;
     this.status?.dispose();
     this.status = undefined;

@@ -4,6 +4,7 @@ import { traced } from '../../util/trace';
 import { untilChanged } from '../host/buffers';
 import { inlineLayout } from './inline-layout';
 import type { OpenReview } from './open-review';
+import { rowOf } from './positions';
 import type { FindShown } from './shown';
 import { INLINE_SCHEME, reviewUri } from './uris';
 
@@ -90,19 +91,23 @@ export class InlineReview implements vscode.TextDocumentContentProvider, vscode.
   }
 
   async show(
-    { review: { key } }: OpenReview,
+    open: OpenReview,
     file: FileReview,
-    hunk: number,
+    /** This is the index of a hunk, or a line of the proposed text. */
+    at: number | { line: number },
     options: vscode.TextDocumentShowOptions,
   ): Promise<void> {
-    const uri = reviewUri({ key, path: file.path, side: 'inline' });
+    const uri = reviewUri({ key: open.review.key, path: file.path, side: 'inline' });
     const document = await vscode.workspace.openTextDocument(uri);
     // A document follows a decision a moment later, and until then its line numbers are the old ones.
     if (document.getText() !== inlineLayout(file).text) {
       this.contentChanged.fire(uri);
       await untilChanged(document);
     }
-    const line = inlineLayout(file).hunks[hunk]?.line ?? 0;
+    const line =
+      (typeof at === 'number'
+        ? inlineLayout(file).hunks[at]?.line
+        : rowOf({ open, file, side: 'inline' }, { side: 'new', ...at })) ?? 0;
     const selection = new vscode.Range(line, 0, line, 0);
     const editor = await vscode.window.showTextDocument(uri, { ...options, selection });
     editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);

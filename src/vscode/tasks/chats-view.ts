@@ -1,75 +1,99 @@
 import * as vscode from 'vscode';
+import { type ChatState, STATE_WORDS } from '../../chat/state';
 import { titleOf } from '../../chat/store';
-import { outcomeOfWork, type WorkOutcome } from '../../chat/work-outcome';
 import type { Task } from '../../tasks/task';
 import { Problem } from '../../util/errors';
 import { joinLines, oneLine, plural } from '../../util/text';
 import type { ChatViews } from '../chat/chat-views';
-import type { ChatStatus, OpenChat } from '../chat/open-chat';
+import type { OpenChat } from '../chat/open-chat';
 import type { OpenFolders } from '../open-folders';
 import { command } from '../report';
 
-const LOOKS: Record<string, [icon: string, words: string]> = {
-  queued: ['clock', 'Queued'],
-  running: ['sync', 'Working'],
-  cancelled: ['circle-slash', 'Cancelled'],
-  finished: ['circle-large-outline', 'Ended'],
-  stopped: ['circle-slash', 'Stopped'],
-  limit: ['debug-pause', 'At its limit'],
-  stuck: ['debug-pause', 'Stuck'],
-  failed: ['error', 'Failed'],
+type RowState = ChatState | 'queued' | 'retrying' | 'cancelled' | 'unchanged';
+
+/** Rows are listed in this order: what needs the user, what is under way, and what is over. */
+const ICONS: Partial<Record<RowState, string>>[] = [
+  { waiting: 'bell-dot', ready: 'bell-dot', failing: 'error' },
+  {
+    working: 'sync',
+    elsewhere: 'multiple-windows',
+    job: 'server-process',
+    queued: 'clock',
+    retrying: 'clock',
+  },
+  {
+    interrupted: 'debug-pause',
+    limit: 'debug-pause',
+    stuck: 'debug-pause',
+    failed: 'error',
+    stopped: 'circle-slash',
+    cancelled: 'circle-slash',
+    rejected: 'circle-slash',
+    done: 'pass',
+    accepted: 'pass',
+    partial: 'pass',
+    unchanged: 'dash',
+    reverted: 'discard',
+  },
+];
+const WORDS: Record<RowState, string> = {
+  ...STATE_WORDS,
+  queued: 'Queued',
+  retrying: 'Will retry',
+  cancelled: 'Cancelled',
+  unchanged: 'No changes',
 };
 
-const STATUSES: Record<ChatStatus, [icon: string, words: string]> = {
-  working: ['sync', 'Working'],
-  waiting: ['bell-dot', 'Waiting for you'],
-  done: ['pass', 'Done'],
-  failed: ['error', 'Failed'],
-  paused: ['debug-pause', 'Paused'],
-};
-
-const OUTCOMES: Record<WorkOutcome, [icon: string, words: string]> = {
-  ready: ['bell-dot', 'Ready'],
-  failing: ['error', 'Checks failed'],
-  unchanged: ['dash', 'No changes'],
-  accepted: ['pass', 'Accepted'],
-  partial: ['pass', 'Partly accepted'],
-  rejected: ['circle-slash', 'Rejected'],
-  reverted: ['discard', 'Reverted'],
-};
+interface ListRow extends vscode.TreeItem {
+  id: string;
+  group: number;
+}
 
 /** The state comes first, since a narrow list cuts what follows. */
-function rowOf(id: string, title: string, [icon, words]: [string, string]): vscode.TreeItem {
-  const item = new vscode.TreeItem(words);
-  item.id = id;
-  item.iconPath = new vscode.ThemeIcon(icon);
-  item.description = oneLine(title, 80);
-  item.accessibilityInformation = { label: `${words}: ${item.description}` };
-  item.command = { title: 'Open', command: 'redline.reviewTask', arguments: [{ id }] };
-  return item;
+function rowOf(id: string, title: string, state: RowState): ListRow {
+  const group = ICONS.findIndex((icons) => state in icons);
+  const description = oneLine(title, 80);
+  return {
+    id,
+    group,
+    label: WORDS[state],
+    description,
+    iconPath: new vscode.ThemeIcon(ICONS[group]?.[state] ?? 'dash'),
+    accessibilityInformation: { label: `${WORDS[state]}: ${description}` },
+    command: { title: 'Open', command: 'redline.reviewTask', arguments: [{ id }] },
+  };
 }
 
-function chatRow({ chat, status }: OpenChat): vscode.TreeItem {
+function chatRow({ chat, state }: OpenChat): ListRow {
   const title = titleOf(chat.events);
-  return { ...rowOf(chat.id, title, STATUSES[status]), tooltip: title, contextValue: 'chat' };
+  return { ...rowOf(chat.id, title, state), tooltip: title, contextValue: 'chat' };
 }
 
-function taskRow(
-  task: Task,
-  activity: string | undefined,
-  open: OpenChat | undefined,
-): vscode.TreeItem {
-  const look = task.state === 'ended' ? (task.outcome ?? 'failed') : task.state;
-  const isRetrying = task.state === 'queued' && task.attempts > 0;
-  let state: [string, string] = isRetrying ? ['clock', 'Will retry'] : (LOOKS[look] ?? ['', '']);
-  // The user may have gone on with its chat, or decided its draft.
-  if (open?.session.isInTurn) state = STATUSES[open.status];
-  else if (open && look === 'finished') state = OUTCOMES[outcomeOfWork(open.chat)];
-  const item = rowOf(task.id, task.request, state);
+/** A task stands as its chat does. The queue adds only why a chat is not at work. */
+function stateOfTask(task: Task, ofChat: ChatState | undefined): RowState {
+  const isAtWork = ofChat === 'working' || ofChat === 'waiting' || ofChat === 'elsewhere';
+  if (isAtWork) return ofChat;
+  if (task.state === 'running') return 'working';
+  if (task.state === 'queued') return task.attempts > 0 ? 'retrying' : 'queued';
+  const isCutOff = ofChat === undefined || ofChat === 'interrupted';
+  if (task.state === 'cancelled' && (isCutOff || ofChat === 'stopped')) return 'cancelled';
+  if (task.outcome === 'failed' && isCutOff) return 'failed';
+  return ofChat === 'done' || !ofChat ? 'unchanged' : ofChat;
+}
+
+function taskRow(task: Task, activity: string | undefined, open: OpenChat | undefined): ListRow {
+  const state = stateOfTask(task, open?.state);
   const spent = `${plural(task.spent.steps, 'step')}, ${plural(task.spent.tokens, 'token')}`;
-  item.tooltip = joinLines(task.request, '\n', activity ?? task.message, spent);
-  item.contextValue = look;
-  return item;
+  const isDue = task.state === 'queued' || task.state === 'running';
+  const why =
+    state === 'queued'
+      ? 'It waits for another task to end.'
+      : /failed|retrying|limit|stuck/.test(state) && task.message;
+  return {
+    ...rowOf(task.id, task.request, state),
+    tooltip: joinLines(task.request, '\n', activity ?? why, spent),
+    contextValue: isDue ? task.state : state,
+  };
 }
 
 type Row = Pick<Task, 'id'>;
@@ -82,13 +106,13 @@ export function registerChatsView(
 ): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
   const { tasks } = folders;
-  let rows = new Map<string, vscode.TreeItem>();
+  let rows = new Map<string, ListRow>();
   let shown = '[]';
   views.refreshed.add(() => {
     const { all } = folders.chats;
     const begun = listed().filter(
       ({ chat: { ledger }, session }) =>
-        ledger.requests.length + ledger.attempts.length > 0 || session.activity.isRunning,
+        ledger.requests.length + ledger.attemptChats.length > 0 || session.activity.isRunning,
     );
     rows = new Map([
       ...begun.map((open) => [open.chat.id, chatRow(open)] as const),
@@ -109,10 +133,9 @@ export function registerChatsView(
       onDidChangeTreeData: changed.event,
       // Ids sort by time.
       getChildren: () =>
-        [...rows.keys()]
-          .sort()
-          .reverse()
-          .map((id) => ({ id })),
+        [...rows.values()]
+          .sort((a, b) => a.group - b.group || (a.id < b.id ? 1 : -1))
+          .map(({ id }) => ({ id })),
       getTreeItem: ({ id }) => rows.get(id) ?? {},
     }),
     command('reviewTask', async ({ id }: Row) => (await views.open(id)).compose()),

@@ -8,7 +8,7 @@ import { runTask } from '../../tasks/run-task';
 import type { Task, TaskRunner } from '../../tasks/task';
 import { Listeners } from '../../util/listeners';
 import { oneLine } from '../../util/text';
-import { traced } from '../../util/trace';
+import { trace } from '../../util/trace';
 import type { Chats } from '../chat/chats';
 import type { OpenChat } from '../chat/open-chat';
 import type { EditorHost } from '../host/editor-host';
@@ -23,6 +23,7 @@ const VERBS: Partial<Record<WorkOutcome, string>> = {
 /** The workspace's background tasks. Each is a chat with a draft of its own, and limits. */
 export class BackgroundTasks {
   readonly changed = new Listeners();
+  private readonly unopenable = new Set<string>();
   private readonly queues = new Map<EditorHost, TaskQueue>();
 
   constructor(private readonly chats: Chats) {}
@@ -41,9 +42,27 @@ export class BackgroundTasks {
       void vscode.window.showWarningMessage(inert(problem));
     }
     queue.start();
-    // Only its chat knows what has become of a task's draft.
-    for (const { id, outcome } of queue.all)
-      if (outcome === 'finished') await this.chats.get(id).catch(traced('Opening a task'));
+    await this.openChats();
+  }
+
+  async lookElsewhere(): Promise<void> {
+    for (const queue of this.queues.values()) {
+      await queue.load();
+      queue.start();
+    }
+    await this.openChats();
+  }
+
+  /** Only its chat knows how a task stands. */
+  private async openChats(): Promise<void> {
+    for (const { id } of this.all) {
+      if (this.chats.all.has(id) || this.unopenable.has(id)) continue;
+      await this.chats.get(id).catch((error) => {
+        trace('Opening a task', error);
+        this.unopenable.add(id);
+      });
+      this.changed.notify();
+    }
   }
 
   async leave(host: EditorHost): Promise<void> {
@@ -54,11 +73,12 @@ export class BackgroundTasks {
 
   /** A new task takes the attachments and the mode of the chat in which it was typed. */
   async add(request: string, from: OpenChat): Promise<void> {
-    const message = await taskMessage(request, from.session.host);
     await from.sendWith(request, async (attachments) => {
+      const message = await taskMessage(request, from.session.host);
       const open = await this.chats.get();
       const { id } = open.chat;
       open.takeModeOf(from);
+      open.setReviewMode('draft');
       open.chat.emit({ type: 'user', ...message, attachments });
       const queue = this.queueIn(open.host);
       await queue.add({ id, request, priority: 0, limits: setting('backgroundLimits') });
@@ -82,6 +102,7 @@ export class BackgroundTasks {
 
   private readonly run: TaskRunner = async (task, signal, onProgress) => {
     const open = await this.chats.get(task.id);
+    open.setReviewMode('draft');
     open.work = task;
     return runTask(open.session, task, signal, onProgress).finally(() => {
       open.work = undefined;

@@ -51,6 +51,9 @@ export function Composer({ state, sent }: { state: ViewState; sent: string[] }):
     if (old) setText(old);
     if (document.hasFocus()) box.current?.focus();
     return listen((message) => {
+      const typed = `${box.current?.value}\n\n`;
+      if (message.type === 'takeBack' && typed.startsWith(`${message.text}\n\n`))
+        setText(typed.slice(message.text.length + 2, -2));
       if (message.type !== 'compose') return;
       if (message.text) setText([message.text, box.current?.value].filter(Boolean).join('\n\n'));
       box.current?.focus();

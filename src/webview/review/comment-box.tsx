@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { WHOLE_FILE } from '../../changes/comment-place';
 import type { Comment } from '../../changes/comments';
 import { IconButton, isPlainEnter } from '../controls';
 import { useUnsent } from '../unsent';
@@ -31,6 +32,7 @@ export function CommentBox({
     echoes.current.add(next.trim());
     type(next);
   };
+  const question = comment.line === WHOLE_FILE ? 'Why is it left out?' : 'What should change here?';
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
     if (takesFocus) box.current?.focus();
@@ -54,8 +56,8 @@ export function CommentBox({
         ref={box}
         class="field"
         rows={1}
-        aria-label="What should change here?"
-        placeholder="What should change here?"
+        aria-label={question}
+        placeholder={question}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
@@ -64,7 +66,7 @@ export function CommentBox({
       />
       <IconButton
         icon="trash"
-        label={`Delete the comment on line ${comment.line}`}
+        label={`Delete the comment on ${comment.line === WHOLE_FILE ? comment.path : `line ${comment.line}`}`}
         onClick={() => setText('')}
       />
     </div>

@@ -3,7 +3,7 @@ import { needsVerdict } from '../../chat/turn-summary';
 import type { Verdict } from '../../checks/verdict';
 import { plural } from '../../util/text';
 import { Answers } from '../answers';
-import { Button } from '../controls';
+import { Button, Icon } from '../controls';
 import { post } from '../host';
 import type { ProofView, ReviewView } from '../protocol';
 import { ProofSummary } from './proof';
@@ -25,6 +25,12 @@ export function DraftCard({
   const isJudged = verdict && needsVerdict(verdict, paths);
   return (
     <section class="card waiting draft" aria-label="Draft">
+      {!verdict && (
+        <p class="verdict">
+          <Icon name="loading" />
+          <span class="grow muted">The verdict is coming…</span>
+        </p>
+      )}
       {isJudged && <VerdictLine verdict={verdict} />}
       {isJudged && <VerdictDetails verdict={verdict} />}
       <div class="padded">

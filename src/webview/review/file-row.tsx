@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { commentField } from '../../changes/comment-place';
+import { commentField, WHOLE_FILE } from '../../changes/comment-place';
 import type { Comment } from '../../changes/comments';
-import { Icon, IconButton } from '../controls';
+import { Icon, IconButton, LinkButton } from '../controls';
 import { post } from '../host';
 import type { FileRow } from '../protocol';
 import { CommentBox } from './comment-box';
@@ -96,6 +96,15 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
           />
         )}
       </div>
+      {isLeftOut && comments.length === 0 && (
+        <p class="file-notes">
+          Left out.{' '}
+          <LinkButton
+            label="Say why"
+            onClick={() => commentOn({ kind: 'added', side: 'new', line: WHOLE_FILE, quote: '' })}
+          />
+        </p>
+      )}
       {isOpen && <FileNotes diff={row} more={row.isGenerated ? 'generated' : undefined} />}
       {isOpen && row.testMark && <MarkLine mark={row.testMark} />}
       {row.hunks.map((view, hunk) => (
@@ -109,7 +118,7 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
               />
             )}
             <span class="grow">
-              Line {view.oldLine}
+              Line {view.newLine}
               {decisions[hunk] !== 'pending' && ` · ${decisions[hunk]}`}
               {row.newHunks?.includes(hunk) && <strong> · new</strong>}
             </span>
@@ -130,6 +139,7 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
           )}
           <HunkLines
             hunk={view}
+            path={path}
             onComment={commentOn}
             below={(line) => comments.filter((one) => isAt(one, line)).map((one) => box(one))}
           />
@@ -138,7 +148,9 @@ export function FileRowView({ id, reviewKey, row, comments: kept }: FileRowProps
       <HiddenLines diff={row} />
       {comments
         .filter((one) => !shown.some((line) => isAt(one, line)))
-        .map((one) => box(one, `Line ${one.line}: ${one.quote.trim()}`))}
+        .map((one) =>
+          box(one, one.line === WHOLE_FILE ? undefined : `Line ${one.line}: ${one.quote.trim()}`),
+        )}
     </li>
   );
 }

@@ -66,11 +66,11 @@ export function PastFile({ diff, startsOpen, decisions = [], fate }: PastFilePro
             <div key={hunk} class={`hunk ${decisions[hunk] ?? ''}`}>
               {diff.hunks.length > 1 && (
                 <div class="hunk-bar">
-                  Line {view.oldLine}
+                  Line {view.newLine}
                   {isMixed && ` · ${decisions[hunk]}`}
                 </div>
               )}
-              <HunkLines hunk={view} />
+              <HunkLines hunk={view} path={diff.path} />
             </div>
           ))}
           <HiddenLines diff={diff} />

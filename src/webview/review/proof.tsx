@@ -1,6 +1,8 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Verdict } from '../../checks/verdict';
 import { gapsOf, hasIdleTests, unknownsIn } from '../../proof/gaps';
+import { notesOn } from '../../proof/line-notes';
 import { type HunkMark, NOT_REACHED, type Proof, type TestMark } from '../../proof/proof';
 import {
   causeText,
@@ -10,6 +12,7 @@ import {
   placeText,
   proofLine,
 } from '../../proof/proof-text';
+import { plural } from '../../util/text';
 import { Icon, IconButton, LinkButton } from '../controls';
 import { FileLink, linkFiles } from '../file-link';
 import { post } from '../host';
@@ -18,6 +21,7 @@ import { visible } from '../visible';
 import { VerdictDetails, VerdictLine } from './verdict';
 
 const MAX_SHOWN = 20;
+const MAX_FOLDED = 200;
 
 type Mark = TestMark | HunkMark;
 
@@ -51,7 +55,7 @@ export function MarkIcon({ marks }: { marks: Mark[] }): JSX.Element | null {
   );
 }
 
-export function MarkLine({ mark, place }: { mark: Mark; place?: JSX.Element }): JSX.Element | null {
+export function MarkLine({ mark }: { mark: Mark }): JSX.Element | null {
   if (!hasArrived(mark)) return null;
   const [icon, colour] = LOOKS[statusOf(mark)];
   return (
@@ -59,11 +63,7 @@ export function MarkLine({ mark, place }: { mark: Mark; place?: JSX.Element }): 
       <span class={`mark-icon ${colour}`}>
         <Icon name={icon} />
       </span>
-      <span class="grow">
-        {place}
-        {place && ' '}
-        {visible(markText(mark))}
-      </span>
+      <span class="grow">{visible(markText(mark))}</span>
     </p>
   );
 }
@@ -84,6 +84,59 @@ function PlaceLink({
   );
 }
 
+/** A narrow card breaks the line between its phrases. */
+function inPhrases(line: string): ComponentChildren {
+  return line.split(/(?<= ·) /).flatMap((phrase) => [
+    <span key={phrase} class="phrase">
+      {phrase}
+    </span>,
+    ' ',
+  ]);
+}
+
+function withCode(text: string): ComponentChildren {
+  return text
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
+/** Folds away what needs no action: the new tests, what is tested, what is unknown and what is left out. */
+function Rest({ proof }: { proof: Proof }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const marks = isOpen
+    ? [...new Set([...proof.lines, ...proof.hunks].map(({ path }) => path))].flatMap((path) =>
+        notesOn(proof, path)
+          .filter(({ status }) => status === 'tested' || status === 'unknown')
+          .sort((a, b) => a.line - b.line)
+          .map((note) => ({ path, ...note })),
+      )
+    : [];
+  const rows: { path: string; line?: number; text: string }[] = [
+    ...proof.tests.filter(hasArrived).map((mark) => ({ path: mark.path, text: markText(mark) })),
+    ...marks,
+    ...proof.leftOut.map(({ reason, ...place }) => ({ ...place, text: `is left out. ${reason}` })),
+  ];
+  return (
+    <details class="proof-rest" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>What is tested, and what is left out</summary>
+      {isOpen &&
+        rows.slice(0, MAX_FOLDED).map(({ text, ...place }, index) => (
+          <p key={index} class="finding-line">
+            <PlaceLink path={place.path} line={place.line} /> {withCode(visible(text))}
+          </p>
+        ))}
+      {rows.length > MAX_FOLDED && (
+        <p class="muted">… and {rows.length - MAX_FOLDED} more, which the gutter shows</p>
+      )}
+    </details>
+  );
+}
+
+/** Whether the proof, if there is one, belongs at the end of the turn that changed the files. */
+export function isOfTurn(view: ProofView | undefined): boolean {
+  return !view?.proof || view.proof.since !== undefined;
+}
+
 /** Shows the old tests that broke, the gaps, and the waivers that the change adds. */
 function Findings({ proof }: { proof: Proof }): JSX.Element {
   const { oldTests, waivers } = proof;
@@ -93,13 +146,18 @@ function Findings({ proof }: { proof: Proof }): JSX.Element {
       {oldTests.length > 0 && <strong>{oldTestsHeading(proof)}</strong>}
       {oldTests.slice(0, MAX_SHOWN).map((test) => (
         <p key={test.path + test.name} class="finding-line">
-          <PlaceLink path={test.path} /> {visible(oldTestText(test))}
+          {visible(oldTestText(test))}{' '}
+          <LinkButton
+            label={`Compare in ${visible(test.path.split('/').at(-1) ?? '')}`}
+            onClick={() => post('openOldTest', { path: test.path, name: test.name })}
+          />
         </p>
       ))}
+      {gaps.length > 0 && <strong>{plural(gaps.length, 'gap')}</strong>}
       {gaps.slice(0, MAX_SHOWN).map((gap) => (
         <div key={placeText(gap) + gap.text} class="finding-line">
-          <PlaceLink {...gap} /> {visible(gap.text)}
-          <code>{visible(gap.code[0] ?? '')}</code>
+          <PlaceLink {...gap} /> {withCode(visible(gap.text))}
+          <code class="quoted">{visible(gap.code[0] ?? '')}</code>
         </div>
       ))}
       {gaps.length > MAX_SHOWN && <p class="muted">… and {gaps.length - MAX_SHOWN} more gaps</p>}
@@ -124,12 +182,15 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
   const current = isCurrent ? proof : undefined;
   const hasFailed = verdict?.status === 'failed';
   const hasUnknown = current && unknownsIn(current).length > 0;
-  const idle = proof ? 'The proof is stale.' : 'Would the tests notice this change?';
+  const stale = isRunning ? undefined : proof;
+  const idle = stale ? `Stale · ${proofLine(stale)}` : 'Would the tests notice this change?';
   return (
     <div class="proof proof-summary">
       <p class="mark" aria-live="polite">
         <Icon name={isRunning ? 'loading' : proof && !current ? 'history' : 'beaker'} />
-        <span class="grow">{current ? proofLine(current) : isRunning ? 'Proving…' : idle}</span>
+        <span class="grow">
+          {inPhrases(current ? proofLine(current) : isRunning ? 'Proving…' : idle)}
+        </span>
         {isRunning && (
           <IconButton
             icon="debug-stop"
@@ -138,7 +199,7 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
           />
         )}
       </p>
-      {current && <Findings proof={current} />}
+
       {current?.cause && <p class="cause">{linkFiles(visible(causeText(current.cause)))}</p>}
       {!isRunning && !isBusy && (
         <p class="proof-actions">
@@ -159,6 +220,8 @@ export function ProofSummary({ view, verdict, isBusy }: SummaryProps): JSX.Eleme
           )}
         </p>
       )}
+      {(current ?? stale) && proof && <Findings proof={proof} />}
+      {(current ?? stale) && proof && <Rest proof={proof} />}
     </div>
   );
 }
@@ -171,36 +234,26 @@ export function ProofCard({
   verdict,
   isBusy,
 }: SummaryProps & { view: ProofView }): JSX.Element {
-  const { proof, isCurrent } = view;
-  const { tests = [], hunks = [], leftOut = [] } = (isCurrent && proof) || {};
-  const others = hunks.filter(({ status }) => status !== 'unnoticed');
+  const { base } = view.proof ?? {};
   return (
     <section class="card" aria-label="Your changes">
       {verdict?.status && <VerdictLine verdict={verdict} />}
       {verdict?.status && <VerdictDetails verdict={verdict} />}
-      <p class="padded">
-        <strong>{proof?.base ? 'This branch' : 'Your uncommitted changes'}</strong>
+      <p class="padded mark">
+        <strong class="grow">
+          {!view.proof
+            ? 'Your changes'
+            : !base
+              ? 'Your uncommitted changes'
+              : base === 'branch'
+                ? 'This branch'
+                : `Since ${visible(base)}`}
+        </strong>
+        {!view.isRunning && (
+          <IconButton icon="close" label="Close the proof" onClick={() => post('closeProof', {})} />
+        )}
       </p>
       <ProofSummary view={view} verdict={verdict} isBusy={isBusy} />
-      <div class="proof">
-        {[...tests, ...others].map((mark) => {
-          const [path, line] = [mark.path, 'line' in mark ? mark.line : undefined];
-          const name = line ? `${path}:${line}` : path;
-          const link = (
-            <FileLink path={path} line={line}>
-              {visible(name)}
-            </FileLink>
-          );
-          return (
-            <MarkLine key={'id' in mark ? `${name} ${mark.id}` : name} mark={mark} place={link} />
-          );
-        })}
-        {leftOut.map((one) => (
-          <p key={placeText(one)} class="muted">
-            {visible(`${placeText(one)} is left out. ${one.reason}`)}
-          </p>
-        ))}
-      </div>
     </section>
   );
 }

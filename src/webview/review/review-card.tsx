@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
+import { WHOLE_FILE } from '../../changes/comment-place';
 import { plural, someOf } from '../../util/text';
 import { isDocument } from '../../workspace/file-kinds';
 import { Answers } from '../answers';
@@ -91,6 +92,8 @@ export function ReviewBody({ review, isBusy, children }: ReviewBodyProps): JSX.E
   const finish = (accept: boolean) => () => post('finishReview', { id, accept });
   const send = (): void => post('sendComments', { id });
   const isLong = rows.length > 1;
+  // The reason for leaving a file out goes with the answer, and asks for no rework.
+  const asksForRework = comments.some(({ line }) => line !== WHOLE_FILE);
   return (
     <>
       <div ref={top}>
@@ -136,7 +139,7 @@ export function ReviewBody({ review, isBusy, children }: ReviewBodyProps): JSX.E
           />
         ))}
       <Answers key={key}>
-        {comments.length > 0 && (
+        {asksForRework && (
           <Button
             primary
             label={`Send ${plural(comments.length, 'comment')}`}
@@ -145,7 +148,7 @@ export function ReviewBody({ review, isBusy, children }: ReviewBodyProps): JSX.E
           />
         )}
         <Button
-          primary={comments.length === 0}
+          primary={!asksForRework}
           label="Accept"
           disabled={isBusy || included.length === 0}
           onClick={finish(true)}
@@ -177,8 +180,12 @@ export function PendingEdit({
   checks: string[];
 }): JSX.Element {
   const [reason, setReason] = useUnsent(`reason ${review.key}`);
+  // Once the user has decided on any part, no key may undo that.
+  const hasDecisions = review.rows.some(({ decisions }) =>
+    decisions.some((one) => one !== 'pending'),
+  );
   const reject = (): unknown =>
-    reason.trim() && post('finishReview', { id: review.id, accept: false });
+    reason.trim() && !hasDecisions && post('finishReview', { id: review.id, accept: false });
   return (
     <>
       {(checks.length > 0 || !review.rows.every(({ path }) => isDocument(path))) && (
@@ -190,11 +197,14 @@ export function PendingEdit({
       <ReviewBody review={review}>
         <Field
           label="Reason (optional)"
-          placeholder="Reason; Enter rejects"
+          placeholder={hasDecisions ? 'Reason' : 'Reason; Enter rejects'}
           value={reason}
           onInput={setReason}
           onEnter={reject}
         />
+        {hasDecisions && reason.trim() && (
+          <p class="muted hint">Your reason goes with Accept or Reject.</p>
+        )}
       </ReviewBody>
     </>
   );

@@ -24,16 +24,11 @@ export function VerdictLine({ verdict }: { verdict: Verdict }): JSX.Element {
   return (
     <p class={`verdict ${status ?? 'unverified'}`}>
       <Icon name={status ? ICONS[status] : 'warning'} />
-      <span class="grow">
-        <strong>{status ? STATUS_WORDS[status] : 'Not checked'}</strong>
+      <strong>{status ? STATUS_WORDS[status] : 'Not checked'}</strong>
+      <span class="grow clipped" title={visible([command, ...figures].filter(Boolean).join(' · '))}>
         {command && ' · '}
         {command && <code>{visible(command)}</code>}
-        {figures.map((figure) => (
-          <span key={figure}>
-            {' · '}
-            <span class="figure">{figure}</span>
-          </span>
-        ))}
+        {figures.map((figure) => ` · ${figure}`)}
       </span>
       {file && (
         <IconButton

@@ -34,10 +34,20 @@ export function Kept({
   );
 }
 
-export function Models({ models, choose }: { models: string[]; choose: Choose }): JSX.Element {
+export function Models({
+  models,
+  inUse,
+  choose,
+}: {
+  models: string[];
+  inUse?: string;
+  choose: Choose;
+}): JSX.Element {
   const [filter, setFilter] = useState('');
   const typed = filter.trim();
-  const matching = models.filter((model) => model.toLowerCase().includes(typed.toLowerCase()));
+  const matching = models
+    .filter((model) => model.toLowerCase().includes(typed.toLowerCase()))
+    .sort((a, b) => Number(b === inUse) - Number(a === inUse));
   const choices = [
     ...matching.slice(0, MAX_LISTED_MODELS),
     ...(typed && !models.includes(typed) ? [typed] : []),
@@ -53,8 +63,19 @@ export function Models({ models, choose }: { models: string[]; choose: Choose })
       />
       <div class="choices">
         {choices.map((model) => (
-          <button key={model} type="button" class="choice" onClick={() => choose(model)}>
-            {models.includes(model) ? model : `Use “${model}”`}
+          <button
+            key={model}
+            type="button"
+            class="choice"
+            aria-current={model === inUse}
+            onClick={() => choose(model)}
+          >
+            <span class="grow">{models.includes(model) ? model : `Use “${model}”`}</span>
+            {model === inUse && (
+              <span class="muted" aria-hidden="true">
+                in use
+              </span>
+            )}
           </button>
         ))}
       </div>

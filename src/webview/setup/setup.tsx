@@ -17,7 +17,15 @@ function whyNoModels(baseUrl: string): string {
     : 'This server has no models yet. Load one there, or type its name.';
 }
 
-function Server({ server, choose }: { server: ServerView; choose: Choose }): JSX.Element {
+function Server({
+  server,
+  inUse,
+  choose,
+}: {
+  server: ServerView;
+  inUse?: string;
+  choose: Choose;
+}): JSX.Element {
   const { baseUrl, api, loading, models, error, needsKey } = server;
   return (
     <>
@@ -38,7 +46,7 @@ function Server({ server, choose }: { server: ServerView; choose: Choose }): JSX
       )}
       {needsKey && <Button primary label="Enter key" onClick={enterKey} />}
       {models?.length === 0 && !error && <p>{whyNoModels(baseUrl)}</p>}
-      {models && <Models models={models} choose={choose} />}
+      {models && <Models models={models} inUse={inUse} choose={choose} />}
     </>
   );
 }
@@ -63,7 +71,7 @@ export function Setup({ setup, canClose }: { setup: SetupView; canClose: boolean
         </label>
       )}
       <Kept kept={kept} choose={choose} />
-      {server ? <Server server={server} choose={choose} /> : <Servers />}
+      {server ? <Server server={server} inUse={setup.inUse} choose={choose} /> : <Servers />}
       {!server && !canClose && (
         <p>
           <LinkButton label="Prove your changes" onClick={() => post('proveChanges', {})} /> shows

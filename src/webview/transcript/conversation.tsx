@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { STATE_WORDS } from '../../chat/state';
 import type { Item } from '../../chat/transcript';
 import { judgedFiles } from '../../chat/turn-summary';
 import { Button, Icon, IconButton, LinkButton } from '../controls';
@@ -7,7 +8,7 @@ import { post } from '../host';
 import type { ViewState } from '../protocol';
 import { AttemptsCard } from '../review/attempts-card';
 import { DraftCard, InstallOffer } from '../review/draft-card';
-import { ProofCard } from '../review/proof';
+import { isOfTurn, ProofCard } from '../review/proof';
 import { ChecksOffer } from './checks-offer';
 import { ItemView, Notice } from './item';
 import { type IndexedItem, inRuns, Looks } from './looks';
@@ -85,7 +86,18 @@ export function Conversation({
           {state.queued.map((text) => (
             <Notice key={text} text={`Goes to the agent at its next step: ${text}`} />
           ))}
-          {state.interrupted && (
+          {state.offersPlan && !state.running && state.state !== 'elsewhere' && (
+            <div class="row">
+              <Button
+                primary
+                label="Carry out this plan"
+                onClick={() => post('carryOutPlan', {})}
+              />
+              <LinkButton label="Edit the plan" onClick={() => post('openPlan', {})} />
+            </div>
+          )}
+          {state.state === 'elsewhere' && <Notice text={STATE_WORDS.elsewhere} />}
+          {state.state === 'interrupted' && (
             <div class="row">
               <span class="muted">This turn was interrupted.</span>
               <Button primary label="Continue" onClick={() => post('resume', {})} />
@@ -100,10 +112,18 @@ export function Conversation({
               isBusy={state.running}
             />
           )}
-          {state.proof && !state.draft && !state.inTurn && (
-            <ProofCard view={state.proof} verdict={state.verdict} isBusy={state.running} />
+          {state.proof &&
+            !state.draft &&
+            !state.inTurn &&
+            !(latestWork !== undefined && isOfTurn(state.proof)) && (
+              <ProofCard view={state.proof} verdict={state.verdict} isBusy={state.running} />
+            )}
+          {state.attempts.length > 0 && (
+            <AttemptsCard
+              attempts={state.attempts}
+              isBusy={state.running || state.state === 'elsewhere'}
+            />
           )}
-          {state.attempts.length > 0 && <AttemptsCard ranked={state.attempts} />}
           {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
           <Activity state={state} />
         </section>

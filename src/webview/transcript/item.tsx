@@ -112,7 +112,7 @@ export function ItemView({ item, state, isLast, isLatestWork }: ItemProps): JSX.
   const rewind = item.kind === 'user' && state.rewind?.seq === item.seq ? state.rewind : undefined;
   const question = state.question?.id === id ? state.question : undefined;
   const isHeld = item.kind === 'tool' && item.status === 'running' && state.review !== undefined;
-  const { running } = state;
+  const running = state.running || state.state === 'elsewhere';
   const now = isLatestWork ? state : undefined;
   return useMemo(() => {
     switch (item.kind) {

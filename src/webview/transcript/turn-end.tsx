@@ -11,11 +11,12 @@ import { Button, Icon, LinkButton } from '../controls';
 import { FileLink } from '../file-link';
 import { post } from '../host';
 import type { ViewState } from '../protocol';
+import { isOfTurn, ProofSummary } from '../review/proof';
 import { VerdictDetails, VerdictLine } from '../review/verdict';
 
 type End = Extract<Item, { kind: 'end' }>;
 
-export type LiveState = Pick<ViewState, 'verdict' | 'draft' | 'running'>;
+export type LiveState = Pick<ViewState, 'verdict' | 'draft' | 'running' | 'proof'>;
 
 const FIXES: Record<string, [label: string, fix: () => void]> = {
   key: ['Enter key', () => post('enterKey', {})],
@@ -76,6 +77,9 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: LiveState }): 
           />
         </div>
       )}
+      {isJudged && !isPast && !summary.drafted && verdict.status && isOfTurn(now.proof) && (
+        <ProofSummary view={now.proof} verdict={verdict} isBusy={now.running} />
+      )}
       {changes}
       {others}
     </section>
@@ -104,12 +108,6 @@ export function TurnEnd({
           role={outcome === 'failed' && canAct ? 'alert' : undefined}
         >
           {end.message ?? 'Stopped.'}
-        </div>
-      )}
-      {canAct && end.offersPlan && (
-        <div class="row">
-          <Button primary label="Carry out this plan" onClick={() => post('carryOutPlan', {})} />
-          <LinkButton label="Edit the plan" onClick={() => post('openPlan', {})} />
         </div>
       )}
       {canAct && outcome !== 'finished' && (
