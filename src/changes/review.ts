@@ -90,6 +90,14 @@ export class Review {
     return this.files.filter(({ change }) => change.contested).map(({ path }) => path);
   }
 
+  /** Lists the files whose proposal differs from the agent's, by the user's own typing. */
+  get rewritten(): FileReview[] {
+    return this.files.filter(({ path, change }) => {
+      const original = this.rewrites.get(path);
+      return original && !sameState(original.next, (this.unfitted.get(path) ?? change).next);
+    });
+  }
+
   get isFitted(): boolean {
     return this.unfitted.size > 0;
   }

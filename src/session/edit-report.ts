@@ -52,10 +52,9 @@ export async function reportSettlement(
   const because = reason && `Their reason: ${reason}`;
   const rejected = review.files.flatMap(describeRejected);
   if (written.length === 0 && rejected.length > 0) {
-    const rewritten = review.files.filter(({ path }) => review.rewrites.has(path));
     return joinLines(
       'The user rejected this change. Nothing was written.',
-      ...rewritten.map(
+      ...review.rewritten.map(
         (file) =>
           `They had rewritten your proposal for ${file.path}. Another try must start from their version:\n${diffText(file.view(Number.POSITIVE_INFINITY))}`,
       ),

@@ -114,17 +114,12 @@ describe('proof in the editor', () => {
       .waitFor();
     await w.button('Ask for tests').waitFor();
     await w.command('Redline: Next Gap');
-    await w.command('Redline: Next Gap');
-    await until(
-      async () =>
-        (await marksIn(w.page.locator('.monaco-diff-editor .editor.modified'))).join() === MARKS,
-    );
-    await w.screenshot('proof in a diff');
-    await w.command('View: Close All Editors');
-    await w.command('Redline: Next Hunk');
-    await w.command('Redline: Next Gap');
     await until(async () => (await marksIn(w.editor('cart.js', 'redline-review'))).length === 4);
     await w.screenshot('proof of a draft');
+    await w.button('cart.js:6').click();
+    const proposed = w.page.locator('.monaco-diff-editor .editor.modified');
+    await until(async () => (await marksIn(proposed)).join() === MARKS);
+    await w.screenshot('proof in a diff');
     await w.inLooks('proof');
 
     const wrong = NEW_TEST.replace('12', '13');

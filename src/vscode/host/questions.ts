@@ -101,7 +101,7 @@ export class Questions implements Approver {
     review.store = (made) => chat.emit({ type: 'ticked', draft, ticks: made });
     const known = new Set(review.files.map(({ baseHash }) => baseHash));
     const storeRewrites = (isKept: (file: FileReview) => boolean): void => {
-      const kept = review.files.filter((file) => review.rewrites.has(file.path) && isKept(file));
+      const kept = review.rewritten.filter(isKept);
       const fields = new Map(
         kept.map((file) => [`${prefix}${file.baseHash} ${file.path}`, file.after.join('')]),
       );
