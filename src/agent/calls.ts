@@ -167,20 +167,23 @@ async function runCall(
     signal,
   );
   if (tool.affects === 'external') await context.beforeActing();
-  const work = tool.run(args, {
-    callId: id,
-    signal,
-    permit,
-    admitSite: (site) => context.gate.admitSite(id, site, signal),
-    chat,
-    files,
-    scratchpad,
-    commands,
-    language: context.language,
-    delegate: (question) => context.delegate(id, question),
-    ask: context.ask,
-    situation: context.toolset.situation,
-  });
+  const earlier = tool.affects === 'change' && (await context.proposedEarlier?.(id));
+  const work = earlier
+    ? Promise.resolve<ToolOutput>({ text: '', ...earlier })
+    : tool.run(args, {
+        callId: id,
+        signal,
+        permit,
+        admitSite: (site) => context.gate.admitSite(id, site, signal),
+        chat,
+        files,
+        scratchpad,
+        commands,
+        language: context.language,
+        delegate: (question) => context.delegate(id, question),
+        ask: context.ask,
+        situation: context.toolset.situation,
+      });
   // A command is awaited even after Stop, so that its processes are gone when the turn ends.
   const output = await (command ? work : untilAborted(work, signal));
 
@@ -188,7 +191,7 @@ async function runCall(
   if (inScratchpad)
     return ended({ status: 'ok', text: joinLines(output.text, await scratchpad.write(changes)) });
   if (tool.affects === 'change') await refuseUnreadRules(context, changes);
-  const settlement = changes.length > 0 ? await context.propose(id, changes) : undefined;
+  const settlement = changes.length > 0 ? await context.propose(id, changes, seen) : undefined;
   if (output.run) chat.emit({ type: 'ran', id, run: output.run, checks: output.checks });
   if (settlement || changes.length === 0) return ended(resultOf(output, settlement, signal));
   return {

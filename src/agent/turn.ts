@@ -59,7 +59,13 @@ export interface CallContext
   beforeActing(): Promise<void>;
   delegate(callId: string, question: string): Promise<ToolOutput>;
   /** Returns undefined if the changes are held, to be reviewed with the rest of the reply's. */
-  propose(callId: string, changes: Change[]): Promise<Settlement | undefined>;
+  propose(
+    callId: string,
+    changes: Change[],
+    seen: ToolOutput['seen'],
+  ): Promise<Settlement | undefined>;
+  /** Gives what a call proposed before a restart, if that still waits for the user. */
+  proposedEarlier?(callId: string): Promise<Omit<ToolOutput, 'text'> | undefined>;
   /** Returns what became of each call's changes, by the call's id. */
   reviewHeld(): Promise<Map<string, Settlement>>;
 }

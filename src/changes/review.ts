@@ -25,6 +25,8 @@ export interface ReviewScope {
 /** Changes under review. The chat card, the editor and the terminal all act on this one value. */
 export class Review {
   readonly changed = new Listeners();
+  /** The whole review has been answered. Every hunk may be decided before that. */
+  isConcluded = false;
   /** These warnings concern no single file. */
   otherWarnings: string[] = [];
   /**
@@ -46,7 +48,7 @@ export class Review {
   private readonly typedOver = new Map<string, Set<string>>();
   /** Holds each change as it was proposed or rewritten, once it has been fitted to a newer file. */
   private readonly unfitted = new Map<string, Change>();
-  private isConcluded = false;
+
   private readonly bases = new Map<string, string[]>();
 
   private constructor(
@@ -96,6 +98,18 @@ export class Review {
       const original = this.rewrites.get(path);
       return original && !sameState(original.next, (this.unfitted.get(path) ?? change).next);
     });
+  }
+
+  /** Whether some of what the user typed in this file is in a rejected hunk. */
+  dropsTyping({ path, hunks, decisions, after }: FileReview): boolean {
+    const original = this.rewrites.get(path)?.next;
+    const proposed =
+      (original && viewOf(path, original, this.workspace.encoding(path))?.text) ?? '';
+    return hunks.some(
+      ({ newStart, newEnd }, index) =>
+        decisions[index] === 'rejected' &&
+        !proposed.includes(after.slice(newStart, newEnd).join('')),
+    );
   }
 
   get isFitted(): boolean {

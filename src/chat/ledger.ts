@@ -5,6 +5,7 @@ import { addUsage, NO_USAGE, type Usage } from '../model/model';
 import type { Proof } from '../proof/proof';
 import type { Contender } from '../proof/ranking';
 import type { StoredChange } from '../workspace/blobs';
+import { isDocument } from '../workspace/file-kinds';
 import {
   type AttemptChat,
   CHECK_TOOL,
@@ -52,7 +53,7 @@ export class Ledger {
   offersPlan = false;
   /** The chat is read-only for the sake of a plan, and not by the user's choice. */
   isPlanning = false;
-  /** The latest turn that wrote to the real files began at this `seq`. A turn that closes its gaps is part of it. */
+  /** The latest turn that wrote more than documents to the real files began at this `seq`. A turn that closes its gaps is part of it. */
   workStart: number | undefined;
   /** The latest turn was asked to close the gaps of a proof. */
   isForGaps = false;
@@ -183,7 +184,7 @@ export class Ledger {
         break;
       case 'changed':
         this.writes.push(...event.files);
-        if (event.files.length > 0) this.workStart = this.turnStart;
+        if (!event.files.every(({ path }) => isDocument(path))) this.workStart = this.turnStart;
         this.hasUnloggedWork ||= Boolean(event.beyondRewind) || event.uncovered.length > 0;
         break;
       case 'checked':
@@ -277,7 +278,10 @@ export class Ledger {
       if (!this.firstWrites.has(change.path)) this.firstWrites.set(change.path, { seq, change });
     }
     this.change(written);
-    if (written.length > 0) this.workStart = this.turnStart;
+    if (!written.every(isDocument)) this.workStart = this.turnStart;
+    // What was proved of a draft goes with it into the files.
+    if (written.length > 0 && this.proof?.of === 'draft' && this.isDrafting)
+      this.proof = { ...this.proof, of: 'files', since: this.workStart ?? 0 };
     if (outcome !== 'unwritten') this.runs = [];
     if (outcome !== 'rejected') return;
     // What failed on a draft that is gone is nobody's failure.

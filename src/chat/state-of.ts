@@ -8,7 +8,7 @@ import { outcomeOfWork } from './work-outcome';
  */
 export function stateOf(chat: Chat, isWorking: boolean, attempts: ChatState[] = []): ChatState {
   const { ledger } = chat;
-  if (isWorking) return ledger.waitingFor ? 'waiting' : 'working';
+  if (isWorking) return ledger.waitingFor || attempts.includes('waiting') ? 'waiting' : 'working';
   if (chat.isRunningElsewhere || attempts.includes('elsewhere')) return 'elsewhere';
   if (ledger.isOpen) return 'interrupted';
   if (ledger.attemptChats.length > 0 && !attempts.some(isAccepted)) return 'waiting';

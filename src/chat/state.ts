@@ -32,3 +32,6 @@ export const STATE_WORDS: Record<ChatState, string> = {
 
 export const isAccepted = (state: ChatState): boolean =>
   state === 'accepted' || state === 'partial';
+
+export const isUnfinished = (state: ChatState): boolean =>
+  /^(working|waiting|interrupted|stopped|failed|limit|stuck)$/.test(state);

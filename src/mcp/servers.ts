@@ -111,7 +111,12 @@ export class McpServers {
 
   /** Restarts a server as it is now configured. If it is not approved, the user is asked with the next message. */
   async restart(name: string): Promise<void> {
-    const server = (await this.configured()).find(({ entry }) => entry.name === name);
+    const all = await this.configured();
+    const server = all.find(({ entry }) => entry.name === name);
+    // Starting an entry that cannot be read shows what is wrong with it.
+    for (const other of all)
+      if (other !== server && !other.started && other.entry.config instanceof Error)
+        await other.start();
     if (!server) return;
     this.reported.delete(server);
     if (server.started || this.isApproved(server)) return server.start();

@@ -45,6 +45,12 @@ export async function startingPoint(dir: string, base: string | undefined): Prom
   }
   const tried = base === DEFAULT_BASE ? 'main or master' : base;
   const isShallow = (await attempt(['rev-parse', '--is-shallow-repository'])) === 'true';
+  const isKnown =
+    base === DEFAULT_BASE || (await attempt(['rev-parse', '--verify', '--end-of-options', base]));
+  if (!isKnown && !isShallow)
+    throw new Problem(
+      `There is no branch, tag or commit named ${base}. Check the name, or fetch it.`,
+    );
   const advice = isShallow
     ? 'This is a shallow clone. Run git fetch --unshallow, and fetch the base branch.'
     : 'Name the base branch.';

@@ -7,11 +7,12 @@ import type { ChatEvent } from '../chat/events';
 import { decode } from '../text/encoding';
 import { mergeText } from '../text/merge';
 import { ifMissing, Problem } from '../util/errors';
+import { newId } from '../util/hash';
 import { writeWhole } from '../util/stored';
 
 export const PLAN_NAME = 'Plan.md';
 const EDITED = `${PLAN_NAME} (edited by the user)`;
-const HEADING = /^[^\w\n]*plan\b/im;
+const HEADING = /^(#+ |\*\*).{0,40}\bplan\b|^\W*plan\W*$|^plan:/im;
 
 function planAt(events: ChatEvent[], end: number): string {
   return `${answerIn(events.filter(({ seq }) => seq < end)).trim()}\n`;
@@ -20,7 +21,7 @@ function planAt(events: ChatEvent[], end: number): string {
 /** Any numbered answer can be carried out, but it does not replace one that calls itself a plan. */
 export function latestPlan(
   chat: Chat,
-): { end: number; text: string; isNamed: boolean } | undefined {
+): { end: number; text: string; isNamed: boolean; isFollowUp: boolean } | undefined {
   const events = activeEvents(chat.events);
   let latest: ReturnType<typeof latestPlan>;
   let isOpen = false;
@@ -29,7 +30,8 @@ export function latestPlan(
     if (event.type !== 'end' || !event.offersPlan) continue;
     const text = planAt(events, event.seq);
     const isNamed = HEADING.test(text);
-    if (isNamed || !isOpen || !latest?.isNamed) latest = { end: event.seq, text, isNamed };
+    if (isNamed || !isOpen || !latest?.isNamed)
+      latest = { end: event.seq, text, isNamed, isFollowUp: isOpen };
     isOpen = true;
   }
   return latest;
@@ -63,9 +65,19 @@ export async function planFile(chat: Chat): Promise<string> {
   const [plan, stored] = [latestPlan(chat), await storedPlan(chat)];
   if (!plan) throw new Problem('This chat has no plan yet. Ask for one with /plan.');
   const file = stored?.file ?? join(chat.folder, 'plans', String(plan.end), PLAN_NAME);
-  if (stored?.end === plan.end) return file;
-  await writeWhole(file, stored ? mergeText(stored.known, plan.text, stored.text).text : plan.text);
-  if (stored) chat.emit({ type: 'plan-written', end: plan.end });
+  if (!stored) return writeWhole(file, plan.text).then(() => file);
+  const isEdited = stored.text !== planAt(chat.events, stored.end);
+  if (stored.end === plan.end || (isEdited && !plan.isNamed && plan.isFollowUp)) return file;
+  const { text, collided } = mergeText(stored.known, stored.text, plan.text);
+  if (collided) {
+    const kept = join(chat.folder, 'rewrites', newId(), PLAN_NAME);
+    await writeWhole(kept, stored.text);
+    chat.tellUser(
+      `The revised plan changes lines that you edited meanwhile. Your version is kept in ${kept}`,
+    );
+  }
+  await writeWhole(file, text);
+  chat.emit({ type: 'plan-written', end: plan.end });
   return file;
 }
 

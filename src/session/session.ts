@@ -32,6 +32,7 @@ import { Prover } from './prover';
 import { Rewinds } from './rewind';
 import { selectionNote } from './selection';
 import { TurnFactory } from './turn-factory';
+import { WaitingEdits } from './waiting-edits';
 
 /** One chat at work. It wires the chat's parts together, and starts and stops its turns. */
 export class Session {
@@ -233,7 +234,11 @@ export class Session {
       );
       if (message && assignment?.brief) chat.tellModel(assignment.brief(turn.model.window.size));
       if (!turn.toolset.situation.readOnly) await this.host.servers?.prepare(turn.calls);
-      await runCalls(turn.calls, { calls: waiting, cut: false });
+      const edits = new WaitingEdits(chat);
+      await runCalls(
+        { ...turn.calls, proposedEarlier: (id) => edits.of(id) },
+        { calls: waiting, cut: false },
+      );
       ending = await runLoop(turn);
       if (assignment) ending = { ...ending, offersPlan: undefined };
     } catch (error) {

@@ -11,6 +11,7 @@ import { joinLines } from '../util/text';
 import { trace, traced } from '../util/trace';
 import { type Change, sameContent } from '../workspace/workspace';
 import type { Edits } from './edits';
+import { type ProposedEdit, WaitingEdits } from './waiting-edits';
 
 const NOBODY_TO_ASK =
   'Refused: an edit needs approval, and nobody is there to ask. Nothing was written.';
@@ -19,9 +20,8 @@ const SEE_FIRST = 'The edits of your reply were reviewed together: see the resul
 
 type EditsRuling = ReturnType<Gate['editsRuling']>;
 
-interface HeldEdit {
+interface HeldEdit extends ProposedEdit {
   id: string;
-  changes: Change[];
   review: Review;
 }
 
@@ -46,9 +46,9 @@ export class StepReview {
    * Returns undefined if the changes wait for a person, who reviews them with the reply's other
    * edits.
    */
-  async propose(id: string, changes: Change[]): Promise<Settlement | undefined> {
+  async propose(id: string, { changes, seen }: ProposedEdit): Promise<Settlement | undefined> {
     const { edits, host } = this.parts;
-    this.held.push({ id, changes, review: await edits.propose(id, changes, false) });
+    this.held.push({ id, changes, seen, review: await edits.propose(id, changes, false) });
     if (this.ruling || host.approver.reviewsEachCall) return (await this.reviewHeld()).get(id);
     return undefined;
   }
@@ -83,17 +83,18 @@ export class StepReview {
     if (ruling?.accepted) review.decideRest('accepted');
     const isAsked = !ruling && review.files.length > 0;
     let reason: string | undefined;
+    const staysOpen = isAsked && host.approver.reviewsAgain;
     for (;;) {
+      if (staysOpen) await Promise.all([review.fit(), new WaitingEdits(chat).keep(held)]);
       if (isAsked)
         reason = joinLines(reason, await host.approver.review(review, this.signal)) || undefined;
       // Stop is no answer, and must not be logged as the user's no.
-      if (!review.isDecided) this.signal.throwIfAborted();
+      if (!(staysOpen ? review.isConcluded : review.isDecided)) this.signal.throwIfAborted();
       const answer = await this.settle(held, review, ruling, reason);
-      if (answer.settled.outcome !== 'unwritten' || !isAsked || !host.approver.reviewsAgain)
+      if (answer.settled.outcome !== 'unwritten' || !staysOpen)
         return this.report(review, ruling, answer);
       // As a draft does, the review stays open, and shows what now conflicts.
       review.reopen();
-      await review.fit();
       chat.tellUser(answer.settled.fault ?? '');
     }
   }

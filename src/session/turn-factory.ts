@@ -147,8 +147,8 @@ export class TurnFactory {
         delegate: (id, question) => delegate(turn, id, question),
         beforeActing: () => evidence.noteStart(),
         reviewHeld: () => steps.reviewHeld(),
-        async propose(id, changes) {
-          if (!drafting) return steps.propose(id, changes);
+        async propose(id, changes, seen) {
+          if (!drafting) return steps.propose(id, { changes, seen });
           const review = await edits.propose(id, changes, true);
           await draft.save();
           return { outcome: 'drafted', report: reportDrafted(review) };

@@ -202,6 +202,8 @@ export interface ViewState {
   inTurn: boolean;
   state: ChatState;
   offersPlan: boolean;
+  /** The chat is a background task that waits for its turn. */
+  isQueued: boolean;
   attachments: string[];
   /** What was typed in each field and not sent, for when the field is next shown. */
   unsent: Record<string, string>;

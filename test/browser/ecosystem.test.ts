@@ -34,7 +34,7 @@ describe('what people bring along', () => {
   const option = (name) => w.chat.getByRole('listbox').getByRole('option', { name }).first();
   beforeEach(() => w.newChat());
 
-  it('reviews a notebook by cell, and leaves one with unsaved changes alone', async () => {
+  it('reviews a notebook by cell, and waits while one has unsaved changes', async () => {
     await w.ask(
       'Raise it',
       read('study.ipynb'),
@@ -55,10 +55,14 @@ describe('what people bring along', () => {
     await w.page.locator('.tab.dirty').waitFor();
     await w.ask('Again', edit('study.ipynb', 'rate = 2', 'rate = 3'), say('Tried.'));
     await w.button('Accept').click();
-    await w.sees('Tried.');
-    assert.match(w.server.results.at(-1), /unsaved changes/);
+    await w.sees('study.ipynb has unsaved changes');
     assert.equal(w.project.text('study.ipynb'), notebook('rate = 2'));
+    await w.page.locator('.tab.dirty').click();
     await w.command('View: Revert and Close Editor');
+    await w.page.locator('.tab.dirty').waitFor({ state: 'detached' });
+    await w.button('Accept').click();
+    await w.sees('Tried.');
+    assert.equal(w.project.text('study.ipynb'), notebook('rate = 3'));
   });
 
   it('asks before it fetches a page', async () => {

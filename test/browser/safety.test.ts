@@ -61,6 +61,7 @@ function pathWithoutSandbox() {
       cpSync(join(packageRoot, 'scripts/sample-change'), w.project.dir, { recursive: true });
       const answer = (name) => w.page.locator('.monaco-dialog-box').getByRole('button', { name });
       await w.command('Redline: Prove Changes');
+      await w.page.locator('.quick-input-list').getByText('Uncommitted changes').click();
       await w.page.locator('.quick-input-list').getByText('npm test').waitFor();
       await w.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
       await answer('Run It').waitFor();

@@ -53,6 +53,8 @@ describe('what the user sends, types and decides', () => {
     await w.chat.locator('.line.added .hljs-keyword').first().waitFor();
     w.project.write('b.js', LINES.replace('6;', '7;'));
     await w.sees('Conflict: you changed these lines meanwhile, in b.js');
+    await w.reload();
+    await w.sees('Conflict: you changed these lines meanwhile, in b.js');
     await w.screenshot('conflict in step review');
     await w.inLooks('step review');
     await w.button('Accept').click();
@@ -69,6 +71,7 @@ describe('what the user sends, types and decides', () => {
     await w.newChat();
     await w.ask('Write d', write('d.js', 'd\n'));
     await reason().fill('Half a reason');
+
     await w.button('Stop').click();
     await w.sees('Your reason was not sent: Half a reason');
     await w.chat.locator('.user').hover();

@@ -6,8 +6,9 @@ import { readChosen } from '../../src/checks/chosen';
 import { readUnconfirmed } from '../../src/checks/unconfirmed';
 import { folderOf } from '../../src/cli/batch/local';
 import { idOf, readTasksFile } from '../../src/cli/batch/tasks-file';
-
+import { loadTexts } from '../../src/proof/proved-texts';
 import { Session } from '../../src/session/session';
+import { WaitingEdits } from '../../src/session/waiting-edits';
 
 import { TaskQueue } from '../../src/tasks/queue';
 import { packageRoot } from '../../src/util/assets';
@@ -194,5 +195,20 @@ describe('what version 1 of the unconfirmed checks stored', () => {
     assert.deepEqual(await readUnconfirmed(file), [
       { path: 'package.json', hash: '5d41402abc4b2a76' },
     ]);
+  });
+});
+
+describe('what version 1 of the proved texts stored', () => {
+  it('is read whole', async () => {
+    const { files } = await loadTexts(join(packageRoot, 'test', 'fixtures', 'v4', 'proved.json'));
+    assert.deepEqual(files, [{ path: 'a.js', before: 'a();\n', after: 'b();\n' }]);
+  });
+});
+
+describe('what version 1 of the waiting edits stored', () => {
+  it('is read whole', async () => {
+    const folder = join(packageRoot, 'test', 'fixtures', 'v4');
+    const edits = new WaitingEdits({ folder, events: [{ type: 'reply', seq: 2 }] });
+    assert.deepEqual(await edits.of('call_1'), { seen: { a: 'b' }, changes: [] });
   });
 });

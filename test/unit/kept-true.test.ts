@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { stateOf } from '../../src/chat/state-of';
 import { Unsent } from '../../src/chat/unsent';
 import { attachmentOf, mentionSources } from '../../src/host/mentions';
 import { normaliseBaseUrl } from '../../src/model/config';
 import { lineMap } from '../../src/proof/follow';
+import { planFile } from '../../src/session/plan-file';
+import { submit } from '../../src/session/slash';
 import { useRigs } from '../support/rig';
 import { Scratch, until } from '../support/scratch';
 import { edit, read, say, shell, write } from '../support/scripted-server';
@@ -96,6 +98,56 @@ describe('what a chat holds and shows', () => {
     await rig.play(read('a'), write('a', 'one\n2\n3\n4\nfive\n'));
     assert.deepEqual(seen, ['pending,pending', 'rejected,pending']);
     assert.equal(rig.project.text('a'), 'mine\n2\n3\n4\nfive\n');
+  });
+
+  it('writes nothing on Stop, though every hunk is decided', async () => {
+    const rig = await startRig();
+    rig.host.approver.reviewsAgain = true;
+    rig.onReview = (review) => {
+      review.decide('accepted');
+      rig.session.stop();
+    };
+    rig.server.script(write('a', 'a'));
+    assert.deepEqual([(await rig.send('Write')).outcome, rig.project.has('a')], ['stopped', false]);
+  });
+
+  it("keeps the user's plan from a numbered answer, and from a revision that collides", async () => {
+    const rig = await startRig({}, { mode: 'read-only' });
+    const planAfter = async (step) => {
+      rig.server.script(step);
+      await submit(rig.session, 'Plan');
+      return readFileSync(await planFile(rig.chat), 'utf8');
+    };
+    await planAfter(say('## The plan\n1. Sweep\n2. Dust'));
+    const file = await planFile(rig.chat);
+    const typing = (text, step) => () => writeFileSync(file, text) ?? step;
+    const mine = '## The plan\n1. Sweep well\n2. Dust\n';
+    assert.equal(
+      await planAfter(typing(mine, say('Plan step 1 has two reasons:\n1. A\n2. B'))),
+      mine,
+    );
+    const revised = '## The plan\n1. Air\n2. Sweep well\n3. Dust\n';
+    assert.equal(
+      await planAfter(typing(mine.replace('Dust', 'Dust twice'), say(revised))),
+      revised,
+    );
+    assert.match(
+      readFileSync(rig.events('notice').at(-1).text.split('kept in ')[1], 'utf8'),
+      /Dust twice/,
+    );
+  });
+
+  it('restarts a server as it is now configured', async () => {
+    const config = (command) => JSON.stringify({ mcpServers: { s: { command } } });
+    const rig = await startRig({ '.mcp.json': config('old') });
+    const { servers } = rig.host;
+    await servers.configured();
+    rig.project.write('.mcp.json', config('new'));
+    await servers.restart('s');
+    assert.deepEqual(
+      servers.all.map(({ entry, state }) => [entry.config.command, state]),
+      [['new', 'unapproved']],
+    );
   });
 
   it('takes an address without its scheme, and says when a server has no https', async () => {

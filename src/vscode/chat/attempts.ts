@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { currentState } from '../../changes/changeset';
 import { textOf } from '../../changes/text-of';
 import type { AttemptChat } from '../../chat/events';
-import type { ChatState } from '../../chat/state';
+import { isUnfinished } from '../../chat/state';
 import { MAX_ATTEMPTS } from '../../proof/ranking';
 import { compareAttempts } from '../../session/attempts';
 import { taskMessage } from '../../session/slash';
@@ -65,6 +65,8 @@ export function sendAsAttempts(
       throw new Problem(
         "Attempts start from your files. Accept or reject this chat's draft first.",
       );
+    if (parent.attempts.some((open) => open && /^(ready|failing)$/.test(open.state)))
+      throw new Problem('The earlier attempts still have drafts. Dismiss them first.');
     const choices = await chooseModels(models);
     if (!choices || !(await haveChecks(parent))) throw new BackedOut();
 
@@ -119,18 +121,22 @@ export function runAttempts(parent: OpenChat, models: Models, goesOn: boolean): 
   });
 }
 
-const isUnfinished = (state: ChatState): boolean =>
-  /^(working|waiting|interrupted|stopped|failed|limit|stuck)$/.test(state);
-
 /** Gives each attempt as its own chat stands, the best first once they are ranked. */
-export function attemptsView({ chat: { ledger }, attempts }: OpenChat): AttemptView[] {
+export function attemptsView({ chat: { ledger, events }, attempts }: OpenChat): AttemptView[] {
+  const rankedAt = ledger.attempts[0] && events.findLast(({ type }) => type === 'attempts')?.at;
+  // A ranking says nothing of an attempt that has worked on since.
+  const isCurrent =
+    rankedAt &&
+    attempts.every(
+      (open) => (open?.chat.events.findLast(({ type }) => type === 'reply')?.at ?? 0) <= rankedAt,
+    );
   const views = ledger.attemptChats.map(({ chat, model }, index): AttemptView => {
     const open = attempts[index];
     const state = open?.state;
     const call =
       state === 'working' && open?.chat.events.findLast((event) => event.type === 'call');
     const activity = open?.session.prover.isRunning ? 'Proving' : call ? call.title : undefined;
-    const ranked = ledger.attempts.find((one) => one.chat === chat);
+    const ranked = isCurrent ? ledger.attempts.find((one) => one.chat === chat) : undefined;
     return {
       chat,
       model,

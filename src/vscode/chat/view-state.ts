@@ -66,6 +66,7 @@ export function viewState(
     running: isRunning,
     inTurn: session.isInTurn,
     state: shown.state,
+    isQueued: folders.tasks.all.some((task) => task.id === chat.id && task.state === 'queued'),
     offersPlan: chat.ledger.offersPlan,
     attachments: unsent.attachments.map(({ label }) => label),
     unsent: Object.fromEntries(

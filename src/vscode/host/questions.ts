@@ -119,9 +119,9 @@ export class Questions implements Approver {
     });
     return async () => {
       stopListening();
-      if (!review.isDecided) return;
+      if (!review.isConcluded) return;
       // A rewrite that is rejected has no other copy, so it is kept when the turn ends.
-      storeRewrites(({ decisions }) => decisions.every((decision) => decision === 'rejected'));
+      storeRewrites((file) => review.dropsTyping(file));
       await removeTree(folder);
     };
   }

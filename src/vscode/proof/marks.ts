@@ -118,8 +118,14 @@ export class ProofMarks implements vscode.HoverProvider, vscode.CodeLensProvider
   provideHover(document: vscode.TextDocument, { line }: vscode.Position): vscode.Hover | undefined {
     const [notes, marked] = [this.notesIn(document).get(line), this.marked(document)];
     if (!notes || !marked) return undefined;
-    const parts = notes.map(({ text, fault }) => {
-      const part = new vscode.MarkdownString().appendText(redact(text));
+    const parts = notes.map(({ status, text, fault }) => {
+      const isPart = status === 'not-run' && notes.some((note) => note.status !== status);
+      const words = isPart
+        ? 'No test runs the rest of this line.'
+        : fault?.trim()
+          ? 'Tests still pass with this fault:'
+          : text;
+      const part = new vscode.MarkdownString().appendText(redact(words));
       return fault?.trim()
         ? part.appendMarkdown(
             `\n${fenced(redact(fault), document.languageId.replace('redline-', ''))}`,

@@ -91,7 +91,7 @@ export function reviewCommands(editors: ReviewEditors): vscode.Disposable[] {
     ),
     command('sendComments', () => editors.current?.sendComments()),
     command('nextHunk', (from?: unknown) => move(1, undefined, from === 'outside')),
-    command('previousHunk', (from?: unknown) => move(-1, undefined, from === 'outside')),
+    command('previousHunk', () => move(-1)),
     command(
       'openAll',
       () => editors.current && editors.sideBySide.openAll(editors.current, 'base'),

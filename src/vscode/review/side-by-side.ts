@@ -103,7 +103,9 @@ export class SideBySide implements vscode.FileSystemProvider {
     for (const [name, served] of this.served) {
       const uri = vscode.Uri.parse(name);
       const shown = this.find(uri);
-      if (!shown || served.isEdited || textOf(shown) === served.text) continue;
+      // While the user types on the right, a newer left half would show their own change as undone.
+      const typedIn = this.served.get(`${uri.with({ authority: 'proposed' })}`)?.isEdited;
+      if (!shown || typedIn || textOf(shown) === served.text) continue;
       served.version++;
       this.fileChanged.fire([{ type: vscode.FileChangeType.Changed, uri }]);
     }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { type ChatState, STATE_WORDS } from '../../chat/state';
+import { type ChatState, isUnfinished, STATE_WORDS } from '../../chat/state';
 import { titleOf } from '../../chat/store';
 import type { Task } from '../../tasks/task';
 import { Problem } from '../../util/errors';
@@ -74,7 +74,8 @@ function stateOfTask(task: Task, ofChat: ChatState | undefined): RowState {
   const isAtWork = ofChat === 'working' || ofChat === 'waiting' || ofChat === 'elsewhere';
   if (isAtWork) return ofChat;
   if (task.state === 'running') return 'working';
-  if (task.state === 'queued') return task.attempts > 0 ? 'retrying' : 'queued';
+  if (task.state === 'queued' && (!ofChat || isUnfinished(ofChat)))
+    return task.attempts > 0 ? 'retrying' : 'queued';
   const isCutOff = ofChat === undefined || ofChat === 'interrupted';
   if (task.state === 'cancelled' && (isCutOff || ofChat === 'stopped')) return 'cancelled';
   if (task.outcome === 'failed' && isCutOff) return 'failed';
@@ -112,7 +113,9 @@ export function registerChatsView(
     const { all } = folders.chats;
     const begun = listed().filter(
       ({ chat: { ledger }, session }) =>
-        ledger.requests.length + ledger.attemptChats.length > 0 || session.activity.isRunning,
+        ledger.requests.length + ledger.attemptChats.length > 0 ||
+        ledger.proof ||
+        session.activity.isRunning,
     );
     rows = new Map([
       ...begun.map((open) => [open.chat.id, chatRow(open)] as const),

@@ -102,6 +102,10 @@ export class BackgroundTasks {
 
   private readonly run: TaskRunner = async (task, signal, onProgress) => {
     const open = await this.chats.get(task.id);
+    // The user may have taken it to its end in its own chat.
+    const end = open.chat.events.findLast((event) => event.type === 'end');
+    if (!open.chat.ledger.isOpen && end?.outcome === 'finished')
+      return { outcome: 'finished', spent: task.spent };
     open.setReviewMode('draft');
     open.work = task;
     return runTask(open.session, task, signal, onProgress).finally(() => {

@@ -108,7 +108,7 @@ export function AttemptsCard({
   const ranked = attempts.flatMap((one) => (one.ranked ? { ...one, ranked: one.ranked } : []));
   const [best] = ranked;
   const isChosen = attempts.some(({ state }) => state && isAccepted(state));
-  const canGoOn = !best && !isChosen && attempts.some(({ isUnfinished }) => isUnfinished);
+  const canGoOn = !isChosen && attempts.some(({ isUnfinished }) => isUnfinished);
   return (
     <section class="card attempts" aria-label="Attempts">
       {best ? <Ranking attempts={ranked} /> : <Progress attempts={attempts} />}
@@ -123,7 +123,7 @@ export function AttemptsCard({
           )}
           {canGoOn && (
             <Button
-              primary
+              primary={!best}
               label="Continue"
               onClick={() => post('runAttempts', { goesOn: true })}
             />

@@ -46,7 +46,8 @@ export function Conversation({
   const { ref, isPinned, pin, goOn } = usePinnedScroll();
   const entries = [...items].sort(([a], [b]) => a - b);
   const first = entries[0]?.[0] ?? 0;
-  const last = entries.at(-1)?.[0];
+  const last = entries.findLast(([, item]) => item.kind !== 'notice')?.[0];
+  const isBusy = state.running || state.state === 'elsewhere';
   const lastRequest = entries.findLast(([, item]) => item.kind === 'user')?.[0];
   const latestWork = entries.findLast(
     ([, item]) => item.kind === 'end' && judgedFiles(item.summary).length > 0,
@@ -86,7 +87,7 @@ export function Conversation({
           {state.queued.map((text) => (
             <Notice key={text} text={`Goes to the agent at its next step: ${text}`} />
           ))}
-          {state.offersPlan && !state.running && state.state !== 'elsewhere' && (
+          {state.offersPlan && !isBusy && (
             <div class="row">
               <Button
                 primary
@@ -99,8 +100,14 @@ export function Conversation({
           {state.state === 'elsewhere' && <Notice text={STATE_WORDS.elsewhere} />}
           {state.state === 'interrupted' && (
             <div class="row">
-              <span class="muted">This turn was interrupted.</span>
-              <Button primary label="Continue" onClick={() => post('resume', {})} />
+              <span class="muted">
+                {state.isQueued ? 'This task is queued.' : 'This turn was interrupted.'}
+              </span>
+              <Button
+                primary
+                label={state.isQueued ? 'Run it now' : 'Continue'}
+                onClick={() => post('resume', {})}
+              />
             </div>
           )}
           {state.checksOffer && <ChecksOffer found={state.checksOffer} />}
@@ -109,21 +116,16 @@ export function Conversation({
               draft={state.draft}
               verdict={state.verdict}
               proof={state.proof}
-              isBusy={state.running}
+              isBusy={isBusy}
             />
           )}
           {state.proof &&
             !state.draft &&
             !state.inTurn &&
             !(latestWork !== undefined && isOfTurn(state.proof)) && (
-              <ProofCard view={state.proof} verdict={state.verdict} isBusy={state.running} />
+              <ProofCard view={state.proof} verdict={state.verdict} isBusy={isBusy} />
             )}
-          {state.attempts.length > 0 && (
-            <AttemptsCard
-              attempts={state.attempts}
-              isBusy={state.running || state.state === 'elsewhere'}
-            />
-          )}
+          {state.attempts.length > 0 && <AttemptsCard attempts={state.attempts} isBusy={isBusy} />}
           {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
           <Activity state={state} />
         </section>

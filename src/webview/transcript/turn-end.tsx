@@ -77,9 +77,13 @@ function Summary({ summary, now }: Pick<End, 'summary'> & { now?: LiveState }): 
           />
         </div>
       )}
-      {isJudged && !isPast && !summary.drafted && verdict.status && isOfTurn(now.proof) && (
-        <ProofSummary view={now.proof} verdict={verdict} isBusy={now.running} />
-      )}
+      {isJudged &&
+        !isPast &&
+        (!summary.drafted || now.proof?.proof) &&
+        verdict.status &&
+        isOfTurn(now.proof) && (
+          <ProofSummary view={now.proof} verdict={verdict} isBusy={now.running} />
+        )}
       {changes}
       {others}
     </section>
