@@ -139,18 +139,44 @@ async function reportMarks() {
     await w.openFile('small.txt');
     await sleep(1000);
     const time = w.page.evaluate(async () => {
-      const shown = async (selector) => {
-        while (!document.querySelector(`.monaco-editor[data-uri$="marked.js"] ${selector}`))
+      const seenAt = [];
+      for (const part of [
+        '.view-line',
+        '.glyph-margin-widgets > [class*=TextEditorDecorationType]',
+      ]) {
+        while (!document.querySelector(`.monaco-editor[data-uri$="marked.js"] ${part}`))
           await new Promise(requestAnimationFrame);
-        return performance.now();
-      };
-      const start = await shown('.view-line');
-      return (await shown('.glyph-margin-widgets > [class*=TextEditorDecorationType]')) - start;
+        seenAt.push(performance.now());
+      }
+      return seenAt[1] - seenAt[0];
     });
     await w.page.getByRole('tab', { name: 'marked.js' }).click();
     times.push(await time);
   }
-  report('Drawing the marks of 2,000 lines', median(times), 'ms', { atMost: 100 });
+  report('The marks of 2,000 lines, after their tab is shown', median(times), 'ms', {
+    atMost: 100,
+  });
+
+  const redraws = [];
+  await w.editor('marked.js').locator('.view-line').first().click();
+  for (let round = 0; round < 7; round++) {
+    await sleep(1500);
+    const time = w.page.evaluate(async () => {
+      const [glyph, all] = ['.glyph-margin-widgets > [class*=TextEditorDecorationType]', document];
+      const before = all.querySelector(glyph).className;
+      const start = await new Promise((done) =>
+        addEventListener('keydown', () => done(performance.now()), { capture: true, once: true }),
+      );
+      while (all.querySelector(glyph)?.className === before)
+        await new Promise(requestAnimationFrame);
+      return performance.now() - start;
+    });
+    await sleep(200);
+    await w.page.keyboard.press('Space');
+    redraws.push(await time);
+    await w.command('File: Revert File');
+  }
+  report('  all drawn again as stale, from the key', median(redraws), 'ms', { atMost: 100 });
 }
 
 try {

@@ -68,7 +68,8 @@ export class ProofMarks implements vscode.HoverProvider, vscode.CodeLensProvider
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (!this.marked(document)) return;
         clearTimeout(this.timer);
-        this.timer = setTimeout(() => this.update(true), TYPING_MS);
+        // The editor moves marks along by itself, so only turning stale cannot wait.
+        this.timer = setTimeout(() => this.update(true), this.isCurrent ? 0 : TYPING_MS);
       }),
       new vscode.Disposable(() => {
         clearTimeout(this.timer);
