@@ -175,6 +175,7 @@ async function runCall(
         signal,
         permit,
         admitSite: (site) => context.gate.admitSite(id, site, signal),
+        admitFile: (path) => context.admitFile(id, path),
         chat,
         files,
         scratchpad,
@@ -185,11 +186,16 @@ async function runCall(
         situation: context.toolset.situation,
       });
   // A command is awaited even after Stop, so that its processes are gone when the turn ends.
-  const output = await (command ? work : untilAborted(work, signal));
+  const made = await (command ? work : untilAborted(work, signal));
 
-  const { changes = [], seen } = output;
   if (inScratchpad)
-    return ended({ status: 'ok', text: joinLines(output.text, await scratchpad.write(changes)) });
+    return ended({
+      status: 'ok',
+      images: made.images,
+      text: joinLines(made.text, await scratchpad.write(made.changes ?? [])),
+    });
+  const output = tool.affects === 'change' && !earlier ? await context.format(made) : made;
+  const { changes = [], seen } = output;
   if (tool.affects === 'change') await refuseUnreadRules(context, changes);
   const settlement = changes.length > 0 ? await context.propose(id, changes, seen) : undefined;
   if (output.run) chat.emit({ type: 'ran', id, run: output.run, checks: output.checks });

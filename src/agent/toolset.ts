@@ -9,7 +9,7 @@ const MAX_COMPACT_WINDOW = 16_384;
 interface Conditions
   extends Pick<
     Situation,
-    'hasShell' | 'hasLanguageService' | 'patches' | 'drafting' | 'inBackground'
+    'hasShell' | 'hasLanguageService' | 'patches' | 'drafting' | 'inBackground' | 'hasShared'
   > {
   window: ContextWindow;
   isReadOnly(): boolean;

@@ -57,6 +57,10 @@ export interface CallContext
   handbook: Handbook;
   /** Call it before a tool that may change the real files unreviewed. */
   beforeActing(): Promise<void>;
+  /** Gives the real path of a file outside the workspace, or throws if the call may not read it. */
+  admitFile(callId: string, path: string): Promise<string>;
+  /** Shapes a tool's changes with the project's formatter. */
+  format(output: ToolOutput): Promise<ToolOutput>;
   delegate(callId: string, question: string): Promise<ToolOutput>;
   /** Returns undefined if the changes are held, to be reviewed with the rest of the reply's. */
   propose(

@@ -11,7 +11,7 @@ export const Image = z.lazy(() =>
 
 export const Mention = z.lazy(() =>
   z.object({
-    kind: z.enum(['file', 'folder', 'symbol', 'problems', 'diff', 'resource', 'url']),
+    kind: z.enum(['file', 'folder', 'symbol', 'problems', 'diff', 'resource', 'url', 'outside']),
     /** For a resource, the path is `server:uri`. */
     path: z.string(),
     lines: z.tuple([z.int(), z.int()]).optional(),
@@ -28,6 +28,8 @@ export const Attachment = z.lazy(() =>
     seen: z.record(z.string(), z.string()).optional(),
     /** The mention that the attachment stands for is read again when the message is sent. */
     mention: Mention.optional(),
+    /** This is the real path of a file outside the workspace, which the agent may then read on. */
+    outside: z.string().optional(),
   }),
 );
 export type Attachment = z.infer<typeof Attachment>;

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Decision, FileDiff } from '../changes/diff-view';
 import { Tick } from '../changes/tick';
 import { AgentCheck, CheckResult, DefinitionPart } from '../checks/check';
+import { GitWork } from '../exec/git/work';
 import { Run } from '../exec/run';
 import { Replay, ToolCall, Usage } from '../model/model';
 import { Proof } from '../proof/proof';
@@ -72,6 +73,21 @@ export const UserMessage = z.object({
   attachments: z.array(Attachment),
 });
 export type UserMessage = z.infer<typeof UserMessage>;
+
+/** What an accepted draft leaves to do for real. `checkpoint` is the `seq` of what Accept wrote. */
+export const LastStep = z.lazy(() =>
+  z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('install'), command: z.string() }),
+    z.object({ kind: z.literal('branch'), name: z.string() }),
+    z.object({ kind: z.literal('commit'), message: z.string(), checkpoint: z.number() }),
+    z.object({
+      kind: z.literal('continue'),
+      operation: z.enum(['rebase', 'merge', 'cherry-pick', 'revert', 'am']),
+      checkpoint: z.number(),
+    }),
+  ]),
+);
+export type LastStep = z.infer<typeof LastStep>;
 
 /** A chat that runs another chat's request as one of several attempts. */
 export const AttemptChat = z.object({
@@ -226,6 +242,11 @@ export const EventBody = z.lazy(() =>
     z.object({ type: z.literal('checked'), result: CheckResult }),
     z.object({ type: z.literal('proved'), proof: Proof }),
     z.object({ type: z.literal('proof-closed') }),
+    /** A run on the draft has connected to these services, whose data is real. */
+    z.object({ type: z.literal('reached'), services: z.array(z.string()) }),
+    z.object({ type: z.literal('git-work'), work: GitWork }),
+    /** These steps are on offer for the real repository. The list is empty once they are taken or declined. */
+    z.object({ type: z.literal('last-steps'), steps: z.array(LastStep) }),
     z.object({ type: z.literal('attempts-started'), chats: z.array(AttemptChat) }),
     /** These commands run in the background, for as long as the process `pid` lives. */
     z.object({ type: z.literal('jobs'), pid: z.number(), commands: z.array(z.string()) }),

@@ -11,6 +11,7 @@ import {
   CHECK_TOOL,
   type ChatEvent,
   type EventOf,
+  type LastStep,
   type PlanStep,
   type RuleStatus,
   type TurnFacts,
@@ -49,6 +50,11 @@ export class Ledger {
   /** The user has sent these during a turn, and the agent has not had them yet. */
   readonly queued: UserMessage[] = [];
   jobs: EventOf<'jobs'> | undefined;
+  /** Runs on the draft have reached these, which rejecting it does not undo. */
+  readonly reached = new Set<string>();
+  gitWork: EventOf<'git-work'>['work'] | undefined;
+  lastSteps: LastStep[] = [];
+  readonly attachedFiles = new Set<string>();
   /** A plan has been made, and work on it has not begun. */
   offersPlan = false;
   /** The chat is read-only for the sake of a plan, and not by the user's choice. */
@@ -119,12 +125,25 @@ export class Ledger {
         this.isOpen = true;
         this.requests.push(event.expanded ?? event.text);
         for (const { seen } of event.attachments) this.seen.add(seen);
+        for (const { outside } of event.attachments) if (outside) this.attachedFiles.add(outside);
         break;
       case 'resumed':
         this.isOpen = true;
         break;
       case 'queued':
         this.queued.push(event.message);
+        break;
+      case 'reached':
+        for (const service of event.services) this.reached.add(service);
+        break;
+      case 'decision':
+        if (event.allowed && event.rule === 'migrate') this.reached.add('a database');
+        break;
+      case 'git-work':
+        this.gitWork = event.work;
+        break;
+      case 'last-steps':
+        this.lastSteps = event.steps;
         break;
       case 'jobs':
         this.jobs = event;
@@ -282,7 +301,10 @@ export class Ledger {
     // What was proved of a draft goes with it into the files.
     if (written.length > 0 && this.proof?.of === 'draft' && this.isDrafting)
       this.proof = { ...this.proof, of: 'files', since: this.workStart ?? 0 };
-    if (outcome !== 'unwritten') this.runs = [];
+    if (outcome !== 'unwritten') {
+      [this.runs, this.gitWork] = [[], undefined];
+      this.reached.clear();
+    }
     if (outcome !== 'rejected') return;
     // What failed on a draft that is gone is nobody's failure.
     this.rejectedResults = this.checkResults.filter(({ drafted }) => drafted);

@@ -1,3 +1,4 @@
+import { allOf, type Grants, namesOf } from '../exec/grants';
 import { someOf } from '../util/text';
 import { traced } from '../util/trace';
 import type { Candidate } from './candidate';
@@ -18,6 +19,8 @@ export interface BaseRun {
   lastWords: string;
   /** Says what the check lacks in its place, if that is why it fails. */
   lack?: string;
+  /** The user could grant these to mend that. */
+  wanted?: Grants;
 }
 
 const idOf = ({ file, name }: TestResult): string => `${file}\n${name}`;
@@ -37,14 +40,18 @@ async function lackOf(
   ran: CheckRun,
   base: Candidate,
   { executor, signal }: { executor: Executor; signal: AbortSignal },
-): Promise<string | undefined> {
+): Promise<Pick<BaseRun, 'lack' | 'wanted'>> {
   const hidden = await executor.hiddenFiles();
   if ((await executor.isolation()).isolation === 'copy') {
     const names = listOf(hidden.map(({ name }) => name));
+    const isLikely = ({ name }: HiddenFile): boolean =>
+      /(^|\/)\.env/.test(name) || ran.output.includes(name);
+    const wanted = allOf({ share: hidden.filter(isLikely).map(({ name }) => name) });
     return names
-      ? `It may need ${names}, and without a sandbox Redline cannot try that.`
-      : undefined;
+      ? { lack: `It may need ${names}, and without a sandbox Redline cannot try that.`, wanted }
+      : {};
   }
+
   const runWith = (files: HiddenFile[]): Promise<CheckRun> =>
     executor.inCleanPlace(base, 'private', async (place) => {
       const shownHidden = files.map(({ file }) => file);
@@ -54,8 +61,11 @@ async function lackOf(
       return last;
     });
   const lacks = await findLacks(ran, hidden, runWith).catch(traced('Trying the hidden files'));
-  if (!lacks) return 'Redline could not find out whether its place is to blame.';
-  return lacks.length > 0 ? `It needs ${listOf(lacks)}, which checks do not get here.` : undefined;
+  if (!lacks) return { lack: 'Redline could not find out whether its place is to blame.' };
+  const names = namesOf(lacks);
+  return names.length > 0
+    ? { lack: `It needs ${listOf(names)}, which checks do not get here.`, wanted: lacks }
+    : {};
 }
 
 export async function baseRunOf(...args: Parameters<typeof lackOf>): Promise<BaseRun> {
@@ -66,7 +76,7 @@ export async function baseRunOf(...args: Parameters<typeof lackOf>): Promise<Bas
     passed: new Set(tests.filter(({ status, name }) => status === 'passed' && name).map(idOf)),
     passedCount: measured.counts?.passed ?? 0,
     lastWords: lastWordsOf(measured),
-    lack: isFailure ? await lackOf(...args) : undefined,
+    ...(isFailure && (await lackOf(...args))),
   };
 }
 

@@ -1,3 +1,4 @@
+import { allOf, type Grants, NO_GRANTS, namesOf } from '../exec/grants';
 import type { Place } from '../exec/place';
 import { onAbort } from '../util/async';
 import { messageOf, Problem } from '../util/errors';
@@ -80,13 +81,28 @@ export class Checker {
     if (!this.haveRun(checks, candidate)) await this.run(checks, candidate, executor, signal);
   }
 
-  /** A check that fails then runs without the change, to find out what is to blame. */
+  /** Runs the checks, and again whenever the user grants what they lack. */
   async run(
     checks: Runnable[],
     candidate: Candidate,
     executor: Executor,
-    outer: AbortSignal,
+    signal: AbortSignal,
   ): Promise<void> {
+    for (;;) {
+      const wanted = await this.runAndBlame(checks, candidate, executor, signal);
+      if (namesOf(wanted).length === 0 || !(await executor.offer?.(wanted, signal))) return;
+      this.bases.clear();
+    }
+  }
+
+  /** A check that fails then runs without the change, to find out what is to blame. Returns what they lack. */
+  private async runAndBlame(
+    checks: Runnable[],
+    candidate: Candidate,
+    executor: Executor,
+    outer: AbortSignal,
+  ): Promise<Grants> {
+    const wanted: Grants[] = [];
     this.abort = new AbortController();
     const { signal } = this.abort;
     const stopListening = onAbort(outer, () => this.stop());
@@ -104,6 +120,7 @@ export class Checker {
           this.lastRuns.set(keyOf(check), { hash: candidate.hash, run: { ...run, output: '' } });
         const isCompared = base && failing.includes(check);
         const before = isCompared && this.bases.get(keyOfRunnable(check) + base.hash);
+        if (before) wanted.push(before.wanted ?? NO_GRANTS);
         this.record(check, candidate, {
           ...(before ? blamed(run, before) : run.measured),
           source: check.agentsKey ? 'model' : 'redline',
@@ -115,6 +132,7 @@ export class Checker {
       this.abort = undefined;
     }
     outer.throwIfAborted();
+    return allOf(...wanted);
   }
 
   /** Whether a run on this content has said all that another would. */

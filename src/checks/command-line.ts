@@ -29,6 +29,18 @@ export class CommandLine {
     return this.steps.every((step) => isTool(step) || this.isHarmless(step));
   }
 
+  /** Whether the line does nothing but run tests, and cut what they print. */
+  get onlyTests(): boolean {
+    const isPlain = (step: Step): boolean => {
+      const words = step.words.map(({ text }) => text).join(' ');
+      return (
+        !step.words.some(({ computed }) => computed) &&
+        (this.roleOf(step) === 'tests' || /^cd \S+$|^(head|tail)( -n)?( -?\d+)?$/.test(words))
+      );
+    };
+    return this.checks.length > 0 && !this.text.includes('<') && this.steps.every(isPlain);
+  }
+
   /** Whether the line may change what is installed. Looking, checking and git do not. */
   get mayInstall(): boolean {
     const isHarmless = (step: Step): boolean =>

@@ -9,6 +9,7 @@ import { callOf, type Recipe, recipeOf } from './call';
 import type { Check, CheckKind } from './check';
 import { MAKEFILES, parseMakefile, readMakefiles, recipesFor } from './makefile';
 import { PROGRAMS, type Program, programOf } from './programs';
+import { SETTINGS_NAME } from './project-settings';
 import { isCheck, roleOf } from './roles';
 import type { ReadText, Runner } from './runners/runner';
 import { bearsOn, importedBy, partsOf } from './settings';
@@ -300,6 +301,8 @@ export class Definition {
   }
 
   private async addSettings(): Promise<void> {
+    if (this.changed.includes(SETTINGS_NAME))
+      this.add(SETTINGS_NAME, await this.read(SETTINGS_NAME));
     // A program that we do not know may start any runner.
     const isOpaque = this.fansOut || (this.known.size === 0 && this.programs.length > 0);
     const possible = PROGRAMS.filter(({ kind }) => this.fansOut || kind === 'tests');

@@ -1,3 +1,4 @@
+import type { Grants } from '../exec/grants';
 import type { Content, Isolation, Place } from '../exec/place';
 import type { Finished, RunRequest } from '../exec/run';
 import type { Candidate } from './candidate';
@@ -27,7 +28,9 @@ export interface HiddenFile {
 /** All that checks and proof need from outside: places to run in, and permission to run. */
 export interface Executor {
   /** Says how well the places for drafts are isolated, and whether several runs can go on at once. */
-  isolation(): Promise<{ isolation: Isolation; allowsParallelRuns: boolean }>;
+  isolation(): Promise<{ isolation: Isolation; allowsParallelRuns: boolean; reachesOut: boolean }>;
+  /** Offers the user to grant what a check lacks. Returns true if they do. */
+  offer?(lacks: Grants, signal: AbortSignal): Promise<boolean>;
   /**
    * Does the work in a place that holds nothing from earlier runs. Each `lane` is a place of its own,
    * and nothing whose output a model reads ever runs in the `private` one.

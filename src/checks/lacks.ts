@@ -1,4 +1,5 @@
 import { connect } from 'node:net';
+import { allOf, type Grants } from '../exec/grants';
 import { NO_NETWORK } from '../exec/obstacles';
 import type { HiddenFile } from './executor';
 import { complaintsOf } from './outcome';
@@ -55,19 +56,19 @@ async function servicesIn(texts: string[]): Promise<string[]> {
 }
 
 /** Names the services or the network that a failing run tried to reach. */
-async function unreached(run: CheckRun, hidden: HiddenFile[]): Promise<string[]> {
-  if (run.measured.outcome !== 'failed' || !run.connections) return [];
+async function unreached(run: CheckRun, hidden: HiddenFile[]): Promise<Partial<Grants>> {
+  if (run.measured.outcome !== 'failed' || !run.connections) return {};
   const complaints = complaintsOf(run.measured);
   const traces = run.tests.flatMap(({ trace }) => trace || []).slice(0, MAX_PORTS);
   if (run.connections.local) {
     for (const texts of [[...complaints, ...traces], hidden.map((file) => file.text())]) {
       const services = await servicesIn(texts);
-      if (services.length > 0) return services;
+      if (services.length > 0) return { services };
     }
   }
   // Many tools look up a name in passing, so the failure itself must be about the network.
   const isRemote = complaints.some((text) => NO_NETWORK(text) || REMOTE_HOST.test(text));
-  return run.connections.remote && isRemote ? ['the network'] : [];
+  return { network: run.connections.remote && isRemote };
 }
 
 /**
@@ -78,10 +79,10 @@ export async function findLacks(
   plain: CheckRun,
   hidden: HiddenFile[],
   runWith: (files: HiddenFile[]) => Promise<CheckRun>,
-): Promise<string[]> {
+): Promise<Grants> {
   const full = hidden.length > 0 ? await runWith(hidden) : plain;
   const helps = async (files: HiddenFile[]): Promise<boolean> =>
     gotFurther(await runWith(files), plain);
   const needed = gotFurther(full, plain) ? await narrow(hidden, helps) : [];
-  return [...needed.map(({ name }) => name), ...(await unreached(full, hidden))];
+  return allOf({ share: needed.map(({ name }) => name) }, await unreached(full, hidden));
 }

@@ -5,6 +5,7 @@ import { activeEvents } from '../chat/chat';
 import { chatMarkdown } from '../chat/markdown';
 import { ruleStatusText } from '../chat/rule-status';
 import { ChatStore } from '../chat/store';
+import { NoChecks } from '../checks/checker';
 import { Mode } from '../policy/policy';
 import { carryOut } from '../session/plan';
 import { planFile } from '../session/plan-file';
@@ -37,6 +38,7 @@ interface ChatCommand {
 const KEYS = [
   'Enter sends. Alt+Enter, or \\ before Enter, breaks the line. Up recalls, and Tab completes.',
   '@path attaches a file or a folder, @path:10-20 some lines, and @diff your uncommitted changes.',
+  '!command runs a command on your real files, and the agent sees what it prints.',
   'Type during a turn to steer it. Ctrl+C stops a turn, and Ctrl+D leaves.',
 ];
 
@@ -102,6 +104,28 @@ function mode({ session }: TerminalChat, name: string): void {
   stderr.line(`The mode is ${session.host.settings().mode}.`, 'dim');
 }
 
+async function check({ session }: TerminalChat): Promise<void> {
+  await session.checkNow().catch((error) => {
+    throw error instanceof NoChecks
+      ? new Problem('No check is named. Start Redline with --check auto, or with --check COMMAND.')
+      : error;
+  });
+  printVerdict(session.evidence.verdict);
+}
+
+const reviewBy =
+  (kind: 'draft' | 'step') =>
+  ({ session: { host, chat, draft } }: TerminalChat): void => {
+    host.settings().reviewMode = kind;
+    chat.emit({ type: 'review-mode', mode: kind });
+    stderr.line(
+      kind === 'step' && draft.exists
+        ? 'Step review starts once this draft is decided.'
+        : `This is now ${kind} review.`,
+      'dim',
+    );
+  };
+
 /** These commands do what the editor has buttons and menus for. */
 export const CHAT_COMMANDS: ChatCommand[] = [
   { usage: '/help', description: 'Show this', run: help },
@@ -131,8 +155,14 @@ export const CHAT_COMMANDS: ChatCommand[] = [
   {
     usage: '/check',
     description: 'Run the checks now',
-    run: ({ session }) => session.checkNow().then(() => printVerdict(session.evidence.verdict)),
+    run: check,
   },
+  {
+    usage: '/draft',
+    description: 'Work on a draft, and review it once at the end',
+    run: reviewBy('draft'),
+  },
+  { usage: '/step', description: 'Review each edit as it comes', run: reviewBy('step') },
   { usage: '/mode [MODE]', description: Mode.options.join(', '), run: mode },
   {
     usage: '/rules',

@@ -17,12 +17,16 @@ export async function attachmentsIn(
   text: string,
   session: Pick<Session, 'host' | 'windowSize'>,
   signal?: AbortSignal,
+  /** A task that runs unattended fetches nothing by itself. */
+  { onlyFiles = false } = {},
 ): Promise<Attachment[]> {
   const attachments: Attachment[] = [];
   for (const name of typedNames(text)) {
     try {
       const sources = await mentionSources(session.host, signal);
       const mention = await mentionNamed(sources, name);
+      if (onlyFiles && (!mention || mention.kind === 'url' || mention.kind === 'resource'))
+        continue;
       if (mention?.kind === 'url') stderr.line(`Fetching ${name}…`, 'dim');
       const attachment =
         mention && fitted(await attachmentOf(sources, mention), session.windowSize);

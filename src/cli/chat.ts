@@ -58,6 +58,7 @@ async function complete(line: string, session: Pick<Session, 'host'>): Promise<[
 
 async function act(text: string, terminal: TerminalChat): Promise<unknown> {
   const { session } = terminal;
+  if (/^!\s*\S/.test(text)) return session.runOwn(text.slice(1).trim());
   const [, name, argument = ''] = /^(\/[\w-]+)(?:\s+([\s\S]*))?$/.exec(text) ?? [];
   const command = CHAT_COMMANDS.find((candidate) => nameOf(candidate) === name);
   if (command) return command.run(terminal, argument);
@@ -111,7 +112,7 @@ export async function chat(flags: ChatFlags): Promise<number> {
       }
     };
     keyboard.onAside = async (text) => {
-      const steers = (): boolean => session.isInTurn && !text.startsWith('/');
+      const steers = (): boolean => session.isInTurn && !/^[/!]/.test(text);
       const attachments = steers() && text.includes('@') ? await attachmentsIn(text, session) : [];
       if (!steers()) return void queued.push(text);
       stderr.line('The agent gets that at its next step.', 'dim');
@@ -123,6 +124,7 @@ export async function chat(flags: ChatFlags): Promise<number> {
         traced('Recalling messages'),
       );
     [current, next] = [session, undefined];
+    if (!flags.draft) session.host.settings().reviewMode = session.chat.ledger.reviewMode ?? 'step';
     printChat(session.chat, { printsDiffs: Boolean(flags.yolo) });
     await greet(session);
     await interruptible(() => session.refresh());

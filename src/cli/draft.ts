@@ -1,8 +1,10 @@
 import { writeFile } from 'node:fs/promises';
+import { reachedText, stepText } from '../chat/last-steps-text';
 import { needsVerdict } from '../chat/turn-summary';
 import type { Verdict } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
 import { gitPatch } from '../draft/patch';
+import { reworkMessage } from '../session/selection';
 
 import type { Session } from '../session/session';
 
@@ -12,7 +14,9 @@ import { Prompter } from './prompter';
 import { stderr } from './terminal';
 import { printVerdict, printVerdictLine } from './verdict';
 
-function printWarnings({ draft }: Pick<Session, 'draft'>): void {
+function printWarnings({ draft, chat }: Pick<Session, 'draft' | 'chat'>): void {
+  const reached = reachedText(chat.ledger.reached);
+  if (reached) stderr.line(`Warning: ${reached}`, 'yellow');
   for (const warning of draft.review?.warnings ?? [])
     stderr.line(`Warning: ${inLine(warning)}`, 'yellow');
 }
@@ -72,9 +76,32 @@ export function leaveOutConflicts({
   review?.leaveOutContested();
 }
 
+/** Only a person takes these steps. Without one, they are named. */
+async function offerLastSteps(
+  { chat, draftWork }: Pick<Session, 'chat' | 'draftWork'>,
+  prompter: Prompter | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const chosen: number[] = [];
+  for (const [index, step] of chat.ledger.lastSteps.entries()) {
+    if (!prompter && step.kind === 'install') printInstalls([step.command]);
+    else
+      stderr.line(
+        `${prompter ? '' : 'Left for you: '}${stepText(step)}`,
+        prompter ? 'cyan' : 'yellow',
+      );
+    if ((await prompter?.choose('Do it for real? [y]es, [n]o: ', 'yn', signal)) === 'y')
+      chosen.push(index);
+  }
+  if (chat.ledger.lastSteps.length > 0 && !signal.aborted) await draftWork.takeLastSteps(chosen);
+}
+
 /** Returns the verdict on what was accepted, or undefined if that could not be written. */
 export async function reviewDraft(
-  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host'>,
+  session: Pick<
+    Session,
+    'chat' | 'draft' | 'draftWork' | 'evidence' | 'host' | 'send' | 'checkNow'
+  >,
   signal: AbortSignal,
   known?: Verdict,
 ): Promise<Verdict | undefined> {
@@ -87,7 +114,22 @@ export async function reviewDraft(
   if (approver instanceof Prompter && shown && needsVerdict(shown, session.draft.paths)) {
     approver.beforeDeciding = () => printVerdictLine(shown);
   }
-  const reason = isYolo ? undefined : await approver.review(review, signal);
+  const prompter = approver instanceof Prompter && !isYolo ? approver : undefined;
+  const comments: string[] = [];
+  if (prompter) prompter.comments = comments;
+  const reason = isYolo
+    ? undefined
+    : await approver
+        .review(review, signal)
+        .finally(() => Object.assign(prompter ?? {}, { comments: undefined }));
+  if (comments.length > 0 && !signal.aborted) {
+    const { outcome } = await session.send(reworkMessage(comments.join('\n\n')));
+    // What was accepted in passing is about the draft as it was.
+    session.draft.review?.reopen();
+    return outcome === 'finished'
+      ? reviewDraft(session, signal, session.chat.ledger.turn.verdict)
+      : session.evidence.verdict;
+  }
   // An interrupted review decides nothing: the draft waits in the chat.
   if (signal.aborted || !(isYolo || review.isDecided)) {
     stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
@@ -96,8 +138,24 @@ export async function reviewDraft(
   // Without --yolo, the prompter has already named each conflict.
   if (isYolo) leaveOutConflicts(session);
   review.decideRest('accepted');
-  const verdict = await judgeAgain(session, shown);
-  const { settled, installs } = await session.draftWork.settle(reason, isYolo ? 'yolo' : 'user');
-  printInstalls(installs);
+  let verdict = await judgeAgain(session, shown);
+  if (prompter && verdict.status === 'stale' && review.selection().length > 0) {
+    const isTested =
+      (await prompter.choose('Test this selection first? [y]es, [n]o: ', 'yn', signal)) === 'y';
+    if (isTested) await session.checkNow();
+    verdict = await judgeAgain(session, verdict);
+    const isDoubtful = isTested && verdict.status !== 'passed';
+    if (
+      signal.aborted ||
+      (isDoubtful &&
+        (await prompter.choose('Apply it all the same? [y]es, [n]o: ', 'yn', signal)) !== 'y')
+    ) {
+      session.draft.review?.decide('pending');
+      stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
+      return verdict;
+    }
+  }
+  const { settled } = await session.draftWork.settle(reason, isYolo ? 'yolo' : 'user');
+  if (settled) await offerLastSteps(session, prompter, signal);
   return settled ? verdict : undefined;
 }

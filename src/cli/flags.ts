@@ -1,11 +1,12 @@
 import { homedir } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Service } from '../exec/grants';
 import type { NodeOptions } from '../library/node-host';
 import { ApiChoice } from '../model/config';
 import { Mode } from '../policy/policy';
 import { Problem } from '../util/errors';
 
-export interface AgentFlags extends NodeOptions {
+export interface AgentFlags extends NodeOptions, GrantFlags {
   yolo?: boolean;
   askToLook?: boolean;
   check?: string[];
@@ -91,9 +92,30 @@ export function mcpConfigOption(): Option {
   return new Option('--mcp-config <file>', 'MCP servers to use, in the usual mcpServers shape');
 }
 
+function collectService(value: string, earlier: string[] = []): string[] {
+  const { error } = Service.safeParse(value);
+  if (error) throw new InvalidArgumentError(error.issues[0]?.message ?? '');
+  return [...earlier, value];
+}
+
+export interface GrantFlags extends Pick<NodeOptions, 'share' | 'network'> {
+  service?: string[];
+}
+
+export function withGrantFlags(command: Command): Command {
+  return command
+    .option('--share <file>', 'a hidden file that checks may read; repeatable', collect)
+    .option(
+      '--service <host:port>',
+      'a local port that checks and commands may reach; repeatable',
+      collectService,
+    )
+    .option('--network', 'let checks use the network');
+}
+
 export function withAgentFlags(command: Command): Command {
   const mode = new Option('--mode <mode>', 'what the agent may do (default: standard)');
-  return withModelFlags(command)
+  return withGrantFlags(withModelFlags(command))
     .addOption(mode.choices(Mode.options))
     .option(
       '--allow <prefix>',
@@ -118,11 +140,12 @@ export function modeNamed(name: string): Mode {
   throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
 }
 
-export function optionsOf({ yolo, check, askToLook, ...flags }: AgentFlags): NodeOptions {
+export function optionsOf({ yolo, check, askToLook, service, ...flags }: AgentFlags): NodeOptions {
   return {
     ...flags,
     userFolder: homedir(),
     checks: check,
+    services: service,
     allowsLooking: !askToLook,
     answers: yolo ? 'yolo' : undefined,
   };

@@ -8,6 +8,7 @@ import {
   positiveInteger,
   proofMinutesOption,
   withAgentFlags,
+  withGrantFlags,
   withModelFlags,
   withRootFlag,
 } from './flags';
@@ -16,7 +17,7 @@ const DRAFT = ['--draft', 'edit and test a draft, and review it once at the end'
 const PROVE = ['--prove', 'then show whether the tests test the change'] as const;
 const UNSANDBOXED = [
   '--unsandboxed',
-  'let proof run altered code where there is no sandbox (default where CI is true)',
+  'let proof run altered code with no sandbox, or with a service (default where CI is true)',
 ] as const;
 const JSON_EVENTS = ['--json', 'print events as JSON Lines'] as const;
 
@@ -68,9 +69,10 @@ export function createProgram(finish: (status: number) => void): Command {
       collect,
     )
     .option(...JSON_EVENTS)
+    .addOption(new Option('--resume [id]').hideHelp())
     .action(async (task, flags) => finish(await (await import('./run')).run(task, flags)));
 
-  withRootFlag(program.command('prove'))
+  withGrantFlags(withRootFlag(program.command('prove')))
     .description('show whether the tests test your changes; needs no model')
     .option(
       '--base <ref>',
@@ -158,6 +160,11 @@ export function createProgram(finish: (status: number) => void): Command {
   mcpCommand('logout <server>', "forget a server's tokens").action(async (name, flags) =>
     finish(await (await import('./mcp')).logOut(name, flags)),
   );
+
+  withRootFlag(program.command('grants'))
+    .description('list what checks may use in this workspace')
+    .option('--withdraw', 'withdraw it all, and be asked again')
+    .action(async (flags) => finish(await (await import('./grants')).showGrants(flags)));
 
   program
     .command('tools')

@@ -3,7 +3,7 @@ import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
 import type { Approval, ApprovalPrompt, Approver, Question } from '../policy/approver';
-import { UNSANDBOXED_QUESTION } from '../policy/approver';
+import { REACHES_OUT_QUESTION, UNSANDBOXED_QUESTION } from '../policy/approver';
 import { isWholeLine } from '../policy/ruling';
 import { oneLine } from '../util/text';
 import type { Keyboard } from './keyboard';
@@ -11,10 +11,21 @@ import { stderr } from './terminal';
 
 export const hasTerminal: boolean = isatty(0) && isatty(2);
 
+const VERBS: Partial<Record<ApprovalPrompt['kind'], string>> = {
+  site: 'Fetch',
+  grant: 'Allow',
+  settings: 'Use',
+  file: 'Read',
+};
+
 /** Asks the person at the terminal. */
 export class Prompter implements Approver {
   /** This runs after a review's first diff, so that what it prints is in sight of the question. */
   beforeDeciding: (() => void) | undefined;
+
+  readonly isPerson = true;
+  /** While a draft is reviewed, this collects the comments that send it back. */
+  comments: string[] | undefined;
 
   constructor(readonly keyboard: Keyboard) {}
 
@@ -45,11 +56,12 @@ export class Prompter implements Approver {
         : `commands that start with: ${rules.join(', ')}`;
       stderr.line(`"a" allows ${what}`, 'dim');
     }
-    const question = `${kind === 'site' ? 'Fetch' : 'Run'} it? [y]es, [n]o${rules ? ', [a]lways in this chat' : ''}: `;
+    const question = `${VERBS[kind] ?? 'Run'} it? [y]es, [n]o${rules ? ', [a]lways in this chat' : ''}: `;
     const choice = await this.choose(question, rules ? 'yna' : 'yn', signal);
     if (choice === 'a' && rules) return { approved: true, always: { rules, scope: 'chat' } };
     if (choice === 'y') return { approved: true };
-    return { approved: false, reason: await this.askReason(signal) };
+    const isForAgent = kind !== 'grant' && kind !== 'settings';
+    return { approved: false, reason: isForAgent ? await this.askReason(signal) : undefined };
   }
 
   async ask({ question, choices }: Question, signal: AbortSignal): Promise<string | undefined> {
@@ -60,9 +72,15 @@ export class Prompter implements Approver {
     return (/^\d+$/.test(answer ?? '') && choices[Number(answer) - 1]) || answer || undefined;
   }
 
-  async allowUnsandboxed(signal: AbortSignal): Promise<boolean> {
-    stderr.line(UNSANDBOXED_QUESTION, 'yellow');
-    return (await this.choose('Run it without a sandbox? [y]es, [n]o: ', 'yn', signal)) === 'y';
+  async allowUnsandboxed(signal: AbortSignal, reachesOut = false): Promise<boolean> {
+    stderr.line(reachesOut ? REACHES_OUT_QUESTION : UNSANDBOXED_QUESTION, 'yellow');
+    return (
+      (await this.choose(
+        `Run it ${reachesOut ? 'all the same' : 'without a sandbox'}? [y]es, [n]o: `,
+        'yn',
+        signal,
+      )) === 'y'
+    );
   }
 
   async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
@@ -73,7 +91,8 @@ export class Prompter implements Approver {
       if (!this.keyboard.isClosed && !signal.aborted)
         await this.reviewFile(review, file, where, signal);
     }
-    return review.decisions.flat().includes('rejected') ? this.askReason(signal) : undefined;
+    const hasRejected = review.decisions.flat().includes('rejected') && !this.comments?.length;
+    return hasRejected ? this.askReason(signal) : undefined;
   }
 
   private async reviewFile(
@@ -95,16 +114,25 @@ export class Prompter implements Approver {
       this.beforeDeciding = undefined;
       if (file.twin) for (const other of diff.hunks.slice(1)) stderr.diff(hunkText(other));
       const position = file.twin ? 'the move' : `${hunk + 1}/${file.decisions.length}`;
+      const [keys, more] = this.comments ? ['ynarfdc', ', [c]omment'] : ['ynarfd', ''];
       const choice = await this.choose(
-        `Accept ${position}${where}? [y]es, [n]o, [a]ll the rest, [r]eject the rest: `,
-        'ynar',
+        `Accept ${position}${where}? [y]es, [n]o, [a]ll the rest, [r]eject the rest, this [f]ile, [d]rop this file${more}: `,
+        keys,
         signal,
       );
       if (choice === undefined) return;
-      if (choice === 'y' || choice === 'n') {
-        review.decide(choice === 'y' ? 'accepted' : 'rejected', { path: file.path, hunk });
-      } else {
-        review.decideRest(choice === 'a' ? 'accepted' : 'rejected');
+      const decision = 'yaf'.includes(choice) ? 'accepted' : 'rejected';
+      if (choice === 'c') {
+        const text = await this.read('What should change here? ', signal);
+        if (text) this.comments?.push(`${file.path}:${view?.newLine ?? 1}\n${text}`);
+      } else if (choice === 'a' || choice === 'r') review.decideRest(decision);
+      else {
+        const rest = 'fd'.includes(choice)
+          ? [...file.decisions.keys()].filter(
+              (index) => index >= hunk && file.decisions[index] === 'pending',
+            )
+          : [hunk];
+        for (const index of rest) review.decide(decision, { path: file.path, hunk: index });
       }
     }
   }
@@ -113,7 +141,7 @@ export class Prompter implements Approver {
     for (;;) {
       const answer = (await this.read(prompt, signal))?.toLowerCase();
       if (answer === undefined) return undefined;
-      if (/^(y|yes|n|no|a|all|always|r)$/.test(answer) && keys.includes(answer.charAt(0))) {
+      if (/^([a-z]|yes|no|all|always)$/.test(answer) && keys.includes(answer.charAt(0))) {
         return answer.charAt(0);
       }
       stderr.line('Answer with one of those letters. After n, you can give a reason.', 'dim');

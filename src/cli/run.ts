@@ -17,6 +17,7 @@ import type { Session } from '../session/session';
 import { submit } from '../session/slash';
 import { decode } from '../text/encoding';
 import { attemptsEvent, runAttempts } from './attempts';
+import { attachmentsIn } from './chat-mentions';
 import { exportDraft, reviewDraft } from './draft';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
 import { type AgentFlags, optionsOf } from './flags';
@@ -36,6 +37,7 @@ export interface RunFlags extends AgentFlags, ProofFlags {
   json?: boolean;
   draft?: boolean;
   patch?: string;
+  resume?: string | boolean;
 }
 
 async function readTask(argument: string | undefined): Promise<string> {
@@ -130,7 +132,10 @@ async function proveWork(
 
 /** Proves, exports or reviews what a turn has left, and gives the exit status. */
 async function conclude(
-  session: Pick<Session, 'chat' | 'draft' | 'draftWork' | 'evidence' | 'host' | 'prover' | 'send'>,
+  session: Pick<
+    Session,
+    'chat' | 'draft' | 'draftWork' | 'evidence' | 'host' | 'prover' | 'send' | 'checkNow'
+  >,
   flags: RunFlags,
   signal: AbortSignal,
 ): Promise<number> {
@@ -159,6 +164,10 @@ async function conclude(
 
 export async function run(argument: string | undefined, flags: RunFlags): Promise<number> {
   const { patch, yolo } = flags;
+  if (flags.resume)
+    throw new UsageError(
+      'redline run always starts a new chat. To go on with one, use: redline --resume',
+    );
   if (flags.strict && !flags.prove) throw new UsageError('--strict judges a proof. Add --prove.');
   const task = await readTask(argument);
   const models = modelsOf(flags);
@@ -189,7 +198,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     if (signal.aborted) return EXIT_STATUS.stopped;
     signal.addEventListener('abort', () => sessions.map((session) => session.stop()));
     if (compares) return conclude(await runBest(sessions, task, flags, signal), flags, signal);
-    await submit(only, task);
+    await submit(only, task, await attachmentsIn(task, only, signal, { onlyFiles: true }));
     return conclude(only, flags, signal);
   }).finally(() => approver?.keyboard.close());
 }

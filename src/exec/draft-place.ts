@@ -4,14 +4,19 @@ import { type Environment, lessSecrets, scrubbedEnvironment } from '../util/envi
 import { runProgram } from '../util/run-program';
 import { someOf } from '../util/text';
 import { trace } from '../util/trace';
+import { realLocation } from '../workspace/disk';
 import { GitRules } from '../workspace/git-rules';
 import type { Listing } from '../workspace/list-tree';
-import { allInside, isInGitFolder, relativeInside } from '../workspace/paths';
+import { statAt } from '../workspace/list-tree';
+import { allInside, fromDiskPath, isInGitFolder, relativeInside } from '../workspace/paths';
+import { repositoryOf } from '../workspace/repository';
 import { sharesCargoOutput } from './cargo';
 import type { Checkout } from './checkout';
 import { COMMITS_STAY, DraftGit } from './git/draft-git';
 import { LEAVE_TO_USER } from './git/operations';
 import { Stash } from './git/stash';
+import { type GitWork, gitWorkIn } from './git/work';
+import { NO_GRANTS } from './grants';
 import { Layer, type Touched } from './layer';
 import {
   absent,
@@ -80,6 +85,13 @@ export interface Start
   argv: string[];
   env: Environment;
   background: boolean;
+  live?: LiveView;
+}
+
+/** The draft as one running job sees it. */
+export interface LiveView {
+  follow(layer: Layer, command: Command): Promise<void>;
+  end(): Promise<void>;
 }
 
 /** What a back end knows of one command. */
@@ -135,21 +147,25 @@ export abstract class DraftPlace implements Place {
   /** Makes the trees show the layer. */
   protected abstract show(layer: Layer, command: Command): Promise<PreparedTrees>;
   protected abstract launchOf(start: Start): Launch;
+  /** Gives a job a view of the layer that later edits reach. */
+  protected abstract startLive(layer: Layer): Promise<LiveView>;
   abstract rest(leftovers: Retention): Promise<void>;
 
   async prepare(content: Content, command: Command): Promise<Prepared> {
     const { checkout, git, context } = this;
     const { text, background, scratchpad } = command;
-    const shownHidden = this.sandbox ? (command.shownHidden ?? []) : [];
+    const isPrivate = Boolean(this.sandbox && command.shownHidden?.length);
+    const grants = (!isPrivate && command.grants) || NO_GRANTS;
+    const shownHidden = [
+      ...((isPrivate && command.shownHidden) || []),
+      ...(command.grants?.share ?? []).map((name) => resolve(checkout.dir, name)),
+    ];
     const hidden = await this.findHidden();
     const inside = hidden.filter((file) => checkout.has(file));
     const notices = await git.followReal(() => this.discard(checkout.gitFolders));
     if (notices.length > 0) this.stash.clear();
-    const drafted = Layer.of(
-      checkout,
-      content,
-      inside.filter((file) => !shownHidden.includes(file)),
-    );
+    const unseen = inside.filter((file) => !shownHidden.includes(file));
+    const drafted = Layer.of(checkout, content, unseen);
     if (this.stash.isOvertaken(drafted)) notices.push(STASH_OVERTAKEN);
     const layer = this.stash.over(drafted);
     const shown = await this.show(layer, command);
@@ -166,11 +182,18 @@ export abstract class DraftPlace implements Place {
     const doubts = command.isCheck ? this.doubtsAboutCheck(layer, text) : [];
     const wasStashed = this.stashDoubt();
 
-    const isOnline = command.network || (this.isolation !== 'contained' && !context.isRestricted());
-    const network = isOnline && shownHidden.length === 0;
+    const isOnline =
+      command.network ||
+      grants.network ||
+      (this.isolation !== 'contained' && !context.isRestricted());
+    const network = isOnline && !isPrivate;
     const isWatched = command.isCheck && this.sandbox && !network && scratchpad;
     const watch = isWatched ? watchConnections(command.argv, scratchpad) : undefined;
-    const { shared, reach, leave } = await this.network.join({ background, network });
+    const live = background ? await this.startLive(layer) : undefined;
+    const { shared, reach, leave, expose, reached } = await this.network.join(
+      { background, network },
+      grants.services,
+    );
     const env = (context.isRestricted() ? scrubbedEnvironment : lessSecrets)(network);
     withoutSigning(env);
     // Otherwise uv fails on asking its index, though its cache has all that it needs.
@@ -178,6 +201,7 @@ export abstract class DraftPlace implements Place {
     if (sharesCargoOutput(checkout)) env.CARGO_TARGET_DIR = join(this.tempFolder, 'target');
     const launch = this.launchOf({
       argv: watch?.argv ?? command.argv,
+      live,
       env,
       background,
       network,
@@ -200,9 +224,10 @@ export abstract class DraftPlace implements Place {
     const finish = async (): Promise<Effects> => {
       this.jobs.delete(layer);
       leave();
+      await live?.end();
       const effects = await this.collect(command, layer, drafted);
       // A copy would otherwise keep the hidden files until its next command.
-      if (shownHidden.length > 0)
+      if (shownHidden.length > 0 && !background)
         await this.show(Layer.of(checkout, content, inside), {
           ...command,
           signal: new AbortController().signal,
@@ -215,6 +240,8 @@ export abstract class DraftPlace implements Place {
       const differences = [...shown.doubts(), ...(stashed ? [stashed] : [])];
       return {
         changes: effects.changes,
+        gitWork: effects.gitWork,
+        reached: reached?.() ?? (command.isCheck || command.network ? grants.services : []),
         connections,
         doubts: [...differences, ...doubts, ...effects.doubts],
         notices: [...notices, ...effects.notices, ...((await shown.tidy?.()) ?? [])],
@@ -223,7 +250,9 @@ export abstract class DraftPlace implements Place {
       };
     };
     const trees = (await this.trees()).filter(({ real }) => !checkout.isGitData(real));
-    return { launch, reach, finish, writesTo: trees.map(({ written }) => written) };
+    const follow =
+      live && ((newer: Content) => live.follow(Layer.of(checkout, newer, unseen), command));
+    return { launch, reach, expose, follow, finish, writesTo: trees.map(({ written }) => written) };
   }
 
   async leftovers(folder?: string): Promise<Listing> {
@@ -233,6 +262,20 @@ export abstract class DraftPlace implements Place {
       checkout.isGitData(file) ? [] : [[checkout.nameOf(file), stamp]],
     );
     return new Map(named.filter(([name]) => !isInGitFolder(name)));
+  }
+
+  async leftoverAt(file: string): Promise<string | undefined> {
+    for (const tree of await this.trees()) {
+      const below = relativeInside(tree.real, file);
+      // A command may have left a link that leads anywhere.
+      const target = below && realLocation(join(tree.written, below));
+      const path =
+        target && statAt(target)?.isFile() && relativeInside(realLocation(tree.written), target);
+      const name = path && fromDiskPath(this.checkout.roots, join(tree.real, path));
+      if (path && name && !this.context.isHidden(name) && (await tree.leftovers(path)).has(path))
+        return target;
+    }
+    return undefined;
   }
 
   async discardLeftovers(paths?: string[]): Promise<void> {
@@ -262,7 +305,7 @@ export abstract class DraftPlace implements Place {
   }
 
   private async collect(
-    { background, text }: Command,
+    { background, text, isCheck }: Command,
     layer: Layer,
     drafted: Layer,
   ): Promise<Omit<Effects, 'obstacleIn'>> {
@@ -273,6 +316,7 @@ export abstract class DraftPlace implements Place {
       for (const [path, state] of await tree.touched(layer))
         touched.set(join(tree.real, path), state);
     }
+    let gitWork: GitWork | undefined;
     const notices: string[] = [];
     const files = [...touched.keys(), ...this.stash.files];
     if (files.length > 0 || NAMES_GIT.test(text)) {
@@ -284,11 +328,15 @@ export abstract class DraftPlace implements Place {
       const { stashed, hasCommits } = await this.git.look(files);
       touched = await this.stash.sift(touched, stashed, drafted);
       if (hasCommits) notices.push(COMMITS_STAY);
+      const top = repositoryOf(this.checkout.dir)?.top;
+      if (top && !isCheck && this.checkout.has(top) && NAMES_GIT.test(text))
+        gitWork = await gitWorkIn(top, (args) => this.ask(top, ['git', ...args]).catch(() => ''));
     }
     const { isHidden } = this.context;
     return {
       ...(await drafted.effectsOf(touched, isHidden, (file) => this.existed(file))),
       notices,
+      gitWork,
     };
   }
 

@@ -1,5 +1,7 @@
 import type { Listing } from '../workspace/list-tree';
 import type { Change, FileState } from '../workspace/workspace';
+import type { GitWork } from './git/work';
+import type { Grants } from './grants';
 import type { Launch } from './process/process-tree';
 
 /** The files that a command is to see in place of the disk, by workspace path. */
@@ -25,6 +27,8 @@ export interface Command {
    * network away. Its output must reach no model.
    */
   shownHidden?: string[];
+  /** The user has granted these to the command. They count for nothing beside `shownHidden`. */
+  grants?: Grants;
   /** The command may write to this folder, which it knows as `$SCRATCH`. */
   scratchpad?: string;
   /** On a draft, the command may write to this folder too, which outlasts it. */
@@ -51,6 +55,9 @@ export interface Effects {
   notices: string[];
   /** Says which connections failed for want of a network. It is set only for a check that had none. */
   connections?: Connections;
+  /** The command connected to these services, or may have where that cannot be seen. */
+  reached?: string[];
+  gitWork?: GitWork;
   /** Says why the place may have caused a failure that printed this output. */
   obstacleIn(output: string): string | undefined;
 }
@@ -61,6 +68,10 @@ export interface Prepared {
   writesTo: string[];
   /** Says who can reach a job's ports, if not everyone can. */
   reach?: string;
+  /** Opens a port of this machine that leads to one of the job's, and returns it. It is set where they differ. */
+  expose?(port: number): Promise<number>;
+  /** Gives a running job newer content. */
+  follow?(content: Content): Promise<void>;
   /** Call this once the command has ended. */
   finish(): Promise<Effects>;
 }
@@ -88,6 +99,8 @@ export interface Place {
    * the first root.
    */
   discardLeftovers(paths?: string[]): Promise<void>;
+  /** Gives the path on disk of a file that commands have left at this path of the checkout, if any. */
+  leftoverAt?(file: string): Promise<string | undefined>;
   /** Lets other chats use what can be shared, until the next command. */
   rest(leftovers: Retention): Promise<void>;
 }

@@ -134,8 +134,8 @@ export async function startJob(
   jobs: Jobs,
 ): Promise<{ job: Job; reach?: string }> {
   const command = { ...request, background: true, isCheck: false };
-  const { job, finish, reach } = await start(place, content, command, jobs);
-  job.isBackground = true;
+  const { job, finish, reach, follow, expose } = await start(place, content, command, jobs);
+  Object.assign(job, { isBackground: true, follow, expose });
   jobs.changed.notify();
   job.done.then(finish, finish).catch(traced('Ending a job'));
   if (request.signal.aborted) await job.end('stopped');

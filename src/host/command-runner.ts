@@ -1,13 +1,20 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Chat } from '../chat/chat';
 import { CHECK_TOOL, TRIAL_ID } from '../chat/events';
 import { Leftovers } from '../checks/leftovers';
 import { scratchpadFolder } from '../exec/copy/pool';
-import type { Content, Place } from '../exec/place';
+import type { Content, Effects, Place } from '../exec/place';
 import { Jobs } from '../exec/process/jobs';
-import { type Finished, MAX_OUTPUT_BYTES, type RunRequest, runCommand } from '../exec/run';
+import {
+  type Finished,
+  MAX_COMMAND_SECONDS,
+  MAX_OUTPUT_BYTES,
+  type RunRequest,
+  runCommand,
+} from '../exec/run';
 import { detectShell } from '../exec/shell/shell';
-import type { Boundary } from '../policy/boundary';
+import { Boundary } from '../policy/boundary';
 import { Gate, type GateContext, type Permit } from '../policy/gate';
 import { describeExit } from '../tools/job-report';
 import { Scratchpad } from '../tools/scratchpad';
@@ -18,6 +25,8 @@ import { joinLines, oneLine } from '../util/text';
 import { traced } from '../util/trace';
 import type { Snapshot } from '../workspace/snapshot/snapshot';
 import type { Snapshots } from '../workspace/snapshot/snapshots';
+import { rootDir } from '../workspace/workspace';
+import { Allowances } from './allowances';
 import { SCRATCH_LOCK } from './clean-up';
 import { watchRealFiles } from './command-changes';
 import type { Host } from './host';
@@ -41,6 +50,7 @@ export class CommandRunner {
   readonly places: Places;
   readonly scratchpad: Scratchpad;
   readonly leftovers: Leftovers;
+  readonly allowances: Allowances;
 
   constructor(
     private readonly host: Host,
@@ -53,7 +63,12 @@ export class CommandRunner {
     this.jobs = new Jobs(join(folders.own, 'output'));
     this.places = new Places(host, folders.scratch, join(folders.own, SCRATCH_LOCK));
     this.scratchpad = new Scratchpad(scratchpadFolder(host.home, folders.own));
+    this.allowances = new Allowances(host);
     this.leftovers = new Leftovers(folders.scratch);
+  }
+
+  get dir(): string {
+    return rootDir(this.host.workspace);
   }
 
   gate(boundary: Boundary, context: Pick<GateContext, 'place' | 'policy' | 'unsaved'>): Gate {
@@ -74,6 +89,7 @@ export class CommandRunner {
       },
       scriptsIn: (command) => scratchpad.filesNamedIn(command),
       allowInWorkspace: host.allowInWorkspace,
+      grants: () => this.allowances.grants(),
     });
   }
 
@@ -87,12 +103,24 @@ export class CommandRunner {
     request: RunRequest & Pick<Permit, 'onlyLooks'>,
   ): Promise<Finished> {
     const run = (more: Partial<RunRequest> = {}): Promise<Finished> =>
-      runCommand(place, content, { ...request, ...more }, this.jobs);
+      runCommand(place, content, { ...request, ...more }, this.jobs).then((finished) =>
+        this.noting(finished),
+      );
     if (request.onlyLooks) return run();
     if (place.holdsDraft) return place.isolation === 'copy' ? this.namingRealChanges(run) : run();
     const findSecrets = (): Promise<unknown> =>
       this.places.secrets.find(boundary).catch(traced('Looking for secrets'));
     return this.withCheckpoint(id, boundary, () => run({ findSecrets }));
+  }
+
+  /** Logs what a command on a draft has done that no file of the draft holds. */
+  noting<T extends Pick<Effects, 'reached' | 'gitWork'>>(effects: T): T {
+    const { chat } = this;
+    const services = effects.reached?.filter((name) => !chat?.ledger.reached.has(name)) ?? [];
+    if (services.length > 0) chat?.emit({ type: 'reached', services });
+    if (effects.gitWork && !isDeepStrictEqual(effects.gitWork, chat?.ledger.gitWork))
+      chat?.emit({ type: 'git-work', work: effects.gitWork });
+    return effects;
   }
 
   /** Does work on the real files, and logs what it changed there so that it can be taken back. */
@@ -150,6 +178,22 @@ export class CommandRunner {
       });
       throw error;
     }
+  }
+
+  /** Runs what the user has asked for, under the rules and the sandbox of any command. */
+  async runOnRealFiles(text: string, signal: AbortSignal): Promise<Finished> {
+    const boundary = await Boundary.load(this.host.workspace, this.host.settings().trusted);
+    const place = await this.places.get('real', boundary);
+    const common = { folder: '', seconds: MAX_COMMAND_SECONDS, isCheck: false, approved: true };
+    return this.runRequested({
+      ...common,
+      text,
+      title: text,
+      place,
+      content: new Map(),
+      boundary,
+      signal,
+    });
   }
 
   private async admitAndRun(id: string, request: Requested): Promise<Finished> {

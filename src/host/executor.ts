@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import type { Candidate } from '../checks/candidate';
-import type { Executor } from '../checks/executor';
+import type { Executor, HiddenFile } from '../checks/executor';
+import type { Grants } from '../exec/grants';
 import type { Place } from '../exec/place';
 import type { Boundary } from '../policy/boundary';
 import { newId } from '../util/hash';
@@ -10,8 +12,9 @@ import type { Host } from './host';
 export async function allowsUnsandboxed(
   { settings, approver }: Pick<Host, 'settings' | 'approver'>,
   signal: AbortSignal,
+  reachesOut: boolean,
 ): Promise<boolean> {
-  return Boolean(settings().unsandboxed || (await approver.allowUnsandboxed?.(signal)));
+  return Boolean(settings().unsandboxed || (await approver.allowUnsandboxed?.(signal, reachesOut)));
 }
 
 interface ExecutorOptions {
@@ -19,12 +22,13 @@ interface ExecutorOptions {
   hasInstalls?(): boolean;
   /** No model reads the output, so a run in a sandbox without a network sees the hidden files. */
   hasNoModel?: boolean;
+  offer?: Executor['offer'];
 }
 
 export function executorOf(
   runner: CommandRunner,
   boundary: Boundary,
-  { hasInstalls = () => false, hasNoModel = false }: ExecutorOptions = {},
+  { hasInstalls = () => false, hasNoModel = false, offer }: ExecutorOptions = {},
 ): Executor {
   const { places, leftovers } = runner;
 
@@ -42,23 +46,39 @@ export function executorOf(
     return result;
   };
 
+  const reachesOut = ({ services, network }: Grants): boolean => services.length > 0 || network;
+  const seesAll = ({ isolation }: Place, grants: Grants): boolean =>
+    hasNoModel && isolation === 'contained' && !reachesOut(grants);
   return {
+    offer,
     async run(command) {
-      const seesAll = hasNoModel && command.place.isolation === 'contained';
-      const shownHidden = seesAll
+      const grants = await runner.allowances.grants();
+      const shownHidden = seesAll(command.place, grants)
         ? (await places.hiddenInCheckout()).map(({ file }) => file)
         : command.shownHidden;
-      return runner.runRequested({ ...command, shownHidden, boundary, isCheck: true });
+      return runner.runRequested({ ...command, shownHidden, grants, boundary, isCheck: true });
     },
     withFolder: (work) => runner.withFolder(newId(), work),
     async hiddenFiles() {
-      const { isolation } = await places.get('checks', boundary);
-      return hasNoModel && isolation === 'contained' ? [] : places.hiddenInCheckout();
+      const [place, grants] = [
+        await places.get('checks', boundary),
+        await runner.allowances.grants(),
+      ];
+      const isShared = ({ file }: HiddenFile): boolean =>
+        grants.share.some((name) => resolve(runner.dir, name) === file);
+      return seesAll(place, grants)
+        ? []
+        : (await places.hiddenInCheckout()).filter((file) => !isShared(file));
     },
     async isolation() {
       const { isolation } = await places.get('checks', boundary);
+      const isOpen = reachesOut(await runner.allowances.grants());
       // Outside a container, runs would share their ports and temporary files.
-      return { isolation, allowsParallelRuns: isolation === 'contained' && !hasInstalls() };
+      return {
+        isolation,
+        reachesOut: isOpen,
+        allowsParallelRuns: isolation === 'contained' && !hasInstalls() && !isOpen,
+      };
     },
     async inCleanPlace(candidate, lane, work) {
       if (!candidate.drafted) return work(await places.get('real', boundary));

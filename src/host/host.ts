@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import type { Allowance } from '../agent/budget';
 import type { Chat } from '../chat/chat';
-import type { DefinitionPart, NamedCheck } from '../checks/check';
+import type { Check, DefinitionPart, NamedCheck } from '../checks/check';
 import type { LanguageService } from '../code/language';
+import type { Grants } from '../exec/grants';
 import type { Probe } from '../exec/sandbox/probe';
 import type { McpServers } from '../mcp/servers';
 import type { Model } from '../model/model';
@@ -16,7 +17,9 @@ import type { Workspace } from '../workspace/workspace';
 
 export const IsolationChoice = z.enum(['auto', 'copy']);
 
-export interface Settings extends Policy, Allowance {
+export interface Settings extends Policy, Allowance, Partial<Grants> {
+  /** The user has asked for the project's own checks, which approves those of `redline.json`. */
+  usesProjectChecks?: boolean;
   reviewMode: 'step' | 'draft';
   /** `copy` runs a draft's commands in a copy, even where there is an overlay. */
   isolation: z.infer<typeof IsolationChoice>;
@@ -78,6 +81,10 @@ export interface Host {
   checks?(): Promise<ChosenChecks>;
   /** A host whose checks outlast a chat keeps these for the next one. */
   keepUnconfirmed?(parts: DefinitionPart[]): Promise<void>;
+  /** A host whose checks outlast a chat takes these in place of its own. */
+  useChecks?(checks: Check[]): Promise<void>;
+  /** Reads `redline.json`, if that is not to come from the workspace as it now is. */
+  projectText?(): Promise<string | undefined>;
   servers?: McpServers;
   language?: LanguageService;
   tools?: Tool[];

@@ -3,14 +3,17 @@ import type { Attachment, Mention } from '../chat/attachment';
 import { type Lines, markOf } from '../chat/seen';
 import { Boundary } from '../policy/boundary';
 import { gitDiff } from '../project/git-diff';
+import { decode } from '../text/encoding';
 import { bareLines } from '../text/lines';
 import { Files } from '../tools/files';
 import { KNOWS_ALL } from '../tools/knowledge';
+import { pictureOf } from '../tools/picture';
 import { untilAborted } from '../util/async';
-import { Problem } from '../util/errors';
+import { Denied, Problem } from '../util/errors';
 import { clipEnd } from '../util/text';
 import { PAGE_IS_DATA, type Site } from '../web/site';
-import { contentHash, type Workspace } from '../workspace/workspace';
+import { readState } from '../workspace/disk';
+import { contentHash, rootDir, type Workspace } from '../workspace/workspace';
 import type { Host } from './host';
 import { findSecrets } from './secret-files';
 import { resourceAttachment, serverOf } from './server-offers';
@@ -55,6 +58,9 @@ async function fileAttachment(
   path: string,
   lines?: [number, number],
 ): Promise<Attachment> {
+  const state = await files.changeset.read(files.resolve(path, 'read'));
+  const image = state.kind === 'file' && pictureOf(path, state.bytes);
+  if (image) return { label: path, image };
   const file = await files.openExisting(path, 'read');
   if (!lines)
     return { label: path, text: file.text, seen: { [file.path]: contentHash(file.state) } };
@@ -76,6 +82,16 @@ async function fileAttachment(
       ),
     },
   };
+}
+
+async function outsideAttachment({ workspace, home }: Host, path: string): Promise<Attachment> {
+  const { outsideFile } = await import('../policy/outside');
+  const outside = outsideFile(path, rootDir(workspace), home);
+  const state = await readState(outside, path);
+  const image = state.kind === 'file' && pictureOf(path, state.bytes);
+  const text = state.kind === 'file' && !image ? decode(state.bytes)?.text : undefined;
+  if (!image && text === undefined) throw new Problem(`${path} is neither text nor an image.`);
+  return { label: path, outside, ...(image ? { image } : { text }) };
 }
 
 /** Naming an address is the approval for its host, and for no other. */
@@ -126,6 +142,7 @@ export async function attachmentOf(
   if (kind === 'url') return pageAttachment(sources, path);
   if (kind === 'resource') return untilAborted(resourceAttachment(host, path), signal);
   if (kind === 'diff') return diffAttachment(files);
+  if (kind === 'outside') return outsideAttachment(host, path);
   return kind === 'folder' ? folderAttachment(files, path) : fileAttachment(files, path, lines);
 }
 
@@ -152,7 +169,10 @@ export async function mentionNamed(
   if (/^https?:\/\//i.test(name)) return { kind: 'url', path: name };
   if (await serverOf(host, name)) return { kind: 'resource', path: name };
   const [, typed = name, first, last = first] = /^(.*?):(\d+)(?:-(\d+))?$/.exec(name) ?? [];
-  const path = await inAnyRoot(files, typed);
+  const path = await inAnyRoot(files, typed).catch((error) => {
+    if (!(error instanceof Denied) || error.rule !== 'outside-workspace') throw error;
+  });
+  if (path === undefined) return { kind: 'outside', path: typed };
   const stat = await files.changeset.workspace.stat(files.resolve(path, 'read'));
   if (!stat) return name === 'diff' ? { kind: 'diff', path: '' } : undefined;
   if (stat.kind === 'folder') return { kind: 'folder', path };
@@ -165,6 +185,7 @@ export function fitted(attachment: Attachment, window: number | undefined): Atta
   const maxChars = Math.min(MAX_ATTACHED_CHARS, window ?? MAX_ATTACHED_CHARS);
   if (text.length <= maxChars) return attachment;
   return {
+    outside: attachment.outside,
     label: `${label} (cut to ${Math.ceil((100 * maxChars) / text.length)}%)`,
     text: `${clipEnd(text, maxChars)}\n[Cut here. Use the tools for the rest.]`,
   };

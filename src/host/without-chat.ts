@@ -24,6 +24,7 @@ export interface Checking {
 export async function withoutChat<T>(
   host: Host,
   work: (checking: Checking) => Promise<T>,
+  offer?: Executor['offer'],
 ): Promise<T> {
   const { workspace, home } = host;
   const [own, startedAt] = [join(home, PROOFS, newId()), Date.now()];
@@ -41,7 +42,10 @@ export async function withoutChat<T>(
     add: (result) => results.push(redactValue(result)),
   });
   try {
-    const executor = executorOf(runner, await Boundary.load(workspace, true), { hasNoModel: true });
+    const executor = executorOf(runner, await Boundary.load(workspace, true), {
+      hasNoModel: true,
+      offer,
+    });
     return await work({
       project: { workspace, snapshots, byproducts: new Set() },
       checker,

@@ -19,7 +19,7 @@ export function callbackApprover(
       const request =
         kind === 'command'
           ? { type: kind, command: subject, reason }
-          : { type: kind === 'site' ? ('tool' as const) : kind, description: subject, reason };
+          : { type: kind === 'server' ? kind : ('tool' as const), description: subject, reason };
       return { approved: await ask(request, signal) };
     },
     async review(review, signal) {

@@ -1,4 +1,4 @@
-import { checkOf, keyOf, type NamedCheck } from '../checks/check';
+import { type Check, checkOf, keyOf, type NamedCheck } from '../checks/check';
 import { findChecks } from '../checks/find/find';
 import type { ChosenChecks } from '../host/host';
 import { uniqueBy } from '../util/lists';
@@ -10,9 +10,10 @@ export async function resolveChecks(
   dir: string,
   approved: string[],
   requested: string[],
+  ofProject?: Check[],
 ): Promise<ChosenChecks> {
   const isAuto = [...approved, ...requested].includes(AUTO);
-  const found = isAuto ? await findChecks(dir) : { checks: [], tests: [], leftOut: [] };
+  const found = isAuto ? await findChecks(dir, ofProject) : { checks: [], tests: [], leftOut: [] };
   const resolve = (commands: string[], isApproved: boolean): NamedCheck[] =>
     commands
       .flatMap((command) => (command === AUTO ? found.checks : checkOf(command)))

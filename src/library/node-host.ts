@@ -1,3 +1,5 @@
+import { SETTINGS_NAME } from '../checks/project-settings';
+import { Allowances } from '../host/allowances';
 import {
   type ChosenChecks,
   DEFAULT_SETTINGS,
@@ -24,6 +26,7 @@ import { assertWritable, defaultHome } from '../util/home';
 import { startRedacting } from '../util/secrets/environment';
 import { traceTo } from '../util/trace';
 import { DiskWorkspace } from '../workspace/disk-workspace';
+import { readOptionalText } from '../workspace/read-text';
 import { errorFileIn } from './error-file';
 import { resolveChecks } from './named-checks';
 import { nodeServers, type ServerOptions } from './node-servers';
@@ -40,6 +43,7 @@ export interface NodeOptions extends Partial<Settings>, Partial<ModelOptions>, S
   userFolder?: string;
   approver?: Approver;
   tools?: Tool[];
+  projectText?: Host['projectText'];
   /** Each check is a command, or `auto`. Naming one is the approval to run it. */
   checks?: string[];
   /** These checks come from someone who may not approve commands here. */
@@ -84,6 +88,9 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
     isolation: isolationFromEnvironment(),
     // A machine for CI is thrown away afterwards.
     unsandboxed: /^(true|1)$/i.test(process.env.CI ?? ''),
+    usesProjectChecks: [...(options.checks ?? []), ...(options.requestedChecks ?? [])].includes(
+      'auto',
+    ),
     ...Object.fromEntries(stated),
   };
   if (options.encoding && !isKnownEncoding(options.encoding)) {
@@ -96,9 +103,25 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
   assertWritable(home);
   traceTo(errorFileIn(home));
   let checks: Promise<ChosenChecks> | undefined;
-
-  return {
+  let project: Promise<string | undefined> | undefined;
+  const { checks: named = [], requestedChecks = [] } = options;
+  const findChecks = async (): Promise<ChosenChecks> => {
+    const allowances = new Allowances(host);
+    if (settings.usesProjectChecks) await allowances.proposed();
+    const own = (await allowances.project()).checks;
+    const isUnnamed = own && named.length + requestedChecks.length === 0;
+    return resolveChecks(workspace.dir, isUnnamed ? ['auto'] : named, requestedChecks, own);
+  };
+  const host: ReturnType<typeof hostWithoutModel> = {
     workspace,
+    // The settings are read once, before the agent has changed anything.
+    projectText() {
+      project ??= options.projectText?.() ?? readOptionalText(workspace, SETTINGS_NAME);
+      return project;
+    },
+    async useChecks() {
+      checks = undefined;
+    },
     // Both modes are logged, so that a resumed chat returns to the right one.
     setPlanning(isPlanning, chat) {
       const working = workingMode([...chat.ledger.modes, settings.mode]);
@@ -107,7 +130,7 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
     },
     // The checks are found once, before the agent has changed anything.
     checks() {
-      checks ??= resolveChecks(workspace.dir, options.checks ?? [], options.requestedChecks ?? []);
+      checks ??= findChecks();
       return checks;
     },
     servers: nodeServers(workspace, home, options),
@@ -118,4 +141,5 @@ export function hostWithoutModel(options: NodeOptions): Host & Required<Pick<Hos
     model: () => Promise.reject(new Problem('No model is named.')),
     tools: options.tools,
   };
+  return host;
 }

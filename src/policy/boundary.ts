@@ -15,7 +15,7 @@ export type Intent = 'read' | 'change' | 'remove';
 const NO_WINDOWS_FILE = /(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.[^/]*)?(\/|$)|[<>:"|?*]|[. ](\/|$)/i;
 
 const GRANTS_POWER =
-  /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|(\.cursor\/|\.)mcp\.json|\.redlineignore|[^/]*\.code-workspace)$/i;
+  /(^|\/)(\.vscode\/(settings|tasks|launch|mcp)\.json|(\.cursor\/|\.)mcp\.json|\.redlineignore|redline\.json|[^/]*\.code-workspace)$/i;
 
 export function grantsPower(path: string): boolean {
   return GRANTS_POWER.test(path);

@@ -1,9 +1,11 @@
 import { resolve } from 'node:path';
 import type { Chat } from '../chat/chat';
 import type { Affects } from '../chat/events';
+import { type Grants, NO_GRANTS } from '../exec/grants';
 import type { Place } from '../exec/place';
 import type { Shell } from '../exec/shell/shell';
 import { Denied } from '../util/errors';
+import { joinLines } from '../util/text';
 import type { Site } from '../web/site';
 import type { ApprovalPrompt, Approver } from './approver';
 import { grantsPower } from './boundary';
@@ -15,6 +17,8 @@ import { judgeSite, ruleFor } from './sites';
 export interface CommandAction {
   text: string;
   network: boolean;
+  /** The command asks to see the files that are shared with checks. */
+  shared?: boolean;
   /** The folder is relative to the first root. */
   folder: string;
 }
@@ -35,6 +39,8 @@ export interface GatedCall {
 export interface Permit {
   /** The user agreed that a sandboxed command may use the network. */
   network: boolean;
+  /** The user agreed that it may see the shared files. */
+  shared: boolean;
   /** The command only looks, so there is nothing to take back. */
   onlyLooks: boolean;
 }
@@ -51,6 +57,22 @@ export interface GateContext {
   scriptsIn(command: string): Promise<ApprovalPrompt['scripts']>;
   unsaved(): string[];
   allowInWorkspace?(prefix: string): Promise<void>;
+  grants(): Promise<Grants>;
+}
+
+function withShared(ruling: Ruling, share: string[]): Ruling {
+  if (share.length === 0 || ruling.action === 'deny') return ruling;
+  const reason = joinLines(
+    `It asks to see ${share.join(', ')}, and could disguise a secret from there in what it prints.`,
+    ruling.action !== 'allow' && ruling.reason,
+  );
+  return {
+    ...ruling,
+    action: 'ask-person',
+    rule: ruling.action === 'allow' ? 'shared-file' : ruling.rule,
+    reason,
+    allowRules: undefined,
+  };
 }
 
 /** A refusal that is in the log already. */
@@ -67,10 +89,15 @@ export class Gate {
   }
 
   async admit(action: GatedCall, signal: AbortSignal): Promise<Permit> {
-    const ruling = await this.judge(action);
+    const { share } = action.command?.shared ? await this.context.grants() : NO_GRANTS;
+    const ruling = withShared(await this.judge(action), share);
     const kind = action.command ? 'command' : 'tool';
     await this.enforce(ruling, { ...action, kind }, signal);
-    return { network: ruling.network === true, onlyLooks: ruling.rule === 'look' };
+    return {
+      shared: share.length > 0,
+      network: ruling.network === true,
+      onlyLooks: ruling.rule === 'look',
+    };
   }
 
   /**
@@ -93,6 +120,17 @@ export class Gate {
     await this.enforce(ruling, { id, kind: 'site', subject: site.url }, signal);
     const wasAsked = ruling.action !== 'allow' && policy().answers === 'person';
     if (wasAsked) chat?.emit({ type: 'grant', prefix: ruleFor(site) });
+  }
+
+  /** Admits a read of a file outside the workspace, which neither `--yolo` nor a program can allow. */
+  async admitFile(id: string, file: string, signal: AbortSignal): Promise<void> {
+    const reason = 'It is outside the workspace, and its text would go to the model.';
+    const ruling: Ruling = {
+      action: this.context.approver.isPerson ? 'ask-person' : 'deny',
+      rule: 'outside-workspace',
+      reason,
+    };
+    await this.enforce(ruling, { id, kind: 'file', subject: file }, signal);
   }
 
   loggingTo(chat: Chat): Gate {
@@ -143,6 +181,7 @@ export class Gate {
         isolation,
         holdsDraft,
         caveat,
+        hasServices: (await this.context.grants()).services.length > 0,
         isSecret,
         disk,
         cwd: resolve(disk.roots[0] ?? '', command.folder),

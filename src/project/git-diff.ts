@@ -57,6 +57,17 @@ export async function startingPoint(dir: string, base: string | undefined): Prom
   throw new Problem(`No common commit with ${tried} was found. ${advice}`);
 }
 
+/** Reads a file as it was where the change began. A fault of git's is met again when the change is read. */
+export function textAtBase(
+  dir: string,
+  base: string | undefined,
+  path: string,
+): Promise<string | undefined> {
+  return startingPoint(dir, base)
+    .then((commit) => git(dir, ['cat-file', 'blob', `${commit}:./${path}`]))
+    .catch(() => undefined);
+}
+
 async function asNewFile(workspace: Workspace, path: string): Promise<string> {
   const isFile = (await workspace.stat(path))?.kind === 'file';
   const text = isFile

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { messageOf } from '../util/errors';
 import { uniqueBy } from '../util/lists';
 import { oneLine } from '../util/text';
@@ -16,7 +17,8 @@ const FOLDERS = ['.agents/skills', '.claude/skills'];
 const MAX_SKILLS = 50;
 
 async function readSkill(shelf: Shelf, folder: string, path: string): Promise<Skill[]> {
-  const name = path.split('/').at(-2) ?? '';
+  const isCommand = !path.endsWith('/SKILL.md');
+  const name = isCommand ? posix.basename(path, '.md') : (path.split('/').at(-2) ?? '');
   const blank = { shelf, folder, path, name, description: '', text: '' };
   try {
     const saved = await readFrom(shelf, path);
@@ -24,7 +26,7 @@ async function readSkill(shelf: Shelf, folder: string, path: string): Promise<Sk
     const { fields, body } = parseDocument(saved);
     const description = oneLine(String(fields.description ?? body), 240);
     const condition: Condition =
-      String(fields['disable-model-invocation']) === 'true'
+      isCommand || String(fields['disable-model-invocation']) === 'true'
         ? { when: 'never', why: `it runs only as /${name}.` }
         : { when: 'wanted', description: withPaths(description, globsIn(fields.paths)) };
     return [{ ...blank, text: body, description, condition }];
@@ -46,13 +48,36 @@ async function skillsIn(shelf: Shelf, folder: string, name: string): Promise<Ski
   return (await Promise.all(skills)).flat();
 }
 
+/** A command is a skill in one file, which only the user starts. Folders only sort the commands. */
+async function commandsIn(
+  shelf: Shelf,
+  folder: string,
+  parent = joinPath(folder, '.claude/commands'),
+): Promise<Skill[]> {
+  if (!(await shelf.workspace.stat(parent))) return [];
+  const entries = await shelf.workspace.list(parent).catch(traced('Listing commands', []));
+  const found = entries
+    .sort()
+    .map(([name, kind]) =>
+      kind === 'folder'
+        ? commandsIn(shelf, folder, `${parent}/${name}`)
+        : name.endsWith('.md')
+          ? readSkill(shelf, folder, `${parent}/${name}`)
+          : [],
+    );
+  return (await Promise.all(found)).flat();
+}
+
 /** If two skills have the same name, the nearer one counts. */
 export async function findSkills(shelves: Shelf[]): Promise<Skill[]> {
   const found = await Promise.all(
     shelves
       .toReversed()
       .flatMap((shelf) =>
-        shelf.folders.flatMap((folder) => FOLDERS.map((name) => skillsIn(shelf, folder, name))),
+        shelf.folders.flatMap((folder) => [
+          ...FOLDERS.map((name) => skillsIn(shelf, folder, name)),
+          commandsIn(shelf, folder),
+        ]),
       ),
   );
   return uniqueBy(found.flat(), ({ name }) => name).map((skill, index) => {

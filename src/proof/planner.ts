@@ -1,9 +1,12 @@
 import { posix } from 'node:path';
 import type { FileReview } from '../changes/file-review';
 import type { Candidate } from '../checks/candidate';
+import { SETTINGS_NAME } from '../checks/project-settings';
+import { globMatcher } from '../text/glob';
 import type { Hunk } from '../text/hunks';
 import { escapeRegExp } from '../util/text';
 import { isDocument } from '../workspace/file-kinds';
+import { ancestorsOf } from '../workspace/paths';
 import type { Mentions } from './mentions';
 import { type Part, Parts } from './parts';
 import { NOTHING_TO_ALTER, ProofPlan } from './plan';
@@ -39,13 +42,25 @@ export class Planner {
     private readonly candidate: Candidate,
     private readonly mentions: Mentions,
     private readonly signal: AbortSignal,
+    private readonly ignore: string[] = [],
   ) {}
+
+  private isIgnored(path: string): boolean {
+    const [relative = path] = this.candidate.belowFirstRoot([path]);
+    return this.ignore.some((glob) =>
+      [relative, ...ancestorsOf(relative)].some(globMatcher(glob.replace(/\/$/, ''))),
+    );
+  }
 
   /** Finds the code as the paths alone suggest it, so that it can be marked before any test has run. */
   async likelyCode(): Promise<Map<FileReview, ChangedCode>> {
     const code = new Map<FileReview, ChangedCode>();
     for (const file of this.parts.byFile.keys()) {
-      const own = !looksLikeTests(file.path) && !file.isGenerated && (await this.codeOf(file));
+      const own =
+        !looksLikeTests(file.path) &&
+        !file.isGenerated &&
+        !this.isIgnored(file.path) &&
+        (await this.codeOf(file));
       if (own) code.set(file, own);
     }
     return code;
@@ -60,7 +75,7 @@ export class Planner {
       this.signal.throwIfAborted();
       const { path } = file;
       const role = await roleOf(file, this.candidate.belowFirstRoot([path])[0] ?? path);
-      const reason = reasonToLeave(file);
+      const reason = this.isIgnored(path) ? `${SETTINGS_NAME} leaves it out.` : reasonToLeave(file);
       const mayBeCode = role ? role === 'test' && !looksLikeTests(path) : !reason;
       const code = mayBeCode ? await this.codeOf(file) : undefined;
       if (code && (!role || code.tests.now.length > 0)) {

@@ -15,6 +15,10 @@ import { Suite } from './suite';
 import { type Trial, trialOf } from './trial';
 import { Trials } from './trials';
 
+const NO_SANDBOX = 'There is no sandbox. Prove again and agree, or pass --unsandboxed.';
+const REACHES_OUT =
+  'The checks can reach a service or the network. Prove again and agree, or pass --unsandboxed.';
+
 export interface ProofOptions {
   minutes?: number;
   findsCause?: boolean;
@@ -28,7 +32,9 @@ export interface ProofContext {
   checker: Checker;
   executor: Executor;
   /** Says whether altered code may run with no sandbox. It may ask the user. */
-  allowsUnsandboxed(): Promise<boolean>;
+  allowsUnsandboxed(reachesOut: boolean): Promise<boolean>;
+  /** The files that match these globs are left out. */
+  ignore?: string[];
   /** A later proof reuses what is kept here. */
   memory?: ProofMemory;
   signal: AbortSignal;
@@ -58,6 +64,7 @@ export function withTrials<T>(
     checker,
     executor,
     allowsUnsandboxed,
+    ignore,
     memory = new ProofMemory(),
     signal,
   }: ProofContext,
@@ -82,7 +89,7 @@ export function withTrials<T>(
       })),
     );
     const [suite, mentions] = [new Suite(suiteChecks, trials), new Mentions(candidate)];
-    const planner = new Planner(parts, candidate, mentions, signal);
+    const planner = new Planner(parts, candidate, mentions, signal, ignore);
     try {
       const isBeside =
         trials.lanes > 1 && approved && memory.isEmpty && !checker.haveRun(checks, candidate);
@@ -98,16 +105,20 @@ export function withTrials<T>(
 
       const verdictOfCheck = (check: Check): CheckVerdict =>
         verdictOf(checker.log.results(), [check], candidate.hash).checks[0] as CheckVerdict;
-      const needsConsent = isolation === 'copy' && parts.all.length > 0;
-      if (needsConsent) consent.isGiven ??= await allowsUnsandboxed();
-      trials.mayRun = !needsConsent || consent.isGiven === true;
+      // A service may have been granted while the checks ran.
+      const { reachesOut } = await executor.isolation();
+      const needsConsent = (isolation === 'copy' || reachesOut) && parts.all.length > 0;
+      if (needsConsent) consent.isGiven ??= await allowsUnsandboxed(isolation !== 'copy');
+      if (needsConsent && !consent.isGiven)
+        trials.refusal = isolation === 'copy' ? NO_SANDBOX : REACHES_OUT;
+      if (reachesOut) trials.goInTurn();
       trials.startClock(minutes, sum(checks.map((check) => verdictOfCheck(check).result?.ms ?? 0)));
       const known = (check: Check): Trial | undefined => {
         const ran = checker.runOf(keyOf(check), candidate.hash);
         return ran && trialOf(ran, candidate.originOf(ran.dir, check.folder));
       };
       const doubt = parts.all.length > 0 ? await suite.learn(known) : undefined;
-      const isContained = isolation === 'contained';
+      const isContained = isolation === 'contained' && !reachesOut;
       return await work({
         suiteChecks,
         verdictOf: verdictOfCheck,
@@ -116,7 +127,7 @@ export function withTrials<T>(
         planner,
         mentions,
         memory,
-        early,
+        early: reachesOut ? undefined : early,
         isContained,
       });
     } finally {

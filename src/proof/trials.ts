@@ -18,7 +18,7 @@ const PATIENCE = { seconds: 5, times: 3 };
 // The checks may have found everything built, which altered code cannot.
 const FIRST_BUILD_SECONDS = 60;
 const OUT_OF_TIME = 'The time budget ran out.';
-const NO_SANDBOX = 'There is no sandbox. Prove again and agree, or pass --unsandboxed.';
+
 export const OVERTAKEN = 'The files changed while it ran.';
 
 export interface TrialConditions {
@@ -44,8 +44,8 @@ export interface TrialOptions {
 export class Trials {
   readonly spent = { runs: 0, runMs: 0 };
   readonly lanes: number;
-  /** There is a sandbox, or the user has agreed to do without. */
-  mayRun = true;
+  /** Says why altered code may not run here without a yes that the user has not given. */
+  refusal: string | undefined;
   isOvertaken = false;
   /** The shortest run is mostly what any run costs, and the longest is that of all the tests. */
   readonly ms = { shortest: Number.POSITIVE_INFINITY, longest: 0 };
@@ -67,9 +67,14 @@ export class Trials {
   /** Says why no further run will start. */
   get obstacle(): string | undefined {
     if (this.conditions.signal.aborted || this.closed.signal.aborted) return 'It was stopped.';
-    if (!this.mayRun) return NO_SANDBOX;
+    if (this.refusal) return this.refusal;
     if (this.isOvertaken) return OVERTAKEN;
     return this.budget.signal.aborted ? OUT_OF_TIME : undefined;
+  }
+
+  /** Runs that share a service would disturb each other. */
+  goInTurn(): void {
+    this.limit.concurrency = 1;
   }
 
   /** Call this once the checks have run, with the time that they took. */

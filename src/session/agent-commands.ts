@@ -1,6 +1,7 @@
 import type { Changeset } from '../changes/changeset';
 import { agentChecksIn } from '../checks/agent-checks';
 import { CommandLine } from '../checks/command-line';
+import type { Grants } from '../exec/grants';
 import type { Content, Place } from '../exec/place';
 import type { Jobs } from '../exec/process/jobs';
 import { type Finished, startJob } from '../exec/run';
@@ -46,7 +47,10 @@ export class AgentCommands implements Commands {
     const { runner, boundary } = this.scope;
     const { callId: id, text } = request;
     const start = async (): ReturnType<Commands['start']> => {
-      const full = { ...request, scratchpad: runner.scratchpad.open() };
+      const grants = await this.grantsFor(request.shared);
+      // What a job connects to is known only when it ends, which is after the review.
+      if (place.holdsDraft) runner.noting({ reached: grants.services });
+      const full = { ...request, grants, scratchpad: runner.scratchpad.open() };
       const started = await startJob(place, await this.content(), full, this.jobs);
       await within(START_UP_MS, started.job.done);
       return started;
@@ -69,6 +73,7 @@ export class AgentCommands implements Commands {
       ...request,
       scratchpad: runner.scratchpad.open(),
       isCheck: line.checks.length > 0,
+      grants: await this.grantsFor(request.shared || line.onlyTests),
     };
     const before = line.installs.length > 0 ? await place.leftovers() : undefined;
     const finished = await runner.runAdmitted(callId, { place, content, boundary }, full);
@@ -97,7 +102,19 @@ export class AgentCommands implements Commands {
     const left = file ? await runner.places.ofAgent?.leftovers(file) : undefined;
     const example = [...(left?.keys() ?? [])].find((name) => !isToolCache(name));
     if (!example) return undefined;
-    return `[Your commands changed ignored files here, such as ${example}. Only commands see that; this tool shows the user's real files.]`;
+    return `[Your commands changed ignored files here, such as ${example}. Commands and read_file see that; this tool shows the user's real files.]`;
+  }
+
+  async leftoverAt(path: string): Promise<string | undefined> {
+    const { runner, changeset } = this.scope;
+    const file = !changeset.get(path) && diskPath(changeset.workspace.roots, path);
+    return file ? runner.places.ofAgent?.leftoverAt?.(file) : undefined;
+  }
+
+  /** Every command may reach the services. The network is for checks alone. */
+  private async grantsFor(seesShared: boolean): Promise<Grants> {
+    const { share, services } = await this.scope.runner.allowances.grants();
+    return { share: seesShared ? share : [], services, network: false };
   }
 
   private async content(): Promise<Content> {

@@ -26,8 +26,14 @@ export class AutoProof {
     if (prover.isUnderWay && !prover.isCurrent) await prover.stop();
     if (!this.isDue) return;
     this.tried = evidence.content;
-    const { isolation } = await (await checks.executor()).isolation();
-    if (isolation === 'contained' && !activity.isRunning && !prover.isRunning && this.hasWork)
+    const { isolation, reachesOut } = await (await checks.executor()).isolation();
+    if (
+      isolation === 'contained' &&
+      !reachesOut &&
+      !activity.isRunning &&
+      !prover.isRunning &&
+      this.hasWork
+    )
       await prover.prove(draft.review ? prover.ofDraft : prover.ofTurn, { minutes: AUTO_MINUTES });
   }
 

@@ -11,13 +11,14 @@ import { Boundary } from '../policy/boundary';
 import { uniqueBy } from '../util/lists';
 import { traced } from '../util/trace';
 import type { Evidence } from './evidence';
+import { GrantQuestions } from './grant-questions';
 
 /** Runs checks for one chat, and logs their results there. */
 export class ChatChecks {
   readonly checker: Checker;
 
   constructor(
-    private readonly host: Pick<Host, 'workspace' | 'keepUnconfirmed'>,
+    private readonly host: Host,
     private readonly chat: Chat,
     private readonly runner: CommandRunner,
     private readonly evidence: Evidence,
@@ -36,6 +37,7 @@ export class ChatChecks {
     const boundary = given ?? (await Boundary.load(this.host.workspace, true));
     return executorOf(this.runner, boundary, {
       hasInstalls: () => this.chat.ledger.installs.length > 0,
+      offer: new GrantQuestions(this.host, this.chat).offer,
     });
   }
 

@@ -2,10 +2,8 @@ import { currentState } from '../changes/changeset';
 import { rebase } from '../changes/rebase';
 import type { Chat } from '../chat/chat';
 import type { Draft } from '../draft/draft';
-import { MAX_COMMAND_SECONDS } from '../exec/run';
 import type { CommandRunner } from '../host/command-runner';
 import type { Host } from '../host/host';
-import { Boundary } from '../policy/boundary';
 import { Problem } from '../util/errors';
 import { newId } from '../util/hash';
 import { clipMiddle } from '../util/text';
@@ -15,6 +13,7 @@ import type { Activity } from './activity';
 import type { Edits } from './edits';
 import { endJobs } from './end-jobs';
 import type { Evidence } from './evidence';
+import { lastStepsOf, takeSteps } from './last-steps';
 
 const MAX_NOTE_CHARS = 4000;
 
@@ -56,7 +55,7 @@ export class DraftWork {
 
   /** Writes the hunks that are not rejected, as one checkpointed step, and ends the draft. */
   settle(reason?: string, by: 'user' | 'yolo' = 'user'): Promise<DraftOutcome> {
-    const { chat, activity, draft, edits, evidence, runner } = this.parts;
+    const { host, chat, activity, draft, edits, evidence, runner } = this.parts;
     const { review } = draft;
     return activity.occupy(async () => {
       await draft.load();
@@ -70,6 +69,7 @@ export class DraftWork {
       }
       const id = `${draft.state}.${newId()}`;
       const installs = chat.ledger.installs;
+      const lastSteps = lastStepsOf(chat, host.workspace);
       const allowed = review.selection().length > 0;
       const title = allowed ? 'Apply the draft' : 'Discard the draft';
       chat.emit({
@@ -106,6 +106,13 @@ export class DraftWork {
       if (!allowed) {
         chat.emit({ type: 'rewind', label: 'Rejected the draft', draft: await draft.setAside() });
       }
+      const steps = allowed
+        ? lastSteps(
+            chat.events.findLast((event) => event.type === 'checkpoint' && event.id === id)?.seq,
+          )
+        : [];
+      if (steps.length + chat.ledger.lastSteps.length > 0 && allowed)
+        chat.emit({ type: 'last-steps', steps });
       await this.drop();
       await evidence.refresh();
       return { settled, installs: allowed ? installs : [] };
@@ -119,24 +126,12 @@ export class DraftWork {
     await draft.clear();
   }
 
-  /** Runs the draft's installs on the real files, under the rules and the sandbox of any command. */
-  install(commands: string[]): Promise<void> {
-    const { host, activity, runner, evidence } = this.parts;
+  /** Takes those of the steps on offer that the user has chosen, and declines the rest. */
+  takeLastSteps(chosen: number[]): Promise<void> {
+    const { host, chat, activity, runner, evidence, edits } = this.parts;
     return activity.occupy(async (signal) => {
-      const boundary = await Boundary.load(host.workspace, host.settings().trusted);
-      const place = await runner.places.get('real', boundary);
-      const common = { folder: '', seconds: MAX_COMMAND_SECONDS, isCheck: false, approved: true };
-      for (const text of commands) {
-        await runner.runRequested({
-          ...common,
-          text,
-          title: text,
-          place,
-          content: new Map(),
-          boundary,
-          signal,
-        });
-      }
+      const steps = chat.ledger.lastSteps.filter((_, index) => chosen.includes(index));
+      await takeSteps(steps, { host, chat, runner, checkpoints: edits.checkpoints, signal });
       await evidence.refresh();
     });
   }

@@ -3,6 +3,7 @@ import { currentState } from '../changes/changeset';
 import type { Chat } from '../chat/chat';
 import { NoChecks } from '../checks/checker';
 import type { Draft } from '../draft/draft';
+import { Allowances } from '../host/allowances';
 import { allowsUnsandboxed } from '../host/executor';
 import type { Host } from '../host/host';
 import { Boundary } from '../policy/boundary';
@@ -166,7 +167,8 @@ export class Prover {
         checks: named,
         checker: checks.checker,
         executor: await checks.executor(),
-        allowsUnsandboxed: () => allowsUnsandboxed(host, signal),
+        allowsUnsandboxed: (reachesOut: boolean) => allowsUnsandboxed(host, signal, reachesOut),
+        ignore: (await new Allowances(host).project()).ignore,
         memory: this.memory,
         signal,
       };

@@ -1,4 +1,5 @@
 import type { Review } from '../changes/review';
+import type { UserMessage } from '../chat/events';
 import { showsFailure, type Verdict } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
 import { inLine, joinLines } from '../util/text';
@@ -24,4 +25,10 @@ export function selectionNote({ files }: Review, verdict: Verdict): string | und
     leftOut.length > MAX_NAMED_FILES && `And ${leftOut.length - MAX_NAMED_FILES} more files.`,
     checks.length > 0 && `Without them:\n${verdictText({ status: verdict.status, checks })}`,
   );
+}
+
+/** Sends a draft back with the user's comments on it. */
+export function reworkMessage(text: string): UserMessage {
+  const request = 'Rework your draft as these comments on it say, and leave the rest as it is.';
+  return { text, expanded: `${request}\n\n${text}`, attachments: [] };
 }

@@ -13,6 +13,7 @@ import { Draft, SCRATCH } from '../draft/draft';
 import type { Retention } from '../exec/place';
 import type { Job } from '../exec/process/job';
 import type { Jobs } from '../exec/process/jobs';
+import { plainOutput } from '../exec/process/output';
 import { cleanUp } from '../host/clean-up';
 import { CommandRunner } from '../host/command-runner';
 import type { Host } from '../host/host';
@@ -20,6 +21,7 @@ import { findSecrets } from '../host/secret-files';
 import { ModelError } from '../model/errors';
 import { messageOf, Problem } from '../util/errors';
 import { removeTree } from '../util/remove-tree';
+import { fenced } from '../util/text';
 import { trace, traced } from '../util/trace';
 import { Activity } from './activity';
 import { assignmentIn } from './assignment';
@@ -129,6 +131,17 @@ export class Session {
         throw new Problem('Checks do not run in an untrusted workspace.');
       await this.refresh();
       await this.checks.runOn(draft.exists ? await draft.selection() : undefined, signal);
+      await this.refresh();
+    });
+  }
+
+  /** Runs a command that the user has typed, on the real files, and tells the model of it. */
+  runOwn(text: string): Promise<void> {
+    return this.activity.occupy(async (signal) => {
+      const { run } = await this.runner.runOnRealFiles(text, signal);
+      this.chat.tellModel(
+        `The user ran this on their real files: ${text}\n${fenced(plainOutput(run.output))}\nExit code: ${run.exitCode}`,
+      );
       await this.refresh();
     });
   }

@@ -30,6 +30,9 @@ import type { ChatChecks } from './chat-checks';
 import { reportDrafted } from './edit-report';
 import type { Edits } from './edits';
 import type { Evidence } from './evidence';
+import { tellOfHooks } from './foreign-hooks';
+import { Formatter } from './formatter';
+import { GrantQuestions } from './grant-questions';
 import { StepReview } from './step-review';
 import { WorkCheck } from './work-check';
 
@@ -75,6 +78,9 @@ export class TurnFactory {
     const window = await this.windowFor(model, signal);
     this.entries ??= await topEntries(workspace, boundary);
     await draft.load();
+    if (policy().mode !== 'read-only')
+      await new GrantQuestions(host, chat).offerProjectSettings(signal);
+    await tellOfHooks(host, chat).catch(traced('Looking for hooks'));
     const drafting = policy().reviewMode === 'draft' || draft.exists;
     const place = (): Promise<Place> => runner.places.get(drafting ? 'draft' : 'real', boundary);
     // A draft's commands see unsaved buffers.
@@ -95,6 +101,16 @@ export class TurnFactory {
       boundary,
       drafting,
       place,
+    });
+    const { format } = new Formatter({
+      command: (await runner.allowances.project()).format,
+      runner,
+      changeset,
+      boundary,
+      signal,
+      // The formatter may be among what the agent has installed.
+      place: () =>
+        runner.places.get(chat.ledger.installs.length > 0 ? 'draft' : 'checks', boundary),
     });
     const steps = new StepReview({ host, chat, edits, changeset }, gate, signal);
     const executor = await checks.executor(boundary);
@@ -118,6 +134,7 @@ export class TurnFactory {
       hasShell: workspace.roots[0]?.dir !== undefined,
       hasLanguageService: language !== undefined,
       patches: expectsPatches(model.name) && builtIns.includes(applyPatch),
+      hasShared: drafting && (await runner.allowances.grants()).share.length > 0,
       inBackground: policy().inBackground === true && policy().answers === 'person',
       drafting,
     });
@@ -147,10 +164,21 @@ export class TurnFactory {
         delegate: (id, question) => delegate(turn, id, question),
         beforeActing: () => evidence.noteStart(),
         reviewHeld: () => steps.reviewHeld(),
+        format,
+        async admitFile(id, path) {
+          const { outsideFile, isDependency } = await import('../policy/outside');
+          const file = outsideFile(path, runner.dir, host.home);
+          const isOpen =
+            chat.ledger.attachedFiles.has(file) ||
+            (policy().trusted && isDependency(file, runner.dir));
+          if (!isOpen) await gate.admitFile(id, file, signal);
+          return file;
+        },
         async propose(id, changes, seen) {
           if (!drafting) return steps.propose(id, { changes, seen });
           const review = await edits.propose(id, changes, true);
           await draft.save();
+          await runner.jobs.follow(() => changeset.overDisk());
           return { outcome: 'drafted', report: reportDrafted(review) };
         },
       },

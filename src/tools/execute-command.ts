@@ -42,6 +42,7 @@ async function startJob(
     text: command,
     folder,
     network: permit.network,
+    shared: permit.shared,
     signal,
     onProgress: (text) => chat.onLive.notify({ type: 'progress', id, text }),
   });
@@ -64,6 +65,7 @@ async function runToEnd(
     text: command,
     folder,
     network: permit.network,
+    shared: permit.shared,
     seconds: Math.min(timeout, MAX_COMMAND_SECONDS),
     maxOutputBytes: maxOutputBytes(situation),
     signal,
@@ -101,17 +103,23 @@ export const executeCommand = defineTool({
       .default(false)
       .describe('Start it as a job: for servers, watchers and parallel runs'),
     network: z.boolean().default(false).describe('It needs the network'),
+    shared: z
+      .boolean()
+      .default(false)
+      .describe('It needs the hidden files that tests get, such as .env'),
   }),
   affects: 'run',
   icon: 'terminal',
   title: ({ command, cwd = '' }) => inFolder(cwd === '.' ? '' : cwd, command),
-  command: async ({ command, cwd, network }, context) => ({
+  command: async ({ command, cwd, network, shared }, context) => ({
     text: command,
     network,
+    shared,
     folder: await folderOf(cwd, context),
   }),
   isOffered: ({ hasShell }) => hasShell,
-  omits: ({ compact, drafting }) => [
+  omits: ({ compact, drafting, hasShared }) => [
+    ...(drafting && hasShared ? [] : ['shared']),
     ...(compact ? ['background'] : []),
     ...(drafting ? [] : ['network']),
   ],

@@ -19,12 +19,13 @@ export interface Commands {
   shell: Shell;
   jobs: Jobs;
   run(
-    request: Omit<RunRequest, 'isCheck'> & { callId: string; onlyLooks: boolean },
+    request: Omit<RunRequest, 'isCheck'> & { callId: string; onlyLooks: boolean; shared: boolean },
   ): Promise<Finished & { checks: AgentCheck[] }>;
   /** Resolves once the job has had a moment to start, or to fail. */
   start(
     request: Pick<RunRequest, 'text' | 'folder' | 'network' | 'signal' | 'onProgress'> & {
       callId: string;
+      shared: boolean;
     },
   ): Promise<{ job: Job; reach?: string }>;
   /**
@@ -32,6 +33,8 @@ export interface Commands {
    * the real ones.
    */
   noteOn(path: string): Promise<string | undefined>;
+  /** Gives the path on disk of an ignored file that commands on the draft have left, such as a dependency's. */
+  leftoverAt(path: string): Promise<string | undefined>;
 }
 
 export interface ToolContext {
@@ -40,6 +43,8 @@ export interface ToolContext {
   permit: Permit;
   /** Throws unless the gate lets this call reach the site. */
   admitSite(site: Site): Promise<void>;
+  /** Gives the real path of a file outside the workspace, or throws if this call may not read it. */
+  admitFile(path: string): Promise<string>;
   chat: Chat;
   files: Files;
   scratchpad: Scratchpad;
@@ -66,6 +71,8 @@ export interface Situation {
   drafting: boolean;
   /** The chat runs out of sight, and a person can be asked. */
   inBackground?: boolean;
+  /** Some hidden file is shared with checks. */
+  hasShared?: boolean;
 }
 
 export interface Tool<Args = unknown> {

@@ -9,7 +9,7 @@ interface ProgramOptions {
   /** The program gets only these variables, so that no key reaches it by default. */
   env: Environment;
   cwd?: string;
-  input?: string;
+  input?: string | Buffer;
   timeout?: number;
   signal?: AbortSignal;
 }

@@ -5,6 +5,7 @@ import { traced } from '../util/trace';
 import type { ChatViews } from './chat/chat-views';
 import { chooseChecks } from './chat/choose-checks';
 import { attachUris } from './chat/dropped';
+import { editGrants } from './chat/edit-grants';
 import { exportChat, showHistory } from './chat/history';
 import type { ModelGuide } from './chat/model-guide';
 import { proveChanges } from './chat/proof';
@@ -81,6 +82,7 @@ export function registerCommands(
       showText('Redline audit.log', auditText(views.current.shown.session.chat.events)),
     ),
     command('editAllowed', () => editAllowed(views.current.shown.host)),
+    command('editGrants', () => editGrants(views.current.shown.session.host)),
     command('chooseChecks', () => chooseChecks(views.current.shown)),
     command('proveChanges', () => proveChanges(views, guide, editors)),
     command('history', () => showHistory({ views, folders })),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Comment } from '../changes/comments';
 import { Decision, type FileDiff } from '../changes/diff-view';
 import { Mention } from '../chat/attachment';
-import type { PlanStep, RuleStatus } from '../chat/events';
+import type { LastStep, PlanStep, RuleStatus } from '../chat/events';
 import type { ChatState } from '../chat/state';
 import type { Item } from '../chat/transcript';
 import { Check, DefinitionPart } from '../checks/check';
@@ -77,7 +77,8 @@ export const TO_HOST = {
   useChecks: z.object({ checks: z.array(Check) }),
   confirmChecks: z.object({ parts: z.array(DefinitionPart) }),
   dropCheck: z.object({ command: z.string(), folder: z.string() }),
-  answerInstall: z.object({ run: z.boolean() }),
+  takeLastSteps: z.object({ chosen: z.array(z.int()) }),
+  openPreview: z.object({ id }),
   previewRewind: z.object({ seq: z.int() }),
   rewind: z.object({ scope: z.enum(['files', 'chat', 'both']) }),
   cancelRewind: nothing,
@@ -243,8 +244,9 @@ export interface ViewState {
   checksOffer: FoundChecks | undefined;
   /** The check that is running, and how long it has run. */
   checking: { id: string; title: string; ms: number } | undefined;
-  /** Installs that the accepted draft still needs. */
-  installs: string[];
+  lastSteps: LastStep[];
+  /** Says what runs on the draft have done that Reject does not undo. */
+  reached: string | undefined;
   mode: Mode;
   trusted: boolean;
   plan: PlanStep[];

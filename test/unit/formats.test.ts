@@ -6,6 +6,7 @@ import { readChosen } from '../../src/checks/chosen';
 import { readUnconfirmed } from '../../src/checks/unconfirmed';
 import { folderOf } from '../../src/cli/batch/local';
 import { idOf, readTasksFile } from '../../src/cli/batch/tasks-file';
+import { Allowances } from '../../src/host/allowances';
 import { loadTexts } from '../../src/proof/proved-texts';
 import { Session } from '../../src/session/session';
 import { WaitingEdits } from '../../src/session/waiting-edits';
@@ -210,5 +211,16 @@ describe('what version 1 of the waiting edits stored', () => {
     const folder = join(packageRoot, 'test', 'fixtures', 'v4');
     const edits = new WaitingEdits({ folder, events: [{ type: 'reply', seq: 2 }] });
     assert.deepEqual(await edits.of('call_1'), { seen: { a: 'b' }, changes: [] });
+  });
+});
+
+describe('what version 1 of the grants stored', () => {
+  const startRig = useRigs();
+
+  it('is read whole', async () => {
+    const { host } = await startRig();
+    const file = join(packageRoot, 'test', 'fixtures', 'v4', 'grants.json');
+    cpSync(file, join(workspaceFolder(host.home, host.workspace.roots), 'grants.json'));
+    assert.deepEqual(await new Allowances(host).answers(), JSON.parse(readFileSync(file, 'utf8')));
   });
 });

@@ -36,8 +36,9 @@ function brokenManifests(folder: ProjectFolder, path: string): string[] {
   });
 }
 
-/** Finds the tests, the type check and the linter of each project in a workspace. */
-export async function findChecks(dir: string): Promise<FoundChecks> {
+/** Finds the tests, the type check and the linter of each project in a workspace, unless it has `named` its own. */
+export async function findChecks(dir: string, named?: Check[]): Promise<FoundChecks> {
+  if (named) return { checks: named, tests: named, leftOut: [] };
   const found: FoundChecks = { checks: [], tests: [], leftOut: [] };
   const [ci, rules] = [ciOf(new ProjectFolder(dir)), new GitRules(dir)];
   const queue = [{ path: '', depth: 0, above: [] as OfferedCheck[] }];

@@ -8,6 +8,7 @@ import { traced } from '../../util/trace';
 import { isWithin, relativeInside } from '../../workspace/paths';
 import {
   DraftPlace,
+  type LiveView,
   type PlaceContext,
   type PreparedTrees,
   type Start,
@@ -74,7 +75,8 @@ export class Copy extends DraftPlace {
 
   override async discardLeftovers(paths?: string[]): Promise<void> {
     await super.discardLeftovers(paths);
-    await emptyTemp(join((await this.open()).folder, 'temp'));
+    // A running job has its files, and perhaps its mounts, in that folder.
+    if (this.jobs.size === 0) await emptyTemp(join((await this.open()).folder, 'temp'));
   }
 
   rest(leftovers: Retention): Promise<void> {
@@ -153,7 +155,15 @@ export class Copy extends DraftPlace {
     };
   }
 
-  protected launchOf({ argv, ...start }: Start): Launch {
+  /** A job works in the copy itself, so it is enough to bring that up to date. */
+  protected async startLive(): Promise<LiveView> {
+    const follow = async (layer: Layer, command: Command): Promise<void> => {
+      await this.show(layer, { ...command, signal: new AbortController().signal, onProgress() {} });
+    };
+    return { follow, async end() {} };
+  }
+
+  protected launchOf({ argv, live: _, ...start }: Start): Launch {
     const { folder = '', copies = [], relocation } = this.opened ?? {};
     const access = { ...start, readOnly: [], temp: join(folder, 'temp') };
     if (!relocation && this.sandbox) {

@@ -34,7 +34,7 @@ const HEADS = ['MERGE_HEAD', 'CHERRY_PICK_HEAD'];
 const HIDDEN_NOTICE = '[This file is hidden from the agent.]\n';
 
 export const COMMITS_STAY =
-  'Commits, branches and tags that are made on a draft stay there. Accept writes only the files.';
+  'Commits, branches and tags that are made on a draft stay there. After Accept, Redline offers the branch, and one commit of what was accepted.';
 const WORK_DROPPED =
   "The real repository has moved on, so the draft's own commits and stash were dropped. Its files are kept.";
 

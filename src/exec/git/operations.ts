@@ -6,7 +6,7 @@ import type { Repository } from '../../workspace/repository';
 const UNDER_WAY = ['rebase-merge', 'rebase-apply', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'sequencer'];
 
 export const LEAVE_TO_USER =
-  'A draft holds only files, so its commits would be lost. Resolve the files, and leave that git step to the user.';
+  'A draft holds only files, so its commits would be lost. Resolve the files and finish: after Accept, the user is offered the next step of a rebase or merge.';
 
 export function isUnderWay({ gitDir }: Repository): boolean {
   return UNDER_WAY.some((name) => existsSync(join(gitDir, name)));

@@ -57,12 +57,12 @@ export class OverlayTree implements Tree {
   }
 
   /** Only one mount at a time may write to the upper folder, so a job's writes are thrown away. */
-  mountArguments(background: boolean): string[] {
+  mountArguments(stagedForJob: string | undefined): string[] {
     const { real, upper, work } = this;
-    const top = background
+    const top = stagedForJob
       ? ['--overlay-src', upper, '--tmp-overlay', real]
       : ['--overlay', upper, work, real];
-    return ['--overlay-src', real, '--overlay-src', this.draft.folder, ...top];
+    return ['--overlay-src', real, '--overlay-src', stagedForJob ?? this.draft.folder, ...top];
   }
 
   /**

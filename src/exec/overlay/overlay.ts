@@ -1,8 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sha256 } from '../../util/hash';
+import { newId, sha256 } from '../../util/hash';
 import {
   DraftPlace,
+  type LiveView,
   type PlaceContext,
   type PreparedTrees,
   type Start,
@@ -13,6 +14,7 @@ import { CANNOT_RENAME } from '../obstacles';
 import type { Command } from '../place';
 import type { Launch } from '../process/process-tree';
 import { emptyTemp, type Sandbox } from '../sandbox/sandbox';
+import { LiveOverlay } from './live-overlay';
 import { OverlayTree } from './overlay-tree';
 
 const PRINT_MISSING =
@@ -44,7 +46,11 @@ export class Overlay extends DraftPlace {
   }
 
   override async discardLeftovers(paths?: string[]): Promise<void> {
-    await Promise.all([super.discardLeftovers(paths), emptyTemp(this.temp)]);
+    // A running job has its files, and perhaps its mounts, in the temp folder.
+    await Promise.all([
+      super.discardLeftovers(paths),
+      this.jobs.size === 0 && emptyTemp(this.temp),
+    ]);
   }
 
   async rest(): Promise<void> {}
@@ -70,17 +76,28 @@ export class Overlay extends DraftPlace {
     return { doubts: () => [], obstacles: [CANNOT_RENAME] };
   }
 
-  protected launchOf({ argv, background, ...access }: Start): Launch {
+  protected startLive(layer: Layer): Promise<LiveView> {
+    return LiveOverlay.start(
+      join(this.context.scratch, 'jobs', newId()),
+      this.checkout.trees,
+      layer,
+    );
+  }
+
+  protected launchOf({ argv, live: view, ...access }: Start): Launch {
+    const live = view instanceof LiveOverlay ? view : undefined;
     const mounts = this.overlays.map((overlay) => ({
       dir: overlay.real,
-      args: overlay.mountArguments(background),
+      args: overlay.mountArguments(live?.stagedFor(overlay.real)),
     }));
-    return this.sandbox.wrap(argv, {
+    const visible = [...access.visible, ...(live ? [live.inbox] : [])];
+    const launch = this.sandbox.wrap(live?.wrap(argv) ?? argv, {
       ...access,
-      background,
+      visible,
       mounts,
       readOnly: [],
       temp: this.temp,
     });
+    return { ...launch, onChannel: live?.connect };
   }
 }

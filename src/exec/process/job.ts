@@ -1,8 +1,9 @@
-import type { Readable } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import { within } from '../../util/async';
 import { messageOf, Problem } from '../../util/errors';
 import { Listeners } from '../../util/listeners';
 import { traced } from '../../util/trace';
+import type { FileState } from '../../workspace/workspace';
 import { OutputFile } from './output';
 import { type Launch, type ProcessTree, startTree } from './process-tree';
 
@@ -29,7 +30,15 @@ function startCommand(launch: Launch): { tree: ProcessTree; status: Promise<numb
     return { tree, status: tree.exited };
   }
   const argv = ['/bin/sh', '-c', THROUGH_A_PIPE, 'redline', ...launch.argv];
-  const tree = startTree({ ...launch, argv }, ['ignore', 'pipe', 'ignore', 'pipe']);
+  const tree = startTree({ ...launch, argv }, [
+    'ignore',
+    'pipe',
+    'ignore',
+    'pipe',
+    ...(launch.onChannel ? (['pipe'] as const) : []),
+  ]);
+  const channel = (tree.child.stdio as unknown[] | undefined)?.[5];
+  if (channel) launch.onChannel?.(channel as Duplex);
   const reported = new Promise<number | null>((resolve) => {
     const pipe = tree.child.stdio?.[4] as Readable | undefined;
     pipe?.once('data', (line) => resolve(Number(String(line))));
@@ -45,6 +54,9 @@ export class Job {
   readonly done: Promise<Exit>;
   result: Exit | undefined;
   isBackground = false;
+  /** These are set on a job whose place can give it newer content, or lead to its ports. */
+  follow: ((content: Map<string, FileState>) => Promise<void>) | undefined;
+  expose: ((port: number) => Promise<number>) | undefined;
   /** The model has been given this much of the output. */
   reportedBytes = 0;
   private readonly tree: ProcessTree;

@@ -4,6 +4,7 @@ import { Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
 import { Listeners } from '../../util/listeners';
 import { traced } from '../../util/trace';
+import type { FileState } from '../../workspace/workspace';
 import { Job } from './job';
 import type { Launch } from './process-tree';
 
@@ -60,6 +61,14 @@ export class Jobs {
     const job = this.jobs.get(id);
     if (job) return job;
     throw new Problem(`There is no job ${id}. Jobs end with the editor; run the command again.`);
+  }
+
+  /** Gives the jobs that run on a draft its present content. */
+  async follow(read: () => Promise<Map<string, FileState>>): Promise<void> {
+    const jobs = this.running.filter(({ follow }) => follow);
+    const content = jobs.length > 0 && (await read());
+    for (const job of jobs)
+      if (content) await job.follow?.(content).catch(traced('Updating a job'));
   }
 
   async stopAll(): Promise<void> {

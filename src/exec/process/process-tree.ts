@@ -11,6 +11,8 @@ export interface Launch {
   env: Environment;
   /** Whether the sandbox does not show this path, though the path exists. */
   lacks?(path: string): boolean;
+  /** If this is set, it is given the other end of the command's descriptor 5. */
+  onChannel?(channel: Duplex): void;
 }
 
 export interface ProcessTree {
@@ -38,7 +40,7 @@ trap '' TERM INT HUP
     file=\${file#/proc/}; kill -s KILL "\${file%/environ}"
   done
   kill -s KILL 0
-} </dev/null >/dev/null 2>&1 4>&- &
+} </dev/null >/dev/null 2>&1 4>&- 5>&- &
 trap - TERM INT HUP
 export "REDLINE_TREE_$mark=1"
 exec "$@" 3<&-`;

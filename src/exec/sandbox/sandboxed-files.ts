@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { scrubbedEnvironment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
 import { statAt } from '../../workspace/list-tree';
@@ -13,7 +13,7 @@ import type { JobNetwork } from './job-network';
 import type { Sandbox } from './sandbox';
 
 // Writing to any of these paths would let a command run code later, outside the sandbox.
-const IN_A_ROOT = ['.vscode', '.mcp.json', '.redlineignore'];
+const IN_A_ROOT = ['.vscode', '.mcp.json', '.redlineignore', 'redline.json'];
 const IN_GIT_DATA = ['hooks', 'config', 'config.worktree', 'commondir', 'gitdir', 'modules'];
 // Creating one of these files would point git at another configuration, and only what exists can be
 // made read-only.
@@ -53,8 +53,11 @@ export function sandboxedFiles(
     ...realFiles(checkout.dir),
     isolation: 'sandbox',
     caveat: 'It runs in the sandbox, where it can change files in the workspace.',
-    async prepare(_, { argv, text, folder, background, scratchpad }) {
-      const hidden = await findHidden('this turn');
+    async prepare(_, { argv, text, folder, background, scratchpad, grants }) {
+      const share = grants?.share.map((name) => resolve(checkout.dir, name)) ?? [];
+      const hidden = (await findHidden('this turn')).filter(
+        (file) => !(checkout.has(file) && share.includes(file)),
+      );
       for (const dir of [temp, ...repositories.map(({ commonDir }) => join(commonDir, 'hooks'))]) {
         if (!statAt(dir)) await mkdir(dir, { recursive: true });
       }

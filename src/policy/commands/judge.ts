@@ -21,6 +21,8 @@ export interface CommandFacts {
   dialect: Dialect;
   isolation: Isolation;
   holdsDraft: boolean;
+  /** The sandbox leads to a service of the user's. */
+  hasServices?: boolean;
   /** What the user should know about where the command runs. */
   caveat: string;
   isSecret(path: string): boolean;
@@ -143,7 +145,9 @@ class Judge {
 
     const isSandboxed = this.isContained || this.facts.policy.mode === 'restricted';
     for (const rule of CAUTIONS.filter((caution) => matchesRule(caution, shape))) {
-      if (rule.reachesOut && isSandboxed) this.needsNetwork(rule.name, text, rule.reason);
+      if (rule.name === 'migrate' && this.isContained && this.facts.hasServices)
+        this.add('ask', rule.name, text, `${rule.reason} Reject does not undo that.`);
+      else if (rule.reachesOut && isSandboxed) this.needsNetwork(rule.name, text, rule.reason);
       else if (
         rule.level === 'careful' &&
         !this.isContained &&

@@ -55,9 +55,7 @@ async function attachUri(open: OpenChat, text: string): Promise<void> {
   const uri = given.scheme === 'vscode-remote' ? vscode.Uri.file(given.path) : given;
   const path = workspace.pathOf(uri);
   if (path === undefined)
-    throw new Problem(
-      `${basename(uri.path)} is outside the workspace. Drop it from your desktop, or paste its text.`,
-    );
+    return open.attach(await attachmentFor(open, { kind: 'outside', path: uri.fsPath }));
   const stat = await vscode.workspace.fs.stat(uri);
   if (stat.type & vscode.FileType.Directory)
     return open.attach(await attachmentFor(open, { kind: 'folder', path }));

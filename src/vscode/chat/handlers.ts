@@ -24,6 +24,7 @@ import { filesNamed, openFile } from './links';
 import { attachmentFor } from './mentions';
 import type { ModelGuide } from './model-guide';
 import { carryOutPlan, openPlan } from './plans';
+import { openPreview } from './preview';
 import { askForTests, proveAgain, proveChanges } from './proof';
 import { fixFinding } from './quick-fix';
 import { suggest } from './suggestions';
@@ -143,7 +144,8 @@ export function chatHandlers(
     useChecks: ({ checks }) => useChecks(view.shown, checks),
     confirmChecks: ({ parts }) => confirmChecks(view.shown, parts),
     dropCheck: (check) => dropCheck(view.shown, check),
-    answerInstall: ({ run }) => view.shown.draftPanel.answerInstall(run),
+    takeLastSteps: ({ chosen }) => view.shown.session.draftWork.takeLastSteps(chosen),
+    openPreview: ({ id }) => openPreview(view.shown.session, id),
     previewRewind: ({ seq }) => view.shown.rewinder.open(seq),
     async rewind({ scope }) {
       const message = await view.shown.rewinder.confirm(scope);

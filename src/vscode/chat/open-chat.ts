@@ -249,6 +249,7 @@ export class OpenChat {
       language,
       checks,
       keepUnconfirmed: editor.keepUnconfirmed,
+      useChecks: (chosen) => editor.workspaceChecks.choose(chosen),
       allowInWorkspace,
       approver: this.questions,
       setPlanning: (isPlanning) =>

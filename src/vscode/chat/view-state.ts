@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { Chat } from '../../chat/chat';
 import { CHECK_TOOL } from '../../chat/events';
+import { reachedText } from '../../chat/last-steps-text';
 import { titleOf } from '../../checks/check';
 import type { Checker } from '../../checks/checker';
 import type { Job } from '../../exec/process/job';
@@ -112,7 +113,8 @@ export function viewState(
     checks: session.evidence.checks.map(titleOf),
     checksOffer: host.workspaceChecks.offer,
     checking: runningCheck(chat, session.checks.checker),
-    installs: draftPanel.installs,
+    lastSteps: chat.ledger.lastSteps,
+    reached: reachedText(chat.ledger.reached),
     jobs: session.jobs.shown.map((job) => ({
       id: job.id,
       command: job.command,

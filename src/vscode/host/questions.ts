@@ -26,6 +26,7 @@ export class Questions implements Approver {
   question: (Question & { answer(text: string | undefined): void }) | undefined;
   edit: OpenReview | undefined;
   readonly reviewsAgain = true;
+  readonly isPerson = true;
 
   constructor(
     private readonly owner: ReviewOwner,

@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
-import { UNSANDBOXED_QUESTION } from '../../policy/approver';
+import { REACHES_OUT_QUESTION, UNSANDBOXED_QUESTION } from '../../policy/approver';
 import { untilAborted } from '../../util/async';
 
-export async function askToRunUnsandboxed(signal: AbortSignal): Promise<boolean> {
-  const options = { modal: true, detail: UNSANDBOXED_QUESTION };
+export async function askToRunUnsandboxed(
+  signal: AbortSignal,
+  reachesOut = false,
+): Promise<boolean> {
+  const options = { modal: true, detail: reachesOut ? REACHES_OUT_QUESTION : UNSANDBOXED_QUESTION };
   const answer = vscode.window.showWarningMessage(
-    'Run altered code without a sandbox?',
+    reachesOut ? 'Let altered code reach your services?' : 'Run altered code without a sandbox?',
     options,
     'Run It',
   );

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
@@ -5,6 +6,7 @@ import { workspaceFolder } from '../../chat/store';
 import type { Check, DefinitionPart } from '../../checks/check';
 import { readChosen, storeChosen } from '../../checks/chosen';
 import { type FoundChecks, findChecks } from '../../checks/find/find';
+import { parseSettings, SETTINGS_NAME } from '../../checks/project-settings';
 import { readUnconfirmed, storeUnconfirmed } from '../../checks/unconfirmed';
 import type { ChosenChecks } from '../../host/host';
 import { Listeners } from '../../util/listeners';
@@ -51,8 +53,12 @@ export class WorkspaceChecks {
     return this.serial(async () => storeUnconfirmed(file, update(await readUnconfirmed(file))));
   }
 
-  find(): Promise<FoundChecks> {
-    return findChecks(rootDir({ roots: this.roots }));
+  async find(): Promise<FoundChecks> {
+    const dir = rootDir({ roots: this.roots });
+    const project = await readFile(join(dir, SETTINGS_NAME), 'utf8')
+      .then(parseSettings)
+      .catch(() => undefined);
+    return findChecks(dir, project?.checks);
   }
 
   async updateOffer(): Promise<void> {

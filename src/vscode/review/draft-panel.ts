@@ -1,13 +1,10 @@
+import { reworkMessage } from '../../session/selection';
 import type { Session } from '../../session/session';
 
 import { OpenReview, type ReviewOwner } from './open-review';
 
-const REWORK = 'Rework your draft as these comments on it say, and leave the rest as it is.';
-
 /** A session's draft in the editor: it takes the user's decisions. */
 export class DraftPanel {
-  /** Installs that an accepted draft still needs, until the user answers. */
-  installs: string[] = [];
   private last: OpenReview | undefined;
 
   constructor(
@@ -34,7 +31,7 @@ export class DraftPanel {
         conclude: (accept, reason) => this.conclude(accept, reason),
         rework(text) {
           session.activity.assertIdle();
-          return session.send({ text, expanded: `${REWORK}\n\n${text}`, attachments: [] });
+          return session.send(reworkMessage(text));
         },
       },
       sinceLastLook,
@@ -43,17 +40,11 @@ export class DraftPanel {
     return this.last;
   }
 
-  async answerInstall(run: boolean): Promise<void> {
-    const commands = this.installs.splice(0);
-    this.owner.onChange();
-    if (run) await this.session.draftWork.install(commands);
-  }
-
   private async conclude(accept: boolean, reason: string | undefined): Promise<boolean> {
     this.session.activity.assertIdle();
     this.session.draft.review?.conclude(accept);
-    const { settled, installs } = await this.session.draftWork.settle(reason);
-    this.installs = installs;
+    const { settled } = await this.session.draftWork.settle(reason);
+
     this.owner.onChange();
     return settled;
   }

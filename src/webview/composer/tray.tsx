@@ -114,6 +114,13 @@ function JobRow({ id, command, outputFile, ending }: ViewState['jobs'][number]):
         </code>
         {ending && <span role="status">{ending}</span>}
       </span>
+      {!ending && (
+        <IconButton
+          icon="open-preview"
+          label="Open Preview"
+          onClick={() => post('openPreview', { id })}
+        />
+      )}
       <IconButton
         icon="output"
         label={`Show output of job ${id}`}

@@ -14,6 +14,9 @@ const QUESTIONS = {
   tool: 'Call this tool?',
   server: 'Start this MCP server?',
   site: 'Fetch this page?',
+  grant: 'Allow this in this workspace?',
+  settings: "Use this project's settings?",
+  file: 'Let the agent read this file?',
 };
 
 function Always({ id, suggested }: { id: string; suggested: string[] }): JSX.Element {

@@ -7,7 +7,7 @@ import { Button, Icon, IconButton, LinkButton } from '../controls';
 import { post } from '../host';
 import type { ViewState } from '../protocol';
 import { AttemptsCard } from '../review/attempts-card';
-import { DraftCard, InstallOffer } from '../review/draft-card';
+import { DraftCard, LastSteps } from '../review/draft-card';
 import { isOfTurn, ProofCard } from '../review/proof';
 import { ChecksOffer } from './checks-offer';
 import { ItemView, Notice } from './item';
@@ -114,6 +114,7 @@ export function Conversation({
           {state.draft && (
             <DraftCard
               draft={state.draft}
+              reached={state.reached}
               verdict={state.verdict}
               proof={state.proof}
               isBusy={isBusy}
@@ -126,7 +127,13 @@ export function Conversation({
               <ProofCard view={state.proof} verdict={state.verdict} isBusy={isBusy} />
             )}
           {state.attempts.length > 0 && <AttemptsCard attempts={state.attempts} isBusy={isBusy} />}
-          {state.installs.length > 0 && <InstallOffer commands={state.installs} />}
+          {state.lastSteps.length > 0 && (
+            <LastSteps
+              key={JSON.stringify(state.lastSteps)}
+              steps={state.lastSteps}
+              isBusy={isBusy}
+            />
+          )}
           <Activity state={state} />
         </section>
       </div>
