@@ -30,7 +30,7 @@ export const Run = z.lazy(() =>
     drafted: z.boolean().optional(),
     /** This part of the command installed dependencies. */
     install: z.string().optional(),
-    /** Whether the command may have changed what is installed or built among the real files. */
+    /** Whether the command may have changed what is installed or built among the real files, or a service's data. */
     mayInstall: z.boolean().optional(),
   }),
 );

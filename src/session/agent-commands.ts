@@ -85,11 +85,16 @@ export class AgentCommands implements Commands {
     const hasInstalled =
       before && installs.length > 0 && (await this.noteInstall(line, finished, place, before));
     const install = hasInstalled ? line.installPart(installs) : undefined;
+    // A migration changes what the checks do as much as an install does.
+    const mayMigrate = Boolean(finished.reached?.length) && !line.onlyTests;
     const run = {
       ...finished.run,
       install: install && inFolder(folder, install),
       drafted: drafting || undefined,
-      mayInstall: (place.isolation !== 'contained' && !onlyLooks && line.mayInstall) || undefined,
+      mayInstall:
+        mayMigrate ||
+        (place.isolation !== 'contained' && !onlyLooks && line.mayInstall) ||
+        undefined,
     };
     const seconds = finished.cause === 'timeout' ? request.seconds : undefined;
     const checks = agentChecksIn(line, folder, dirs).map((check) => ({ ...check, seconds }));

@@ -101,7 +101,7 @@ export class GrantQuestions {
   ): Promise<boolean> {
     const { chat, host } = this;
     const [id, { kind, subject }] = [newId(), question];
-    const title = kind === 'grant' ? subject : `Use ${SETTINGS_NAME}`;
+    const title = kind === 'grant' ? 'Give the checks what they lack' : `Use ${SETTINGS_NAME}`;
     chat.emit({
       type: 'call',
       id,

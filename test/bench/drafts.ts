@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Rig } from '../support/rig';
 import { Scratch } from '../support/scratch';
-import { ScriptedServer, shell } from '../support/scripted-server';
+import { read, ScriptedServer, shell, write } from '../support/scripted-server';
 import { median, medianOf, report, round, timed } from './measure';
 
 const server = await new ScriptedServer().start();
@@ -71,5 +71,30 @@ for (const [route, options] of Object.entries(ROUTES)) {
       note: `${round(ms)} ms; find ${round(find)}, or ${round(findWithTimes)} with file times`,
     });
   }
+}
+
+// The server answers from memory, so an edit counts only once its watcher has been told.
+project.write('page.txt', 'v0');
+project.write(
+  'serve.js',
+  `const fs = require('fs'); let page; const load = () => { page = fs.readFileSync('page.txt'); }; load(); fs.watch('.', load); require('http').createServer((_, reply) => reply.end(page)).listen(4711, () => console.log('up'));`,
+);
+for (const [route, options] of Object.entries({
+  overlay: {},
+  'mounted copy': ROUTES['mounted copy'],
+})) {
+  const rig = new Rig(server, project, { reviewMode: 'draft', ...options });
+  await rig.play(shell('node serve.js', { background: true }), read('page.txt'));
+  const url = `http://127.0.0.1:${await rig.session.jobs.running[0].expose(4711)}`;
+  const times = [];
+  for (let n = 1; n <= 7; n++) {
+    const turn = rig.play(write('page.txt', `v${n}`));
+    const asked = server.requests.length;
+    while ((await (await fetch(url)).text()).trim() !== `v${n}`) await sleep(2);
+    times.push(performance.now() - server.requests[asked].answeredAt);
+    await turn;
+  }
+  report(`An edit reaches a dev server, on the ${route}`, median(times), 'ms', { atMost: 200 });
+  await rig.session.close();
 }
 await server.stop();

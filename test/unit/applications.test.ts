@@ -116,6 +116,18 @@ require('assert').equal(await (await fetch(env.URL)).text(), 'row');
       });
     }
 
+    it("runs the checks again once a command may have changed a service's data", async () => {
+      const port = await listen();
+      const rig = await start(backend(port), {
+        checks: ['node --test'],
+        share: ['.env'],
+        services: [`localhost:${port}`],
+      });
+      await rig.play(...CHANGE);
+      await rig.play(shell(FETCH(`http://localhost:${port}`)));
+      assert.equal(rig.chat.ledger.turn.verdict.status, 'stale');
+    });
+
     it('keeps a job on its files through later edits and checks, and leads the user to its port', async () => {
       const port = await listen();
       const rig = await start({ 's.js': WATCHING.replace('PORT', port) }, { checks: ['true'] });
@@ -316,7 +328,10 @@ require('assert').equal(await (await fetch(env.URL)).text(), 'row');
       assert.deepEqual(await accept(rig), ['continue']);
       await takeAll(rig);
       assert.match(String(project.git('log', '--format=%s', 'topic')), /^Second\nFirst\nTheirs\n/);
-      assert.deepEqual([String(project.git('status', '--short')), project.text('a')], ['', 'both']);
+      assert.deepEqual(
+        [String(project.git('status', '--short')), project.text('a')],
+        ['', 'both\n'],
+      );
     });
   });
 });

@@ -182,7 +182,10 @@ describe('code review', () => {
     const project = new Scratch({ 'a.js': 'old\n' }).commit();
     const rig = await startRig(project);
     await assert.rejects(submit(rig.session, '/review'), /no changes/);
-    await assert.rejects(submit(rig.session, '/review --output=x'), /Name the base/);
+    await assert.rejects(
+      submit(rig.session, '/review --output=x'),
+      /no branch, tag or commit named --output=x/,
+    );
     project.git('switch', '-c', 'feature');
     project.write('a.js', 'on the branch\n');
     project.commit();

@@ -24,12 +24,10 @@ export async function openPreview({ jobs, draft, activity }: Session, id: string
   if (!port) return;
   if (draft.review && !activity.isRunning) await jobs.follow(() => draft.selection());
   const own = (await job.expose?.(port)) ?? port;
-  // In a remote window, this leads the user's browser to the remote machine.
-  const uri = await vscode.env.asExternalUri(
-    vscode.Uri.parse(`${address.startsWith('https') ? 'https' : 'http'}://127.0.0.1:${own}${path}`),
+  // In a remote window, the editor forwards the port to the user's own machine.
+  await vscode.env.openExternal(
+    vscode.Uri.parse(
+      `${address.startsWith('https') ? 'https' : 'http'}://${job.expose ? '127.0.0.1' : 'localhost'}:${own}${path}`,
+    ),
   );
-  const hasBrowser = (await vscode.commands.getCommands()).includes('simpleBrowser.show');
-  await (hasBrowser
-    ? vscode.commands.executeCommand('simpleBrowser.show', uri.toString(true))
-    : vscode.env.openExternal(uri));
 }
