@@ -88,7 +88,7 @@ export async function startCodeServer({
 
   const address = `127.0.0.1:${await freePort()}`;
   flags.push('--bind-addr', address, '--auth', password ? 'password' : 'none');
-  flags.push('--disable-telemetry', '--disable-update-check', '--disable-proxy');
+  flags.push('--disable-telemetry', '--disable-update-check');
   if (!askTrust) flags.push('--disable-workspace-trust');
   if (builtIns) flags.push('--builtin-extensions-dir', builtIns);
   const server = await serve(binary, flags, { env, isReady: answers(`http://${address}/healthz`) });

@@ -100,7 +100,7 @@ export class GrantQuestions {
     signal: AbortSignal,
   ): Promise<boolean> {
     const { chat, host } = this;
-    const [id, { kind, subject }] = [newId(), question];
+    const [id, { kind }] = [newId(), question];
     const title = kind === 'grant' ? 'Give the checks what they lack' : `Use ${SETTINGS_NAME}`;
     chat.emit({
       type: 'call',
