@@ -192,6 +192,9 @@ export class SoakOfTwo {
       }
       const mustStay = !isWritten && args[0] && chat.reviewMode === 'draft' && ticked.length > 0;
       if (isWritten || (hunks.length === 0 && !mustStay)) pending.clear();
+      // Reject stores its decisions before it ends the review, so a kill can fall between the two.
+      if (!args[0] && hunks.every(({ isRejected }) => isRejected))
+        for (const hunk of pending.values()) hunk.isRejected = true;
     }
     await this.assertShown(chat);
   }

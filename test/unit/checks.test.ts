@@ -477,8 +477,12 @@ describe('installing for real', () => {
     assert.deepEqual((await rig.session.draftWork.settle()).installs, ['pip install fetched']);
 
     rig.settings.mode = 'restricted';
-    await assert.rejects(rig.session.draftWork.install(['pip install more']), /Restricted mode/);
-    await rig.session.draftWork.install([`touch ${outside.path('escaped')}`]);
+    const install = (command) => {
+      rig.session.chat.emit({ type: 'last-steps', steps: [{ kind: 'install', command }] });
+      return rig.session.draftWork.takeLastSteps([0]);
+    };
+    await assert.rejects(install('pip install more'), /Restricted mode/);
+    await install(`touch ${outside.path('escaped')}`);
     assert.deepEqual([rig.project.has('more'), outside.has('escaped')], [false, false]);
   });
 });

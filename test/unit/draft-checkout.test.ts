@@ -164,15 +164,15 @@ placeContract('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay
       read('a'),
       edit('a', 'old', 'new'),
       make,
+      read('build/a'),
       edit('a', 'new', 'old'),
       make,
-      read('build/a'),
     );
     assert.deepEqual(
-      [results[2], results[4]],
-      ['made a\nnew\nExit code: 0', 'made a\nold\nExit code: 0'],
+      [results[2], results[3], results[5]],
+      ['made a\nnew\nExit code: 0', '1\tnew', 'made a\nold\nExit code: 0'],
     );
-    assert.match(results[5], /Your commands changed ignored files here, such as build\/a/);
+
     assert.deepEqual(project.snapshot(), before);
   });
 
@@ -261,7 +261,7 @@ placeContract('the checkout as a draft sees it', ({ startRig, isPlain, isOverlay
       shell(`node -e "http.get('http://127.0.0.1:${port}', (r) => r.pipe(process.stdout))"`),
     );
     assert.equal(seen, 'served\nExit code: 0');
-    assert.match(told(rig), isPlain ? /^$/ : /next commands can reach.*The user cannot/);
+    assert.match(told(rig), isPlain ? /^$/ : /next commands can reach.*with Open Preview/);
   });
 
   it('warns of half a move, and of a compiled program', async () => {

@@ -71,7 +71,7 @@ onOneRoute('a rebase that waits for the user', ({ startRig }) => {
       write('$SCRATCH/go.sh', 'git add -u && git rebase --continue'),
       shell('sh $SCRATCH/go.sh'),
     );
-    assert.match(results[2], /^Refused.*leave that git step to the user/);
+    assert.match(results[2], /^Refused.*the user is offered the next step/);
     assert.match(results[4], /nothing that it changed joins the draft/);
     assert.deepEqual(rig.session.draft.paths, ['a']);
   });
