@@ -93,7 +93,10 @@ async function offerLastSteps(
     if ((await prompter?.choose('Do it for real? [y]es, [n]o: ', 'yn', signal)) === 'y')
       chosen.push(index);
   }
-  if (chat.ledger.lastSteps.length > 0 && !signal.aborted) await draftWork.takeLastSteps(chosen);
+  if (chat.ledger.lastSteps.length === 0 || signal.aborted) return;
+  await draftWork.takeLastSteps(chosen);
+  // A step that failed is asked about again, so that the user can mend its cause first.
+  if (prompter && !signal.aborted) await offerLastSteps({ chat, draftWork }, prompter, signal);
 }
 
 /** Returns the verdict on what was accepted, or undefined if that could not be written. */

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { chmodSync } from 'node:fs';
 import { CLI, cleanEnvironment, rigFlags, startCli, startRun } from '../support/cli';
 import { useRigs } from '../support/rig';
 import { Scratch, until } from '../support/scratch';
@@ -64,6 +65,30 @@ function openTerminal(rig, args = [], env = {}) {
     await resumed.exited;
     assert.match(JSON.stringify(rig.server.requests.at(-1)), /keep it.*Half done/);
     assert.deepEqual([rig.project.text('b'), /\[3\dm/.test(resumed.screen)], ['plain\n', false]);
+  });
+
+  it('runs a command, switches to a draft, takes a whole file, and offers a failed commit again', async () => {
+    const rig = await startRig({ a: '1\n2\n3\n' });
+    const { project } = rig;
+    project.commit();
+    project.git('config', 'user.name', 'A');
+    project.git('config', 'user.email', 'a@example.com');
+    rig.server.script(read('a'), write('a', 'one\n2\nthree\n'), shell('git commit -am Spell'));
+    const terminal = openTerminal(rig, ['--allow', 'git']);
+    await terminal.answer('> ', '!expr 4100 + 23\r');
+    await terminal.answer('4123', '');
+    await terminal.answer('> ', '/draft\r');
+    await terminal.answer('> ', 'Spell them\r');
+    await terminal.answer('Accept 1/2', 'f\r');
+    await terminal.answer('Do it for real?', '');
+    project.write('.git/hooks/pre-commit', '#!/bin/sh\nrm "$0"; echo Not yet; exit 1\n');
+    chmodSync(project.path('.git/hooks/pre-commit'), 0o755);
+    await terminal.answer('[n]o', 'y\r');
+    await terminal.answer('Not yet', '');
+    await terminal.answer('Do it for real?', 'y\r');
+    await terminal.answer('> ', '\u0004');
+    await terminal.exited;
+    assert.equal(String(project.git('show', 'HEAD:a')), 'one\n2\nthree\n');
   });
 });
 

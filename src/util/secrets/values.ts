@@ -93,11 +93,25 @@ function secretsInUrls(text: string): Secret[] {
   });
 }
 
+/** A file is hidden for its secrets, so less is needed to take one of its values for a secret. */
+function isShortSecret(name: string, value: string): boolean {
+  const words = inWords(name);
+  if (isAboutASecret(words) || REFERENCE.test(value) || value.includes(REDACTED)) return false;
+  const isMadeUp =
+    /^[A-Za-z][A-Za-z._ -]{7,}$/.test(value) && /.[A-Z].*[a-z]|[a-z][A-Z]| /.test(value);
+  if (isMadeUp) return CREDENTIAL_NAME.test(words);
+  return /^[\w+=-]{12,}$/.test(value) && /\d/.test(value) && looksRandom(value);
+}
+
+function isAboutASecret(words: string): boolean {
+  return ABOUT_A_SECRET.test(words) || /(^|_)(KEY|SECRET|TOKEN)_ID$/i.test(words);
+}
+
 function isSecretValue(name: string, value: string, isHidden: boolean): boolean {
   if (!isDistinctive(value)) return false;
   if (STARTS_LIKE_A_TOKEN.test(value) && /\d/.test(value)) return true;
   const words = inWords(name);
-  const isAbout = ABOUT_A_SECRET.test(words) || /(^|_)(KEY|SECRET|TOKEN)_ID$/i.test(words);
+  const isAbout = isAboutASecret(words);
   if (LOCATION.test(value)) {
     // One key in 64 starts with a slash.
     const isKey = /^\/[A-Za-z\d+/=]{20,}$/.test(value) && looksRandom(value);
@@ -129,6 +143,7 @@ export function secretsInSetting(name: string, value: string, isHidden = false):
     ...inAddress.filter((part) => !part.includes('.') && isGenerated(part)),
     ...(whole ? value.split(/\r?\n/).map((line) => line.trim()) : []),
   ].filter((own) => isDistinctive(own) && !own.startsWith('-----'));
+  if (isHidden && values.length === 0 && isShortSecret(name, value)) values.push(value);
   return [...secretsInUrls(value), ...values.map((own) => ({ value: own }))];
 }
 
