@@ -77,7 +77,7 @@ for (const [route, options] of Object.entries(ROUTES)) {
 project.write('page.txt', 'v0');
 project.write(
   'serve.js',
-  `const fs = require('fs'); let page; const load = () => { page = fs.readFileSync('page.txt'); }; load(); fs.watch('.', load); require('http').createServer((_, reply) => reply.end(page)).listen(4711, () => console.log('up'));`,
+  `const fs = require('fs'); let page; const load = () => { page = fs.readFileSync('page.txt'); }; load(); fs.watch('.', load); require('http').createServer((_, reply) => reply.setHeader('connection', 'close').end(page)).listen(4711, () => console.log('up'));`,
 );
 for (const [route, options] of Object.entries({
   overlay: {},
