@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { join, posix } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { hasCode } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
 import { trace } from '../../util/trace';
@@ -107,9 +108,17 @@ export class Placer {
   /** Writes a file of the layer into the copy. */
   async write(path: string, state: FileState): Promise<void> {
     const [source, file] = [join(this.real, path), join(this.dir, path)];
-    await this.clear(path);
-    if (state.kind !== 'link') await writeState(file, state);
-    else if (!this.link(source, state.target, file)) return;
+    await this.folder(posix.dirname(path));
+    if (state.kind === 'file' && statAt(file)?.isFile()) {
+      // A dev server that watches the file must never find it missing.
+      const beside = join(dirname(file), `.redline-${randomUUID()}`);
+      await writeState(beside, state);
+      fs.renameSync(beside, file);
+    } else {
+      await this.clear(path);
+      if (state.kind !== 'link') await writeState(file, state);
+      else if (!this.link(source, state.target, file)) return;
+    }
     await stampAsNew(file, source);
     this.entries.set(path, { origin: originOf(state), made: stampAt(file) ?? '' });
   }
