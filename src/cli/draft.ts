@@ -76,6 +76,10 @@ export function leaveOutConflicts({
   review?.leaveOutContested();
 }
 
+function printKept({ chat }: Pick<Session, 'chat'>): void {
+  stderr.line(`The draft is kept. To review it: redline --resume ${chat.id}`, 'dim');
+}
+
 /** Only a person takes these steps. Without one, they are named. */
 async function offerLastSteps(
   { chat, draftWork }: Pick<Session, 'chat' | 'draftWork'>,
@@ -135,7 +139,7 @@ export async function reviewDraft(
   }
   // An interrupted review decides nothing: the draft waits in the chat.
   if (signal.aborted || !(isYolo || review.isDecided)) {
-    stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
+    printKept(session);
     return session.evidence.verdict;
   }
   // Without --yolo, the prompter has already named each conflict.
@@ -154,7 +158,7 @@ export async function reviewDraft(
         (await prompter.choose('Apply it all the same? [y]es, [n]o: ', 'yn', signal)) !== 'y')
     ) {
       session.draft.review?.decide('pending');
-      stderr.line(`The draft is kept. To review it: redline --resume ${session.chat.id}`, 'dim');
+      printKept(session);
       return verdict;
     }
   }
