@@ -11,7 +11,7 @@ const RIVALS = {
   '@stryker-mutator/mocha-runner': '9.6.1',
   mocha: '11',
 };
-const PARTS = ['agents', 'cache', 'core', 'drafts', 'proof', 'editor'];
+const PARTS = ['agents', 'cache', 'core', 'drafts', 'proof', 'hook', 'editor'];
 
 async function installRivals() {
   const folder = join(cache, 'rivals');

@@ -73,6 +73,10 @@ const PROGRAMS = {
     folder: 'javascript-runners',
     ...fromNpm('jest@30 vitest@4 vite@7 tape@5 turbo@2 pnpm@10 yarn@1'),
   },
+  claude: {
+    folder: 'agents',
+    ...fromNpm('@anthropic-ai/claude-code@2.1 @openai/codex@0.177 @github/copilot@1.0'),
+  },
   pytest: { folder: 'python-runners', ...fromPyPi('pytest pytest-xdist django') },
   tox: fromPyPi('tox uv'),
   nx: fromNpm('nx@21'),

@@ -1,9 +1,11 @@
 import { homedir } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
 import { Service } from '../exec/grants';
 import type { NodeOptions } from '../library/node-host';
 import { ApiChoice } from '../model/config';
 import { Mode } from '../policy/policy';
+import { FAIL_KINDS, type FailKind } from '../proof/gaps';
 import { Problem } from '../util/errors';
 
 export interface AgentFlags extends NodeOptions, GrantFlags {
@@ -86,6 +88,21 @@ export function proofMinutesOption(): Option {
     '--proof-minutes <n>',
     "proof's time budget, after the checks (default: 10)",
   ).argParser(minutes);
+}
+
+function collectKinds(value: string, earlier: FailKind[] = []): FailKind[] {
+  const kinds = z
+    .array(z.enum(FAIL_KINDS))
+    .safeParse(value.split(',').map((kind) => kind.trim())).data;
+  if (kinds) return [...earlier, ...kinds];
+  throw new InvalidArgumentError(`Give some of these, with commas: ${FAIL_KINDS.join(', ')}.`);
+}
+
+export function failOnOption(): Option {
+  return new Option(
+    '--fail-on <kinds>',
+    `exit with 4 if the proof has any of these: ${FAIL_KINDS.join(',')}`,
+  ).argParser(collectKinds);
 }
 
 export function mcpConfigOption(): Option {

@@ -1,8 +1,10 @@
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { version } from '../../package.json';
+import { AgentName } from '../hook/agents';
 import {
   checkOption,
   collect,
+  failOnOption,
   maxStepsOption,
   mcpConfigOption,
   positiveInteger,
@@ -20,6 +22,41 @@ const UNSANDBOXED = [
   'let proof run altered code with no sandbox, or with a service (default where CI is true)',
 ] as const;
 const JSON_EVENTS = ['--json', 'print events as JSON Lines'] as const;
+
+function addHookCommands(program: Command, finish: (status: number) => void): void {
+  const agent = new Argument('<agent>').choices(AgentName.options);
+  const withTerms = (command: Command): Command =>
+    withGrantFlags(withRootFlag(command))
+      .addOption(checkOption('what runs the tests (default: those recorded, else auto)'))
+      .option('--unsandboxed', 'let proof run altered code with no sandbox, or with a service');
+  const hook = program.command('hook').description("prove another agent's work whenever it stops");
+
+  withTerms(hook.command('install'))
+    .description("add the hook to an agent's settings in this project")
+    .addArgument(agent)
+    .action(async (name, flags) =>
+      finish(await (await import('./hook-install')).installHook(name, flags)),
+    );
+  withRootFlag(hook.command('remove'))
+    .description('take the hook out')
+    .addArgument(agent)
+    .action(async (name, flags) =>
+      finish(await (await import('./hook-install')).uninstallHook(name, flags)),
+    );
+  withTerms(hook)
+    .option(
+      '--timeout <seconds>',
+      "the agent's limit for the hook (default: that agent's usual one)",
+      positiveInteger,
+    )
+    .option(
+      '--home <dir>',
+      "where Redline keeps its state (default: REDLINE_HOME, else the system's data folder)",
+    )
+    // An agent takes status 2 for a refusal, so a wrong flag ends with commander's own 1.
+    .exitOverride(() => {})
+    .action(async (flags) => finish(await (await import('./hook')).hook(flags)));
+}
 
 /** The command line. Each command loads its own code, so that `--help` is quick. */
 export function createProgram(finish: (status: number) => void): Command {
@@ -57,6 +94,7 @@ export function createProgram(finish: (status: number) => void): Command {
       'with --prove, send the gaps back twice at most, and exit with 4 if any is left',
     )
     .option(...UNSANDBOXED)
+    .addOption(failOnOption())
     .addOption(proofMinutesOption())
     .option(
       '--attempts <n>',
@@ -85,9 +123,12 @@ export function createProgram(finish: (status: number) => void): Command {
     )
     .option(...UNSANDBOXED)
     .option('--find-cause', 'if a check fails, name the hunks that make it fail')
+    .addOption(failOnOption())
     .addOption(proofMinutesOption())
-    .option('--json', 'print the report as JSON')
+    .option('--json', 'print the report as JSON, and its text on standard error')
     .action(async (flags) => finish(await (await import('./prove')).proveCommand(flags)));
+
+  addHookCommands(program, finish);
 
   withModelFlags(withRootFlag(program.command('review')))
     .description('review uncommitted changes, or a branch')

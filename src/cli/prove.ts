@@ -1,32 +1,33 @@
-import type { Executor } from '../checks/executor';
 import { SETTINGS_NAME } from '../checks/project-settings';
-import { verdictOf } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
 import { flagsFor } from '../exec/grants';
-import { Allowances } from '../host/allowances';
 import { cleanUp } from '../host/clean-up';
-import { allowsUnsandboxed } from '../host/executor';
 import type { Host } from '../host/host';
-import { withoutChat } from '../host/without-chat';
+import { proveWithoutChat } from '../host/without-chat';
 import { hostWithoutModel } from '../library/node-host';
 import { publicProof } from '../library/public-proof';
+import { Boundary } from '../policy/boundary';
 import { textAtBase } from '../project/git-diff';
-import { ofWorkingTree } from '../project/working-changes';
-import { failKindsOf } from '../proof/gaps';
+import { workingChanges } from '../project/working-changes';
+import { FAIL_KINDS, type FailKind, failKindsOf } from '../proof/gaps';
 import { checksPass, type Proof } from '../proof/proof';
 import { proofLine, proofText } from '../proof/proof-text';
-import { prove } from '../proof/prove';
-import { withTrials } from '../proof/setup';
+import { joinLines } from '../util/text';
 import { traced } from '../util/trace';
+import { rootDir } from '../workspace/workspace';
+import { annotate, writeSummary } from './actions';
 import { asUsage, EXIT_STATUS, interruption, UsageError } from './exit';
 import type { GrantFlags } from './flags';
 import { Keyboard } from './keyboard';
 import { hasTerminal, Prompter } from './prompter';
-import { stderr, stdout } from './terminal';
+import { isInActions, stderr, stdout } from './terminal';
+
+const LOG_EVERY_MS = 5000;
 
 export interface ProofFlags {
   proofMinutes?: number;
   strict?: boolean;
+  failOn?: FailKind[];
 }
 
 interface ProveFlags extends ProofFlags, GrantFlags {
@@ -44,38 +45,33 @@ export async function assertChecks(host: Host): Promise<void> {
   if (checks.length === 0) throw new UsageError(notices.join('\n'));
 }
 
-/** On a terminal, the returned function counts each mark as it arrives. */
+/** The returned function counts the marks as they arrive: each on a terminal, and now and then in a job's log. */
 export function progressPrinter(): (proof: Proof) => void {
-  let shown = '';
+  const everyMs = process.stderr.isTTY ? 0 : LOG_EVERY_MS;
+  let shown = { line: '', at: 0 };
   return (proof) => {
     const line = `Proving: ${proofLine(proof)}`;
-    if (line !== shown && process.stderr.isTTY) stderr.line(line, 'dim');
-    shown = line;
+    if (line === shown.line || Date.now() - shown.at < everyMs) return;
+    if (process.stderr.isTTY || isInActions()) stderr.line(line, 'dim');
+    shown = { line, at: Date.now() };
   };
 }
 
-/** Whether the proof has nothing that the flags refuse. If it has, the user is told what. */
-export function meetsFlags(proof: Proof, { strict }: ProofFlags): boolean {
-  const refused = strict ? failKindsOf(proof) : [];
-  if (refused.length > 0)
-    stderr.line(`The proof fails --strict on: ${refused.join(', ')}.`, 'yellow');
-  return refused.length === 0;
+function failingKinds({ strict, failOn = [] }: ProofFlags): readonly FailKind[] {
+  return strict ? FAIL_KINDS : failOn;
+}
+
+/** Says what the proof has that the flags refuse, if anything. */
+export function refusalOf(proof: Proof, flags: ProofFlags): string | undefined {
+  const refused = failKindsOf(proof).filter((kind) => failingKinds(flags).includes(kind));
+  if (refused.length === 0) return undefined;
+  return `The proof fails ${flags.strict ? '--strict ' : ''}on: ${refused.join(', ')}.`;
 }
 
 /** The keyboard is taken only for the question, since nothing else here reads it. */
-function askAtTerminal(signal: AbortSignal, reachesOut?: boolean): Promise<boolean> {
+export function askAtTerminal(signal: AbortSignal, reachesOut?: boolean): Promise<boolean> {
   const keyboard = new Keyboard({ onInterrupt: () => process.emit('SIGINT') });
   return new Prompter(keyboard).allowUnsandboxed(signal, reachesOut).finally(keyboard.close);
-}
-
-function announcing(executor: Executor): Executor {
-  return {
-    ...executor,
-    run(command) {
-      if (command.title) stderr.line(`● ${command.title}`, 'dim');
-      return executor.run(command);
-    },
-  };
 }
 
 export async function proveCommand(flags: ProveFlags): Promise<number> {
@@ -102,41 +98,37 @@ export async function proveCommand(flags: ProveFlags): Promise<number> {
   for (const notice of notices) stderr.line(notice, 'yellow');
 
   try {
-    return await withoutChat(
-      host,
-      async ({ project, checker, executor }) => {
-        const change = await asUsage(() => ofWorkingTree(project, base));
-        if (change.parts.all.length === 0)
+    const boundary = await Boundary.load(host.workspace, true);
+    const { proof, verdict } = await proveWithoutChat(host, {
+      checks,
+      async find() {
+        const found = await asUsage(() => workingChanges(host.workspace, boundary, base));
+        if (found.changes.length === 0)
           stderr.line(`Nothing differs from ${base ?? 'HEAD'}, so only the checks run.`, 'yellow');
-        const options = { minutes: flags.proofMinutes, findsCause: flags.findCause };
-        const context = {
-          checks,
-          checker,
-          executor: announcing(executor),
-          allowsUnsandboxed: (reachesOut: boolean) => allowsUnsandboxed(host, signal, reachesOut),
-          ignore: (await new Allowances(host).project()).ignore,
-          signal,
-        };
-        signal.throwIfAborted();
-        const proof = await withTrials(change, context, options, (setup) =>
-          prove(change, setup, options, progressPrinter()),
-        );
-        signal.throwIfAborted();
-        // A verdict on files that have changed since is stale, as it is for any other content.
-        const isStale = proof.checks.some(({ status }) => status === 'stale');
-        const verdict = verdictOf(checker.log.results(), checks, isStale ? '' : proof.content);
-        stdout.line(
-          json
-            ? JSON.stringify(publicProof(proof))
-            : `${verdictText(verdict)}\n${proofText(proof)}`,
-        );
-        return EXIT_STATUS[checksPass(proof) && meetsFlags(proof, flags) ? 'finished' : 'checks'];
+        return found;
       },
-      async (lacks) => {
-        stderr.line(`To give the checks what they need, pass ${flagsFor(lacks)}`, 'yellow');
-        return false;
-      },
-    );
+      boundary,
+      isReadByModel: false,
+      options: { minutes: flags.proofMinutes, findsCause: flags.findCause },
+      signal,
+      onLacks: (lacks) =>
+        stderr.line(`To give the checks what they need, pass ${flagsFor(lacks)}`, 'yellow'),
+      onCheck: (title) => stderr.line(`● ${title}`, 'dim'),
+      onProgress: progressPrinter(),
+    });
+    const [text, refusal] = [
+      `${verdictText(verdict)}\n${proofText(proof)}`,
+      refusalOf(proof, flags),
+    ];
+    const forPeople = json ? stderr : stdout;
+    forPeople.line(text);
+    if (json) stdout.line(JSON.stringify(publicProof(proof)));
+    if (refusal) stderr.line(refusal, 'yellow');
+    if (isInActions()) {
+      annotate(forPeople, { proof, verdict }, failingKinds(flags), rootDir(host.workspace));
+      await writeSummary({ proof, verdict }, joinLines(text, refusal));
+    }
+    return EXIT_STATUS[checksPass(proof) && !refusal ? 'finished' : 'checks'];
   } catch (error) {
     if (signal.aborted) return EXIT_STATUS.stopped;
     throw error;

@@ -24,7 +24,7 @@ import { type AgentFlags, optionsOf } from './flags';
 import { Keyboard } from './keyboard';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
-import { assertChecks, meetsFlags, type ProofFlags, progressPrinter } from './prove';
+import { assertChecks, type ProofFlags, progressPrinter, refusalOf } from './prove';
 import { withSessions } from './session';
 import { stderr, stdout } from './terminal';
 
@@ -158,7 +158,9 @@ async function conclude(
     stderr.line('Nothing changed, so the checks did not run.', 'yellow');
     return EXIT_STATUS.finished;
   }
-  const isSound = !flags.strict || (proof && checksPass(proof) && meetsFlags(proof, flags));
+  const refusal = proof && refusalOf(proof, flags);
+  if (refusal) stderr.line(refusal, 'yellow');
+  const isSound = !(flags.strict || flags.failOn) || (proof && checksPass(proof) && !refusal);
   return EXIT_STATUS[verdict.status === 'passed' && isSound ? 'finished' : 'checks'];
 }
 
@@ -168,7 +170,8 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     throw new UsageError(
       'redline run always starts a new chat. To go on with one, use: redline --resume',
     );
-  if (flags.strict && !flags.prove) throw new UsageError('--strict judges a proof. Add --prove.');
+  if ((flags.strict || flags.failOn) && !flags.prove)
+    throw new UsageError(`${flags.strict ? '--strict' : '--fail-on'} judges a proof. Add --prove.`);
   const task = await readTask(argument);
   const models = modelsOf(flags);
   const compares = flags.attempts !== undefined || models.length > 1;

@@ -8,6 +8,8 @@ const UNSAFE = /(?![\n\t])\p{Cc}|[\u2028-\u202e\u2066-\u2069]/gu;
 
 const WORKFLOW_COMMAND = /^[^\S\n]*::|##\[/gm;
 
+export const isInActions = (): boolean => Boolean(process.env.GITHUB_ACTIONS);
+
 /** The escape is also valid inside a JSON string. */
 function spelt(char: string): string {
   return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -31,7 +33,7 @@ export function holdOutput(): () => void {
 }
 
 /** The only way out to a terminal, so that no text from a model or a file reaches it raw. */
-class Terminal {
+export class Terminal {
   private atLineStart = true;
   private lineSoFar = '';
   private readonly hasColour: boolean;
@@ -57,6 +59,21 @@ class Terminal {
     this.put(`${text && this.shown(text, style)}\n`);
   }
 
+  /** Gives the GitHub Actions runner a command, whose values stay text. */
+  workflowCommand(
+    name: string,
+    properties: Record<string, string | number | undefined>,
+    text: string,
+  ): void {
+    const escaped = (value: string, special: RegExp): string =>
+      harmless(value).replace(special, encodeURIComponent);
+    const fields = Object.entries(properties).flatMap(([key, value]) =>
+      value === undefined ? [] : `${key}=${escaped(String(value), /[%\n:,]/g)}`,
+    );
+    this.endLine();
+    this.put(`::${name} ${fields.join(',')}::${escaped(text, /[%\n]/g)}\n`);
+  }
+
   diff(text: string): void {
     const styles: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
     for (const line of redact(text).split('\n')) this.line(line, styles[line.charAt(0)]);
@@ -64,7 +81,7 @@ class Terminal {
 
   private shown(text: string, style: Style | undefined): string {
     const plain = harmless(text.replaceAll('\r\n', '\n'));
-    const safe = process.env.GITHUB_ACTIONS ? this.withoutWorkflowCommands(plain) : plain;
+    const safe = isInActions() ? this.withoutWorkflowCommands(plain) : plain;
     return style && this.hasColour ? styleText(style, safe, { validateStream: false }) : safe;
   }
 

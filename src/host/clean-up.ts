@@ -16,6 +16,8 @@ import type { Host } from './host';
 
 export const SCRATCH_LOCK = 'scratch.lock';
 export const PROOFS = 'proofs';
+export const HOOKS = 'hooks';
+export const HOOK_LOCK = 'hook.lock';
 
 const MB = 1024 * 1024;
 const DAY_MS = 24 * 60 * 60_000;
@@ -65,12 +67,12 @@ async function storedChats(home: string): Promise<StoredChat[]> {
   return chats.sort((a, b) => a.usedAt - b.usedAt);
 }
 
-/** Each `redline prove` removes its folder, unless it is killed. */
-async function proofFolders(home: string): Promise<StoredChat[]> {
-  // A proof takes its lock only with its first run.
-  const isOld = (folder: string): boolean => Date.now() - (statAt(folder)?.mtimeMs ?? 0) > EVERY_MS;
-  const folders = (await namesIn(join(home, PROOFS))).filter(isOld);
-  return folders.map((folder) => ({ folder, usedAt: 0, locks: [join(folder, SCRATCH_LOCK)] }));
+/** Lists the folders in `parent` that have not been written to for this long. */
+async function unusedIn(parent: string, ms: number, lock: string): Promise<StoredChat[]> {
+  const folders = (await namesIn(parent)).filter(
+    (folder) => Date.now() - (statAt(folder)?.mtimeMs ?? 0) > ms,
+  );
+  return folders.map((folder) => ({ folder, usedAt: 0, locks: [join(folder, lock)] }));
 }
 
 /** Lists the tasks of batches that were interrupted. Their checkouts can be made again. */
@@ -118,7 +120,12 @@ export async function keepToQuotas(home: string, quotas: Quotas): Promise<number
   await checkpointsIn(home).shrinkTo(quotas.checkpoints);
   await new BlobStore(join(home, 'originals')).shrinkTo(quotas.originals);
   await shrinkPool(home, quotas.copies);
-  await free(await proofFolders(home), [''], Number.POSITIVE_INFINITY);
+  const unused = [
+    // A proof removes its own folder unless it is killed, and takes its lock only with its first run.
+    ...(await unusedIn(join(home, PROOFS), EVERY_MS, SCRATCH_LOCK)),
+    ...(await unusedIn(join(home, HOOKS), KEEP_CHATS_MS, HOOK_LOCK)),
+  ];
+  await free(unused, [''], Number.POSITIVE_INFINITY);
   const chats = await storedChats(home);
   const withScratch = [...(await batchTasks(home)), ...chats];
   const scratch = ['draft/scratch', 'chat/draft/scratch', 'cloning', 'checkout'];

@@ -1,31 +1,43 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CheckedProject } from '../checks/candidate';
-import type { CheckResult } from '../checks/check';
+import type { CheckResult, NamedCheck } from '../checks/check';
 import { Checker } from '../checks/checker';
 import type { Executor } from '../checks/executor';
-import { Boundary } from '../policy/boundary';
+import { type Verdict, verdictOf } from '../checks/verdict';
+import type { Grants } from '../exec/grants';
+import type { Boundary } from '../policy/boundary';
+import type { Proof } from '../proof/proof';
+import { ofFiles, type WorkingChanges } from '../proof/provable';
+import { prove } from '../proof/prove';
+import { type ProofOptions, withTrials } from '../proof/setup';
 import { newId } from '../util/hash';
 import { removeTree } from '../util/remove-tree';
 import { redactValue } from '../util/secrets/redact';
 import { Snapshots } from '../workspace/snapshot/snapshots';
 import { PROOFS } from './clean-up';
 import { CommandRunner } from './command-runner';
-import { executorOf } from './executor';
+import { allowsUnsandboxed, executorOf } from './executor';
 import type { Host } from './host';
 
-export interface Checking {
-  project: CheckedProject;
-  checker: Checker;
-  executor: Executor;
+export interface ProofRequest {
+  checks: NamedCheck[];
+  find(): Promise<WorkingChanges>;
+  boundary: Boundary;
+  /** Where no model reads the output, a run in a sandbox without a network sees the hidden files. */
+  isReadByModel: boolean;
+  options: ProofOptions;
+  signal: AbortSignal;
+  onLacks(lacks: Grants): void;
+  onCheck?(title: string): void;
+  onProgress?(proof: Proof): void;
 }
 
-/** Lends the work all that checks and proof need. Nothing is logged, and nothing is left afterwards. */
-export async function withoutChat<T>(
+/** Proves a change that is on disk. Nothing is logged, and nothing is left afterwards. */
+export async function proveWithoutChat(
   host: Host,
-  work: (checking: Checking) => Promise<T>,
-  offer?: Executor['offer'],
-): Promise<T> {
+  request: ProofRequest,
+): Promise<{ proof: Proof; verdict: Verdict }> {
+  const { checks, options, signal, onProgress = () => {} } = request;
   const { workspace, home } = host;
   const [own, startedAt] = [join(home, PROOFS, newId()), Date.now()];
   await mkdir(own, { recursive: true, mode: 0o700 });
@@ -41,16 +53,38 @@ export async function withoutChat<T>(
     // A chat's log would redact the result, and keys are compared in that form.
     add: (result) => results.push(redactValue(result)),
   });
+  const plain = executorOf(runner, request.boundary, {
+    hasNoModel: !request.isReadByModel,
+    async offer(lacks) {
+      request.onLacks(lacks);
+      return false;
+    },
+  });
+  const executor: Executor = {
+    ...plain,
+    run(command) {
+      if (command.title) request.onCheck?.(command.title);
+      return plain.run(command);
+    },
+  };
   try {
-    const executor = executorOf(runner, await Boundary.load(workspace, true), {
-      hasNoModel: true,
-      offer,
-    });
-    return await work({
-      project: { workspace, snapshots, byproducts: new Set() },
+    const change = await ofFiles({ workspace, snapshots, byproducts: new Set() }, request.find);
+    const context = {
+      checks,
       checker,
       executor,
-    });
+      allowsUnsandboxed: (reachesOut: boolean) => allowsUnsandboxed(host, signal, reachesOut),
+      ignore: (await runner.allowances.project()).ignore,
+      signal,
+    };
+    signal.throwIfAborted();
+    const proof = await withTrials(change, context, options, (setup) =>
+      prove(change, setup, options, onProgress),
+    );
+    signal.throwIfAborted();
+    // A verdict on files that have changed since is stale, as it is for any other content.
+    const isStale = proof.checks.some(({ status }) => status === 'stale');
+    return { proof, verdict: verdictOf(results, checks, isStale ? '' : proof.content) };
   } finally {
     await runner.jobs.stopAll();
     await runner.places.reset('spare');

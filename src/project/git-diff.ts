@@ -63,9 +63,14 @@ export function textAtBase(
   base: string | undefined,
   path: string,
 ): Promise<string | undefined> {
-  return startingPoint(dir, base)
-    .then((commit) => git(dir, ['cat-file', 'blob', `${commit}:./${path}`]))
-    .catch(() => undefined);
+  return startingPoint(dir, base).then(
+    (commit) => textAt(dir, commit, path),
+    () => undefined,
+  );
+}
+
+export function textAt(dir: string, commit: string, path: string): Promise<string | undefined> {
+  return git(dir, ['cat-file', 'blob', `${commit}:./${path}`]).catch(() => undefined);
 }
 
 async function asNewFile(workspace: Workspace, path: string): Promise<string> {

@@ -8,6 +8,7 @@ import { isBehindLink, readState } from '../workspace/disk';
 import { isToolCache } from '../workspace/file-kinds';
 import { git, gitBytes } from '../workspace/git';
 import { statAt } from '../workspace/list-tree';
+import { ownOutputs } from '../workspace/own-outputs';
 import { diskPath, fromDiskPath, pathOf } from '../workspace/paths';
 import {
   ABSENT,
@@ -51,13 +52,16 @@ async function stateIn(
 
 /** Returns each path that may differ from the commit, with its mode there and now. */
 async function candidatesIn(dir: string, commit: string): Promise<Map<string, string[]>> {
-  const untracked = await git(dir, ['ls-files', '--others', '--exclude-standard', '-z']);
+  const [untracked, counts, raw] = await Promise.all([
+    git(dir, ['ls-files', '--others', '--exclude-standard', '-z']),
+    // Unlike the list of names, --numstat compares the content of a file whose time has changed.
+    git(dir, [...DIFF, '--numstat', '-z', commit, '--']),
+    git(dir, [...DIFF, '--raw', '-z', commit, '--']),
+  ]);
   const paths = untracked.split('\0').filter((path) => path && !isToolCache(path));
   const modes = new Map(paths.map((path) => [path, [ABSENT_MODE]]));
-  // Unlike the list of names, --numstat compares the content of a file whose time has changed.
-  const counts = await git(dir, [...DIFF, '--numstat', '-z', commit, '--']);
   const changed = new Set(counts.split('\0').map((line) => line.replace(/^\S+\t\S+\t/, '')));
-  const raw = await git(dir, [...DIFF, '--raw', '-z', commit, '--']);
+
   for (const [, then = '', now = '', path = ''] of raw.matchAll(
     /:(\d+) (\d+) [^\0]*\0([^\0]*)\0/g,
   )) {
@@ -86,15 +90,24 @@ async function changedOutside(
 }
 
 /** Compares the files on disk with HEAD, or with where the branch left `base`. Git is only read. */
-export async function workingChanges(
+export function workingChanges(
   workspace: Workspace,
   boundary: Boundary,
   base: string | undefined,
 ): Promise<WorkingChanges> {
+  return changesFrom(workspace, boundary, (dir) => startingPoint(dir, base));
+}
+
+export async function changesFrom(
+  workspace: Workspace,
+  boundary: Boundary,
+  commitOf: (dir: string) => Promise<string>,
+): Promise<WorkingChanges> {
   const { roots } = workspace;
+  const isOwnOutput = ownOutputs();
   const found: WorkingChanges = { changes: [], leftOut: [] };
   for (const { root, dir } of await repositoriesOf(workspace)) {
-    const commit = await startingPoint(dir, base);
+    const commit = await commitOf(dir);
     const candidates = [...(await candidatesIn(dir, commit))].sort(([a], [b]) => (a < b ? -1 : 1));
     refuseTooManyFiles(candidates.length);
     found.leftOut.push(...(await changedOutside(workspace, dir, commit)));
@@ -102,6 +115,7 @@ export async function workingChanges(
       const path = pathOf(roots, { root, relative });
       const file = diskPath(roots, path) ?? '';
       const [then = ABSENT_MODE, now] = modes;
+      if (isOwnOutput(statAt(file))) return [];
       try {
         if (boundary.isHidden(path)) throw new Problem('It is hidden.');
         if (modes.includes(SUBMODULE_MODE) || relative.endsWith('/'))

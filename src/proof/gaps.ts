@@ -6,6 +6,7 @@ export type FailKind = (typeof FAIL_KINDS)[number];
 
 /** Some code that the tests do not run, or would not miss. */
 export interface Gap {
+  kind: 'not-run' | 'unnoticed';
   path: string;
   line: number;
   endLine: number;
@@ -69,7 +70,15 @@ function gapOfLines(marks: LineMark[]): Gap {
     : `Tests still pass ${mutant.says}${unrun > 0 ? `, and none runs the ${unrun === 1 ? 'statement' : `${unrun} statements`} after it` : ''}`;
   const code = uniqueBy(marks, (mark) => String(mark.line)).map((mark) => mark.code);
   const weight = unrun + (mutant ? (/\b(true|false)\b/i.test(mutant.says) ? 2 : 1.5) : 0);
-  return { path, line, endLine: marks.at(-1)?.endLine ?? line, text, code, weight };
+  return {
+    kind: mutant ? 'unnoticed' : 'not-run',
+    path,
+    line,
+    endLine: marks.at(-1)?.endLine ?? line,
+    text,
+    code,
+    weight,
+  };
 }
 
 /** Whether a statement's gap only follows from that of the statement before it. */
@@ -102,7 +111,15 @@ export function gapsOf(proof: Pick<Proof, 'lines' | 'hunks'>): Gap[] {
         addsNothing && quote.startsWith('-')
           ? 'Tests still pass with this put back'
           : 'Tests still pass without this change';
-      return { path, line, endLine: line, text, code: quote.split('\n'), weight: 1 };
+      return {
+        kind: 'unnoticed',
+        path,
+        line,
+        endLine: line,
+        text,
+        code: quote.split('\n'),
+        weight: 1,
+      };
     });
   return [...runs.map(gapOfLines), ...ofHunks].sort((a, b) => b.weight - a.weight);
 }

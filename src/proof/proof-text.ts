@@ -185,6 +185,11 @@ export function proofText(proof: Proof): string {
   return joinLines(lines.map(inLine).join('\n'), cause && causeText(cause), proofLine(proof));
 }
 
+/** Describes a gap to an agent. */
+export function gapText(gap: Gap): string {
+  return `${placeText(gap)}: ${gap.text}.\n${fenced(gap.code.slice(0, 20).join('\n'))}`;
+}
+
 /** Writes the message that sends the gaps to the agent, if a test could close any. The user sees `text`. */
 export function messageForTests(
   proof: Proof,
@@ -196,9 +201,7 @@ export function messageForTests(
   const expanded = joinLines(
     gaps.length > 0 &&
       'Redline ran the tests with small faults in the changed code, and found these gaps. Add tests that run this code and fail with such a fault. Leave the code and the old tests as they are. If a fault changes nothing that a test could see, say so. If a right test fails on the code as it is, stop and say so.',
-    ...gaps
-      .slice(0, MAX_ASKED_GAPS)
-      .map((gap) => `${placeText(gap)}: ${gap.text}.\n${fenced(gap.code.slice(0, 20).join('\n'))}`),
+    ...gaps.slice(0, MAX_ASKED_GAPS).map(gapText),
     rest.length > 0 && `Also: ${rest.join(', ')}`,
     isIdle && 'The new tests all pass on the old code too. Add one that fails without the change.',
   );

@@ -17,7 +17,7 @@ const MAX_LANES = 4;
 const PATIENCE = { seconds: 5, times: 3 };
 // The checks may have found everything built, which altered code cannot.
 const FIRST_BUILD_SECONDS = 60;
-const OUT_OF_TIME = 'The time budget ran out.';
+export const OUT_OF_TIME = 'The time budget ran out.';
 
 export const OVERTAKEN = 'The files changed while it ran.';
 

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { auditText } from '../chat/audit';
 import { describeDiagnosis, diagnose } from '../model/diagnose';
 import { traced } from '../util/trace';
+import { editAgentHook } from './agent-hook';
 import type { ChatViews } from './chat/chat-views';
 import { chooseChecks } from './chat/choose-checks';
 import { attachUris } from './chat/dropped';
@@ -85,6 +86,7 @@ export function registerCommands(
     command('editGrants', () => editGrants(views.current.shown.session.host)),
     command('chooseChecks', () => chooseChecks(views.current.shown)),
     command('proveChanges', () => proveChanges(views, guide, editors)),
+    command('agentHook', () => editAgentHook(views.current.shown)),
     command('history', () => showHistory({ views, folders })),
     command('export', () => exportChat(views.current.shown.session.chat)),
     command('compact', () => views.current.shown.session.compact()),

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { CLI } from '../support/cli';
+import { codexSettings } from '../support/codex';
 import { call, read } from '../support/scripted-server';
 
 const rivals = process.env.REDLINE_BENCH_RIVALS;
@@ -50,19 +51,7 @@ const CODEX = {
   // It has no tool for reading.
   read: (path) => call('exec_command', { cmd: `cat ${path}` }),
   launch(url, home) {
-    const settings = [
-      'model = "gpt-5.5"',
-      'model_provider = "mock"',
-      'approval_policy = "never"',
-      'check_for_update_on_startup = false',
-      'web_search = "disabled"',
-      'analytics.enabled = false',
-      'feedback.enabled = false',
-      'otel = { exporter = "none", metrics_exporter = "none" }',
-      'features = { plugins = false, apps = false }',
-      `model_providers.mock = { name = "mock", base_url = "${url}", wire_api = "responses", env_key = "MOCK_KEY" }`,
-    ];
-    home.write('.codex/config.toml', settings.join('\n'));
+    home.write('.codex/config.toml', codexSettings(url));
     return {
       args: [join(rivals, 'node_modules/.bin/codex'), 'exec', '-s', 'workspace-write', 'Go'],
       env: { MOCK_KEY: 'x' },

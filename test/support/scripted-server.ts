@@ -144,7 +144,7 @@ export class ScriptedServer {
       this.violations.push(violation);
       return refuse(400, `Malformed history: ${violation}`)(body, response);
     }
-    const setback = protocol.setback?.(asked);
+    const setback = this.isStrict && protocol.setback?.(asked);
     if (setback) return refuse(400, setback)(body, response);
     let step =
       (body.tools?.length ? undefined : this.summary) ?? this.steps.shift() ?? this.fallback;

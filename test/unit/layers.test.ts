@@ -4,7 +4,7 @@ import { join, posix, sep } from 'node:path';
 import { packageRoot } from '../../src/util/assets';
 
 const LOWEST_FIRST =
-  'util text workspace code changes search exec checks proof model web chat policy draft project tools mcp agent host session tasks library webview cli vscode index'.split(
+  'util text workspace code changes search exec checks proof model web chat policy draft project tools mcp agent host hook session tasks library webview cli vscode index'.split(
     ' ',
   );
 

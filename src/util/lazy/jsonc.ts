@@ -1,1 +1,1 @@
-export { findNodeAtLocation, parse, parseTree } from 'jsonc-parser';
+export { applyEdits, findNodeAtLocation, modify, parse, parseTree } from 'jsonc-parser';

@@ -1,4 +1,3 @@
-import { fstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { inSlices } from '../../util/async';
 import { Problem } from '../../util/errors';
@@ -9,6 +8,7 @@ import { git } from '../git';
 import { GitRules } from '../git-rules';
 import { NEVER_SOURCE } from '../gitignore';
 import { type Listing, listTree, stampAt, statAt } from '../list-tree';
+import { ownOutputs } from '../own-outputs';
 import { relativeInside } from '../paths';
 import { repositoryOf } from '../repository';
 import { type FileVersion, type ScannedFolder, versionOf } from './file';
@@ -34,18 +34,6 @@ interface GitStatus {
   overlooked: string[];
   modified: string[];
   untracked: string[];
-}
-
-/** Returns the files that this process's own output goes to, as in `redline run > result.json`. */
-function ownOutputs(): Stats[] {
-  return [1, 2].flatMap((descriptor) => {
-    try {
-      return [fstatSync(descriptor)].filter((stats) => stats.isFile());
-    } catch {
-      // An editor may have no standard output or error.
-      return [];
-    }
-  });
 }
 
 /**
@@ -89,15 +77,15 @@ export class Scanner {
     // The folder of these files has become a link.
     const gone = new Set(modified.filter((name) => isBehindLink(join(dir, name))));
     const home = `${relativeInside(dir, this.home) ?? '..'}/`;
-    const outputs = ownOutputs();
+    const isOwnOutput = ownOutputs();
     const others = new Set(untracked);
     let hasChanged = false;
     await inSlices(names, (name) => {
       const isListed = tracked.has(name) || (others.has(name) && !name.endsWith('.log'));
       const isSource = isListed && !gone.has(name) && !isToolCache(name) && !name.startsWith(home);
       const stats = isSource ? statAt(`${dir}/${name}`) : undefined;
-      const isOutput = outputs.some(({ dev, ino }) => ino === stats?.ino && dev === stats.dev);
-      const [old, file] = [this.files.get(name), isOutput ? undefined : versionOf(stats)];
+
+      const [old, file] = [this.files.get(name), isOwnOutput(stats) ? undefined : versionOf(stats)];
       const entry = file && !notInGit.has(name) ? tracked.get(name) : undefined;
       if (file?.stamp !== old?.stamp || entry !== old?.inGit?.entry) {
         hasChanged = true;
