@@ -41,8 +41,11 @@ class SettingsText {
     const { findNodeAtLocation, parseTree } = load('jsonc');
     const tree = parseTree(this.text);
     const items = (tree && findNodeAtLocation(tree, list)?.children) ?? [];
-    const [from, to] = [items[index - 1], items[index]].map((item) => item && item.offset + item.length);
-    if (from && index === items.length - 1) this.text = this.text.slice(0, from) + this.text.slice(to);
+    const [from, to] = [items[index - 1], items[index]].map(
+      (item) => item && item.offset + item.length,
+    );
+    if (from && index === items.length - 1)
+      this.text = this.text.slice(0, from) + this.text.slice(to);
     else this.set([...list, index]);
   }
 

@@ -32,13 +32,17 @@ export class TrialJudge {
   private readonly controls = new Map<string, Promise<TrialFinding>>();
   /** Says why no failure can be trusted. */
   private doubt: string | undefined;
+  /** After an earlier proof, the likely tests are those that were written to close its gaps. */
+  private readonly isLaterProof: boolean;
 
   constructor(
     readonly suite: Suite,
     readonly learnt: Learnt,
     /** A group has a new version whenever its own tests have changed. */
     readonly versionOf: (group: string) => string,
-  ) {}
+  ) {
+    this.isLaterProof = learnt.passes.size > 0;
+  }
 
   get allGroups(): string[] {
     return [...this.suite.groups.keys()];
@@ -135,6 +139,7 @@ export class TrialJudge {
       sum(own.map((group) => this.suite.groups.get(group) ?? 0));
     const { shortest, longest } = this.suite.trials.ms;
     const isWorthTwo =
+      this.isLaterProof ||
       shortest >= longest ||
       ((longest - shortest) * count(rest)) / count(this.allGroups) > shortest / 2;
 

@@ -104,7 +104,7 @@ describe('the hook, in a real agent', () => {
       assert.doesNotMatch(asked[2], /mine\.js:1/);
       assert.equal(project.text('a.test.js'), ITS_TEST);
       // The other two show a hook's line only at a terminal.
- if (name === 'claude') assert.match(stdout, /Redline: Passed .* 1 of 1 line tested/);
+      if (name === 'claude') assert.match(stdout, /Redline: Passed .* 1 of 1 line tested/);
     });
   }
 });

@@ -8,7 +8,7 @@ export const CLI = join(packageRoot, 'dist', 'redline.cjs');
 
 export function cleanEnvironment(extra = {}) {
   const kept = Object.entries(process.env).filter(
-    ([name]) => !/^(OPENAI_|ANTHROPIC_|REDLINE_|FORCE_COLOR)/.test(name),
+    ([name]) => !/^(OPENAI_|ANTHROPIC_|REDLINE_|FORCE_COLOR|CI$|GITHUB_)/.test(name),
   );
   return { ...Object.fromEntries(kept), REDLINE_HOME: new Scratch().dir, ...extra };
 }

@@ -37,6 +37,8 @@ export class Rig {
       baseUrl: server.url,
       model: 'scripted',
       approver,
+      // The default depends on the variable CI.
+      unsandboxed: false,
       ...options,
     });
     this.host = { ...base, workspace: workspace ?? base.workspace, ...host };

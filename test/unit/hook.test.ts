@@ -247,10 +247,7 @@ describe('installing the hook', () => {
     assert.equal(agent.project.text(FILES.claude), saved);
 
     const shared = [{ hooks: [theirs, { type: 'command', command: 'redline hook' }] }];
-    agent.project.write(
-      FILES.claude,
-      JSON.stringify({ ...settings, hooks: { Stop: shared } }),
-    );
+    agent.project.write(FILES.claude, JSON.stringify({ ...settings, hooks: { Stop: shared } }));
     await agent.cli(['hook', 'remove', 'claude']);
     assert.deepEqual(read(), settings);
   });

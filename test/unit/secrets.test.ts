@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { createHash, generateKeyPairSync } from 'node:crypto';
+import { createECDH, createHash, createPrivateKey } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { Boundary } from '../../src/policy/boundary';
@@ -23,7 +23,13 @@ const madeUp = (seed, length = 32) =>
     .digest('base64')
     .replace(/\W/g, '')
     .slice(0, length - 1) + 7;
-const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-521' });
+const pair = createECDH('secp521r1');
+pair.setPrivateKey(createHash('sha512').update('a key').digest());
+const point = pair.getPublicKey();
+const [d, x, y] = [pair.getPrivateKey(), point.subarray(1, 67), point.subarray(67)].map((bytes) =>
+  bytes.toString('base64url'),
+);
+const privateKey = createPrivateKey({ key: { kty: 'EC', crv: 'P-521', d, x, y }, format: 'jwk' });
 const PEM = privateKey.export({ type: 'pkcs8', format: 'pem' });
 const PEM_LINES = PEM.split('\n').slice(1, -2);
 
@@ -129,6 +135,7 @@ describe('what counts as a secret', () => {
       redactValue(PEM.split('\n')),
     ];
     assertHidden(JSON.stringify(shown), PEM_LINES);
+    assertHidden(redact(PEM.replace(PEM_LINES.at(-1), '+Q==').slice(0, -3)), ['Q==']);
     assert.equal(JSON.parse(shown[1]).split('\n').length, PEM.split('\n').length);
     const code =
       "const HEADER = '-----BEGIN PRIVATE KEY-----';\nfunction parsePrivateKeyInformation() {}";

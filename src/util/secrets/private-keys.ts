@@ -5,7 +5,7 @@ const FOOTER = '-----END ';
 // In JSON, a key's line starts after the two characters of its line break. In a diff, it starts
 // after the plus.
 const LINE = /(?<!\\)(?!\+)[A-Za-z\d+/]{40,}={0,2}/g;
-const LAST_LINE = /(?<!\\)(?!\+)([A-Za-z\d+/]{2,}={0,2})(?:(?:\\r)?\\n|["',+ ]*\r?\n)[^\n]*$/;
+const LAST_LINE = /(?<!\\)(?!\+)([A-Za-z\d+/]+={0,2})(?:(?:\\r)?\\n|["',+ ]*\r?\n)[^\n]*$/;
 // Line numbers, a diff's marks, file names or the key's own headers may stand between a key's
 // lines.
 const MAX_GAP_CHARS = 300;
