@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../src/util/assets';
+import { cleanEnvironment } from '../support/cli';
 import { needsSandbox } from '../support/sandbox';
 import { until } from '../support/scratch';
 import { call, read, say, together, write } from '../support/scripted-server';
@@ -97,6 +99,30 @@ describe('proof in the editor', () => {
     await w.command('View: Close All Editors');
     w.project.git('stash', '--include-untracked');
     await w.sees(`Stale · ${SUMMARY}`);
+  });
+
+  it('adds the hook to another agent, in a form that runs outside the editor, and removes it', async () => {
+    const SETTINGS = '.claude/settings.local.json';
+    await w.command("Redline: Prove Another Agent's Work");
+    await w.page.locator('.quick-input-list').getByText('Add to Claude Code').click();
+    const dialog = w.page.locator('.monaco-dialog-box');
+    await dialog.getByText('npm test').waitFor();
+    await w.screenshot('add the hook');
+    await dialog.getByRole('button', { name: 'Add' }).click();
+    await w.page.getByText('Start a new session of Claude Code').first().waitFor();
+
+    const [{ command }] = JSON.parse(w.project.text(SETTINGS)).hooks.Stop[0].hooks;
+    cpSync(CHANGE, w.project.dir, { recursive: true });
+    const event = { session_id: 's', cwd: w.project.dir, hook_event_name: 'Stop' };
+    const answer = execSync(command, { input: JSON.stringify(event), env: cleanEnvironment() });
+
+    assert.match(JSON.parse(answer).reason, /cart\.js:7/);
+
+    await w.command("Redline: Prove Another Agent's Work");
+    await w.page.locator('.quick-input-list').getByText('Remove from Claude Code').click();
+    await until(() => !w.project.has(SETTINGS));
+    w.project.git('stash', '--include-untracked');
+    await w.command('Notifications: Clear All Notifications');
   });
 
   it("marks a draft's hunks by itself, asks for a test, and finds the cause of a failure", async () => {
