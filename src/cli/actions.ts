@@ -1,9 +1,9 @@
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { showsFailure, type Verdict } from '../checks/verdict';
+import { showsFailure } from '../checks/verdict';
 import { STATUS_WORDS } from '../checks/verdict-text';
+import type { Proved } from '../host/without-chat';
 import { type FailKind, gapsOf } from '../proof/gaps';
-import type { Proof } from '../proof/proof';
 import { oldTestText, proofLine } from '../proof/proof-text';
 import { redact } from '../util/secrets/redact';
 import { clipMiddle, fenced, joinLines } from '../util/text';
@@ -14,15 +14,10 @@ import type { Terminal } from './terminal';
 // GitHub drops a step's summary of over 1 MiB, and a character takes up to three bytes.
 const MAX_SUMMARY_CHARS = 300_000;
 
-interface ProofAndVerdict {
-  proof: Proof;
-  verdict: Verdict;
-}
-
 /** Marks the findings on a pull request's lines. GitHub shows only the first ten of a level, so the worst come first. */
 export function annotate(
   terminal: Terminal,
-  { proof, verdict }: ProofAndVerdict,
+  { proof, verdict }: Proved,
   failing: readonly FailKind[],
   root: string,
 ): void {
@@ -56,11 +51,16 @@ export function annotate(
 }
 
 export async function writeSummary(
-  { proof, verdict }: ProofAndVerdict,
+  { proof, verdict }: Proved,
   report: string,
+  isRefused: boolean,
 ): Promise<void> {
   const file = process.env.GITHUB_STEP_SUMMARY;
-  const heading = `### Redline: ${STATUS_WORDS[verdict.status ?? 'unverified']} · ${proofLine(proof)}`;
+  const status =
+    isRefused && verdict.status === 'passed'
+      ? 'Not proved'
+      : STATUS_WORDS[verdict.status ?? 'unverified'];
+  const heading = `### Redline: ${status} · ${proofLine(proof)}`;
   if (file)
     await appendFile(
       file,

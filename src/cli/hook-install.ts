@@ -65,11 +65,14 @@ export function installHook(name: AgentName, flags: HookFlags): Promise<number> 
 
 export function uninstallHook(name: AgentName, { root }: HookFlags): Promise<number> {
   return asUsage(async () => {
-    const [agent, { workspace, home }] = [AGENTS[name], hostWithoutModel({ root })];
-    const wasThere = await uninstall({ root: rootDir(workspace), home }, agent);
+    const [agent, host] = [AGENTS[name], hostWithoutModel({ root })];
+    const wasThere = await uninstall({ root: rootDir(host.workspace), home: host.home }, agent);
     stdout.line(
       wasThere ? `Removed the hook from ${agent.file}.` : `${agent.file} has no hook of Redline's.`,
     );
+    const granted = namesOf(await new Allowances(host).grants()).join(', ');
+    if (granted)
+      stdout.line(`Checks may still use ${granted}. To end that, run redline grants --withdraw.`);
     return EXIT_STATUS.finished;
   });
 }

@@ -1,9 +1,9 @@
 import { text } from 'node:stream/consumers';
 import { SETTINGS_NAME } from '../checks/project-settings';
 import { type HookEvent, parseEvent } from '../hook/event';
-import { projectAround, readTerms } from '../hook/install';
+import { inWorktreeAt, projectAround, termsFor } from '../hook/install';
+import { OtherSession } from '../hook/session';
 import { answerStop, type StopAnswer } from '../hook/stop';
-import { Watch } from '../hook/watch';
 import { cleanUp } from '../host/clean-up';
 import { hostWithoutModel } from '../library/node-host';
 import { textAt } from '../project/git-diff';
@@ -26,13 +26,15 @@ export interface HookFlags extends GrantFlags {
 
 async function answerTo(
   event: HookEvent,
-  watch: Watch,
+  session: OtherSession,
   home: string,
   flags: HookFlags,
 ): Promise<StopAnswer> {
   const { check, share, service: services, network, timeout = event.agent.defaultSeconds } = flags;
-  const root = flags.root ?? watch.state.start?.root ?? projectAround(event.dir, home);
-  const terms = await readTerms({ root, home });
+  const started = session.state.start?.root;
+  const root =
+    flags.root ?? (started ? inWorktreeAt(event.dir, started) : projectAround(event.dir, home));
+  const terms = await termsFor({ root, home });
   const host = hostWithoutModel({
     root,
     home,
@@ -44,18 +46,18 @@ async function answerTo(
     unsandboxed: flags.unsandboxed ?? terms?.unsandboxed ?? false,
     // The other agent must not choose its own checks.
     projectText: async (): Promise<string | undefined> =>
-      textAt(root, await watch.commit(host.workspace), SETTINGS_NAME),
+      textAt(root, await session.commit(host.workspace), SETTINGS_NAME),
     usesProjectChecks: true,
   });
   if (event.kind === 'start') {
-    await watch.begin(host.workspace);
+    await session.begin(host.workspace);
     await cleanUp(host).catch(traced('Cleaning up'));
     return {};
   }
   const recorded = (check ? [] : (terms?.checks ?? [])).map((own) => ({ ...own, approved: true }));
   return answerStop(event, {
     host,
-    watch,
+    session,
     checks: async () => (recorded.length > 0 ? recorded : ((await host.checks?.())?.checks ?? [])),
     seconds: timeout,
     signal: interruption(),
@@ -64,8 +66,8 @@ async function answerTo(
 
 async function answerOnce(event: HookEvent, flags: HookFlags): Promise<StopAnswer> {
   const home = flags.home ?? defaultHome();
-  const watch = event.kind === 'other' ? undefined : await Watch.open(home, event.session);
-  return watch ? answerTo(event, watch, home, flags).finally(watch.release) : {};
+  const session = event.kind === 'other' ? undefined : await OtherSession.open(home, event.session);
+  return session ? answerTo(event, session, home, flags).finally(session.release) : {};
 }
 
 /** A fault of the hook's own is told to the user, and never holds the agent up. */

@@ -99,7 +99,7 @@ export async function proveCommand(flags: ProveFlags): Promise<number> {
 
   try {
     const boundary = await Boundary.load(host.workspace, true);
-    const { proof, verdict } = await proveWithoutChat(host, {
+    const proved = await proveWithoutChat(host, {
       checks,
       async find() {
         const found = await asUsage(() => workingChanges(host.workspace, boundary, base));
@@ -116,6 +116,7 @@ export async function proveCommand(flags: ProveFlags): Promise<number> {
       onCheck: (title) => stderr.line(`● ${title}`, 'dim'),
       onProgress: progressPrinter(),
     });
+    const { proof, verdict } = proved;
     const [text, refusal] = [
       `${verdictText(verdict)}\n${proofText(proof)}`,
       refusalOf(proof, flags),
@@ -125,8 +126,8 @@ export async function proveCommand(flags: ProveFlags): Promise<number> {
     if (json) stdout.line(JSON.stringify(publicProof(proof)));
     if (refusal) stderr.line(refusal, 'yellow');
     if (isInActions()) {
-      annotate(forPeople, { proof, verdict }, failingKinds(flags), rootDir(host.workspace));
-      await writeSummary({ proof, verdict }, joinLines(text, refusal));
+      annotate(forPeople, proved, failingKinds(flags), rootDir(host.workspace));
+      await writeSummary(proved, joinLines(text, refusal), refusal !== undefined);
     }
     return EXIT_STATUS[checksPass(proof) && !refusal ? 'finished' : 'checks'];
   } catch (error) {

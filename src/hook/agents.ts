@@ -86,7 +86,14 @@ export const AGENT_FILES: string[] = [
   ...Object.values(AGENTS).map(({ file }) => file),
 ];
 
-/** Whether a hook's entry, or a part of one, runs `redline hook`. */
+const OWN_COMMAND = /^(redline|node .+\bredline\.cjs['"]?) hook( [^;&|]*)?$/;
+
+const EntryCommands = z.lazy(() =>
+  z.object({ command: z.string(), bash: z.string(), hooks: z.array(z.unknown()) }).partial(),
+);
+
+/** Whether a hook's entry runs `redline hook` and nothing else. A user's longer command is their own. */
 export function isOwnHook(entry: unknown): boolean {
-  return /\bredline(\.cjs)?(\\"|')? hook\b/.test(JSON.stringify(entry));
+  const { command, bash, hooks = [] } = EntryCommands.safeParse(entry).data ?? {};
+  return hooks.length > 0 ? hooks.every(isOwnHook) : OWN_COMMAND.test(command ?? bash ?? '');
 }

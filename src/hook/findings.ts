@@ -1,15 +1,48 @@
-import { isMendable, type Verdict } from '../checks/verdict';
-import { verdictLine, verdictText } from '../checks/verdict-text';
-import { gapsOf } from '../proof/gaps';
+import { extname } from 'node:path';
+import { type CheckVerdict, isMendable, type Verdict } from '../checks/verdict';
+import { verdictLine, verdictText, wasFailing } from '../checks/verdict-text';
+import { grammarOf } from '../code/outline';
+import type { Proved } from '../host/without-chat';
+import { type Gap, gapsOf } from '../proof/gaps';
 import type { OldTest, Proof } from '../proof/proof';
 import { gapText, oldTestText, proofLine } from '../proof/proof-text';
+import { isOfWholeCheck } from '../proof/suite';
+import { sha256 } from '../util/hash';
 import { clipEnd, clipMiddle, inLine, joinLines, oneLine, plural, someOf } from '../util/text';
 
 const MAX_FINDINGS = 5;
 // Claude Code cuts a reason at 10,000 characters, and these parts stay below that together.
 const MAX_CHARS = { failure: 4000, gap: 700, oldTest: 300 };
 
-export const idOfOldTest = ({ path, name }: OldTest): string => `${path}\n${name}`;
+const idOfOldTest = ({ path, name }: OldTest): string => `${path}\n${name}`;
+const idOfGap = ({ path, code, text }: Gap): string => sha256([path, text, ...code].join('\n'));
+
+/** What sends the agent back, and the ids of the findings in that. */
+export interface SendingBack {
+  reason: string;
+  /** An old test is raised once, since the agent may mean to change it. */
+  once: string[];
+  /** The others are raised until the request ends. */
+  open: string[];
+}
+
+/** A failure that was there before the session has an id, so that it does not hold up every request. */
+function idOfOldFailure(check: CheckVerdict): string | undefined {
+  const { before, result, command } = check;
+  const failures = result?.failures ?? [];
+  const isOld = before?.failed && failures.every((test) => wasFailing(test, check));
+  return isOld ? sha256([command, ...failures.map(({ name }) => name)].join('\n')) : undefined;
+}
+
+/** A file in no language that Redline or the tests know is mostly a setting or a style, and is left to the user. */
+function couldHaveTest({ path }: Gap, groups: string[]): boolean {
+  return (
+    grammarOf(path, '') !== undefined ||
+    groups.some(
+      (group) => isOfWholeCheck(group) || (extname(path) !== '' && group.endsWith(extname(path))),
+    )
+  );
+}
 
 function firstFew(texts: string[], maxChars: number): string[] {
   const rest = texts.length - MAX_FINDINGS;
@@ -19,13 +52,17 @@ function firstFew(texts: string[], maxChars: number): string[] {
 
 /** Writes what sends the agent back, if there is anything that it could mend. */
 export function reasonToGoOn(
-  proof: Proof,
-  verdict: Verdict,
-  oldTests: OldTest[],
-): string | undefined {
-  const gaps = gapsOf(proof);
+  { proof, verdict, groups }: Proved,
+  raised: string[],
+): SendingBack | undefined {
+  const isNew = (id: string | undefined): boolean => id === undefined || !raised.includes(id);
+  const failing = verdict.checks.filter(
+    (check) => isMendable(check) && isNew(idOfOldFailure(check)),
+  );
+  const oldTests = proof.oldTests.filter((test) => !test.waiver && isNew(idOfOldTest(test)));
+  const gaps = gapsOf(proof).filter((gap) => couldHaveTest(gap, groups) && isNew(idOfGap(gap)));
   const findings = [
-    verdict.checks.some(isMendable) &&
+    failing.length > 0 &&
       joinLines(
         'A check fails. Make it pass. If a test conflicts with the request, or the failure is not yours, stop and say so.',
         clipMiddle(verdictText(verdict), MAX_CHARS.failure),
@@ -40,13 +77,16 @@ export function reasonToGoOn(
       ),
     gaps.length > 0 &&
       joinLines(
-        'With a small fault in the changed code, no test failed. Add tests that run this code and fail with such a fault. If a fault changes nothing that a test could see, say so.',
+        'With a small fault in the changed code, no test failed. Add tests that run this code and fail with such a fault. If a fault changes nothing that a test could see, or the code is not yours, say so.',
         ...firstFew(gaps.map(gapText), MAX_CHARS.gap),
       ),
   ].filter(Boolean);
-  return findings.length > 0
-    ? ['Redline ran the tests on your change.', ...findings].join('\n\n')
-    : undefined;
+  if (findings.length === 0) return undefined;
+  return {
+    reason: ['Redline ran the tests on your change.', ...findings].join('\n\n'),
+    once: oldTests.map(idOfOldTest),
+    open: [...gaps.map(idOfGap), ...failing.flatMap((check) => idOfOldFailure(check) ?? [])],
+  };
 }
 
 /** Tells the user in one line what is proved, and what is not. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { workspaceFolder } from '../chat/store';
 import { Check } from '../checks/check';
@@ -31,6 +31,20 @@ function termsFile({ root, home }: HookSite): string {
 
 export function readTerms(site: HookSite): Promise<HookTerms | undefined> {
   return readStored(termsFile(site), HookTerms);
+}
+
+/** Gives the place of `root` in the worktree around `dir`, if that is of the same repository. */
+export function inWorktreeAt(dir: string, root: string): string {
+  const [there, own] = [repositoryOf(realLocation(dir)), repositoryOf(root)];
+  return own && there?.commonDir === own.commonDir
+    ? join(there.top, relative(own.top, root))
+    : root;
+}
+
+/** A linked worktree goes by what the user agreed to in the main one. */
+export async function termsFor({ root, home }: HookSite): Promise<HookTerms | undefined> {
+  const main = inWorktreeAt(dirname(repositoryOf(root)?.commonDir ?? root), root);
+  return (await readTerms({ root, home })) ?? readTerms({ root: main, home });
 }
 
 /** An agent may be in any folder. The project is the nearest one with a hook, or else the repository. */

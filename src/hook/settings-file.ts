@@ -1,4 +1,5 @@
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { isUtf8 } from 'node:buffer';
+import { lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -36,6 +37,15 @@ class SettingsText {
     this.text = applyEdits(this.text, modify(this.text, path, value, { formattingOptions }));
   }
 
+  /** Removes a list or an object that has become empty, unless a comment would go with it. */
+  removeIfEmpty(path: string[], value: object | undefined): void {
+    const { text } = this;
+    const comments = (): number => this.text.length - load('jsonc').stripComments(this.text).length;
+    const before = comments();
+    if (value && Object.keys(value).length === 0) this.set(path);
+    if (comments() < before) this.text = text;
+  }
+
   /** The library's own removal of a last item takes one character too few, unless white space follows. */
   private removeItem(list: JsonPath, index: number): void {
     const { findNodeAtLocation, parseTree } = load('jsonc');
@@ -53,10 +63,9 @@ class SettingsText {
   removeOwn(event: string): void {
     const entries = this.value.hooks?.[event] ?? [];
     for (const [index, entry] of [...entries.entries()].reverse()) {
-      const { hooks = [entry] } = entry;
-      if (isOwnHook(entry) && hooks.every(isOwnHook)) this.removeItem(['hooks', event], index);
+      if (isOwnHook(entry)) this.removeItem(['hooks', event], index);
       else {
-        for (const [inner, hook] of [...hooks.entries()].reverse())
+        for (const [inner, hook] of [...(entry.hooks ?? []).entries()].reverse())
           if (isOwnHook(hook)) this.removeItem(['hooks', event, index, 'hooks'], inner);
       }
     }
@@ -70,14 +79,17 @@ async function edit(
   change: (settings: SettingsText) => void,
 ): Promise<boolean> {
   const file = join(root, agent.file);
-  const stored = (await readFile(file, 'utf8').catch(ifMissing)) ?? '';
+  const bytes = (await readFile(file).catch(ifMissing)) ?? Buffer.alloc(0);
+  if (!isUtf8(bytes)) throw new Problem(`${file} is not in UTF-8. Save it so, and try again.`);
+  const stored = bytes.toString();
   const empty = `${JSON.stringify(agent.preamble, null, 2)}\n`;
   const mark = stored.startsWith('\ufeff') ? '\ufeff' : '';
   const before = stored.trim() ? stored.slice(mark.length) : empty;
   const settings = new SettingsText(before, file);
   change(settings);
   if (settings.text === before) return false;
-  if (settings.text.replace(/\s/g, '') === JSON.stringify(agent.preamble)) {
+  const isBare = settings.text.replace(/\s/g, '') === JSON.stringify(agent.preamble);
+  if (isBare && (await lstat(file)).isFile()) {
     await rm(file);
     await pruneEmptyFolders(file, root);
   } else {
@@ -100,16 +112,20 @@ export function addHook(root: string, agent: OtherAgent, command: string): Promi
 
 export function removeHook(root: string, agent: OtherAgent): Promise<boolean> {
   return edit(root, agent, (settings) => {
-    for (const [event, entries] of Object.entries(settings.value.hooks ?? {})) {
-      if (!entries.some(isOwnHook)) continue;
+    for (const event of Object.keys(settings.value.hooks ?? {})) {
+      const { text } = settings;
       settings.removeOwn(event);
-      if (settings.value.hooks?.[event]?.length === 0) settings.set(['hooks', event]);
-      if (isDeepStrictEqual(settings.value.hooks, {})) settings.set(['hooks']);
+      if (settings.text === text) continue;
+      settings.removeIfEmpty(['hooks', event], settings.value.hooks?.[event]);
+      settings.removeIfEmpty(['hooks'], settings.value.hooks);
     }
   });
 }
 
 export async function hasHook(root: string, agent: OtherAgent): Promise<boolean> {
   const text = await readFile(join(root, agent.file), 'utf8').catch(ifMissing);
-  return isOwnHook(load('jsonc').parse(text ?? '') ?? {});
+  const { hooks = {} } = WithHooks.safeParse(load('jsonc').parse(text ?? '')).data ?? {};
+  return Object.values(hooks)
+    .flat()
+    .some((entry) => (entry.hooks ?? [entry]).some(isOwnHook));
 }

@@ -9,8 +9,8 @@ import { sha256 } from '../util/hash';
 import { someOf } from '../util/text';
 import { contentHash } from '../workspace/workspace';
 import type { HookEvent } from './event';
-import { idOfOldTest, lineForUser, reasonToGoOn } from './findings';
-import { boundaryOf, type Watch } from './watch';
+import { lineForUser, reasonToGoOn, type SendingBack } from './findings';
+import { boundaryOf, type OtherSession } from './session';
 
 const MAX_ROUNDS = 2;
 // The rest of the agent's limit is for ending the runs and answering.
@@ -24,7 +24,7 @@ export interface StopAnswer {
 
 export interface StopContext {
   host: Host;
-  watch: Watch;
+  session: OtherSession;
   checks(): Promise<NamedCheck[]>;
   /** The agent ends the hook after this long. */
   seconds: number;
@@ -36,11 +36,16 @@ function contentOf({ changes, leftOut }: WorkingChanges): string {
   return sha256(JSON.stringify([files.sort(), leftOut.map(({ path }) => path).sort()]));
 }
 
-/** Gives what could be said to each side, and the old tests that the reason would raise. */
+/** Gives what could be said to each side. */
 async function judge(
-  { host, watch, checks, seconds, signal }: StopContext,
+  { host, session, checks, seconds, signal }: StopContext,
   { changes, leftOut }: WorkingChanges,
-): Promise<StopAnswer & { raises?: string[] }> {
+  raised: string[],
+): Promise<{ line: string; back?: SendingBack; hasFailed?: boolean }> {
+  if (await session.hidesMore(host.workspace))
+    return {
+      line: 'Nothing is proved, since .redlineignore now hides more files. Run redline prove.',
+    };
   if (changes.length === 0)
     return {
       line: `Nothing is proved. Left out: ${someOf(leftOut.map(({ path }) => path))}. ${leftOut[0]?.reason}`,
@@ -54,7 +59,7 @@ async function judge(
   const deadline = AbortSignal.timeout(Math.round(seconds * 1000 * SHARE_OF_LIMIT.all));
   const proved = await proveWithoutChat(host, {
     checks: named,
-    find: () => watch.changes(host.workspace),
+    find: () => session.changes(host.workspace),
     boundary: await boundaryOf(host.workspace),
     isReadByModel: true,
     options: { minutes: (seconds / 60) * SHARE_OF_LIMIT.proof },
@@ -70,14 +75,7 @@ async function judge(
   const { proof, verdict } = proved;
   const line = lineForUser(proof, verdict) + advice;
   if (unknownsIn(proof).includes(OUT_OF_TIME) || verdict.status === 'stale') return { line };
-  const oldTests = proof.oldTests.filter(
-    (test) => !test.waiver && !watch.state.raised.includes(idOfOldTest(test)),
-  );
-  return {
-    line,
-    reason: reasonToGoOn(proof, verdict, oldTests),
-    raises: oldTests.map(idOfOldTest),
-  };
+  return { line, back: reasonToGoOn(proved, raised), hasFailed: verdict.status !== 'passed' };
 }
 
 /** Proves what the session has changed, and decides whether the agent may stop. */
@@ -85,27 +83,28 @@ export async function answerStop(
   { wasSentBack }: HookEvent,
   context: StopContext,
 ): Promise<StopAnswer> {
-  const { host, watch } = context;
-  const { last, refused, raised } = watch.state;
-  const change = await watch.changes(host.workspace);
+  const { host, session } = context;
+  const { last, refused } = session.state;
+  const change = await session.changes(host.workspace);
   const content = contentOf(change);
   const isEmpty = change.changes.length + change.leftOut.length === 0;
-  if (isEmpty || content === last?.content) {
-    if (last) await watch.save({ last: { content } });
+  // The agent may have mended a failure without changing a file, as with an install.
+  if (isEmpty || (content === last?.content && !last.hasFailed)) {
+    if (last) await session.save({ last: { content } });
     return { line: isEmpty ? undefined : last?.untold };
   }
 
-  const rounds = (wasSentBack ?? last?.untold !== undefined) ? watch.state.rounds : 0;
-  const { reason, line, raises = [] } = await judge(context, change);
-  if (!reason || rounds >= MAX_ROUNDS || refused.includes(content)) {
-    await watch.save({ rounds, last: { content } });
-    return { line };
-  }
-  await watch.save({
+  const isSameRequest = wasSentBack ?? last?.untold !== undefined;
+  const rounds = isSameRequest ? session.state.rounds : 0;
+  const raised = [...session.state.raised, ...(isSameRequest ? [] : session.state.open)];
+  const { line, back, hasFailed } = await judge(context, change, raised);
+  await session.save({ rounds, raised, open: back?.open ?? [], last: { content } });
+  if (!back || rounds >= MAX_ROUNDS || refused.includes(content)) return { line };
+  await session.save({
     rounds: rounds + 1,
     refused: [...refused, content],
-    raised: [...raised, ...raises],
-    last: { content, untold: line },
+    raised: [...raised, ...back.once],
+    last: { content, untold: line, hasFailed },
   });
-  return { reason };
+  return { reason: back.reason };
 }

@@ -32,11 +32,15 @@ export interface ProofRequest {
   onProgress?(proof: Proof): void;
 }
 
+export interface Proved {
+  proof: Proof;
+  verdict: Verdict;
+  /** These are the groups of the project's tests, which are mostly files. */
+  groups: string[];
+}
+
 /** Proves a change that is on disk. Nothing is logged, and nothing is left afterwards. */
-export async function proveWithoutChat(
-  host: Host,
-  request: ProofRequest,
-): Promise<{ proof: Proof; verdict: Verdict }> {
+export async function proveWithoutChat(host: Host, request: ProofRequest): Promise<Proved> {
   const { checks, options, signal, onProgress = () => {} } = request;
   const { workspace, home } = host;
   const [own, startedAt] = [join(home, PROOFS, newId()), Date.now()];
@@ -78,13 +82,14 @@ export async function proveWithoutChat(
       signal,
     };
     signal.throwIfAborted();
-    const proof = await withTrials(change, context, options, (setup) =>
-      prove(change, setup, options, onProgress),
-    );
+    const { proof, groups } = await withTrials(change, context, options, async (setup) => ({
+      proof: await prove(change, setup, options, onProgress),
+      groups: [...setup.suite.groups.keys()],
+    }));
     signal.throwIfAborted();
     // A verdict on files that have changed since is stale, as it is for any other content.
     const isStale = proof.checks.some(({ status }) => status === 'stale');
-    return { proof, verdict: verdictOf(results, checks, isStale ? '' : proof.content) };
+    return { proof, groups, verdict: verdictOf(results, checks, isStale ? '' : proof.content) };
   } finally {
     await runner.jobs.stopAll();
     await runner.places.reset('spare');

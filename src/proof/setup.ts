@@ -15,9 +15,9 @@ import { Suite } from './suite';
 import { type Trial, trialOf } from './trial';
 import { Trials } from './trials';
 
-const NO_SANDBOX = 'There is no sandbox. Prove again and agree, or pass --unsandboxed.';
+const NO_SANDBOX = 'There is no sandbox. Agree when Redline asks, or pass --unsandboxed.';
 const REACHES_OUT =
-  'The checks can reach a service or the network. Prove again and agree, or pass --unsandboxed.';
+  'The checks can reach a service or the network. Agree when Redline asks, or pass --unsandboxed.';
 
 export interface ProofOptions {
   minutes?: number;

@@ -78,7 +78,7 @@ describe('checks in the editor', () => {
     const added = write('new.test.js', `\n${testOf('is new', 'assert.equal(1, 2);')}`);
     await w.ask('Break it', ...BREAK, added, say('Done.'), say('I give up.'));
     await verdictIs('Draft', 'Failed · npm test · 3 failed');
-    await region('Draft').getByText('1 of these failures was there before the draft.').waitFor();
+    await region('Draft').getByText('1 of these failures was there before the change.').waitFor();
     await region('Draft')
       .getByLabel('Failing tests')
       .getByRole('listitem')

@@ -86,7 +86,7 @@ describe('proof in a job', function () {
       );
       assert.match(
         temp.text('summary'),
-        /^### Redline: Passed · .*1 gap\n\n```\n.*lib\.js:1.*fails on: unnoticed\.\n```\n$/s,
+        /^### Redline: Not proved · .*1 gap\n\n```\n.*lib\.js:1.*fails on: unnoticed\.\n```\n$/s,
       );
       const { lines } = JSON.parse(
         readFileSync(/^report=(.*)/.exec(temp.text('output'))[1], 'utf8'),

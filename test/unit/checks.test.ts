@@ -231,7 +231,7 @@ describeOn(['the real files', 'an overlay'], 'named checks', (options, place) =>
       notesTo(rig)[0],
       /- adds \(sum.test.js:3\)\n[\s\S]*- is old .* \[failed before\][\s\S]*1 of these failures was there/,
     );
-    assert.match(notesTo(rig)[1], /This failure was there before the draft/);
+    assert.match(notesTo(rig)[1], /This failure was there before the change/);
     assert.deepEqual([verdictOf(rig).status, resultsOf(rig, 'base').length], ['failed', 1]);
   });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { workspaceFolder } from '../../src/chat/store';
 import { readTerms } from '../../src/hook/install';
@@ -58,6 +58,61 @@ describe("the hook for another agent's stop", function () {
     assert.match((await stopWith('false', again)).systemMessage, /^Redline: Failed/);
     assert.equal((await stopWith('0')).decision, undefined);
     assert.equal((await stopWith('NaN')).decision, 'block');
+  });
+
+  it('raises a gap, or a failure that was there before, in one request only', async () => {
+    const gap = withFiles(DIRECTLY);
+    gap.project.write('lib.js', UNTESTED);
+    const old = withFiles({ ...DIRECTLY, 'lib.js': lib({ c: 0 }) });
+    old.project.write('new.js', '1;\n');
+    for (const agent of [gap, old]) {
+      assert.equal((await agent.stop()).decision, 'block');
+      agent.project.write('README.md', 'More.\n');
+      assert.match((await agent.stop()).systemMessage, /1 gap|Failed/);
+    }
+  });
+
+  it('looks again after a failure, and leaves a gap in settings to the user', async () => {
+    const needsIt = "require('node:test')('loads', () => require('./node_modules/it'));\n";
+    const agent = withFiles({ ...DIRECTLY, '.gitignore': 'node_modules\n' });
+    agent.project.write('it.test.js', needsIt);
+    agent.project.write('site.css', 'a { color: red }\n');
+    assert.match((await agent.stop()).reason, /A check fails/);
+    agent.project.write('node_modules/it/index.js', '');
+    assert.match((await agent.stopAgain()).systemMessage, /^Redline: Passed/);
+    assert.match((await agent.stop({ session_id: 'next' })).systemMessage, /gap is at site\.css:1/);
+  });
+
+  it('proves nothing once the agent has hidden more files', async () => {
+    const agent = withFiles({ ...DIRECTLY, '.redlineignore': 'notes\n' });
+    await agent.start();
+    agent.project.write('.redlineignore', 'notes\nold.test.js\n');
+    agent.project.write('lib.js', lib({ a: 2, c: 0 }));
+    agent.project.write('a.test.js', ITS_TEST);
+    for (const session_id of ['s', 'never started'])
+      assert.match(
+        (await agent.stop({ session_id })).systemMessage,
+        /^Redline: Nothing is proved, since \.redlineignore/,
+      );
+  });
+
+  it('takes no pulled commit for the work of the agent, and follows it into a worktree', async () => {
+    const agent = withFiles(DIRECTLY);
+    const { project } = agent;
+    const theirs = new Scratch();
+    theirs.git('clone', project.dir, '.');
+    theirs.write('theirs.js', 'exports.theirs = () => 1;\n');
+    theirs.commit();
+    await agent.start();
+    project.git('pull', '--ff-only', theirs.dir);
+    assert.deepEqual(await agent.stop(), {});
+
+    const tree = new Scratch();
+    project.git('worktree', 'add', tree.dir);
+    tree.write('lib.js', UNTESTED);
+    tree.git('commit', '-am', 'Two');
+    const { reason } = await agent.stop({ cwd: tree.dir });
+    assert.deepEqual(reason.match(/^\S+\.js:\d/gm), ['lib.js:1']);
   });
 
   it('answers once when it is run twice for one stop', async () => {
@@ -230,7 +285,7 @@ describe('installing the hook', () => {
   }
 
   it('keeps all else in the file, as it was saved', async () => {
-    const theirs = { type: 'command', command: 'say done' };
+    const theirs = { type: 'command', command: 'npm run lint && redline hook && say done' };
     const settings = {
       permissions: { allow: ['Bash(ls)'] },
       hooks: { Stop: [{ hooks: [theirs] }] },
@@ -250,6 +305,23 @@ describe('installing the hook', () => {
     agent.project.write(FILES.claude, JSON.stringify({ ...settings, hooks: { Stop: shared } }));
     await agent.cli(['hook', 'remove', 'claude']);
     assert.deepEqual(read(), settings);
+  });
+
+  it('keeps a comment in an otherwise empty file, and a link to a shared one', async () => {
+    const agent = withFiles({
+      [FILES.codex]: '{\n  // Mine.\n  "hooks": {}\n}\n',
+      'shared.json': '{}',
+      '.claude/a': '',
+    });
+    const { project } = agent;
+    if (!isWindows) symlinkSync('../shared.json', project.path(FILES.claude));
+    for (const name of ['codex', 'claude'])
+      for (const step of ['install', 'remove']) await agent.cli(['hook', step, name]);
+    assert.match(project.text(FILES.codex), /^{\s+\/\/ Mine\.\s+"hooks": {\s*}\s+}\s$/);
+    assert.deepEqual(
+      [JSON.parse(project.text('shared.json')), project.has(FILES.claude)],
+      [{}, !isWindows],
+    );
   });
 
   it('leaves a file that it cannot read as it is', async () => {

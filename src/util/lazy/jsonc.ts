@@ -1,1 +1,8 @@
-export { applyEdits, findNodeAtLocation, modify, parse, parseTree } from 'jsonc-parser';
+export {
+  applyEdits,
+  findNodeAtLocation,
+  modify,
+  parse,
+  parseTree,
+  stripComments,
+} from 'jsonc-parser';
