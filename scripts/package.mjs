@@ -1,25 +1,57 @@
-import { chmod, cp } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { main, repository, runNode, step } from './lib/system.mjs';
+import { layOut, TARGETS, thisTarget } from './lib/targets.mjs';
+
+const RELATIVE_LINK = /(?<!!)\[([^\]]+)\]\((?!https?:|#)[^)]*\)/g;
 
 await main(async () => {
-  step('Building redline.vsix');
-  await runNode(['esbuild.mjs']);
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { repository: { type: 'string' }, ref: { type: 'string', default: 'HEAD' } },
+  });
+  const [target = thisTarget()] = positionals;
+  if (!Object.hasOwn(TARGETS, target))
+    throw new Error(
+      `There is no target ${target}. Choose from: ${Object.keys(TARGETS).join(', ')}.`,
+    );
+  const address = values.repository?.replace(/(\.git)?\/*$/, '');
+  if (address !== undefined && !address.startsWith('https://'))
+    throw new Error(
+      "Give the repository's page, as in --repository https://github.com/OWNER/redline.",
+    );
 
-  // The VSIX carries this platform's ripgrep. On any other, search walks the files.
-  const { rgPath } = await import('@vscode/ripgrep');
-  const folder = join(repository, 'dist', 'bin', `${process.platform}-${process.arch}`);
-  const ripgrep = join(folder, basename(rgPath));
-  await cp(rgPath, ripgrep);
-  await chmod(ripgrep, 0o755);
+  step(`Building redline.vsix for ${target}`);
+  await runNode(['esbuild.mjs']);
+  const cwd = join(repository, 'out', 'vsix');
+  await layOut(target, cwd);
+
+  // With no address, a link to the manual could lead nowhere.
+  for (const name of ['README.md', 'CHANGELOG.md']) {
+    const text = await readFile(join(repository, name), 'utf8');
+    await writeFile(join(cwd, name), address ? text : text.replace(RELATIVE_LINK, '$1'));
+  }
+  const manifest = JSON.parse(await readFile(join(cwd, 'package.json')));
+  const links = address && { repository: { type: 'git', url: address }, homepage: address };
+  await writeFile(
+    join(cwd, 'package.json'),
+    JSON.stringify({ ...manifest, ...links, files: ['**'] }, null, 2),
+  );
 
   const { createVSIX } = await import('@vscode/vsce');
   await createVSIX({
-    cwd: repository,
+    cwd,
     packagePath: join(repository, 'redline.vsix'),
-    target: process.argv[2],
+    target,
     dependencies: false,
     allowMissingRepository: true,
-    rewriteRelativeLinks: false,
+    rewriteRelativeLinks: Boolean(address),
+    baseContentUrl: address && `${address}/blob/${values.ref}`,
+    baseImagesUrl: address && `${address}/raw/${values.ref}`,
   });
+  if (!address)
+    console.log(
+      'To publish it, add --repository URL, which its page needs for the picture and the links.',
+    );
 });

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conclude, runMocha } from './lib/mocha.mjs';
 import { program } from './lib/programs.mjs';
-import { cache, main, repository, run, runNode, step, which } from './lib/system.mjs';
+import { cache, main, run, runNode, step, which } from './lib/system.mjs';
+import { layOut } from './lib/targets.mjs';
 
 const folder = join(cache, 'windows');
 const [programs, prefix] = [join(folder, 'programs'), join(folder, 'wine')];
@@ -38,30 +39,6 @@ async function makePrefix(wine) {
   await symlink(programs, join(drive, 'programs'));
 }
 
-/** The build, with Windows' ripgrep, as its VSIX has it. */
-async function installRedline() {
-  const { version } = JSON.parse(
-    await readFile(join(repository, 'node_modules/@vscode/ripgrep/package.json')),
-  );
-  const [name, target] = ['@vscode/ripgrep-win32-x64', join(drive, 'redline')];
-  await run(which('npm'), [
-    'install',
-    '--silent',
-    '--force',
-    '--prefix',
-    folder,
-    `${name}@${version}`,
-  ]);
-  await runNode(['esbuild.mjs']);
-  await rm(target, { recursive: true, force: true });
-  for (const part of ['dist', 'package.json']) {
-    await cp(join(repository, part), join(target, part), { recursive: true });
-  }
-  await cp(join(folder, 'node_modules', name, 'bin'), join(target, 'dist/bin/win32-x64'), {
-    recursive: true,
-  });
-}
-
 await main(async () => {
   if (process.platform !== 'linux' || process.arch !== 'x64') {
     throw new Error(
@@ -81,7 +58,8 @@ await main(async () => {
   await mkdir(folder, { recursive: true });
   await installPrograms();
   await makePrefix(wine);
-  await installRedline();
+  await runNode(['esbuild.mjs']);
+  await layOut('win32-x64', join(drive, 'redline'));
   step('Running the Windows tests');
   conclude([await runMocha('windows', ['--timeout', '300000', ...process.argv.slice(2)])]);
 });

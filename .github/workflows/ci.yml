@@ -13,10 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-latest, target: linux-x64 }
-          - { os: macos-latest, target: darwin-arm64 }
-          - { os: windows-latest, target: win32-x64 }
+        os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     defaults:
@@ -35,8 +32,3 @@ jobs:
         name: Let bubblewrap use user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
-      - run: npm run package -- ${{ matrix.target }}
-      - uses: actions/upload-artifact@v4
-        with:
-          name: redline-${{ matrix.target }}
-          path: redline.vsix

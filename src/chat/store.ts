@@ -48,9 +48,13 @@ export class ChatStore {
     return Id.safeParse(id).success && existsSync(join(this.folder, id, LOG_NAME));
   }
 
-  /** Unlike `has`, this also counts a chat that has only unsent text. */
+  /** Unlike `has`, this also counts a chat that has no event yet. */
   holds(id: string): boolean {
-    return existsSync(join(this.folder, id));
+    return Id.safeParse(id).success && existsSync(join(this.folder, id));
+  }
+
+  async reserve(id: string): Promise<void> {
+    await mkdir(join(this.folder, id), { recursive: true, mode: 0o700 });
   }
 
   async takeFrom(other: ChatStore, id: string): Promise<void> {

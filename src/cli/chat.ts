@@ -12,7 +12,7 @@ import { type AgentFlags, optionsOf } from './flags';
 import { Keyboard } from './keyboard';
 import { printChat } from './printer';
 import { hasTerminal, Prompter } from './prompter';
-import { withSession } from './session';
+import { tellOfProtection, withSession } from './session';
 import { stderr, stdout } from './terminal';
 
 interface ChatFlags extends AgentFlags {
@@ -25,6 +25,7 @@ const RECALLED_CHATS = 10;
 async function greet({ chat, host }: Pick<Session, 'chat' | 'host'>): Promise<void> {
   const { name } = await host.model();
   stderr.line(`Redline, with ${name}. /help lists commands and keys, and Ctrl+D leaves.`, 'dim');
+  tellOfProtection();
   if (chat.events.length === 0) return;
   stderr.line(`Resuming: ${titleOf(chat.events)}`, 'bold');
   stdout.line(chat.events.findLast((event) => event.type === 'reply')?.text ?? '');

@@ -4,14 +4,17 @@ import { z } from 'zod';
 import { Service } from '../exec/grants';
 import type { NodeOptions } from '../library/node-host';
 import { ApiChoice } from '../model/config';
+import { HEADER_ADVICE, parseHeaders } from '../model/headers';
 import { Mode } from '../policy/policy';
 import { FAIL_KINDS, type FailKind } from '../proof/gaps';
 import { Problem } from '../util/errors';
+import { UsageError } from './exit';
 
 export interface AgentFlags extends NodeOptions, GrantFlags {
   yolo?: boolean;
   askToLook?: boolean;
   check?: string[];
+  header?: string[];
 }
 
 export function positiveInteger(value: string): number {
@@ -44,6 +47,7 @@ export function withModelFlags(command: Command): Command {
       "the model's window, if it is not known, or as a cap",
       positiveInteger,
     )
+    .option('--header <header>', 'for the model server, as "NAME: VALUE"; repeatable', collect)
     .addOption(protocol.choices(['auto', 'native', 'text']))
     .addOption(api.choices(ApiChoice.options))
     .option('--temperature <number>', 'from 0 to 2; omitted unless set', temperature)
@@ -157,9 +161,19 @@ export function modeNamed(name: string): Mode {
   throw new Problem(`The modes are: ${Mode.options.join(', ')}.`);
 }
 
-export function optionsOf({ yolo, check, askToLook, service, ...flags }: AgentFlags): NodeOptions {
+export function optionsOf({
+  yolo,
+  check,
+  askToLook,
+  service,
+  header = [],
+  ...flags
+}: AgentFlags): NodeOptions {
+  const headers = parseHeaders(header);
+  if (!headers) throw new UsageError(`--header cannot be read. ${HEADER_ADVICE}`);
   return {
     ...flags,
+    headers,
     userFolder: homedir(),
     checks: check,
     services: service,

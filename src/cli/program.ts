@@ -185,6 +185,7 @@ export function createProgram(finish: (status: number) => void): Command {
   withAgentFlags(program.command('acp'))
     .description('serve another editor, such as Zed, by the Agent Client Protocol')
     .option(...DRAFT)
+    .option('--login', 'choose the server, the key and the model in this terminal, and keep them')
     .action(async (flags) => finish(await (await import('./acp/command')).serve(flags)));
 
   const mcp = program.command('mcp').description('list MCP servers, and sign in to them');

@@ -25,7 +25,7 @@ import { Keyboard } from './keyboard';
 import { printChat, printJson } from './printer';
 import { hasTerminal, Prompter } from './prompter';
 import { assertChecks, type ProofFlags, progressPrinter, refusalOf } from './prove';
-import { withSessions } from './session';
+import { tellOfProtection, withSessions } from './session';
 import { stderr, stdout } from './terminal';
 
 const MAX_ROUNDS_FOR_TESTS = 2;
@@ -166,6 +166,7 @@ async function conclude(
 
 export async function run(argument: string | undefined, flags: RunFlags): Promise<number> {
   const { patch, yolo } = flags;
+  tellOfProtection();
   if (flags.resume)
     throw new UsageError(
       'redline run always starts a new chat. To go on with one, use: redline --resume',

@@ -1,8 +1,10 @@
 import { ChatStore } from '../chat/store';
+import { protectionOn } from '../exec/sandbox/protection';
 import { type NodeOptions, nodeHost } from '../library/node-host';
 import { Session } from '../session/session';
 import { asUsage, UsageError } from './exit';
 import { modeNamed } from './flags';
+import { stderr } from './terminal';
 
 async function chatId(
   store: ChatStore,
@@ -18,6 +20,11 @@ async function chatId(
       ? `There is no chat ${resume}. These can be resumed:\n${choices.join('\n')}`
       : 'This workspace has no chat to resume.',
   );
+}
+
+export function tellOfProtection(): void {
+  const protection = protectionOn();
+  if (protection) stderr.line(protection, 'yellow');
 }
 
 export function setMode({ host, chat }: Pick<Session, 'chat' | 'host'>, name: string): void {

@@ -22,6 +22,7 @@ import {
   CANNOT_WRITE,
   EMPTY_CACHE,
   KEPT_OFFLINE,
+  NESTED_SANDBOX,
   NO_NETWORK,
   type Obstacle,
   outOfSight,
@@ -214,7 +215,7 @@ export abstract class DraftPlace implements Place {
     const obstacles = [
       ...shown.obstacles,
       ...(this.sandbox?.hasOverlay === false ? [EMPTY_CACHE] : []),
-      ...(this.sandbox ? [CANNOT_WRITE, outOfSight(launch, checkout)] : []),
+      ...(this.sandbox ? [NESTED_SANDBOX, CANNOT_WRITE, outOfSight(launch, checkout)] : []),
       absent(layer.hidden, checkout, 'is hidden from the agent'),
       (output: string) => withheld(launch.env)(`${text}\n${output}`),
     ];

@@ -73,6 +73,11 @@ export const KEPT_OFFLINE: Obstacle = whenPrinted(
   'It needs the network, which checks do not get here.',
 );
 
+export const NESTED_SANDBOX: Obstacle = whenPrinted(
+  /sandbox_apply: Operation not permitted|sandbox initialization failed/i,
+  "It starts a sandbox of its own, which macOS refuses inside Redline's. Turn that off, as with --disable-sandbox or --no-sandbox, or use step review.",
+);
+
 export const EMPTY_CACHE: Obstacle = whenPrinted(
   /not found in the cache|no cached version|module lookup disabled/i,
   "Without an overlay, the sandbox's caches start empty. Bubblewrap 0.11 or later has one.",

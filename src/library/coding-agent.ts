@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ChatStore } from '../chat/store';
 import { ApiChoice } from '../model/config';
+import { OwnHeaders } from '../model/headers';
 import { Mode } from '../policy/policy';
 import { Session } from '../session/session';
 
@@ -21,6 +22,7 @@ const Options = z
     approve: z.union([z.boolean(), Callback]),
     baseUrl: z.string(),
     apiKey: z.string(),
+    headers: OwnHeaders,
     mode: Mode,
     allow: z.array(z.string()),
     checks: z.array(z.string().trim().min(1)),

@@ -15,6 +15,7 @@ import {
   resolveModelName,
 } from '../model/config';
 import { connect } from '../model/connect';
+import { ModelError } from '../model/errors';
 import { providerAt } from '../model/providers';
 import { proxyFromEnvironment } from '../model/proxy';
 import type { Approver } from '../policy/approver';
@@ -59,10 +60,12 @@ export function modelConfigOf(options: NodeOptions): ModelConfig {
   const baseUrl = resolveBaseUrl(options.baseUrl);
   const model = resolveModelName(options.model);
   const apiKey = options.apiKey ?? keyFromEnvironment(baseUrl);
-  if (!model) throw new Problem('No model is named. Pass --model, or set REDLINE_MODEL.');
+  if (!model)
+    throw new ModelError('model', 'No model is named. Pass --model, or set REDLINE_MODEL.');
   const provider = providerAt(baseUrl);
   if (!apiKey && provider?.service) {
-    throw new Problem(
+    throw new ModelError(
+      'key',
       `${provider.name} needs a key. Set ${provider.service.keyVariables[0]}, or name another server with --base-url.`,
     );
   }

@@ -81,6 +81,8 @@ export interface AgentOptions {
   approve?: boolean | ((request: ApprovalRequest) => boolean | Promise<boolean>);
   baseUrl?: string;
   apiKey?: string;
+  /** More headers for the model's server. */
+  headers?: Record<string, string>;
   mode?: 'read-only' | 'standard' | 'restricted';
   /** Word prefixes of commands that run without approval. */
   allow?: string[];

@@ -19,7 +19,7 @@ const Words = z.lazy(() =>
 
 const Shared = z.object({
   disabled: z.boolean().optional(),
-  /** The timeout is in seconds. */
+  /** The timeout is in seconds or, from 1,000 on, in milliseconds. */
   timeout: z.coerce.number().positive().default(60),
 });
 
@@ -37,6 +37,8 @@ const RemoteConfig = z.lazy(() =>
   Shared.extend({
     url: z.string().min(1),
     headers: Words.default({}),
+    /** This command prints more headers, as a JSON object. */
+    headersHelper: z.string().optional(),
     /** Any other transport is found by trying. */
     type: z.literal('sse').optional().catch(undefined),
     /** These settings are for a service that does not let clients register themselves. */
@@ -139,7 +141,8 @@ export function describeServer(config: ServerConfig): string {
   if ('url' in config) {
     const headers = Object.entries(config.headers).map(([name, value]) => `${name}: ${value}`);
     const client = config.oauth ? [`OAuth: ${JSON.stringify(config.oauth)}`] : [];
-    return [config.url, ...headers, ...client].join('\n');
+    const helper = config.headersHelper ? [`Runs, for its headers: ${config.headersHelper}`] : [];
+    return [config.url, ...headers, ...helper, ...client].join('\n');
   }
   const quote = (word: string): string =>
     /^[\w./:=@-]+$/.test(word) ? word : JSON.stringify(word);

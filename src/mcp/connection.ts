@@ -6,8 +6,9 @@ import { traced } from '../util/trace';
 import { SignedOut } from './account';
 import type { TransportChoice } from './transports';
 
-// Other tools count `timeout` in milliseconds, and a timer cannot hold that many seconds.
-const MAX_TIMEOUT_SECONDS = 86_400;
+// Claude Code counts `timeout` in milliseconds, and nobody waits this many seconds.
+const MIN_MILLISECONDS = 1000;
+const MAX_TIMEOUT_MS = 86_400_000;
 
 export interface ConnectionEvents {
   onListChanged(): void;
@@ -29,10 +30,10 @@ export class McpConnection {
 
   constructor(
     private ways: TransportChoice[],
-    timeoutSeconds: number,
+    timeout: number,
     private readonly events: ConnectionEvents,
   ) {
-    this.timeout = Math.min(timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000;
+    this.timeout = Math.min(timeout < MIN_MILLISECONDS ? timeout * 1000 : timeout, MAX_TIMEOUT_MS);
   }
 
   async request<T>(

@@ -1,5 +1,6 @@
 import type { Prompt, Resource } from '@modelcontextprotocol/client';
 import * as z from 'zod';
+import { mergeHeaders } from '../model/headers';
 import { hasCode, messageOf, Problem } from '../util/errors';
 import { load } from '../util/lazy/load';
 import { registerSecret } from '../util/secrets/known';
@@ -9,6 +10,7 @@ import { traced } from '../util/trace';
 import { Account, SignedOut } from './account';
 import { type Input, keyOf, type ServerEntry } from './config';
 import { McpConnection } from './connection';
+import { headersFrom } from './headers-helper';
 import { listPrompts, listResources, listTools, type Request, type ServerTool } from './offers';
 import { type SecretStore, StoredSecret } from './secret-store';
 import { waysToProcess, waysToUrl } from './transports';
@@ -158,6 +160,12 @@ export class McpServer {
       input,
       warn: (text) => this.note(`${text}\n`),
     });
+    // The shell fills in the command's own variables, so no value becomes part of it.
+    if ('url' in config && 'url' in given && given.headersHelper)
+      config.headers = mergeHeaders(
+        config.headers,
+        await headersFrom(given.headersHelper, this.entry, config.url),
+      );
     if (life !== this.life) return;
     if (
       'url' in config &&

@@ -36,10 +36,11 @@ async function lookUp(match: RegExpMatchArray, values: Values): Promise<string> 
   const value = predefined(values.folder).get(plain) ?? env.get(named || plain) ?? fallback;
   registerSettings({ [named || plain]: value });
   if (value !== undefined) return value;
-  // Claude, which uses the bare form, fails on an unset variable. VS Code and Cursor go on.
-  if (!kind) throw new Problem(`The variable ${plain} is not set.`);
-  values.warn(`The variable ${named} is not set, so it counts as empty.`);
-  return '';
+  // Claude, which uses the bare form, leaves it as it is. VS Code and Cursor make it empty.
+  values.warn(
+    `The variable ${named || plain} is not set, so it ${kind ? 'counts as empty' : 'stays as it is written'}.`,
+  );
+  return kind ? '' : whole;
 }
 
 async function fill(value: unknown, values: Values): Promise<unknown> {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Problem } from '../util/errors';
+import { HEADER_ADVICE, mergeHeaders, OwnHeaders, parseHeaders } from './headers';
 import { OPENAI_URL, PROVIDERS, type Provider, providerAt } from './providers';
 
 export const ApiChoice = z.enum(['auto', 'chat', 'responses', 'messages']);
@@ -8,6 +9,7 @@ export type ApiChoice = z.infer<typeof ApiChoice>;
 export const ModelOptions = z.object({
   api: ApiChoice.default('auto'),
   toolProtocol: z.enum(['auto', 'native', 'text']).default('auto'),
+  headers: OwnHeaders.nullish(),
   temperature: z.number().min(0).max(2).nullish(),
   reasoningEffort: z.string().nullish(),
   maxOutputTokens: z.int().min(1).nullish(),
@@ -24,6 +26,7 @@ export type ModelOptions = z.infer<typeof ModelOptions>;
 export interface Server {
   baseUrl: string;
   apiKey: string | undefined;
+  headers?: OwnHeaders | null;
   /** The editor leaves this unset, since it applies its own proxy. */
   proxy?: string;
 }
@@ -55,12 +58,14 @@ export function normaliseBaseUrl(input: string): string {
   if (!url || !['http:', 'https:'].includes(url.protocol)) {
     throw new Problem(`"${input}" is not a base URL. Use one like http://localhost:11434/v1.`);
   }
-  const service = providerAt(text)?.service;
-  const missing: Record<string, string | undefined> = {
-    '/': service?.path,
-    '/anthropic': service && '/v1',
-  };
-  return text + (missing[url.pathname] ?? '') + query;
+  const path = url.pathname === '/' ? providerAt(text)?.service?.path : undefined;
+  // Anthropic's own clients add the version, so other services document their address without it.
+  return text + (text.endsWith('/anthropic') ? '/v1' : (path ?? '')) + query;
+}
+
+/** Bedrock, Azure and DeepSeek serve the Messages API at this path, beside their others. */
+export function isMessagesPath(baseUrl: string): boolean {
+  return splitQuery(baseUrl)[0].endsWith('/anthropic/v1');
 }
 
 /** Returns the query as it was written, with its question mark, or empty if there is none. */
@@ -86,15 +91,29 @@ export function resolveModelName(
   return stated?.trim() || env.REDLINE_MODEL || env.OPENAI_MODEL || undefined;
 }
 
-/** A provider's key goes only to that provider, or to the server that its own variable names. */
-export function keyFromEnvironment(baseUrl: string, env = process.env): string | undefined {
+/** A provider's variables count only for that provider, or for the server that its own variable names. */
+function servicesAt(baseUrl: string, env: NodeJS.ProcessEnv): NonNullable<Provider['service']>[] {
   const isNamedBy = ({ service }: Provider): boolean => {
     const named = env[service?.urlVariable ?? '']?.trim() ?? '';
     return URL.canParse(named) && new URL(named).origin === new URL(baseUrl).origin;
   };
   const own = baseUrl.startsWith('https:') ? providerAt(baseUrl) : undefined;
-  const variables = [...PROVIDERS.filter(isNamedBy), own].flatMap(
-    (provider) => provider?.service?.keyVariables ?? [],
-  );
+  return [...PROVIDERS.filter(isNamedBy), own].flatMap((provider) => provider?.service ?? []);
+}
+
+export function keyFromEnvironment(baseUrl: string, env = process.env): string | undefined {
+  const variables = servicesAt(baseUrl, env).flatMap(({ keyVariables }) => keyVariables);
   return ['REDLINE_API_KEY', ...variables].map((name) => env[name]?.trim()).find(Boolean);
+}
+
+export function headersFromEnvironment(baseUrl: string, env = process.env): OwnHeaders {
+  const variables = servicesAt(baseUrl, env).flatMap(({ headerVariables = {} }) =>
+    Object.entries(headerVariables),
+  );
+  const headers = variables.map(([name, start]) => {
+    const own = parseHeaders(env[name] ? (start + env[name]).split('\n') : []);
+    if (own) return own;
+    throw new Problem(`${name} cannot be read. ${HEADER_ADVICE}`);
+  });
+  return mergeHeaders(...headers);
 }

@@ -1,4 +1,4 @@
-import type { ModelConfig } from './config';
+import { isMessagesPath, type ModelConfig } from './config';
 import { Endpoint } from './endpoint';
 import { ModelError } from './errors';
 import { familyOf, isClosed } from './family';
@@ -28,8 +28,7 @@ export function apiOf({
 }: Pick<ModelConfig, 'api' | 'baseUrl' | 'model'>): Api {
   if (api !== 'auto') return api;
   const provider = providerAt(baseUrl);
-  // DeepSeek and Azure serve their Messages API at this path.
-  if (provider?.service && baseUrl.endsWith('/anthropic/v1')) return 'messages';
+  if (isMessagesPath(baseUrl)) return 'messages';
   const isAzuresGpt =
     provider?.name === 'Azure' && baseUrl.endsWith('/v1') && familyOf(model).name === 'gpt';
   return isAzuresGpt ? 'responses' : (provider?.service?.api ?? 'chat');

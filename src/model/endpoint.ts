@@ -1,13 +1,21 @@
 import type { IncomingMessage } from 'node:http';
 import * as z from 'zod';
 import { hasCode, messageOf } from '../util/errors';
+import { registerSettings } from '../util/secrets/environment';
 import { registerKey } from '../util/secrets/known';
 import { clipEnd, parseJson } from '../util/text';
 import { type Client, clientOf, type Vendor } from './clients';
-import { type ModelOptions, type Server, urlOf } from './config';
+import {
+  headersFromEnvironment,
+  isMessagesPath,
+  type ModelOptions,
+  type Server,
+  urlOf,
+} from './config';
 import { Deadline } from './deadline';
 import { brokenStream, ModelError, refuseRunaway } from './errors';
 import { Exchange, readText } from './exchange';
+import { mergeHeaders, type OwnHeaders } from './headers';
 import type { ModelRequest, Reply } from './model';
 import { providerAt } from './providers';
 import { agentFor } from './proxy';
@@ -32,6 +40,8 @@ export interface Post {
   path: string;
   /** The body is sent as JSON. */
   body: object;
+  /** The request uses this feature of Anthropic's that is still in beta. */
+  beta?: string;
   stream: ReplyStream;
 }
 
@@ -47,39 +57,50 @@ const ANTHROPIC_VERSION = '2023-06-01';
 const UNTRUSTED = /CERT|SIGNATURE|ISSUER/;
 const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
 
+function keyHeaders({ baseUrl, apiKey }: Server, speaksMessages: boolean): OwnHeaders {
+  if (!apiKey) return {};
+  registerKey(apiKey);
+  if (!/^[\x20-\x7e]+$/.test(apiKey))
+    throw new ModelError(
+      'key',
+      'The API key holds a line break or an unusual character. Copy it again.',
+    );
+  const isAzure = providerAt(baseUrl)?.name === 'Azure' || baseUrl.includes('api-version=');
+  return {
+    // Gateways differ in which header they read, but Bedrock refuses two.
+    ...(!(speaksMessages && isMessagesPath(baseUrl)) && { authorization: `Bearer ${apiKey}` }),
+    ...(speaksMessages && { 'x-api-key': apiKey }),
+    ...(isAzure && { 'api-key': apiKey }),
+  };
+}
+
+function headersOf(server: Server, speaksMessages: boolean): OwnHeaders {
+  const own = mergeHeaders(headersFromEnvironment(server.baseUrl), server.headers ?? {});
+  registerSettings(own);
+  return {
+    'content-type': 'application/json',
+    'user-agent': 'Redline',
+    ...(speaksMessages && { 'anthropic-version': ANTHROPIC_VERSION }),
+    ...keyHeaders(server, speaksMessages),
+    ...own,
+  };
+}
+
 /** Sends requests to one server, with deadlines, and turns its failures into `ModelError`s. */
 export class Endpoint {
   private readonly clients: Partial<Record<Vendor, Client>> = {};
-  private readonly headers: Record<string, string> = {
-    'content-type': 'application/json',
-    'user-agent': 'Redline',
-  };
+  private readonly headers: Record<string, string>;
   private agent: HttpRequest['agent'];
 
   constructor(
     private readonly server: Server,
     readonly speaksMessages: boolean,
   ) {
-    const { baseUrl, apiKey } = server;
-    registerKey(apiKey);
-    if (apiKey && !/^[\x20-\x7e]+$/.test(apiKey)) {
-      throw new ModelError(
-        'key',
-        'The API key holds a line break or an unusual character. Copy it again.',
-      );
-    }
-    if (speaksMessages) this.headers['anthropic-version'] = ANTHROPIC_VERSION;
-    if (!apiKey) return;
-    // Gateways differ in which header they read.
-    this.headers.authorization = `Bearer ${apiKey}`;
-    if (speaksMessages) this.headers['x-api-key'] = apiKey;
-    if (providerAt(baseUrl)?.name === 'Azure' || baseUrl.includes('api-version=')) {
-      this.headers['api-key'] = apiKey;
-    }
+    this.headers = headersOf(server, speaksMessages);
   }
 
   async stream(
-    { vendor, path, body, stream }: Post,
+    { vendor, path, body, beta, stream }: Post,
     { signal, room }: ModelRequest,
     { firstTokenTimeout, idleTimeout }: Timeouts,
   ): Promise<Reply> {
@@ -103,7 +124,8 @@ export class Endpoint {
       );
     };
     const exchange = new Exchange(
-      async (url, request) => this.unlessRefused(await this.request(url, { ...request, deadline })),
+      async (url, request) =>
+        this.unlessRefused(await this.request(url, { ...request, deadline }, beta)),
       wait,
     );
     this.clients[vendor] ??= clientOf(vendor, this.server.baseUrl);
@@ -175,10 +197,11 @@ export class Endpoint {
     }
   }
 
-  private request(url: string, request: HttpRequest): Promise<IncomingMessage> {
+  private request(url: string, request: HttpRequest, beta?: string): Promise<IncomingMessage> {
     const { baseUrl, proxy } = this.server;
     if (proxy) this.agent ??= agentFor(proxy, baseUrl);
     const headers = { ...request.headers, ...this.headers };
+    if (beta) headers['anthropic-beta'] = [headers['anthropic-beta'] ?? [], beta].flat().join();
     return send(url, { ...request, headers, agent: this.agent }).catch((error) => {
       throw unreachable(this.server, error);
     });

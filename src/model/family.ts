@@ -50,18 +50,3 @@ export function canReason(model: string): boolean {
   if (name === 'gpt') return version === 0 || (version >= 5 && !/-chat/.test(model));
   return (name === 'claude' && version >= 3.7) || (name === 'gemini' && version >= 2.5);
 }
-
-/**
- * Returns the effort to ask for. A temperature rules reasoning out, so with one set, reasoning is
- * not turned on by default.
- */
-export function effortFor(config: {
-  model: string;
-  reasoningEffort?: string | null;
-  temperature?: number | null;
-}): string | undefined {
-  const { name, version = 0 } = familyOf(config.model);
-  const isOffByDefault = name === 'claude' || (name === 'gpt' && version >= 5.1);
-  const isAsked = isOffByDefault && canReason(config.model) && config.temperature == null;
-  return config.reasoningEffort || (isAsked ? 'medium' : undefined);
-}

@@ -4,6 +4,7 @@ import { trace } from '../util/trace';
 import type { ModelConfig } from './config';
 import { familyOf } from './family';
 import type { Usage } from './model';
+import { newerModels } from './newer-models';
 
 type ModelAddress = Pick<ModelConfig, 'baseUrl' | 'model'>;
 
@@ -31,11 +32,15 @@ function* entriesOf(
   if (/:(\d+(\.\d+)?b|latest)/i.test(model)) return;
   const { calcPrice } = load('prices');
   const bare = model.replace(/^.*\//, '');
+  // Bedrock puts a region and the maker before the name.
+  const unhosted = bare.replace(/^.*anthropic\./, '');
   const places = [
     [model, { providerApiUrl: baseUrl }],
     [bare, { providerApiUrl: baseUrl }],
     [bare, {}],
     [bare, { providerId: 'aws' }],
+    [unhosted, {}],
+    [unhosted, { provider: newerModels() }],
     [`${name && MAKERS[name]}/${bare}`, { providerId: 'openrouter' }],
   ] as const;
   for (const [id, place] of places) {

@@ -30,6 +30,10 @@ function setting<Name extends keyof Quirks>(name: Name, value: Quirks[Name]): Le
   };
 }
 
+function ifSent(part: RegExp, learn: Lesson['learn']): Lesson['learn'] {
+  return (quirks, refused) => part.test(refused.json) && learn(quirks, refused);
+}
+
 function leavingOut(partOf: (message: Message) => object | undefined): Lesson['learn'] {
   return ({ refused }, { messages }) => {
     const parts = messages.map(partOf);
@@ -80,6 +84,14 @@ const LESSONS: Lesson[] = [
     refusal:
       /max_?(completion_|output_?)?tokens.{0,80}(too large|>|at most|range|less than|exceed|maximum)/i,
     learn: lowerOutputLimit,
+  },
+  {
+    refusal: /thinking|reasoning|effort/i,
+    learn: ifSent(/"type":"disabled"|effort":"none"/, setting('alwaysReasons', true)),
+  },
+  {
+    refusal: /\bbeta\b|display/i,
+    learn: ifSent(/"display":"updates"/, setting('sendsNotes', false)),
   },
   {
     refusal: /adaptive(?!\.display)/i,
@@ -142,7 +154,8 @@ export async function adapting<T>(
   build: () => Post,
   send: (post: Post) => Promise<T>,
 ): Promise<T> {
-  const before = { omit: [...quirks.omit], maxOutput: quirks.maxOutput };
+  const { maxOutput, alwaysReasons, sendsNotes } = quirks;
+  const before = { omit: [...quirks.omit], maxOutput, alwaysReasons, sendsNotes };
   for (let tries = 1; ; tries++) {
     const post = build();
     try {

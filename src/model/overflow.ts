@@ -17,10 +17,20 @@ const LIMITS = [
   /(?:limit|maximum|allowed|context (?:length|size|window)|<=)(?:(?!\b(?:by|but|got|requested)\b)[^\d.]){0,30}(\d{4,})/i,
 ];
 
+const withoutCommas = (text: string): string => text.replace(/(?<=\d),(?=\d{3}\b)/g, '');
+
+/** Some refusals only state the limit, and a number of tokens above it. */
+function namesLargerSize(message: string): boolean {
+  const limit = windowIn(message) ?? Number.POSITIVE_INFINITY;
+  const sizes = withoutCommas(message).match(/(?<![\w-])\d{4,}(?![\w-])/g) ?? [];
+  return /token/i.test(message) && sizes.some((size) => Number(size) > limit);
+}
+
 /** Whether a refusal says, in whatever words, that the request is too large for the model. */
 export function isOverflow(message: string, body: string): boolean {
   if (CODE.test(body) || DROPPED.test(message)) return true;
-  if (!TOO_MUCH.test(message) || SOMETHING_ELSE.test(message)) return false;
+  if (!(TOO_MUCH.test(message) || namesLargerSize(message)) || SOMETHING_ELSE.test(message))
+    return false;
   if (THE_WINDOW.test(message)) return true;
   const isOfOutput = ONLY_THE_OUTPUT.test(message) && !/\binputs?\b/i.test(message);
   return THE_REQUEST.test(message) && A_SIZE.test(message) && !isOfOutput;
@@ -34,7 +44,7 @@ export function isOverAllowance(message: string): boolean {
 
 /** Returns the limit in tokens that an overflow refusal names. */
 export function windowIn(text: string): number | undefined {
-  const plain = text.replace(/(?<=\d),(?=\d{3}\b)/g, '');
+  const plain = withoutCommas(text);
   const found = LIMITS.map((pattern) => pattern.exec(plain)?.[1]).find(Boolean);
   return found && !/\bbytes\b/.test(text) ? Number(found) : undefined;
 }

@@ -15,6 +15,8 @@ export interface Provider {
     keyVariables: string[];
     /** This environment variable names another server that the key is meant for. */
     urlVariable?: string;
+    /** The provider's own client sends these variables as headers. Each has the text to put before its value. */
+    headerVariables?: Record<string, string>;
     api?: Api;
   };
 }
@@ -37,6 +39,11 @@ export const PROVIDERS: Provider[] = [
       path: '/v1',
       keyVariables: ['OPENAI_API_KEY'],
       urlVariable: 'OPENAI_BASE_URL',
+      headerVariables: {
+        OPENAI_ORG_ID: 'openai-organization:',
+        OPENAI_PROJECT_ID: 'openai-project:',
+        OPENAI_CUSTOM_HEADERS: '',
+      },
       api: 'responses',
     },
   },
@@ -49,6 +56,10 @@ export const PROVIDERS: Provider[] = [
       path: '/v1',
       keyVariables: ['ANTHROPIC_API_KEY'],
       urlVariable: 'ANTHROPIC_BASE_URL',
+      headerVariables: {
+        ANTHROPIC_WORKSPACE_ID: 'anthropic-workspace-id:',
+        ANTHROPIC_CUSTOM_HEADERS: '',
+      },
       api: 'messages',
     },
   },
@@ -82,6 +93,16 @@ export const PROVIDERS: Provider[] = [
       host: /\.(openai|services\.ai|cognitiveservices)\.azure\.(com|us|cn)$/,
       path: '/openai/v1',
       keyVariables: ['AZURE_OPENAI_API_KEY'],
+    },
+  },
+  {
+    name: 'Bedrock',
+    example: 'https://bedrock-mantle.REGION.api.aws',
+    hint: 'Your endpoint and key',
+    service: {
+      host: /^bedrock-(mantle\.[\w-]+\.api\.aws|runtime\.[\w-]+\.amazonaws\.com)$/,
+      path: '/anthropic/v1',
+      keyVariables: ['AWS_BEARER_TOKEN_BEDROCK'],
     },
   },
   { name: 'Ollama', baseUrl: 'http://localhost:11434/v1', hint: LOCAL },

@@ -1,6 +1,6 @@
 import { sha256 } from '../util/hash';
 import type { ModelConfig } from './config';
-import { familyOf } from './family';
+import { canReason, familyOf } from './family';
 import type { Message, MessageOf, Room } from './model';
 import { providerAt } from './providers';
 
@@ -25,6 +25,10 @@ export interface Quirks {
   holdsBackCalls?: boolean;
   /** Thinking takes a number of tokens, and not an effort. */
   needsThinkingBudget?: boolean;
+  /** Reasoning cannot be turned off. */
+  alwaysReasons?: boolean;
+  /** What the model says between its calls comes as thinking, and only if the request asks for it. */
+  sendsNotes?: boolean;
   /** The highest output limit that the server accepts. */
   maxOutput?: number;
 }
@@ -37,6 +41,7 @@ export function knownQuirks({ baseUrl, model }: ModelConfig): Quirks {
   const provider = providerAt(baseUrl)?.name;
   const isMistral = new URL(baseUrl).hostname === 'api.mistral.ai';
   const needsPlainIds = name === 'gpt' || name === 'claude' || provider === 'Azure';
+  const isLateClaude = name === 'claude' && (version >= 5.5 || /fable|mythos/i.test(model));
   return {
     omit: isMistral ? ['stream_options', 'reasoning_content'] : [],
     refused: new WeakSet(),
@@ -47,6 +52,8 @@ export function knownQuirks({ baseUrl, model }: ModelConfig): Quirks {
     needsCacheMarkers: name === 'claude' || (name === 'qwen' && provider === 'OpenRouter'),
     holdsBackCalls: name === 'claude' || name === 'gemini',
     needsThinkingBudget: name !== 'claude' || version < 4.6,
+    alwaysReasons: isLateClaude,
+    sendsNotes: isLateClaude,
   };
 }
 
@@ -97,4 +104,20 @@ export function withoutImages(
       ? { role: 'user', text: `${message.text}\n${note}` }
       : message,
   );
+}
+
+/**
+ * Returns the effort to ask for. A temperature rules reasoning out, so with one set, reasoning is
+ * not turned on by default.
+ */
+export function effortFor(
+  { model, reasoningEffort, temperature }: ModelConfig,
+  quirks: Quirks,
+): string | undefined {
+  // Without a stated effort, such a model would take its default, which may be high.
+  if (reasoningEffort === 'none' && quirks.alwaysReasons) return 'low';
+  const { name, version = 0 } = familyOf(model);
+  const isOffByDefault = name === 'claude' || (name === 'gpt' && version >= 5.1);
+  const isAsked = isOffByDefault && canReason(model) && temperature == null;
+  return reasoningEffort || (isAsked ? 'medium' : undefined);
 }

@@ -35,6 +35,10 @@ interface Convention {
 const ALWAYS: Condition = { when: 'always' };
 const MAX_DEPTH = 5;
 const CODE = /^ *(```+|~~~+)[\s\S]*?(?:^ *\1|(?![\s\S]))|`[^`\n]*`/gm;
+const CODE_OR_COMMENT = new RegExp(
+  `${CODE.source}|^ {0,3}<!--[\\s\\S]*?(?:-->[ \\t]*\\r?\\n?|(?![\\s\\S]))`,
+  'gm',
+);
 const IMPORT = /(?<![^\s(*])@((?:\\ |\S)+?)(?=(?:#\S*|[,.;:!?)*]*)(?:\s|$))/g;
 
 function byGlobs(field: unknown): Condition | undefined {
@@ -98,6 +102,15 @@ async function pathsOf(shelf: Shelf, path: string, ending?: RegExp, depth = 0): 
   return (await Promise.all(below)).flat();
 }
 
+/** In Claude Code's files, a comment that starts its line is a note for people. */
+function withoutComments(text: string): string {
+  return text
+    .replace(CODE_OR_COMMENT, (found) =>
+      /^ *<!--/.test(found) && found.includes('-->') ? '' : found,
+    )
+    .trim();
+}
+
 function failed(file: RuleFile, why: string): RuleFile {
   return { ...file, text: '', condition: { when: 'never', why, isFault: true } };
 }
@@ -121,7 +134,7 @@ async function importsOf(file: RuleFile, known: Set<string>, depth = 1): Promise
       if (text === undefined) found.push(failed(target, 'it is imported, and does not exist.'));
       else if (depth > MAX_DEPTH) found.push(failed(target, `imports go ${MAX_DEPTH} files deep.`));
       else {
-        const imported = { ...target, text: text.trim() };
+        const imported = { ...target, text: withoutComments(text) };
         found.push(imported, ...(await importsOf(imported, known, depth + 1)));
       }
     } catch (error) {
@@ -136,7 +149,8 @@ async function readRule(blank: RuleFile, convention: Convention): Promise<RuleFi
     const saved = (await readFrom(blank.shelf, blank.path))?.trim();
     if (!saved) return [];
     const { fields = {}, body = saved } = convention.conditionOf ? parseDocument(saved) : {};
-    const file = { ...blank, text: body, condition: convention.conditionOf?.(fields) ?? ALWAYS };
+    const text = convention.hasImports ? withoutComments(body) : body;
+    const file = { ...blank, text, condition: convention.conditionOf?.(fields) ?? ALWAYS };
     return [file, ...(convention.hasImports ? await importsOf(file, new Set([file.path])) : [])];
   } catch (error) {
     return [failed(blank, messageOf(error))];

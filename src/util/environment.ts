@@ -4,7 +4,8 @@ import { hasSecretName } from './secrets/values';
 
 export type Environment = Record<string, string>;
 
-const KEY_VARIABLES = /^(REDLINE_(API_KEY|INPUT_\w+)|OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS))$/i;
+const KEY_VARIABLES =
+  /^(REDLINE_(API_KEY|INPUT_\w+)|OPENAI_(API|ADMIN)_KEY|(OPENAI|ANTHROPIC)_CUSTOM_HEADERS)$/i;
 // The extension host sets these variables for itself, and they break other Electron and Node
 // programs.
 const EDITOR_VARIABLES = /^(ELECTRON_|VSCODE_)/;

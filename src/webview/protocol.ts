@@ -252,6 +252,8 @@ export interface ViewState {
   plan: PlanStep[];
   context: { used: number; size: number } | undefined;
   usage: Usage;
+  /** Says what protects the user's files, on a system where that is less than on Linux. */
+  protection: string | undefined;
   /** Why restricted mode has no sandbox. */
   sandboxProblem: string | undefined;
   jobs: { id: string; command: string; outputFile: string; ending: string | undefined }[];

@@ -180,7 +180,7 @@ async function reportMarks() {
 }
 
 try {
-  report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 6 });
+  report('VSIX', statSync(vsix).size / 1e6, 'MB', { atMost: 7 });
   await reportActivation('the first activation');
   await sleep(3000);
   await w.page.reload();

@@ -21,9 +21,9 @@ const FILES = {
 const flagsOf = (rig) => ['acp', '--base-url', rig.server.url, '--model', 'scripted'];
 
 /** The SDK's client, as an editor with buffers, on `redline acp` in a process of its own. */
-async function startEditor(rig, flags = []) {
+async function startEditor(rig, flags = [], command = flagsOf(rig)) {
   const env = cleanEnvironment({ REDLINE_HOME: rig.home.dir });
-  const child = spawn(process.execPath, [CLI, ...flagsOf(rig), ...flags], {
+  const child = spawn(process.execPath, [CLI, ...command, ...flags], {
     env,
     stdio: ['pipe', 'pipe', 'inherit'],
   });
@@ -71,8 +71,11 @@ async function startEditor(rig, flags = []) {
       ({ params: { path, content } }) => void editor.buffers.set(path, content),
     )
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
-  const clientCapabilities = { fs: { readTextFile: true, writeTextFile: true } };
-  await agent.request('initialize', { protocolVersion: 1, clientCapabilities });
+  const clientCapabilities = {
+    fs: { readTextFile: true, writeTextFile: true },
+    auth: { terminal: true },
+  };
+  editor.about = await agent.request('initialize', { protocolVersion: 1, clientCapabilities });
   return editor;
 }
 
@@ -140,6 +143,49 @@ describe('redline acp', () => {
     assert.equal(rig.server.requests.at(-1).messages[1].content, 'Shout');
     await assert.rejects(again.request('session/load', { sessionId: '../x' }), /no chat/);
   });
+
+  it('loads a thread that had no message before a restart', async () => {
+    const rig = await startRig(FILES);
+    const first = await started(startEditor(rig));
+    const { sessionId } = await first.request('session/new');
+    await first.stop();
+    const again = Object.assign(await started(startEditor(rig)), { sessionId });
+    await again.request('session/load');
+    assert.equal(await again.prompt('Hello'), 'end_turn');
+  });
+
+  (process.platform === 'linux' ? it : it.skip)(
+    'asks for a login without a model, and keeps its key for that server',
+    async () => {
+      const [rig, other] = [await startRig(FILES), await startRig()];
+      rig.server.key = 'k8Jq2ZxV7mPw4RtY9bNc';
+      const editor = await started(startEditor(rig, [], ['acp']));
+      await assert.rejects(editor.request('session/new'), { code: -32_000 });
+
+      const line = `'${process.execPath}' '${CLI}' acp ${editor.about.authMethods[0].args}`;
+      const login = spawn('script', ['-qec', line, '/dev/null'], {
+        env: cleanEnvironment({ REDLINE_HOME: rig.home.dir }),
+      });
+      const closed = once(login, 'close');
+      let shown = '';
+      login.stdout.on('data', (text) => {
+        shown += text;
+      });
+      for (const [question, answer] of [
+        ['Which server', rig.server.url],
+        ['API key', rig.server.key],
+        ['Which model', 'scripted'],
+      ]) {
+        await until(() => shown.includes(question));
+        login.stdin.write(`${answer}\r`);
+      }
+      assert.deepEqual([(await closed)[0], shown.includes(rig.server.key)], [0, false]);
+      assert.equal(await editor.prompt('Hello'), 'end_turn');
+
+      await (await started(startEditor(rig, [], flagsOf(other)))).prompt('Hello');
+      assert.equal(other.server.headers.authorization, undefined);
+    },
+  );
 
   it('reads and edits an unsaved buffer, and never calls that passed for what is on disk', async () => {
     const rig = await startRig({ ...FILES, 'a.txt': 'ONE\r\ntwo\r\n' });

@@ -12,6 +12,7 @@ import { call, chunk, raw, read, refuse, say, sse, together } from '../support/s
 const IMAGE = 'data:image/png;base64,iVBORw0KGgo=';
 const DONE = 'data: [DONE]\n\n';
 const CLAUDE = HOSTED['Claude at Anthropic'];
+const LATEST = { ...CLAUDE, model: 'claude-sonnet-5-6' };
 const notes = (count, lines = 100) =>
   Object.fromEntries(
     Array.from({ length: count }, (_, n) => [
@@ -84,6 +85,72 @@ describe('hosted models', () => {
     }
   });
 
+  it('asks for the lowest effort once a server has refused none', async () => {
+    const rig = await rigOn({ model: 'a-thinker', reasoningEffort: 'none' });
+    await rig.play(refuse(400, 'Reasoning is mandatory for this endpoint.'));
+    assert.deepEqual(
+      rig.server.requests.map((body) => body.reasoning_effort),
+      ['none', 'low'],
+    );
+  });
+
+  it("shows a later Claude's notes as what it says, unless the server refuses to send them", async () => {
+    const rig = await rigOn({ ...LATEST, headers: { 'Anthropic-Beta': 'mine' } });
+    await rig.play(thinking(read('a')), thinking(say('It is A.'), 'Found.'));
+    const said = () =>
+      rig.events('reply').map(({ text, reasoning }) => `${text}|${reasoning ?? ''}`);
+    assert.deepEqual(said(), ['Let me look.|', 'Found.\n\nIt is A.|']);
+    assert.match(rig.server.headers['anthropic-beta'], /^mine,thinking-display/);
+    assert.equal(JSON.stringify(rig.server.requests[1]).match(/Let me look/g).length, 1);
+
+    await rig.play(refuse(400, 'invalid beta flag'), thinking(say('Yes.')));
+    assert.deepEqual(
+      [said().at(-1), rig.server.headers['anthropic-beta']],
+      ['Yes.|Let me look.', 'mine'],
+    );
+  });
+
+  it('says why a model refused', async () => {
+    const rig = await rigOn(LATEST);
+    rig.server.script({
+      finish: 'refusal',
+      details: { category: 'cyber', explanation: 'It is an exploit.' },
+    });
+    assert.match((await rig.send('Go')).message, /It said: It is an exploit\.$/);
+  });
+
+  it('reaches Bedrock at the address that it documents, with the key in one header', async () => {
+    const baseUrl = normaliseBaseUrl('http://bedrock-mantle.us-east-1.api.aws/anthropic');
+    const rig = await rigOn({ baseUrl, model: 'anthropic.claude-sonnet-5' });
+    await rig.play();
+    const { requests, headers } = rig.server;
+    assert.deepEqual(
+      [new URL(requests[0].url).pathname, headers['x-api-key'], headers.authorization],
+      ['/anthropic/v1/messages', 'test-key-0123456789', undefined],
+    );
+  });
+
+  it("sends the user's headers and those of the provider's variables, and shows no key in them", async () => {
+    const [rig, token] = [await startRig(), 'h7Kq2ZxV9mPw4RtY'];
+    rig.server.script(refuse(401, `Not ${token}`));
+    const env = {
+      ANTHROPIC_BASE_URL: rig.server.url,
+      ANTHROPIC_WORKSPACE_ID: 'w1',
+      ANTHROPIC_CUSTOM_HEADERS: 'X-Team: theirs\nX-Site: a:b',
+    };
+    const flags = ['--header', 'x-team: mine', '--header', `Authorization: Bearer ${token}`];
+    const { stderr } = await startRun(rig, ['Go', ...flags], { env }).done;
+    assert.deepEqual(
+      ['anthropic-workspace-id', 'x-team', 'x-site', 'authorization'].map(
+        (name) => rig.server.headers[name],
+      ),
+      ['w1', 'mine', 'a:b', `Bearer ${token}`],
+    );
+    const wrong = await startRun(rig, ['Go', '--header', token]).done;
+    assert.equal(wrong.status, 2);
+    assert.ok(!(stderr + wrong.stderr).includes(token), stderr + wrong.stderr);
+  });
+
   it('asks for reasoning where it is off by default, in the form that each takes', async () => {
     const asked = async (options, more = {}) => {
       const rig = await rigOn({ ...options, ...more });
@@ -100,6 +167,12 @@ describe('hosted models', () => {
         '{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}',
       ],
       [CLAUDE, { temperature: 0 }, '{}'],
+      [CLAUDE, { reasoningEffort: 'none' }, '{"thinking":{"type":"disabled"}}'],
+      [
+        LATEST,
+        { reasoningEffort: 'none' },
+        '{"thinking":{"type":"adaptive","display":"updates"},"output_config":{"effort":"low"}}',
+      ],
       [
         CLAUDE,
         { model: 'claude-sonnet-4-20250514' },
@@ -303,6 +376,10 @@ describe('hosted models', () => {
       [HOSTED.Gemini, 1_000_000],
       [{ ...HOSTED.Gemini, model: 'gemini-2.5-pro' }, 1_048_576],
       [HOSTED.DeepSeek, 1_000_000],
+      [LATEST, 1_000_000],
+      [{ model: 'anthropic/claude-opus-5.6' }, 1_000_000],
+      [{ model: 'anthropic.claude-sonnet-5' }, 1_000_000],
+      [{ ...HOSTED['GPT at OpenAI'], model: 'gpt-6.2-sol' }, 922_000],
       [{ model: 'anthropic/claude-haiku-4-5' }, 200_000],
       [{ model: 'us.anthropic.claude-haiku-4-5-20251001-v1:0' }, 200_000],
     ]) {

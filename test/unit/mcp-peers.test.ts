@@ -136,6 +136,33 @@ describe('MCP servers as people have them', () => {
     await assert.rejects(submit(session, '/all:simple-prompt'), /read-only chat uses no MCP/);
   });
 
+  it("work from Claude Code's file, with a helper for headers, an unset variable and milliseconds", async () => {
+    const seen = new Set();
+    const intercept = ({ request: { headers }, body }) => {
+      seen.add(`${headers.authorization} ${headers['x-unset']}`);
+      return body.includes('tools/call');
+    };
+    const { url } = await started(startPlainServer({ tools: [{ name: 't' }], intercept }));
+    const headers = { AUTHORIZATION: 'old', 'X-Unset': variable('NOT_SET_HERE') };
+    const mcpServers = {
+      s: { url, headers, headersHelper: 'node helper.js', timeout: 3000 },
+      broken: { url, headersHelper: 'node -p 1' },
+    };
+    const rig = await rigWith(
+      {},
+      {
+        '.mcp.json': JSON.stringify({ mcpServers }),
+        'helper.js':
+          'console.log(JSON.stringify({ Authorization: process.env.CLAUDE_CODE_MCP_SERVER_NAME }));',
+      },
+    );
+    const text = (await rig.play(call('s__t'))).at(-1);
+    assert.match(rig.approvals[0].subject, /Runs, for its headers: node helper\.js/);
+    assert.deepEqual([...seen], [`s ${variable('NOT_SET_HERE')}`]);
+    assert.match(text, /timed out/i);
+    assert.match(notices(rig).join(), /headersHelper must print one JSON object/);
+  });
+
   it('keep a call alive with progress', async () => {
     const { origin } = await started(startEverything('streamableHttp'));
     const rig = await rigWith({ all: { url: `${origin}/mcp`, timeout: 5 } });

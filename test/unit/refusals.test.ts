@@ -116,6 +116,11 @@ describe('the cause of a refusal', () => {
       [400, 'Your input exceeds the context window of this model.', undefined],
       [
         400,
+        "This model's maximum prompt length is 11000 but the request contains 13000 tokens.",
+        11_000,
+      ],
+      [
+        400,
         "This model's maximum context length is 65,536 tokens. However, you requested 70,000 tokens.",
         65_536,
       ],

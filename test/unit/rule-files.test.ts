@@ -36,6 +36,17 @@ describe('rule files', () => {
     );
   });
 
+  it("leave out the comments of Claude Code's files, but not those in code", async () => {
+    const rig = await startRig({
+      'CLAUDE.md':
+        '@AGENTS.md\n<!-- MARK-note\n@more.md -->\nMARK-rule\n```\n<!-- MARK-code -->\n```\n',
+      'AGENTS.md': '<!-- For people. -->\nMARK-once',
+      'more.md': 'MARK-more',
+    });
+    await rig.play();
+    assert.deepEqual(inPrompt(rig), ['MARK-once', 'MARK-rule', 'MARK-code']);
+  });
+
   it('of a folder reach the model before a new file there is proposed', async () => {
     const rig = await startRig({ 'api/AGENTS.md': 'MARK-api' });
     const [first] = await rig.play(write('api/a', 'unruly'), write('api/a', 'ruly'));

@@ -149,17 +149,18 @@ describe('the real sandbox', () => {
 describe('the macOS profile', () => {
   const odd = '/w/") (allow default';
   /** Each rule, with its path in place of the parameter. */
+  const access = {
+    cwd: odd,
+    writable: [odd],
+    readOnly: [],
+    visible: [],
+    hidden: [],
+    env: {},
+    caches: new Scratch().dir,
+    isRedlines: true,
+  };
+
   function rulesFor(more) {
-    const access = {
-      cwd: odd,
-      writable: [odd],
-      readOnly: [],
-      visible: [],
-      hidden: [],
-      env: {},
-      caches: new Scratch().dir,
-      isRedlines: true,
-    };
     const { argv } = seatbelt.wrap(['ls'], { ...access, temp: '/t', network: false, ...more });
     assert.doesNotMatch(argv[2], /allow default/);
     assert.deepEqual(argv.slice(-2), ['--', 'ls']);
@@ -167,6 +168,12 @@ describe('the macOS profile', () => {
       argv.find((arg) => arg.startsWith(`-D${name}=`)).replace(/^.*?=/, '');
     return argv[2].replace(/\(subpath \(param "(\w+)"\)\)/g, pathOf).split('\n');
   }
+
+  it("keeps the JVM on the loopback that it allows, beside the user's own options", () => {
+    const env = { JAVA_TOOL_OPTIONS: '-Xmx1g' };
+    const launch = seatbelt.wrap(['java'], { ...access, temp: '/t', network: false, env });
+    assert.equal(launch.env.JAVA_TOOL_OPTIONS, '-Djava.net.preferIPv4Stack=true -Xmx1g');
+  });
 
   it('denies by default, and the last word is on secrets', () => {
     const rules = rulesFor({ hidden: ['/h/.ssh', '/w'], visible: ['/private/tmp/real'] });

@@ -3,6 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { quote } from '../../src/exec/shell/quote';
+import { powerShell } from '../../src/exec/shell/shell';
 import { cleanEnvironment, jsonLines } from '../support/cli';
 import { processesWith, Scratch, until } from '../support/scratch';
 import { call, edit, read, ScriptedServer, shell, write } from '../support/scripted-server';
@@ -49,7 +51,11 @@ describe("the CLI on Windows' Node and PowerShell, under Wine", () => {
       assert.match(folder.text('out'), /"type":"end"/, folder.text('errors'));
       const events = jsonLines(folder.text('out'));
       const results = events.filter(({ type }) => type === 'tool_result').map(({ text }) => text);
-      return { results, end: events.find(({ type }) => type === 'end') };
+      return {
+        results,
+        proof: events.find(({ type }) => type === 'proof')?.proof,
+        end: events.find(({ type }) => type === 'end'),
+      };
     });
     return { child, done };
   }
@@ -133,6 +139,44 @@ describe("the CLI on Windows' Node and PowerShell, under Wine", () => {
       ],
     );
     assert.match(folder.text('fix.patch'), /^\+exports.sum = \(a, b\) => a \+ b;\r$/m);
+  });
+
+  it('proves a change by line, and says at the start that there is no sandbox', async () => {
+    const { end, proof } = await run(
+      '--yolo --draft --patch ../fix.patch --check "npm test" --prove --unsandboxed',
+      ...FIX,
+      write('src/more.js', 'exports.two = () => 2;\n'),
+    );
+    assert.match(folder.text('errors'), /^On Windows there is no sandbox/);
+    assert.deepEqual(
+      [
+        end.verification,
+        ...proof.lines.map(({ path, line, status }) => `${path}:${line} ${status}`).sort(),
+      ],
+      ['passed', 'src/more.js:1 not-run', 'src/sum.js:1 tested'],
+    );
+  });
+
+  it('runs a command where PowerShell is kept to ConstrainedLanguage', async () => {
+    const command =
+      'Set-Content -Encoding UTF8 mode "$($ExecutionContext.SessionState.LanguageMode) é"; node -e "process.exit(3)"';
+    const argv = await powerShell('C:\\programs\\powershell\\pwsh.exe').argv(
+      command,
+      project.path('command'),
+    );
+    const line = `$ExecutionContext.SessionState.LanguageMode = 'ConstrainedLanguage'; Invoke-Expression $env:LINE`;
+    const env = cleanEnvironment({
+      WINEPATH: 'C:\\programs',
+      LINE: argv.pop().replace(project.path('command'), 'command'),
+    });
+    const words = [...argv, line].map((word) => quote(word)).join(' ');
+    const child = spawn('script', ['-qec', `wine ${words}`, '/dev/null'], {
+      cwd: project.dir,
+      env,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    const [status] = await once(child, 'close');
+    assert.deepEqual([status, project.text('mode').trim()], [3, 'ConstrainedLanguage é']);
   });
 
   it('fails a check on a draft that does not mend it', async () => {

@@ -9,6 +9,7 @@ import type {
 import { activeEvents } from '../../chat/chat';
 import { ChatStore } from '../../chat/store';
 import { verdictLine } from '../../checks/verdict-text';
+import { protectionOn } from '../../exec/sandbox/protection';
 import { type NodeOptions, nodeHost } from '../../library/node-host';
 import { BUSY } from '../../session/activity';
 import { Session } from '../../session/session';
@@ -76,7 +77,9 @@ export class ServedChat {
     setMode(this.session, id);
   }
 
-  async offerCommands(): Promise<void> {
+  async greet(): Promise<void> {
+    const protection = this.session.chat.events.length === 0 && protectionOn();
+    if (protection) this.tell(remark(protection));
     const availableCommands = (await slashCommands(this.session.host)).map(
       ({ name, description }) => ({
         name,

@@ -4,6 +4,7 @@ import type { AgentContext, ClientCapabilities, NewSessionRequest } from '@agent
 import { version } from '../../../package.json';
 import { ChatStore } from '../../chat/store';
 import type { NodeOptions } from '../../library/node-host';
+import { ModelError } from '../../model/errors';
 import { messageOf, Problem } from '../../util/errors';
 import { newId } from '../../util/hash';
 import { defaultHome } from '../../util/home';
@@ -14,9 +15,11 @@ import { DiskWorkspace } from '../../workspace/disk-workspace';
 import { EXIT_STATUS, onInterrupt } from '../exit';
 import { type AgentFlags, optionsOf } from '../flags';
 import { ServedChat } from './chat';
+import { authMethodsFor, logIn, withLogin } from './login';
 import { Peer } from './peer';
 
 const INTERNAL_ERROR = -32_603;
+const LOGIN_NEEDED = -32_000;
 
 const ABOUT = {
   agentInfo: { name: 'redline', title: 'Redline', version },
@@ -26,7 +29,6 @@ const ABOUT = {
     mcpCapabilities: { http: true, sse: true },
     sessionCapabilities: { list: {}, close: {} },
   },
-  authMethods: [],
 };
 
 /**
@@ -40,7 +42,8 @@ function saying<Context, Result>(
     try {
       return await handle(context);
     } catch (error) {
-      throw new (load('acp').RequestError)(INTERNAL_ERROR, redact(messageOf(error)));
+      const code = error instanceof ModelError ? LOGIN_NEEDED : INTERNAL_ERROR;
+      throw new (load('acp').RequestError)(code, redact(messageOf(error)));
     }
   };
 }
@@ -52,8 +55,10 @@ function storeOf(cwd: string): ChatStore {
 /** Serves the Agent Client Protocol on standard input and output, until the editor closes them. */
 export async function serve({
   draft,
+  login,
   ...flags
-}: AgentFlags & { draft?: boolean }): Promise<number> {
+}: AgentFlags & { draft?: boolean; login?: boolean }): Promise<number> {
+  if (login) return logIn(optionsOf(flags));
   const { agent, ndJsonStream, PROTOCOL_VERSION } = load('acp');
   const options: NodeOptions = {
     ...optionsOf(flags),
@@ -76,30 +81,35 @@ export async function serve({
     if (!isAbsolute(request.cwd))
       throw new Problem(`The folder ${request.cwd} is not an absolute path.`);
     await chats.get(id)?.close();
-    const chat = new ServedChat(new Peer(client, id, can), request, options);
+    const chat = new ServedChat(new Peer(client, id, can), request, await withLogin(options));
     chats.set(id, chat);
-    // Commands are offered after the answer, from which the editor learns the chat's id.
-    setImmediate(() => chat.offerCommands().catch(traced('Listing commands')));
+    // The greeting follows the answer, from which the editor learns the chat's id.
+    setImmediate(() => chat.greet().catch(traced('Greeting the editor')));
     return chat;
   };
 
   const connection = agent({ name: 'redline' })
     .onRequest('initialize', ({ params }) => {
       can = params.clientCapabilities ?? {};
-      return { protocolVersion: PROTOCOL_VERSION, ...ABOUT };
+      return { protocolVersion: PROTOCOL_VERSION, ...ABOUT, authMethods: authMethodsFor(can) };
     })
+    // An editor may call this after the login in a terminal, which has stored all that is needed.
+    .onRequest('authenticate', () => ({}))
     .onRequest(
       'session/new',
       saying(async ({ client, params }) => {
         const sessionId = newId();
-        return { sessionId, modes: (await open(client, sessionId, params)).modes };
+        const { modes } = await open(client, sessionId, params);
+        // An editor loads its threads again after a restart, even one that has no message yet.
+        await storeOf(params.cwd).reserve(sessionId);
+        return { sessionId, modes };
       }),
     )
     .onRequest(
       'session/load',
       saying(async ({ client, params }) => {
         const { sessionId, cwd } = params;
-        const exists = chats.has(sessionId) || storeOf(cwd).has(sessionId);
+        const exists = chats.has(sessionId) || storeOf(cwd).holds(sessionId);
         if (!exists) throw new Problem(`There is no chat ${sessionId} in ${cwd}.`);
         return { modes: (await open(client, sessionId, params)).modes };
       }),

@@ -29,12 +29,15 @@ const SERVICES = [
   'com.apple.PowerManagement.control',
 ];
 
-// Tests start servers, and macOS has no loopback but the machine's own.
+// Tests start servers, and macOS has no loopback but the machine's own. A command may write only to
+// the terminals that it has opened itself.
 const BASE = `(version 1)
 (deny default)
 (allow process-exec process-fork sysctl-read file-read* ipc-posix* pseudo-tty user-preference-read)
 (allow signal process-info* (target same-sandbox))
 (allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow file-write* (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
+(allow file-ioctl (regex #"^/dev/ttys[0-9]+"))
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow mach-lookup ${SERVICES.map((name) => `(global-name "${name}")`).join(' ')})
 (allow system-socket (socket-domain AF_UNIX))
@@ -111,6 +114,13 @@ function toCopies({ settings }: View): Environment {
   );
 }
 
+/** The JVM reaches 127.0.0.1 as ::ffff:127.0.0.1, which a profile's `localhost` does not match. */
+function forJava({ env }: Access): Environment {
+  return {
+    JAVA_TOOL_OPTIONS: `-Djava.net.preferIPv4Stack=true ${env.JAVA_TOOL_OPTIONS ?? ''}`.trim(),
+  };
+}
+
 export const seatbelt: Sandbox = {
   canMount: false,
   hasOverlay: false,
@@ -119,7 +129,12 @@ export const seatbelt: Sandbox = {
     return {
       argv: [SANDBOX_EXEC, ...seatbeltArguments(access, view), '--', ...argv],
       cwd: access.cwd,
-      env: { ...sandboxEnvironment(access.temp, access.env), ...view.env, ...toCopies(view) },
+      env: {
+        ...sandboxEnvironment(access.temp, access.env),
+        ...view.env,
+        ...toCopies(view),
+        ...forJava(access),
+      },
       lacks: view.lacks,
     };
   },

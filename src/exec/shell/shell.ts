@@ -35,11 +35,16 @@ export function powerShell(program: string): Shell {
     async argv(command, file) {
       await writeWhole(file, `${command}\n\n${NOTE_STATUS}`);
 
+      const path = inQuotes(file, 'powershell');
       const line = [
-        '[Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new($false)',
+        // A managed machine may run PowerShell in ConstrainedLanguage, which allows no call to .NET.
+        "$redlineIsFull = $ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'",
+        'if ($redlineIsFull) { [Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new($false) }',
         "$ProgressPreference = 'SilentlyContinue'",
         '$redlineStatus = 0',
-        `$redlineScript = try { [scriptblock]::Create([IO.File]::ReadAllText(${inQuotes(file, 'powershell')})) } catch { [Console]::Error.WriteLine($_.Exception.GetBaseException().Message); exit 1 }`,
+        `$redlineText = Get-Content -Raw -Encoding UTF8 -LiteralPath ${path}`,
+        '$redlineScript = { Invoke-Expression $redlineText }',
+        'if ($redlineIsFull) { try { $redlineScript = [scriptblock]::Create($redlineText) } catch { [Console]::Error.WriteLine($_.Exception.GetBaseException().Message); exit 1 } }',
         // A table is printed only once its pipeline has ended, so that must come before the exit.
         'try { . $redlineScript | Out-Default } catch { $_ | Out-Default; exit 1 }',
         'exit $redlineStatus',

@@ -1,8 +1,8 @@
 import { CACHE_MARKER, messagesToMark } from '../cache-markers';
-import { canReason, effortFor, familyOf } from '../family';
+import { canReason, familyOf } from '../family';
 import { type Message, type MessageOf, type ModelRequest, mergeUserMessages } from '../model';
 import type { Connection, Protocol } from '../protocol';
-import { optional, outputLimit, replayFor, sendableId } from '../quirks';
+import { effortFor, optional, outputLimit, replayFor, sendableId } from '../quirks';
 import { ChatReplay } from './reasoning';
 import { ChatStream } from './stream';
 
@@ -17,7 +17,7 @@ export const chatCompletions: Protocol = (request, connection) => {
   const { config, quirks, host } = connection;
   const isOpenAis = host === 'OpenAI' || familyOf(config.model).name === 'gpt';
   const isRouted = host === 'OpenRouter';
-  const effort = effortFor(config);
+  const effort = effortFor(config, quirks);
   const limitField = (
     isOpenAis ? ['max_completion_tokens', 'max_tokens'] : ['max_tokens', 'max_completion_tokens']
   ).find((field) => !quirks.omit.includes(field));

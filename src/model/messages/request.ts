@@ -1,10 +1,8 @@
-import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
 import * as z from 'zod';
 import { CACHE_MARKER, messagesToMark } from '../cache-markers';
-import { effortFor } from '../family';
 import { argumentsIn, type Message, type MessageOf } from '../model';
 import type { Connection, Protocol } from '../protocol';
-import { optional, outputLimit, replayFor, sendableId } from '../quirks';
+import { effortFor, optional, outputLimit, replayFor, sendableId } from '../quirks';
 import { MessageBlock, MessageStream } from './stream';
 
 type WireBlock = { type: string } & Record<string, unknown>;
@@ -19,6 +17,7 @@ const DEFAULT_OUTPUT_TOKENS = 32_000;
 const MIN_BUDGET = 1024;
 const BUDGETS: Record<string, number> = { minimal: MIN_BUDGET, low: 2048, medium: 8192 };
 const HIGH_BUDGET = 24_000;
+const NOTES_BETA = 'thinking-display-updates-2026-08-18';
 const Blocks = z.array(MessageBlock);
 
 /** Anthropic's Messages API. */
@@ -45,22 +44,33 @@ export const messages: Protocol = (request, connection) => {
     temperature: optional(quirks, 'temperature', config.temperature),
     ...thinkingOf(connection, wire, limit ?? 0),
   };
-  const stream = new MessageStream(request.onDelta, connection);
-  return { vendor: 'anthropic', path: '/messages', body, stream };
+  const hasNotes = body.thinking?.display === 'updates';
+  const stream = new MessageStream(request.onDelta, connection, hasNotes);
+  return {
+    vendor: 'anthropic',
+    path: '/messages',
+    body,
+    beta: hasNotes ? NOTES_BETA : undefined,
+    stream,
+  };
 };
 
 function thinkingOf(
   { config, quirks }: Connection,
   wire: WireMessage[],
   limit: number,
-): Pick<MessageCreateParamsStreaming, 'thinking'> & { output_config?: object } {
-  const effort = optional(quirks, 'thinking', effortFor(config));
+): {
+  thinking?: { type: string; display?: string; budget_tokens?: number };
+  output_config?: object;
+} {
+  const effort = optional(quirks, 'thinking', effortFor(config, quirks));
   if (!effort) return {};
   if (effort === 'none') return { thinking: { type: 'disabled' } };
   if (!quirks.needsThinkingBudget) {
-    const stated = config.reasoningEffort?.replace('minimal', 'low');
+    const stated = config.reasoningEffort && effort.replace('minimal', 'low');
+    const display = optional(quirks, 'display', quirks.sendsNotes ? 'updates' : 'summarized');
     return {
-      thinking: { type: 'adaptive', display: optional(quirks, 'display', 'summarized') },
+      thinking: { type: 'adaptive', display },
       output_config: optional(quirks, 'output_config', stated ? { effort: stated } : undefined),
     };
   }

@@ -37,6 +37,7 @@ const Delta = z.object({
   signature: Text,
   partial_json: Text,
   stop_reason: Text,
+  stop_details: z.object({ category: Text, explanation: Text }).nullish().catch(undefined),
 });
 
 const Event = z.object({
@@ -85,12 +86,17 @@ export class MessageStream implements ReplyStream {
   private readonly byIndex = new Map<number, OpenBlock>();
   private usage: WireUsage | undefined;
   private stopReason: string | undefined;
+  private explanation: string | undefined;
   private isWriting = false;
   private isInBlock = false;
+  private text = '';
+  private lastShown: OpenBlock | undefined;
 
   constructor(
     private readonly onDelta: ModelRequest['onDelta'],
     private readonly connection: Connection,
+    /** The thinking holds only notes for the user, and so counts as text. */
+    private readonly hasNotes: boolean,
   ) {}
 
   /** Thinking may be hidden, and a gateway may hold back a call whatever the request says. */
@@ -105,6 +111,8 @@ export class MessageStream implements ReplyStream {
       if (count) this.usage = { ...this.usage, [name]: count };
     }
     this.stopReason = delta?.stop_reason || this.stopReason;
+    this.explanation ??=
+      delta?.stop_details?.explanation ?? delta?.stop_details?.category ?? undefined;
     this.isOver ||= type === 'message_stop';
     this.isWriting = typeof delta?.text === 'string';
     if (type.startsWith('content_block_')) this.isInBlock = type !== 'content_block_stop';
@@ -124,15 +132,13 @@ export class MessageStream implements ReplyStream {
     if (!this.stopReason && (!this.isOver || this.isInBlock))
       throw brokenStream('cut off before its end');
     const { blocks } = this;
-    const cut = isCutBy(this.stopReason ?? 'end_turn');
-    const all = (field: 'text' | 'thinking'): string[] =>
-      blocks.flatMap((block) => block[field] || []);
+    const cut = isCutBy(this.stopReason ?? 'end_turn', this.explanation);
     // Thinking that was cut has no signature.
     const kept = blocks.flatMap(keptOf).filter(({ signature }) => !cut || signature !== '');
     const hasThought = kept.some(({ type }) => type.endsWith('thinking'));
     return {
-      text: all('text').join(''),
-      reasoning: all('thinking').join('\n\n'),
+      text: this.text,
+      reasoning: this.hasNotes ? '' : blocks.flatMap(({ thinking }) => thinking || []).join('\n\n'),
       calls: blocks.filter(({ type }) => type === 'tool_use').map(callOf),
       cut,
       usage: this.usage && usageOf(this.usage),
@@ -148,8 +154,18 @@ export class MessageStream implements ReplyStream {
     block.thinking += thinking;
     block.json += json;
     if (delta.signature) block.signature = (block.signature ?? '') + delta.signature;
-    if (thinking) this.onDelta('reasoning', thinking);
-    if (text) this.onDelta('text', text);
+    if (thinking && this.hasNotes) this.show(block, thinking);
+    else if (thinking) this.onDelta('reasoning', thinking);
+    if (text) this.show(block, text);
     return text.length + thinking.length + json.length;
+  }
+
+  /** A note is a paragraph of its own. */
+  private show(block: OpenBlock, text: string): void {
+    const { lastShown: last = block } = this;
+    const shown = last !== block && (last.thinking || block.thinking) ? `\n\n${text}` : text;
+    this.lastShown = block;
+    this.text += shown;
+    this.onDelta('text', shown);
   }
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 
-import { canReason, effortFor } from '../family';
+import { canReason } from '../family';
 import type { Message } from '../model';
 import type { Connection, Protocol } from '../protocol';
-import { optional, outputLimit, replayFor, sendableId } from '../quirks';
+import { effortFor, optional, outputLimit, replayFor, sendableId } from '../quirks';
 import { OutputItem, ResponseStream } from './stream';
 
 const Items = z.array(OutputItem);
@@ -14,7 +14,7 @@ const Items = z.array(OutputItem);
  */
 export const responses: Protocol = (request, connection) => {
   const { config, quirks, provider } = connection;
-  const wanted = effortFor(config);
+  const wanted = effortFor(config, quirks);
   const reasons = wanted ? wanted !== 'none' : canReason(config.model);
   const effort = optional(quirks, 'reasoning.effort', wanted);
   const summary = optional(quirks, 'reasoning.summary', reasons ? 'auto' : undefined);

@@ -118,14 +118,17 @@ export class ModelGuide {
 
   private async fetchModels(baseUrl: string, api: ApiChoice): Promise<string[]> {
     if (baseUrl === EDITOR_MODELS) return listEditorModels();
-    const { keys } = this.models;
+    const { keys, chosen } = this.models;
     const { listModels } = await import('../../model/list');
     const apiKey = await keys.for(baseUrl);
     try {
       // OpenRouter lists its models to anyone.
       if (!apiKey && providerAt(baseUrl)?.service)
         throw new ModelError('key', 'This server needs an API key.');
-      return await listModels({ baseUrl, apiKey }, api);
+      return await listModels(
+        { baseUrl, apiKey, headers: chosen.headersFor(baseUrl, this.inUse()) },
+        api,
+      );
     } catch (error) {
       const needsKey = !apiKey && error instanceof ModelError && error.kind === 'key';
       if (!needsKey || !(await keys.ask(baseUrl)) || !(await keys.for(baseUrl))) throw error;

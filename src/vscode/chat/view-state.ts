@@ -7,6 +7,7 @@ import { titleOf } from '../../checks/check';
 import type { Checker } from '../../checks/checker';
 import type { Job } from '../../exec/process/job';
 import type { Probe } from '../../exec/sandbox/probe';
+import { protectionOn } from '../../exec/sandbox/protection';
 import type { ViewState } from '../../webview/protocol';
 import type { Models } from '../host/models';
 import type { OpenFolders } from '../open-folders';
@@ -90,6 +91,7 @@ export function viewState(
     rules: chat.ledger.ruleStatuses,
     context: chat.ledger.context,
     usage: chat.ledger.usage,
+    protection: protectionOn(),
     sandboxProblem: mode === 'restricted' ? probe?.problem : undefined,
     servers: host.servers.all.map((server) => ({
       name: server.entry.name,

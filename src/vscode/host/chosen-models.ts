@@ -45,6 +45,13 @@ export class ChosenModels {
     return this.entries.filter(isUsableHere).map(({ choice }) => choice);
   }
 
+  /** Headers may hold a key, so they go only to the server that they were set for. */
+  headersFor(baseUrl: string, inUse: ModelChoice | undefined): ModelChoice['headers'] {
+    return [inUse ?? this.inSettings, ...this.kept].find((choice) =>
+      [baseUrl, ''].includes(choice.baseUrl),
+    )?.headers;
+  }
+
   /** `left` is the model in use until now, if there is one. */
   async switchTo(
     wanted: ChoiceAddress & Partial<Pick<ModelChoice, 'api'>>,
@@ -56,7 +63,10 @@ export class ChosenModels {
     // A window or a price that was set for one model is wrong for the next.
     const { temperature, reasoningEffort } = this.inSettings;
     const fresh = left ? { ...DEFAULTS, temperature, reasoningEffort } : this.inSettings;
-    const choice = { ...(known ?? fresh), ...wanted };
+    const choice = {
+      ...(known ?? { ...fresh, headers: this.headersFor(wanted.baseUrl, left) }),
+      ...wanted,
+    };
     await this.keep(choice);
     await this.save(choice, forThisMachine);
   }

@@ -14,14 +14,15 @@ import { ItemView, Notice } from './item';
 import { type IndexedItem, inRuns, Looks } from './looks';
 import { usePinnedScroll } from './use-pinned-scroll';
 
-function Welcome(): JSX.Element {
+function Welcome({ protection }: Pick<ViewState, 'protection'>): JSX.Element {
   return (
     <div class="welcome">
       <h1>What should change?</h1>
       <p>
-        Describe a task or ask about the code. You see every edit as a diff, and nothing is written
-        until you accept it.
+        Describe a task or ask about the code. You see every edit as a diff, and it is written only
+        once you accept it.
       </p>
+      {protection && <p>{protection}</p>}
     </div>
   );
 }
@@ -68,7 +69,9 @@ export function Conversation({
     <div class="conversation">
       <div class="scroller" ref={ref}>
         <section class="items" aria-label="Conversation">
-          {entries.length === 0 && !state.running && !state.proof && <Welcome />}
+          {entries.length === 0 && !state.running && !state.proof && (
+            <Welcome protection={state.protection} />
+          )}
           {first > 0 && (
             <LinkButton
               label="Show earlier"

@@ -74,6 +74,9 @@ function thinkingViolation({ model, thinking, output_config, temperature, max_to
       thinking.type !== 'disabled' &&
       temperature !== undefined &&
       'temperature with thinking',
+    thinking?.type === 'disabled' &&
+      version >= 5.5 &&
+      'thinking.type.disabled is not supported for this model',
     thinking?.type === 'adaptive' &&
       version < 4.6 &&
       'adaptive thinking is not supported on this model',
@@ -101,6 +104,9 @@ export const messages = {
     const ids = body.messages.flatMap((message) => idsOf(message, 'tool_use'));
     return first(
       !headers['anthropic-version'] && 'the anthropic-version header is required',
+      body.thinking?.display === 'updates' &&
+        !headers['anthropic-beta']?.includes('thinking-display-updates-2026-08-18') &&
+        'display: updates needs its beta',
       unknownField(body, FIELDS),
       !(Number.isInteger(body.max_tokens) && body.max_tokens <= 64_000) &&
         'max_tokens is missing or too high',
@@ -137,7 +143,7 @@ export const messages = {
     ...messages.flatMap(({ content }) => content),
   ],
 
-  events({ text, reasoning, calls, finish }, usage, { body }) {
+  events({ text, reasoning, calls, finish, details }, usage, { body }) {
     const signature = signatureOf(body.model, reasoning) + prefixOf(body, body.messages.length);
     const blocks = [
       reasoning &&
@@ -182,7 +188,10 @@ export const messages = {
       ...blocks.flatMap(blockEvents),
       {
         type: 'message_delta',
-        delta: { stop_reason: finish === 'length' ? 'max_tokens' : (finish ?? whole) },
+        delta: {
+          stop_reason: finish === 'length' ? 'max_tokens' : (finish ?? whole),
+          stop_details: details,
+        },
         usage: { output_tokens: output },
       },
       { type: 'message_stop' },
