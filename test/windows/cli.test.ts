@@ -145,7 +145,7 @@ describe("the CLI on Windows' Node and PowerShell, under Wine", () => {
     const { end, proof } = await run(
       '--yolo --draft --patch ../fix.patch --check "npm test" --prove --unsandboxed',
       ...FIX,
-      write('src/more.js', 'exports.two = () => 2;\n'),
+      write('src/more.js', 'exports.two = 2;\n'),
     );
     assert.match(folder.text('errors'), /^On Windows there is no sandbox/);
     assert.deepEqual(

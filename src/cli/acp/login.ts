@@ -35,6 +35,7 @@ export function authMethodsFor({ auth, _meta }: ClientCapabilities): AuthMethod[
   const whole = {
     command: process.execPath,
     args: [assetPath('redline.cjs'), ...process.argv.slice(2), '--login'],
+    env: { REDLINE_HOME: defaultHome() },
     label: name,
   };
   const description = 'Name a server and a model, and give the key, in a terminal';
