@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -23,13 +23,27 @@ describe("the CLI on Windows' Node and PowerShell, under Wine", () => {
   let project;
   let server;
   let onWindows;
-  beforeEach(async () => {
+  let wine;
+  let running;
+  beforeEach(async function () {
+    // Wine 8's server crashes now and then, which leaves its programs hanging. Only then is a test tried again.
+    const { currentTest } = this;
+    spawnSync('wineserver', ['--wait']);
+    wine = spawn('wineserver', ['--foreground', '--persistent'], { stdio: 'ignore' }).once(
+      'exit',
+      () => {
+        currentTest.retries(3);
+        running?.kill('SIGKILL');
+      },
+    );
     folder = new Scratch({}, mkdtempSync(join(process.env.WINEPREFIX, 'drive_c', 't')));
     project = new Scratch(PROJECT, folder.path('My Project'));
     onWindows = `C:\\${basename(folder.dir)}`;
     server = await new ScriptedServer().start();
   });
   afterEach(async () => {
+    wine.removeAllListeners();
+    spawnSync('wineserver', ['--kill']);
     await server.stop();
     rmSync(folder.dir, { recursive: true, maxRetries: 5 });
   });
@@ -47,6 +61,7 @@ describe("the CLI on Windows' Node and PowerShell, under Wine", () => {
       }),
       stdio: ['pipe', 'ignore', 'ignore'],
     });
+    running = child;
     const done = once(child, 'close').then(() => {
       assert.match(folder.text('out'), /"type":"end"/, folder.text('errors'));
       const events = jsonLines(folder.text('out'));
