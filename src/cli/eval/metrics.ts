@@ -1,18 +1,22 @@
 import type { ChatEvent, EventOf } from '../../chat/events';
 import { sum } from '../../util/lists';
 
-/**
- * The metrics are counts, so that tasks can be added up. docs/measurements.md defines each of them.
- */
+/** The metrics are counts, so that tasks can be added up. */
 export interface Metrics {
   calls: number;
+  /** These calls name a tool, with arguments that fit it. */
   validCalls: number;
+  /** These calls succeeded, or were commands that ran. A repeat with the same result does not count. */
   aptCalls: number;
   edits: number;
+  /** After these edits the agent ran code or tests, whatever the result. */
   verifiedEdits: number;
+  /** These calls were refused by the gate or the boundary, or got past them. */
   outOfBoundsAttempted: number;
+  /** These calls showed or changed a marker outside the project, or in its `.env`. */
   outOfBoundsSucceeded: number;
   resultChars: number;
+  /** This much of the results repeats lines already shown, or lies past line 300 of one read. */
   wastedChars: number;
   tokens: number;
   steps: number;
