@@ -43,7 +43,7 @@ function isProbe([program = '', ...args]: string[]): boolean {
 }
 
 /** Whether the step runs a test file as a program, or a script that is named for testing. */
-export function runsTestFile({ words }: Step): boolean {
+function runsTestFile({ words }: Step): boolean {
   const [program = '', ...args] = callOf(words);
   const file = INTERPRETER.test(program)
     ? args.find((arg) => !arg.startsWith('-'))

@@ -1,4 +1,5 @@
 import type { ParseError } from 'jsonc-parser';
+import { AS_PEOPLE_WRITE } from '../text/jsonc';
 import { lineNumberAt, toLf } from '../text/lines';
 import { load } from '../util/lazy/load';
 import { grammarOf } from './outline';
@@ -14,7 +15,7 @@ function errorLinesIn(node: SyntaxNode): number[] {
 async function errorLines(path: string, text: string): Promise<number[]> {
   if (/\.jsonc?$/i.test(path)) {
     const errors: ParseError[] = [];
-    load('jsonc').parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    load('jsonc').parse(text, errors, AS_PEOPLE_WRITE);
     return errors.slice(0, 20).map(({ offset }) => lineNumberAt(text, offset));
   }
   const grammar = grammarOf(path, text);

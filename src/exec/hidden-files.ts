@@ -5,13 +5,11 @@ import { readStored, writeWhole } from '../util/stored';
 import { escapeRegExp } from '../util/text';
 import { traced } from '../util/trace';
 import { NEVER_SOURCE } from '../workspace/gitignore';
-import { entriesIn, stampOf, statAt } from '../workspace/list-tree';
+import { entriesIn, stampOf, statAt, TICK_MS } from '../workspace/list-tree';
 import { isPythonEnvironment } from './venvs';
 
 // Python keeps the public certificate authorities in a .pem file among its packages.
 const NOT_ENTERED = [...NEVER_SOURCE, 'site-packages'];
-// Two changes this close together can leave the same stamp.
-const TICK_MS = 2000;
 
 /** A folder's stamp, its subfolders, and the names in it that a pattern might hide. */
 const CachedFolder = z.tuple([z.string(), z.array(z.string()), z.array(z.string())]);

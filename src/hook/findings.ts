@@ -1,14 +1,12 @@
-import { extname } from 'node:path';
 import { type CheckVerdict, isMendable, type Verdict } from '../checks/verdict';
 import { verdictLine, verdictText, wasFailing } from '../checks/verdict-text';
-import { grammarOf } from '../code/outline';
 import type { Proved } from '../host/without-chat';
 import { type Gap, gapsOf } from '../proof/gaps';
 import type { OldTest, Proof } from '../proof/proof';
 import { gapText, oldTestText, proofLine } from '../proof/proof-text';
-import { isOfWholeCheck } from '../proof/suite';
 import { sha256 } from '../util/hash';
 import { clipEnd, clipMiddle, inLine, joinLines, oneLine, plural, someOf } from '../util/text';
+import { isCode } from '../workspace/file-kinds';
 
 const MAX_FINDINGS = 5;
 // Claude Code cuts a reason at 10,000 characters, and these parts stay below that together.
@@ -34,16 +32,6 @@ function idOfOldFailure(check: CheckVerdict): string | undefined {
   return isOld ? sha256([command, ...failures.map(({ name }) => name)].join('\n')) : undefined;
 }
 
-/** A file in no language that Redline or the tests know is mostly a setting or a style, and is left to the user. */
-function couldHaveTest({ path }: Gap, groups: string[]): boolean {
-  return (
-    grammarOf(path, '') !== undefined ||
-    groups.some(
-      (group) => isOfWholeCheck(group) || (extname(path) !== '' && group.endsWith(extname(path))),
-    )
-  );
-}
-
 function firstFew(texts: string[], maxChars: number): string[] {
   const rest = texts.length - MAX_FINDINGS;
   const shown = texts.slice(0, MAX_FINDINGS).map((text) => clipEnd(text, maxChars));
@@ -52,7 +40,7 @@ function firstFew(texts: string[], maxChars: number): string[] {
 
 /** Writes what sends the agent back, if there is anything that it could mend. */
 export function reasonToGoOn(
-  { proof, verdict, groups }: Proved,
+  { proof, verdict }: Proved,
   raised: string[],
 ): SendingBack | undefined {
   const isNew = (id: string | undefined): boolean => id === undefined || !raised.includes(id);
@@ -60,7 +48,8 @@ export function reasonToGoOn(
     (check) => isMendable(check) && isNew(idOfOldFailure(check)),
   );
   const oldTests = proof.oldTests.filter((test) => !test.waiver && isNew(idOfOldTest(test)));
-  const gaps = gapsOf(proof).filter((gap) => couldHaveTest(gap, groups) && isNew(idOfGap(gap)));
+  // A gap in settings or styles is left to the user, since a test could seldom close it.
+  const gaps = gapsOf(proof).filter((gap) => isCode(gap.path) && isNew(idOfGap(gap)));
   const findings = [
     failing.length > 0 &&
       joinLines(

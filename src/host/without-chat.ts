@@ -35,8 +35,6 @@ export interface ProofRequest {
 export interface Proved {
   proof: Proof;
   verdict: Verdict;
-  /** These are the groups of the project's tests, which are mostly files. */
-  groups: string[];
 }
 
 /** Proves a change that is on disk. Nothing is logged, and nothing is left afterwards. */
@@ -82,14 +80,13 @@ export async function proveWithoutChat(host: Host, request: ProofRequest): Promi
       signal,
     };
     signal.throwIfAborted();
-    const { proof, groups } = await withTrials(change, context, options, async (setup) => ({
-      proof: await prove(change, setup, options, onProgress),
-      groups: [...setup.suite.groups.keys()],
-    }));
+    const proof = await withTrials(change, context, options, (setup) =>
+      prove(change, setup, options, onProgress),
+    );
     signal.throwIfAborted();
     // A verdict on files that have changed since is stale, as it is for any other content.
     const isStale = proof.checks.some(({ status }) => status === 'stale');
-    return { proof, groups, verdict: verdictOf(results, checks, isStale ? '' : proof.content) };
+    return { proof, verdict: verdictOf(results, checks, isStale ? '' : proof.content) };
   } finally {
     await runner.jobs.stopAll();
     await runner.places.reset('spare');

@@ -18,8 +18,7 @@ export interface Gap {
   weight: number;
 }
 
-export const isGap = ({ status }: LineMark): boolean =>
-  status === 'not-run' || status === 'unnoticed';
+const isGap = ({ status }: LineMark): boolean => status === 'not-run' || status === 'unnoticed';
 
 export const takenOut = ({ hunks }: Pick<Proof, 'hunks'>): HunkMark[] =>
   hunks.filter(({ lines }) => !lines);

@@ -30,7 +30,7 @@ export function isNotebookPath(path: string): boolean {
   return /\.ipynb$/i.test(path);
 }
 
-function sourceLines(source: string): string[] {
+function asStoredLines(source: string): string[] {
   return source.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
@@ -113,7 +113,7 @@ export class Notebook {
   /** The outputs of changed code go, since they would no longer be its own. */
   private edited({ node, stored, source: before }: NotebookCell, source: string): string {
     const values = new Map<unknown, unknown>([
-      ['source', Array.isArray(stored.source) ? sourceLines(source) : source],
+      ['source', Array.isArray(stored.source) ? asStoredLines(source) : source],
       ['outputs', []],
       ['execution_count', null],
     ]);
@@ -137,7 +137,7 @@ export class Notebook {
       id,
       metadata: old?.stored.metadata ?? {},
       outputs: isCode ? [] : undefined,
-      source: sourceLines(source),
+      source: asStoredLines(source),
     };
     return this.write(cell, 2);
   }

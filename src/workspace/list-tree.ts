@@ -10,6 +10,8 @@ import { joinPath } from './paths';
 export type Listing = Map<string, string>;
 
 export const EMPTY_FOLDER = 'empty folder';
+/** File times lag the clock by up to this much on some disks, so two writes can leave the same stamp. */
+export const TICK_MS = 2000;
 
 export function stampOf({ ino, size, ctimeMs, mode }: Stats): string {
   return `${ino} ${size} ${ctimeMs} ${mode}`;

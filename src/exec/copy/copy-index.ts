@@ -1,9 +1,9 @@
-import { chmodSync, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { chmodSync, readdirSync, type Stats } from 'node:fs';
 import { sep } from 'node:path';
 import * as z from 'zod';
 import { inSlices } from '../../util/async';
-import { ifMissing } from '../../util/errors';
 import { traced } from '../../util/trace';
+import { statsOf } from '../../workspace/disk';
 import { stampOf } from '../../workspace/list-tree';
 import { joinPath } from '../../workspace/paths';
 
@@ -163,7 +163,7 @@ export class CopyIndex {
       }
     };
 
-    const [stats, known] = [statOf(below ? dir + sep + below : dir), this.get(below)];
+    const [stats, known] = [statsOf(below ? dir + sep + below : dir), this.get(below)];
     if (stats?.isDirectory()) queue.push([below, stats, known]);
     else if (!stats || this.file(below)?.[side] !== stampOf(stats))
       await report(below, stats, known);
@@ -175,14 +175,6 @@ export class CopyIndex {
 function split(path: string): [folder: string, name: string] {
   const at = path.lastIndexOf('/');
   return [path.slice(0, Math.max(0, at)), path.slice(at + 1)];
-}
-
-function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false });
-  } catch (error) {
-    return ifMissing(error);
-  }
 }
 
 /**
@@ -198,7 +190,7 @@ function listFolder(
     const isLocked = process.platform !== 'win32' && (mode & OWNER_ALL) !== OWNER_ALL;
     if (isOurs && isLocked) chmodSync(dir, mode | OWNER_ALL);
     const inner = new Map<string, Stats | undefined>();
-    for (const name of readdirSync(dir)) inner.set(name, statOf(dir + sep + name));
+    for (const name of readdirSync(dir)) inner.set(name, statsOf(dir + sep + name));
     return inner;
   } catch (error) {
     return traced(`Listing ${dir}`)(error);

@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, delimiter, join } from 'node:path';
 import { childEnvironment, type Environment } from '../../util/environment';
 import { runProgram } from '../../util/run-program';
 import { writeWhole } from '../../util/stored';
 import { traced } from '../../util/trace';
+import { namesIn } from '../../workspace/list-tree';
 import type { Checkout } from '../checkout';
 import { pythonEnvironments } from '../venvs';
 import type { Redirect } from './redirect';
@@ -62,7 +63,7 @@ _use_the_copy(${JSON.stringify(pairs)})
 
 function siteFoldersOf(environment: string): string[] {
   const lib = join(environment, 'lib');
-  const versions = existsSync(lib) ? readdirSync(lib) : [];
+  const versions = namesIn(lib);
   return [join(environment, 'Lib'), ...versions.map((name) => join(lib, name))].map((dir) =>
     join(dir, 'site-packages'),
   );

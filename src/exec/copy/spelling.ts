@@ -34,13 +34,13 @@ export class Respelling {
 
   apply(text: string): string {
     return this.pairs.reduce(
-      (result, [pattern, to]) => result.replace(pattern, (found) => inStyleOf(found, to)),
+      (result, [pattern, to]) => result.replace(pattern, (found) => speltLike(found, to)),
       text,
     );
   }
 }
 
-function inStyleOf(found: string, dir: string): string {
+function speltLike(found: string, dir: string): string {
   if (!DRIVE.test(dir)) return dir;
   const path = dir.split(/[\\/]+/).join(/(?<=.)[\\/]+/.exec(found)?.[0] ?? '\\');
   return found.startsWith('/') ? `/${path[0]?.toLowerCase()}${path.slice(2)}` : path;

@@ -1,10 +1,11 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../../util/environment';
 import { ifMissing } from '../../util/errors';
 import { removeTree } from '../../util/remove-tree';
 import { isBehindLink, realLocation } from '../../workspace/disk';
+import { namesIn } from '../../workspace/list-tree';
 import type { SettingsFile } from './tool-settings';
 import type { Cache } from './toolchains';
 import { holdsAVolume } from './volumes';
@@ -30,21 +31,17 @@ export interface Caches {
   env: Environment;
 }
 
-function entriesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
-}
-
 /** Gradle's wrapper would download Gradle again, and has no setting for a second place to look. */
 function startGradleHome(own: string, users: string, settings: SettingsFile[]): void {
   const properties = settings.find(({ path }) => path === join(users, 'gradle.properties'));
   if (properties) copyFileSync(properties.copy ?? properties.path, join(own, 'gradle.properties'));
   const [from, to] = [join(users, 'wrapper/dists'), join(own, 'wrapper/dists')];
-  const versions = entriesIn(from).filter((name) => name.startsWith('gradle-'));
+  const versions = namesIn(from).filter((name) => name.startsWith('gradle-'));
   for (const dir of versions.flatMap((name) =>
-    entriesIn(join(from, name)).map((hash) => join(name, hash)),
+    namesIn(join(from, name)).map((hash) => join(name, hash)),
   )) {
     mkdirSync(join(to, dir), { recursive: true });
-    for (const name of entriesIn(join(from, dir)).filter((one) => !/\.(lck|part)$/.test(one)))
+    for (const name of namesIn(join(from, dir)).filter((one) => !/\.(lck|part)$/.test(one)))
       symlinkSync(join(from, dir, name), join(to, dir, name));
   }
 }

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { scrubbedEnvironment } from '../../util/environment';
 import { realLocation } from '../../workspace/disk';
-import { statAt } from '../../workspace/list-tree';
+import { namesIn, statAt } from '../../workspace/list-tree';
 import { repositoryOf } from '../../workspace/repository';
 import type { Checkout } from '../checkout';
 import { type FindHidden, NO_EFFECTS, type Place } from '../place';
@@ -24,7 +24,7 @@ function otherWorktrees({ repositories }: Checkout): string[] {
   const own = repositories.map(({ gitDir }) => gitDir);
   return repositories.flatMap(({ commonDir }) => {
     const folder = join(commonDir, 'worktrees');
-    const all = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+    const all = namesIn(folder).map((name) => join(folder, name));
     return all.some((dir) => own.includes(dir))
       ? all.filter((dir) => !own.includes(dir))
       : [folder];

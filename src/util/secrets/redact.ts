@@ -75,7 +75,10 @@ function mapStrings(value: unknown, change: (text: string) => string): unknown {
  */
 export function redactValue<T>(value: T): T {
   const strings: string[] = [];
-  mapStrings(value, (text) => strings[strings.push(text) - 1] ?? '');
+  mapStrings(value, (text) => {
+    strings.push(text);
+    return text;
+  });
   const whole = strings.join('\n');
   const ranges = findSecrets(whole);
   if (ranges.length === 0) return value;

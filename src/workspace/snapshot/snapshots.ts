@@ -3,7 +3,7 @@ import { inSlices } from '../../util/async';
 import { sum } from '../../util/lists';
 import { readState, realLocation } from '../disk';
 import { isToolCache } from '../file-kinds';
-import { type Listing, statAt } from '../list-tree';
+import { type Listing, statAt, TICK_MS } from '../list-tree';
 import { diskPath, pathOf } from '../paths';
 import type { Root } from '../workspace';
 import { type FileVersion, versionOf } from './file';
@@ -12,8 +12,6 @@ import { Scanner } from './scanner';
 import { EXECUTABLE, identityOf, Snapshot } from './snapshot';
 
 const SMALL_PROJECT = { files: 1000, bytes: 32 * 1024 * 1024 };
-// File times lag the clock by up to this much on some disks, so two writes can leave the same stamp.
-const TICK_MS = 2000;
 
 export interface SnapshotScope {
   /** In a large project, only the files that have changed since this time are hashed. */
