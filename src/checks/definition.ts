@@ -113,8 +113,8 @@ export class Definition {
   }
 
   private pathFrom(folder: string, path: string): string {
-    if (this.dir === undefined || !isAbsolute(path)) return within(folder, path);
-    return relativeInside(this.dir, path) ?? within(folder, path);
+    if (this.dir === undefined || !isAbsolute(path)) return joined(folder, path);
+    return relativeInside(this.dir, path) ?? joined(folder, path);
   }
 
   private isNew(...key: string[]): boolean {
@@ -176,7 +176,7 @@ export class Definition {
     for (const [index, arg] of args.entries()) {
       const [flag = '', inline] = arg.split('=');
       const file = NAMES_SETTINGS.test(flag) && (inline ?? args[index + 1]);
-      if (file && found) this.add(within(folder, file), await this.read(within(folder, file)));
+      if (file && found) this.add(joined(folder, file), await this.read(joined(folder, file)));
     }
     const script = INTERPRETER.test(program)
       ? args.find((arg) => !arg.startsWith('-'))
@@ -208,13 +208,13 @@ export class Definition {
     const others = recipe.fansOut ? await this.reachAllPackages(folder) : [];
     let isFound = false;
     for (const dir of new Set([folder, ...others])) {
-      const path = within(dir, 'package.json');
+      const path = joined(dir, 'package.json');
       const scripts = scriptsIn(await this.read(path));
       isFound ||= Object.hasOwn(scripts, name);
       if (!this.isNew(path, name)) continue;
-      const settings = (await this.read(within(dir, '.npmrc'))) ?? '';
+      const settings = (await this.read(joined(dir, '.npmrc'))) ?? '';
       this.add(
-        within(dir, '.npmrc'),
+        joined(dir, '.npmrc'),
         settings.match(/^(script-shell|ignore-scripts|node-options).*/gm)?.join(),
       );
       for (const key of [`pre${name}`, name, `post${name}`].filter((key) =>
@@ -237,8 +237,8 @@ export class Definition {
     this.isKnown = false;
     this.fansOut = true;
     const [manifest, list] = [
-      within(folder, 'package.json'),
-      within(folder, 'pnpm-workspace.yaml'),
+      joined(folder, 'package.json'),
+      joined(folder, 'pnpm-workspace.yaml'),
     ];
     const { workspaces } = (parseJson((await this.read(manifest)) ?? '') ?? {}) as {
       workspaces?: unknown;
@@ -249,20 +249,20 @@ export class Definition {
       /^packages:[\s\S]*?(?=^\w|$(?![\s\S]))/m.exec((await this.read(list)) ?? '')?.[0],
     );
     const inside = this.changed.filter((path) => below(folder, path));
-    return Promise.all(inside.map((path) => this.packageAround(within(path, '..'))));
+    return Promise.all(inside.map((path) => this.packageAround(joined(path, '..'))));
   }
 
   /** A package manager looks upwards for package.json. */
   private async packageAround(folder: string): Promise<string> {
     for (const dir of [folder, ...ancestorsOf(folder).reverse()]) {
-      if ((await this.read(within(dir, 'package.json'))) !== undefined) return dir;
+      if ((await this.read(joined(dir, 'package.json'))) !== undefined) return dir;
     }
     return '';
   }
 
   private async followNamedScripts(program: string, args: string[], folder: string): Promise<void> {
     const fansOut = /^(turbo|nx|lerna)$/.test(program);
-    const known = Object.keys(scriptsIn(await this.read(within(folder, 'package.json'))));
+    const known = Object.keys(scriptsIn(await this.read(joined(folder, 'package.json'))));
     for (const arg of args.map((text) => text.replace(/^npm(:| run )/, ''))) {
       const [prefix = ''] = arg.split('*');
       const names = arg.includes('*') ? known.filter((name) => name.startsWith(prefix)) : [arg];
@@ -280,7 +280,7 @@ export class Definition {
     const folder = this.pathFrom(from, recipe.folder);
     if (!this.isNew(folder, 'make', ...recipe.names)) return true;
     const chosen = args.includes('-f') ? [args[args.indexOf('-f') + 1] ?? ''] : MAKEFILES;
-    const texts = await readMakefiles(chosen, (name) => within(folder, name), this.read);
+    const texts = await readMakefiles(chosen, (name) => joined(folder, name), this.read);
     const makefile = parseMakefile([...texts.values()].join('\n'));
     const { names, lines } = recipesFor(makefile, recipe.names);
     for (const path of texts.keys())
@@ -316,12 +316,12 @@ export class Definition {
     const files = [...this.folders].flatMap((folder) =>
       namesIn(join(this.dir ?? '', folder))
         .filter((name) => wholeFiles.some((pattern) => pattern.test(name)))
-        .map((name) => within(folder, name)),
+        .map((name) => joined(folder, name)),
     );
     for (const [path, text] of await importedBy(files, this.read)) this.add(path, `=${text}`);
   }
 }
 
-function within(folder: string, path: string): string {
+function joined(folder: string, path: string): string {
   return posix.join(folder, path).replace(/^\.\/?$|\/$/, '');
 }

@@ -30,7 +30,7 @@ export function relativeIn(text: string, { dir }: SourceLocator): string {
   return prefixes.reduce((rest, prefix) => rest.replaceAll(prefix, ''), plainOutput(text));
 }
 
-function messageOf(text: string): string {
+function withoutFrames(text: string): string {
   const lines = text.split(/\r?\n/).map((line) => line.slice(0, MAX_MESSAGE_CHARS).trimEnd());
   const kept = lines.filter((line) => line && !NOT_THE_MESSAGE.test(line)).slice(0, 20);
   const indent = Math.min(...kept.map((line) => line.search(/\S/)));
@@ -51,7 +51,7 @@ function failureOf(test: TestResult, origin: SourceLocator, index: number): Fail
     : positions[0];
   return {
     name: clipEnd(relative(test.name), 200),
-    message: index < MAX_MESSAGES ? messageOf(relative(test.message)) : '',
+    message: index < MAX_MESSAGES ? withoutFrames(relative(test.message)) : '',
     ...position,
     ...(test.status === 'unloaded' && { isUnloaded: true }),
   };
@@ -74,7 +74,9 @@ export function sourceFinder(paths: Set<string>, folder: string): SourceLocator[
       byName = new Map();
       for (const path of paths) {
         const key = posix.basename(path);
-        byName.get(key)?.push(path) ?? byName.set(key, [path]);
+        const alike = byName.get(key) ?? [];
+        alike.push(path);
+        byName.set(key, alike);
       }
     }
     return byName.get(posix.basename(name)) ?? [];

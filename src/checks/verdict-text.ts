@@ -74,9 +74,9 @@ function failureCount(result: CheckVerdict['result']): number {
 export function beforeText({ before, result }: CheckVerdict): string | undefined {
   if (!before) return undefined;
   const [old, all] = [before.failures.length, failureCount(result)];
-  if (!before.failed) return `It does not fail without the change.`;
-  if (!result?.failures.length) return `It fails without the change too.`;
-  if (old === 0) return `It fails without the change too, but these failures are new.`;
+  if (!before.failed) return 'It does not fail without the change.';
+  if (!result?.failures.length) return 'It fails without the change too.';
+  if (old === 0) return 'It fails without the change too, but these failures are new.';
   if (old < all)
     return `${old} of these failures ${old === 1 ? 'was' : 'were'} there before the change.`;
   return `${all === 1 ? 'This failure was' : 'These failures were all'} there before the change.`;

@@ -38,7 +38,7 @@ export const COMMITS_STAY =
 const WORK_DROPPED =
   "The real repository has moved on, so the draft's own commits and stash were dropped. Its files are kept.";
 
-function namesIn(output: string): string[] {
+function printedNames(output: string): string[] {
   return output.split('\0').filter(Boolean);
 }
 
@@ -182,14 +182,14 @@ export class DraftGit {
    * Lists the user's uncommitted files that a command has committed, and then switched away from.
    */
   private async leftOnBranch(top: string, hash: string): Promise<string[]> {
-    const names = namesIn(
+    const names = printedNames(
       await this.inPlace(top, ['diff', '--no-renames', ...NAMES, `HEAD...${hash}`]),
     );
     if (names.length === 0) return [];
     const status = await git(top, ['status', '--porcelain', '-z', '--no-renames', '-uall']).catch(
       () => '',
     );
-    const uncommitted = new Set(namesIn(status).map((line) => line.slice('XY '.length)));
+    const uncommitted = new Set(printedNames(status).map((line) => line.slice('XY '.length)));
     return names.filter((name) => uncommitted.has(name));
   }
 
@@ -208,7 +208,7 @@ export class DraftGit {
       await this.inPlace(top, ['diff-tree', '-r', ...NAMES, `${hash}^1`, `${hash}^2`]),
       await this.inPlace(top, ['ls-tree', '-r', ...NAMES, `${hash}^3`]),
     ];
-    const names = outputs.flatMap(namesIn);
+    const names = outputs.flatMap(printedNames);
     this.stashed.set(hash, names);
     return names;
   }
@@ -218,7 +218,9 @@ export class DraftGit {
     for (let start = 0; start < paths.length; start += NAMES_PER_CALL) {
       const some = paths.slice(start, start + NAMES_PER_CALL);
       const args = ['--literal-pathspecs', 'ls-files', '-z', '--', ...some];
-      names.push(...namesIn(await git(top, args).catch(traced('Asking git for its files', ''))));
+      names.push(
+        ...printedNames(await git(top, args).catch(traced('Asking git for its files', ''))),
+      );
     }
     return names;
   }

@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { findProgram } from '../../util/find-program';
 import { writeWhole } from '../../util/stored';
 import { statAt } from '../../workspace/list-tree';
-import { inQuotes } from './quote';
+import { type Dialect, inQuotes } from './quote';
 
 export interface Shell {
   /** The prompt calls the shell by this name. */
   name: string;
-  dialect: 'posix' | 'powershell';
+  dialect: Dialect;
   /**
    * Returns the arguments that run a command. The shell may put the command in `file`, which the
    * caller removes afterwards.

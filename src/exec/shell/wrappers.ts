@@ -1,3 +1,4 @@
+import type { Dialect } from './quote';
 import { type Invocation, programName, type Word, type WordOrigin } from './script';
 
 /** What a command that runs other commands will run. */
@@ -7,7 +8,7 @@ export interface Wrapped {
   /** Allowing the wrapper, as in `npx vitest`, also allows what it runs. */
   vouches?: boolean;
   commands?: Word[][];
-  script?: { word: Word; dialect: 'posix' | 'powershell' };
+  script?: { word: Word; dialect: Dialect };
   assigns?: string[];
 }
 
@@ -68,7 +69,7 @@ function afterPrefix(
 }
 
 /** A script of no words is one that cannot be read. */
-function asScript(words: Word[], dialect: 'posix' | 'powershell' = 'posix'): Wrapped['script'] {
+function asScript(words: Word[], dialect: Dialect = 'posix'): Wrapped['script'] {
   const text = words.map((word) => word.text).join(' ');
   return {
     dialect,

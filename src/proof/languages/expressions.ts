@@ -262,6 +262,6 @@ export function hasConditionField({ field, parent, type }: CodeNode): boolean {
 }
 
 /** Lists the names below a node that have one of these types. */
-export function namesIn(node: CodeNode | undefined, ...types: string[]): string[] {
+export function identifiersIn(node: CodeNode | undefined, ...types: string[]): string[] {
   return node?.all().flatMap((part) => (part.is(...types) ? part.text : [])) ?? [];
 }

@@ -4,8 +4,8 @@ import {
   drivesLoop,
   forcing,
   hasConditionField,
+  identifiersIn,
   jumps,
-  namesIn,
   otherLiteral,
 } from './expressions';
 import {
@@ -48,7 +48,7 @@ function declared(node: CodeNode): Declared | undefined {
   const named = node
     .all((part) => part.is('block', 'parameter_list', 'field_declaration_list'))
     .filter(({ field }) => field === 'name');
-  return { names: named.flatMap((part) => namesIn(part, part.type)), isShared: true };
+  return { names: named.flatMap((part) => identifiersIn(part, part.type)), isShared: true };
 }
 
 function markerOf(node: CodeNode, id: number, key: string): Marker | undefined {

@@ -5,9 +5,9 @@ import {
   drivesLoop,
   forcing,
   hasConditionField,
+  identifiersIn,
   isTruthValue,
   jumps,
-  namesIn,
   otherLiteral,
   unwrapped,
 } from './expressions';
@@ -124,7 +124,7 @@ function declared(node: CodeNode): Declared | undefined {
       value.is(...FUNCTIONS) ||
       !value.all().some((part) => part.is('call_expression'));
     const names = own.named.flatMap((one) =>
-      namesIn(one.child('name'), 'identifier', 'shorthand_property_identifier_pattern'),
+      identifiersIn(one.child('name'), 'identifier', 'shorthand_property_identifier_pattern'),
     );
     return valuesOf(node).every(isPure) ? { names, isShared } : undefined;
   }

@@ -4,10 +4,10 @@ import {
   drivesLoop,
   forcing,
   hasConditionField,
+  identifiersIn,
   isString,
   isTruthValue,
   jumps,
-  namesIn,
   otherLiteral,
   unwrapped,
 } from './expressions';
@@ -93,7 +93,9 @@ function declared(node: CodeNode): Declared | undefined {
   const isShared = !node.above((outer) => outer.is(...FUNCTIONS));
   if (node.is(...IMPORTS)) {
     const names = node.children.flatMap((part) =>
-      part.field === 'name' ? (namesIn(part.child('alias') ?? part, 'identifier')[0] ?? []) : [],
+      part.field === 'name'
+        ? (identifiersIn(part.child('alias') ?? part, 'identifier')[0] ?? [])
+        : [],
     );
     return { names, isShared: false };
   }
@@ -142,7 +144,7 @@ function isFirstValue(node: CodeNode): boolean {
   const givesIt = (earlier: CodeNode): boolean =>
     earlier.end <= node.start &&
     (earlier.is('parameters')
-      ? namesIn(earlier, 'identifier').includes(left.text)
+      ? identifiersIn(earlier, 'identifier').includes(left.text)
       : assignmentIn(earlier)?.child('left')?.text === left.text);
   for (let outer = node.parent; scope && outer && outer !== scope.parent; outer = outer.parent)
     if (outer.children.some(givesIt)) return false;
