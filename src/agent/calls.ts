@@ -1,5 +1,5 @@
 import { inFolder } from '../exec/shell/script';
-import { argumentsIn, type Reply, type ToolCall } from '../model/model';
+import { argumentsIn, callKey, type Reply, type ToolCall } from '../model/model';
 import { signatureOf } from '../model/signature';
 import { Refused } from '../policy/gate';
 import { applyPatch, asPatchCall } from '../tools/apply-patch';
@@ -65,7 +65,8 @@ export async function runCalls(
     const isCutOff = cut && index === calls.length - 1;
     if (joinsHeld()) context.files.knowledge.expect((await allStarted()).map(({ seen }) => seen));
     else if (runsAlone) await finishStarted();
-    const key = twinKey(call, index);
+    // A call whose arguments cannot be read has no twin.
+    const key = argumentsIn(call.arguments) ? callKey(call) : String(index);
     const twin = sinceChange.get(key);
     const ran = twin
       ? repeated(context, call, twin)
@@ -81,15 +82,6 @@ export async function runCalls(
   }
   await finishStarted();
   return results;
-}
-
-/**
- * Equal calls get the same key, whatever the order of their arguments. A call whose arguments
- * cannot be read has no twin.
- */
-function twinKey(call: ToolCall, index: number): string {
-  const args = Object.entries(argumentsIn(call.arguments) ?? { index });
-  return `${call.name} ${JSON.stringify(args.sort(([a], [b]) => (a < b ? -1 : 1)))}`;
 }
 
 function announce(

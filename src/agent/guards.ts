@@ -1,5 +1,5 @@
 import { planText } from '../chat/plan-text';
-import { argumentsIn, type Reply, type ToolCall } from '../model/model';
+import { callKey, type Reply, type ToolCall } from '../model/model';
 import { sha256 } from '../util/hash';
 import { clipMiddle, joinLines } from '../util/text';
 import { OBJECTIONS } from './objections';
@@ -20,10 +20,8 @@ const ALWAYS_CUT = `Paused: ${PAUSE_AT_NON_ANSWERS} replies in a row were cut sh
 // Two runs of a test differ in their timings even when nothing else has changed.
 const TIMINGS = /(?<![\d.])[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
 
-/** The same call with the same result gets the same key, whatever the order of its arguments. */
-function repeatKey({ name, arguments: json }: ToolCall, result: string): string {
-  const args = Object.entries(argumentsIn(json) ?? { json }).sort(([a], [b]) => (a < b ? -1 : 1));
-  return sha256(JSON.stringify([name, args, result.replace(TIMINGS, '')]));
+function repeatKey(call: ToolCall, result: string): string {
+  return sha256(callKey(call) + result.replace(TIMINGS, ''));
 }
 
 /** Keeps a turn on course. It speaks to the model only by appending notes. */

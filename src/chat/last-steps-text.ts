@@ -13,6 +13,13 @@ export function stepText(step: LastStep): string {
   }
 }
 
+/** Names a step where no person is there to take it. */
+export function leftText(step: LastStep): string {
+  return step.kind === 'install'
+    ? `The draft installed dependencies. To have them, run: ${step.command}`
+    : `Left for you: ${stepText(step)}`;
+}
+
 export function reachedText(reached: Iterable<string>): string | undefined {
   const names = [...reached];
   // A service that was seen to be reached is the database that a migration changes.

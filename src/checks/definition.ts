@@ -1,6 +1,7 @@
 import { isAbsolute, join, posix } from 'node:path';
 import * as z from 'zod';
 import { type Step, stepsOf } from '../exec/shell/steps';
+import { addTo } from '../util/lists';
 import { parseJson } from '../util/text';
 import { isTestFile } from '../workspace/file-kinds';
 import { namesIn } from '../workspace/list-tree';
@@ -109,7 +110,7 @@ export class Definition {
   }
 
   private add(path: string, part: string | undefined): void {
-    if (part) this.parts.set(path, [...(this.parts.get(path) ?? []), part.replaceAll('\r', '')]);
+    if (part) addTo(this.parts, path, part.replaceAll('\r', ''));
   }
 
   private pathFrom(folder: string, path: string): string {

@@ -1,3 +1,5 @@
+import { addTo } from '../util/lists';
+
 interface MakeRule {
   targets: string[];
   needs: string[];
@@ -31,7 +33,7 @@ export function parseMakefile(text: string): Makefile {
     if (raw.startsWith('\t')) {
       (rules.at(-1)?.recipe ?? directives).push(line);
     } else if (name && !BEARS_ON_ALL.test(name)) {
-      variables.set(name, [...(variables.get(name) ?? []), value.trim()]);
+      addTo(variables, name, value.trim());
     } else if (!name && targets && !/^(\.IGNORE|\.ONESHELL|export )/.test(targets)) {
       const recipe = inline?.trim() ? [inline.trim()] : [];
       rules.push({ targets: wordsIn(targets), needs: wordsIn(needs), recipe });

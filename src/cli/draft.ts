@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { reachedText, stepText } from '../chat/last-steps-text';
+import { leftText, reachedText, stepText } from '../chat/last-steps-text';
 import { needsVerdict } from '../chat/turn-summary';
 import type { Verdict } from '../checks/verdict';
 import { verdictText } from '../checks/verdict-text';
@@ -12,19 +12,13 @@ import { inLine, plural } from '../util/text';
 import { rootDir } from '../workspace/workspace';
 import { Prompter } from './prompter';
 import { stderr } from './terminal';
-import { printVerdict, printVerdictLine } from './verdict';
+import { printVerdict } from './verdict';
 
 function printWarnings({ draft, chat }: Pick<Session, 'draft' | 'chat'>): void {
   const reached = reachedText(chat.ledger.reached);
   if (reached) stderr.line(`Warning: ${reached}`, 'yellow');
   for (const warning of draft.review?.warnings ?? [])
     stderr.line(`Warning: ${inLine(warning)}`, 'yellow');
-}
-
-function printInstalls(commands: string[]): void {
-  for (const command of commands) {
-    stderr.line(`The draft installed dependencies. To have them, run: ${command}`, 'yellow');
-  }
 }
 
 /** Returns the verdict on the selection as it is now, and prints it unless the user knows it. */
@@ -61,7 +55,8 @@ export async function exportDraft(
       'yellow',
     );
   }
-  printInstalls(session.chat.ledger.installs);
+  for (const command of session.chat.ledger.installs)
+    stderr.line(leftText({ kind: 'install', command }), 'yellow');
   stderr.line(`Wrote a patch of ${plural(changes.length, 'file')} to ${file}.`);
   await session.draftWork.drop();
   return verdict;
@@ -88,12 +83,8 @@ async function offerLastSteps(
 ): Promise<void> {
   const chosen: number[] = [];
   for (const [index, step] of chat.ledger.lastSteps.entries()) {
-    if (!prompter && step.kind === 'install') printInstalls([step.command]);
-    else
-      stderr.line(
-        `${prompter ? '' : 'Left for you: '}${stepText(step)}`,
-        prompter ? 'cyan' : 'yellow',
-      );
+    if (prompter) stderr.line(stepText(step), 'cyan');
+    else stderr.line(leftText(step), 'yellow');
     if ((await prompter?.choose('Do it for real? [y]es, [n]o: ', 'yn', signal)) === 'y')
       chosen.push(index);
   }
@@ -118,17 +109,9 @@ export async function reviewDraft(
   const shown = isYolo ? known : await judgeAgain(session, known);
   printWarnings(session);
   const { approver } = session.host;
-  if (approver instanceof Prompter && shown && needsVerdict(shown, session.draft.paths)) {
-    approver.beforeDeciding = () => printVerdictLine(shown);
-  }
   const prompter = approver instanceof Prompter && !isYolo ? approver : undefined;
-  const comments: string[] = [];
-  if (prompter) prompter.comments = comments;
-  const reason = isYolo
-    ? undefined
-    : await approver
-        .review(review, signal)
-        .finally(() => Object.assign(prompter ?? {}, { comments: undefined }));
+  const judged = shown && needsVerdict(shown, session.draft.paths) ? shown : undefined;
+  const { reason, comments = [] } = (await prompter?.reviewDraft(review, judged, signal)) ?? {};
   if (comments.length > 0 && !signal.aborted) {
     const { outcome } = await session.send(reworkMessage(comments.join('\n\n')));
     // What was accepted in passing is about the draft as it was.
@@ -162,7 +145,7 @@ export async function reviewDraft(
       return verdict;
     }
   }
-  const { settled } = await session.draftWork.settle(reason, isYolo ? 'yolo' : 'user');
+  const settled = await session.draftWork.settle(reason, isYolo ? 'yolo' : 'user');
   if (settled) await offerLastSteps(session, prompter, signal);
   return settled ? verdict : undefined;
 }

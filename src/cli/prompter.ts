@@ -2,12 +2,14 @@ import { isatty } from 'node:tty';
 import { diffHeading, hunkText } from '../changes/diff-text';
 import type { FileReview } from '../changes/file-review';
 import type { Review } from '../changes/review';
+import type { Verdict } from '../checks/verdict';
 import type { Approval, ApprovalPrompt, Approver, Question } from '../policy/approver';
 import { REACHES_OUT_QUESTION, UNSANDBOXED_QUESTION } from '../policy/approver';
 import { isWholeLine } from '../policy/ruling';
 import { oneLine } from '../util/text';
 import type { Keyboard } from './keyboard';
 import { stderr } from './terminal';
+import { printVerdictLine } from './verdict';
 
 export const hasTerminal: boolean = isatty(0) && isatty(2);
 
@@ -18,14 +20,17 @@ const VERBS: Partial<Record<ApprovalPrompt['kind'], string>> = {
   file: 'Read',
 };
 
+/** What a draft's review has beyond an edit's. */
+interface DraftReview {
+  /** These comments send the draft back. */
+  comments: string[];
+  /** This is printed once, after the first diff, so that it is in sight of the question. */
+  verdict: Verdict | undefined;
+}
+
 /** Asks the person at the terminal. */
 export class Prompter implements Approver {
-  /** This runs after a review's first diff, so that what it prints is in sight of the question. */
-  beforeDeciding: (() => void) | undefined;
-
   readonly isPerson = true;
-  /** While a draft is reviewed, this collects the comments that send it back. */
-  comments: string[] | undefined;
 
   constructor(readonly keyboard: Keyboard) {}
 
@@ -83,15 +88,28 @@ export class Prompter implements Approver {
     );
   }
 
-  async review(review: Review, signal: AbortSignal): Promise<string | undefined> {
+  async reviewDraft(
+    review: Review,
+    verdict: Verdict | undefined,
+    signal: AbortSignal,
+  ): Promise<{ reason?: string; comments: string[] }> {
+    const draft: DraftReview = { comments: [], verdict };
+    return { reason: await this.review(review, signal, draft), comments: draft.comments };
+  }
+
+  async review(
+    review: Review,
+    signal: AbortSignal,
+    draft?: DraftReview,
+  ): Promise<string | undefined> {
     const files = review.listed;
     for (const [index, file] of files.entries()) {
       // "All the rest" reaches the later files too, so the question says that there are some.
       const where = files.length > 1 ? ` in file ${index + 1} of ${files.length}` : '';
       if (!this.keyboard.isClosed && !signal.aborted)
-        await this.reviewFile(review, file, where, signal);
+        await this.reviewFile(review, file, where, signal, draft);
     }
-    const hasRejected = review.decisions.flat().includes('rejected') && !this.comments?.length;
+    const hasRejected = review.decisions.flat().includes('rejected') && !draft?.comments.length;
     return hasRejected ? this.askReason(signal) : undefined;
   }
 
@@ -100,6 +118,7 @@ export class Prompter implements Approver {
     file: FileReview,
     where: string,
     signal: AbortSignal,
+    draft: DraftReview | undefined,
   ): Promise<void> {
     const diff = file.view(Number.POSITIVE_INFINITY);
     stderr.line(diffHeading(diff), 'bold');
@@ -110,11 +129,13 @@ export class Prompter implements Approver {
       if (file.decisions[hunk] !== 'pending') continue;
       const view = diff.hunks[hunk];
       if (view) stderr.diff(hunkText(view));
-      this.beforeDeciding?.();
-      this.beforeDeciding = undefined;
+      if (draft?.verdict) {
+        printVerdictLine(draft.verdict);
+        draft.verdict = undefined;
+      }
       if (file.twin) for (const other of diff.hunks.slice(1)) stderr.diff(hunkText(other));
       const position = file.twin ? 'the move' : `${hunk + 1}/${file.decisions.length}`;
-      const [keys, more] = this.comments ? ['ynarfdc', ', [c]omment'] : ['ynarfd', ''];
+      const [keys, more] = draft ? ['ynarfdc', ', [c]omment'] : ['ynarfd', ''];
       const choice = await this.choose(
         `Accept ${position}${where}? [y]es, [n]o, [a]ll the rest, [r]eject the rest, this [f]ile, [d]rop this file${more}: `,
         keys,
@@ -124,7 +145,7 @@ export class Prompter implements Approver {
       const decision = 'yaf'.includes(choice) ? 'accepted' : 'rejected';
       if (choice === 'c') {
         const text = await this.read('What should change here? ', signal);
-        if (text) this.comments?.push(`${file.path}:${view?.newLine ?? 1}\n${text}`);
+        if (text) draft?.comments.push(`${file.path}:${view?.newLine ?? 1}\n${text}`);
       } else if (choice === 'a' || choice === 'r') review.decideRest(decision);
       else {
         const rest = 'fd'.includes(choice)

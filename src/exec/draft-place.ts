@@ -9,6 +9,7 @@ import { GitRules } from '../workspace/git-rules';
 import { type Listing, statAt } from '../workspace/list-tree';
 import { allInside, fromDiskPath, isInGitFolder, relativeInside } from '../workspace/paths';
 import { repositoryOf } from '../workspace/repository';
+import type { LiveView, PlaceContext, PreparedTrees, Start, Tree } from './back-end';
 import { sharesCargoOutput } from './cargo';
 import type { Checkout } from './checkout';
 import { COMMITS_STAY, DraftGit } from './git/draft-git';
@@ -24,25 +25,15 @@ import {
   KEPT_OFFLINE,
   NESTED_SANDBOX,
   NO_NETWORK,
-  type Obstacle,
   outOfSight,
   withheld,
 } from './obstacles';
-import type {
-  Command,
-  Content,
-  Effects,
-  FindHidden,
-  Isolation,
-  Place,
-  Prepared,
-  Retention,
-} from './place';
+import type { Command, Content, Effects, Isolation, Place, Prepared, Retention } from './place';
 import type { Launch } from './process/process-tree';
 import { discardUnpacked } from './sandbox/caches';
 import { watchConnections } from './sandbox/connections';
 import { JobNetwork } from './sandbox/job-network';
-import type { Access, Sandbox } from './sandbox/sandbox';
+import type { Sandbox } from './sandbox/sandbox';
 import { pythonEnvironments } from './venvs';
 
 const NAMES_GIT = /\bgit\b/;
@@ -51,57 +42,6 @@ const STASH_OVERTAKEN =
   'A stashed file was edited, so commands see the whole draft again. Leave the stash: the draft has all that is in it.';
 const HISTORY_MOVED = `It started or continued a rebase, a merge or the like, so nothing that it changed joins the draft. ${LEAVE_TO_USER}`;
 const OWN_COMMITS = "It saw the draft's own commits or stash, which Accept will not write.";
-
-export interface PlaceContext {
-  checkout: Checkout;
-  /** This folder belongs to the place alone. */
-  scratch: string;
-  findHidden: FindHidden;
-  /** Returns the ids of every version of a hidden file that a repository holds. */
-  findHiddenInGit(top: string): Promise<string[]>;
-  /** Whether a workspace path is hidden, even if no file exists there. */
-  isHidden(path: string): boolean;
-  isRestricted(): boolean;
-}
-
-/** One of a checkout's trees, as commands see it. Its paths are below that tree. */
-export interface Tree {
-  readonly real: string;
-  /** What commands write lands below this folder. */
-  readonly written: string;
-  /** Returns what the last command changed, except ignored files. */
-  touched(layer: Layer): Promise<Touched>;
-  leftovers(below: string): Promise<Listing>;
-  /** Discards whatever commands left at or below these paths. */
-  discard(paths: string[]): Promise<void>;
-}
-
-/** How to start a program. `cwd` is the real folder. */
-export interface Start
-  extends Pick<
-    Access,
-    'cwd' | 'network' | 'shared' | 'hidden' | 'visible' | 'writable' | 'caches' | 'isRedlines'
-  > {
-  argv: string[];
-  env: Environment;
-  background: boolean;
-  live?: LiveView;
-}
-
-/** The draft as one running job sees it. */
-export interface LiveView {
-  follow(layer: Layer, command: Command): Promise<void>;
-  end(): Promise<void>;
-}
-
-/** What a back end knows of one command. */
-export interface PreparedTrees {
-  /** Call this once the command has ended. The doubts also explain any failure. */
-  doubts(): string[];
-  obstacles: Obstacle[];
-  /** Runs once the command has ended, and returns notices. */
-  tidy?(): Promise<string[]>;
-}
 
 /** A sandbox has no signing keys, and a draft's commits are thrown away. */
 function withoutSigning(env: Environment): void {

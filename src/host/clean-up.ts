@@ -43,7 +43,7 @@ interface StoredChat {
   locks: string[];
 }
 
-async function namesIn(folder: string): Promise<string[]> {
+async function pathsIn(folder: string): Promise<string[]> {
   return ((await readdir(folder).catch(ifMissing)) ?? []).map((name) => join(folder, name));
 }
 
@@ -51,14 +51,14 @@ async function namesIn(folder: string): Promise<string[]> {
 async function sizeOf(path: string): Promise<number> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats?.isDirectory()) return stats?.size ?? 0;
-  return sum(await Promise.all((await namesIn(path).catch(() => [])).map(sizeOf)));
+  return sum(await Promise.all((await pathsIn(path).catch(() => [])).map(sizeOf)));
 }
 
 /** Lists the stored chats, oldest first. */
 async function storedChats(home: string): Promise<StoredChat[]> {
   const chats: StoredChat[] = [];
-  for (const workspace of await namesIn(join(home, 'workspaces'))) {
-    for (const folder of await namesIn(join(workspace, 'chats'))) {
+  for (const workspace of await pathsIn(join(home, 'workspaces'))) {
+    for (const folder of await pathsIn(join(workspace, 'chats'))) {
       const stats = await lstat(join(folder, LOG_NAME)).catch(ifMissing);
       const locks = [`${LOG_NAME}.lock`, SCRATCH_LOCK].map((name) => join(folder, name));
       if (stats) chats.push({ folder, usedAt: stats.mtimeMs, locks });
@@ -69,7 +69,7 @@ async function storedChats(home: string): Promise<StoredChat[]> {
 
 /** Lists the folders in `parent` that have not been written to for this long. */
 async function unusedIn(parent: string, ms: number, lock: string): Promise<StoredChat[]> {
-  const folders = (await namesIn(parent)).filter(
+  const folders = (await pathsIn(parent)).filter(
     (folder) => Date.now() - (statAt(folder)?.mtimeMs ?? 0) > ms,
   );
   return folders.map((folder) => ({ folder, usedAt: 0, locks: [join(folder, lock)] }));
@@ -78,8 +78,8 @@ async function unusedIn(parent: string, ms: number, lock: string): Promise<Store
 /** Lists the tasks of batches that were interrupted. Their checkouts can be made again. */
 async function batchTasks(home: string): Promise<StoredChat[]> {
   const tasks: StoredChat[] = [];
-  for (const batch of await namesIn(join(home, 'batches'))) {
-    for (const folder of await namesIn(batch))
+  for (const batch of await pathsIn(join(home, 'batches'))) {
+    for (const folder of await pathsIn(batch))
       tasks.push({ folder, usedAt: 0, locks: [`${batch}.lock`] });
   }
   return tasks;

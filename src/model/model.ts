@@ -103,6 +103,12 @@ export function argumentsIn(json: string): Record<string, unknown> | undefined {
   return isObject && !isTooDeep(args, 0) ? (args as Record<string, unknown>) : undefined;
 }
 
+/** Equal calls get the same key, whatever the order of their arguments. */
+export function callKey({ name, arguments: json }: ToolCall): string {
+  const args = Object.entries(argumentsIn(json) ?? { json });
+  return JSON.stringify([name, args.sort(([a], [b]) => (a < b ? -1 : 1))]);
+}
+
 /** Some servers insist that roles alternate. */
 export function mergeUserMessages(messages: Message[]): Message[] {
   const merged: Message[] = [];

@@ -20,8 +20,27 @@ const SYSTEM_SOURCES = [
 ];
 // These show the environment and the memory of other programs.
 const NO_FILES = ['/proc', '/sys', '/dev', '/etc/shadow', '/etc/ssh', '/run'];
-const CREDENTIAL_FOLDERS =
-  '.aws .azure .kube .docker .config .local/share/keyrings .password-store .claude .codex .m2/settings.xml .cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d .vault-token .mozilla Library/Keychains Library/Application_Support AppData/Roaming';
+const CREDENTIAL_FOLDERS = [
+  '.aws',
+  '.azure',
+  '.kube',
+  '.docker',
+  '.config',
+  '.local/share/keyrings',
+  '.password-store',
+  '.claude',
+  '.codex',
+  '.m2/settings.xml',
+  '.cargo/credentials',
+  '.cargo/credentials.toml',
+  '.gem/credentials',
+  '.terraform.d',
+  '.vault-token',
+  '.mozilla',
+  'Library/Keychains',
+  'Library/Application Support',
+  'AppData/Roaming',
+];
 
 /** Gives the real path of a file outside the workspace. It throws for one that holds credentials, whoever asks. */
 export function outsideFile(input: string, dir: string, home: string): string {
@@ -34,7 +53,7 @@ export function outsideFile(input: string, dir: string, home: string): string {
     ...NO_FILES,
     home,
     defaultHome(),
-    ...CREDENTIAL_FOLDERS.split(' ').map((name) => join(homedir(), name.replace('_', ' '))),
+    ...CREDENTIAL_FOLDERS.map((name) => join(homedir(), name)),
   ];
   const isClosed = (path: string): boolean => {
     const names = path.split(sep).filter(Boolean);

@@ -1,7 +1,7 @@
 import type { Check } from '../checks/check';
 import { mapConcurrently } from '../util/async';
 import { type Alteration, type TrialJudge, titleOfTest } from './judge';
-import { type Part, placeOf, quoteOf } from './parts';
+import { diffOf, type Part, placeOf } from './parts';
 import { NOTHING_TO_ALTER, type ProofPlan } from './plan';
 import { type HunkMark, type LineMark, NOT_REACHED, type Proof } from './proof';
 import type { Statement } from './statements/changed-code';
@@ -109,7 +109,7 @@ export class HunkProver {
     if (finding.kind === 'unknown' || reason)
       return { ...placeOf(part), status: 'unknown', reason };
     const { hunk, file } = part;
-    if (finding.kind === 'passes' && !this.quotes.has(part)) this.quotes.set(part, quoteOf(part));
+    if (finding.kind === 'passes' && !this.quotes.has(part)) this.quotes.set(part, diffOf(part));
     return {
       ...placeOf(part),
       status: STATUS[finding.kind],

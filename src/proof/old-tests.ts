@@ -1,5 +1,6 @@
 import type { FileReview } from '../changes/file-review';
 import { hasFailed } from '../checks/failures';
+import { groupBy } from '../util/lists';
 
 import { DID_NOT_REPEAT, type TrialJudge } from './judge';
 import type { ProofPlan } from './plan';
@@ -12,9 +13,7 @@ import { idOf, passesByGroup, type TestRun, type Trial } from './trial';
 type OldTests = Pick<Proof, 'oldTests' | 'oldTestsUnknown'>;
 
 function byId(tests: TestRun[]): Map<string, TestRun[]> {
-  const found = new Map<string, TestRun[]>();
-  for (const test of tests) found.get(idOf(test))?.push(test) ?? found.set(idOf(test), [test]);
-  return found;
+  return groupBy(tests, idOf);
 }
 
 /** Finds what became of the tests as they were before the change. */

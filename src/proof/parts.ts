@@ -3,12 +3,13 @@ import type { Review } from '../changes/review';
 import type { Content } from '../exec/place';
 import { encode } from '../text/encoding';
 import { applyHunks, type Hunk } from '../text/hunks';
+import { groupBy } from '../util/lists';
 import { clipEnd } from '../util/text';
 import { type FileState, modeOf } from '../workspace/workspace';
 import type { HunkMark, HunkPlace, Proof } from './proof';
 
 const MAX_QUOTE_CHARS = 1500;
-const WHOLE_FILE = 'file';
+const WITHOUT_HUNKS = 'file';
 
 /** The least of a change that can be taken out: a hunk, a move, or a file without lines. */
 export interface Part extends HunkPlace {
@@ -18,7 +19,7 @@ export interface Part extends HunkPlace {
 
 function hunkId(file: FileReview, index: number): string {
   const hunk = file.hunks[index];
-  return hunk ? `${hunk.oldStart}.${file.hashOf(index).slice(0, 12)}` : WHOLE_FILE;
+  return hunk ? `${hunk.oldStart}.${file.hashOf(index).slice(0, 12)}` : WITHOUT_HUNKS;
 }
 
 /** Returns each of a proof's marks on this file, with the index of its hunk. */
@@ -26,7 +27,7 @@ export function marksOn(file: FileReview, proof: Proof | undefined): [number, Hu
   const marks = proof?.hunks.filter(({ path }) => path === file.path) ?? [];
   const ids = marks.length > 0 ? file.decisions.map((_, index) => hunkId(file, index)) : [];
   return marks.flatMap((mark) => {
-    const index = mark.id === WHOLE_FILE ? 0 : ids.indexOf(mark.id);
+    const index = mark.id === WITHOUT_HUNKS ? 0 : ids.indexOf(mark.id);
     return index === -1 ? [] : [[index, mark]];
   });
 }
@@ -35,7 +36,7 @@ export function placeOf({ path, line, id }: Part): HunkPlace {
   return { path, line, id };
 }
 
-export function quoteOf({ file, hunk }: Part): string {
+export function diffOf({ file, hunk }: Part): string {
   if (!hunk) return file.view(0).notes.join(', ');
   const { removed, added } = file.hunkView(hunk);
   const lines = [...removed.map((line) => `-${line}`), ...added.map((line) => `+${line}`)];
@@ -44,7 +45,7 @@ export function quoteOf({ file, hunk }: Part): string {
 
 function partsOf(file: FileReview): Part[] {
   const { path, hunks, decisions, twin } = file;
-  const whole: Part = { path, line: 1, id: WHOLE_FILE, file, hunk: undefined };
+  const whole: Part = { path, line: 1, id: WITHOUT_HUNKS, file, hunk: undefined };
   if (decisions.every((decision) => decision === 'rejected')) return [];
   const parts = hunks.flatMap((hunk, index) =>
     decisions[index] === 'rejected'
@@ -63,15 +64,14 @@ export function stateWith({ change, format }: FileReview, text: string): FileSta
 
 /** The hunks of a review that are not rejected, any of which can be taken out. */
 export class Parts {
-  readonly byFile = new Map<FileReview, Part[]>();
+  readonly byFile: Map<FileReview, Part[]>;
 
   constructor(
     readonly all: Part[],
     /** This content lies on top of the disk when nothing is taken out. */
     readonly whole: Content,
   ) {
-    for (const part of all)
-      this.byFile.get(part.file)?.push(part) ?? this.byFile.set(part.file, [part]);
+    this.byFile = groupBy(all, ({ file }) => file);
   }
 
   static of(review: Review, whole: Content): Parts {

@@ -1,3 +1,4 @@
+import { groupBy } from '../util/lists';
 import { fenced, inLine, joinLines, oneLine, plural } from '../util/text';
 import { failsWithout, type Gap, gapsOf, hasIdleTests, takenOut, unknownsIn } from './gaps';
 import {
@@ -118,15 +119,9 @@ function newTestsLines({ tests }: Proof): string[] {
   });
 }
 
-function byKey<T>(items: T[], keyOf: (item: T) => string): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return [...groups];
-}
-
 /** The worst few gaps of each file come first, with their code. */
 function gapLines(gaps: Gap[]): string[] {
-  const files = byKey(gaps, ({ path }) => path).map(([, own]) => own);
+  const files = [...groupBy(gaps, ({ path }) => path).values()];
   const heading = (gap: Gap): string => `  ${placeText(gap)}: ${gap.text}`;
   return [
     ...files.flatMap((own) =>
@@ -145,7 +140,7 @@ function gapLines(gaps: Gap[]): string[] {
 
 /** Names the places that share a reason on one line. */
 function byReason(marks: { path: string; line?: number; reason?: string }[]): string[] {
-  return byKey(marks, ({ reason = '' }) => reason).map(([reason, own]) => {
+  return [...groupBy(marks, ({ reason = '' }) => reason)].map(([reason, own]) => {
     const places = [...new Set(own.map(({ path, line }) => placeText({ path, line })))];
     return `  ${fewOf(places, SHOWN.names, '').join(', ')}: ${reason}`;
   });
@@ -163,7 +158,7 @@ export function proofText(proof: Proof): string {
     })),
     ...(oldTestsUnknown ? [{ path: 'The old tests', reason: oldTestsUnknown }] : []),
   ];
-  const old = byKey(oldTests, ({ path }) => path).flatMap(([path, own]) =>
+  const old = [...groupBy(oldTests, ({ path }) => path)].flatMap(([path, own]) =>
     fewOf(
       own.map((test) => `${path}: ${oldTestText(test)}`),
       SHOWN.names,

@@ -4,6 +4,7 @@ import type { FileReview } from '../changes/file-review';
 import { hasFailed } from '../checks/failures';
 import type { Content } from '../exec/place';
 import { newId } from '../util/hash';
+import { addTo } from '../util/lists';
 import { statAt } from '../workspace/list-tree';
 import { type TrialJudge, titleOfTest } from './judge';
 import type { CodeEdit } from './languages/language';
@@ -120,8 +121,7 @@ export class Reach {
     }
     for (const id of learnt.hits.get(ANY) ?? []) reach.ofAll.add(id);
     for (const group of allGroups)
-      for (const id of learnt.hits.get(versionOf(group)) ?? [])
-        reach.groups.get(id)?.push(group) ?? reach.groups.set(id, [group]);
+      for (const id of learnt.hits.get(versionOf(group)) ?? []) addTo(reach.groups, id, group);
     return reach;
   }
 
@@ -161,7 +161,7 @@ export class Reach {
       if (groups.length === 0) hits.get(ANY)?.add(id);
       for (const group of groups) {
         if (!this.differing.has(group)) hits.get(judge.versionOf(group))?.add(id);
-        else this.groups.get(id)?.push(group) ?? this.groups.set(id, [group]);
+        else addTo(this.groups, id, group);
       }
     }
   }

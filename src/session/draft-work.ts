@@ -17,13 +17,6 @@ import { lastStepsOf, takeSteps } from './last-steps';
 
 const MAX_NOTE_CHARS = 4000;
 
-export interface DraftOutcome {
-  /** This is false if nothing could be written, and the draft is still there. */
-  settled: boolean;
-  /** Installs that ran on the draft, and that the real files still need. */
-  installs: string[];
-}
-
 interface DraftParts {
   host: Host;
   chat: Chat;
@@ -53,8 +46,11 @@ export class DraftWork {
     chat.tellOfDamage(draft.damage);
   }
 
-  /** Writes the hunks that are not rejected, as one checkpointed step, and ends the draft. */
-  settle(reason?: string, by: 'user' | 'yolo' = 'user'): Promise<DraftOutcome> {
+  /**
+   * Writes the hunks that are not rejected, as one checkpointed step, and ends the draft. Returns
+   * false if nothing could be written, and the draft is still there.
+   */
+  settle(reason?: string, by: 'user' | 'yolo' = 'user'): Promise<boolean> {
     const { host, chat, activity, draft, edits, evidence, runner } = this.parts;
     const { review } = draft;
     return activity.occupy(async () => {
@@ -68,7 +64,7 @@ export class DraftWork {
         );
       }
       const id = `${draft.state}.${newId()}`;
-      const installs = chat.ledger.installs;
+
       const lastSteps = lastStepsOf(chat, host.workspace);
       const allowed = review.selection().length > 0;
       const title = allowed ? 'Apply the draft' : 'Discard the draft';
@@ -95,7 +91,7 @@ export class DraftWork {
       if (!settled) {
         review.reopen();
         await this.refresh();
-        return { settled, installs: [] };
+        return false;
       }
       // The reason ends the report, and is not to be cut.
       const room = MAX_NOTE_CHARS + 2 * (reason?.length ?? 0);
@@ -115,7 +111,7 @@ export class DraftWork {
         chat.emit({ type: 'last-steps', steps });
       await this.drop();
       await evidence.refresh();
-      return { settled, installs: allowed ? installs : [] };
+      return true;
     });
   }
 

@@ -53,7 +53,7 @@ function indentStep(lines: string[]): number | undefined {
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-function likeness(a: string, b: string): number {
+function sharedWords(a: string, b: string): number {
   const words = new Set(a.match(/\w+/g));
   return (b.match(/\w+/g) ?? []).filter((word) => words.has(word)).length;
 }
@@ -165,7 +165,7 @@ function pairLines(removed: string[], added: string[]): (number | undefined)[] {
   const partners: (number | undefined)[] = added.map(() => undefined);
   removed.forEach((line, index) => {
     const scores = added.map((other, at) =>
-      partners[at] === undefined ? likeness(line, other) : 0,
+      partners[at] === undefined ? sharedWords(line, other) : 0,
     );
     const best = Math.max(0, ...scores);
     if (best > 0) partners[scores.indexOf(best)] = index;

@@ -67,7 +67,9 @@ describe("the editor's knowledge and the user's context", () => {
     assert.equal(await option('.env').count(), 0);
     await w.message.evaluate((box) => {
       const clipboardData = new DataTransfer();
-      clipboardData.items.add(new File(['png'], 'a.png', { type: 'image/png' }));
+      clipboardData.items.add(
+        new File([Uint8Array.of(0x89), 'PNG\r\n'], 'a.png', { type: 'image/png' }),
+      );
       box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
     });
     await w.chat.getByRole('button', { name: 'Remove a.png' }).waitFor();

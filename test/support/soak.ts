@@ -161,7 +161,7 @@ export class Soak {
     if (conflicted) {
       this.type({ path: conflicted, key: firstKey });
       session.draft.review.decideRest('accepted');
-      assert.equal((await session.draftWork.settle()).settled, false);
+      assert.equal(await session.draftWork.settle(), false);
       this.check();
     }
     const { review } = session.draft;

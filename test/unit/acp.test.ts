@@ -250,6 +250,18 @@ describe('redline acp', () => {
     assert.equal(rig.project.text('a.txt'), 'ONE\r\ntwo\r\n');
   });
 
+  it('names the commit that a draft leaves to make', async () => {
+    const rig = await startRig(new Scratch(FILES).commit());
+    const editor = await started(startEditor(rig, ['--draft']));
+    rig.server.script(
+      read('a.txt'),
+      edit('a.txt', 'one', 'ONE'),
+      shell('git -c user.name=A -c user.email=a@example.com commit -qam Shout'),
+    );
+    await editor.prompt('Go');
+    assert.match(editor.said(), /Left for you: Commit what you accepted:\nShout/);
+  });
+
   it('tells of a conflict in a draft under --yolo too', async () => {
     const rig = await startRig(FILES);
     const editor = await started(startEditor(rig, ['--draft', '--yolo']));

@@ -297,8 +297,9 @@ describeOn(['the real files', 'an overlay'], 'named checks', (options, place) =>
     rig.session.draft.review.decide('rejected', { path: 'new.js' });
     await rig.session.checkNow();
     assert.equal(rig.session.evidence.verdict.status, 'failed');
-    assert.deepEqual((await rig.session.draftWork.settle()).installs, [
-      'npm ci --offline || npm install --offline --no-audit',
+    await rig.session.draftWork.settle();
+    assert.deepEqual(rig.session.chat.ledger.lastSteps, [
+      { kind: 'install', command: 'npm ci --offline || npm install --offline --no-audit' },
     ]);
   });
 
@@ -474,7 +475,10 @@ describe('installing for real', () => {
   it('offers only what succeeded, and runs it through the gate and the sandbox', async () => {
     const [rig, outside] = [await startRig({}, { reviewMode: 'draft' }), new Scratch()];
     await rig.play(shell('pip install blocked | tail -1'), shell('pip install fetched'));
-    assert.deepEqual((await rig.session.draftWork.settle()).installs, ['pip install fetched']);
+    await rig.session.draftWork.settle();
+    assert.deepEqual(rig.session.chat.ledger.lastSteps, [
+      { kind: 'install', command: 'pip install fetched' },
+    ]);
 
     rig.settings.mode = 'restricted';
     const install = (command) => {

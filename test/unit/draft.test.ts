@@ -78,7 +78,7 @@ placeContract('content and changes', ({ startRig, isPlain }) => {
     ]);
     assert.deepEqual(rig.project.snapshot(), before);
 
-    assert.equal((await accept(rig)).settled, true);
+    assert.equal(await accept(rig), true);
     assert.deepEqual(Object.keys(rig.project.snapshot()), [
       '.gitignore',
       'a',
@@ -200,7 +200,7 @@ describe('a draft', () => {
     const rig = await startRig({ a: TEN });
     await rig.play(read('a'), edit('a', 'l2', 'two'), write('b', 'new'));
     rig.project.write('a', TEN.replace('l2', 'mine'));
-    assert.deepEqual([(await accept(rig)).settled, rig.project.has('b')], [false, false]);
+    assert.deepEqual([await accept(rig), rig.project.has('b')], [false, false]);
     assert.equal(rig.session.draft.review.file('a').change.contested, true);
     assert.deepEqual(rig.session.draft.review.decisions, [['rejected'], ['pending']]);
     await accept(rig);
@@ -223,7 +223,7 @@ describe('a draft', () => {
     const rig = await startRig({ a: TEN, b: TEN });
     await rig.play(read('a'), read('b'), edit('a', 'l2', 'two'), edit('b', 'l2', 'two'));
     rig.chat.onEvent.add(({ type }) => type === 'checkpoint' && rig.project.write('b', 'mine\n'));
-    assert.equal((await accept(rig)).settled, false);
+    assert.equal(await accept(rig), false);
     assert.deepEqual([rig.project.text('a'), rig.project.text('b')], [TEN, 'mine\n']);
   });
 
@@ -338,7 +338,10 @@ onOneRoute('the evidence on a draft', ({ startRig }) => {
       shell('ls node_modules'),
     );
     assert.match(used, /^dep/);
-    assert.deepEqual((await accept(rig)).installs, ['npm install --offline --no-audit ./dep']);
+    await accept(rig);
+    assert.deepEqual(rig.session.chat.ledger.lastSteps, [
+      { kind: 'install', command: 'npm install --offline --no-audit ./dep' },
+    ]);
     assert.deepEqual(
       [rig.project.has('package-lock.json'), rig.project.has('node_modules')],
       [true, false],

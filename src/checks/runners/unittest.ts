@@ -85,7 +85,7 @@ function readText(lines: string[]): TestResult[] {
   return withCounts(named, { failed, passed, skipped });
 }
 
-function argumentsIn(folder: ProjectFolder): string | undefined {
+function entryPointIn(folder: ProjectFolder): string | undefined {
   if (folder.has('runtests.py')) return 'runtests.py';
   if (folder.text('manage.py')?.includes('django')) return 'manage.py test';
   const usesIt = (path: string): boolean => /\bunittest\b/.test(folder.text(path) ?? '');
@@ -99,7 +99,7 @@ function argumentsIn(folder: ProjectFolder): string | undefined {
 }
 
 function find(folder: ProjectFolder): FoundCheck | undefined {
-  const args = argumentsIn(folder);
+  const args = entryPointIn(folder);
   return args ? pythonOf(folder, args) : undefined;
 }
 

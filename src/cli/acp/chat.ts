@@ -7,6 +7,7 @@ import type {
   StopReason,
 } from '@agentclientprotocol/sdk';
 import { activeEvents } from '../../chat/chat';
+import { leftText } from '../../chat/last-steps-text';
 import { ChatStore } from '../../chat/store';
 import { verdictLine } from '../../checks/verdict-text';
 import { protectionOn } from '../../exec/sandbox/protection';
@@ -154,8 +155,8 @@ export class ServedChat {
           remark('The draft is kept, and is offered again after your next message.'),
         );
     }
-    const { installs } = await session.draftWork.settle(undefined, isYolo ? 'yolo' : 'user');
-    for (const command of installs)
-      this.tell(remark(`The draft installed dependencies. To have them, run: ${command}`));
+    if (!(await session.draftWork.settle(undefined, isYolo ? 'yolo' : 'user'))) return;
+    for (const step of session.chat.ledger.lastSteps) this.tell(remark(leftText(step)));
+    await session.draftWork.takeLastSteps([]);
   }
 }

@@ -6,14 +6,8 @@ import { readStored, writeWhole } from '../../util/stored';
 import { someOf } from '../../util/text';
 import { traced } from '../../util/trace';
 import { isWithin, relativeInside } from '../../workspace/paths';
-import {
-  DraftPlace,
-  type LiveView,
-  type PlaceContext,
-  type PreparedTrees,
-  type Start,
-  type Tree,
-} from '../draft-place';
+import type { LiveView, PlaceContext, PreparedTrees, Start, Tree } from '../back-end';
+import { DraftPlace } from '../draft-place';
 import type { Layer } from '../layer';
 import { absent } from '../obstacles';
 import type { Command, Isolation, Retention } from '../place';

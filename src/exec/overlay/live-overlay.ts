@@ -9,7 +9,7 @@ import { removeTree } from '../../util/remove-tree';
 import { writeWhole } from '../../util/stored';
 import { writeState } from '../../workspace/disk';
 import { sameState } from '../../workspace/workspace';
-import type { LiveView } from '../draft-place';
+import type { LiveView } from '../back-end';
 import type { Layer } from '../layer';
 import { quote } from '../shell/quote';
 import { DraftFolder } from './draft-folder';

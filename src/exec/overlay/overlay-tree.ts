@@ -7,7 +7,7 @@ import { isBehindLink, pruneEmptyFolders } from '../../workspace/disk';
 import { GitRules } from '../../workspace/git-rules';
 import { EMPTY_FOLDER, type Listing, listTree, stampOf, statAt } from '../../workspace/list-tree';
 import { allInside } from '../../workspace/paths';
-import type { Tree } from '../draft-place';
+import type { Tree } from '../back-end';
 import type { Layer, Touched } from '../layer';
 import type { Command } from '../place';
 import { DraftFolder } from './draft-folder';

@@ -1,14 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { newId, sha256 } from '../../util/hash';
-import {
-  DraftPlace,
-  type LiveView,
-  type PlaceContext,
-  type PreparedTrees,
-  type Start,
-  type Tree,
-} from '../draft-place';
+import type { LiveView, PlaceContext, PreparedTrees, Start, Tree } from '../back-end';
+import { DraftPlace } from '../draft-place';
 import type { Layer } from '../layer';
 import { CANNOT_RENAME } from '../obstacles';
 import type { Command } from '../place';

@@ -24,7 +24,7 @@ const MAX_MATCHES = 5000;
 const MAX_FOLDERS = 20;
 const MOVES = /^(cd|pushd|popd|chdir|sl|set-location|push-location|pop-location)$/;
 
-function namesIn(dir: string): string[] {
+function namesForGlob(dir: string): string[] {
   try {
     return ['.', '..', ...readdirSync(dir)];
   } catch {
@@ -72,7 +72,7 @@ export class WorkingDirs {
       const isMatch = (own: string): boolean =>
         isShown(own) && matches?.(sep === '/' ? own : own.toLowerCase()) === true;
       files = files?.flatMap((dir) =>
-        (matches ? namesIn(dir).filter(isMatch) : [name]).map((own) => step(dir, own)),
+        (matches ? namesForGlob(dir).filter(isMatch) : [name]).map((own) => step(dir, own)),
       );
       if ((files?.length ?? 0) > MAX_MATCHES) return undefined;
     }

@@ -1,23 +1,15 @@
-import { basename, extname } from 'node:path';
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { Attachment } from '../../chat/attachment';
 import { fitted } from '../../host/mentions';
 import { decode } from '../../text/encoding';
+import { pictureOf } from '../../tools/picture';
 import { Problem } from '../../util/errors';
 import { sha256 } from '../../util/hash';
 import type { ToHost } from '../../webview/protocol';
 import { reporting } from '../report';
 import { attachmentFor } from './mentions';
 import type { OpenChat } from './open-chat';
-
-const MAX_BYTES = 5_000_000;
-const IMAGE_TYPES: Record<string, string> = {
-  '.png': 'image/png',
-  '.jpg': 'image/jpeg',
-  '.jpeg': 'image/jpeg',
-  '.gif': 'image/gif',
-  '.webp': 'image/webp',
-};
 
 /** Attaches a file that comes with its content, as from the clipboard or the desktop. */
 export async function attachFile(
@@ -31,11 +23,12 @@ export async function attachFile(
   const inRoot = root && workspace.pathOf(vscode.Uri.joinPath(root.uri, basename(name)));
   if (inRoot && (await workspace.boundary()).isHidden(inRoot))
     throw new Problem(`A file named ${name} is hidden from the agent, so it is not attached.`);
-  const type = IMAGE_TYPES[extname(name).toLowerCase()];
-  const text = type ? undefined : decode(Buffer.from(base64, 'base64'))?.text;
-  if (!type && text === undefined)
+  const bytes = Buffer.from(base64, 'base64');
+  const image = pictureOf(name, bytes);
+  const text = image ? undefined : decode(bytes)?.text;
+  if (!image && text === undefined)
     throw new Problem(`${name} is not attached. Attach text, or a PNG, JPEG, GIF or WebP image.`);
-  const content = type ? { image: `data:${type};base64,${base64}` } : { text };
+  const content = image ? { image } : { text };
   const attachment = fitted(Attachment.parse({ label: name, ...content }), open.session.windowSize);
   // Everything that is pasted has the same name.
   const isTaken = open.unsent.attachments.some(({ label }) => label === attachment.label);
@@ -57,13 +50,8 @@ async function attachUri(open: OpenChat, text: string): Promise<void> {
   if (path === undefined)
     return open.attach(await attachmentFor(open, { kind: 'outside', path: uri.fsPath }));
   const stat = await vscode.workspace.fs.stat(uri);
-  if (stat.type & vscode.FileType.Directory)
-    return open.attach(await attachmentFor(open, { kind: 'folder', path }));
-  if (!IMAGE_TYPES[extname(path).toLowerCase()])
-    return open.attach(await attachmentFor(open, { kind: 'file', path }));
-  (await workspace.boundary()).resolve(path, 'read');
-  const bytes = stat.size > MAX_BYTES ? undefined : await vscode.workspace.fs.readFile(uri);
-  await attachFile(open, { name: path, base64: bytes && Buffer.from(bytes).toString('base64') });
+  const kind = stat.type & vscode.FileType.Directory ? 'folder' : 'file';
+  open.attach(await attachmentFor(open, { kind, path }));
 }
 
 /**

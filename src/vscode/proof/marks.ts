@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { type Gap, gapsOf } from '../../proof/gaps';
 import { type LineNote, NOTE_STATUSES, notesOn } from '../../proof/line-notes';
 import type { Proof } from '../../proof/proof';
+import { addTo } from '../../util/lists';
 import { redact } from '../../util/secrets/redact';
 import { fenced } from '../../util/text';
 import type { OpenChat } from '../chat/open-chat';
@@ -172,7 +173,7 @@ export class ProofMarks implements vscode.HoverProvider, vscode.CodeLensProvider
     const [rows, marked] = [new Map<number, LineNote[]>(), this.marked(document)];
     for (const note of marked && this.proof ? notesOn(this.proof, marked.path) : []) {
       const row = marked?.rowOf(note.line);
-      if (row !== undefined) rows.get(row)?.push(note) ?? rows.set(row, [note]);
+      if (row !== undefined) addTo(rows, row, note);
     }
     return rows;
   }

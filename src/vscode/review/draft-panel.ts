@@ -43,7 +43,7 @@ export class DraftPanel {
   private async conclude(accept: boolean, reason: string | undefined): Promise<boolean> {
     this.session.activity.assertIdle();
     this.session.draft.review?.conclude(accept);
-    const { settled } = await this.session.draftWork.settle(reason);
+    const settled = await this.session.draftWork.settle(reason);
 
     this.owner.onChange();
     return settled;
