@@ -1,11 +1,12 @@
-import { rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { newId } from '../util/hash';
+import { waitForLock } from '../util/lock';
 import { readStored, writeWhole } from '../util/stored';
-import { traced } from '../util/trace';
+import { trace, traced } from '../util/trace';
 import { Attachment } from './attachment';
 
 const Stored = z.object({
@@ -14,6 +15,7 @@ const Stored = z.object({
   attachments: z.array(Attachment),
 });
 
+const LOCK_WAIT_MS = 5000;
 const MESSAGE = 'message';
 /** Starts the name of a field whose text belongs in the message box, unless it is sent first. */
 const ASIDE = 'aside ';
@@ -104,19 +106,29 @@ export class Unsent {
     if (this.isDue) return;
     this.isDue = true;
     this.writes(async () => {
-      const stored = await this.read();
+      await mkdir(dirname(this.file), { recursive: true, mode: 0o700 });
+      // Another window must not write between this read and this write.
+      const release = await waitForLock(`${this.file}.lock`, LOCK_WAIT_MS);
+      await this.mergeIntoFile().finally(release);
+    }).catch((error) => {
       this.isDue = false;
-      const attachments = [...this.outgoingChips, ...this.attachments];
-      const now = { fields: this.fields, attachments };
-      const hasNewChips = !isDeepStrictEqual(attachments, this.saved.attachments);
-      const merged = {
-        version: 1,
-        fields: this.over(stored?.fields ?? this.saved.fields),
-        attachments: hasNewChips ? attachments : (stored?.attachments ?? attachments),
-      };
-      await writeWhole(this.file, JSON.stringify(merged));
-      this.saved = now;
-    }).catch(traced('Keeping unsent text'));
+      trace('Keeping unsent text', error);
+    });
+  }
+
+  private async mergeIntoFile(): Promise<void> {
+    const stored = await this.read();
+    this.isDue = false;
+    const attachments = [...this.outgoingChips, ...this.attachments];
+    const now = { fields: this.fields, attachments };
+    const hasNewChips = !isDeepStrictEqual(attachments, this.saved.attachments);
+    const merged = {
+      version: 1,
+      fields: this.over(stored?.fields ?? this.saved.fields),
+      attachments: hasNewChips ? attachments : (stored?.attachments ?? attachments),
+    };
+    await writeWhole(this.file, JSON.stringify(merged));
+    this.saved = now;
   }
 
   /** Lays this window's typing over the file's fields, since another window may show the same chat. */

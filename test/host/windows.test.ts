@@ -172,7 +172,10 @@ describe('two windows on one chat', () => {
         };
         let faults;
         await until(async () => {
-          faults = await findFaults();
+          // A file of the chat may go while its folder is read.
+          faults = await findFaults().catch((error) =>
+            error.code === 'ENOENT' ? error.message : Promise.reject(error),
+          );
           return !faults;
         }, 15_000).catch(() => assert.fail(`${faults}, after: ${story.join(', ')}`));
       }

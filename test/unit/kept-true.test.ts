@@ -44,6 +44,17 @@ describe('what a chat holds and shows', () => {
     assert.deepEqual([fields, attachments.length], [{ message: 'on its way\n\nnext' }, 1]);
   });
 
+  it('keeps what two windows type at the same moment', async () => {
+    const { dir } = new Scratch();
+    const windows = [await new Unsent(dir).load(), await new Unsent(dir).load()];
+    for (const [index, unsent] of windows.entries()) unsent.type(`reason ${index}`, 'why');
+    await Promise.all(windows.map((unsent) => unsent.flush()));
+    assert.deepEqual((await new Unsent(dir).load()).fields, {
+      'reason 0': 'why',
+      'reason 1': 'why',
+    });
+  });
+
   it('ends only the jobs of the turn that is stopped, and says so', async () => {
     const rig = await startRig();
     const job = (name) =>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { createECDH, createHash, createPrivateKey } from 'node:crypto';
+import { createECDH, createHash, createPrivateKey, generateKeyPairSync } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { Boundary } from '../../src/policy/boundary';
