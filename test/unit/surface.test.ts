@@ -24,3 +24,22 @@ describe('what the first release offered', () => {
     }
   });
 });
+
+describe("a key outside Redline's own editors", () => {
+  // These are the places where the editor's defaults use the same key, or the start of its chord.
+  const TAKEN = [
+    [/\+k /, ['terminalFocus', 'workbench.panel.repl.view']],
+    [
+      /f5$/,
+      ['editorFocus', 'notebookEditorFocused', 'textCompareEditorVisible', 'multiDiffEditor'],
+    ],
+  ];
+  it('is off wherever the editor has a use for it', () => {
+    for (const { key, when } of contributes.keybindings) {
+      for (const place of when.split(' || ').filter((one) => !/^editorTextFocus/.test(one))) {
+        const [, taken] = TAKEN.find(([pattern]) => pattern.test(key));
+        assert.deepEqual(missing(taken, place.match(/(?<=!|!= )[\w.]+/g)), [], key);
+      }
+    }
+  });
+});
