@@ -9,7 +9,7 @@ import { program } from './lib/programs.mjs';
 import { main, repository, run, runNode, step } from './lib/system.mjs';
 
 const TRY_THIS =
-  'Run "Redline: Prove Changes" from the palette, and press Enter. With a model, go on with "Ask for tests".';
+  'Run "Redline: Prove Changes" from the palette, and press Enter at both questions. With a model, go on with "Ask for tests".';
 
 /** The sample, with a fix that is not committed yet. */
 async function makeSample(project) {

@@ -144,7 +144,7 @@ export function withAgentFlags(command: Command): Command {
       collect,
     )
     .option('--ask-to-look', 'ask even about commands that only look, such as ls and git diff')
-    .addOption(checkOption('run this on the changed files at the end'))
+    .addOption(checkOption('run this command to check the change'))
     .addOption(mcpConfigOption())
     .option('--yolo', 'answer yes wherever you would be asked; lifts no denial')
     .option('--encoding <name>', 'of files without a BOM (default: UTF-8 if valid, else a guess)')

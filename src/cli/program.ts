@@ -72,7 +72,10 @@ export function createProgram(finish: (status: number) => void): Command {
   withAgentFlags(withRootFlag(program))
     .option(...DRAFT)
     .option('--resume [id]', 'go on with the latest chat in this workspace, or with the one named')
-    .action(async (flags) => finish(await (await import('./chat')).chat(flags)));
+    .action(async (flags) => {
+      if (program.args[0]) program.error(`error: unknown command '${program.args[0]}'`);
+      finish(await (await import('./chat')).chat(flags));
+    });
 
   program.hook('preSubcommand', () => {
     const [early] = Object.keys(program.opts());
@@ -213,5 +216,6 @@ export function createProgram(finish: (status: number) => void): Command {
     .description("print each tool's signature and description")
     .action(async () => finish((await import('./inspect')).tools()));
 
-  return program;
+  // This comes last, or each command would inherit it.
+  return program.allowExcessArguments();
 }

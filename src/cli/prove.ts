@@ -12,6 +12,7 @@ import { workingChanges } from '../project/working-changes';
 import { FAIL_KINDS, type FailKind, failKindsOf } from '../proof/gaps';
 import { checksPass, type Proof } from '../proof/proof';
 import { proofLine, proofText } from '../proof/proof-text';
+import type { WorkingChanges } from '../proof/provable';
 import { joinLines } from '../util/text';
 import { traced } from '../util/trace';
 import { rootDir } from '../workspace/workspace';
@@ -74,6 +75,14 @@ export function askAtTerminal(signal: AbortSignal, reachesOut?: boolean): Promis
   return new Prompter(keyboard).allowUnsandboxed(signal, reachesOut).finally(keyboard.close);
 }
 
+/** The proof takes the project's settings from the base, so a change to them alters no check of its own. */
+function withSettingsLeftOut({ changes, leftOut }: WorkingChanges): WorkingChanges {
+  const others = changes.filter(({ path }) => path !== SETTINGS_NAME);
+  if (others.length === changes.length) return { changes, leftOut };
+  const reason = 'It sets up Redline, which has used the settings from before this change.';
+  return { changes: others, leftOut: [...leftOut, { path: SETTINGS_NAME, reason }] };
+}
+
 export async function proveCommand(flags: ProveFlags): Promise<number> {
   const { root, base, check = ['auto'], json, unsandboxed } = flags;
   const signal = interruption();
@@ -105,7 +114,7 @@ export async function proveCommand(flags: ProveFlags): Promise<number> {
         const found = await asUsage(() => workingChanges(host.workspace, boundary, base));
         if (found.changes.length === 0)
           stderr.line(`Nothing differs from ${base ?? 'HEAD'}, so only the checks run.`, 'yellow');
-        return found;
+        return withSettingsLeftOut(found);
       },
       boundary,
       isReadByModel: false,

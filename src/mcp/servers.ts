@@ -130,7 +130,7 @@ export class McpServers {
     if (state === 'failed') return cause;
     return state === 'starting'
       ? 'It is still starting, and joins when it is up.'
-      : 'It has not been approved yet.';
+      : 'It has not been approved yet. Redline asks with your next message in a chat.';
   }
 
   async close(): Promise<void> {

@@ -23,6 +23,13 @@ const isGap = ({ status }: LineMark): boolean => status === 'not-run' || status 
 export const takenOut = ({ hunks }: Pick<Proof, 'hunks'>): HunkMark[] =>
   hunks.filter(({ lines }) => !lines);
 
+/** Gives each line that has something to test the mark of an untested statement on it, if there is one. */
+export function testableLines({ lines }: Pick<Proof, 'lines'>): LineMark[] {
+  const testable = lines.filter(({ status }) => status !== 'run');
+  const untested = testable.filter(({ status }) => status !== 'tested');
+  return uniqueBy([...untested, ...testable], ({ path, line }) => `${path}:${line}`);
+}
+
 export function failsWithout({ without }: Pick<TestMark, 'without'>): boolean {
   return without === 'fails' || without === 'does-not-load';
 }
@@ -66,7 +73,7 @@ function gapOfLines(marks: LineMark[]): Gap {
   const what = unrun === 1 ? 'this statement' : `these ${unrun} statements`;
   const text = !mutant
     ? `No test runs ${what}`
-    : `Tests still pass ${mutant.says}${unrun > 0 ? `, and none runs the ${unrun === 1 ? 'statement' : `${unrun} statements`} after it` : ''}`;
+    : `Tests still pass ${mutant.says}${unrun > 0 ? `, and no test runs the next ${unrun === 1 ? 'statement' : `${unrun} statements`}` : ''}`;
   const code = uniqueBy(marks, (mark) => String(mark.line)).map((mark) => mark.code);
   const weight = unrun + (mutant ? (/\b(true|false)\b/i.test(mutant.says) ? 2 : 1.5) : 0);
   return {

@@ -1,6 +1,14 @@
 import { groupBy } from '../util/lists';
 import { fenced, inLine, joinLines, oneLine, plural } from '../util/text';
-import { failsWithout, type Gap, gapsOf, hasIdleTests, takenOut, unknownsIn } from './gaps';
+import {
+  failsWithout,
+  type Gap,
+  gapsOf,
+  hasIdleTests,
+  takenOut,
+  testableLines,
+  unknownsIn,
+} from './gaps';
 import {
   type Cause,
   type HunkMark,
@@ -21,7 +29,7 @@ const TEST_WORDS: Record<TestMark['without'], string> = {
 const HUNK_WORDS: Record<HunkMark['status'], string> = {
   tested: 'tested',
   breaks: 'does not build or load without this',
-  unnoticed: 'no test notices this',
+  unnoticed: 'a fault here goes unnoticed',
   unknown: 'unknown',
 };
 
@@ -50,14 +58,13 @@ export function proofLine(proof: Proof): string {
   const count = (number: number, noun: string, rest = ''): string | false =>
     number > 0 && plural(number, noun) + rest;
   const unknown = unknownsIn(proof).filter((reason) => reason !== NOT_REACHED).length;
-  const closed = proof.lines.filter(({ wasGap }) => wasGap).length;
+  const closed = new Set(
+    proof.lines.filter(({ wasGap }) => wasGap).map(({ path, line }) => placeText({ path, line })),
+  ).size;
   const parts = [
     aboutNewTests(proof),
     count(proof.oldTests.length, 'old test', ' changed'),
-    share(
-      proof.lines.filter(({ status }) => status !== 'run'),
-      'line',
-    ),
+    share(testableLines(proof), 'line'),
     share(
       takenOut(proof).filter(({ status, addsNothing }) => status !== 'breaks' || !addsNothing),
       'hunk',
@@ -156,7 +163,6 @@ export function proofText(proof: Proof): string {
       ...hunk,
       reason: 'The code does not build or load without it, which is no test.',
     })),
-    ...(oldTestsUnknown ? [{ path: 'The old tests', reason: oldTestsUnknown }] : []),
   ];
   const old = [...groupBy(oldTests, ({ path }) => path)].flatMap(([path, own]) =>
     fewOf(
@@ -169,7 +175,10 @@ export function proofText(proof: Proof): string {
     ['New tests', newTestsLines(proof)],
     [oldTestsHeading(proof), old],
     ['Gaps', gapLines(gapsOf(proof))],
-    ['Unknown', byReason(unknown)],
+    [
+      'Unknown',
+      [...byReason(unknown), ...(oldTestsUnknown ? [`  The old tests: ${oldTestsUnknown}`] : [])],
+    ],
     [
       'Waivers that this change adds',
       waivers.map((waiver) => `  ${placeText(waiver)}: ${waiver.text}`),

@@ -271,6 +271,13 @@ describe('edits, plans and the chat', () => {
     await w.button('Dismiss job 1').waitFor({ state: 'detached' });
   });
 
+  it('does not type the second key of a chord', async () => {
+    await w.message.fill('');
+    for (const key of ['ControlOrMeta+k', 'a', 'b']) await w.message.press(key);
+    assert.equal(await w.message.inputValue(), 'b');
+    await w.message.fill('');
+  });
+
   it('takes no key that the editor has', async () => {
     await w.command('Preferences: Open Keyboard Shortcuts');
     for (const key of ['A', 'H']) {

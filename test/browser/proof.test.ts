@@ -16,7 +16,7 @@ const [FIXED, NEW_TEST, OLD_TEST] = ['cart.js', 'quantity.test.js', 'cart.test.j
   readFileSync(join(CHANGE, name), 'utf8'),
 );
 const SUMMARY =
-  'New tests fail on the old code · 1 old test changed · 2 of 5 lines tested · 2 gaps';
+  'New tests fail on the old code · 1 old test changed · 2 of 4 lines tested · 2 gaps';
 
 const MARKS = '2 tested,6 not-run,7 unnoticed,13 tested';
 const SHAPES = { M3: 'not-run', M8: 'unnoticed', M2: 'tested' };
@@ -136,7 +136,7 @@ describe('proof in the editor', () => {
     await w.sees(SUMMARY);
     await w.chat
       .locator('.hunk', { hasText: 'amount === 0' })
-      .getByText('no test notices this')
+      .getByText('a fault here goes unnoticed')
       .waitFor();
     await w.button('Ask for tests').waitFor();
     await w.command('Redline: Next Gap');
@@ -177,7 +177,7 @@ describe('proof in the editor', () => {
     await w.editor('cart.js').getByRole('button', { name: 'Ask for a test' }).last().click();
     await w.sees('Add a test for cart.js:7.');
     await w.button('Accept').click();
-    await w.sees('3 of 5 lines tested · 1 gap · 1 line newly tested');
+    await w.sees('3 of 4 lines tested · 1 gap · 1 line newly tested');
     w.project.git('stash', '--include-untracked');
     await w.command('View: Close All Editors');
   });

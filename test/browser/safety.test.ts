@@ -67,12 +67,12 @@ function pathWithoutSandbox() {
       await answer('Run It').waitFor();
       await w.screenshot('no sandbox');
       await answer('Cancel').click();
-      await w.sees('0 of 5 lines tested · 8 unknown');
+      await w.sees('0 of 4 lines tested · 8 unknown');
       await w.screenshot('no sandbox, refused');
       await w.command('Redline: Prove Changes');
       await w.page.locator('.quick-input-list').getByText('Uncommitted changes').click();
       await answer('Run It').click();
-      await w.sees('2 of 5 lines tested');
+      await w.sees('2 of 4 lines tested');
     });
   },
 );

@@ -87,6 +87,14 @@ describe('redline prove', function () {
     }
   });
 
+  it('takes redline.json from the base, and passes a change that adds it', async () => {
+    const project = new Scratch(BASE).commit();
+    project.write('redline.json', '{ "checks": ["true"] }');
+    const { status, stdout } = await startCli(['prove', '--strict'], { cwd: project.dir }).done;
+    assert.match(stdout, /^Passed · npm test.*redline\.json: It sets up Redline/s);
+    assert.equal(status, 0);
+  });
+
   it('finds its checks, and shows each gap of a branch with its code', async () => {
     const project = new Scratch(BASE).commit();
     project.git('branch', 'start');

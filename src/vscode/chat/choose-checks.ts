@@ -73,7 +73,7 @@ function pick(
   note: string,
 ): Promise<{ ticked: CheckItem[]; edits?: CheckItem } | undefined> {
   const picker = vscode.window.createQuickPick<CheckItem>();
-  picker.title = 'Checks that Redline runs, without asking, when the agent finishes';
+  picker.title = 'Checks that Redline runs on a change, without asking';
   picker.placeholder = note || 'Tick the checks to run';
   picker.canSelectMany = true;
   picker.ignoreFocusOut = true;

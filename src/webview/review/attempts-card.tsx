@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { isAccepted, STATE_WORDS } from '../../chat/state';
 import { STATUS_WORDS } from '../../checks/verdict-text';
-import { takenOut } from '../../proof/gaps';
+import { takenOut, testableLines } from '../../proof/gaps';
 import { proofLine } from '../../proof/proof-text';
 import { type Contender, costText, othersText } from '../../proof/ranking';
 import { Button, LinkButton } from '../controls';
@@ -10,9 +10,7 @@ import type { AttemptView } from '../protocol';
 import { visible } from '../visible';
 
 function testedIn({ proof }: Contender): string {
-  const marks = proof
-    ? [...proof.lines.filter(({ status }) => status !== 'run'), ...takenOut(proof)]
-    : [];
+  const marks = proof ? [...testableLines(proof), ...takenOut(proof)] : [];
   return marks.length > 0
     ? `${marks.filter(({ status }) => status === 'tested').length} of ${marks.length}`
     : '–';
