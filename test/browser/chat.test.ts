@@ -38,7 +38,10 @@ describe('Ask Agent, from the first run', () => {
     await typeKey(KEY);
     await w.sees('Check the base URL');
     await w.screenshot('first-run-error');
-    await w.chat.getByLabel('Base URL').fill(w.server.url);
+    await w.chat.getByLabel('Base URL').fill(w.server.url.replace('http:', 'https:'));
+    await w.button('Connect').click();
+    await w.sees('does not answer to https');
+    await w.chat.getByLabel('Base URL').fill(w.server.url.replace('http://', ''));
     await w.button('Connect').click();
     await w.button('scripted').click();
     await w.message.waitFor();

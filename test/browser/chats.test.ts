@@ -41,6 +41,7 @@ describe('long tasks and stored chats', () => {
 
   it('switches the model in mid-chat, and checks the connection', async () => {
     await w.button('scripted').click();
+    await w.chat.locator('.choice[aria-current="true"]', { hasText: 'scripted' }).waitFor();
     await w.button('other').click();
     await w.ask('Who are you?', say('Another.'));
     await w.sees('Another.');
@@ -152,6 +153,14 @@ describe('long tasks and stored chats', () => {
     await w.page.locator('.view-line', { hasText: /#\sBirds/ }).waitFor();
     await act('Birds', 'Delete');
     await w.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
+    await w.sees('What should change?');
+  });
+
+  it('says that a chat is working before it deletes it', async () => {
+    await w.ask('Take your time', () => {});
+    await act('Take your time', 'Delete');
+    await w.page.getByText('It is still working').waitFor();
+    await w.page.getByRole('button', { name: 'Stop and Delete' }).click();
     await w.sees('What should change?');
   });
 });

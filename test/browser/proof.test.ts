@@ -101,6 +101,27 @@ describe('proof in the editor', () => {
     await w.sees(`Stale · ${SUMMARY}`);
   });
 
+  it('offers the branch first, with its commits and a stray file', async () => {
+    const start = w.project.git('rev-parse', 'HEAD').trim();
+    w.project.git('switch', '--create', 'work');
+    w.project.write('cart.js', FIXED);
+    w.project.commit();
+    w.project.write('stray.js', '');
+    await w.command('Redline: Prove Changes');
+    const rows = w.page.locator('.quick-input-list .monaco-list-row');
+    await rows
+      .first()
+      .filter({ hasText: /This branch.*2 files/ })
+      .waitFor();
+    await rows
+      .nth(1)
+      .filter({ hasText: /Uncommitted changes.*1 file/ })
+      .waitFor();
+    await w.page.keyboard.press('Escape');
+    w.project.git('add', '.');
+    w.project.git('switch', '--discard-changes', '--force-create', 'main', start);
+  });
+
   it('adds the hook to another agent, in a form that runs outside the editor, and removes it', async () => {
     const SETTINGS = '.claude/settings.local.json';
     await w.command("Redline: Prove Another Agent's Work");
