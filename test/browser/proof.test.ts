@@ -239,7 +239,7 @@ describe('proof in the editor', () => {
       .waitFor();
     w.server.script(...Array(6).fill(answer));
     await w.button('Continue').click();
-    await card.locator('tbody tr').first().getByText('2 of 5').waitFor({ timeout: 120_000 });
+    await card.locator('tbody tr').first().getByText('2 of 4').waitFor({ timeout: 120_000 });
     await w.screenshot('attempts ranked');
     await w.inLooks('attempts');
     await w.button('Diff two attempts').click();

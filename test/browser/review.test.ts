@@ -90,7 +90,6 @@ describe('review in the editor', () => {
 
     await typeInDiff('// kept');
     w.project.write('unsaved.js', w.project.text('unsaved.js').replace('= 1', '= 7'));
-    await w.button('Accept').click();
     await w.sees('Conflict: you changed these lines');
     await w.chat.getByLabel('Include unsaved.js').check();
     await w.button('Accept').click();

@@ -42,6 +42,8 @@ describe('the faults of a statement', () => {
     ['js', 'while (a < b && c) h();', ['while (false) h();']],
     ['js', "throw new Error('a' + b * 2);", ['']],
     ['js', "const c = 'a' + b;", []],
+    ['js', 'const c = a in b;', ['const c = !(a in b);']],
+    ['js', 'h(() => k(a, b));', ['h(() => undefined);'], 'h(() => { return k(a, b); });'],
     ['js', 'console.log(a > b);', []],
     ['js', "if (a) { this.logger.warn('b'); }", []],
     ['js', 'if (a && b && c) h();', ['if (a && b) h();', 'if (false) h();'], 'if (a && b) h();'],

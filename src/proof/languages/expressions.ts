@@ -124,8 +124,13 @@ function ofBinary(node: CodeNode, binary: Binary, isDecided: boolean): Mutant[] 
     const isLength = right.text === '0' && /len|size|count/i.test(left.text);
     return isIdle || isLength ? [] : swapped(BOUNDARIES.get(operator.text), 'decision');
   }
-  if (OPPOSITES.has(operator.text))
-    return isDecided ? [] : swapped(OPPOSITES.get(operator.text), 'decision');
+  if (OPPOSITES.has(operator.text)) {
+    if (isDecided) return [];
+    // JavaScript has `in`, and no `not in`.
+    return operator.text === 'in' && node.is('binary_expression')
+      ? [replacing(node, `!(${node.text})`, 'decision')]
+      : swapped(OPPOSITES.get(operator.text), 'decision');
+  }
   const isNeutral = right.text === (/[+-]/.test(operator.text) ? '0' : '1');
   // A counter that steps back never ends its loop.
   const isStep = operator.text.endsWith('=') && node.above(({ type }) => LOOP.test(type));
@@ -174,7 +179,8 @@ function isValue({ field, parent, type }: CodeNode): boolean {
   const isGiven = /^(value|right)$/.test(field ?? '') && !parent?.is(...BINARY, 'with_item');
   const isListed = parent?.is('arguments', 'argument_list', 'array', 'list', 'tuple') ?? false;
   return (
-    (isGiven || isListed) && !/spread|splat|keyword_argument|function|lambda|^class/.test(type)
+    (isGiven || isListed) &&
+    !/spread|splat|keyword_argument|function|lambda|^class|_pattern$/.test(type)
   );
 }
 

@@ -76,7 +76,11 @@ function formerAsMutant(
     one.tokens.every((token) => token.node.end <= one.headerEnd || /^[)\]}]$/.test(token.text));
   if (!former || touched.length === 0 || isExempt || !(isOnlyOne || onlyRemoves || isOfLiterals))
     return [];
+  // A function's bare value is an expression, which cannot change places with a statement.
+  const isValue = (one: SourceStatement): boolean =>
+    Boolean(one.node.parent?.is(...language.functions));
   if (
+    isValue(former) !== isValue(statement) ||
     !liesInHeader(former) ||
     !liesInHeader(statement) ||
     (former.headerEnd === former.node.end) !== (headerEnd === node.end)
