@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { plainOutput } from '../exec/process/output';
+import { groupBy } from '../util/lists';
 import { clipEnd } from '../util/text';
 import type { FailingTest } from './check';
 import type { TestResult } from './runners/runner';
@@ -70,15 +71,7 @@ export function sourceFinder(paths: Set<string>, folder: string): SourceLocator[
   const found = new Map<string, string | undefined>();
   let byName: Map<string, string[]> | undefined;
   const withName = (name: string): string[] => {
-    if (!byName) {
-      byName = new Map();
-      for (const path of paths) {
-        const key = posix.basename(path);
-        const alike = byName.get(key) ?? [];
-        alike.push(path);
-        byName.set(key, alike);
-      }
-    }
+    byName ??= groupBy([...paths], (path) => posix.basename(path));
     return byName.get(posix.basename(name)) ?? [];
   };
   const find = (name: string): string | undefined => {

@@ -1,5 +1,5 @@
 import { titleOf } from '../checks/check';
-import { allOf, namesOf } from '../exec/grants';
+import { allOf, namesOf, reachesOut } from '../exec/grants';
 import { findSandbox } from '../exec/sandbox/probe';
 import { AGENTS, type AgentName } from '../hook/agents';
 import { assertRepository, hookCommand, install, readTerms, uninstall } from '../hook/install';
@@ -35,7 +35,7 @@ export function installHook(name: AgentName, flags: HookFlags): Promise<number> 
     if (namesOf(grants).length > 0)
       stdout.line(`The checks may use: ${namesOf(grants).join(', ')}`);
     const { sandbox } = await findSandbox(host.home);
-    const needsConsent = !sandbox || grants.network || grants.services.length > 0;
+    const needsConsent = !sandbox || reachesOut(grants);
     let unsandboxed = flags.unsandboxed ?? earlier?.unsandboxed ?? false;
     if (!sandbox)
       stdout.line(

@@ -54,3 +54,8 @@ export function addressOf(service: string): { host: string; port: number } {
   const [, host = '', , port] = LOCAL.exec(service) ?? [];
   return { host: host.replace(/[[\]]/g, ''), port: Number(port) };
 }
+
+/** Whether a run with these grants can act on anything outside the sandbox. */
+export function reachesOut({ services, network }: Grants): boolean {
+  return services.length > 0 || network;
+}

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Candidate } from '../checks/candidate';
 import type { Executor, HiddenFile } from '../checks/executor';
-import type { Grants } from '../exec/grants';
+import { type Grants, reachesOut } from '../exec/grants';
 import type { Place } from '../exec/place';
 import type { Boundary } from '../policy/boundary';
 import { newId } from '../util/hash';
@@ -46,7 +46,6 @@ export function executorOf(
     return result;
   };
 
-  const reachesOut = ({ services, network }: Grants): boolean => services.length > 0 || network;
   const seesAll = ({ isolation }: Place, grants: Grants): boolean =>
     hasNoModel && isolation === 'contained' && !reachesOut(grants);
   return {

@@ -2,7 +2,7 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { titleOf } from '../checks/check';
-import { namesOf } from '../exec/grants';
+import { namesOf, reachesOut } from '../exec/grants';
 import { findSandbox } from '../exec/sandbox/probe';
 import { AGENTS, type OtherAgent } from '../hook/agents';
 import { assertRepository, type HookSite, hookCommand, install, uninstall } from '../hook/install';
@@ -44,7 +44,7 @@ async function add({ host, session }: OpenChat, site: HookSite, agent: OtherAgen
   const question = `Add Redline's hook to ${agent.file}?`;
   if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Add')))
     return;
-  const needsConsent = !sandbox || grants.network || grants.services.length > 0;
+  const needsConsent = !sandbox || reachesOut(grants);
   const unsandboxed =
     needsConsent && (await askToRunUnsandboxed(new AbortController().signal, Boolean(sandbox)));
   await copyProgram(folder);

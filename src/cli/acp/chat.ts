@@ -156,7 +156,8 @@ export class ServedChat {
         );
     }
     if (!(await session.draftWork.settle(undefined, isYolo ? 'yolo' : 'user'))) return;
-    for (const step of session.chat.ledger.lastSteps) this.tell(remark(leftText(step)));
-    await session.draftWork.takeLastSteps([]);
+    const { lastSteps } = session.chat.ledger;
+    for (const step of lastSteps) this.tell(remark(leftText(step)));
+    if (lastSteps.length > 0) await session.draftWork.takeLastSteps([]);
   }
 }

@@ -77,10 +77,10 @@ function formerAsMutant(
   if (!former || touched.length === 0 || isExempt || !(isOnlyOne || onlyRemoves || isOfLiterals))
     return [];
   // A function's bare value is an expression, which cannot change places with a statement.
-  const isValue = (one: SourceStatement): boolean =>
+  const isBareValue = (one: SourceStatement): boolean =>
     Boolean(one.node.parent?.is(...language.functions));
   if (
-    isValue(former) !== isValue(statement) ||
+    isBareValue(former) !== isBareValue(statement) ||
     !liesInHeader(former) ||
     !liesInHeader(statement) ||
     (former.headerEnd === former.node.end) !== (headerEnd === node.end)
